@@ -1,0 +1,54 @@
+/* One strategy's answer to one finding: a repair, a question, or why it does not fit. */
+#pragma once
+
+#include "engine/model/choices.h"
+#include "engine/model/patch.h"
+
+typedef enum {
+    CANDIDATE_UNFIT,    /* `reason` says why, and what to do instead */
+    CANDIDATE_ASKS,     /* it needs a requirement; see `suggestions` */
+    CANDIDATE_PROPOSED, /* it has a patch that has not been run */
+    CANDIDATE_FAILED,   /* the run vetoed it; `reason` says how */
+    CANDIDATE_VERIFIED,
+} CandidateState;
+
+/* An answer that the user can give with one key. */
+typedef struct {
+    char *requirement; /* an expression for assert( ); NULL if `keep` is the answer */
+    Keep keep;
+    char *meaning; /* "the largest" */
+} Suggestion;
+
+typedef struct {
+    Strategy strategy;
+    CandidateState state;
+    char *summary; /* what it does, in one line: "cache peak; the largest offer goes back" */
+    char *reason;  /* why the strategy fits or does not, in a sentence or two */
+    char *cost;    /* "one more barrier in each iteration"; or NULL */
+    Patch *patch;  /* NULL if unfit or asking; an unfit one has it when it was forced */
+    /* It removes only some of the finding's collisions; another repair must follow it. */
+    bool partial;
+    /* The code alone does not justify it: it stands only if the program's own check accepts it and
+     * rejects every other guess for the same finding. */
+    bool guess;
+    Span region;           /* the cached region; empty for other strategies */
+    GPtrArray *companions; /* interned names of other variables whose races it also removes */
+    GArray *suggestions;   /* Suggestion */
+    /* A variant of `patch` that reports the offers and who rejects them, as notes; or NULL. */
+    Patch *survey;
+    bool needs_survey; /* its asserts may be mere sanity checks, unless some offer fails them */
+} Candidate;
+
+/* Appends a proposed candidate with an empty patch to `candidates`, which owns it. */
+Candidate *candidate_propose(GPtrArray *candidates, Strategy strategy, const char *summary, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Appends an unfit one. */
+Candidate *candidate_refuse(GPtrArray *candidates, Strategy strategy, const char *reason, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Changes the state and replaces the reason. */
+void candidate_judge(Candidate *candidate, CandidateState state, const char *reason, ...)
+    G_GNUC_PRINTF(3, 4);
+void candidate_suggest(Candidate *candidate, const char *requirement, Keep keep,
+                       const char *meaning);
+/* An empty array that frees its candidates. */
+GPtrArray *candidates_new(void);

@@ -1,0 +1,16 @@
+/* The engine's GError domain. A message is one clear sentence that names the cause; a compiler's
+ * own words may follow on further lines. */
+#pragma once
+
+#include <glib.h>
+
+#define UNRACE_ERROR (unrace_error_quark())
+
+typedef enum {
+    UNRACE_ERROR_INPUT, /* a file, option or command that the user gave */
+    UNRACE_ERROR_BUILD, /* the program does not compile or link */
+    UNRACE_ERROR_TOOL,  /* nvcc, the GPU or another tool is missing or broken */
+    UNRACE_ERROR_CANCELLED,
+} UnraceError;
+
+GQuark unrace_error_quark(void);

@@ -1,0 +1,49 @@
+#include "engine/model/finding.h"
+
+Finding *finding_new(void)
+{
+    Finding *finding = g_new0(Finding, 1);
+    finding->sites = g_array_new(FALSE, TRUE, sizeof(Site));
+    return finding;
+}
+
+void finding_free(Finding *finding)
+{
+    g_array_unref(finding->sites);
+    g_clear_pointer(&finding->witness, hazard_free);
+    g_free(finding->what);
+    g_free(finding->why);
+    g_free(finding->allowed);
+    g_free(finding);
+}
+
+bool finding_counts(const Finding *finding)
+{
+    return !finding->is_note && finding->allowed == NULL;
+}
+
+char *finding_conflict(const Finding *finding)
+{
+    const AccessKind first = finding->witness->sides[0].kind;
+    const AccessKind second = finding->witness->sides[1].kind;
+    const bool swap = first == ACCESS_READ || second == ACCESS_WRITE;
+    return g_strdup_printf("%s/%s", access_kind_name(swap ? second : first),
+                           access_kind_name(swap ? first : second));
+}
+
+const char *race_kind_name(RaceKind kind)
+{
+    static const char *const names[] = {
+        [RACE_UNKNOWN] = "unordered accesses",
+        [RACE_PRIVATE_SCRATCH] = "private scratch",
+        [RACE_COMPETING_WRITES] = "competing writes",
+        [RACE_LOST_UPDATE] = "lost update",
+        [RACE_COUNTER] = "counter whose old value is used",
+        [RACE_HAND_OVER] = "hand-over between threads",
+        [RACE_EARLY_REUSE] = "buffer reused too early",
+        [RACE_NEIGHBOUR_UPDATE] = "in-place neighbour update",
+        [RACE_WARP_SYNCHRONOUS] = "warp-synchronous code",
+        [RACE_BETWEEN_BLOCKS] = "dependence between blocks",
+    };
+    return names[kind];
+}

@@ -1,0 +1,56 @@
+/* A finding is one cause: one variable and the source accesses that collide on it. */
+#pragma once
+
+#include "engine/model/hazard.h"
+
+typedef enum {
+    RACE_UNKNOWN,
+    RACE_PRIVATE_SCRATCH,
+    RACE_COMPETING_WRITES,
+    RACE_LOST_UPDATE,
+    RACE_COUNTER,
+    RACE_HAND_OVER,
+    RACE_EARLY_REUSE,
+    RACE_NEIGHBOUR_UPDATE,
+    RACE_WARP_SYNCHRONOUS,
+    RACE_BETWEEN_BLOCKS,
+} RaceKind;
+
+typedef struct {
+    AccessKind kind;
+    Span span; /* the expression; the user's call when the access is inside a library */
+} Site;
+
+typedef struct Finding Finding;
+struct Finding {
+    unsigned number;      /* from 1, in source order */
+    const char *variable; /* interned, as are the next three */
+    const char *kernel;
+    const char *type;         /* for people: "__shared__ int" */
+    const char *element_type; /* canonical type of the racing element, to print values by */
+    Span declaration;
+    Space space;
+    GArray *sites;         /* Site, in source order, each once */
+    Hazard *witness;       /* the most telling of its hazards */
+    Span witness_spans[2]; /* where the witness's two sides are */
+    guint64 hazard_count;
+    unsigned detectors; /* Detector */
+    unsigned reach;     /* Reach */
+    bool same_value;    /* only stores collide, and always with equal values */
+    RaceKind kind;
+    char *what;           /* one line: the two threads, the element, the values */
+    char *why;            /* a few plain sentences on this kind of race, in this code's names */
+    const Finding *cause; /* the race that this one only follows from, or NULL */
+    bool is_note;         /* only the optimised build shows it, and the simulator refutes it */
+    char *allowed;        /* the reason in an "unrace: allow" comment, or NULL */
+};
+
+Finding *finding_new(void);
+void finding_free(Finding *finding);
+
+/* Whether it makes the program racy: neither a note nor allowed. */
+bool finding_counts(const Finding *finding);
+/* "write/write", "write/read" or "write/atomic", and so on. */
+char *finding_conflict(const Finding *finding);
+/* A few words: "lost update". */
+const char *race_kind_name(RaceKind kind);

@@ -1,0 +1,72 @@
+/* What a detector saw: two accesses to one address with no order between them. racecheck and the
+ * simulator both end up here; a field that a detector cannot tell keeps its "unknown" value. */
+#pragma once
+
+#include <glib.h>
+
+#include "engine/model/span.h"
+
+typedef enum {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ATOMIC,
+} AccessKind;
+
+typedef enum {
+    SPACE_SHARED,
+    SPACE_GLOBAL,
+} Space;
+
+typedef struct {
+    unsigned x, y, z;
+} Index3;
+
+typedef struct {
+    Index3 block, thread;
+} ThreadId;
+
+/* How far apart the colliding threads were. A set of these is 0 when unknown. */
+typedef enum {
+    REACH_WARP = 1,  /* two lanes of one warp */
+    REACH_BLOCK = 2, /* two warps of one block */
+    REACH_GRID = 4,  /* two blocks */
+} Reach;
+
+typedef enum {
+    DETECTOR_SIMULATOR = 1,
+    DETECTOR_RACECHECK = 2,           /* on the -G build */
+    DETECTOR_RACECHECK_OPTIMISED = 4, /* on the -lineinfo build */
+    DETECTOR_LOG = 8,                 /* a saved report, of either build */
+} Detector;
+
+typedef struct {
+    AccessKind kind;
+    GArray *stack; /* Place, innermost first, through inlined and real calls; never empty */
+    bool has_thread;
+    ThreadId by;
+    unsigned size; /* bytes accessed; 0 if unknown, and then `value` is too */
+    guint64 value; /* the first 8 bytes read or stored */
+} HazardSide;
+
+/* One pair of code positions on one variable, with one witness of their collision. */
+typedef struct {
+    HazardSide sides[2]; /* in the order they ran, where that is known */
+    Space space;
+    const char *kernel; /* interned, as Place.function; NULL if unknown */
+    const char *symbol; /* interned plain name of the __shared__ or __device__ variable, or NULL */
+    int parameter;      /* index of the kernel parameter that points into the buffer, or -1 */
+    gint64 offset;      /* of the witness, in bytes from the symbol or the parameter; or -1 */
+    unsigned launch;    /* of the witness, counting the program's launches from 0 */
+    unsigned reach;     /* Reach, over all the collisions of this pair */
+    bool same_value;    /* both sides are stores, and in every collision they stored the same */
+    Detector detector;
+    guint64 count;
+} Hazard;
+
+/* A hazard in shared memory with empty stacks and everything else unknown. */
+Hazard *hazard_new(Detector detector);
+Hazard *hazard_copy(const Hazard *hazard);
+void hazard_free(Hazard *hazard);
+
+const char *access_kind_name(AccessKind kind);
+const char *space_name(Space space);

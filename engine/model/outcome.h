@@ -1,0 +1,80 @@
+/* What one run of the program showed. */
+#pragma once
+
+#include "engine/model/hazard.h"
+#include "engine/model/trace.h"
+
+typedef enum {
+    FAULT_ASSERT,
+    FAULT_DIVERGENT_BARRIER,
+    FAULT_DEADLOCK,
+    FAULT_BAD_ACCESS, /* out of bounds or misaligned; also a trap */
+    FAULT_UNSUPPORTED,
+    FAULT_LIMIT,  /* time, memory or output ran out */
+    FAULT_CRASH,  /* the host program died, or a report was cut short */
+    FAULT_LAUNCH, /* the runtime refused a launch, so that kernel went unchecked */
+} FaultKind;
+
+/* Something other than a race that went wrong. Repeats at one place are folded into `count`. */
+typedef struct {
+    FaultKind kind;
+    Place place;        /* the innermost frame outside the toolkit's headers, if any */
+    const char *kernel; /* interned, or NULL */
+    char *message;      /* for an assert, its expression; else a sentence that names the cause */
+    bool has_thread;
+    ThreadId by; /* the first thread that met it */
+    guint64 count;
+} Fault;
+
+/* The simulator's counts; it never measures time. */
+typedef struct {
+    guint64 instructions; /* thread-instructions */
+    guint64 barriers;
+    guint64 shared_loads, shared_stores, shared_atomics; /* warp-level requests, as are the rest */
+    guint64 global_loads, global_stores, global_atomics;
+    guint64 bank_conflicts;
+} Counts;
+
+typedef struct {
+    const char *kernel; /* interned, as Place.function */
+    Index3 grid, block;
+    unsigned shared_bytes; /* static and dynamic */
+    unsigned registers;    /* 0 if unknown */
+    double milliseconds;   /* 0 if not timed */
+    Counts counts;
+} Launch;
+
+/* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.
+ */
+typedef struct {
+    const char *symbol; /* interned name of the variable; NULL for an allocation */
+    const char *kernel; /* interned: the last kernel that was passed a pointer into it, or NULL */
+    int parameter;      /* that pointer's index among the kernel's parameters, or -1 */
+    GBytes *contents;
+} Buffer;
+
+typedef struct {
+    GPtrArray *hazards; /* Hazard */
+    GPtrArray *faults;  /* Fault */
+    GArray *launches;   /* Launch, in order */
+    GArray *buffers;    /* Buffer, in order of allocation; empty unless asked for */
+    GPtrArray *notes;   /* char *: what device code printed after OUTCOME_NOTE_PREFIX */
+    Trace trace;        /* `events` is empty unless asked for */
+    GString *output;    /* the program's standard output, without the notes */
+    GString *errors;    /* its standard error */
+    int exit_status;    /* 128 + the signal if it was killed */
+    bool complete;      /* every launch was watched to its end, so "no hazard" means something */
+} Outcome;
+
+/* A device printf whose format starts so is a message to unrace, not the program's output. */
+#define OUTCOME_NOTE_PREFIX "unrace-note: "
+
+Outcome *outcome_new(void);
+void outcome_free(Outcome *outcome);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
+
+/* Adds a fault, which the outcome owns; the caller may fill in the rest of it. */
+Fault *outcome_add_fault(Outcome *outcome, FaultKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* The first fault of that kind, or NULL. */
+const Fault *outcome_find_fault(const Outcome *outcome, FaultKind kind);

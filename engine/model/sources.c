@@ -1,0 +1,175 @@
+#include "engine/model/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+
+enum {
+    MAX_SOURCE_BYTES = 16 << 20
+};
+
+struct Sources {
+    GPtrArray *files; /* SourceFile, each a reference-counted box that versions share */
+    unsigned unit_count;
+};
+
+static void file_clear(SourceFile *file)
+{
+    g_free((char *)file->text);
+}
+
+static void file_release(SourceFile *file)
+{
+    g_atomic_rc_box_release_full(file, (GDestroyNotify)file_clear);
+}
+
+static SourceFile *file_new(const char *path, const char *text, gsize length)
+{
+    SourceFile *file = g_atomic_rc_box_new(SourceFile);
+    *file = (SourceFile){path, g_string_free(g_string_new_len(text, length), FALSE), length};
+    return file;
+}
+
+static Sources *sources_new(unsigned unit_count)
+{
+    Sources *sources = g_atomic_rc_box_new(Sources);
+    sources->files = g_ptr_array_new_with_free_func((GDestroyNotify)file_release);
+    sources->unit_count = unit_count;
+    return sources;
+}
+
+static SourceFile *file_load(const char *path, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GMappedFile) mapped = NULL;
+    const char *problem = NULL;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        problem = "no such file";
+    else if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        problem = "not a regular file";
+    else if ((mapped = g_mapped_file_new(path, FALSE, &failure)) == NULL)
+        problem = failure->message;
+    else if (g_mapped_file_get_length(mapped) > MAX_SOURCE_BYTES)
+        problem = "larger than 16 MB, the limit for a source file";
+    if (problem == NULL) {
+        const gsize length = g_mapped_file_get_length(mapped);
+        const char *text = length > 0 ? g_mapped_file_get_contents(mapped) : "";
+        if (memchr(text, '\0', length) == NULL)
+            return file_new(sources_path(path), text, length);
+        problem = "holds NUL bytes, so it is UTF-16 or not text; nvcc needs it saved as UTF-8";
+    }
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, problem);
+    return NULL;
+}
+
+Sources *sources_load(const char *const *paths, GError **error)
+{
+    g_autoptr(Sources) sources = sources_new(g_strv_length((char **)paths));
+    for (; *paths != NULL; paths++) {
+        SourceFile *file = file_load(*paths, error);
+        if (file == NULL)
+            return NULL;
+        g_ptr_array_add(sources->files, file);
+    }
+    return g_steal_pointer(&sources);
+}
+
+Sources *sources_from_text(const char *path, const char *text)
+{
+    Sources *sources = sources_new(1);
+    g_ptr_array_add(sources->files, file_new(sources_path(path), text, strlen(text)));
+    return sources;
+}
+
+Sources *sources_with(const Sources *sources, const char *path, const char *text, gsize length)
+{
+    Sources *next = sources_new(sources->unit_count);
+    FOR_EACH (SourceFile, file, sources->files)
+        g_ptr_array_add(next->files, file->path == path ? file_new(path, text, length)
+                                                        : g_atomic_rc_box_acquire(file));
+    if (sources_find(sources, path) == NULL)
+        g_ptr_array_add(next->files, file_new(path, text, length));
+    return next;
+}
+
+Sources *sources_ref(const Sources *sources)
+{
+    return g_atomic_rc_box_acquire((Sources *)sources);
+}
+
+static void sources_clear(Sources *sources)
+{
+    g_ptr_array_unref(sources->files);
+}
+
+void sources_unref(Sources *sources)
+{
+    g_atomic_rc_box_release_full(sources, (GDestroyNotify)sources_clear);
+}
+
+unsigned sources_count(const Sources *sources)
+{
+    return sources->files->len;
+}
+
+unsigned sources_unit_count(const Sources *sources)
+{
+    return sources->unit_count;
+}
+
+const SourceFile *sources_file(const Sources *sources, unsigned index)
+{
+    return g_ptr_array_index(sources->files, index);
+}
+
+const SourceFile *sources_find(const Sources *sources, const char *path)
+{
+    FOR_EACH (const SourceFile, file, sources->files)
+        if (file->path == path)
+            return file;
+    return NULL;
+}
+
+bool sources_equal(const Sources *a, const Sources *b)
+{
+    FOR_EACH (const SourceFile, file, a->files) {
+        const SourceFile *other = sources_find(b, file->path);
+        if (other == NULL || other->length != file->length ||
+            memcmp(other->text, file->text, file->length) != 0)
+            return false;
+    }
+    return a->files->len == b->files->len;
+}
+
+char *sources_span_text(const Sources *sources, Span span)
+{
+    const SourceFile *file = sources_find(sources, span.file);
+    if (file == NULL || span.start > span.end || span.end > file->length)
+        return g_strdup("");
+    return g_strndup(file->text + span.start, span.end - span.start);
+}
+
+Span source_file_line(const SourceFile *file, unsigned line)
+{
+    const char *start = file->text;
+    for (unsigned at = 1; at < line && start != NULL; at++) {
+        start = strchr(start, '\n');
+        start = start != NULL ? start + 1 : NULL;
+    }
+    if (line == 0 || start == NULL || *start == '\0')
+        return (Span){0};
+    const char *end = strchrnul(start, '\n');
+    if (end > start && end[-1] == '\r')
+        end--;
+    return (Span){file->path, start - file->text, end - file->text, line, 1};
+}
+
+const char *sources_path(const char *path)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    if (resolved == NULL)
+        resolved = g_canonicalize_filename(path, NULL);
+    return g_intern_string(resolved);
+}

@@ -1,0 +1,41 @@
+/* One version of the user's program: its translation units and the text of its files. Immutable
+ * and reference-counted, so threads share it freely. A file that it does not hold is as on disk. */
+#pragma once
+
+#include <glib.h>
+
+#include "engine/model/span.h"
+
+typedef struct {
+    const char *path;
+    const char *text; /* the file's exact bytes, in any encoding, with a NUL after them */
+    gsize length;
+} SourceFile;
+
+typedef struct Sources Sources;
+
+/* Reads the translation units at `paths`, a NULL-terminated list. */
+Sources *sources_load(const char *const *paths, GError **error);
+/* A program of one translation unit that need not exist on disk. */
+Sources *sources_from_text(const char *path, const char *text);
+/* A new version in which `path` holds `text`. */
+Sources *sources_with(const Sources *sources, const char *path, const char *text, gsize length);
+Sources *sources_ref(const Sources *sources);
+void sources_unref(Sources *sources);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_unref)
+
+/* The files held, in a stable order. The first sources_unit_count() are the translation units. */
+unsigned sources_count(const Sources *sources);
+unsigned sources_unit_count(const Sources *sources);
+const SourceFile *sources_file(const Sources *sources, unsigned index);
+/* NULL if the file is not held. */
+const SourceFile *sources_find(const Sources *sources, const char *path);
+bool sources_equal(const Sources *a, const Sources *b);
+
+/* A copy of the span's bytes. */
+char *sources_span_text(const Sources *sources, Span span);
+/* The span of a line (from 1) without its line end; the empty span if there is no such line. */
+Span source_file_line(const SourceFile *file, unsigned line);
+
+/* The engine's form of a path that the user gave: absolute, symlinks resolved, interned. */
+const char *sources_path(const char *path);

@@ -1,0 +1,30 @@
+/* Long work. The engine's slow functions block, and take a Job through which they report progress
+ * and learn that they are cancelled; a front end that must stay responsive calls them on a thread
+ * of its own. Every function here is thread-safe. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    JOB_PROGRESS, /* a few words on what is happening now */
+    JOB_LOG,      /* a command that was run, or what a child printed; any bytes */
+} JobEvent;
+
+/* Called on whichever thread does the work, one call at a time. */
+typedef void (*JobListener)(JobEvent event, const char *text, void *data);
+
+typedef struct Job Job;
+
+/* `listener` may be NULL. */
+Job *job_new(JobListener listener, void *data);
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* Makes the work stop soon, and kills its children. Safe in a signal handler. */
+void job_cancel(Job *job);
+/* If the job is cancelled, sets UNRACE_ERROR_CANCELLED and returns true. */
+bool job_cancelled(Job *job, GError **error);
+
+void job_progress(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void job_log(Job *job, const char *text);

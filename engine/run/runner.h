@@ -1,0 +1,55 @@
+/* Builds and runs versions of the user's program, in a scratch folder that it owns. A version is
+ * built once for each tool, however often it is run. Paths in the outcomes are the user's own.
+ * Several threads may use one runner. */
+#pragma once
+
+#include "engine/model/outcome.h"
+#include "engine/model/settings.h"
+#include "engine/model/sources.h"
+#include "engine/run/job.h"
+
+typedef enum {
+    TOOL_SIMULATOR,
+    TOOL_RACECHECK,           /* on the -G build */
+    TOOL_RACECHECK_OPTIMISED, /* on the -lineinfo build */
+    TOOL_SYNCCHECK,
+    TOOL_PROBE, /* the -DNDEBUG build on the GPU, with launch times */
+    TOOL_GPU,   /* the ordinary build on the GPU, unwatched */
+} Tool;
+
+/* The order in which the simulator runs threads. */
+typedef enum {
+    ORDER_ROUND_ROBIN,
+    ORDER_LOWEST_FIRST,
+    ORDER_HIGHEST_FIRST,
+    ORDER_RANDOM,
+} ThreadOrder;
+
+typedef struct {
+    Tool tool;
+    ThreadOrder order;
+    guint64 seed;              /* for ORDER_RANDOM */
+    bool buffers;              /* fill Outcome.buffers: the simulator and the probe can */
+    const TraceRequest *trace; /* simulator only; or NULL */
+    bool pass_through;         /* the program gets our standard streams */
+} RunRequest;
+
+typedef struct Runner Runner;
+
+/* Finds the toolkit and settles the device. Fails if a tool that `settings` needs is missing. */
+Runner *runner_new(const Settings *settings, Job *job, GError **error);
+void runner_free(Runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
+
+bool runner_uses_gpu(const Runner *runner);
+bool runner_uses_simulator(const Runner *runner);
+/* For people: "NVIDIA H100 · racecheck + simulator", or "simulator". */
+const char *runner_device_name(const Runner *runner);
+
+/* A program that fails, crashes or runs out of time is an outcome with faults. An error means
+ * that it did not build, a tool is broken or the job was cancelled. */
+Outcome *runner_run(Runner *runner, const Sources *sources, const RunRequest *request, Job *job,
+                    GError **error);
+/* Runs the requests side by side. Returns their Outcomes, in order. */
+GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunRequest *requests,
+                          unsigned count, Job *job, GError **error);

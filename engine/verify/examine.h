@@ -1,0 +1,58 @@
+/* Finds the races of one version of the program: parses it while it builds, runs the detectors,
+ * and ties their hazards to the source. */
+#pragma once
+
+#include "engine/model/finding.h"
+#include "engine/model/patch.h"
+#include "engine/run/runner.h"
+
+typedef enum {
+    VERDICT_CLEAN,
+    VERDICT_RACES,
+    VERDICT_INCONCLUSIVE,
+} Verdict;
+
+typedef enum {
+    DEPTH_CHECK,  /* enough to find the races */
+    DEPTH_VERIFY, /* also synccheck and more thread orders */
+} Depth;
+
+/* What one sitting keeps between examinations: the runner and the parser, each made when first
+ * needed. Several threads may use it. */
+typedef struct Examiner Examiner;
+
+/* Immutable and reference-counted. */
+typedef struct {
+    Sources *sources;        /* as given, with the user's headers added */
+    struct Program *program; /* engine/source/program.h */
+    GPtrArray *outcomes;     /* Outcome: one for each run, or the saved log's */
+    GPtrArray *races;        /* Race (engine/diagnose/race.h) */
+    GPtrArray *findings;     /* the races' Findings, in order of their numbers */
+    GPtrArray *faults;       /* the outcomes' Faults, each once */
+    Verdict verdict;
+    char
+        *obstacle; /* why the verdict is inconclusive, or the list of races may be short; or NULL */
+    char *coverage; /* a sentence on what the verdict covers */
+} Examination;
+
+Examiner *examiner_new(const Settings *settings);
+void examiner_free(Examiner *examiner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examiner, examiner_free)
+
+const Settings *examiner_settings(const Examiner *examiner);
+Runner *examiner_runner(Examiner *examiner, Job *job, GError **error);
+/* The kernel model of a version; the caller unrefs it. */
+struct Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error);
+
+/* The first look at the user's program: from the settings' saved log if there is one, and then
+ * nothing is run; else as examine_version() at DEPTH_CHECK. */
+Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error);
+Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
+                             GError **error);
+/* The same races in a version whose patch only adds lines. Parses, and runs nothing. */
+Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
+                             GError **error);
+
+Examination *examination_ref(const Examination *examination);
+void examination_unref(Examination *examination);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examination, examination_unref)

@@ -1,0 +1,50 @@
+/* From findings and the user's choices to a repaired program. */
+#pragma once
+
+#include "engine/model/candidate.h"
+#include "engine/verify/examine.h"
+
+typedef enum {
+    RESOLUTION_OPEN,     /* not to be repaired: not chosen, allowed, or a note */
+    RESOLUTION_ASKS,     /* it needs a requirement; `chosen` has the suggestions */
+    RESOLUTION_REFUSED,  /* nothing fits, or the run vetoed all that did */
+    RESOLUTION_PROPOSED, /* its edits are in the plan, and have not been run */
+    RESOLUTION_FAILING,  /* its edits are in the plan because they were forced, and are no repair */
+    RESOLUTION_VERIFIED,
+} ResolutionState;
+
+/* What becomes of one finding. */
+typedef struct {
+    const Finding *finding;
+    ResolutionState state;
+    GPtrArray *candidates;   /* Candidate: every strategy's answer, the best first */
+    const Candidate *chosen; /* the one applied or asking; for an open race the best; or NULL */
+    char *account;           /* what was done, what is asked, or why it is refused; never NULL */
+    char *offers;            /* after a run: which offer won, or which failed; or NULL */
+} Resolution;
+
+/* Immutable and reference-counted; it keeps its examination alive. */
+typedef struct {
+    Examination *before;
+    Sources *repaired;      /* the same text as before->sources if nothing was repaired */
+    GPtrArray *resolutions; /* Resolution: one for each of before->findings, in order */
+    Examination *after;     /* of `repaired`; NULL in a preview */
+} Plan;
+
+/* The best candidates, applied without running anything. Fast enough for every key press. */
+Plan *plan_preview(Examiner *examiner, const Examination *before, const Choices *choices,
+                   GError **error);
+/* Tries the candidates, root causes first, and keeps those that verify. */
+Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
+                  GError **error);
+
+/* Type-checks a requirement where it would be inserted. The error holds clang's message, the
+ * expression and a caret; or says why the write-back could not use it. */
+bool plan_check_requirement(Examiner *examiner, const Examination *before, const Finding *finding,
+                            const char *requirement, GError **error);
+/* The names that a requirement for this finding can use: interned, sorted. */
+GPtrArray *plan_names_in_scope(const Examination *before, const Finding *finding);
+
+Plan *plan_ref(const Plan *plan);
+void plan_unref(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
