@@ -21,6 +21,16 @@ typedef struct {
     char **kernels;        /* check these alone; all if empty */
     unsigned max_launches; /* check only the first so many; all if 0 */
     unsigned time_limit;   /* seconds for one run; SETTINGS_TIME_LIMIT if 0 */
+    char *input;           /* a file that is the program's standard input; none if NULL */
+    char *build_command;   /* the project's own, for sh; it runs in a copy of the current folder */
+    char *run_command;     /* likewise; set if and only if `build_command` is */
+    char *database;        /* -p: the folder of a compile_commands.json to take flags from */
+    char *test_command;    /* for sh: a further check that a repair must pass */
+    char *reference;       /* for sh: the program's output must equal this command's */
+    char *launch;          /* a launch line, from which main() is made */
+    char *remote;          /* the ssh host that builds and runs on a GPU */
+    char *launcher;        /* a command that each run on a GPU is prefixed with */
+    bool counters;         /* a comparison also reads the hardware's counters */
 } Settings;
 
 enum {
