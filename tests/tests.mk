@@ -10,3 +10,9 @@ $(UNIT_TESTS): %: %.o $(BUILD)/tests/libsupport.a $(BUILD)/libengine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 -include $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
+
+TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/test_*.py)
+
+.PHONY: test
+test: all $(TESTS)
+	UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(TESTS)
