@@ -1,0 +1,46 @@
+/* The workspace at one moment: all that a front end needs to draw it. Immutable once published and
+ * reference-counted, so the screen draws from one while a command makes the next. */
+#pragma once
+
+#include "engine/verify/plan.h"
+
+typedef struct {
+    Sources *sources;         /* the version being repaired; `write` leaves it as it is */
+    Sources *on_disk;         /* what the files held when we last read or wrote them */
+    Examination *examination; /* of `sources`; NULL until they have been checked */
+    Choices *choices;
+    Plan *plan; /* for `choices`; NULL when `examination` is. A preview until it has an `after` */
+    struct Comparison *comparison; /* of `plan`, or NULL; engine/verify/comparison.h */
+    Sources *saved;                /* the repaired version last written anywhere, or NULL */
+    unsigned selected;             /* the number of the selected race; 0 if there is none */
+    const char *device;            /* interned, for people; NULL until something has run */
+    bool can_undo, can_redo;
+} Snapshot;
+
+/* Of sources that have not been checked. */
+Snapshot *snapshot_new(const Sources *sources);
+/* A private copy, to change and then publish. */
+Snapshot *snapshot_copy(const Snapshot *snapshot);
+Snapshot *snapshot_ref(const Snapshot *snapshot);
+void snapshot_unref(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+
+/* Takes the plan over, and drops whatever was derived from the previous one. */
+void snapshot_set_plan(Snapshot *snapshot, Plan *plan);
+
+unsigned snapshot_race_count(const Snapshot *snapshot);
+/* The race of that number, from 1, or NULL. */
+const Resolution *snapshot_race(const Snapshot *snapshot, unsigned number);
+/* The selected race, or NULL. */
+const Resolution *snapshot_selected(const Snapshot *snapshot);
+/* The race on `VAR` or `kernel::VAR`: the selected one if it matches, else the first. Fails if
+ * there is none, or if the name fits variables of several kernels and none of them is selected. */
+const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name,
+                                         GError **error);
+/* The suggested requirements for a race, which `accept N` numbers from 1: Suggestion; or NULL. */
+const GArray *resolution_suggestions(const Resolution *resolution);
+
+/* Whether the plan changes the sources. */
+bool snapshot_has_repairs(const Snapshot *snapshot);
+/* Whether it does, and has been written nowhere. */
+bool snapshot_unsaved(const Snapshot *snapshot);

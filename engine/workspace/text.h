@@ -1,0 +1,47 @@
+/* Styled text for people. Whatever bytes go in, it holds valid UTF-8 with no control character but
+ * newline and tab, so a front end may show it as it is. The front end picks the colours. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_FAINT,
+    STYLE_ERROR,
+    STYLE_WARNING,
+    STYLE_GOOD,
+    STYLE_NOTE, /* labels, line numbers, the heads of hunks */
+    STYLE_ADDED,
+    STYLE_REMOVED,
+} Style;
+
+typedef struct {
+    GString *string;
+    GByteArray *styles; /* the Style of each byte of `string` */
+    GArray *hangs;      /* gsize: the offsets that text_hang() marked, ascending */
+} Text;
+
+Text *text_new(void);
+void text_free(Text *text);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Text, text_free)
+
+/* Control characters become ^[ or <U+202E>, bytes that are not UTF-8 <E9>, and CRLF a newline. */
+void text_add(Text *text, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void text_add_bytes(Text *text, Style style, const char *bytes, gsize length);
+/* Adds a whole line of prose: text_hang(), the words and a newline. */
+void text_say(Text *text, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Adds a unified diff, each line in its style. */
+void text_add_diff(Text *text, const char *diff);
+void text_append(Text *text, const Text *other);
+
+/* Marks the rest of the current line as prose, which may be wrapped to hang from this column. */
+void text_hang(Text *text);
+/* A copy with its prose wrapped to `width` columns. Other lines (code, tables) stay whole. */
+Text *text_wrap(const Text *text, unsigned width);
+
+/* Where the run of one style that holds the byte at `offset` ends. */
+gsize text_run_end(const Text *text, gsize offset);
+/* The columns that the last line takes so far. */
+unsigned text_column(const Text *text);

@@ -1,0 +1,39 @@
+/* One sitting: what the user has open and has decided, and the steps that led there. Commands
+ * (command.h) change it, one at a time, on any thread. The functions under "For front ends" may be
+ * called from other threads meanwhile, and never wait for a command. */
+#pragma once
+
+#include "engine/workspace/snapshot.h"
+
+typedef struct Workspace Workspace;
+
+/* Examines nothing yet: the `check` command does, as does the first command that needs the races.
+ * `settings` must outlive it. `strategies` is the set of those allowed. */
+Workspace *workspace_new(const Sources *sources, const Settings *settings, unsigned strategies);
+void workspace_free(Workspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
+
+/* For front ends. */
+
+/* The latest snapshot, which the caller unrefs. The pointer differs whenever anything has changed,
+ * which may be several times in one command. */
+Snapshot *workspace_snapshot(Workspace *workspace);
+/* Selects the race of that number, if there is one. Not a step to undo. */
+void workspace_select(Workspace *workspace, unsigned number);
+/* The path of an open file that someone else has changed on disk, or NULL. Reads the files. */
+const char *workspace_changed_file(Workspace *workspace);
+
+/* For commands. */
+
+Examiner *workspace_examiner(Workspace *workspace);
+
+/* Makes `next` the current snapshot, and keeps a reference. The selection stays as it is now. */
+void workspace_publish(Workspace *workspace, Snapshot *next);
+/* The same, as a step that `undo` takes back and calls `label`. */
+void workspace_step(Workspace *workspace, Snapshot *next, const char *label);
+
+/* These bring the current snapshot up to date, unless it is already, and return it for the caller
+ * to unref: with an examination; with a plan that has been run; with a comparison too. */
+Snapshot *workspace_examined(Workspace *workspace, Job *job, GError **error);
+Snapshot *workspace_verified(Workspace *workspace, Job *job, GError **error);
+Snapshot *workspace_compared(Workspace *workspace, Job *job, GError **error);
