@@ -1,0 +1,112 @@
+/* How to run a program on the simulator, and the record file that it leaves.
+ *
+ * Build the program with SIM_NVCC_FLAGS added to its own (NVCC_APPEND_FLAGS will do). It links with
+ * the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
+ * LD_LIBRARY_PATH. Run it with LD_PRELOAD naming libunrace-sim.so, by a path without spaces or
+ * colons. The simulator stands in for the runtime functions that it knows. A call to any other, or
+ * to a library such as cuBLAS, is recorded as unsupported and ends the program.
+ *
+ * The library does nothing in a process that has no CUDA code, so the program may be started by a
+ * script or by make. Several processes may append to one record file, one after another. */
+#pragma once
+
+#include <stdint.h>
+
+/* Uncompressed, unoptimised PTX with lines; -g1 gives the line of an unsupported host call. Without
+ * -rdc, adding --no-device-link saves time. */
+#define SIM_NVCC_FLAGS                                                                             \
+    "-gencode=arch=compute_80,code=compute_80", "-lineinfo", "-Xcicc=-O0", "--no-compress",        \
+        "-cudart=shared", "-Xcompiler=-g1"
+
+/* The environment. Every variable is optional. */
+
+/* The file to append records to. Without it, races and faults are summed up on standard error. */
+#define SIM_ENV_RECORDS "UNRACE_SIM_RECORDS"
+/* "round-robin" (the default), "lowest-first", "highest-first" or "random". */
+#define SIM_ENV_ORDER "UNRACE_SIM_ORDER"
+/* A decimal number, for the random order. */
+#define SIM_ENV_SEED "UNRACE_SIM_SEED"
+/* If set, record the device buffers. */
+#define SIM_ENV_BUFFERS "UNRACE_SIM_BUFFERS"
+/* A TraceRequest, as records_trace_setting() spells it. */
+#define SIM_ENV_TRACE "UNRACE_SIM_TRACE"
+/* Plain kernel names, separated by commas. The other kernels run, but are not checked. */
+#define SIM_ENV_KERNELS "UNRACE_SIM_KERNELS"
+/* End the program, with status 0, when it asks for more than this many checked launches. */
+#define SIM_ENV_MAX_LAUNCHES "UNRACE_SIM_MAX_LAUNCHES"
+/* Folders of library headers, separated by colons; code in them is not the user's. The folder from
+ * which nvcc took CUDA's own headers is usually recognised without this. */
+#define SIM_ENV_TOOLKIT "UNRACE_SIM_TOOLKIT"
+/* A PTX file (nvcc -ptx, with the same flags) to run in place of the device code of a program of
+ * one source file. If it lacks a kernel or variable that the host code names, or their sizes
+ * differ, the process ends with SIM_EXIT_STALE_HOST before main(): build the whole program. */
+#define SIM_ENV_PTX "UNRACE_SIM_PTX"
+
+enum {
+    SIM_EXIT_GAVE_UP = 86, /* after an unsupported feature or a deadlock, which is recorded */
+    SIM_EXIT_STALE_HOST = 87,
+};
+
+/* The record file is a run of records, each written whole as soon as it is known: a RecordHeader,
+ * then `size` bytes of a serialised GVariant, then padding to a multiple of 8 bytes. */
+
+enum {
+    RECORDS_VERSION = 1
+};
+
+typedef enum {
+    RECORD_START,    /* a process begins; the numbers of hazards and faults start again */
+    RECORD_BEGIN,    /* a launch begins */
+    RECORD_PROGRESS, /* a few times a second during a long launch */
+    RECORD_END,      /* the latest launch that is still open ran to its end */
+    RECORD_HAZARD,   /* replaces any earlier record of the same number */
+    RECORD_FAULT,    /* likewise */
+    RECORD_NOTE,
+    RECORD_BUFFER,
+    RECORD_TRACE,
+    RECORD_KIND_COUNT
+} RecordKind;
+
+typedef struct {
+    uint32_t version;
+    uint32_t kind; /* RecordKind */
+    uint64_t size;
+} RecordHeader;
+
+/* The GVariant types. Text is a byte string, empty for "none"; enums are those of engine/model. */
+
+/* file, function, line, column */
+#define RECORD_PLACE "(ayayuu)"
+/* block x, y, z, thread x, y, z */
+#define RECORD_THREAD "(uuuuuu)"
+/* AccessKind, stack, thread, size, value */
+#define RECORD_SIDE "(ua" RECORD_PLACE RECORD_THREAD "ut)"
+/* TraceEventKind, thread, index of its place, AccessKind, offset, size, value, request */
+#define RECORD_EVENT "(u" RECORD_THREAD "uututu)"
+/* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events */
+#define RECORD_TRACE_REQUEST "(uuayi" RECORD_THREAD RECORD_THREAD "u)"
+
+static inline const char *record_type(RecordKind kind)
+{
+    static const char *const types[] = {
+        /* process id */
+        [RECORD_START] = "(u)",
+        /* kernel, grid and block sizes, shared bytes */
+        [RECORD_BEGIN] = "(ay" RECORD_THREAD "u)",
+        /* blocks done, blocks in all */
+        [RECORD_PROGRESS] = "(tt)",
+        /* the fields of Counts */
+        [RECORD_END] = "(ttttttttt)",
+        /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count */
+        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubt)",
+        /* number, FaultKind, place, kernel, message, whether there is a thread, thread, count */
+        [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "t)",
+        /* text */
+        [RECORD_NOTE] = "(ay)",
+        /* number in order of allocation, symbol, kernel, parameter, contents */
+        [RECORD_BUFFER] = "(uayayiay)",
+        /* block size, truncated, places, events */
+        [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT ")",
+    };
+    return types[kind];
+}
