@@ -1,0 +1,39 @@
+/* The kernel model of one version of the program, made by libclang. */
+#pragma once
+
+#include "engine/model/settings.h"
+#include "engine/model/sources.h"
+#include "engine/source/tree.h"
+
+typedef struct {
+    Span span;
+    char *message;
+} ParseError;
+
+/* Immutable and reference-counted. It holds nothing of libclang's. */
+typedef struct Program {
+    Sources *sources;   /* as given, with the user's headers added */
+    GPtrArray *kernels; /* Kernel: one for each instantiation that the program uses */
+    GArray *errors;     /* ParseError, in the user's files */
+    GHashTable *types;  /* owns the Types */
+    bool has_main;
+} Program;
+
+/* Keeps the parsed headers, so that later versions parse quickly. Several threads may use it. */
+typedef struct Parser Parser;
+
+/* `cuda_root` is the toolkit's folder. The settings' -I, -D and nvcc flags are read at once. */
+Parser *parser_new(const Settings *settings, const char *cuda_root);
+void parser_free(Parser *parser);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parser, parser_free)
+
+/* Fails only if libclang does; mistakes in the code go to Program.errors. */
+Program *parser_parse(Parser *parser, const Sources *sources, GError **error);
+
+Program *program_ref(const Program *program);
+void program_unref(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
+
+/* Every node, in any kernel, that was made from the same text as `node`; itself included. An edit
+ * there changes them all. */
+GPtrArray *program_twins(const Node *node);

@@ -1,0 +1,264 @@
+/* A kernel as one tree of plain nodes. Each call of a function of the user's holds its own copy of
+ * that function's body, so every analysis is context-sensitive by walking parents and children,
+ * and two nodes may have one span. Templates appear as instantiated. Parentheses, implicit casts
+ * and copies of trivial structs leave no node. Strings are interned. */
+#pragma once
+
+#include <glib.h>
+
+#include "engine/model/hazard.h"
+
+typedef struct Node Node;
+typedef struct Variable Variable;
+typedef struct Kernel Kernel;
+
+typedef enum {
+    TYPE_OTHER,
+    TYPE_BOOL,
+    TYPE_SIGNED, /* enums too */
+    TYPE_UNSIGNED,
+    TYPE_FLOAT,
+    TYPE_HALF, /* __half and __nv_bfloat16 */
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_RECORD,
+} TypeKind;
+
+/* A reference has the type it refers to, with `is_reference` set. */
+typedef struct Type Type;
+struct Type {
+    TypeKind kind;
+    const char *name;         /* canonical and unqualified: "unsigned long long" */
+    const char *spelling;     /* unqualified, with the user's typedefs: "uint64_t" */
+    unsigned size, alignment; /* 0 if unknown */
+    bool is_reference, is_const, is_volatile;
+    const Type *element; /* of a pointer or an array */
+    unsigned length;     /* of an array; 0 if unknown */
+    Span definition;     /* of a struct of the user's, from its keyword to its closing brace */
+};
+
+typedef enum {
+    STORAGE_LOCAL, /* one for each thread: locals, parameters, `this` */
+    STORAGE_SHARED,
+    STORAGE_DEVICE,   /* __device__, __managed__, or static in device code */
+    STORAGE_CONSTANT, /* __constant__, and constants at file scope */
+    STORAGE_BUFFER,   /* the global memory behind a kernel parameter or a stored pointer */
+} Storage;
+
+/* Each kernel has its own Variable for a __device__ variable; their spans are equal. All extern
+ * __shared__ arrays of a kernel are one memory, so accesses name the first of them. */
+struct Variable {
+    const char *name; /* of a buffer: the pointer's, "bins" or "graph.edges" */
+    Storage storage;
+    const Type *type;         /* of a buffer: the pointer's */
+    const char *written_type; /* its innermost element type as declared, "T" in a template */
+    Span span;                /* of the name in its declaration */
+    Span declaration_span;    /* from its first specifier to its end, without the ';' */
+    const Node *declaration;  /* its NODE_VARIABLE, the first copy if there are several; or NULL */
+    const Node *initialiser;  /* for a function's parameter, the argument; or NULL */
+    int parameter;            /* among the kernel's, for that parameter and its buffer; else -1 */
+    bool is_extern;
+    GPtrArray *accesses; /* Access, through any alias, in tree order. Initialising is none */
+    bool escapes;        /* its address goes where the model cannot follow it */
+};
+
+typedef enum {
+    /* Statements. An expression may stand as a statement too. */
+    NODE_BLOCK,
+    NODE_DECLARATION, /* children: NODE_VARIABLE */
+    NODE_VARIABLE,    /* `variable`; its child is the initialiser, if any */
+    NODE_IF,          /* `init`, `condition`, `body`, `otherwise` */
+    NODE_FOR,    /* `init`, `condition`, `step`, `body`. A range-for's condition is NODE_OTHER */
+    NODE_WHILE,  /* `condition`, `body` */
+    NODE_DO,     /* `body`, `condition` */
+    NODE_SWITCH, /* `condition`, `body` */
+    NODE_LABEL,  /* `body`. `name` is the label's, "case" or "default" */
+    NODE_RETURN, /* its child is the value, if any. It leaves node_frame(), not the kernel */
+    NODE_BREAK,
+    NODE_CONTINUE,
+    NODE_GOTO, /* `name` */
+    NODE_EMPTY,
+    NODE_ASSERT, /* `condition`; the span is the whole assert(...) */
+    /* Expressions. */
+    NODE_NAME,        /* `variable` */
+    NODE_BUILTIN,     /* `builtin`, `axis`: threadIdx.x */
+    NODE_CONSTANT,    /* a literal, an enumerator, sizeof, a template argument */
+    NODE_MEMBER,      /* child.`name`, or child->`name` if `arrow` */
+    NODE_INDEX,       /* children: the array or pointer, then the index */
+    NODE_UNARY,       /* `op`; never ++ or -- */
+    NODE_BINARY,      /* `op` */
+    NODE_ASSIGN,      /* children: target, value. `op` is OP_NONE for '=', OP_ADD for += */
+    NODE_INCREMENT,   /* child: target. `op` is OP_ADD or OP_SUBTRACT; `postfix` */
+    NODE_CONDITIONAL, /* `condition` ? `body` : `otherwise` */
+    NODE_CAST,        /* an explicit one */
+    NODE_CALL,        /* children: a method's object, the arguments, then `body` if it has one */
+    NODE_LAMBDA,      /* its body stands under its calls; under `body` if only a library calls it */
+    NODE_OTHER,       /* anything else, inline assembly included; children as they come */
+} NodeKind;
+
+/* The toolkit's operators on half and vector types are these too, not calls. */
+typedef enum {
+    OP_NONE,
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_REMAINDER,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_AND,
+    OP_OR,
+    OP_XOR,
+    OP_LESS,
+    OP_GREATER,
+    OP_LESS_EQUAL,
+    OP_GREATER_EQUAL,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_LOGICAL_AND,
+    OP_LOGICAL_OR,
+    OP_COMMA,
+    OP_PLUS,
+    OP_NEGATE,
+    OP_COMPLEMENT,
+    OP_NOT,
+    OP_ADDRESS,
+    OP_DEREFERENCE,
+} Operator;
+
+typedef enum {
+    BUILTIN_THREAD_INDEX,
+    BUILTIN_BLOCK_INDEX,
+    BUILTIN_BLOCK_SIZE,
+    BUILTIN_GRID_SIZE,
+} Builtin;
+
+/* What a call does, as far as the model knows (library.c has the table). */
+typedef enum {
+    CALL_USER,    /* the user's function, copied into `body` */
+    CALL_UNKNOWN, /* recursive, through a pointer, defined elsewhere, or not in the table */
+    CALL_PURE,    /* its value depends on its arguments alone: maths, casts, constructors */
+    CALL_MIN,     /* min, fminf, __hmin, ...; also pure */
+    CALL_MAX,
+    CALL_GROUP,         /* makes or asks a cooperative group; no effect: thread_rank(), size() */
+    CALL_BLOCK_BARRIER, /* __syncthreads and its kin; sync() of a thread_block */
+    CALL_WARP_BARRIER,  /* __syncwarp; sync() of a tile or a coalesced group */
+    CALL_GRID_BARRIER,
+    CALL_WARP_EXCHANGE, /* shuffles, votes, matches and reductions among lanes */
+    CALL_ATOMIC,        /* atomicAdd and its kin; the methods of cuda::atomic and atomic_ref */
+    CALL_FENCE,
+    CALL_PRINT,
+} CallKind;
+
+struct Node {
+    NodeKind kind;
+    unsigned id; /* index in kernel->nodes: a parent comes before its children, in source order */
+    const Kernel *kernel;
+    const Node *parent;
+    GPtrArray *children; /* Node, in source order; the named parts below are among them */
+    Span span;           /* its text in the user's file; inside a macro, the whole macro call's */
+    Span extent;         /* with its parentheses; for a statement, with its #pragma and its ';' */
+    /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
+     * A statement that merely starts or ends with a whole macro call is still exact. */
+    bool exact;
+    const Type *type; /* never NULL */
+    bool is_constant; /* an integer known at compile time, in this instantiation */
+    gint64 constant;
+
+    const Node *init, *condition, *step, *body, *otherwise; /* NULL where absent */
+    const Variable *variable;
+    const char *name; /* of a member, a label or a callee */
+    Operator op;
+    bool postfix, arrow;
+    Builtin builtin;
+    unsigned axis; /* 0 for x */
+    CallKind call;
+    bool has_object;       /* a call's first child is the object of a method */
+    GPtrArray *parameters; /* of a CALL_USER: a Variable for each child before `body` */
+    const char *unsound;   /* of a function's body: why it must not be edited; or NULL */
+    bool is_generic;       /* of a function's body: it is one instantiation of a template */
+};
+
+/* One read or write. `x += 1` is two, with one node. A library call that is given memory reads and
+ * writes it, unless the parameter is const. */
+typedef struct {
+    AccessKind kind;
+    const Variable *variable;
+    const Node *node;      /* the lvalue `s[i].x`; for a call, the argument: `&s[i]` */
+    const Node *operation; /* the assignment, increment or call; `node` itself for a plain read */
+    bool in_library;       /* somewhere inside the call `operation`, on unknown elements */
+    bool uncertain;        /* `node` may be in another variable instead */
+} Access;
+
+struct Kernel {
+    const char *name; /* without namespace or template arguments; instantiations share it */
+    const struct Program *program;
+    Span span;
+    const Node *body;
+    GPtrArray *nodes;      /* Node, by id */
+    GPtrArray *variables;  /* Variable */
+    GPtrArray *parameters; /* Variable, each STORAGE_LOCAL */
+    GPtrArray *accesses;   /* Access, of all variables, in tree order */
+    bool uses_grid;        /* it reads blockIdx, gridDim or a grid group */
+};
+
+static inline const Node *node_child(const Node *node, unsigned index)
+{
+    return index < node->children->len ? g_ptr_array_index(node->children, index) : NULL;
+}
+
+/* The node after the last descendant of `node` has this id. */
+unsigned node_end_id(const Node *node);
+
+/* FOR_EACH_NODE (node, root): `root` and all below it, parents first. */
+#define FOR_EACH_NODE(name, root)                                                                  \
+    for (const Node *name,                                                                         \
+             *const *name##_slot = (void *)((root)->kernel->nodes->pdata + (root)->id),            \
+                    *const *name##_end = name##_slot + (node_end_id(root) - (root)->id);           \
+         name##_slot < name##_end && (name = *name##_slot, 1); name##_slot++)
+
+/* Whether `inner` is `outer` or below it. */
+bool node_contains(const Node *outer, const Node *inner);
+const Node *node_common_ancestor(const Node *a, const Node *b);
+/* The child of `ancestor` that contains `node`. */
+const Node *node_child_towards(const Node *ancestor, const Node *node);
+unsigned node_position(const Node *node); /* among its parent's children */
+
+bool node_is_loop(const Node *node);
+/* Whether it stands in a block, or as the body of a branch, loop or label. */
+bool node_is_statement(const Node *node);
+/* The innermost statement that contains it, perhaps itself. */
+const Node *node_statement(const Node *node);
+/* The body of the function that it is written in: kernel->body, or a call's or lambda's `body`. */
+const Node *node_frame(const Node *node);
+/* Why code at this node must not be edited (a parse error, a library's header), or NULL. */
+const char *node_unsound(const Node *node);
+
+/* The arguments of a call, without its object and body. */
+unsigned node_argument_count(const Node *call);
+const Node *node_argument(const Node *call, unsigned index);
+
+/* Follows casts that keep the value, and names of locals that are set once, by their initialiser
+ * or argument, to what they stand for. A local that holds something loaded is not followed. */
+const Node *node_resolve(const Node *node);
+/* Whether two expressions are spelled alike once resolved: the same operators on the same
+ * variables. It does not ask whether those change in between. */
+bool node_equivalent(const Node *a, const Node *b);
+/* Whether evaluating it may write, print, synchronise or call something unknown. Writes to the
+ * locals of a function that it calls do not count. */
+bool node_has_effects(const Node *node);
+/* Whether it holds an access to the variable. */
+bool node_touches(const Node *node, const Variable *variable);
+/* Its text in the user's file. */
+char *node_text(const Node *node);
+/* How to write its type at its place, in every instantiation; NULL if that cannot be told. */
+const char *node_type_text(const Node *node);
+
+bool variable_is_memory(const Variable *variable); /* shared, device or buffer */
+Space variable_space(const Variable *variable);
+/* Whether a local keeps its initial value. */
+bool variable_is_fixed(const Variable *variable);
+/* Whether the name can be used in a statement placed just before `statement`. */
+bool variable_in_scope(const Variable *variable, const Node *statement);
+
+const char *operator_text(Operator op);

@@ -1,0 +1,22 @@
+/* What is the same in all threads of a group, proved from the code alone. Threads that have left
+ * the kernel do not count; returning from a device function is not leaving the kernel. */
+#pragma once
+
+#include "engine/source/tree.h"
+
+typedef enum {
+    SCOPE_THREAD,
+    SCOPE_WARP,
+    SCOPE_BLOCK,
+    SCOPE_GRID,
+} Scope;
+
+/* Whether the threads of the scope that evaluate the expression together all get one value. A
+ * loaded value is uniform if its address is and nothing writes it meanwhile. */
+bool uniform_value(const Node *expression, Scope scope);
+/* Whether the lvalue is the same object for them all. */
+bool uniform_address(const Node *lvalue, Scope scope);
+/* Whether they all reach the statement equally often, so that a barrier may stand before it. */
+bool uniform_before(const Node *statement, Scope scope);
+/* Likewise for the place just after it. */
+bool uniform_after(const Node *statement, Scope scope);
