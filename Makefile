@@ -1,11 +1,18 @@
+# make            builds build/unrace
+# make demo       shows it at work
+# make test       runs every test; also: lint, format, fuzz, bench, bench-gpu
+# make install    into PREFIX, under DESTDIR; also: uninstall, deb
+#
+# Each installs the packages that it needs and the machine lacks; INSTALL_PACKAGES=no stops that.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	$(if $(CI),-Werror)
 BASE_CFLAGS = -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -MMD -MP
 
-LLVM := $(patsubst %/include/clang-c/Index.h,%,$(lastword \
-	$(sort $(wildcard /usr/lib/llvm-*/include/clang-c/Index.h))))
+LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
+	$(sort $(wildcard /usr/lib/llvm-??/include/clang-c/Index.h))))
 LIBRARIES := glib-2.0 jansson ncursesw readline
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES)))) \
 	-isystem $(LLVM)/include
@@ -16,7 +23,15 @@ ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(foreach part,$(ENGINE_PARTS), \
 	$(wildcard engine/$(part)/*.c engine/$(part)/*/*.c)))
 FRONT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c ui/*.c))
 
-.PHONY: all clean
+# Where NVIDIA's installer and .ci/packages put nvcc.
+export PATH := $(PATH):/usr/local/cuda/bin:$(or $(XDG_DATA_HOME),$(HOME)/.local/share)/unrace/cuda/bin
+
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+.DELETE_ON_ERROR:
+.PHONY: all clean demo
 all: $(BUILD)/unrace
 
 $(BUILD)/unrace: $(FRONT_OBJECTS) $(BUILD)/libengine.a
@@ -30,8 +45,25 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
+# An empty file that says that a group of packages is there.
+$(BUILD)/packages/%: .ci/packages
+	@.ci/packages $*
+	@mkdir -p $(@D) && touch $@
+
+# The demo opens on a copy, so that `write` leaves the original racy.
+DEMO := hottest_sensor.cu
+demo: all
+	@cp demos/$(DEMO) $(BUILD)/$(DEMO)
+	@cd $(BUILD) && if [ -t 0 ] && [ -t 1 ]; then ./unrace $(DEMO); \
+	else ./unrace --batch -x $(CURDIR)/demos/$(DEMO:.cu=.unrace) $(DEMO); fi
+
 clean:
 	$(RM) -r $(BUILD)
 
-include $(wildcard engine/*/*.mk tests/*.mk)
+include $(wildcard engine/*/*.mk src/*.mk tests/*.mk)
 -include $(ENGINE_OBJECTS:.o=.d) $(FRONT_OBJECTS:.o=.d)
+
+# Including this makes make install the packages first, and then start again and see them.
+ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
+include $(BUILD)/packages/build
+endif

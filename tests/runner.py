@@ -46,7 +46,9 @@ class Task:
 
 
 CMOCKA_VERDICTS = {"OK": Verdict.PASSED, "FAILED": Verdict.FAILED, "SKIPPED": Verdict.SKIPPED}
-CMOCKA_RESULT = re.compile(r"\[ RUN +\] (.+)\n(?:(?!\[ RUN ).*\n)*?\[ +(OK|FAILED|SKIPPED) +\] \1\n")
+CMOCKA_RESULT = re.compile(
+    r"\[ RUN +\] (.+)\n(?:(?!\[ RUN ).*\n)*?\[ +(OK|FAILED|SKIPPED) +\] \1\n"
+)
 
 
 def run_cmocka(program: Path) -> list[Result]:

@@ -1,5 +1,26 @@
+# The tests. TESTS narrows them: make test TESTS='tests/e2e/test_cases.py build/tests/unit/test_patch'
+
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED := $(BUILD)/sanitized
+SANITIZED_TESTS := $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
+
+TESTS ?= $(wildcard tests/e2e/test_*.py) $(UNIT_TESTS) $(SANITIZED_TESTS)
+
+.PHONY: test unit-tests sanitized-tests
+# G_SLICE lets LeakSanitizer see GLib's small objects.
+test: all $(TESTS) | $(BUILD)/packages/test
+	G_SLICE=always-malloc UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(TESTS)
+
+unit-tests: $(UNIT_TESTS)
+
+$(SANITIZED_TESTS): sanitized-tests ;
+sanitized-tests: | $(BUILD)/packages/test
+	$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O0 -g $(SANITIZERS)' unit-tests
+
+$(UNIT_TESTS:=.o) $(UNIT_SUPPORT): | $(BUILD)/packages/test
 
 $(BUILD)/tests/libsupport.a: $(UNIT_SUPPORT)
 	@mkdir -p $(@D)
@@ -10,9 +31,3 @@ $(UNIT_TESTS): %: %.o $(BUILD)/tests/libsupport.a $(BUILD)/libengine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 -include $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
-
-TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/test_*.py)
-
-.PHONY: test
-test: all $(TESTS)
-	UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(TESTS)

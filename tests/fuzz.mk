@@ -1,0 +1,27 @@
+# `make fuzz` runs each libFuzzer target, tests/fuzz/fuzz_NAME.c, for FUZZ_SECONDS under ASan and
+# UBSan; `make fuzz-NAME` runs one. Seeds are in tests/fuzz/NAME; crashes land in build/fuzz.
+
+FUZZ_SECONDS ?= 600
+FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
+FUZZED := $(BUILD)/fuzz
+
+.PHONY: fuzz fuzzers instrumented-fuzzers $(FUZZ_NAMES:%=fuzz-%)
+fuzz: $(FUZZ_NAMES:%=fuzz-%)
+
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%: instrumented-fuzzers
+	@mkdir -p $(FUZZED)/corpus/$*
+	G_SLICE=always-malloc $(FUZZED)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZED)/$*- \
+		$(FUZZED)/corpus/$* $(wildcard tests/fuzz/$*) $(FUZZ_SEEDS)
+
+instrumented-fuzzers: | $(BUILD)/packages/fuzz
+	$(MAKE) BUILD=$(FUZZED) CC=$(LLVM)/bin/clang \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)' fuzzers
+
+fuzzers: $(FUZZERS)
+
+$(FUZZERS): %: %.o $(BUILD)/libengine.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
+
+-include $(FUZZERS:=.d)
