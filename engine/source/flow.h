@@ -19,3 +19,34 @@ bool flow_is_block_barrier(const Node *node, const void *data);
 
 /* Whether two threads of a block can run the two nodes between the same two block barriers. */
 bool flow_concurrent(const Node *a, const Node *b);
+
+/* The moments of a node. A statement runs on entry, an expression after its operands. */
+typedef enum {
+    MOMENT_ENTER,
+    MOMENT_RUN,
+    MOMENT_SKIP, /* an `if` with no `else` has found its condition false */
+    MOMENT_LEAVE,
+    MOMENT_COUNT,
+} Moment;
+
+typedef struct {
+    /* Whether paths end at this moment. It is still reached. */
+    bool (*closed)(const Node *node, Moment moment, const void *data);
+    const void *data;
+    /* Follow a whole block: where one thread may jump alone, the others go straight on. */
+    bool together;
+} FlowRules;
+
+/* Everything that can follow one moment, for a caller with many questions. Free with g_free(). */
+typedef struct Flow Flow;
+
+Flow *flow_from(const Node *node, Moment moment, const FlowRules *rules);
+bool flow_has(const Flow *flow, const Node *node, Moment moment);
+
+/* The loop, switch or function body that a break, continue, return or goto is bound to; NULL for
+ * any other node. */
+const Node *flow_jump_scope(const Node *jump);
+/* Whether there is a block barrier at or below the node. */
+bool flow_holds_block_barrier(const Node *node);
+/* The `if`, `?:` or `switch` in whose different arms the two nodes stand, or NULL. */
+const Node *flow_fork(const Node *a, const Node *b);

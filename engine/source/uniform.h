@@ -20,3 +20,20 @@ bool uniform_address(const Node *lvalue, Scope scope);
 bool uniform_before(const Node *statement, Scope scope);
 /* Likewise for the place just after it. */
 bool uniform_after(const Node *statement, Scope scope);
+
+/* Finer than a Scope: a width is the size of the aligned groups of threads that agree. It is a
+ * power of two up to WIDTH_WARP, or one of the two larger values. */
+enum {
+    WIDTH_THREAD = 1,
+    WIDTH_WARP = 32,
+    WIDTH_BLOCK = 2048,
+    WIDTH_GRID = 4096,
+};
+
+/* In these, `settled` is NULL or the Variables whose races the caller is about to remove: plain
+ * loads from them are taken not to meet a write. */
+unsigned uniform_value_width(const Node *expression, const GPtrArray *settled);
+/* Of the threads that reach the place before or after `node`, given that they all enter `outer`.
+ * `outer` NULL is the kernel. */
+unsigned uniform_control_width(const Node *node, bool after, const Node *outer,
+                               const GPtrArray *settled);

@@ -1,0 +1,86 @@
+/* Groups are known by the canonical names of their types, and followed through parameters to the
+ * place where they were made. */
+#include "engine/source/group.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/source/uniform.h"
+
+static bool is_named(const Node *call, const char *name)
+{
+    return call->kind == NODE_CALL && g_strcmp0(call->name, name) == 0;
+}
+
+bool group_kernel_is_flat(const Kernel *kernel)
+{
+    FOR_EACH_NODE (node, kernel->body) {
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX && node->axis > 0)
+            return false;
+        if (is_named(node, "thread_index"))
+            return false;
+    }
+    return true;
+}
+
+unsigned group_type_width(const Type *type)
+{
+    static const char tile[] = "thread_block_tile<";
+    const char *name = type->name;
+    if (name == NULL || !g_str_has_prefix(name, "cooperative_groups::"))
+        return 0;
+    const char *size = strstr(name, tile);
+    if (size != NULL)
+        return MIN(strtoul(size + strlen(tile), NULL, 10), WIDTH_WARP);
+    if (g_str_has_suffix(name, "::thread_block"))
+        return WIDTH_BLOCK;
+    return g_str_has_suffix(name, "::grid_group") ? WIDTH_GRID : 0;
+}
+
+static unsigned object_width(const Node *group)
+{
+    unsigned width = group_type_width(group->type);
+    if (width != 0)
+        return width;
+    if (group->kind == NODE_NAME && group->variable->initialiser != NULL)
+        return object_width(group->variable->initialiser);
+    if (is_named(group, "tiled_partition") && node_argument_count(group) == 2) {
+        const Node *size = node_resolve(node_argument(group, 1));
+        return size->is_constant ? MIN(size->constant, WIDTH_WARP) : 0;
+    }
+    bool converts = group->kind == NODE_CAST || is_named(group, "thread_group");
+    return converts && group->children->len == 1 ? object_width(node_child(group, 0)) : 0;
+}
+
+static bool is_full_mask(const Node *mask)
+{
+    mask = mask != NULL ? node_resolve(mask) : NULL;
+    return mask == NULL || (mask->is_constant && (guint32)mask->constant == G_MAXUINT32);
+}
+
+unsigned group_call_width(const Node *call)
+{
+    const Node *first = node_child(call, 0);
+    if (call->name != NULL && g_str_has_prefix(call->name, "__"))
+        return is_full_mask(first) ? WIDTH_WARP : 0;
+    return first != NULL ? object_width(first) : 0;
+}
+
+unsigned group_barrier_width(const Node *node)
+{
+    if (node->kind != NODE_CALL)
+        return 0;
+    if (node->call == CALL_GRID_BARRIER)
+        return WIDTH_GRID;
+    if (node->call == CALL_BLOCK_BARRIER)
+        return WIDTH_BLOCK;
+    return node->call == CALL_WARP_BARRIER ? group_call_width(node) : 0;
+}
+
+bool group_is_thread_rank(const Node *expression)
+{
+    const Node *node = node_resolve(expression);
+    if (node->kind == NODE_BUILTIN)
+        return node->builtin == BUILTIN_THREAD_INDEX && group_kernel_is_flat(node->kernel);
+    return is_named(node, "thread_rank") && group_call_width(node) == WIDTH_BLOCK;
+}

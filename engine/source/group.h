@@ -1,0 +1,17 @@
+/* Which threads an expression tells apart: thread indices, and what cooperative groups say. Widths
+ * are as in uniform.h. A kernel that never asks for a y or z index is taken to run in flat blocks,
+ * since otherwise its threads would be copies of each other. */
+#pragma once
+
+#include "engine/source/tree.h"
+
+bool group_kernel_is_flat(const Kernel *kernel);
+/* The width of a cooperative group of this type; 0 if it is none, or its members vary. */
+unsigned group_type_width(const Type *type);
+/* The width of the group that a call asks or synchronises, looking through the parameters that
+ * know it only as a thread_group; WIDTH_WARP for the warp's own intrinsics; else 0. */
+unsigned group_call_width(const Node *call);
+/* The width of the threads that a barrier orders; 0 if it is no barrier, or they are unknown. */
+unsigned group_barrier_width(const Node *node);
+/* Whether it is the thread's position in its block, from 0, so that warps are runs of 32. */
+bool group_is_thread_rank(const Node *expression);
