@@ -1,0 +1,24 @@
+/* How a repair changes the files, line by line: what the preview lays out, and what lets a replay
+ * find the same stretch of code in both versions. */
+#pragma once
+
+#include "engine/model/sources.h"
+
+typedef enum {
+    DIFF_HUNK, /* a hunk starts here; the row has no text */
+    DIFF_CONTEXT,
+    DIFF_REMOVED,
+    DIFF_ADDED,
+} DiffKind;
+
+typedef struct {
+    DiffKind kind;
+    const char *file;
+    /* The row's line in each version; in a version that lacks it, the line that comes next. */
+    unsigned before, after;
+} DiffRow;
+
+/* The DiffRows of a unified diff of the files that both versions hold. */
+GArray *changes_between(const Sources *before, const Sources *after, GError **error);
+/* Whether that line of the later version is new. */
+bool changes_add_line(const GArray *changes, Place place);
