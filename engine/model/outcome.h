@@ -13,6 +13,7 @@ typedef enum {
     FAULT_LIMIT,  /* time, memory or output ran out */
     FAULT_CRASH,  /* the host program died, or a report was cut short */
     FAULT_LAUNCH, /* the runtime refused a launch, so that kernel went unchecked */
+    FAULT_CHECK,  /* the user's test command failed, or the output is not the reference's */
 } FaultKind;
 
 /* Something other than a race that went wrong. Repeats at one place are folded into `count`. */

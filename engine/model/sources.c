@@ -173,3 +173,19 @@ const char *sources_path(const char *path)
         resolved = g_canonicalize_filename(path, NULL);
     return g_intern_string(resolved);
 }
+
+bool source_file_is_on_disk(const SourceFile *file)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    return g_file_get_contents(file->path, &text, &length, NULL) && length == file->length &&
+           memcmp(text, file->text, length) == 0;
+}
+
+bool source_file_is_as_in(const SourceFile *file, const Sources *sources)
+{
+    const SourceFile *other = sources_find(sources, file->path);
+    if (other == NULL)
+        return source_file_is_on_disk(file);
+    return other->length == file->length && memcmp(other->text, file->text, file->length) == 0;
+}

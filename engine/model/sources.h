@@ -31,6 +31,9 @@ const SourceFile *sources_file(const Sources *sources, unsigned index);
 /* NULL if the file is not held. */
 const SourceFile *sources_find(const Sources *sources, const char *path);
 bool sources_equal(const Sources *a, const Sources *b);
+/* Whether the file has the same bytes on disk; or in another version. */
+bool source_file_is_on_disk(const SourceFile *file);
+bool source_file_is_as_in(const SourceFile *file, const Sources *sources);
 
 /* A copy of the span's bytes. */
 char *sources_span_text(const Sources *sources, Span span);

@@ -10,6 +10,8 @@ const char *toolchain_program(const char *name);
 const char *toolchain_nvcc(GError **error);
 /* The interned folder that holds the toolkit's include/cuda_runtime.h. Runs nothing. */
 const char *toolchain_root(GError **error);
+/* The interned folder of the toolkit's libcudart.so; NULL if that is among the system's own. */
+const char *toolchain_runtime_folder(void);
 /* The interned path of a file that is installed with unrace: beside the executable, or in
  * ../lib/unrace. */
 const char *toolchain_library(const char *name, GError **error);

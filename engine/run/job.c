@@ -1,0 +1,66 @@
+/* Cancelling only sets a flag, which waiting code looks at several times a second; that is what
+ * makes it safe in a signal handler. */
+#include "engine/run/job.h"
+
+#include <stdatomic.h>
+
+#include "engine/model/error.h"
+
+struct Job {
+    JobListener listener;
+    void *data;
+    GMutex speaking;
+    atomic_bool cancelled;
+};
+
+Job *job_new(JobListener listener, void *data)
+{
+    Job *job = g_new0(Job, 1);
+    job->listener = listener;
+    job->data = data;
+    g_mutex_init(&job->speaking);
+    return job;
+}
+
+void job_free(Job *job)
+{
+    g_mutex_clear(&job->speaking);
+    g_free(job);
+}
+
+void job_cancel(Job *job)
+{
+    job->cancelled = true;
+}
+
+bool job_cancelled(Job *job, GError **error)
+{
+    if (!job->cancelled)
+        return false;
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_CANCELLED, "cancelled");
+    return true;
+}
+
+static void tell(Job *job, JobEvent event, const char *text)
+{
+    if (job->listener == NULL)
+        return;
+    g_mutex_lock(&job->speaking);
+    job->listener(event, text, job->data);
+    g_mutex_unlock(&job->speaking);
+}
+
+void job_progress(Job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    tell(job, JOB_PROGRESS, text);
+}
+
+void job_log(Job *job, const char *text)
+{
+    if (*text != '\0')
+        tell(job, JOB_LOG, text);
+}

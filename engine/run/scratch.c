@@ -1,0 +1,102 @@
+/* The folder is removed by a small shell in a session of its own, which waits for a pipe from us
+ * to close. So an orderly end, a crash and SIGKILL all take the same path. */
+#include "engine/run/scratch.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/model/error.h"
+#include "engine/model/sources.h"
+
+struct Scratch {
+    char *path;
+    GPid sweeper;
+    int lifeline;
+    int folders;
+};
+
+/* The second try is for read-only folders, and for programs that were still dying. */
+static const char SWEEP[] = "trap '' HUP INT TERM; read -r _; rm -rf \"$0\" ||"
+                            " { chmod -R u+rwx \"$0\"; rm -rf \"$0\"; } ||"
+                            " { sleep 2; rm -rf \"$0\"; }";
+
+static void leave_session(G_GNUC_UNUSED void *data)
+{
+    setsid();
+}
+
+Scratch *scratch_new(GError **error)
+{
+    const char *parent = sources_path(g_get_tmp_dir());
+    if (!scratch_is_plain(parent) || strpbrk(parent, "=@") != NULL)
+        parent = "/tmp";
+    g_autofree char *path = g_build_filename(parent, "unrace-XXXXXX", NULL);
+    if (g_mkdtemp(path) == NULL) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                    "cannot make a scratch folder in %s: %s; set TMPDIR to another place", parent,
+                    g_strerror(errno));
+        return NULL;
+    }
+    g_autofree Scratch *scratch = g_new0(Scratch, 1);
+    char *argv[] = {"/bin/sh", "-c", (char *)SWEEP, path, NULL};
+    const GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
+    if (!g_spawn_async_with_pipes("/", argv, NULL, flags | G_SPAWN_CLOEXEC_PIPES, leave_session,
+                                  NULL, &scratch->sweeper, &scratch->lifeline, NULL, NULL, error)) {
+        rmdir(path);
+        return NULL;
+    }
+    scratch->path = g_steal_pointer(&path);
+    return g_steal_pointer(&scratch);
+}
+
+void scratch_free(Scratch *scratch)
+{
+    close(scratch->lifeline);
+    while (waitpid(scratch->sweeper, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    g_free(scratch->path);
+    g_free(scratch);
+}
+
+const char *scratch_path(const Scratch *scratch)
+{
+    return scratch->path;
+}
+
+char *scratch_folder(Scratch *scratch, const char *purpose)
+{
+    const int number = g_atomic_int_add(&scratch->folders, 1);
+    char *path = g_strdup_printf("%s/%s%d", scratch->path, purpose, number);
+    mkdir(path, 0700);
+    return path;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *about,
+                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
+{
+    remove(path);
+    return 0;
+}
+
+void scratch_discard(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+bool scratch_write(const char *path, const char *text, gssize length, int mode, GError **error)
+{
+    unlink(path);
+    return g_file_set_contents_full(path, text, length, G_FILE_SET_CONTENTS_NONE, mode, error);
+}
+
+bool scratch_is_plain(const char *word)
+{
+    const char *plain = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+=@";
+    return *word != '\0' && word[strspn(word, plain)] == '\0';
+}
