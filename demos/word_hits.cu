@@ -1,6 +1,5 @@
 // The seeding step of a DNA search: counts the words of a genome that also occur in a query.
-// A first port of word_hits_cpu.c: the loop is shared among threads, and the globals are as they
-// were.
+// A first port of word_hits_cpu.c: threads share the loop, and the globals are as they were.
 #include "word_hits.h"
 #include <algorithm>
 

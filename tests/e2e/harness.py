@@ -117,3 +117,10 @@ class UnraceTest(unittest.TestCase):
         """The findings of `unrace check --format json WORDS`."""
         report = json.loads(self.unrace("check", "--format", "json", *words, status=status).stdout)
         return list(report["findings"])
+
+    def assert_race_free_and_passing(self, program: Path, *words: Word) -> None:
+        """On the simulator: no finding, and the program prints PASS under three thread orders."""
+        self.unrace("check", "--device", "cpu", program, *words)
+        for seed in 1, 22, 333:
+            done = self.unrace("run", "--device", "cpu", "--seed", seed, program, *words)
+            self.assertIn("PASS", done.stdout)

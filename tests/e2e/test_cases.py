@@ -1,0 +1,127 @@
+"""Holds each program of tests/cases to its row of index.tsv.
+
+`check` names the racy variable, and passes the reference repair. `fix` gives the index's answer,
+also blind: with the program's output and exit status hidden, as most real programs have none.
+A repair leaves main() and the asserts alone, has no race, and passes under three thread orders.
+"""
+
+import csv
+import difflib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.e2e.harness import ASKS, CASES, RACES, SUCCESS, UnraceTest, Word
+
+STATUSES = {
+    "repair": {SUCCESS},
+    "clean": {SUCCESS},
+    "refuse": {RACES},
+    "ask": {ASKS},
+    "safe": {SUCCESS, RACES, ASKS},
+}
+BLINDFOLD = '\nint main() { if (freopen("/dev/null", "w", stdout)) checked_main(); return 0; }\n'
+CPU = ["--device", "cpu"]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    group: str
+    expect: str
+    variables: frozenset[str]
+    answer: str
+
+    @property
+    def path(self) -> Path:
+        return CASES / f"{self.name}.cu"
+
+    @property
+    def reference(self) -> Path:
+        return CASES / "fixed" / self.path.name
+
+    @property
+    def needs_its_check(self) -> bool:
+        """The code alone allows two readings."""
+        return "private across a barrier" in self.answer
+
+
+def read_index() -> list[Case]:
+    with open(CASES / "index.tsv", newline="") as index:
+        rows = list(csv.reader(index, delimiter="\t"))[1:]
+    return [Case(n, g, e, frozenset(v.split(",")), answer) for n, g, e, v, answer in rows]
+
+
+def blindfolded(source: str) -> str:
+    return source.replace("int main(", "int checked_main(") + BLINDFOLD
+
+
+def unblindfolded(source: str) -> str:
+    return source.replace(BLINDFOLD, "").replace("int checked_main(", "int main(")
+
+
+def changed_lines(before: str, after: str) -> int:
+    """Not counting functions that were inserted whole, between the file's own."""
+    old, new = before.splitlines(), after.splitlines()
+    return sum(
+        old_end - old_start + new_end - new_start
+        for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(
+            None, old, new, autojunk=False
+        ).get_opcodes()
+        if tag != "equal" and not (tag == "insert" and "}" in new[new_start:new_end])
+    )
+
+
+class Cases(UnraceTest):
+    def assert_names_variable(self, case: Case, text: str) -> None:
+        self.assertTrue(case.variables & set(re.findall(r"\w+", text)), text)
+
+    def check(self, case: Case) -> None:
+        racy = case.expect != "clean"
+        findings = self.findings(*CPU, case.path, status=RACES if racy else SUCCESS)
+        if racy:
+            self.assert_names_variable(case, " ".join(found["variable"] for found in findings))
+        if case.reference.exists():
+            self.assertEqual(self.findings(*CPU, case.reference, status=SUCCESS), [])
+
+    def fix(self, case: Case, source: str, statuses: set[int], *flags: Word) -> str | None:
+        """The file that `fix` saves, or None if it leaves the race to the user."""
+        saved = self.scratch / "saved.cu"
+        given = self.write(case.path.name, source)
+        done = self.unrace("fix", *CPU, *flags, given, "-o", saved, status=None)
+        self.assertIn(done.returncode, statuses, done.stderr)
+        if done.returncode == SUCCESS:
+            return saved.read_text()
+        self.assert_names_variable(case, done.stderr)
+        return None
+
+    def assert_right(self, case: Case, before: str, after: str) -> None:
+        if case.expect == "clean":
+            self.assertEqual(after, before)
+            return
+        self.assertTrue(after.endswith(before[before.index("int main(") :]), "changed main()")
+        for requirement in re.findall(r"assert\(.*\);", before):
+            self.assertIn(requirement, after)
+        if case.reference.exists():
+            allowed = 2 * changed_lines(before, case.reference.read_text()) + 4
+            self.assertLessEqual(changed_lines(before, after), allowed, after)
+        self.assert_race_free_and_passing(self.write("repaired.cu", after))
+
+    def hold(self, case: Case) -> None:
+        self.check(case)
+        before, statuses = case.path.read_text(), STATUSES[case.expect]
+        flags = ["--strategy", "cache"] if case.group == "cache" else []
+        seeing = self.fix(case, before, statuses, *flags)
+        may_ask = {ASKS} if case.needs_its_check else set()
+        blind = self.fix(case, blindfolded(before), statuses | may_ask)
+        for after in {unblindfolded(text) for text in (seeing, blind) if text is not None}:
+            self.assert_right(case, before, after)
+
+
+def holding(case: Case) -> Callable[[Cases], None]:
+    return lambda test: test.hold(case)
+
+
+for row in read_index():
+    setattr(Cases, f"test_{row.name}", holding(row))
