@@ -14,17 +14,28 @@ typedef enum {
     FAMILY_OTHER, /* the new value depends on the old in some other way: x = 2 * x + d */
 } Family;
 
+/* One of the values that an update combines with the old one. */
+typedef struct {
+    const Node *node; /* NULL for the 1 of ++ and -- */
+    bool subtracted;
+} Term;
+
 /* A store whose value or whose guard depends on the old value of the same element:
  *     x += d      x = x + d      x = d + x - e      x++      t = x; x = t + d
  *     x = min(x, d)      x = d < x ? d : x      if (ok && d < x) { x = d; at = i; }
- *     if (d >= x) continue; x = d;      if (d < x || (d == x && i < at)) { x = d; at = i; } */
+ *     if (d >= x) continue; x = d;      if (d < x || (d == x && i < at)) { x = d; at = i; }
+ * Under any other test of the old value, as in `if (x >= d) x -= d`, it is FAMILY_OTHER. */
 typedef struct {
     Family family;
     const Access *write;
     GPtrArray *reads;      /* Access: the reads of the old value that are part of the rule */
+    GPtrArray *steps;      /* Node: the NODE_VARIABLEs and assignments that carry it in locals */
+    GArray *terms;         /* Term; empty if they cannot all be evaluated at the store */
     const Node *operand;   /* d; NULL for ++, -- and wherever no one node is the operand */
-    const Node *guard;     /* the NODE_IF of a min or max that is spelled as a test; or NULL */
-    bool takes_ties;       /* that test is <= or >= */
+    const Node *guard;     /* the outermost NODE_IF that tests the old value; or NULL */
+    const Node *test;      /* the part of its condition that does */
+    bool test_holds;       /* the store runs when `test` is true, not when it is false */
+    bool takes_ties;       /* the test of a min or max lets an equal value through */
     const Node *tie_break; /* `i < at`, where the test has such a part; or NULL */
     GPtrArray *companions; /* Access: the other stores to memory under that guard */
     bool guards_more;      /* the guard also governs something besides those stores */
@@ -32,10 +43,18 @@ typedef struct {
     bool value_used;
 } Update;
 
-/* NULL if the store is a plain overwrite. */
+/* NULL if the store is a plain overwrite. An ACCESS_ATOMIC such as atomicMax() is an update too. */
 Update *update_of(const Access *write);
 void update_free(Update *update);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Update, update_free)
+
+/* Whether two accesses of one thread are to the same element, however it is spelled. */
+bool update_same_element(const Access *a, const Access *b);
+/* Whether the expression would have the same value at `later`, as far as this thread's own
+ * assignments go. */
+bool update_keeps_value(const Node *expression, const Node *later);
+/* Whether nothing uses the value of the expression. */
+bool update_is_discarded(const Node *expression);
 
 /* "sum", "minimum", ... */
 const char *family_name(Family family);

@@ -1,0 +1,33 @@
+/* How a file is laid out, and where its lines, comments and directives are. Offsets are bytes. */
+#pragma once
+
+#include "engine/model/sources.h"
+
+typedef struct {
+    const char *line_end; /* "\n" or "\r\n" */
+    const char *unit;     /* one level of indentation; interned */
+    bool brace_alone;     /* the '{' of a branch or loop stands on a line of its own */
+} Style;
+
+Style layout_style(const SourceFile *file);
+
+unsigned layout_line_start(const SourceFile *file, unsigned offset);
+/* The white space that starts the offset's line; interned. */
+const char *layout_indent(const SourceFile *file, unsigned offset);
+/* Whether only white space stands before the offset on its line. */
+bool layout_starts_line(const SourceFile *file, unsigned offset);
+/* The start of the next line, if only white space and comments stand before it; else 0. */
+unsigned layout_next_line(const SourceFile *file, unsigned offset);
+/* The start of the comment lines that lead the offset's line, or of that line. */
+unsigned layout_lead(const SourceFile *file, unsigned offset);
+/* The first byte from `offset` on that is neither white space nor comment. */
+unsigned layout_next_code(const SourceFile *file, unsigned offset);
+/* The end of the last code in a range that starts outside comments and strings. */
+unsigned layout_code_end(const SourceFile *file, unsigned start, unsigned end);
+/* The start of the line below the file's opening #includes, outside any #if. */
+unsigned layout_preamble_end(const SourceFile *file);
+
+/* `lines`, as in rewrite.h, in the file's style: each with the indentation and a line end. */
+char *layout_lines(const Style *style, const char *indent, const char *lines);
+/* The same on one line, with block comments for line comments. */
+char *layout_inline(const Style *style, const char *lines);

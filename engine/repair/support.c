@@ -1,0 +1,81 @@
+/* Support code goes below the file's opening #includes, where every function can use it and the
+ * user's own macros cannot yet reach it. Each file stands in an include guard. That keeps it
+ * single when a header and its includer both get one, and it is how a later repair finds it. */
+#include "engine/repair/support.h"
+
+#include <string.h>
+
+#include "engine/repair/layout.h"
+
+static const char ONCE[] = "#pragma once\n", NEEDS[] = "#include \"", GUARD[] = "#ifndef UNRACE_",
+                  GUARD_END[] = "#endif // UNRACE_", INDENT[] = "    ";
+
+static const char *support_text(const char *name)
+{
+    for (const SupportFile *support = SUPPORT_FILES; support->name != NULL; support++)
+        if (g_str_equal(support->name, name))
+            return strstr(support->text, ONCE) + strlen(ONCE);
+    return NULL;
+}
+
+static bool has_line(const SourceFile *file, const char *prefix, const char *rest)
+{
+    g_autofree char *line = g_strconcat(prefix, rest, NULL);
+    for (const char *at = file->text; (at = strstr(at, line)) != NULL; at++)
+        if (g_ascii_isspace(at[strlen(line)]) && layout_starts_line(file, at - file->text))
+            return true;
+    return false;
+}
+
+/* Below the support code that the file has already. */
+static unsigned insertion_point(const SourceFile *file)
+{
+    const char *last = g_strrstr(file->text, GUARD_END);
+    const char *line_end = last != NULL ? strchr(last, '\n') : NULL;
+    return line_end != NULL ? (unsigned)(line_end + 1 - file->text) : layout_preamble_end(file);
+}
+
+/* Appends a line of a support file, with the tabs that layout_lines() expects. */
+static void append_line(GString *lines, const char *line)
+{
+    for (; g_str_has_prefix(line, INDENT); line += strlen(INDENT))
+        g_string_append_c(lines, '\t');
+    g_string_append_printf(lines, "%s\n", line);
+}
+
+bool support_insert(Patch *patch, const SourceFile *file, const char *name)
+{
+    const char *text = support_text(name);
+    g_autofree char *guard = g_ascii_strup(name, -1);
+    if (text == NULL || has_line(file, GUARD, guard))
+        return text != NULL;
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_auto(GStrv) split = g_strsplit(text, "\n", -1);
+    for (char **line = split; *line != NULL; line++) {
+        if (!g_str_has_prefix(*line, NEEDS)) {
+            append_line(body, *line);
+            continue;
+        }
+        char *needed = g_strdelimit(*line + strlen(NEEDS), ".", '\0');
+        if (!support_insert(patch, file, needed))
+            return false;
+    }
+    const unsigned offset = insertion_point(file);
+    const bool below_text = layout_line_start(file, offset) > 0;
+    g_autofree char *lines = g_strdup_printf(
+        "%s%s%s\n#define UNRACE_%s\n%s\n%s%s\n%s", below_text ? "\n" : "", GUARD, guard, guard,
+        g_strstrip(body->str), GUARD_END, guard, below_text ? "" : "\n");
+    const Style style = layout_style(file);
+    g_autofree char *styled = layout_lines(&style, "", lines);
+    patch_insert(patch, file->path, offset, styled);
+    return true;
+}
+
+void support_include(Patch *patch, const SourceFile *file, const char *header)
+{
+    g_autofree char *bracketed = g_strdup_printf("<%s>", header);
+    if (has_line(file, "#include ", bracketed))
+        return;
+    g_autofree char *line = g_strconcat("#include ", bracketed, layout_style(file).line_end, NULL);
+    patch_insert(patch, file->path, layout_preamble_end(file), line);
+}
