@@ -30,6 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parser, parser_free)
 /* Fails only if libclang does; mistakes in the code go to Program.errors. */
 Program *parser_parse(Parser *parser, const Sources *sources, GError **error);
 
+/* With no kernels yet. */
+Program *program_new(const Sources *sources);
 Program *program_ref(const Program *program);
 void program_unref(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)

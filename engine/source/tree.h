@@ -38,7 +38,7 @@ struct Type {
 };
 
 typedef enum {
-    STORAGE_LOCAL, /* one for each thread: locals, parameters, `this` */
+    STORAGE_LOCAL, /* one for each thread: locals, parameters, and `this` as a reference */
     STORAGE_SHARED,
     STORAGE_DEVICE,   /* __device__, __managed__, or static in device code */
     STORAGE_CONSTANT, /* __constant__, and constants at file scope */
@@ -156,7 +156,7 @@ struct Node {
     const Kernel *kernel;
     const Node *parent;
     GPtrArray *children; /* Node, in source order; the named parts below are among them */
-    Span span;           /* its text in the user's file; inside a macro, the whole macro call's */
+    Span span;           /* its text; the whole macro call's, if it is not within one argument */
     Span extent;         /* with its parentheses; for a statement, with its #pragma and its ';' */
     /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
      * A statement that merely starts or ends with a whole macro call is still exact. */
@@ -224,6 +224,9 @@ const Node *node_common_ancestor(const Node *a, const Node *b);
 const Node *node_child_towards(const Node *ancestor, const Node *node);
 unsigned node_position(const Node *node); /* among its parent's children */
 
+/* Whether it names an object, which has an address, rather than a value. */
+bool node_is_lvalue(const Node *node);
+bool node_is_assembly(const Node *node);
 bool node_is_loop(const Node *node);
 /* Whether it stands in a block, or as the body of a branch, loop or label. */
 bool node_is_statement(const Node *node);
@@ -247,6 +250,8 @@ bool node_equivalent(const Node *a, const Node *b);
 /* Whether evaluating it may write, print, synchronise or call something unknown. Writes to the
  * locals of a function that it calls do not count. */
 bool node_has_effects(const Node *node);
+/* The Accesses at it and below it, in tree order. */
+GPtrArray *node_accesses(const Node *node);
 /* Whether it holds an access to the variable. */
 bool node_touches(const Node *node, const Variable *variable);
 /* Its text in the user's file. */
@@ -260,5 +265,9 @@ Space variable_space(const Variable *variable);
 bool variable_is_fixed(const Variable *variable);
 /* Whether the name can be used in a statement placed just before `statement`. */
 bool variable_in_scope(const Variable *variable, const Node *statement);
+
+bool type_is_integer(const Type *type); /* bool and enums too */
+/* What is left under all its pointers and arrays. */
+const Type *type_innermost(const Type *type);
 
 const char *operator_text(Operator op);

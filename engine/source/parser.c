@@ -1,0 +1,215 @@
+/* Drives libclang: one translation unit for each of the program's, parsed as device code. A unit's
+ * leading #includes are compiled once, so a later version costs only its own text. */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "engine/model/error.h"
+#include "engine/source/unit.h"
+
+#define PRELUDE_PATH "/unrace/prelude.h"
+
+/* What nvcc knows and clang does not. */
+static const char prelude[] =
+    "#pragma clang system_header\n"
+    "#undef __managed__\n"
+    "#define __managed__ __attribute__((device))\n"
+    "template <class T> __device__ void __stcg(T *, T);\n"
+    "template <class T> __device__ void __stcs(T *, T);\n"
+    "template <class T> __device__ void __stwb(T *, T);\n"
+    "template <class T> __device__ void __stwt(T *, T);\n"
+    "template <class A, class B> __host__ auto min(A a, B b) -> decltype(a + b);\n"
+    "template <class A, class B> __host__ auto max(A a, B b) -> decltype(a + b);\n";
+
+struct Parser {
+    GMutex lock;
+    CXIndex index;
+    GPtrArray *arguments; /* char * */
+    GHashTable *units;    /* path -> CXTranslationUnit */
+    char *cuda_root;
+};
+
+/* clang's own headers lie beside the library, or beside the folder that a distribution puts it in. */
+static char *resource_folder(void)
+{
+    const char *version = strpbrk(unit_intern(clang_getClangVersion()), "123456789");
+    const int major = (int)g_ascii_strtoll(version, NULL, 10);
+    Dl_info library = {0};
+    dladdr(clang_getClangVersion, &library);
+    g_autofree char *folder = g_path_get_dirname(sources_path(library.dli_fname));
+    g_autofree char *beside = g_strdup_printf("%s/clang/%d", folder, major);
+    if (g_file_test(beside, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer(&beside);
+    return g_strdup_printf("%s/../llvm-%d/lib/clang/%d", folder, major, major);
+}
+
+static void add_each(GPtrArray *arguments, const char *flag, char *const *values)
+{
+    for (; values != NULL && *values != NULL; values++) {
+        g_ptr_array_add(arguments, g_strdup(flag));
+        g_ptr_array_add(arguments, g_strdup(*values));
+    }
+}
+
+/* The flags of nvcc that change what the source means. */
+static void add_nvcc_flags(GPtrArray *arguments, char *const *flags)
+{
+    static const struct {
+        const char *nvcc, *clang;
+    } known[] = {
+        {"-I", "-I"},
+        {"-D", "-D"},
+        {"-U", "-U"},
+        {"-isystem", "-isystem"},
+        {"-include", "-include"},
+        {"-std", "-std="},
+        {"--std", "-std="},
+        {"--include-path", "-I"},
+        {"--define-macro", "-D"},
+        {"--system-include", "-isystem"},
+        {"--pre-include", "-include"},
+    };
+    for (; flags != NULL && *flags != NULL; flags++)
+        for (unsigned i = 0; i < G_N_ELEMENTS(known); i++) {
+            if (!g_str_has_prefix(*flags, known[i].nvcc))
+                continue;
+            const char *value = *flags + strlen(known[i].nvcc);
+            value = *value == '\0' && flags[1] != NULL ? *++flags : value + (*value == '=');
+            g_ptr_array_add(arguments, g_strconcat(known[i].clang, value, NULL));
+            break;
+        }
+}
+
+static GPtrArray *arguments_new(const Settings *settings, const char *cuda_root)
+{
+    static const char fixed[] =
+        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -std=c++17 -fgpu-rdc -nocudalib -w "
+        "-ferror-limit=0 -fno-spell-checking -Wno-register -Wno-c++11-narrowing -D__declspec(x)= "
+        "-include " PRELUDE_PATH;
+    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) words = g_strsplit(fixed, " ", 0);
+    for (char **word = words; *word != NULL; word++)
+        g_ptr_array_add(arguments, g_strdup(*word));
+    g_autofree char *resources = resource_folder();
+    g_ptr_array_add(arguments, g_strconcat("-resource-dir=", resources, NULL));
+    g_ptr_array_add(arguments, g_strconcat("--cuda-path=", cuda_root, NULL));
+    g_ptr_array_add(arguments, g_strconcat("-isystem", cuda_root, "/include/cccl", NULL));
+    add_each(arguments, "-I", settings->include_dirs);
+    add_each(arguments, "-D", settings->defines);
+    add_nvcc_flags(arguments, settings->nvcc_flags);
+    g_ptr_array_add(arguments, g_strdup("-UNDEBUG")); /* requirements count in every build */
+    return arguments;
+}
+
+Parser *parser_new(const Settings *settings, const char *cuda_root)
+{
+    Parser *parser = g_new0(Parser, 1);
+    g_mutex_init(&parser->lock);
+    const CXIndexOptions options = {.Size = sizeof options, .StorePreamblesInMemory = 1};
+    parser->index = clang_createIndexWithOptions(&options);
+    clang_toggleCrashRecovery(false); /* it would take over the program's signal handlers */
+    parser->arguments = arguments_new(settings, cuda_root);
+    parser->units =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)clang_disposeTranslationUnit);
+    parser->cuda_root = g_strconcat(sources_path(cuda_root), "/include/", NULL);
+    return parser;
+}
+
+void parser_free(Parser *parser)
+{
+    g_hash_table_unref(parser->units);
+    clang_disposeIndex(parser->index);
+    g_ptr_array_unref(parser->arguments);
+    g_free(parser->cuda_root);
+    g_mutex_clear(&parser->lock);
+    g_free(parser);
+}
+
+static GArray *unsaved_files(const Sources *sources)
+{
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct CXUnsavedFile));
+    struct CXUnsavedFile unsaved = {PRELUDE_PATH, prelude, sizeof prelude - 1};
+    g_array_append_val(files, unsaved);
+    for (unsigned i = 0; i < sources_count(sources); i++) {
+        const SourceFile *file = sources_file(sources, i);
+        unsaved = (struct CXUnsavedFile){file->path, file->text, file->length};
+        g_array_append_val(files, unsaved);
+    }
+    return files;
+}
+
+static CXTranslationUnit translate(Parser *parser, const Sources *sources, const char *path)
+{
+    g_autoptr(GArray) unsaved = unsaved_files(sources);
+    struct CXUnsavedFile *files = (void *)unsaved->data;
+    CXTranslationUnit clang = g_hash_table_lookup(parser->units, path);
+    if (clang != NULL && clang_reparseTranslationUnit(clang, unsaved->len, files, 0) == 0)
+        return clang;
+    clang = clang_parseTranslationUnit(
+        parser->index, path, (const char *const *)parser->arguments->pdata, parser->arguments->len,
+        files, unsaved->len,
+        CXTranslationUnit_PrecompiledPreamble | CXTranslationUnit_CreatePreambleOnFirstParse |
+            CXTranslationUnit_KeepGoing);
+    g_hash_table_insert(parser->units, (void *)path, clang);
+    return clang;
+}
+
+typedef struct {
+    const Parser *parser;
+    const Unit *unit;
+} Inclusions;
+
+static void add_user_file(CXFile file, CXSourceLocation *stack G_GNUC_UNUSED,
+                          unsigned depth G_GNUC_UNUSED, void *data)
+{
+    const Inclusions *inclusions = data;
+    const Unit *unit = inclusions->unit;
+    if (clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->clang, file, 0)))
+        return;
+    const char *path = sources_path(unit_intern(clang_getFileName(file)));
+    if (g_str_equal(path, PRELUDE_PATH) || g_str_has_prefix(path, inclusions->parser->cuda_root))
+        return;
+    g_hash_table_insert(unit->paths, file, (void *)path);
+    if (sources_find(unit->program->sources, path) != NULL)
+        return;
+    size_t length = 0;
+    const char *text = clang_getFileContents(unit->clang, file, &length);
+    g_autoptr(Sources) without = unit->program->sources;
+    unit->program->sources = sources_with(without, path, text != NULL ? text : "", length);
+}
+
+static void add_errors(const Unit *unit)
+{
+    for (unsigned i = 0; i < clang_getNumDiagnostics(unit->clang); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(unit->clang, i);
+        const CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
+        ParseError error = {unit_position(unit, location), NULL};
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error &&
+            error.span.file != NULL) {
+            clang_getFileLocation(location, NULL, &error.span.line, &error.span.column,
+                                  &error.span.start);
+            error.span.end = error.span.start;
+            error.message = g_strdup(unit_intern(clang_getDiagnosticSpelling(diagnostic)));
+            g_array_append_val(unit->program->errors, error);
+        }
+        clang_disposeDiagnostic(diagnostic);
+    }
+}
+
+Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser->lock);
+    g_autoptr(Program) program = program_new(sources);
+    for (unsigned i = 0; i < sources_unit_count(sources); i++) {
+        const char *path = sources_file(sources, i)->path;
+        g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+        const Unit unit = {translate(parser, sources, path), program, paths};
+        if (unit.clang == NULL) {
+            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL, "libclang could not read %s", path);
+            return NULL;
+        }
+        clang_getInclusions(unit.clang, add_user_file, &(Inclusions){parser, &unit});
+        add_errors(&unit);
+        unit_add_kernels(&unit);
+    }
+    return g_steal_pointer(&program);
+}

@@ -1,0 +1,62 @@
+#include "engine/source/program.h"
+
+#include "engine/model/each.h"
+
+static void kernel_free(Kernel *kernel)
+{
+    FOR_EACH (Node, node, kernel->nodes) {
+        g_ptr_array_unref(node->children);
+        g_clear_pointer(&node->parameters, g_ptr_array_unref);
+    }
+    FOR_EACH (Variable, variable, kernel->variables)
+        g_ptr_array_unref(variable->accesses);
+    g_ptr_array_unref(kernel->nodes);
+    g_ptr_array_unref(kernel->variables);
+    g_ptr_array_unref(kernel->parameters);
+    g_ptr_array_unref(kernel->accesses);
+    g_free(kernel);
+}
+
+static void parse_error_clear(ParseError *error)
+{
+    g_free(error->message);
+}
+
+Program *program_new(const Sources *sources)
+{
+    Program *program = g_atomic_rc_box_new0(Program);
+    program->sources = sources_ref(sources);
+    program->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+    program->errors = g_array_new(FALSE, FALSE, sizeof(ParseError));
+    g_array_set_clear_func(program->errors, (GDestroyNotify)parse_error_clear);
+    program->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return program;
+}
+
+Program *program_ref(const Program *program)
+{
+    return g_atomic_rc_box_acquire((Program *)program);
+}
+
+static void program_clear(Program *program)
+{
+    sources_unref(program->sources);
+    g_ptr_array_unref(program->kernels);
+    g_array_unref(program->errors);
+    g_hash_table_unref(program->types);
+}
+
+void program_unref(Program *program)
+{
+    g_atomic_rc_box_release_full(program, (GDestroyNotify)program_clear);
+}
+
+GPtrArray *program_twins(const Node *node)
+{
+    GPtrArray *twins = g_ptr_array_new();
+    FOR_EACH (const Kernel, kernel, node->kernel->program->kernels)
+        FOR_EACH (Node, other, kernel->nodes)
+            if (other->kind == node->kind && span_equal(other->span, node->span))
+                g_ptr_array_add(twins, other);
+    return twins;
+}

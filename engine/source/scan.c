@@ -1,0 +1,78 @@
+#include "engine/source/scan.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+const char *scan_blanks(const char *text)
+{
+    for (;;) {
+        if (g_ascii_isspace(*text) || (*text == '\\' && g_ascii_isspace(text[1]))) {
+            text++;
+        } else if (text[0] == '/' && text[1] == '/') {
+            text = strchrnul(text, '\n');
+        } else if (text[0] == '/' && text[1] == '*') {
+            const char *end = strstr(text + 2, "*/");
+            text = end != NULL ? end + 2 : strchr(text, '\0');
+        } else {
+            return text;
+        }
+    }
+}
+
+static bool is_word_byte(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80) != 0;
+}
+
+static const char *scan_word(const char *text)
+{
+    const bool is_number = g_ascii_isdigit(*text);
+    while (is_word_byte(*text) || (is_number && *text == '\''))
+        text++;
+    return text;
+}
+
+static const char *scan_literal(const char *text)
+{
+    const char quote = *text++;
+    while (*text != '\0' && *text != quote && *text != '\n')
+        text += *text == '\\' && text[1] != '\0' ? 2 : 1;
+    return text + (*text == quote);
+}
+
+static const char *scan_token(const char *text)
+{
+    if (is_word_byte(*text))
+        return scan_word(text);
+    if (*text == '"' || *text == '\'')
+        return scan_literal(text);
+    return text + (*text != '\0');
+}
+
+const char *scan_item(const char *text)
+{
+    int depth = 0;
+    for (; *text != '\0'; text = scan_blanks(text)) {
+        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
+        text = scan_token(text);
+        if (depth <= 0)
+            break;
+    }
+    return text;
+}
+
+const char *scan_macro_call(const char *text)
+{
+    const char *name_end = scan_token(text);
+    const char *next = scan_blanks(name_end);
+    return *next == '(' ? scan_item(next) : name_end;
+}
+
+const char *scan_until(const char *text, const char *stops)
+{
+    text = scan_blanks(text);
+    while (strchr(stops, *text) == NULL && strchr(")]}", *text) == NULL)
+        text = scan_blanks(scan_item(text));
+    return text;
+}

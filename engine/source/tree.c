@@ -1,0 +1,375 @@
+/* Questions about the shape of a kernel's tree and the meaning of its expressions. */
+#include "engine/source/tree.h"
+
+#include "engine/model/each.h"
+#include "engine/source/program.h"
+
+unsigned node_end_id(const Node *node)
+{
+    while (node->children->len > 0)
+        node = node_child(node, node->children->len - 1);
+    return node->id + 1;
+}
+
+bool node_contains(const Node *outer, const Node *inner)
+{
+    return outer->kernel == inner->kernel && outer->id <= inner->id &&
+           inner->id < node_end_id(outer);
+}
+
+const Node *node_common_ancestor(const Node *a, const Node *b)
+{
+    while (a != NULL && !node_contains(a, b))
+        a = a->parent;
+    return a;
+}
+
+const Node *node_child_towards(const Node *ancestor, const Node *node)
+{
+    while (node != NULL && node->parent != ancestor)
+        node = node->parent;
+    return node;
+}
+
+unsigned node_position(const Node *node)
+{
+    unsigned position = 0;
+    if (node->parent != NULL)
+        g_ptr_array_find(node->parent->children, node, &position);
+    return position;
+}
+
+bool node_is_lvalue(const Node *node)
+{
+    switch (node->kind) {
+    case NODE_NAME:
+    case NODE_INDEX:
+    case NODE_ASSIGN:
+        return true;
+    case NODE_MEMBER:
+        return node->arrow || node_is_lvalue(node_child(node, 0));
+    case NODE_UNARY:
+        return node->op == OP_DEREFERENCE;
+    case NODE_INCREMENT:
+        return !node->postfix;
+    case NODE_CONDITIONAL:
+        return node_is_lvalue(node->body) && node_is_lvalue(node->otherwise);
+    case NODE_CAST:
+    case NODE_CALL:
+        return node->type->is_reference;
+    default:
+        return false;
+    }
+}
+
+bool node_is_assembly(const Node *node)
+{
+    return node->kind == NODE_OTHER && g_strcmp0(node->name, "asm") == 0;
+}
+
+bool node_is_loop(const Node *node)
+{
+    return node->kind == NODE_FOR || node->kind == NODE_WHILE || node->kind == NODE_DO;
+}
+
+bool node_is_statement(const Node *node)
+{
+    const Node *parent = node->parent;
+    if (parent == NULL || parent->kind >= NODE_ASSERT)
+        return false;
+    return parent->kind == NODE_BLOCK || node == parent->body || node == parent->otherwise;
+}
+
+const Node *node_statement(const Node *node)
+{
+    while (node->parent != NULL && !node_is_statement(node))
+        node = node->parent;
+    return node;
+}
+
+const Node *node_frame(const Node *node)
+{
+    for (; node->parent != NULL; node = node->parent)
+        if (node == node->parent->body &&
+            (node->parent->kind == NODE_CALL || node->parent->kind == NODE_LAMBDA))
+            break;
+    return node;
+}
+
+const char *node_unsound(const Node *node)
+{
+    const Node *frame = node_frame(node);
+    if (frame->parent != NULL && frame->parent->kind == NODE_LAMBDA)
+        return node_unsound(frame->parent);
+    return node->span.file == NULL ? "it is in a library's header" : frame->unsound;
+}
+
+unsigned node_argument_count(const Node *call)
+{
+    return call->children->len - call->has_object - (call->body != NULL);
+}
+
+const Node *node_argument(const Node *call, unsigned index)
+{
+    return index < node_argument_count(call) ? node_child(call, index + call->has_object) : NULL;
+}
+
+/* The index of the first of the kernel's accesses at this node or after it. */
+static unsigned first_access_from(const Kernel *kernel, unsigned id)
+{
+    unsigned low = 0, high = kernel->accesses->len;
+    while (low < high) {
+        const unsigned middle = (low + high) / 2;
+        if (((const Access *)kernel->accesses->pdata[middle])->node->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+GPtrArray *node_accesses(const Node *node)
+{
+    GPtrArray *accesses = g_ptr_array_new();
+    const unsigned end = first_access_from(node->kernel, node_end_id(node));
+    for (unsigned i = first_access_from(node->kernel, node->id); i < end; i++)
+        g_ptr_array_add(accesses, node->kernel->accesses->pdata[i]);
+    return accesses;
+}
+
+/* Whether its value could be worked out again later: it loads nothing, and calls nothing impure. */
+static bool is_repeatable(const Node *expression)
+{
+    FOR_EACH_NODE (node, expression) {
+        const bool is_pure = node->call == CALL_PURE || node->call == CALL_MIN ||
+                             node->call == CALL_MAX || node->call == CALL_GROUP ||
+                             node->call == CALL_USER;
+        if ((node->kind == NODE_CALL && !is_pure) || node->kind == NODE_ASSIGN ||
+            node->kind == NODE_INCREMENT || node_is_assembly(node))
+            return false;
+    }
+    g_autoptr(GPtrArray) accesses = node_accesses(expression);
+    FOR_EACH (const Access, access, accesses)
+        if (variable_is_memory(access->variable))
+            return false;
+    return true;
+}
+
+static bool keeps_value(const Type *from, const Type *to)
+{
+    if (type_is_integer(from) && type_is_integer(to))
+        return to->size >= MIN(from->size, sizeof(int));
+    if (from->element != NULL && to->element != NULL)
+        return from->element->name == to->element->name;
+    return from->name == to->name;
+}
+
+const Node *node_resolve(const Node *node)
+{
+    for (;;) {
+        const Node *next = NULL;
+        if (node->kind == NODE_CAST)
+            next = node_child(node, 0);
+        else if (node->kind == NODE_NAME && node->variable->initialiser != NULL &&
+                 (node->variable->type->is_reference ||
+                  (variable_is_fixed(node->variable) && is_repeatable(node->variable->initialiser))))
+            next = node->variable->initialiser;
+        /* An initialiser comes before its uses, except in `int i = i`. */
+        if (next == NULL || !keeps_value(next->type, node->type) ||
+            (node->kind == NODE_NAME && node_end_id(next) > node->id))
+            return node;
+        node = next;
+    }
+}
+
+static bool same_label(const Node *a, const Node *b)
+{
+    if (a->kind == NODE_CONSTANT) {
+        g_autofree char *first = node_text(a), *second = node_text(b);
+        return g_str_equal(first, second);
+    }
+    if (a->kind == NODE_CAST)
+        return a->type->name == b->type->name;
+    return a->variable == b->variable && a->name == b->name && a->op == b->op &&
+           a->postfix == b->postfix && a->builtin == b->builtin && a->axis == b->axis;
+}
+
+bool node_equivalent(const Node *a, const Node *b)
+{
+    if (a->is_constant && b->is_constant)
+        return a->constant == b->constant;
+    a = node_resolve(a);
+    b = node_resolve(b);
+    if (a == b || (a->is_constant && b->is_constant))
+        return a == b || a->constant == b->constant;
+    if (a->kind != b->kind || a->children->len != b->children->len || !same_label(a, b))
+        return false;
+    if (a->kind == NODE_CALL && a->body != NULL && !span_equal(a->body->span, b->body->span))
+        return false;
+    for (unsigned i = 0; i < a->children->len; i++) {
+        const bool is_callee = a->kind == NODE_CALL && node_child(a, i) == a->body;
+        if (!is_callee && !node_equivalent(node_child(a, i), node_child(b, i)))
+            return false;
+    }
+    return a->kind != NODE_LAMBDA && (a->kind != NODE_OTHER || a->name != NULL);
+}
+
+static bool is_declared_within(const Variable *variable, const Node *node)
+{
+    const Node *origin = variable->declaration != NULL ? variable->declaration : variable->initialiser;
+    if (variable->storage != STORAGE_LOCAL)
+        return false;
+    return origin != NULL ? node_contains(node, origin) : g_str_equal(variable->name, "this");
+}
+
+bool node_has_effects(const Node *root)
+{
+    FOR_EACH_NODE (node, root) {
+        const bool is_quiet = node->call == CALL_USER || node->call == CALL_PURE ||
+                              node->call == CALL_MIN || node->call == CALL_MAX ||
+                              node->call == CALL_GROUP;
+        if ((node->kind == NODE_CALL && !is_quiet) || node_is_assembly(node))
+            return true;
+    }
+    g_autoptr(GPtrArray) accesses = node_accesses(root);
+    FOR_EACH (const Access, access, accesses)
+        if (access->kind != ACCESS_READ && !(node_frame(access->node) != node_frame(root) &&
+                                             is_declared_within(access->variable, root)))
+            return true;
+    return false;
+}
+
+bool node_touches(const Node *node, const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (node_contains(node, access->node))
+            return true;
+    return false;
+}
+
+char *node_text(const Node *node)
+{
+    return sources_span_text(node->kernel->program->sources, node->span);
+}
+
+/* The variable that an expression such as `*p`, `a[i][j]` or `x += 1` is an element of. */
+static const Variable *element_root(const Node *node)
+{
+    while (node->kind == NODE_INDEX || node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT ||
+           node->op == OP_DEREFERENCE)
+        node = node_child(node, 0);
+    return node->variable;
+}
+
+const char *node_type_text(const Node *node)
+{
+    const Node *frame = node_frame(node);
+    if (frame->parent != NULL && frame->parent->kind == NODE_LAMBDA)
+        frame = node_frame(frame->parent);
+    if (!frame->is_generic)
+        return node->type->spelling;
+    const Variable *root = element_root(node);
+    if (root != NULL && root->written_type != NULL &&
+        type_innermost(root->type)->name == node->type->name)
+        return root->written_type;
+    g_autoptr(GPtrArray) twins = program_twins(node);
+    FOR_EACH (const Node, twin, twins)
+        if (twin->type->name != node->type->name)
+            return NULL;
+    return node->type->name;
+}
+
+bool variable_is_memory(const Variable *variable)
+{
+    return variable->storage != STORAGE_LOCAL && variable->storage != STORAGE_CONSTANT;
+}
+
+Space variable_space(const Variable *variable)
+{
+    return variable->storage == STORAGE_SHARED ? SPACE_SHARED : SPACE_GLOBAL;
+}
+
+bool variable_is_fixed(const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (access->kind != ACCESS_READ)
+            return false;
+    return !variable_is_memory(variable) && !variable->escapes;
+}
+
+/* The frame whose names a lambda's body can see too, or NULL. */
+static const Node *lambda_around(const Node *frame)
+{
+    if (frame->parent != NULL && frame->parent->kind == NODE_LAMBDA)
+        return frame->parent;
+    FOR_EACH (const Node, node, frame->kernel->nodes)
+        if (node->kind == NODE_LAMBDA && node->id < frame->id &&
+            span_contains(node->span, frame->span))
+            return node;
+    return NULL;
+}
+
+static bool is_parameter_of(const Variable *variable, const Node *frame)
+{
+    if (frame->parent == NULL)
+        return variable->parameter >= 0;
+    return frame->parent->parameters != NULL &&
+           g_ptr_array_find(frame->parent->parameters, variable, NULL);
+}
+
+/* By position in the text, so that it holds for every copy of the function. */
+static bool is_declared_before(const Node *declaration, const Node *statement)
+{
+    const Node *scope = declaration->parent;
+    if (scope->kind == NODE_DECLARATION)
+        scope = scope->parent;
+    return span_contains(scope->span, statement->span) &&
+           (declaration->span.end <= statement->span.start ||
+            (!declaration->exact && declaration->id < statement->id));
+}
+
+bool variable_in_scope(const Variable *variable, const Node *statement)
+{
+    const Node *frame = node_frame(statement);
+    if (variable->storage == STORAGE_BUFFER && variable->parameter < 0)
+        return false;
+    if (variable->declaration != NULL && variable->storage != STORAGE_LOCAL)
+        return is_declared_before(variable->declaration, statement);
+    if (variable->declaration != NULL && node_frame(variable->declaration) == frame)
+        return is_declared_before(variable->declaration, statement);
+    if (variable->storage != STORAGE_LOCAL && variable->storage != STORAGE_BUFFER)
+        return variable->span.file != statement->span.file ||
+               variable->span.start < statement->span.start;
+    if (is_parameter_of(variable, frame))
+        return true;
+    const Node *lambda = lambda_around(frame);
+    return lambda != NULL && variable_in_scope(variable, lambda);
+}
+
+bool type_is_integer(const Type *type)
+{
+    return type->kind == TYPE_BOOL || type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED;
+}
+
+const Type *type_innermost(const Type *type)
+{
+    while (type->element != NULL)
+        type = type->element;
+    return type;
+}
+
+const char *operator_text(Operator op)
+{
+    static const char *const texts[] = {
+        [OP_NONE] = "",         [OP_ADD] = "+",          [OP_SUBTRACT] = "-",
+        [OP_MULTIPLY] = "*",    [OP_DIVIDE] = "/",       [OP_REMAINDER] = "%",
+        [OP_SHIFT_LEFT] = "<<", [OP_SHIFT_RIGHT] = ">>", [OP_AND] = "&",
+        [OP_OR] = "|",          [OP_XOR] = "^",          [OP_LESS] = "<",
+        [OP_GREATER] = ">",     [OP_LESS_EQUAL] = "<=",  [OP_GREATER_EQUAL] = ">=",
+        [OP_EQUAL] = "==",      [OP_NOT_EQUAL] = "!=",   [OP_LOGICAL_AND] = "&&",
+        [OP_LOGICAL_OR] = "||", [OP_COMMA] = ",",        [OP_PLUS] = "+",
+        [OP_NEGATE] = "-",      [OP_COMPLEMENT] = "~",   [OP_NOT] = "!",
+        [OP_ADDRESS] = "&",     [OP_DEREFERENCE] = "*",
+    };
+    return texts[op];
+}

@@ -1,0 +1,102 @@
+/* libclang's types as plain ones. A program keeps one Type for each spelling. */
+#include "engine/source/unit.h"
+
+static TypeKind kind_of(CXType canonical, const char *name)
+{
+    switch (canonical.kind) {
+    case CXType_Bool:
+        return TYPE_BOOL;
+    case CXType_Char_U ... CXType_UInt128:
+        return TYPE_UNSIGNED;
+    case CXType_Char_S ... CXType_Int128:
+    case CXType_Enum:
+        return TYPE_SIGNED;
+    case CXType_Float ... CXType_LongDouble:
+        return TYPE_FLOAT;
+    case CXType_Pointer:
+        return TYPE_POINTER;
+    case CXType_ConstantArray:
+    case CXType_IncompleteArray:
+        return TYPE_ARRAY;
+    case CXType_Record:
+        return g_str_equal(name, "__half") || g_str_equal(name, "__nv_bfloat16") ? TYPE_HALF
+                                                                                 : TYPE_RECORD;
+    default:
+        return TYPE_OTHER;
+    }
+}
+
+static const char *unqualified_spelling(CXType type)
+{
+    return unit_intern(clang_getTypeSpelling(clang_getUnqualifiedType(type)));
+}
+
+static CXType element_of(CXType type, TypeKind kind)
+{
+    CXType (*const get)(CXType) =
+        kind == TYPE_POINTER ? clang_getPointeeType : clang_getArrayElementType;
+    const CXType element = get(type);
+    return element.kind != CXType_Invalid ? element : get(clang_getCanonicalType(type));
+}
+
+static const Type *intern(const Unit *unit, const Type *type)
+{
+    char *key = g_strdup_printf("%s|%s|%d%d%d|%p", type->name, type->spelling, type->is_reference,
+                                type->is_const, type->is_volatile, (const void *)type->element);
+    Type *known = g_hash_table_lookup(unit->program->types, key);
+    if (known != NULL) {
+        g_free(key);
+        return known;
+    }
+    known = g_memdup2(type, sizeof *type);
+    g_hash_table_insert(unit->program->types, key, known);
+    return known;
+}
+
+static void measure(const Unit *unit, Type *type, CXType canonical)
+{
+    type->size = MAX(clang_Type_getSizeOf(canonical), 0);
+    type->alignment = MAX(clang_Type_getAlignOf(canonical), 0);
+    type->length = MAX(clang_getArraySize(canonical), 0);
+    if (type->kind == TYPE_RECORD)
+        type->definition =
+            unit_span(unit, clang_getCursorDefinition(clang_getTypeDeclaration(canonical)), NULL);
+}
+
+const Type *unit_type(const Unit *unit, CXType written)
+{
+    const CXType canonical = clang_getCanonicalType(written);
+    if (canonical.kind == CXType_LValueReference || canonical.kind == CXType_RValueReference)
+        return unit_type_referring(unit, unit_type(unit, clang_getNonReferenceType(written)), true);
+    Type type = {.name = "", .spelling = ""};
+    if (canonical.kind == CXType_Invalid)
+        return intern(unit, &type);
+    type.name = unqualified_spelling(canonical);
+    type.spelling = unqualified_spelling(written);
+    type.kind = kind_of(canonical, type.name);
+    type.is_const = clang_isConstQualifiedType(canonical);
+    type.is_volatile = clang_isVolatileQualifiedType(canonical);
+    if (type.kind == TYPE_POINTER || type.kind == TYPE_ARRAY)
+        type.element = unit_type(unit, element_of(written, type.kind));
+    if (type.kind != TYPE_OTHER)
+        measure(unit, &type, canonical);
+    return intern(unit, &type);
+}
+
+const Type *unit_type_referring(const Unit *unit, const Type *type, bool is_reference)
+{
+    Type changed = *type;
+    changed.is_reference = is_reference;
+    return intern(unit, &changed);
+}
+
+const Type *unit_type_decayed(const Unit *unit, const Type *array)
+{
+    g_autofree char *name = g_strconcat(array->element->name, " *", NULL);
+    return intern(unit, &(Type){.kind = TYPE_POINTER,
+                                .name = g_intern_string(name),
+                                .spelling = g_intern_string(name),
+                                .size = sizeof(void *),
+                                .alignment = sizeof(void *),
+                                .element = array->element});
+}

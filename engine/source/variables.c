@@ -1,0 +1,129 @@
+/* Variables. A local is made anew for each copy of its function; whatever lives in memory is made
+ * once for the kernel. */
+#include <string.h>
+
+#include "engine/source/build.h"
+#include "engine/source/scan.h"
+
+Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage, const Type *type)
+{
+    Variable *variable = g_new0(Variable, 1);
+    *variable = (Variable){.name = g_intern_string(name),
+                           .storage = storage,
+                           .type = type,
+                           .parameter = -1,
+                           .accesses = g_ptr_array_new()};
+    g_ptr_array_add(kernel->variables, variable);
+    return variable;
+}
+
+static Storage storage_of(CXCursor declaration, const Type *type)
+{
+    if (declaration.kind != CXCursor_VarDecl)
+        return STORAGE_LOCAL;
+    if (cursor_has_child(declaration, CXCursor_CUDASharedAttr))
+        return STORAGE_SHARED;
+    if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
+        return STORAGE_LOCAL;
+    if (cursor_has_child(declaration, CXCursor_CUDAConstantAttr) || type->is_const)
+        return STORAGE_CONSTANT;
+    return STORAGE_DEVICE;
+}
+
+static bool is_qualifier(const char *word)
+{
+    static const char *const qualifiers[] = {
+        "__shared__", "__device__", "__managed__", "__constant__", "__restrict__",
+        "extern",     "static",     "const",       "constexpr",    "volatile",
+        "register",   "__align__",  "alignas",     "__attribute__", NULL,
+    };
+    return g_strv_contains(qualifiers, word);
+}
+
+/* The type that the declaration starts with, as written: its words up to the first declarator. */
+static char *leading_type(const char *text, const char *name)
+{
+    GString *type = g_string_new(NULL);
+    gsize before_last_word = 0;
+    int angles = 0;
+    for (text = scan_blanks(text); text < name; text = scan_blanks(text)) {
+        if (angles == 0 && strchr("*&,=[(", *text) != NULL) {
+            if (strchr(",=[", *text) != NULL) /* the last word was an earlier variable's name */
+                g_string_truncate(type, before_last_word);
+            break;
+        }
+        g_autofree char *item = g_strndup(text, scan_item(text) - text);
+        if (angles == 0 && is_qualifier(item)) {
+            text = g_str_has_prefix(item, "__a") || *item == 'a' ? scan_macro_call(text)
+                                                                 : scan_item(text);
+            continue;
+        }
+        angles += (*text == '<') - (*text == '>');
+        before_last_word = type->len;
+        g_string_append_printf(type, "%s%s", g_ascii_isspace(text[-1]) ? " " : "", item);
+        text += strlen(item);
+    }
+    return g_strstrip(g_string_free(type, FALSE));
+}
+
+/* In a template, the instantiation's own spelling would be wrong for the other instantiations. */
+static const char *written_type(const Builder *builder, const Variable *variable, bool is_generic)
+{
+    if (!is_generic)
+        return type_innermost(variable->type)->spelling;
+    const Span declaration = variable->declaration_span;
+    if (variable->span.start <= declaration.start || declaration.start == 0)
+        return NULL;
+    const char *text = unit_text(builder->unit, declaration);
+    const char *name = unit_text(builder->unit, variable->span);
+    const bool shows_indirection = memchr(text, '*', name - text) != NULL ||
+                                   *scan_blanks(scan_item(name)) == '[';
+    g_autofree char *type = leading_type(text, name);
+    if (*type == '\0' || g_str_equal(type, "auto") ||
+        shows_indirection != (variable->type->element != NULL))
+        return NULL;
+    return g_intern_string(type);
+}
+
+static Variable *variable_new(Builder *builder, CXCursor declaration)
+{
+    const Unit *unit = builder->unit;
+    const Type *type = unit_type(unit, clang_getCursorType(declaration));
+    if (declaration.kind == CXCursor_ParmDecl && type->kind == TYPE_ARRAY && !type->is_reference)
+        type = unit_type_decayed(unit, type);
+    Variable *variable = kernel_add_variable(builder->kernel, cursor_name(declaration),
+                                             storage_of(declaration, type), type);
+    variable->span = unit_position(unit, clang_getCursorLocation(declaration));
+    variable->span.end += variable->span.file != NULL ? strlen(variable->name) : 0;
+    variable->declaration_span = unit_span(unit, declaration, NULL);
+    variable->is_extern = clang_Cursor_getStorageClass(declaration) == CX_SC_Extern;
+    const bool is_inside = span_contains(unit_span(unit, builder->frame->function, NULL),
+                                         variable->declaration_span);
+    variable->written_type = written_type(builder, variable, is_inside && builder->frame->is_generic);
+    return variable;
+}
+
+Variable *build_variable(Builder *builder, CXCursor cursor)
+{
+    const CXCursor declaration = clang_getCanonicalCursor(cursor);
+    Variable *variable = g_hash_table_lookup(builder->statics, &declaration);
+    for (const Frame *frame = builder->frame; variable == NULL && frame != NULL;
+         frame = frame->enclosing)
+        variable = g_hash_table_lookup(frame->locals, &declaration);
+    if (variable != NULL)
+        return variable;
+    /* Unlike a child of a declaration statement, this cursor spans the specifiers too. */
+    variable = variable_new(builder, clang_getCursorReferenced(cursor));
+    g_hash_table_insert(variable->storage == STORAGE_LOCAL ? builder->frame->locals
+                                                           : builder->statics,
+                        cursor_key(declaration), variable);
+    return variable;
+}
+
+/* A reference to a temporary is as good as a plain local. */
+void build_bind(Builder *builder, Variable *variable, const Node *initialiser)
+{
+    variable->initialiser = initialiser;
+    if (variable->type->is_reference && !node_is_lvalue(initialiser))
+        variable->type = unit_type_referring(builder->unit, variable->type, false);
+}
