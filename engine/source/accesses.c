@@ -170,15 +170,15 @@ static Links *call_opaque(Walk *walk, const Node *call)
     Links *reached = links_new();
     FOR_EACH (const Node, argument, call->children)
         links_take(reached, pass_to_opaque(walk, call, argument), NULL);
-    const bool is_users = call->kind == NODE_CALL && call->call == CALL_UNKNOWN &&
-                          !draft_of(call)->is_library;
+    const bool is_users =
+        call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !draft_of(call)->is_library;
     if (is_users || call->kind != NODE_CALL || g_str_has_prefix(call->name, "__cvta_"))
         let_escape(reached);
     if (is_users)
         FOR_EACH (Variable, variable, walk->kernel->variables)
-            variable->escapes |= variable->declaration == NULL &&
-                                 (variable->storage == STORAGE_SHARED ||
-                                  variable->storage == STORAGE_DEVICE);
+            variable->escapes |=
+                variable->declaration == NULL &&
+                (variable->storage == STORAGE_SHARED || variable->storage == STORAGE_DEVICE);
     if (call->type->kind == TYPE_POINTER && reached->len == 0)
         links_add(reached, (Link){aliases_buffer_of_call(walk->aliases, call), NULL, false});
     if (call->type->kind != TYPE_POINTER && !only_forwards(call))
@@ -272,7 +272,8 @@ static Links *combine(Walk *walk, const Node *node)
     FOR_EACH (const Node, child, node->children) {
         const Draft *draft = draft_of(child);
         Links *part = pass(walk, child, draft->field != NULL ? draft->passed_as : NULL);
-        if (is_pointer ? child->type->element == NULL : node->op == OP_SUBTRACT && child->type->element != NULL)
+        if (is_pointer ? child->type->element == NULL
+                       : node->op == OP_SUBTRACT && child->type->element != NULL)
             g_array_set_size(part, 0);
         links_take(value, part, draft->field);
     }
@@ -326,7 +327,8 @@ void kernel_find_accesses(Kernel *kernel)
     g_autoptr(Links) returned = links_new();
     Walk walk = {.kernel = kernel, .aliases = aliases, .returned = returned};
     FOR_EACH (Variable, variable, kernel->variables)
-        if (walk.dynamic_shared == NULL && variable->storage == STORAGE_SHARED && variable->is_extern)
+        if (walk.dynamic_shared == NULL && variable->storage == STORAGE_SHARED &&
+            variable->is_extern)
             walk.dynamic_shared = variable;
     do
         run(&walk, kernel->body);

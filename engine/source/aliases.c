@@ -44,7 +44,8 @@ static Links *contents_of(Aliases *aliases, const Variable *variable)
 }
 
 /* `origin` is the kernel parameter or the global that the pointer is reached from, or NULL. */
-static Variable *buffer_named(Aliases *aliases, const char *name, const Type *type, Variable *origin)
+static Variable *buffer_named(Aliases *aliases, const char *name, const Type *type,
+                              Variable *origin)
 {
     Variable *buffer = g_hash_table_lookup(aliases->buffers, g_intern_string(name));
     if (buffer != NULL)

@@ -49,8 +49,9 @@ static void bind_parameters(Builder *builder, Node *call, GPtrArray *parameters)
     Frame *frame = builder->frame;
     if (call != NULL && (call->has_object || draft_of(call)->is_construction)) {
         const Type *type = call->has_object ? node_child(call, 0)->type : call->type;
-        frame->self = kernel_add_variable(builder->kernel, "this", STORAGE_LOCAL,
-                                          unit_type_referring(builder->unit, type, call->has_object));
+        frame->self =
+            kernel_add_variable(builder->kernel, "this", STORAGE_LOCAL,
+                                unit_type_referring(builder->unit, type, call->has_object));
         if (call->has_object)
             g_ptr_array_add(parameters, frame->self);
         else
@@ -143,17 +144,23 @@ static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCur
     const int count = clang_Cursor_getNumArguments(cursor);
     const bool is_method =
         callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction;
-    call->has_object = is_method && !clang_CXXMethod_isStatic(callee);
+    const CXCursor member =
+        operands->len > 0 ? cursor_bare(g_array_index(operands, CXCursor, 0)) : cursor;
+    /* A group's methods are static, yet only their object tells which group is meant. */
+    call->has_object =
+        is_method && (!clang_CXXMethod_isStatic(callee) ||
+                      (draft_of(call)->is_library && member.kind == CXCursor_MemberRefExpr));
     /* An operator has its object among the arguments. */
-    if (call->has_object && count == clang_Cursor_getNumArguments(callee) && operands->len > 0)
-        build_adopt(call, build_object(builder, cursor_bare(*(CXCursor *)(void *)operands->data)));
+    if (call->has_object && count == clang_Cursor_getNumArguments(callee) &&
+        member.kind == CXCursor_MemberRefExpr)
+        build_adopt(call, build_object(builder, member));
     for (int i = 0; i < count; i++) {
         const Node *argument =
             build_adopt(call, build_expression(builder, clang_Cursor_getArgument(cursor, i)));
         const int position = (int)call->children->len - 1 - call->has_object;
         if (position >= 0)
-            draft_of(argument)->passed_as = unit_type(
-                builder->unit, clang_getArgType(clang_getCursorType(callee), position));
+            draft_of(argument)->passed_as =
+                unit_type(builder->unit, clang_getArgType(clang_getCursorType(callee), position));
     }
     draft_of(call)->keeps_object = is_method && clang_CXXMethod_isConst(callee);
     call->has_object &= call->children->len > 0;
@@ -183,10 +190,12 @@ static bool is_conversion(const Node *call, CXCursor callee)
 static bool make_operator(Builder *builder, Node *call, CXCursor callee)
 {
     const bool is_library = draft_of(call)->is_library;
-    const char *spelling = is_library && library_is_load(call->name)   ? "*"
-                           : g_str_has_prefix(call->name, "operator") ? call->name + strlen("operator")
-                                                                       : NULL;
-    const bool is_plain = is_library ? has_plain_operands(call) : clang_CXXMethod_isDefaulted(callee);
+    const char *spelling = is_library && library_is_load(call->name) ? "*"
+                           : g_str_has_prefix(call->name, "operator")
+                               ? call->name + strlen("operator")
+                               : NULL;
+    const bool is_plain =
+        is_library ? has_plain_operands(call) : clang_CXXMethod_isDefaulted(callee);
     if (spelling == NULL || !is_plain || !build_operator(call, spelling, call->children->len == 2))
         return false;
     if (call->postfix) {

@@ -95,6 +95,8 @@ static void build_name(Builder *builder, Node *node, CXCursor cursor)
     node->kind = is_variable ? NODE_NAME : NODE_CONSTANT;
     if (is_variable)
         node->variable = build_variable(builder, declaration);
+    if (is_variable && node->variable->type->kind == TYPE_POINTER) /* `int a[]` as a parameter */
+        node->type = unit_type_referring(builder->unit, node->variable->type, false);
 }
 
 static bool build_builtin(Builder *builder, Node *node, CXCursor object)
@@ -131,8 +133,8 @@ static void build_member(Builder *builder, Node *node, CXCursor cursor)
     } else if (!build_builtin(builder, node, cursor_bare(object))) {
         const bool is_own =
             cursor_is_null(object) || cursor_bare(object).kind == CXCursor_CXXThisExpr;
-        const Node *base =
-            build_adopt(node, is_own ? build_self(builder, node) : build_expression(builder, object));
+        const Node *base = build_adopt(node, is_own ? build_self(builder, node)
+                                                    : build_expression(builder, object));
         node->kind = NODE_MEMBER;
         node->arrow = !is_own && base->type->element != NULL;
         if (unit_type(builder->unit, clang_getCursorType(member))->is_reference)

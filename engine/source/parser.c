@@ -28,7 +28,8 @@ struct Parser {
     char *cuda_root;
 };
 
-/* clang's own headers lie beside the library, or beside the folder that a distribution puts it in. */
+/* clang's own headers lie beside the library, or beside the folder that a distribution puts it in.
+ */
 static char *resource_folder(void)
 {
     const char *version = strpbrk(unit_intern(clang_getClangVersion()), "123456789");
@@ -82,7 +83,7 @@ static void add_nvcc_flags(GPtrArray *arguments, char *const *flags)
 static GPtrArray *arguments_new(const Settings *settings, const char *cuda_root)
 {
     static const char fixed[] =
-        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -std=c++17 -fgpu-rdc -nocudalib -w "
+        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -std=c++17 -fgpu-rdc -w "
         "-ferror-limit=0 -fno-spell-checking -Wno-register -Wno-c++11-narrowing -D__declspec(x)= "
         "-include " PRELUDE_PATH;
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);

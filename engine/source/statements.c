@@ -135,7 +135,8 @@ static void build_declared(Parts *parts)
     const CXCursor initialiser = clang_Cursor_getVarDeclInitializer(parts->cursor);
     if (variable->storage == STORAGE_LOCAL && !cursor_is_null(initialiser)) {
         const bool is_default_construction =
-            initialiser.kind == CXCursor_CallExpr && clang_Cursor_getNumArguments(initialiser) == 0 &&
+            initialiser.kind == CXCursor_CallExpr &&
+            clang_Cursor_getNumArguments(initialiser) == 0 &&
             clang_CXXMethod_isDefaulted(clang_getCursorReferenced(initialiser));
         if (!is_default_construction)
             build_bind(parts->builder, variable,

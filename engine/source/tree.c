@@ -172,7 +172,8 @@ const Node *node_resolve(const Node *node)
             next = node_child(node, 0);
         else if (node->kind == NODE_NAME && node->variable->initialiser != NULL &&
                  (node->variable->type->is_reference ||
-                  (variable_is_fixed(node->variable) && is_repeatable(node->variable->initialiser))))
+                  (variable_is_fixed(node->variable) &&
+                   is_repeatable(node->variable->initialiser))))
             next = node->variable->initialiser;
         /* An initialiser comes before its uses, except in `int i = i`. */
         if (next == NULL || !keeps_value(next->type, node->type) ||
@@ -216,7 +217,8 @@ bool node_equivalent(const Node *a, const Node *b)
 
 static bool is_declared_within(const Variable *variable, const Node *node)
 {
-    const Node *origin = variable->declaration != NULL ? variable->declaration : variable->initialiser;
+    const Node *origin =
+        variable->declaration != NULL ? variable->declaration : variable->initialiser;
     if (variable->storage != STORAGE_LOCAL)
         return false;
     return origin != NULL ? node_contains(node, origin) : g_str_equal(variable->name, "this");

@@ -33,8 +33,8 @@ static Storage storage_of(CXCursor declaration, const Type *type)
 static bool is_qualifier(const char *word)
 {
     static const char *const qualifiers[] = {
-        "__shared__", "__device__", "__managed__", "__constant__", "__restrict__",
-        "extern",     "static",     "const",       "constexpr",    "volatile",
+        "__shared__", "__device__", "__managed__", "__constant__",  "__restrict__",
+        "extern",     "static",     "const",       "constexpr",     "volatile",
         "register",   "__align__",  "alignas",     "__attribute__", NULL,
     };
     return g_strv_contains(qualifiers, word);
@@ -76,8 +76,8 @@ static const char *written_type(const Builder *builder, const Variable *variable
         return NULL;
     const char *text = unit_text(builder->unit, declaration);
     const char *name = unit_text(builder->unit, variable->span);
-    const bool shows_indirection = memchr(text, '*', name - text) != NULL ||
-                                   *scan_blanks(scan_item(name)) == '[';
+    const bool shows_indirection =
+        memchr(text, '*', name - text) != NULL || *scan_blanks(scan_item(name)) == '[';
     g_autofree char *type = leading_type(text, name);
     if (*type == '\0' || g_str_equal(type, "auto") ||
         shows_indirection != (variable->type->element != NULL))
@@ -97,9 +97,10 @@ static Variable *variable_new(Builder *builder, CXCursor declaration)
     variable->span.end += variable->span.file != NULL ? strlen(variable->name) : 0;
     variable->declaration_span = unit_span(unit, declaration, NULL);
     variable->is_extern = clang_Cursor_getStorageClass(declaration) == CX_SC_Extern;
-    const bool is_inside = span_contains(unit_span(unit, builder->frame->function, NULL),
-                                         variable->declaration_span);
-    variable->written_type = written_type(builder, variable, is_inside && builder->frame->is_generic);
+    const bool is_inside =
+        span_contains(unit_span(unit, builder->frame->function, NULL), variable->declaration_span);
+    variable->written_type =
+        written_type(builder, variable, is_inside && builder->frame->is_generic);
     return variable;
 }
 
@@ -112,8 +113,9 @@ Variable *build_variable(Builder *builder, CXCursor cursor)
         variable = g_hash_table_lookup(frame->locals, &declaration);
     if (variable != NULL)
         return variable;
-    /* Unlike a child of a declaration statement, this cursor spans the specifiers too. */
-    variable = variable_new(builder, clang_getCursorReferenced(cursor));
+    /* Unlike a child of a declaration statement, the definition spans the specifiers too. */
+    const CXCursor definition = clang_getCursorDefinition(cursor);
+    variable = variable_new(builder, cursor_is_null(definition) ? cursor : definition);
     g_hash_table_insert(variable->storage == STORAGE_LOCAL ? builder->frame->locals
                                                            : builder->statics,
                         cursor_key(declaration), variable);

@@ -20,7 +20,7 @@ Program *kernels_parse_any(const Sources *sources)
 {
     static const Settings settings;
     if (parser == NULL) {
-        parser = parser_new(&settings, "/usr/local/cuda");
+        parser = parser_new(&settings, toolchain_root(NULL));
         atexit(free_parser);
     }
     Program *program = parser_parse(parser, sources, NULL);
@@ -55,7 +55,8 @@ static bool reads(const Node *node, const char *text)
 const Node *kernels_node(const Kernel *kernel, const char *text, unsigned skip)
 {
     FOR_EACH (const Node, node, kernel->nodes)
-        if (reads(node, text) && !(node->parent != NULL && reads(node->parent, text)) && skip-- == 0)
+        if (reads(node, text) && !(node->parent != NULL && reads(node->parent, text)) &&
+            skip-- == 0)
             return node;
     fail_msg("no node %s", text);
     abort();

@@ -18,4 +18,5 @@ const Node *kernels_node(const Kernel *kernel, const char *text, unsigned skip);
 /* The variable of that name, one in memory rather than a local. */
 const Variable *kernels_variable(const Kernel *kernel, const char *name);
 /* The access to memory of this kind at the node with exactly this text, after `skip` others. */
-const Access *kernels_access(const Kernel *kernel, AccessKind kind, const char *text, unsigned skip);
+const Access *kernels_access(const Kernel *kernel, AccessKind kind, const char *text,
+                             unsigned skip);
