@@ -1,0 +1,21 @@
+#pragma once
+
+#include "block.cuh"
+
+namespace unrace
+{
+// Combines the values of the lanes in a fixed order, and gives them all the result.
+template <class T, class Combine> __device__ T warp_fold(unsigned lanes, T value, Combine combine)
+{
+    if (lanes == ~0u) {
+        for (int step = 1; step < 32; step *= 2)
+            value = combine(value, (T)__shfl_xor_sync(~0u, value, step));
+        return value;
+    }
+    T all = (T)__shfl_sync(lanes, value, __ffs(lanes) - 1);
+#pragma unroll 1
+    for (unsigned rest = lanes & (lanes - 1); rest; rest &= rest - 1)
+        all = combine(all, (T)__shfl_sync(lanes, value, __ffs(rest) - 1));
+    return all;
+}
+} // namespace unrace
