@@ -158,5 +158,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout = open(sys.stdout.fileno(), "w", errors="backslashreplace", closefd=False)
     sys.exit(main())

@@ -1,0 +1,20 @@
+# Measurements that take too long for `make test`; tests/README.md has their results.
+
+SEEDS ?= 1-500
+DEVICE ?= cpu
+WITH_UNRACE = UNRACE=$(abspath $(BUILD)/unrace) python3 -m
+
+.PHONY: generated strategies bench bench-tool
+generated: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
+
+strategies: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.bench.strategies
+
+bench-tool: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.bench.tool
+
+# One at a time, so that none disturbs another.
+BENCHMARKS += bench-tool
+bench:
+	for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || exit; done

@@ -1,0 +1,37 @@
+"""A quick batch of generated kernels; `make generated` runs a large one."""
+
+from tests.e2e.harness import ROOT, UnraceTest
+from tests.generator import program
+from tests.generator.judge import judge
+from tests.generator.kernel import Expect
+
+
+def one_of_each_family() -> list[int]:
+    seeds: dict[str, int] = {}
+    for seed in range(1, 400):
+        seeds.setdefault(program.generate(seed).family, seed)
+    return list(seeds.values())
+
+
+class Generated(UnraceTest):
+    def test_a_kernel_of_each_family_gets_its_answer(self) -> None:
+        judgements = judge(one_of_each_family())
+        self.assertEqual(len(judgements), len(program.FAMILIES))
+        self.assertEqual([judgement for judgement in judgements if judgement.falls_short], [])
+
+    def test_the_checks_pass_correct_kernels_and_fail_most_racy_ones(self) -> None:
+        kernels = [program.generate(seed) for seed in range(1, 61)]
+        self.write("given.cu", program.source(kernels))
+        names = [kernel.name for kernel in kernels]
+        printed = self.unrace(
+            "run", "--device", "cpu", "--seed", 1, "given.cu", "--", *names
+        ).stdout
+        right = {kernel.name for kernel in kernels if program.is_right(kernel, printed)}
+        correct = {kernel.name for kernel in kernels if kernel.expect is Expect.CLEAN}
+        self.assertLessEqual(correct, right)
+        self.assertLess(len(right - correct), len(kernels) / 4)
+
+    def test_a_seed_always_gives_the_same_kernel(self) -> None:
+        words = ["python3", "-m", "tests.generator", "--print", "1-40"]
+        first, second = (self.command(*words, cwd=ROOT, env={"PYTHONHASHSEED": s}) for s in "12")
+        self.assertEqual(first.stdout, second.stdout)

@@ -1,0 +1,134 @@
+"""Gives a program of generated kernels to `unrace fix`, and judges what became of each kernel.
+
+unrace sees one launch of each and no output. A repair is then checked for races, and run under
+two thread orders, on that launch and on two more with other data and shapes.
+"""
+
+import enum
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.e2e.harness import ASKS, RACES, SUCCESS, UNRACE, Finished, Word, run
+from tests.generator import program
+from tests.generator.kernel import Expect, Kernel
+
+
+class Verdict(enum.Enum):
+    REPAIRED = "repaired"
+    LEFT_CLEAN = "left clean"
+    REFUSED = "refused"
+    NO_ANSWER = "no answer"
+    FALSE_ALARM = "false alarm"
+    MISSED = "missed"
+    WRONG = "wrong"
+
+
+FAULTS = {Verdict.NO_ANSWER, Verdict.FALSE_ALARM, Verdict.MISSED, Verdict.WRONG}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    name: str
+    family: str
+    expect: Expect
+    verdict: Verdict
+    detail: str = ""
+
+    @property
+    def falls_short(self) -> bool:
+        return self.verdict in FAULTS or (self.verdict, self.expect) == (
+            Verdict.REFUSED,
+            Expect.REPAIR,
+        )
+
+
+def judged(kernel: Kernel, verdict: Verdict, detail: str = "") -> Judgement:
+    return Judgement(kernel.name, kernel.family, kernel.expect, verdict, detail)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One program, in a folder of its own."""
+
+    kernels: Sequence[Kernel]
+    folder: Path
+    device: str
+
+    def unrace(self, verb: str, *words: Word) -> Finished:
+        return run([UNRACE, verb, "--device", self.device, *words], cwd=self.folder)
+
+    def fix(self) -> Finished:
+        for name in "given.cu", "repaired.cu":
+            (self.folder / name).write_text(program.source(self.kernels))
+        flags = [flag for kernel in self.kernels for flag in kernel.flags]
+        return self.unrace("fix", *flags, "given.cu", "-o", "repaired.cu")
+
+    def racy(self, names: Sequence[str]) -> set[str] | None:
+        """The kernels that race in the repaired program, or None if there is no verdict."""
+        done = self.unrace("check", "--format", "json", "repaired.cu", "--", *names)
+        if done.returncode not in (SUCCESS, RACES):
+            return None
+        return {found["kernel"].partition("<")[0] for found in json.loads(done.stdout)["findings"]}
+
+    def faults(self, kernels: Sequence[Kernel]) -> dict[str, str] | None:
+        """What goes wrong with these kernels on all their launches; None if it is unclear whose."""
+        names = [kernel.name for kernel in kernels]
+        racy = self.racy(names) if names else set()
+        if racy is None:
+            return None
+        faults = dict.fromkeys(racy, "races at another launch")
+        for seed in (1, 22) if names else ():
+            printed = self.unrace("run", "--seed", seed, "repaired.cu", "--", *names).stdout
+            wrong = (kernel.name for kernel in kernels if not program.is_right(kernel, printed))
+            faults.update(dict.fromkeys(wrong, f"wrong result with seed {seed}"))
+        return faults
+
+    def unanswered(self, verdict: Verdict, detail: str) -> list[Judgement]:
+        return [judged(self.kernels[0], verdict, detail)] if len(self.kernels) == 1 else []
+
+    def judge(self) -> list[Judgement]:
+        """Empty if something went wrong that cannot be laid to one kernel."""
+        done = self.fix()
+        if done.returncode == ASKS:
+            return self.unanswered(Verdict.REFUSED, done.stderr)
+        if done.returncode not in (SUCCESS, RACES):
+            return self.unanswered(Verdict.NO_ANSWER, done.stderr)
+        still_racy = self.racy([]) if done.returncode == RACES else set()
+        if still_racy is None:
+            return self.unanswered(Verdict.WRONG, "what was saved cannot be checked")
+        faults = self.faults([kernel for kernel in self.kernels if kernel.name not in still_racy])
+        if faults is None:
+            return self.unanswered(Verdict.WRONG, "fails at another launch")
+        text = (self.folder / "repaired.cu").read_text()
+        return [
+            left_racy(kernel, done.stderr if len(self.kernels) == 1 else "")
+            if kernel.name in still_racy
+            else settled(kernel, kernel.source not in text, faults.get(kernel.name, ""))
+            for kernel in self.kernels
+        ]
+
+
+def left_racy(kernel: Kernel, said: str) -> Judgement:
+    verdict = Verdict.FALSE_ALARM if kernel.expect is Expect.CLEAN else Verdict.REFUSED
+    return judged(kernel, verdict, said)
+
+
+def settled(kernel: Kernel, edited: bool, fault: str) -> Judgement:
+    """Of a kernel that unrace holds to be free of races."""
+    if kernel.expect is Expect.CLEAN:
+        verdict = Verdict.FALSE_ALARM if edited or "races" in fault else Verdict.LEFT_CLEAN
+        return judged(kernel, Verdict.WRONG if "wrong" in fault else verdict, fault)
+    if not edited:
+        return judged(kernel, Verdict.MISSED)
+    return judged(kernel, Verdict.WRONG if fault else Verdict.REPAIRED, fault)
+
+
+def judge(seeds: Sequence[int], device: str = "cpu") -> list[Judgement]:
+    """A program that gives no answer for its kernels is tried again in halves."""
+    with tempfile.TemporaryDirectory(prefix="test-unrace-") as folder:
+        judgements = Bench([program.generate(seed) for seed in seeds], Path(folder), device).judge()
+    half = len(seeds) // 2
+    return judgements or judge(seeds[:half], device) + judge(seeds[half:], device)
