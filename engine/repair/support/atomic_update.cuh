@@ -14,17 +14,17 @@ __device__ T atomic_update(volatile T *address, Change change)
 {
     static_assert(sizeof(T) <= 8 && alignof(T) == sizeof(T), "T must fit one aligned word");
     using Word = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
-    const size_t offset = (size_t)address % sizeof(Word);
+    const size_t offset = sizeof(T) < sizeof(Word) ? (size_t)address % sizeof(Word) : 0;
     Word *word = (Word *)((char *)address - offset);
     for (Word seen = atomicOr(word, Word(0));;) {
-        T old;
-        memcpy(&old, (char *)&seen + offset, sizeof(T));
-        const T changed = change(old);
+        T before;
+        memcpy(&before, (char *)&seen + offset, sizeof(T));
+        const T after = change(before);
         Word wanted = seen;
-        memcpy((char *)&wanted + offset, &changed, sizeof(T));
+        memcpy((char *)&wanted + offset, &after, sizeof(T));
         const Word found = wanted == seen ? seen : atomicCAS(word, seen, wanted);
         if (found == seen)
-            return old;
+            return before;
         seen = found;
     }
 }

@@ -1,0 +1,365 @@
+/* The atomic strategy. It fits where the racing code would be right if threads took turns at it, in
+ * any order. So it finds the race's transactions, makes each indivisible in the cheapest form that
+ * can, and then asks of every collision whether both its ends are now part of such a step. An end
+ * that is not was meant to see, or to come before, other threads' work; making it atomic would only
+ * hide that. The forms are in atomic/. */
+#include "engine/model/each.h"
+#include "engine/repair/atomic/native.h"
+#include "engine/repair/atomic/single.h"
+#include "engine/repair/strategy.h"
+#include "engine/source/flow.h"
+#include "engine/source/program.h"
+
+static const struct {
+    const char *how, *cost;
+} MEANS[] = {
+    [MEANS_NATIVE] = {"with an atomic", "threads that meet on one address take turns"},
+    [MEANS_LOOP] = {"with a compare-and-swap loop",
+                    "a thread retries when another got there first"},
+    [MEANS_FILTERED_LOCK] = {"under a lock", "only threads that may still win take the lock"},
+    [MEANS_LOCK] = {"under a lock", "every thread that gets there waits for one lock: slow"},
+};
+
+/* One try at the race. */
+typedef struct {
+    const Race *race;
+    const char *name; /* the variable's */
+    Repair repair;
+    GPtrArray *transactions;
+    GPtrArray *mended;  /* Access: those made atomic outside any transaction */
+    const char *reason; /* why the last of those was right */
+} Attempt;
+
+static void attempt_init(Attempt *attempt, const Race *race, bool portable)
+{
+    *attempt = (Attempt){.race = race,
+                         .name = race->finding->variable,
+                         .repair = {rewrite_new(race->kernel), portable, MEANS_NATIVE},
+                         .transactions = transactions_of(race),
+                         .mended = g_ptr_array_new()};
+}
+
+static void attempt_clear(Attempt *attempt)
+{
+    rewrite_free(attempt->repair.rewrite);
+    g_ptr_array_unref(attempt->transactions);
+    g_ptr_array_unref(attempt->mended);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static const Transaction *covering(const Attempt *attempt, const Access *access)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (transaction_covers(transaction, access))
+            return transaction;
+    return NULL;
+}
+
+static bool is_settled(const Attempt *attempt, const Access *access)
+{
+    return access->kind == ACCESS_ATOMIC || covering(attempt, access) != NULL ||
+           g_ptr_array_find(attempt->mended, access, NULL);
+}
+
+/* Editing */
+
+/* Whether an earlier transaction was made from the same text, and has been edited already. */
+static bool is_copy(const Attempt *attempt, const Transaction *transaction)
+{
+    FOR_EACH (const Transaction, earlier, attempt->transactions)
+        if (span_equal(earlier->update->write->node->span,
+                       transaction->update->write->node->span) &&
+            span_equal(earlier->first->span, transaction->first->span))
+            return earlier != transaction;
+    return false;
+}
+
+/* Atomics work on shared and global memory alone. */
+static bool also_stores_locally(const Access *write)
+{
+    g_autoptr(GPtrArray) twins = program_twins(write->node);
+    FOR_EACH (const Node, twin, twins)
+        FOR_EACH (const Access, access, twin->kernel->accesses)
+            if (access->node == twin && access->variable->storage == STORAGE_LOCAL &&
+                access->kind == ACCESS_WRITE)
+                return true;
+    return false;
+}
+
+static bool make_lock_free(Repair *repair, const Transaction *transaction)
+{
+    if (transaction->compound || transaction->coupled->len > 0)
+        return form_loop(repair, transaction);
+    if (form_call(repair, transaction) || form_share(repair, transaction))
+        return true;
+    return transaction_does_more(transaction)
+               ? form_replay(repair, transaction) || form_loop(repair, transaction)
+               : form_loop(repair, transaction) || form_replay(repair, transaction);
+}
+
+static void refuse_transaction(Attempt *attempt, const Transaction *transaction)
+{
+    rewrite_refuse(attempt->repair.rewrite,
+                   "The update of %s from line %u on cannot become one atomic step: between "
+                   "reading the value and storing it the code does more than compute, or it leaves "
+                   "the statement. Compute this thread's contribution first, and then update %s in "
+                   "one short statement.",
+                   attempt->name, transaction->first->span.line, attempt->name);
+}
+
+static bool edit_lock_free(Attempt *attempt)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions) {
+        const Access *write = transaction->update->write;
+        if (also_stores_locally(write))
+            rewrite_refuse(attempt->repair.rewrite,
+                           "Line %u updates %s, but other callers use it on a thread's own "
+                           "variables, which atomics cannot address. Give the shared update a "
+                           "function of its own, and repair again.",
+                           write->node->span.line, attempt->name);
+        else if (!is_copy(attempt, transaction) && !make_lock_free(&attempt->repair, transaction))
+            return false;
+    }
+    return true;
+}
+
+/* A lock excludes only those that take it, so it is all transactions or none. */
+static void edit_locked(Attempt *attempt)
+{
+    rewrite_free(attempt->repair.rewrite);
+    attempt->repair.rewrite = rewrite_new(attempt->race->kernel);
+    bool any_atomic = false;
+    FOR_EACH (const Access, access, attempt->race->accesses)
+        any_atomic |= access->kind == ACCESS_ATOMIC;
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (!is_copy(attempt, transaction) &&
+            (any_atomic ||
+             !form_lock(&attempt->repair, transaction, attempt->transactions->len == 1)))
+            refuse_transaction(attempt, transaction);
+}
+
+static void edit_singles(Attempt *attempt)
+{
+    Repair *repair = &attempt->repair;
+    const Race *race = attempt->race;
+    if (single_narrow_scopes(repair, race, attempt->mended))
+        attempt->reason = "The atomic holds only within a block, and several blocks meet in it.";
+    if (single_first_guesses(repair, race, attempt->mended))
+        attempt->reason = "The compare-and-swap loop checks its first read, which only needs to be "
+                          "atomic too.";
+    if (attempt->transactions->len == 0 && single_list_pushes(repair, race, attempt->mended))
+        attempt->reason =
+            "Each thread links its item to the head that it replaces, so the two must "
+            "be one exchange.";
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    FOR_EACH (const Access, access, race->accesses)
+        if (!is_settled(attempt, access))
+            g_ptr_array_add(left, (void *)access);
+    if (single_equal_stores(repair, race, left, attempt->mended))
+        attempt->reason = "The threads all store the same value, so their order does not matter.";
+}
+
+/* Judging */
+
+/* Whether the two transactions may run in either order, as far as the code says. One thread that
+ * runs first one kind of update and then another means an order. */
+static bool are_rivals(const Transaction *a, const Transaction *b)
+{
+    if (a == NULL || b == NULL || span_equal(a->first->span, b->first->span))
+        return true;
+    const Family family = a->update->family;
+    const bool guarded = a->update->guard != NULL && b->update->guard != NULL;
+    return (family == b->update->family && family != FAMILY_OTHER) || guarded ||
+           flow_fork(a->first, b->first) != NULL;
+}
+
+static bool is_mended(const Attempt *attempt, const Collision *collision)
+{
+    const Access *a = collision->first, *b = collision->second;
+    if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
+        return attempt->mended->len > 0;
+    return is_settled(attempt, a) && is_settled(attempt, b) &&
+           are_rivals(covering(attempt, a), covering(attempt, b));
+}
+
+static char *why_not_store(const Attempt *attempt, const Access *store, const Access *other,
+                           bool across)
+{
+    const char *name = attempt->name;
+    const unsigned line = store->node->span.line;
+    if (!is_settled(attempt, other))
+        return g_strdup_printf(
+            "Threads overwrite %s on line %u with values that may differ. An "
+            "atomic store would only hide that: one value would still be kept by "
+            "chance. Decide which must stay, and use a minimum or a maximum, or "
+            "give each %s its own element.",
+            name, line, across ? "block" : "thread");
+    return g_strdup_printf(
+        "Line %u sets %s while other threads update it on line %u, and an atomic "
+        "store could still wipe out their work. %s",
+        line, name, other->node->span.line,
+        across ? "No barrier spans blocks: set it before the launch, with "
+                 "cudaMemset() or a kernel of its own."
+               : "A barrier must stand between the two.");
+}
+
+static char *why_not_read(const Attempt *attempt, const Access *read, const Access *store,
+                          bool across)
+{
+    const bool feeds_store = node_contains(store->operation, read->node) ||
+                             attempt->race->finding->kind == RACE_NEIGHBOUR_UPDATE;
+    const char *redesign = !across ? "The two must be put in order, by a barrier."
+                           : feeds_store
+                               ? "No barrier spans blocks: read from one buffer and write "
+                                 "to a second buffer."
+                               : "No barrier spans blocks: end the kernel after the "
+                                 "writes, and read the result in a second kernel.";
+    return g_strdup_printf("Line %u reads %s while other %s change it on line %u. An atomic read "
+                           "would only hide that: it could still come too early or too late. %s",
+                           read->node->span.line, attempt->name, across ? "blocks" : "threads",
+                           store->node->span.line, redesign);
+}
+
+static char *why_not(const Attempt *attempt, const Collision *collision)
+{
+    const bool across = collision->reach & REACH_GRID;
+    const Access *a = collision->first, *b = collision->second;
+    if (a->in_library || b->in_library)
+        return g_strdup_printf("%s is used inside a library's function on line %u, where it cannot "
+                               "be made atomic.",
+                               attempt->name, (a->in_library ? a : b)->node->span.line);
+    if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
+        return g_strdup_printf("The atomics on %s have too narrow a scope. Declare it with "
+                               "cuda::thread_scope_device, on the host as well.",
+                               attempt->name);
+    if (is_settled(attempt, a) && is_settled(attempt, b))
+        return g_strdup_printf("The updates of %s on lines %u and %u do not commute, so atomics "
+                               "would leave the result to chance. Finish the first in all threads "
+                               "before the second starts%s.",
+                               attempt->name, a->node->span.line, b->node->span.line,
+                               across ? ", in a second kernel" : "");
+    if (is_settled(attempt, a) || (b->kind == ACCESS_READ && !is_settled(attempt, b))) {
+        a = collision->second;
+        b = collision->first;
+    }
+    return a->kind == ACCESS_READ ? why_not_read(attempt, a, b, across)
+                                  : why_not_store(attempt, a, b, across);
+}
+
+/* Whether a barrier can deal with the collision once the others are mended. */
+static bool can_follow(const Attempt *attempt, const Collision *collision)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if ((transaction_holds(transaction, collision->first->node) &&
+             !is_settled(attempt, collision->first)) ||
+            (transaction_holds(transaction, collision->second->node) &&
+             !is_settled(attempt, collision->second)))
+            return false;
+    return collision->needs_order && !(collision->reach & REACH_GRID);
+}
+
+/* The collision that rules the strategy out, or NULL. */
+static const Collision *obstacle(const Attempt *attempt, bool *partial)
+{
+    const Collision *left = NULL;
+    bool any_mended = false;
+    FOR_EACH_VALUE (const Collision, collision, attempt->race->collisions) {
+        if (is_mended(attempt, collision))
+            any_mended = true;
+        else if (!can_follow(attempt, collision))
+            return collision;
+        else
+            left = collision;
+    }
+    *partial = left != NULL;
+    return any_mended ? NULL : left;
+}
+
+/* Proposing */
+
+static const char *why_it_fits(const Transaction *transaction)
+{
+    const Update *update = transaction->update;
+    if (transaction->coupled->len > 0)
+        return "The value and what is stored with it must come from one thread, so the test and "
+               "all "
+               "its stores become one step.";
+    if (update->guard != NULL || transaction->compound)
+        return "The test and the store become one step, so no thread acts on a value that another "
+               "has changed since.";
+    if (transaction_does_more(transaction))
+        return "Each thread needs a value that no other gets, so it takes the one that its own "
+               "update replaced.";
+    if (update->family == FAMILY_OTHER)
+        return "Reading and storing become one step, so no update is lost. If the updates do not "
+               "commute, the result still depends on their order.";
+    return "Reading and storing become one step, so no update is lost, and their order does not "
+           "matter.";
+}
+
+static void describe(const Attempt *attempt, Candidate *candidate)
+{
+    const char *reason = attempt->reason;
+    FOR_EACH (const Transaction, transaction, attempt->transactions) {
+        reason = why_it_fits(transaction);
+        FOR_EACH (const Access, companion, transaction->coupled) {
+            const Variable *pair[] = {companion->variable, transaction->update->write->variable};
+            for (size_t i = 0; i < G_N_ELEMENTS(pair); i++)
+                if (pair[i] != attempt->race->variable &&
+                    !g_ptr_array_find(candidate->companions, pair[i]->name, NULL))
+                    g_ptr_array_add(candidate->companions, (void *)pair[i]->name);
+        }
+    }
+    candidate->reason = g_strdup(reason);
+    candidate->cost = g_strdup(MEANS[attempt->repair.means].cost);
+}
+
+/* The beginner's edit: every access that is left becomes atomic on its own. */
+static void force(Attempt *attempt, Candidate *candidate)
+{
+    const Node *edited = NULL;
+    FOR_EACH (const Access, access, attempt->race->accesses) {
+        const Transaction *inside = NULL;
+        FOR_EACH (const Transaction, transaction, attempt->transactions)
+            inside = transaction_holds(transaction, access->node) ? transaction : inside;
+        if (inside != NULL || is_settled(attempt, access) ||
+            (edited != NULL && node_contains(edited, access->node)))
+            continue;
+        single_force(&attempt->repair, access);
+        edited = access->operation;
+    }
+    candidate->patch = rewrite_patch(attempt->repair.rewrite, NULL);
+}
+
+/* Returns whether the edit uses what the oldest GPUs lack. */
+static bool propose(const RepairRequest *request, GPtrArray *candidates, bool portable)
+{
+    g_auto(Attempt) attempt;
+    attempt_init(&attempt, request->race, portable);
+    if (!edit_lock_free(&attempt))
+        edit_locked(&attempt);
+    edit_singles(&attempt);
+    bool partial = false;
+    const Collision *blocking = obstacle(&attempt, &partial);
+    if (blocking != NULL) {
+        g_autofree char *reason = why_not(&attempt, blocking);
+        Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
+        if (request->forced)
+            force(&attempt, refusal);
+        return false;
+    }
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "update %s %s",
+                                             attempt.name, MEANS[attempt.repair.means].how);
+    candidate->partial = partial;
+    describe(&attempt, candidate);
+    bool recent = false;
+    FOR_EACH (const Transaction, transaction, attempt.transactions)
+        recent |= native_is_recent(transaction->update);
+    return rewrite_finish(attempt.repair.rewrite, candidate) && recent;
+}
+
+void atomic_propose(const RepairRequest *request, GPtrArray *candidates)
+{
+    if (propose(request, candidates, false))
+        propose(request, candidates, true);
+}

@@ -1,0 +1,40 @@
+/* The ways to make a transaction indivisible. Each form either makes all its edits and returns
+ * true, or makes none. */
+#pragma once
+
+#include "engine/repair/atomic/transaction.h"
+#include "engine/repair/rewrite.h"
+
+/* From the cheapest to the dearest. */
+typedef enum {
+    MEANS_NATIVE,
+    MEANS_LOOP,
+    MEANS_FILTERED_LOCK,
+    MEANS_LOCK,
+} Means;
+
+typedef struct {
+    Rewrite *rewrite;
+    bool portable; /* as in NativeTarget */
+    Means means;   /* the dearest that has been used */
+} Repair;
+
+static inline void repair_note(Repair *repair, Means means)
+{
+    repair->means = MAX(repair->means, means);
+}
+
+/* The whole transaction becomes one call, where the store was. */
+bool form_call(Repair *repair, const Transaction *transaction);
+/* The call is made at the first read, and the rest of the code runs on the value that it returns.
+ */
+bool form_replay(Repair *repair, const Transaction *transaction);
+/* A local gathers this thread's share, and the store merges it. */
+bool form_share(Repair *repair, const Transaction *transaction);
+/* The statements become the body of a compare-and-swap loop, on one element or a small struct. */
+bool form_loop(Repair *repair, const Transaction *transaction);
+/* The statements run under a lock. `alone`: no other transaction touches the variable. */
+bool form_lock(Repair *repair, const Transaction *transaction, bool alone);
+
+/* A name for a lambda's parameter that the transaction's text does not use. */
+const char *form_parameter(Repair *repair, const Transaction *transaction);

@@ -1,0 +1,203 @@
+/* One table says which functions take which type. A 64-bit type that lacks a function borrows it
+ * from another of its size, where the bits come out the same. The code may be a template's, so a
+ * function is used only if every instantiation can call it in the same words. */
+#include "engine/repair/atomic/native.h"
+
+#include "engine/model/each.h"
+#include "engine/source/program.h"
+
+typedef enum {
+    NATIVE_ADD = 1,
+    NATIVE_SUBTRACT = 2,
+    NATIVE_BITS = 4, /* and, or, xor; also compare-and-swap */
+    NATIVE_EXTREME = 8,
+    NATIVE_EXCHANGE = 16,
+    NATIVE_WIDE = NATIVE_ADD | NATIVE_BITS | NATIVE_EXCHANGE,
+    NATIVE_ALL = NATIVE_WIDE | NATIVE_EXTREME | NATIVE_SUBTRACT,
+} Native;
+
+typedef struct {
+    const char *type;
+    const char *called_as; /* NULL: as itself */
+    unsigned functions;    /* Native */
+    bool recent;           /* needs compute capability 6.0 or more */
+} NativeType;
+
+static const NativeType NATIVE_TYPES[] = {
+    {"int", NULL, NATIVE_ALL, false},
+    {"unsigned int", NULL, NATIVE_ALL, false},
+    {"unsigned long long", NULL, NATIVE_WIDE | NATIVE_EXTREME, false},
+    {"unsigned long", "unsigned long long", NATIVE_WIDE | NATIVE_EXTREME, false},
+    {"long long", NULL, NATIVE_EXTREME, false},
+    {"long long", "unsigned long long", NATIVE_WIDE, false},
+    {"long", "long long", NATIVE_EXTREME, false},
+    {"long", "unsigned long long", NATIVE_WIDE, false},
+    {"float", NULL, NATIVE_ADD | NATIVE_EXCHANGE, false},
+    {"double", NULL, NATIVE_ADD, true},
+    {"__half", NULL, NATIVE_ADD, true},
+    {"__half2", NULL, NATIVE_ADD, true},
+    {"__nv_bfloat16", NULL, NATIVE_ADD, true},
+    {"__nv_bfloat162", NULL, NATIVE_ADD, true},
+};
+
+static const struct {
+    const char *function;
+    Native needs;
+} FAMILY_FUNCTIONS[FAMILY_OTHER + 1] = {
+    [FAMILY_SUM] = {"atomicAdd", NATIVE_ADD},     [FAMILY_OR] = {"atomicOr", NATIVE_BITS},
+    [FAMILY_AND] = {"atomicAnd", NATIVE_BITS},    [FAMILY_XOR] = {"atomicXor", NATIVE_BITS},
+    [FAMILY_MIN] = {"atomicMin", NATIVE_EXTREME}, [FAMILY_MAX] = {"atomicMax", NATIVE_EXTREME},
+};
+
+bool native_fits_word(const Type *type)
+{
+    return type->size > 0 && type->size <= sizeof(guint64) && type->alignment == type->size;
+}
+
+static const NativeType *row_of(const Type *type, Native function, bool portable)
+{
+    for (const NativeType *row = NATIVE_TYPES; row < NATIVE_TYPES + G_N_ELEMENTS(NATIVE_TYPES);
+         row++)
+        if (g_str_equal(row->type, type->name) && (row->functions & function) &&
+            !(portable && row->recent))
+            return row;
+    return NULL;
+}
+
+static const NativeType *row_for(const NativeTarget *target, Native function)
+{
+    const Access *element = target->element;
+    const NativeType *row = row_of(quote_element_type(element), function, target->portable);
+    g_autoptr(GPtrArray) twins = program_twins(element->node);
+    FOR_EACH (const Node, twin, twins) {
+        Access copy = *element;
+        copy.node = twin;
+        const NativeType *other = row_of(quote_element_type(&copy), function, target->portable);
+        if (row == NULL || other == NULL || (other != row && (other->called_as || row->called_as)))
+            return NULL;
+    }
+    return row;
+}
+
+static char *call_text(const NativeTarget *target, Native needs, const char *function,
+                       const char *arguments)
+{
+    const NativeType *row = row_for(target, needs);
+    g_autofree char *address = quote_address(target->element);
+    if (row == NULL || address == NULL || arguments == NULL)
+        return NULL;
+    const Type *type = quote_element_type(target->element);
+    const char *own = quote_type(target->element);
+    own = g_str_equal(own, "auto") ? type->spelling : own;
+    GString *call = g_string_new(NULL);
+    if (row->called_as != NULL && target->result_used)
+        g_string_printf(call, "(%s)", own);
+    g_string_append_printf(call, "%s(", function);
+    if (row->called_as != NULL || type->is_volatile)
+        g_string_append_printf(call, "(%s *)", row->called_as != NULL ? row->called_as : own);
+    g_string_append_printf(call, "%s, %s)", address, arguments);
+    return g_string_free(call, FALSE);
+}
+
+char *native_exchange(const NativeTarget *target, const char *value)
+{
+    return call_text(target, NATIVE_EXCHANGE, "atomicExch", value);
+}
+
+char *native_compare_exchange(const NativeTarget *target, const char *expected, const char *value)
+{
+    g_autofree char *both = expected && value ? g_strconcat(expected, ", ", value, NULL) : NULL;
+    return call_text(target, NATIVE_BITS, "atomicCAS", both);
+}
+
+char *native_load(const NativeTarget *target)
+{
+    return call_text(target, NATIVE_BITS, "atomicOr", "0");
+}
+
+static bool is_integer(const Type *type)
+{
+    return type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED || type->kind == TYPE_BOOL;
+}
+
+/* The function converts its operand to the element's type first. That must not change what an
+ * operator would have made of the two. */
+static bool converts_safely(const Update *update, const Term *term, const Type *element)
+{
+    const Type *type = term->node != NULL ? term->node->type : element;
+    if (update->family != FAMILY_MIN && update->family != FAMILY_MAX)
+        return update->terms->len == 1 || type->name == element->name || term->node->is_constant ||
+               (type->size == element->size && is_integer(type) == is_integer(element));
+    return is_integer(type) && type->size <= element->size &&
+           !(type->kind == TYPE_UNSIGNED && element->kind == TYPE_SIGNED &&
+             type->size == element->size);
+}
+
+static char *joined_terms(const Update *update, const Quoting *quoting)
+{
+    static const char *const JOINERS[] = {
+        [FAMILY_SUM] = " + ", [FAMILY_OR] = " | ", [FAMILY_AND] = " & ", [FAMILY_XOR] = " ^ "};
+    if (update->family >= FAMILY_MIN)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH_VALUE (const Term, term, update->terms) {
+        g_autofree char *part = term->node ? quote_operand(term->node, quoting) : g_strdup("1");
+        if (part == NULL)
+            return NULL;
+        if (term->subtracted)
+            g_string_append(text, text->len > 0 ? " - " : "-");
+        else if (text->len > 0)
+            g_string_append(text, JOINERS[update->family]);
+        g_string_append(text, part);
+    }
+    return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+/* An unsigned term is widened before it is negated, as the subtraction would have done. */
+static char *negated(const NativeTarget *target, const Node *term, const Quoting *quoting)
+{
+    g_autofree char *text = term != NULL ? quote_operand(term, quoting) : g_strdup("1");
+    const Type *element = quote_element_type(target->element);
+    if (text == NULL || term == NULL || term->type->name == element->name ||
+        (term->type->kind != TYPE_UNSIGNED && term->type->kind != TYPE_BOOL))
+        return text != NULL ? g_strconcat("-", text, NULL) : NULL;
+    return g_strdup_printf("-(%s)%s", element->spelling, text);
+}
+
+static char *single_term_call(const NativeTarget *target, const Update *update,
+                              const Quoting *quoting)
+{
+    const Term *term = &g_array_index(update->terms, Term, 0);
+    g_autofree char *operand = term->node != NULL ? quote(term->node, quoting) : g_strdup("1");
+    if (!term->subtracted)
+        return operand != NULL ? native_update(target, update, operand, quoting) : NULL;
+    if (row_for(target, NATIVE_SUBTRACT) != NULL)
+        return call_text(target, NATIVE_SUBTRACT, "atomicSub", operand);
+    g_autofree char *negative = negated(target, term->node, quoting);
+    return call_text(target, NATIVE_ADD, "atomicAdd", negative);
+}
+
+char *native_update(const NativeTarget *target, const Update *update, const char *operand,
+                    const Quoting *quoting)
+{
+    const char *function = FAMILY_FUNCTIONS[update->family].function;
+    const Native needs = FAMILY_FUNCTIONS[update->family].needs;
+    if (function == NULL || (operand == NULL && update->terms->len == 0))
+        return NULL;
+    if (operand != NULL)
+        return call_text(target, needs, function, operand);
+    FOR_EACH_VALUE (const Term, term, update->terms)
+        if (term->node && !converts_safely(update, term, quote_element_type(target->element)))
+            return NULL;
+    if (update->terms->len == 1)
+        return single_term_call(target, update, quoting);
+    g_autofree char *joined = joined_terms(update, quoting);
+    return call_text(target, needs, function, joined);
+}
+
+bool native_is_recent(const Update *update)
+{
+    const Native needs = FAMILY_FUNCTIONS[update->family].needs;
+    const NativeType *row = row_of(quote_element_type(update->write), needs, false);
+    return row != NULL && row->recent;
+}

@@ -1,0 +1,458 @@
+/* Finds how far a transaction reaches. Taking in too much is the danger: a read that was meant to
+ * follow a barrier would be silenced. So a read joins only if the update's own guard governs it, or
+ * if it takes a ticket from a counter right beside the increment. */
+#include "engine/repair/atomic/transaction.h"
+
+#include "engine/model/each.h"
+#include "engine/repair/atomic/quote.h"
+#include "engine/source/flow.h"
+#include "engine/source/uniform.h"
+#include "engine/source/update_trace.h"
+
+static const Node *store_of(const Transaction *transaction)
+{
+    return transaction->update->write->operation;
+}
+
+bool transaction_holds(const Transaction *transaction, const Node *node)
+{
+    return transaction->first->id <= node->id && node->id < node_end_id(transaction->last);
+}
+
+static void take_in(Transaction *transaction, const Node *node)
+{
+    if (transaction_holds(transaction, node))
+        return;
+    const Node *holder = node_common_ancestor(transaction->first, node);
+    if (holder->kind != NODE_BLOCK) {
+        transaction->first = transaction->last = node_statement(holder);
+        return;
+    }
+    const Node *added = node_child_towards(holder, node);
+    const Node *first = node_child_towards(holder, transaction->first);
+    const Node *last = node_child_towards(holder, transaction->last);
+    transaction->first = added->id < first->id ? added : first;
+    transaction->last = added->id > last->id ? added : last;
+}
+
+static bool barrier_between(const Node *a, const Node *b)
+{
+    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++) {
+        const Node *node = g_ptr_array_index(a->kernel->nodes, id);
+        if (flow_is_block_barrier(node, NULL) ||
+            (node->kind == NODE_CALL && node->call == CALL_WARP_BARRIER))
+            return true;
+    }
+    return false;
+}
+
+bool transaction_always_runs(const Node *expression)
+{
+    const Node *statement = node_statement(expression);
+    for (const Node *node = expression; node != statement; node = node->parent) {
+        const Node *parent = node->parent;
+        const bool lazy = parent->kind == NODE_CONDITIONAL ||
+                          (parent->kind == NODE_BINARY &&
+                           (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR));
+        if (node_is_loop(parent) || parent->kind == NODE_ASSERT ||
+            (lazy && node != node_child(parent, 0)))
+            return false;
+    }
+    return true;
+}
+
+/* Counters */
+
+/* Whether the value picks an element, or tells the last block from the others. */
+static bool is_ticket(const Node *value)
+{
+    const Node *parent = value->parent;
+    switch (parent->kind) {
+    case NODE_INDEX:
+        return value == node_child(parent, 1);
+    case NODE_VARIABLE:
+        FOR_EACH (const Access, use, parent->variable->accesses)
+            if (use->kind == ACCESS_READ && is_ticket(use->node))
+                return true;
+        return false;
+    case NODE_BINARY:
+        if (parent->op == OP_EQUAL)
+            return quote_mentions(parent, parent, "gridDim");
+        return parent->op < OP_LESS && is_ticket(parent);
+    default:
+        return parent->kind == NODE_CAST && is_ticket(parent);
+    }
+}
+
+static bool is_counter(const Update *update)
+{
+    const TypeKind kind = quote_element_type(update->write)->kind;
+    return update->family == FAMILY_SUM && update->guard == NULL &&
+           (kind == TYPE_SIGNED || kind == TYPE_UNSIGNED);
+}
+
+/* The read stands in the increment's own block, so the same threads run both. */
+static bool reads_counter(const Transaction *transaction, const Access *read)
+{
+    const Node *increment = node_statement(store_of(transaction));
+    if (increment->parent->kind != NODE_BLOCK || !node_contains(increment->parent, read->node) ||
+        node_frame(read->node) != node_frame(increment))
+        return false;
+    const Node *holder = node_child_towards(increment->parent, read->node);
+    const bool waits =
+        node_is_loop(node_statement(read->node)) && node_statement(read->node)->kind != NODE_FOR;
+    if (waits || (read->node->id > increment->id && !is_ticket(read->node)))
+        return false;
+    return is_ticket(read->node) || transaction->reads->len > transaction->update->reads->len ||
+           (holder == node_statement(read->node) && transaction_always_runs(read->node));
+}
+
+static bool other_store_between(const Access *read, const Access *write)
+{
+    const unsigned a = read->node->id, b = write->node->id;
+    FOR_EACH (const Access, other, write->variable->accesses)
+        if (other != write && other->kind != ACCESS_READ && update_same_element(other, write) &&
+            (other->operation == read->operation ||
+             (other->node->id > MIN(a, b) && other->node->id < MAX(a, b))))
+            return true;
+    return false;
+}
+
+/* A read that another update's rule has a claim on is not this one's. */
+static bool is_free(const Access *read, const Access *write)
+{
+    FOR_EACH (const Access, other, write->variable->accesses) {
+        g_autoptr(Update) update = other != write ? update_of(other) : NULL;
+        if (update != NULL && g_ptr_array_find(update->reads, read, NULL))
+            return false;
+    }
+    return !other_store_between(read, write);
+}
+
+static void gather_reads(Transaction *transaction)
+{
+    const Update *update = transaction->update;
+    const Access *write = update->write;
+    FOR_EACH (const Access, read, write->variable->accesses) {
+        if (read->kind != ACCESS_READ || g_ptr_array_find(update->reads, read, NULL) ||
+            !update_same_element(read, write) || barrier_between(read->node, write->node))
+            continue;
+        const bool governed = update->guard != NULL && transaction_holds(transaction, read->node);
+        if (governed ||
+            (is_counter(update) && reads_counter(transaction, read) && is_free(read, write))) {
+            g_ptr_array_add(transaction->reads, (void *)read);
+            take_in(transaction, read->node);
+        }
+    }
+}
+
+/* Companions */
+
+bool transaction_is_claim(const Transaction *transaction, const Node **expected)
+{
+    const Update *update = transaction->update;
+    const Node *test = update->test, *store = store_of(transaction);
+    if (test == NULL || update->reads->len != 1 || store->kind != NODE_ASSIGN ||
+        store->op != OP_NONE)
+        return false;
+    const Access *read = g_ptr_array_index(update->reads, 0);
+    *expected = NULL;
+    if (!update_same_element(read, update->write))
+        return false;
+    if (test == read->node)
+        return !update->test_holds;
+    if (test->kind != NODE_BINARY || test->op != (update->test_holds ? OP_EQUAL : OP_NOT_EQUAL) ||
+        read->node->parent != test)
+        return false;
+    *expected = node_child(test, !node_position(read->node));
+    return true;
+}
+
+bool transaction_follows_thread(const Node *value)
+{
+    value = node_resolve(value);
+    if (value->kind == NODE_BUILTIN)
+        return value->builtin == BUILTIN_THREAD_INDEX;
+    if (trace_is_local(value) && value->variable->initialiser != NULL)
+        return transaction_follows_thread(value->variable->initialiser);
+    const bool linear = value->kind == NODE_BINARY && value->op <= OP_MULTIPLY;
+    return linear && (transaction_follows_thread(node_child(value, 0)) ||
+                      transaction_follows_thread(node_child(value, 1)));
+}
+
+/* Whether no other thread that passes the guard stores there: the index is the thread's own, or
+ * is the ticket that the update hands out. */
+static bool has_own_place(const Transaction *transaction, const Access *companion)
+{
+    FOR_EACH_NODE (node, companion->node) {
+        if (node->kind == NODE_INDEX && transaction_follows_thread(node_child(node, 1)))
+            return true;
+        for (const Node *source = node; source != NULL; source = trace_origin(source)) {
+            if (source == store_of(transaction))
+                return true;
+            FOR_EACH (const Access, read, transaction->reads)
+                if (read->node == source && node != companion->node)
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool is_coupled(const Transaction *transaction, const Access *companion)
+{
+    const Node *store = companion->operation, *expected = NULL;
+    if (store->kind != NODE_ASSIGN || store->op != OP_NONE ||
+        transaction_is_claim(transaction, &expected))
+        return false;
+    if (update_same_element(companion, transaction->update->write))
+        return false;
+    g_autoptr(Update) own_rule = update_of(companion);
+    if (own_rule != NULL && own_rule->guard == NULL && own_rule->family != FAMILY_OTHER)
+        return false;
+    if (companion->variable == transaction->update->write->variable &&
+        companion->node->kind != NODE_MEMBER)
+        return true;
+    const Node *value = node_resolve(node_child(store, 1));
+    return !value->is_constant && value->kind != NODE_CONSTANT &&
+           !has_own_place(transaction, companion);
+}
+
+/* Building */
+
+static int compare_accesses(const void *a, const void *b)
+{
+    return (int)(*(const Access *const *)a)->node->id - (int)(*(const Access *const *)b)->node->id;
+}
+
+static void transaction_free(Transaction *transaction)
+{
+    update_free(transaction->update);
+    g_ptr_array_unref(transaction->reads);
+    g_ptr_array_unref(transaction->coupled);
+    g_free(transaction);
+}
+
+/* Takes the update. */
+static Transaction *transaction_new(Update *update)
+{
+    Transaction *transaction = g_new0(Transaction, 1);
+    transaction->update = update;
+    transaction->reads = g_ptr_array_copy(update->reads, NULL, NULL);
+    transaction->coupled = g_ptr_array_new();
+    transaction->first = transaction->last = node_statement(update->write->operation);
+    FOR_EACH (const Access, read, update->reads)
+        take_in(transaction, read->node);
+    FOR_EACH (const Access, companion, update->companions)
+        take_in(transaction, companion->operation);
+    gather_reads(transaction);
+    g_ptr_array_sort(transaction->reads, compare_accesses);
+    FOR_EACH (const Access, companion, update->companions)
+        if (is_coupled(transaction, companion))
+            g_ptr_array_add(transaction->coupled, (void *)companion);
+    return transaction;
+}
+
+/* The transaction whose guard the store is coupled to, or NULL. */
+static Transaction *leader_of(const Access *store)
+{
+    FOR_EACH (const Access, other, store->node->kernel->accesses) {
+        const bool near = other->kind != ACCESS_READ && variable_is_memory(other->variable) &&
+                          node_statement(other->node)->parent != NULL;
+        g_autoptr(Update) update = near && other != store ? update_of(other) : NULL;
+        if (update == NULL || !g_ptr_array_find(update->companions, store, NULL))
+            continue;
+        Transaction *transaction = transaction_new(g_steal_pointer(&update));
+        if (g_ptr_array_find(transaction->coupled, store, NULL))
+            return transaction;
+        transaction_free(transaction);
+    }
+    return NULL;
+}
+
+static Transaction *transaction_for(const Access *store)
+{
+    Update *update = update_of(store);
+    if (update == NULL)
+        return store->kind == ACCESS_WRITE ? leader_of(store) : NULL;
+    Transaction *transaction = transaction_new(update);
+    if (store->kind == ACCESS_ATOMIC && transaction->reads->len == 0)
+        g_clear_pointer(&transaction, transaction_free);
+    return transaction;
+}
+
+/* `x += d; if (x > limit) x = limit;`: the second keeps what the first made within bounds. */
+static bool is_limit_of(const Transaction *limit, const Transaction *change)
+{
+    const Node *store = store_of(limit), *bound = limit->update->operand;
+    if (limit->update->guard != NULL && store->kind == NODE_ASSIGN)
+        bound = node_child(store, 1);
+    else if (limit->update->family != FAMILY_MIN && limit->update->family != FAMILY_MAX)
+        return false;
+    return limit->first->id == node_end_id(change->last) &&
+           limit->first->parent == change->last->parent && bound != NULL &&
+           limit->update->family != change->update->family && uniform_value(bound, SCOPE_BLOCK) &&
+           update_same_element(limit->update->write, change->update->write);
+}
+
+static bool belong_together(const Transaction *a, const Transaction *b)
+{
+    const bool same_element = update_same_element(a->update->write, b->update->write);
+    if (is_limit_of(b, a))
+        return true;
+    return (transaction_holds(a, store_of(b)) && (same_element || a->coupled->len > 0)) ||
+           store_of(a) == store_of(b);
+}
+
+static void absorb(Transaction *into, const Transaction *other)
+{
+    into->compound |= store_of(into) != store_of(other);
+    take_in(into, other->first);
+    take_in(into, other->last);
+    FOR_EACH (const Access, companion, other->coupled)
+        if (!g_ptr_array_find(into->coupled, companion, NULL))
+            g_ptr_array_add(into->coupled, (void *)companion);
+}
+
+static void add_transaction(GPtrArray *transactions, Transaction *added)
+{
+    for (unsigned i = 0; i < transactions->len; i++) {
+        Transaction *known = g_ptr_array_index(transactions, i);
+        const bool known_leads = belong_together(known, added);
+        if (!known_leads && !belong_together(added, known))
+            continue;
+        g_ptr_array_steal_index(transactions, i);
+        absorb(known_leads ? known : added, known_leads ? added : known);
+        transaction_free(known_leads ? added : known);
+        add_transaction(transactions, known_leads ? known : added);
+        return;
+    }
+    g_ptr_array_add(transactions, added);
+}
+
+/* A store that no run saw racing still counts if it belongs with one that did. */
+static void add_if_related(GPtrArray *transactions, const Access *store)
+{
+    Transaction *added = transaction_for(store);
+    if (added == NULL)
+        return;
+    FOR_EACH (const Transaction, known, transactions) {
+        if (belong_together(known, added) || belong_together(added, known)) {
+            add_transaction(transactions, added);
+            return;
+        }
+    }
+    transaction_free(added);
+}
+
+GPtrArray *transactions_of(const Race *race)
+{
+    GPtrArray *transactions = g_ptr_array_new_with_free_func((GDestroyNotify)transaction_free);
+    g_autoptr(GPtrArray) unseen = g_ptr_array_new();
+    FOR_EACH (const Access, store, race->variable->accesses) {
+        bool races = false;
+        FOR_EACH (const Access, access, race->accesses)
+            races |= access->operation == store->operation;
+        Transaction *transaction = races ? transaction_for(store) : NULL;
+        if (transaction != NULL)
+            add_transaction(transactions, transaction);
+        else if (store->kind == ACCESS_WRITE)
+            g_ptr_array_add(unseen, (void *)store);
+    }
+    FOR_EACH (const Access, store, unseen)
+        add_if_related(transactions, store);
+    return transactions;
+}
+
+bool transaction_covers(const Transaction *transaction, const Access *access)
+{
+    const Access *write = transaction->update->write;
+    if (access == write || g_ptr_array_find(transaction->reads, access, NULL))
+        return true;
+    if (!transaction_holds(transaction, access->node))
+        return false;
+    FOR_EACH (const Access, companion, transaction->coupled)
+        if (update_same_element(access, companion) && companion->variable != write->variable)
+            return true;
+        else if (update_same_element(access, companion) && companion->node->kind == NODE_MEMBER)
+            return true;
+    return (transaction->compound || transaction->coupled->len > 0) &&
+           update_same_element(access, write);
+}
+
+bool transaction_does_more(const Transaction *transaction)
+{
+    const Update *update = transaction->update;
+    return update->value_used || update->guards_more || update->companions->len > 0 ||
+           transaction->reads->len > update->reads->len;
+}
+
+/* Conditions */
+
+static void add_conditions(GArray *conditions, const Node *test, bool holds, const Node *read)
+{
+    const Condition condition = {test, holds};
+    if (test->kind == NODE_UNARY && test->op == OP_NOT) {
+        add_conditions(conditions, node_child(test, 0), !holds, read);
+    } else if (test->kind == NODE_BINARY && test->op == (holds ? OP_LOGICAL_AND : OP_LOGICAL_OR)) {
+        add_conditions(conditions, node_child(test, 0), holds, read);
+        add_conditions(conditions, node_child(test, 1), holds, read);
+    } else if (node_end_id(test) > read->id) {
+        g_array_append_val(conditions, condition);
+    }
+}
+
+static bool jumps_out(const Node *statement)
+{
+    FOR_EACH_NODE (node, statement) {
+        const Node *scope = flow_jump_scope(node);
+        if (scope != NULL && !node_contains(statement, scope))
+            return true;
+    }
+    return false;
+}
+
+static bool is_early_exit(const Node *statement)
+{
+    if (statement->kind != NODE_IF || statement->otherwise != NULL)
+        return false;
+    const Node *last = statement->body;
+    if (last->kind == NODE_BLOCK && last->children->len > 0)
+        last = node_child(last, last->children->len - 1);
+    return flow_jump_scope(last) != NULL;
+}
+
+/* Goes down from `node` to the store. */
+static bool gather_conditions(GArray *conditions, const Node *node, const Node *read,
+                              const Node *store)
+{
+    if (node == node_statement(store))
+        return transaction_always_runs(store);
+    const Node *next = node_child_towards(node, store);
+    if (node->kind == NODE_IF)
+        add_conditions(conditions, node->condition, next == node->body, read);
+    else if (node->kind != NODE_BLOCK)
+        return false;
+    for (unsigned i = 0; node->kind == NODE_BLOCK && node_child(node, i) != next; i++) {
+        const Node *earlier = node_child(node, i);
+        if (node_end_id(earlier) <= read->id || !jumps_out(earlier))
+            continue;
+        if (!is_early_exit(earlier))
+            return false;
+        add_conditions(conditions, earlier->condition, false, read);
+    }
+    return gather_conditions(conditions, next, read, store);
+}
+
+GArray *transaction_conditions(const Transaction *transaction, const Node *read)
+{
+    g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
+    const Node *store = store_of(transaction);
+    if (node_contains(store, read))
+        return g_steal_pointer(&conditions);
+    const Node *holder = node_statement(read);
+    if (!node_contains(holder, store))
+        holder = holder->parent;
+    if (!node_contains(holder, store) || !gather_conditions(conditions, holder, read, store))
+        return NULL;
+    return g_steal_pointer(&conditions);
+}

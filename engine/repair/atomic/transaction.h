@@ -1,0 +1,39 @@
+/* A transaction is a piece of code that would be right if threads ran it one at a time: an update,
+ * with the tests that guard it and the reads that are meant to see the very value it changes. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+#include "engine/source/update.h"
+
+typedef struct {
+    Update *update;
+    GPtrArray *reads;   /* Access: every read of the element in it, in tree order */
+    GPtrArray *coupled; /* Access: stores that must end up from the same thread as the update */
+    const Node *first, *last; /* the sibling statements that hold it all */
+    bool compound;            /* it has taken in other updates */
+} Transaction;
+
+/* A condition that must have a known value for a store to run. */
+typedef struct {
+    const Node *node;
+    bool holds;
+} Condition;
+
+/* The Transactions that the race's stores belong to. None overlaps another in the tree. */
+GPtrArray *transactions_of(const Race *race);
+
+bool transaction_holds(const Transaction *transaction, const Node *node);
+/* Whether making it indivisible makes the access part of that one step. */
+bool transaction_covers(const Transaction *transaction, const Access *access);
+/* Whether it does more than change its element. */
+bool transaction_does_more(const Transaction *transaction);
+/* The value that the element must have for the store to run, in `if (x == none) x = mine`. Sets
+ * `expected` to NULL for the zero of `if (!x)`. */
+bool transaction_is_claim(const Transaction *transaction, const Node **expected);
+/* The Conditions on the store that are evaluated from `read` on, in order. NULL if something else
+ * can keep a thread that has made the read from the store. */
+GArray *transaction_conditions(const Transaction *transaction, const Node *read);
+/* Whether the expression is evaluated exactly once whenever its statement runs. */
+bool transaction_always_runs(const Node *expression);
+/* Whether the value is computed from the thread's position, with nothing loaded or folded away. */
+bool transaction_follows_thread(const Node *value);
