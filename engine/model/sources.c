@@ -189,3 +189,12 @@ bool source_file_is_as_in(const SourceFile *file, const Sources *sources)
         return source_file_is_on_disk(file);
     return other->length == file->length && memcmp(other->text, file->text, file->length) == 0;
 }
+
+GPtrArray *sources_changed(const Sources *before, const Sources *after)
+{
+    GPtrArray *changed = g_ptr_array_new();
+    FOR_EACH (SourceFile, file, after->files)
+        if (!source_file_is_as_in(file, before))
+            g_ptr_array_add(changed, file);
+    return changed;
+}

@@ -34,6 +34,8 @@ bool sources_equal(const Sources *a, const Sources *b);
 /* Whether the file has the same bytes on disk; or in another version. */
 bool source_file_is_on_disk(const SourceFile *file);
 bool source_file_is_as_in(const SourceFile *file, const Sources *sources);
+/* The SourceFiles of `after` that are not as in `before`. */
+GPtrArray *sources_changed(const Sources *before, const Sources *after);
 
 /* A copy of the span's bytes. */
 char *sources_span_text(const Sources *sources, Span span);

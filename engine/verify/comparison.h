@@ -19,7 +19,8 @@ typedef struct {
     Change change;
 } ComparisonRow;
 
-typedef struct {
+/* Immutable and reference-counted. */
+typedef struct Comparison {
     GArray *rows;       /* ComparisonRow, in the order to show them */
     char *verdict;      /* one plain sentence on the whole */
     GPtrArray *remarks; /* char *: how it was measured, and what could not be */
@@ -29,5 +30,6 @@ typedef struct {
  * that came from a saved log is made again by running. With Settings.counters, adds ncu's rows. */
 Comparison *comparison_run(Examiner *examiner, const Examination *before, const Examination *after,
                            Job *job, GError **error);
-void comparison_free(Comparison *comparison);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+Comparison *comparison_ref(const Comparison *comparison);
+void comparison_unref(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_unref)

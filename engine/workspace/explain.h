@@ -2,6 +2,7 @@
  * pure and fast: the screen may call them for each frame. */
 #pragma once
 
+#include "engine/verify/comparison.h"
 #include "engine/verify/plan.h"
 #include "engine/workspace/text.h"
 
@@ -10,7 +11,17 @@ const char *explain_path(const char *path);
 /* A word or two: "open", "asks", "refused", "untested", "failing", "fixed", "allowed", "note". */
 const char *explain_state(const Resolution *resolution);
 Style explain_state_style(const Resolution *resolution);
+/* "unfit", "asks", "untested", "failed" or "verified". */
+const char *explain_candidate_state(const Candidate *candidate);
+/* "thread (1,0,0)", or "thread (1,0,0) of block (2,0,0)". */
+char *explain_thread(ThreadId id, bool with_block);
+/* "written by thread (1,0,0)" for a side of the witness, else "written here". */
+char *explain_site(const Finding *finding, const Site *site);
+/* As it would be typed at the prompt: "assert(peak >= mine)", "keep peak first". */
+char *explain_suggestion(const Finding *finding, const Suggestion *suggestion);
 
+/* A line "file:line:column: severity: message"; the severity is "error" or "note". */
+void explain_headline(Text *text, Place place, const char *severity, const char *message);
 /* "file:line:column: error: ...", the labelled source lines, what happened and why. */
 void explain_finding(Text *text, const Examination *examination, const Finding *finding);
 /* What becomes of the race: the repair, the question with its numbered suggestions, or the
@@ -21,8 +32,25 @@ void explain_candidates(Text *text, const Resolution *resolution);
 /* All three: what the `explain` command says. */
 void explain_race(Text *text, const Plan *plan, const Resolution *resolution);
 
-/* Every finding, each under its cause; the faults; the verdict and what it covers. */
-void explain_examination(Text *text, const Examination *examination);
+/* The Findings in the order to tell them: each root cause, then the races that follow from it. */
+GPtrArray *explain_order(const Examination *examination);
+/* "data race on `peak` in peak_reading: competing writes". */
+char *explain_title(const Finding *finding);
+/* Where a report on the race points: its first write. */
+Span explain_location(const Finding *finding);
+/* "2 races, 1 allowed", "no races" or "no verdict". */
+char *explain_tally(const Examination *examination);
+/* "assert(ok) failed in thread (3,0,0) of block (0,0,0), and 7 more times". */
+char *explain_fault(const Fault *fault);
+/* Each fault as a diagnostic, with its line if `sources` has it. */
+void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults);
+/* The verdict, and what it covers or what stood in its way. */
+void explain_verdict(Text *text, const Examination *examination);
+/* The report of `check`: every race with its candidates, the faults and the verdict. */
+void explain_examination(Text *text, const Plan *plan);
+/* "2 of 3 races repaired and verified; 1 refused." */
+char *explain_plan(const Plan *plan);
+/* A message in the manner of a compiler's: its first line is prose, and the rest stay whole. */
+void explain_error(Text *text, const char *message);
 /* The before/after table and its verdict. */
-struct Comparison;
-void explain_comparison(Text *text, const struct Comparison *comparison);
+void explain_comparison(Text *text, const Comparison *comparison);

@@ -2,6 +2,7 @@
  * reference-counted, so the screen draws from one while a command makes the next. */
 #pragma once
 
+#include "engine/verify/comparison.h"
 #include "engine/verify/plan.h"
 
 typedef struct {
@@ -9,11 +10,12 @@ typedef struct {
     Sources *on_disk;         /* what the files held when we last read or wrote them */
     Examination *examination; /* of `sources`; NULL until they have been checked */
     Choices *choices;
-    Plan *plan; /* for `choices`; NULL when `examination` is. A preview until it has an `after` */
-    struct Comparison *comparison; /* of `plan`, or NULL; engine/verify/comparison.h */
-    Sources *saved;                /* the repaired version last written anywhere, or NULL */
-    unsigned selected;             /* the number of the selected race; 0 if there is none */
-    const char *device;            /* interned, for people; NULL until something has run */
+    Plan *plan;             /* for `choices`; NULL when `examination` is. */
+    bool searched;          /* the plan's candidates have been run; until then it is a preview */
+    Comparison *comparison; /* of `plan`, or NULL */
+    Sources *saved;         /* the repaired version last written anywhere, or NULL */
+    unsigned selected;      /* the number of the selected race; 0 if there is none */
+    const char *device;     /* interned, for people; NULL until something has run */
     bool can_undo, can_redo;
 } Snapshot;
 
@@ -27,6 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
 /* Takes the plan over, and drops whatever was derived from the previous one. */
 void snapshot_set_plan(Snapshot *snapshot, Plan *plan);
+/* Notes that the repaired version has been written, over the sources or elsewhere. */
+void snapshot_set_saved(Snapshot *snapshot, bool in_place);
 
 unsigned snapshot_race_count(const Snapshot *snapshot);
 /* The race of that number, from 1, or NULL. */
@@ -39,6 +43,12 @@ const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *n
                                          GError **error);
 /* The suggested requirements for a race, which `accept N` numbers from 1: Suggestion; or NULL. */
 const GArray *resolution_suggestions(const Resolution *resolution);
+/* Whether the plan changes the sources for this race. */
+bool resolution_has_edits(const Resolution *resolution);
+/* How many of its candidates have a repair to try. */
+unsigned resolution_fitting_count(const Resolution *resolution);
+/* Whether every race is repaired and verified, and the result is clean. */
+bool plan_succeeded(const Plan *plan);
 
 /* Whether the plan changes the sources. */
 bool snapshot_has_repairs(const Snapshot *snapshot);

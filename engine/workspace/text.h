@@ -30,6 +30,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Text, text_free)
 /* Control characters become ^[ or <U+202E>, bytes that are not UTF-8 <E9>, and CRLF a newline. */
 void text_add(Text *text, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void text_add_bytes(Text *text, Style style, const char *bytes, gsize length);
+/* Adds a name or a table's cell, which must stay on its line: newlines and tabs become ^J and ^I.
+ */
+void text_add_word(Text *text, Style style, const char *word);
+/* Adds spaces up to that column; none if the line has reached it. */
+void text_pad(Text *text, unsigned column);
 /* Adds a whole line of prose: text_hang(), the words and a newline. */
 void text_say(Text *text, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Adds a unified diff, each line in its style. */
@@ -45,3 +50,5 @@ Text *text_wrap(const Text *text, unsigned width);
 gsize text_run_end(const Text *text, gsize offset);
 /* The columns that the last line takes so far. */
 unsigned text_column(const Text *text);
+/* The columns that text_add_word() would take. */
+unsigned text_width(const char *word);

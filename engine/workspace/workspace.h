@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/workspace/snapshot.h"
+#include "engine/workspace/writing.h"
 
 typedef struct Workspace Workspace;
 
@@ -31,6 +32,26 @@ Examiner *workspace_examiner(Workspace *workspace);
 void workspace_publish(Workspace *workspace, Snapshot *next);
 /* The same, as a step that `undo` takes back and calls `label`. */
 void workspace_step(Workspace *workspace, Snapshot *next, const char *label);
+
+/* The same, for a step that first writes files. Takes `writing` over. */
+bool workspace_write(Workspace *workspace, Snapshot *next, const char *label, Writing *writing,
+                     GError **error);
+/* Take the last step back, or again, with its files. They return its label for the caller to free.
+ */
+char *workspace_undo(Workspace *workspace, GError **error);
+char *workspace_redo(Workspace *workspace, GError **error);
+
+/* Adds a line, which ran while that race was selected, to the sitting's script. */
+void workspace_record(Workspace *workspace, const char *line, unsigned selected);
+/* The lines so far, as -x replays them. */
+const char *workspace_script(Workspace *workspace);
+
+/* Reads the files again and, if they differ from the sources, examines them as a new step. */
+bool workspace_reload(Workspace *workspace, Job *job, GError **error);
+
+/* A copy of the examined `snapshot` whose plan has been searched for; it is not published. */
+Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
+                             GError **error);
 
 /* These bring the current snapshot up to date, unless it is already, and return it for the caller
  * to unref: with an examination; with a plan that has been run; with a comparison too. */

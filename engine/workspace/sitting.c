@@ -1,0 +1,155 @@
+/* The commands on the sitting itself: its files, its history and its end. Whatever could lose the
+ * user's work asks first, and only what has been run is ever written. */
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/run/save.h"
+#include "engine/workspace/explain.h"
+#include "engine/workspace/verbs.h"
+
+bool run_check(const Invocation *call, GError **error)
+{
+    if (!workspace_reload(call->workspace, call->job, error))
+        return false;
+    g_autoptr(Snapshot) snapshot = workspace_examined(call->workspace, call->job, error);
+    if (snapshot == NULL)
+        return false;
+    explain_examination(call->reply->text, snapshot->plan);
+    g_autofree char *tally = explain_tally(snapshot->examination);
+    call->reply->headline = text_new();
+    text_add(call->reply->headline, STYLE_PLAIN, "Checked: %s.", tally);
+    call->reply->tab = TAB_WHY;
+    return true;
+}
+
+bool run_edit(const Invocation *call, G_GNUC_UNUSED GError **error)
+{
+    const Sources *sources = call->snapshot->sources;
+    Span span = call->race != NULL ? explain_location(call->race->finding) : (Span){0};
+    if (sources_find(sources, span.file) == NULL)
+        span = (Span){.file = sources_file(sources, 0)->path, .line = 1, .column = 1};
+    call->reply->action = ACTION_EDIT;
+    call->reply->place = (Place){.file = span.file, .line = span.line, .column = span.column};
+    return true;
+}
+
+/* The file that an argument names: the whole of it, less a pair of quotes, with ~/ for home. */
+static char *file_argument(const char *argument)
+{
+    const gsize length = strlen(argument);
+    if (length > 2 && strchr("'\"", argument[0]) != NULL && argument[length - 1] == argument[0])
+        return g_strndup(argument + 1, length - 2);
+    if (g_str_has_prefix(argument, "~/"))
+        return g_strconcat(g_get_home_dir(), argument + 1, NULL);
+    return g_strdup(argument);
+}
+
+static bool has_forced_failure(const Plan *plan)
+{
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        if (race->state == RESOLUTION_FAILING)
+            return true;
+    return false;
+}
+
+static bool fail_nothing_to_write(const Invocation *call, const Snapshot *verified, GError **error)
+{
+    FOR_EACH (const Resolution, race, verified->plan->resolutions)
+        if (race->state != RESOLUTION_OPEN)
+            return command_fail(error, "there is no repair to write: `%s`: %s",
+                                race->finding->variable, race->account);
+    return command_fail(error, "there is no repair to write%s",
+                        call->race != NULL ? "; `auto` looks for one" : "");
+}
+
+/* Writes a verified plan, in place if `path` is NULL, once the user has agreed to the losses. */
+static bool write_plan(const Invocation *call, const Snapshot *verified, const char *path,
+                       GError **error)
+{
+    const Plan *plan = verified->plan;
+    g_autoptr(Writing) writing = path == NULL
+                                     ? writing_in_place(verified->on_disk, plan->repaired)
+                                     : writing_to(path, verified->sources, plan->repaired, error);
+    if (writing == NULL)
+        return false;
+    g_autofree char *names = writing_names(writing, false), *lost = writing_names(writing, true);
+    if (names == NULL) {
+        reply_conclude(call->reply, STYLE_PLAIN, "These repairs are written already.");
+        return true;
+    }
+    if (!call->confirmed && has_forced_failure(plan))
+        return reply_ask(call, "The forced edit is no repair. %s %s even so?",
+                         lost != NULL ? "Overwrite" : "Write", names);
+    if (!call->confirmed && lost != NULL)
+        return reply_ask(call, "Overwrite %s?", lost);
+
+    g_autoptr(Snapshot) next = snapshot_copy(verified);
+    snapshot_set_saved(next, path == NULL);
+    g_autofree char *label = g_strdup_printf("writing %s", names);
+    if (!workspace_write(call->workspace, next, label, g_steal_pointer(&writing), error))
+        return false;
+    g_autofree char *summary = explain_plan(plan);
+    if (plan_succeeded(plan))
+        reply_conclude(call->reply, STYLE_GOOD, "Wrote %s.", names);
+    else
+        reply_conclude(call->reply, STYLE_WARNING, "Wrote %s. %s", names, summary);
+    return true;
+}
+
+bool run_write(const Invocation *call, GError **error)
+{
+    g_autofree char *path = file_argument(call->argument);
+    const bool in_place =
+        path[0] == '\0' || sources_path(path) == sources_file(call->snapshot->sources, 0)->path;
+    const char *changed = in_place ? workspace_changed_file(call->workspace) : NULL;
+    if (changed != NULL)
+        return command_fail(error,
+                            "%s has changed on disk, so it is left as it is; `check` reads "
+                            "it again, and `write FILE` saves a copy",
+                            explain_path(changed));
+    g_autoptr(Snapshot) verified = workspace_verified(call->workspace, call->job, error);
+    if (verified == NULL)
+        return false;
+    const bool copies_clean_file = !in_place && verified->examination->verdict == VERDICT_CLEAN;
+    if (!snapshot_has_repairs(verified) && !copies_clean_file)
+        return fail_nothing_to_write(call, verified, error);
+    return write_plan(call, verified, in_place ? NULL : path, error);
+}
+
+bool run_undo(const Invocation *call, GError **error)
+{
+    g_autofree char *label = workspace_undo(call->workspace, error);
+    if (label != NULL)
+        reply_conclude(call->reply, STYLE_PLAIN, "Undid %s.", label);
+    return label != NULL;
+}
+
+bool run_redo(const Invocation *call, GError **error)
+{
+    g_autofree char *label = workspace_redo(call->workspace, error);
+    if (label != NULL)
+        reply_conclude(call->reply, STYLE_PLAIN, "Redid %s.", label);
+    return label != NULL;
+}
+
+bool run_script(const Invocation *call, GError **error)
+{
+    g_autofree char *path = file_argument(call->argument);
+    if (sources_find(call->snapshot->sources, sources_path(path)) != NULL)
+        return command_fail(error, "%s is one of the program's own files; name another", path);
+    if (!call->confirmed && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return reply_ask(call, "Overwrite %s?", path);
+    const char *script = workspace_script(call->workspace);
+    if (!save_file(path, script, strlen(script), error))
+        return false;
+    reply_conclude(call->reply, STYLE_GOOD, "Saved the commands in %s; -x replays them.", path);
+    return true;
+}
+
+bool run_quit(const Invocation *call, G_GNUC_UNUSED GError **error)
+{
+    if (!call->confirmed && snapshot_unsaved(call->snapshot))
+        return reply_ask(call, "The repairs have not been written. Quit even so?");
+    call->reply->action = ACTION_QUIT;
+    return true;
+}

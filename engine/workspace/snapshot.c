@@ -1,0 +1,177 @@
+/* A snapshot shares its parts with its neighbours in the history: all but the choices are
+ * reference-counted, so a copy is cheap and undo costs no work. */
+#include "engine/workspace/snapshot.h"
+
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+
+Snapshot *snapshot_new(const Sources *sources)
+{
+    Snapshot *snapshot = g_atomic_rc_box_new0(Snapshot);
+    snapshot->sources = sources_ref(sources);
+    snapshot->on_disk = sources_ref(sources);
+    snapshot->choices = choices_new();
+    return snapshot;
+}
+
+Snapshot *snapshot_copy(const Snapshot *snapshot)
+{
+    Snapshot *copy = g_atomic_rc_box_dup(sizeof *snapshot, (Snapshot *)snapshot);
+    copy->choices = choices_copy(snapshot->choices);
+    sources_ref(copy->sources);
+    sources_ref(copy->on_disk);
+    if (copy->saved != NULL)
+        sources_ref(copy->saved);
+    if (copy->examination != NULL)
+        examination_ref(copy->examination);
+    if (copy->plan != NULL)
+        plan_ref(copy->plan);
+    if (copy->comparison != NULL)
+        comparison_ref(copy->comparison);
+    return copy;
+}
+
+Snapshot *snapshot_ref(const Snapshot *snapshot)
+{
+    return g_atomic_rc_box_acquire((Snapshot *)snapshot);
+}
+
+static void snapshot_clear(Snapshot *snapshot)
+{
+    snapshot_set_plan(snapshot, NULL);
+    g_clear_pointer(&snapshot->examination, examination_unref);
+    g_clear_pointer(&snapshot->saved, sources_unref);
+    sources_unref(snapshot->sources);
+    sources_unref(snapshot->on_disk);
+    choices_free(snapshot->choices);
+}
+
+void snapshot_unref(Snapshot *snapshot)
+{
+    g_atomic_rc_box_release_full(snapshot, (GDestroyNotify)snapshot_clear);
+}
+
+void snapshot_set_plan(Snapshot *snapshot, Plan *plan)
+{
+    g_clear_pointer(&snapshot->comparison, comparison_unref);
+    g_clear_pointer(&snapshot->plan, plan_unref);
+    snapshot->plan = plan;
+    snapshot->searched = false;
+}
+
+void snapshot_set_saved(Snapshot *snapshot, bool in_place)
+{
+    g_clear_pointer(&snapshot->saved, sources_unref);
+    snapshot->saved = sources_ref(snapshot->plan->repaired);
+    if (in_place) {
+        sources_unref(snapshot->on_disk);
+        snapshot->on_disk = sources_ref(snapshot->saved);
+    }
+}
+
+unsigned snapshot_race_count(const Snapshot *snapshot)
+{
+    return snapshot->plan != NULL ? snapshot->plan->resolutions->len : 0;
+}
+
+const Resolution *snapshot_race(const Snapshot *snapshot, unsigned number)
+{
+    if (number == 0 || number > snapshot_race_count(snapshot))
+        return NULL;
+    return g_ptr_array_index(snapshot->plan->resolutions, number - 1);
+}
+
+const Resolution *snapshot_selected(const Snapshot *snapshot)
+{
+    return snapshot_race(snapshot, snapshot->selected);
+}
+
+static bool is_named(const Finding *finding, const char *name)
+{
+    g_autofree char *qualified = g_strconcat(finding->kernel, "::", finding->variable, NULL);
+    return g_str_equal(name, finding->variable) || g_strcmp0(name, qualified) == 0;
+}
+
+static void fail_unknown_variable(const Snapshot *snapshot, const char *name, GError **error)
+{
+    enum {
+        MOST_NAMES = 8
+    };
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (unsigned n = 1; n <= snapshot_race_count(snapshot) && known->len < MOST_NAMES; n++) {
+        const char *variable = snapshot_race(snapshot, n)->finding->variable;
+        if (!g_ptr_array_find(known, variable, NULL))
+            g_ptr_array_add(known, (char *)variable);
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "no race was found on `%s`%s%s", name,
+                known->len > 0 ? "; there are races on " : "", list);
+}
+
+const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name, GError **error)
+{
+    const Resolution *found = snapshot_selected(snapshot);
+    if (found != NULL && is_named(found->finding, name))
+        return found;
+    found = NULL;
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        if (!is_named(race->finding, name))
+            continue;
+        if (found == NULL) {
+            found = race;
+        } else if (found->finding->kernel != race->finding->kernel) {
+            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+                        "`%s` is ambiguous: write %s::%s or %s::%s", name, found->finding->kernel,
+                        name, race->finding->kernel, name);
+            return NULL;
+        }
+    }
+    if (found == NULL)
+        fail_unknown_variable(snapshot, name, error);
+    return found;
+}
+
+const GArray *resolution_suggestions(const Resolution *resolution)
+{
+    if (resolution->chosen != NULL && resolution->chosen->suggestions->len > 0)
+        return resolution->chosen->suggestions;
+    FOR_EACH (const Candidate, candidate, resolution->candidates)
+        if (candidate->suggestions->len > 0)
+            return candidate->suggestions;
+    return NULL;
+}
+
+bool snapshot_has_repairs(const Snapshot *snapshot)
+{
+    return snapshot->plan != NULL && !sources_equal(snapshot->plan->repaired, snapshot->sources);
+}
+
+bool snapshot_unsaved(const Snapshot *snapshot)
+{
+    return snapshot_has_repairs(snapshot) &&
+           (snapshot->saved == NULL || !sources_equal(snapshot->saved, snapshot->plan->repaired));
+}
+
+bool resolution_has_edits(const Resolution *resolution)
+{
+    return resolution->state == RESOLUTION_PROPOSED || resolution->state == RESOLUTION_FAILING ||
+           resolution->state == RESOLUTION_VERIFIED;
+}
+
+unsigned resolution_fitting_count(const Resolution *resolution)
+{
+    unsigned count = 0;
+    FOR_EACH (const Candidate, candidate, resolution->candidates)
+        count += candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
+    return count;
+}
+
+bool plan_succeeded(const Plan *plan)
+{
+    FOR_EACH (const Resolution, resolution, plan->resolutions)
+        if (resolution->state != RESOLUTION_VERIFIED &&
+            (resolution->state != RESOLUTION_OPEN || finding_counts(resolution->finding)))
+            return false;
+    return (plan->after != NULL ? plan->after : plan->before)->verdict == VERDICT_CLEAN;
+}

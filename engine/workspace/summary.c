@@ -1,0 +1,181 @@
+/* The parts of explain.h that speak of a whole program: its faults, its verdict, what became of its
+ * races, and the before/after table. */
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/workspace/columns.h"
+#include "engine/workspace/excerpt.h"
+#include "engine/workspace/explain.h"
+#include "engine/workspace/snapshot.h"
+
+static const Finding *root_cause(const Finding *finding)
+{
+    while (finding->cause != NULL)
+        finding = finding->cause;
+    return finding;
+}
+
+static int compare_by_cause(const void *left, const void *right)
+{
+    const Finding *a = *(const Finding *const *)left, *b = *(const Finding *const *)right;
+    if (root_cause(a) != root_cause(b))
+        return (int)root_cause(a)->number - (int)root_cause(b)->number;
+    return (a->cause != NULL) - (b->cause != NULL);
+}
+
+GPtrArray *explain_order(const Examination *examination)
+{
+    GPtrArray *order = g_ptr_array_new();
+    g_ptr_array_extend(order, examination->findings, NULL, NULL);
+    g_ptr_array_sort(order, compare_by_cause); /* stable */
+    return order;
+}
+
+static const char *plural(guint64 count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *explain_tally(const Examination *examination)
+{
+    unsigned races = 0, allowed = 0, notes = 0;
+    FOR_EACH (const Finding, finding, examination->findings)
+        ++*(finding_counts(finding) ? &races : finding->is_note ? &notes : &allowed);
+    GString *tally =
+        g_string_new(examination->verdict == VERDICT_CLEAN ? "no races" : "no verdict");
+    if (races > 0)
+        g_string_printf(tally, "%u race%s", races, plural(races));
+    if (allowed > 0)
+        g_string_append_printf(tally, ", %u allowed", allowed);
+    if (notes > 0)
+        g_string_append_printf(tally, ", %u note%s", notes, plural(notes));
+    return g_string_free(tally, FALSE);
+}
+
+char *explain_fault(const Fault *fault)
+{
+    GString *words = g_string_new(fault->message);
+    if (fault->kind == FAULT_ASSERT)
+        g_string_printf(words, "assert(%s) failed", fault->message);
+    if (fault->has_thread) {
+        g_autofree char *thread = explain_thread(fault->by, true);
+        g_string_append_printf(words, ", in %s", thread);
+    }
+    if (fault->count > 1)
+        g_string_append_printf(words, " (%" G_GUINT64_FORMAT " times in all)", fault->count);
+    return g_string_free(words, FALSE);
+}
+
+static void add_fault_line(Text *text, const Sources *sources, Place place)
+{
+    const SourceFile *file = sources_find(sources, place.file);
+    Span span = file != NULL ? source_file_line(file, place.line) : (Span){0};
+    if (span.file == NULL)
+        return;
+    span.start += strspn(file->text + span.start, " \t");
+    g_autoptr(GArray) labels = labels_new();
+    labels_add(labels, span, STYLE_ERROR, "%s", "");
+    excerpt_add(text, sources, span.file, labels);
+}
+
+void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults)
+{
+    FOR_EACH (const Fault, fault, faults) {
+        g_autofree char *words = explain_fault(fault);
+        explain_headline(text, fault->place, "error", words);
+        add_fault_line(text, sources, fault->place);
+    }
+}
+
+void explain_verdict(Text *text, const Examination *examination)
+{
+    static const Style styles[] = {[VERDICT_CLEAN] = STYLE_GOOD,
+                                   [VERDICT_RACES] = STYLE_ERROR,
+                                   [VERDICT_INCONCLUSIVE] = STYLE_WARNING};
+    g_autofree char *tally = explain_tally(examination);
+    text_add_word(text, STYLE_STRONG, explain_path(sources_file(examination->sources, 0)->path));
+    text_add(text, STYLE_STRONG, ": ");
+    text_hang(text);
+    text_add(text, styles[examination->verdict], "%s", tally);
+    if (examination->obstacle == NULL)
+        text_add(text, STYLE_PLAIN, "\n");
+    else
+        text_add(text, STYLE_PLAIN, "%s: %s\n",
+                 examination->verdict == VERDICT_RACES ? ", and there may be more" : "",
+                 examination->obstacle);
+    if (examination->verdict != VERDICT_INCONCLUSIVE && examination->coverage != NULL)
+        text_say(text, STYLE_FAINT, "%s", examination->coverage);
+}
+
+void explain_examination(Text *text, const Plan *plan)
+{
+    const Examination *examination = plan->before;
+    g_autoptr(GPtrArray) order = explain_order(examination);
+    FOR_EACH (const Finding, finding, order) {
+        explain_race(text, plan, g_ptr_array_index(plan->resolutions, finding->number - 1));
+        text_add(text, STYLE_PLAIN, "\n");
+    }
+    explain_faults(text, examination->sources, examination->faults);
+    if (examination->faults->len > 0)
+        text_add(text, STYLE_PLAIN, "\n");
+    explain_verdict(text, examination);
+}
+
+char *explain_plan(const Plan *plan)
+{
+    static const char *const fates[] = {[RESOLUTION_OPEN] = "left open",
+                                        [RESOLUTION_ASKS] = "in need of a requirement",
+                                        [RESOLUTION_REFUSED] = "refused",
+                                        [RESOLUTION_PROPOSED] = "not yet run",
+                                        [RESOLUTION_FAILING] = "forced and failing"};
+    unsigned counts[RESOLUTION_VERIFIED + 1] = {0}, total = 0;
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        if (finding_counts(race->finding) || race->state != RESOLUTION_OPEN) {
+            counts[race->state]++;
+            total++;
+        }
+    if (total == 0)
+        return g_strdup(plan->before->verdict == VERDICT_CLEAN ? "There is no race to repair."
+                                                               : "There is no verdict.");
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "%u of %u race%s repaired and verified", counts[RESOLUTION_VERIFIED],
+                    total, plural(total));
+    for (unsigned state = 0; state < G_N_ELEMENTS(fates); state++)
+        if (counts[state] > 0)
+            g_string_append_printf(words, "; %u %s", counts[state], fates[state]);
+    if (counts[RESOLUTION_VERIFIED] == total && !plan_succeeded(plan))
+        g_string_append(words, ", but the result is not known to be clean");
+    return g_string_free(g_string_append_c(words, '.'), FALSE);
+}
+
+void explain_comparison(Text *text, const Comparison *comparison)
+{
+    static const Style styles[] = {[CHANGE_NONE] = STYLE_PLAIN,
+                                   [CHANGE_BETTER] = STYLE_GOOD,
+                                   [CHANGE_WORSE] = STYLE_WARNING,
+                                   [CHANGE_NEUTRAL] = STYLE_STRONG};
+    g_autoptr(Columns) columns = columns_new();
+    columns_heading(columns, "\tbefore\tafter");
+    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows) {
+        columns_row(columns);
+        columns_cell(columns, STYLE_PLAIN, "%s", row->label);
+        columns_cell(columns, STYLE_PLAIN, "%s", row->before);
+        columns_cell(columns, styles[row->change], "%s", row->after);
+        if (row->note != NULL)
+            columns_cell(columns, STYLE_FAINT, "%s", row->note);
+    }
+    text_add_columns(text, columns);
+    text_add(text, STYLE_PLAIN, "\n");
+    text_say(text, STYLE_STRONG, "%s", comparison->verdict);
+    FOR_EACH (const char, remark, comparison->remarks)
+        text_say(text, STYLE_FAINT, "%s", remark);
+}
+
+void explain_error(Text *text, const char *message)
+{
+    const char *rest = strchrnul(message, '\n');
+    text_add(text, STYLE_ERROR, "error: ");
+    text_say(text, STYLE_PLAIN, "%.*s", (int)(rest - message), message);
+    if (rest[0] != '\0' && rest[1] != '\0')
+        text_add(text, STYLE_PLAIN, "%s%s", rest + 1, g_str_has_suffix(rest, "\n") ? "" : "\n");
+}

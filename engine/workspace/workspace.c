@@ -1,0 +1,276 @@
+/* The workspace is the current snapshot and two stacks of earlier and later ones. The lock guards
+ * only the pointer to the current snapshot; all else belongs to the one command that is running. */
+#include "engine/workspace/workspace.h"
+
+#include "engine/model/error.h"
+
+typedef struct {
+    Snapshot *other_side; /* what undoing the step restores; once undone, what redoing it does */
+    char *label;
+    Writing *writing; /* or NULL */
+} Step;
+
+struct Workspace {
+    Examiner *examiner;
+    GMutex lock;
+    Snapshot *current;
+    GPtrArray *done, *undone; /* Step */
+    GString *script;
+    unsigned script_selects; /* the race that is selected when the script has been replayed */
+};
+
+static void step_free(Step *step)
+{
+    snapshot_unref(step->other_side);
+    g_free(step->label);
+    g_clear_pointer(&step->writing, writing_free);
+    g_free(step);
+}
+
+Workspace *workspace_new(const Sources *sources, const Settings *settings, unsigned strategies)
+{
+    Workspace *workspace = g_new0(Workspace, 1);
+    workspace->examiner = examiner_new(settings);
+    g_mutex_init(&workspace->lock);
+    workspace->current = snapshot_new(sources);
+    workspace->current->choices->strategies = strategies;
+    workspace->done = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    workspace->undone = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    workspace->script = g_string_new(NULL);
+    workspace->script_selects = 1;
+    return workspace;
+}
+
+void workspace_free(Workspace *workspace)
+{
+    g_string_free(workspace->script, TRUE);
+    g_ptr_array_unref(workspace->undone);
+    g_ptr_array_unref(workspace->done);
+    snapshot_unref(workspace->current);
+    g_mutex_clear(&workspace->lock);
+    examiner_free(workspace->examiner);
+    g_free(workspace);
+}
+
+Examiner *workspace_examiner(Workspace *workspace)
+{
+    return workspace->examiner;
+}
+
+Snapshot *workspace_snapshot(Workspace *workspace)
+{
+    g_mutex_lock(&workspace->lock);
+    Snapshot *snapshot = snapshot_ref(workspace->current);
+    g_mutex_unlock(&workspace->lock);
+    return snapshot;
+}
+
+void workspace_select(Workspace *workspace, unsigned number)
+{
+    g_autoptr(Snapshot) previous = NULL;
+    g_mutex_lock(&workspace->lock);
+    if (number != workspace->current->selected && snapshot_race(workspace->current, number)) {
+        previous = workspace->current;
+        workspace->current = snapshot_copy(previous);
+        workspace->current->selected = number;
+    }
+    g_mutex_unlock(&workspace->lock);
+}
+
+const char *workspace_changed_file(Workspace *workspace)
+{
+    g_autoptr(Snapshot) snapshot = workspace_snapshot(workspace);
+    for (unsigned i = 0; i < sources_count(snapshot->on_disk); i++)
+        if (!source_file_is_on_disk(sources_file(snapshot->on_disk, i)))
+            return sources_file(snapshot->on_disk, i)->path;
+    return NULL;
+}
+
+void workspace_publish(Workspace *workspace, Snapshot *next)
+{
+    next->can_undo = workspace->done->len > 0;
+    next->can_redo = workspace->undone->len > 0;
+    g_mutex_lock(&workspace->lock);
+    Snapshot *previous = workspace->current;
+    next->selected = MIN(MAX(previous->selected, 1), snapshot_race_count(next));
+    workspace->current = snapshot_ref(next);
+    g_mutex_unlock(&workspace->lock);
+    snapshot_unref(previous);
+}
+
+static void take_step(Workspace *workspace, Snapshot *next, const char *label, Writing *writing)
+{
+    const Step step = {workspace_snapshot(workspace), g_strdup(label), writing};
+    g_ptr_array_add(workspace->done, g_memdup2(&step, sizeof step));
+    g_ptr_array_set_size(workspace->undone, 0);
+    workspace_publish(workspace, next);
+}
+
+void workspace_step(Workspace *workspace, Snapshot *next, const char *label)
+{
+    take_step(workspace, next, label, NULL);
+}
+
+bool workspace_write(Workspace *workspace, Snapshot *next, const char *label, Writing *writing,
+                     GError **error)
+{
+    if (!writing_apply(writing, error)) {
+        writing_free(writing);
+        return false;
+    }
+    take_step(workspace, next, label, writing);
+    return true;
+}
+
+/* Crosses the last step of `from`, which then becomes the last of `to`. */
+static char *cross_step(Workspace *workspace, GPtrArray *from, GPtrArray *to, GError **error)
+{
+    const bool back = from == workspace->done;
+    if (from->len == 0) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "there is nothing to %s",
+                    back ? "undo" : "redo");
+        return NULL;
+    }
+    Step *step = g_ptr_array_index(from, from->len - 1);
+    if (step->writing != NULL && !(back ? writing_revert : writing_apply)(step->writing, error))
+        return NULL;
+    g_ptr_array_add(to, g_ptr_array_steal_index(from, from->len - 1));
+    g_autoptr(Snapshot) restored = snapshot_copy(step->other_side);
+    snapshot_unref(step->other_side);
+    step->other_side = workspace_snapshot(workspace);
+    workspace_publish(workspace, restored);
+    return g_strdup(step->label);
+}
+
+char *workspace_undo(Workspace *workspace, GError **error)
+{
+    return cross_step(workspace, workspace->done, workspace->undone, error);
+}
+
+char *workspace_redo(Workspace *workspace, GError **error)
+{
+    return cross_step(workspace, workspace->undone, workspace->done, error);
+}
+
+void workspace_record(Workspace *workspace, const char *line, unsigned selected)
+{
+    if (selected != 0 && selected != workspace->script_selects)
+        g_string_append_printf(workspace->script, "race %u\n", selected);
+    g_string_append_printf(workspace->script, "%s\n", line);
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    workspace->script_selects = now->selected == selected ? selected : 0;
+}
+
+const char *workspace_script(Workspace *workspace)
+{
+    return workspace->script->str;
+}
+
+/* The name of the device, once a run has made the runner; a saved log needs none. */
+static const char *device_name(Workspace *workspace, Job *job)
+{
+    const Runner *runner = examiner_runner(workspace->examiner, job, NULL);
+    return runner != NULL ? g_intern_string(runner_device_name(runner)) : NULL;
+}
+
+/* A snapshot of newly examined sources, with the decisions of `previous` that still apply. */
+static Snapshot *snapshot_examine(Workspace *workspace, const Snapshot *previous,
+                                  const Sources *sources, Job *job, GError **error)
+{
+    Examiner *examiner = workspace->examiner;
+    const bool first = previous->examination == NULL; /* a saved log tells of no later version */
+    g_autoptr(Examination) examination =
+        first ? examine(examiner, sources, job, error)
+              : examine_version(examiner, sources, DEPTH_CHECK, job, error);
+    if (examination == NULL)
+        return NULL;
+    g_autoptr(Snapshot) next = snapshot_new(examination->sources);
+    next->examination = examination_ref(examination);
+    next->device = first && examiner_settings(examiner)->log != NULL ? g_intern_string("saved log")
+                                                                     : device_name(workspace, job);
+    choices_free(next->choices);
+    next->choices = choices_copy(previous->choices);
+    next->plan = plan_preview(examiner, examination, next->choices, error);
+    return next->plan != NULL ? g_steal_pointer(&next) : NULL;
+}
+
+Snapshot *workspace_examined(Workspace *workspace, Job *job, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    if (now->examination != NULL)
+        return g_steal_pointer(&now);
+    Snapshot *next = snapshot_examine(workspace, now, now->sources, job, error);
+    if (next != NULL)
+        workspace_publish(workspace, next);
+    return next;
+}
+
+static Sources *read_again(const Sources *sources, GError **error)
+{
+    g_autofree const char **paths = g_new0(const char *, sources_unit_count(sources) + 1);
+    for (unsigned i = 0; i < sources_unit_count(sources); i++)
+        paths[i] = sources_file(sources, i)->path;
+    return sources_load(paths, error);
+}
+
+bool workspace_reload(Workspace *workspace, Job *job, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    if (workspace_changed_file(workspace) == NULL && sources_equal(now->sources, now->on_disk))
+        return true;
+    g_autoptr(Sources) sources = read_again(now->sources, error);
+    if (sources == NULL)
+        return false;
+    if (now->examination == NULL) {
+        g_autoptr(Snapshot) unchecked = snapshot_new(sources);
+        unchecked->choices->strategies = now->choices->strategies;
+        workspace_publish(workspace, unchecked);
+        return true;
+    }
+    g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
+    if (next != NULL)
+        workspace_step(workspace, next, "reading the changed files");
+    return next != NULL;
+}
+
+Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
+                             GError **error)
+{
+    Plan *plan =
+        plan_search(workspace->examiner, snapshot->examination, snapshot->choices, job, error);
+    if (plan == NULL)
+        return NULL;
+    Snapshot *next = snapshot_copy(snapshot);
+    snapshot_set_plan(next, plan);
+    next->searched = true;
+    if (snapshot_has_repairs(next))
+        next->device = device_name(workspace, job);
+    return next;
+}
+
+Snapshot *workspace_verified(Workspace *workspace, Job *job, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_examined(workspace, job, error);
+    if (now == NULL || now->searched)
+        return g_steal_pointer(&now);
+    Snapshot *next = workspace_searched(workspace, now, job, error);
+    if (next != NULL)
+        workspace_publish(workspace, next);
+    return next;
+}
+
+Snapshot *workspace_compared(Workspace *workspace, Job *job, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_verified(workspace, job, error);
+    if (now == NULL || now->comparison != NULL)
+        return g_steal_pointer(&now);
+    const Examination *after = now->plan->after != NULL ? now->plan->after : now->examination;
+    Comparison *comparison =
+        comparison_run(workspace->examiner, now->examination, after, job, error);
+    if (comparison == NULL)
+        return NULL;
+    Snapshot *next = snapshot_copy(now);
+    next->comparison = comparison;
+    workspace_publish(workspace, next);
+    return next;
+}
