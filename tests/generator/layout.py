@@ -60,7 +60,7 @@ class Layout:
 
     def nest(self, nest: Nest) -> list[str]:
         body = [self.indent + line for line in self.lines(nest.body)]
-        may_omit = len(nest.body) == 1 and nest.header.startswith(("if ", "for ", "while "))
+        may_omit = len(nest.body) == 1 and nest.header.startswith(("if ", "else", "for ", "while "))
         if may_omit and self.braces == "same line" and isinstance(nest.body[0], str):
             return [f"{nest.header} {nest.body[0]}"]
         if may_omit and self.braces == "when needed":

@@ -4,10 +4,10 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.generator import orders, overwrites, updates
+from tests.generator import mixtures, orders, overwrites, updates
 from tests.generator.kernel import Draft, Kernel, Number, Output
 
-FAMILIES = {**updates.FAMILIES, **overwrites.FAMILIES, **orders.FAMILIES}
+FAMILIES = {**updates.FAMILIES, **overwrites.FAMILIES, **orders.FAMILIES, **mixtures.FAMILIES}
 DRIVER = Path(__file__).with_name("driver.cuh")
 DYNAMIC_SHARED_BYTES = 4096
 
