@@ -1,15 +1,16 @@
 # shellcheck shell=bash
-# Bash completion for unrace. Subcommands, options and their values come from `unrace --help`.
+# Bash completion for unrace. Subcommands, options and their values come from its own help.
 
 _unrace()
 {
-    local word=$2 previous=$3 help words
+    local word=$2 previous=$3 subcommand='' help words
     [[ $word != = ]] || word=''
     [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-    help=$("$1" --help 2>/dev/null)
+    ((COMP_CWORD == 1)) || [[ ! ${COMP_WORDS[1]} =~ ^[a-z]+$ ]] || subcommand=${COMP_WORDS[1]}
+    help=$("$1" help "$subcommand" 2>/dev/null)
 
     if [[ $word == -* ]]; then
-        words=$(grep -oE -e '--[a-z][a-z-]*' <<<"$help" | sort -u)
+        words=$(sed -nE 's/^  (-.,|   ) (-[a-z-]+).*/\2/p' <<<"$help")
     elif [[ $previous =~ ^--[a-z-]+$ && $help =~ ${previous}[=\ ]([a-z]+([|,][a-z]+)+) ]]; then
         words=${BASH_REMATCH[1]//[|,]/ }
     elif ((COMP_CWORD == 1)); then

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define UNRACE_ERROR (unrace_error_quark())
 
@@ -14,3 +15,6 @@ typedef enum {
 } UnraceError;
 
 GQuark unrace_error_quark(void);
+
+/* Sets an error about the user's input, and returns false. */
+bool unrace_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -4,32 +4,21 @@
 
 #include <string.h>
 
-#include "engine/model/error.h"
 #include "engine/workspace/verbs.h"
-
-bool command_fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(UNRACE_ERROR, UNRACE_ERROR_INPUT, format, arguments));
-    va_end(arguments);
-    return false;
-}
 
 bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
                     GError **error)
 {
     guint64 value = 0;
     if (count == 0)
-        return command_fail(error, "there is no %s here", things);
+        return unrace_fail(error, "there is no %s here", things);
     if (g_ascii_string_to_unsigned(word, 10, 1, count, &value, NULL)) {
         *number = value;
         return true;
     }
     if (count == 1)
-        return command_fail(error, "there is no %s %s; the only one is 1", things, word);
-    return command_fail(error, "there is no %s %s; they go from 1 to %u", things, word, count);
+        return unrace_fail(error, "there is no %s %s; the only one is 1", things, word);
+    return unrace_fail(error, "there is no %s %s; they go from 1 to %u", things, word, count);
 }
 
 void reply_free(Reply *reply)
@@ -80,9 +69,9 @@ const Command *command_find(const char *word, GError **error)
         }
     }
     if (count == 0)
-        command_fail(error, "there is no command `%s`; `help` lists them", word);
+        unrace_fail(error, "there is no command `%s`; `help` lists them", word);
     if (count > 1)
-        command_fail(error, "`%s` is ambiguous: %s", word, names->str);
+        unrace_fail(error, "`%s` is ambiguous: %s", word, names->str);
     return count == 1 ? found : NULL;
 }
 
@@ -109,11 +98,11 @@ char *command_key_name(const Command *command)
 static bool check_argument(const Command *command, const char *argument, GError **error)
 {
     if (strpbrk(argument, "\r\n") != NULL)
-        return command_fail(error, "what follows `%s` must fit on one line", command->name);
+        return unrace_fail(error, "what follows `%s` must fit on one line", command->name);
     if (command->arguments[0] == '\0' && argument[0] != '\0')
-        return command_fail(error, "`%s` takes no argument", command->name);
+        return unrace_fail(error, "`%s` takes no argument", command->name);
     if (command->arguments[0] != '\0' && command->arguments[0] != '[' && argument[0] == '\0')
-        return command_fail(error, "usage: %s %s", command->name, command->arguments);
+        return unrace_fail(error, "usage: %s %s", command->name, command->arguments);
     return true;
 }
 
@@ -131,7 +120,7 @@ static bool invoke(const Command *command, Invocation call, GError **error)
     call.snapshot = snapshot;
     call.race = snapshot_selected(snapshot);
     if ((command->flags & COMMAND_ON_RACE) == COMMAND_ON_RACE && call.race == NULL)
-        return command_fail(error, "`%s` needs a race, and none was found", command->name);
+        return unrace_fail(error, "`%s` needs a race, and none was found", command->name);
     if (!command->run(&call, error))
         return false;
     if ((command->flags & COMMAND_RECORDED) && call.reply->action == ACTION_NONE)

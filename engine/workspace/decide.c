@@ -47,7 +47,7 @@ static void choose_cache(Choice *choice)
 static bool check_allowed(const Invocation *call, Strategy strategy, GError **error)
 {
     return (call->snapshot->choices->strategies & strategy) != 0 ||
-           command_fail(error, "--strategy rules out the %s strategy", strategy_name(strategy));
+           unrace_fail(error, "--strategy rules out the %s strategy", strategy_name(strategy));
 }
 
 static bool pick(const Invocation *call, const Resolution *race, GError **error)
@@ -64,7 +64,7 @@ static bool unpick(const Invocation *call, const Resolution *race, GError **erro
 {
     g_autoptr(Snapshot) next = snapshot_copy(call->snapshot);
     if (!next->choices->automatic && choices_find(next->choices, race->finding) == NULL)
-        return command_fail(error, "you have decided nothing about `%s`", race->finding->variable);
+        return unrace_fail(error, "you have decided nothing about `%s`", race->finding->variable);
     FOR_EACH (const Finding, finding, next->examination->findings)
         if (next->choices->automatic && finding_counts(finding))
             choices_ensure(next->choices, finding);
@@ -97,7 +97,7 @@ static bool require(const Invocation *call, const Resolution *race, const char *
                     unsigned number, GError **error)
 {
     if (expression[0] == '\0')
-        return command_fail(error, "the requirement is empty");
+        return unrace_fail(error, "the requirement is empty");
     if (!check_allowed(call, STRATEGY_CACHE, error) ||
         !plan_check_requirement(workspace_examiner(call->workspace), call->snapshot->examination,
                                 race->finding, expression, error))
@@ -151,8 +151,7 @@ static const char *find_requirement(const Invocation *call, const char *word, un
 {
     const Choice *choice = choices_find(call->snapshot->choices, call->race->finding);
     if (choice == NULL || choice->requirements->len == 0) {
-        command_fail(error, "you have typed no requirement for `%s`",
-                     call->race->finding->variable);
+        unrace_fail(error, "you have typed no requirement for `%s`", call->race->finding->variable);
         return NULL;
     }
     *number = choice->requirements->len;
@@ -192,7 +191,7 @@ bool run_keep(const Invocation *call, GError **error)
     const char *word = call->argument + strlen(name);
     const Keep policy = keep_from_name(word + strspn(word, " \t="));
     if (policy == KEEP_UNSET)
-        return command_fail(error, "usage: keep %s", command_find("keep", NULL)->arguments);
+        return unrace_fail(error, "usage: keep %s", command_find("keep", NULL)->arguments);
     const Resolution *race = snapshot_find_variable(call->snapshot, name, error);
     return race != NULL && keep(call, race, policy, error);
 }
@@ -201,10 +200,10 @@ static bool choose_strategy(const Invocation *call, bool forced, GError **error)
 {
     const Strategy strategy = strategy_from_name(call->argument);
     if (strategy == 0 && (forced || !g_str_equal(call->argument, "best")))
-        return command_fail(error,
-                            "there is no strategy `%s`; there are cache, stage, barrier and "
-                            "atomic",
-                            call->argument);
+        return unrace_fail(error,
+                           "there is no strategy `%s`; there are cache, stage, barrier and "
+                           "atomic",
+                           call->argument);
     if (strategy != 0 && !check_allowed(call, strategy, error))
         return false;
     g_autoptr(Snapshot) next = NULL;
@@ -231,12 +230,12 @@ bool run_try(const Invocation *call, GError **error)
     const unsigned count = resolution_fitting_count(call->race);
     const bool applied = resolution_has_edits(call->race);
     if (count == 0)
-        return command_fail(error, "no repair fits this race; `explain` says why");
+        return unrace_fail(error, "no repair fits this race; `explain` says why");
     g_autoptr(Snapshot) next = NULL;
     Choice *choice = begin(call, call->race, &next);
     const bool narrowed = choice->strategy != 0 || choice->picked;
     if (count == 1 && applied && !narrowed)
-        return command_fail(error, "no other repair fits this race; `explain` says why");
+        return unrace_fail(error, "no other repair fits this race; `explain` says why");
     choice->candidate = applied && !narrowed ? (choice->candidate + 1) % count : 0;
     choice->strategy = 0;
     choice->picked = choice->forced = false;

@@ -192,6 +192,17 @@ static void add_remarks(Text *text, unsigned margin, const Finding *finding)
         add_remark(text, margin, "allowed", "%s", finding->allowed);
 }
 
+unsigned explain_lines(Text *text, const Examination *examination, const Finding *finding)
+{
+    g_autoptr(GArray) labels = labels_new();
+    const unsigned left_out = label_finding(labels, finding), margin = excerpt_margin(labels);
+    excerpt_add(text, examination->sources, explain_location(finding).file, labels);
+    if (left_out > 0)
+        add_remark(text, margin, "note", "%u more of its accesses race; --format json lists all.",
+                   left_out);
+    return margin;
+}
+
 void explain_finding(Text *text, const Examination *examination, const Finding *finding)
 {
     const Span at = explain_location(finding);
@@ -199,13 +210,7 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
     g_autofree char *numbered = g_strdup_printf("%s [race %u]", title, finding->number);
     explain_headline(text, (Place){at.file, NULL, at.line, at.column},
                      finding_counts(finding) ? "error" : "note", numbered);
-    g_autoptr(GArray) labels = labels_new();
-    const unsigned left_out = label_finding(labels, finding), margin = excerpt_margin(labels);
-    excerpt_add(text, examination->sources, at.file, labels);
-    add_remarks(text, margin, finding);
-    if (left_out > 0)
-        add_remark(text, margin, "note", "%u more of its accesses race; --format json lists all.",
-                   left_out);
+    add_remarks(text, explain_lines(text, examination, finding), finding);
 }
 
 char *explain_suggestion(const Finding *finding, const Suggestion *suggestion)

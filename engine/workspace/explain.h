@@ -22,6 +22,8 @@ char *explain_suggestion(const Finding *finding, const Suggestion *suggestion);
 
 /* A line "file:line:column: severity: message"; the severity is "error" or "note". */
 void explain_headline(Text *text, Place place, const char *severity, const char *message);
+/* The labelled source lines alone. Returns the width of their margin. */
+unsigned explain_lines(Text *text, const Examination *examination, const Finding *finding);
 /* "file:line:column: error: ...", the labelled source lines, what happened and why. */
 void explain_finding(Text *text, const Examination *examination, const Finding *finding);
 /* What becomes of the race: the repair, the question with its numbered suggestions, or the
@@ -44,6 +46,7 @@ char *explain_tally(const Examination *examination);
 char *explain_fault(const Fault *fault);
 /* Each fault as a diagnostic, with its line if `sources` has it. */
 void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults);
+Style explain_verdict_style(Verdict verdict);
 /* The verdict, and what it covers or what stood in its way. */
 void explain_verdict(Text *text, const Examination *examination);
 /* The report of `check`: every race with its candidates, the faults and the verdict. */

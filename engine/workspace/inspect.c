@@ -89,7 +89,7 @@ bool run_info(const Invocation *call, GError **error)
             topics[i].show(call->reply->text, call->snapshot);
             return true;
         }
-    return command_fail(error, "usage: info %s", command_find("info", NULL)->arguments);
+    return unrace_fail(error, "usage: info %s", command_find("info", NULL)->arguments);
 }
 
 /* Selects the race that the argument numbers, if there is an argument. */
@@ -201,8 +201,8 @@ bool run_compare(const Invocation *call, GError **error)
     if (verified == NULL)
         return false;
     if (!snapshot_has_repairs(verified) && !snapshot_has_repairs(call->snapshot))
-        return command_fail(error, "there is no repair to compare with%s",
-                            call->race != NULL ? "; `auto` looks for one" : "");
+        return unrace_fail(error, "there is no repair to compare with%s",
+                           call->race != NULL ? "; `auto` looks for one" : "");
     if (!call->snapshot->searched || !snapshot_has_repairs(verified))
         reply_plan(call->reply, verified);
     if (!snapshot_has_repairs(verified))

@@ -56,10 +56,10 @@ static bool fail_nothing_to_write(const Invocation *call, const Snapshot *verifi
 {
     FOR_EACH (const Resolution, race, verified->plan->resolutions)
         if (race->state != RESOLUTION_OPEN)
-            return command_fail(error, "there is no repair to write: `%s`: %s",
-                                race->finding->variable, race->account);
-    return command_fail(error, "there is no repair to write%s",
-                        call->race != NULL ? "; `auto` looks for one" : "");
+            return unrace_fail(error, "there is no repair to write: `%s`: %s",
+                               race->finding->variable, race->account);
+    return unrace_fail(error, "there is no repair to write%s",
+                       call->race != NULL ? "; `auto` looks for one" : "");
 }
 
 /* Writes a verified plan, in place if `path` is NULL, once the user has agreed to the losses. */
@@ -103,10 +103,10 @@ bool run_write(const Invocation *call, GError **error)
         path[0] == '\0' || sources_path(path) == sources_file(call->snapshot->sources, 0)->path;
     const char *changed = in_place ? workspace_changed_file(call->workspace) : NULL;
     if (changed != NULL)
-        return command_fail(error,
-                            "%s has changed on disk, so it is left as it is; `check` reads "
-                            "it again, and `write FILE` saves a copy",
-                            explain_path(changed));
+        return unrace_fail(error,
+                           "%s has changed on disk, so it is left as it is; `check` reads "
+                           "it again, and `write FILE` saves a copy",
+                           explain_path(changed));
     g_autoptr(Snapshot) verified = workspace_verified(call->workspace, call->job, error);
     if (verified == NULL)
         return false;
@@ -136,7 +136,7 @@ bool run_script(const Invocation *call, GError **error)
 {
     g_autofree char *path = file_argument(call->argument);
     if (sources_find(call->snapshot->sources, sources_path(path)) != NULL)
-        return command_fail(error, "%s is one of the program's own files; name another", path);
+        return unrace_fail(error, "%s is one of the program's own files; name another", path);
     if (!call->confirmed && g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return reply_ask(call, "Overwrite %s?", path);
     const char *script = workspace_script(call->workspace);

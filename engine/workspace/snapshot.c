@@ -104,7 +104,7 @@ static void fail_unknown_variable(const Snapshot *snapshot, const char *name, GE
             g_ptr_array_add(known, (char *)variable);
     }
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
-    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "no race was found on `%s`%s%s", name,
+    unrace_fail(error, "no race was found on `%s`%s%s", name,
                 known->len > 0 ? "; there are races on " : "", list);
 }
 
@@ -121,9 +121,8 @@ const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *n
         if (found == NULL) {
             found = race;
         } else if (found->finding->kernel != race->finding->kernel) {
-            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
-                        "`%s` is ambiguous: write %s::%s or %s::%s", name, found->finding->kernel,
-                        name, race->finding->kernel, name);
+            unrace_fail(error, "`%s` is ambiguous: write %s::%s or %s::%s", name,
+                        found->finding->kernel, name, race->finding->kernel, name);
             return NULL;
         }
     }

@@ -87,16 +87,21 @@ void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults)
     }
 }
 
-void explain_verdict(Text *text, const Examination *examination)
+Style explain_verdict_style(Verdict verdict)
 {
     static const Style styles[] = {[VERDICT_CLEAN] = STYLE_GOOD,
                                    [VERDICT_RACES] = STYLE_ERROR,
                                    [VERDICT_INCONCLUSIVE] = STYLE_WARNING};
+    return styles[verdict];
+}
+
+void explain_verdict(Text *text, const Examination *examination)
+{
     g_autofree char *tally = explain_tally(examination);
     text_add_word(text, STYLE_STRONG, explain_path(sources_file(examination->sources, 0)->path));
     text_add(text, STYLE_STRONG, ": ");
     text_hang(text);
-    text_add(text, styles[examination->verdict], "%s", tally);
+    text_add(text, explain_verdict_style(examination->verdict), "%s", tally);
     if (examination->obstacle == NULL)
         text_add(text, STYLE_PLAIN, "\n");
     else

@@ -1,10 +1,9 @@
 /* The functions behind the rows of the command table, and what they share. */
 #pragma once
 
+#include "engine/model/error.h"
 #include "engine/workspace/command.h"
 
-/* Sets an error about the user's input, and returns false. */
-bool command_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Reads a number from 1 to `count`. `things` names them for the error: "race". */
 bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
                     GError **error);

@@ -127,8 +127,7 @@ static char *cross_step(Workspace *workspace, GPtrArray *from, GPtrArray *to, GE
 {
     const bool back = from == workspace->done;
     if (from->len == 0) {
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "there is nothing to %s",
-                    back ? "undo" : "redo");
+        unrace_fail(error, "there is nothing to %s", back ? "undo" : "redo");
         return NULL;
     }
     Step *step = g_ptr_array_index(from, from->len - 1);

@@ -90,7 +90,7 @@ Writing *writing_to(const char *path, const Sources *before, const Sources *afte
     const bool is_folder = g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
     FOR_EACH (const SourceFile, file, changed) {
         if (!is_folder && file != first) {
-            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+            unrace_fail(error,
                         "the repair changes %s, so a copy of %s cannot hold it; name a folder, "
                         "with a / at its end, or write in place",
                         explain_path(file->path), explain_path(first->path));
@@ -99,7 +99,7 @@ Writing *writing_to(const char *path, const Sources *before, const Sources *afte
         g_autofree char *inside = g_build_filename(path, explain_path(file->path), NULL);
         const char *target = is_folder ? inside : path;
         if (sources_find(before, sources_path(target)) != NULL) {
-            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+            unrace_fail(error,
                         "%s is one of the program's own files; name another, or write in place",
                         target);
             return NULL;
@@ -126,8 +126,7 @@ static bool put_file(const Writing *writing, const char *path, GBytes *contents,
     if (contents == NULL) {
         if (g_remove(sources_path(path)) == 0)
             return true;
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "cannot remove %s: %s", path,
-                    g_strerror(errno));
+        unrace_fail(error, "cannot remove %s: %s", path, g_strerror(errno));
         return false;
     }
     g_autofree char *folder = g_path_get_dirname(path);
@@ -140,8 +139,7 @@ static bool put_copies(const Writing *writing, bool forward, GError **error)
 {
     FOR_EACH_VALUE (const Copy, copy, writing->copies)
         if (!file_holds(copy->path, forward ? copy->before : copy->after)) {
-            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
-                        "%s has changed on disk since, so it is left as it is", copy->path);
+            unrace_fail(error, "%s has changed on disk since, so it is left as it is", copy->path);
             return false;
         }
     FOR_EACH_VALUE (const Copy, copy, writing->copies)

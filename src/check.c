@@ -1,0 +1,219 @@
+/* `unrace check`. The files are sorted into programs, each program is examined in a workspace of
+ * its own, so that one's failure spoils no other, and the results make one report. */
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/workspace/columns.h"
+#include "engine/workspace/explain.h"
+#include "src/report.h"
+#include "src/subcommand.h"
+
+Verdict checked_verdict(const Checked *checked)
+{
+    return checked->snapshot != NULL ? checked->snapshot->examination->verdict
+                                     : VERDICT_INCONCLUSIVE;
+}
+
+Verdict checked_overall(const GArray *programs)
+{
+    Verdict overall = VERDICT_CLEAN;
+    FOR_EACH_VALUE (const Checked, checked, programs)
+        if (overall != VERDICT_RACES && checked_verdict(checked) != VERDICT_CLEAN)
+            overall = checked_verdict(checked);
+    return overall;
+}
+
+const char *checked_obstacle(const Checked *checked)
+{
+    return checked->snapshot != NULL ? checked->snapshot->examination->obstacle
+                                     : checked->error->message;
+}
+
+Status verdict_status(Verdict verdict)
+{
+    static const Status statuses[] = {[VERDICT_CLEAN] = STATUS_SUCCESS,
+                                      [VERDICT_RACES] = STATUS_RACES,
+                                      [VERDICT_INCONCLUSIVE] = STATUS_TROUBLE};
+    return statuses[verdict];
+}
+
+static void checked_clear(Checked *checked)
+{
+    g_free(checked->files);
+    g_clear_pointer(&checked->snapshot, snapshot_unref);
+    g_clear_error(&checked->error);
+}
+
+static bool defines_main(const char *path)
+{
+    g_autoptr(Sources) sources = sources_load((const char *[]){path, NULL}, NULL);
+    return sources != NULL && g_regex_match_simple("\\b(int|auto)\\s+main\\s*\\(",
+                                                   sources_file(sources, 0)->text, G_REGEX_RAW, 0);
+}
+
+/* Several files are one program if the project's build says so, or just one of them has main(). */
+static bool is_one_program(const Start *start)
+{
+    const Settings *settings = &start->options->settings;
+    if (start->options->jobs > 0)
+        return false;
+    if (start->files[1] == NULL || settings->build_command != NULL || settings->log != NULL)
+        return true;
+    unsigned mains = 0;
+    for (const char *const *file = start->files; *file != NULL; file++)
+        mains += defines_main(*file);
+    return mains == 1;
+}
+
+static GArray *list_programs(const Start *start)
+{
+    GArray *programs = g_array_new(FALSE, FALSE, sizeof(Checked));
+    g_array_set_clear_func(programs, (GDestroyNotify)checked_clear);
+    const unsigned total = g_strv_length((char **)start->files),
+                   each = is_one_program(start) ? total : 1;
+    for (unsigned i = 0; i < total; i += each) {
+        const Checked checked = {.files = g_new0(const char *, each + 1)};
+        memcpy(checked.files, start->files + i, each * sizeof *checked.files);
+        g_array_append_val(programs, checked);
+    }
+    return programs;
+}
+
+/* SARIF carries the fix, and no fix is offered that has not been run. */
+static bool wants_repairs(const Options *options, const Checked *checked)
+{
+    return options->format == FORMAT_SARIF && options->settings.log == NULL &&
+           checked_verdict(checked) == VERDICT_RACES;
+}
+
+static void check_program(const Start *start, Checked *checked)
+{
+    g_autoptr(Workspace) workspace = start_workspace(start, checked->files, &checked->error);
+    if (workspace != NULL)
+        checked->snapshot = workspace_examined(workspace, start->job, &checked->error);
+    if (!wants_repairs(start->options, checked))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Reply) reply = start_command(start, workspace, "auto", &error);
+    if (reply == NULL) {
+        g_prefix_error(&error, "the report has no fix for %s: ", checked->files[0]);
+        console_error(start->console, error);
+    }
+    snapshot_unref(checked->snapshot);
+    checked->snapshot = workspace_snapshot(workspace);
+}
+
+static void check_in_pool(void *item, void *data)
+{
+    const Start *start = data;
+    Checked *checked = item;
+    if (job_cancelled(start->job, &checked->error))
+        return;
+    check_program(start, checked);
+    console_count(start->console, checked->files[0]);
+}
+
+static void check_all(const Start *start, GArray *programs)
+{
+    start->console->total = programs->len;
+    const unsigned width = CLAMP(start->options->jobs, 1, programs->len);
+    GThreadPool *pool = g_thread_pool_new(check_in_pool, (Start *)start, width, TRUE, NULL);
+    FOR_EACH_VALUE (Checked, checked, programs)
+        g_thread_pool_push(pool, checked, NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+/* The variables that race; or why there is no verdict, with the compiler's first complaint. */
+static char *row_detail(const Checked *checked)
+{
+    GString *detail = g_string_new(NULL);
+    if (checked_verdict(checked) == VERDICT_INCONCLUSIVE) {
+        g_auto(GStrv) lines = g_strsplit(checked_obstacle(checked), "\n", -1);
+        g_string_append(detail, lines[0]);
+        for (char **line = lines + 1; *line != NULL; line++)
+            if (strstr(*line, "error") != NULL) {
+                g_string_append_printf(detail, " %s", *line);
+                break;
+            }
+        return g_string_free(detail, FALSE);
+    }
+    FOR_EACH (const Finding, finding, checked->snapshot->examination->findings)
+        if (finding_counts(finding))
+            g_string_append_printf(detail, "%s%s (line %u, %s)", detail->len > 0 ? ", " : "",
+                                   finding->variable, explain_location(finding).line,
+                                   race_kind_name(finding->kind));
+    return g_string_free(detail, FALSE);
+}
+
+static void add_rows(Text *text, const GArray *programs)
+{
+    unsigned counts[VERDICT_INCONCLUSIVE + 1] = {0};
+    g_autoptr(Columns) columns = columns_new();
+    FOR_EACH_VALUE (const Checked, checked, programs) {
+        const Verdict verdict = checked_verdict(checked);
+        g_autofree char *detail = row_detail(checked);
+        g_autofree char *tally = checked->snapshot != NULL
+                                     ? explain_tally(checked->snapshot->examination)
+                                     : g_strdup("no verdict");
+        counts[verdict]++;
+        columns_row(columns);
+        columns_cell(columns, STYLE_PLAIN, "%s", checked->files[0]);
+        columns_cell(columns, explain_verdict_style(verdict), "%s", tally);
+        columns_cell(columns, STYLE_PLAIN, "%s", detail);
+    }
+    text_add_columns(text, columns);
+    text_say(text, STYLE_STRONG, "%u file%s: %u clean, %u with races, %u with no verdict",
+             programs->len, programs->len == 1 ? "" : "s", counts[VERDICT_CLEAN],
+             counts[VERDICT_RACES], counts[VERDICT_INCONCLUSIVE]);
+}
+
+static void print_details(const Start *start, const Checked *checked)
+{
+    if (checked->snapshot == NULL) {
+        console_error(start->console, checked->error);
+        return;
+    }
+    g_autoptr(Text) text = text_new();
+    explain_examination(text, checked->snapshot->plan);
+    if (checked_verdict(checked) == VERDICT_RACES && start->files[1] == NULL)
+        text_say(text, STYLE_FAINT,
+                 "`unrace fix` tries the repairs; `unrace FILE` explores them on the screen.");
+    const bool failed = checked_verdict(checked) == VERDICT_INCONCLUSIVE;
+    console_print(start->console, failed ? stderr : stdout, text);
+}
+
+static void print_text(const Start *start, const GArray *programs)
+{
+    const bool rows_only = start->options->jobs > 0;
+    FOR_EACH_VALUE (const Checked, checked, programs) {
+        if (!rows_only)
+            print_details(start, checked);
+        if (!rows_only && programs->len > 1)
+            console_write(start->console, "\n");
+    }
+    g_autoptr(Text) text = text_new();
+    if (rows_only || programs->len > 1)
+        add_rows(text, programs);
+    console_print(start->console, stdout, text);
+}
+
+/* Whoever reads the report is a program, so the trouble is told on stderr as well. */
+static void print_data(const Start *start, const GArray *programs)
+{
+    g_autofree char *report =
+        (start->options->format == FORMAT_JSON ? report_json : report_sarif)(programs);
+    console_write(start->console, report);
+    FOR_EACH_VALUE (const Checked, checked, programs)
+        if (checked_verdict(checked) == VERDICT_INCONCLUSIVE)
+            print_details(start, checked);
+}
+
+int subcommand_check(const Start *start, GError **error)
+{
+    g_autoptr(GArray) programs = list_programs(start);
+    check_all(start, programs);
+    if (job_cancelled(start->job, error))
+        return STATUS_TROUBLE;
+    (start->options->format == FORMAT_TEXT ? print_text : print_data)(start, programs);
+    return verdict_status(checked_overall(programs));
+}

@@ -1,0 +1,175 @@
+/* Reads the command line, finds the subcommand in its table and runs it. Errors travel up to here,
+ * to be reported once. */
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "engine/model/error.h"
+#include "src/interrupt.h"
+#include "src/subcommand.h"
+
+typedef struct {
+    const char *name; /* NULL for the last row, which needs none */
+    const char *operands;
+    const char *summary;
+    unsigned least, most; /* operands */
+    unsigned groups;      /* OptionGroup */
+    int (*run)(const Start *start, GError **error);
+} Subcommand;
+
+enum {
+    ANY_NUMBER = G_MAXINT,
+    RUNS = OPTIONS_GENERAL | OPTIONS_PROGRAM,
+    FINDS = RUNS | OPTIONS_DETECT | OPTIONS_LOG,
+    REPAIRS = FINDS | OPTIONS_CHOOSE | OPTIONS_VERIFY,
+};
+
+static const Subcommand subcommands[] = {
+    {"check", "FILE.cu...", "List the races.", 1, ANY_NUMBER, FINDS | OPTIONS_CHECK,
+     subcommand_check},
+    {"fix", "FILE.cu...", "Repair and verify them, and print the diff.", 1, ANY_NUMBER,
+     REPAIRS | OPTIONS_FIX, subcommand_fix},
+    {"compare", "OLD.cu NEW.cu", "Show the before/after table for two versions.", 2, 2,
+     RUNS | OPTIONS_DETECT | OPTIONS_VERIFY, subcommand_compare},
+    {"run", "FILE.cu...", "Just run the program, with or without a GPU.", 1, ANY_NUMBER,
+     RUNS | OPTIONS_RUN, subcommand_run},
+    {"doctor", "", "Say which tools work, and how to get the rest.", 0, 0, OPTIONS_GENERAL,
+     subcommand_doctor},
+    {NULL, "FILE.cu...", "Open the screen, to explore and repair the races.", 1, ANY_NUMBER,
+     REPAIRS | OPTIONS_SCRIPT, subcommand_open},
+};
+
+static const Subcommand *find_subcommand(const char *word)
+{
+    const Subcommand *subcommand = subcommands;
+    while (subcommand->name != NULL && g_strcmp0(subcommand->name, word) != 0)
+        subcommand++;
+    return subcommand;
+}
+
+static char *full_name(const Subcommand *subcommand)
+{
+    return g_strjoin(" ", "unrace", subcommand->name, NULL);
+}
+
+static void add_usage(Text *text, const Subcommand *subcommand)
+{
+    enum {
+        SUMMARY_COLUMN = 32
+    };
+    g_autofree char *name = full_name(subcommand);
+    text_add(text, STYLE_STRONG, "  %s", name);
+    text_add(text, STYLE_PLAIN, " %s", subcommand->operands);
+    text_pad(text, SUMMARY_COLUMN);
+    text_say(text, STYLE_PLAIN, "%s", subcommand->summary);
+}
+
+static void print_help(Console *console, FILE *stream, const Subcommand *subcommand, bool options)
+{
+    g_autoptr(Text) text = text_new();
+    if (subcommand->name == NULL)
+        text_add(text, STYLE_PLAIN, "unrace finds and repairs data races in CUDA programs.\n\n");
+    text_add(text, STYLE_STRONG, "Usage:\n");
+    add_usage(text, subcommand);
+    for (const Subcommand *other = subcommands; !subcommand->name && other->name != NULL; other++)
+        add_usage(text, other);
+    if (options)
+        options_describe(text, subcommand->groups);
+    text_add(text, STYLE_PLAIN, "\n");
+    if (options && (subcommand->groups & OPTIONS_PROGRAM))
+        text_say(text, STYLE_PLAIN, "Arguments after -- go to your program.");
+    text_say(text, STYLE_PLAIN, "%s`man unrace` is the manual.",
+             subcommand->name == NULL ? "`unrace fix --help` lists the options of fix, and so on; "
+                                      : "");
+    console_print(console, stream, text);
+}
+
+static bool check_operands(const Subcommand *subcommand, const Start *start, GError **error)
+{
+    g_autofree char *name = full_name(subcommand);
+    const char *first = start->files[0], *argument = start->options->settings.arguments[0];
+    const unsigned count = g_strv_length((char **)start->files);
+    if (count == 0 && argument != NULL && subcommand->least > 0)
+        unrace_fail(error, "what follows -- goes to your program, so name its file before that%s",
+                    argument[0] == '-' ? ", as ./-NAME if it starts with a dash" : "");
+    else if (count < subcommand->least || count > subcommand->most)
+        unrace_fail(error, "usage: %s %s", name, subcommand->operands);
+    else if (subcommand->name == NULL && strpbrk(first, "./") == NULL &&
+             !g_file_test(first, G_FILE_TEST_EXISTS))
+        unrace_fail(error, "`%s` is neither a file nor a subcommand; `unrace --help` lists those",
+                    first);
+    else
+        return options_restrict(start->options, subcommand->groups, name, error);
+    return false;
+}
+
+/* The program runs many times, and a pipe can be read only once; so `--input -` keeps our standard
+ * input in a file that has no name on any disk, and ends with us. */
+static bool keep_input(Settings *settings, GError **error)
+{
+    if (g_strcmp0(settings->input, "-") != 0)
+        return true;
+    const int copy = memfd_create("input", MFD_CLOEXEC);
+    char buffer[BUFSIZ];
+    ssize_t length = -1;
+    while (copy >= 0 && (length = read(STDIN_FILENO, buffer, sizeof buffer)) > 0 &&
+           write(copy, buffer, length) == length)
+        ;
+    if (length != 0) {
+        unrace_fail(error, "cannot keep the standard input: %s", g_strerror(errno));
+        return false;
+    }
+    g_free(settings->input);
+    settings->input = g_strdup_printf("/proc/%d/fd/%d", getpid(), copy);
+    return true;
+}
+
+static int dispatch(Options *options, Console *console, GError **error)
+{
+    const bool says_help = g_strcmp0(options->operands[0], "help") == 0;
+    const char *const *operands = (const char *const *)options->operands + says_help;
+    const Subcommand *subcommand = find_subcommand(operands[0]);
+    if (options->version) {
+        console_write(console, "unrace " UNRACE_VERSION "\n");
+        return STATUS_SUCCESS;
+    }
+    if (options->help || says_help) {
+        print_help(console, stdout, subcommand, true);
+        return STATUS_SUCCESS;
+    }
+    if (operands[0] == NULL && options->settings.arguments[0] == NULL) {
+        print_help(console, stderr, subcommand, false);
+        return STATUS_TROUBLE;
+    }
+    g_autoptr(Job) job = job_new(console_listen, console);
+    const Start start = {options, operands + (subcommand->name != NULL), console, job};
+    if (!check_operands(subcommand, &start, error) || !keep_input(&options->settings, error))
+        return STATUS_TROUBLE;
+    interrupt_cancel(job);
+    const int status = subcommand->run(&start, error);
+    interrupt_cancel(NULL);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, ""); /* numbers stay as C writes them */
+    Console console = {0};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Options) options = options_parse(argc, argv, &error);
+    int status = STATUS_TROUBLE;
+    if (options != NULL) {
+        console.colour = options->colour;
+        console.verbose = options->verbose;
+        status = dispatch(options, &console, &error);
+    }
+    console_progress(&console, NULL);
+    interrupt_raise();
+    if (error == NULL && ferror(stdout))
+        unrace_fail(&error, "the standard output could not be written");
+    if (error != NULL)
+        console_error(&console, error);
+    return error != NULL ? STATUS_TROUBLE : status;
+}

@@ -1,0 +1,86 @@
+/* `unrace FILE.cu`: a sitting, on the screen or with --batch. Both first run the decisions and the
+ * commands from the command line, as if they were typed. */
+#include "engine/model/error.h"
+#include "src/interrupt.h"
+#include "src/subcommand.h"
+#include "ui/screen.h"
+
+Workspace *start_workspace(const Start *start, const char *const *files, GError **error)
+{
+    g_autoptr(Sources) sources = sources_load(files, error);
+    if (sources == NULL)
+        return NULL;
+    return workspace_new(sources, &start->options->settings, start->options->strategies);
+}
+
+Reply *start_command(const Start *start, Workspace *workspace, const char *line, GError **error)
+{
+    g_autoptr(Reply) reply = command_run(workspace, line, start->job, error);
+    if (reply != NULL && reply->action == ACTION_ASK)
+        return command_run(workspace, reply->line, start->job, error);
+    if (reply != NULL && (reply->action == ACTION_EDIT || reply->action == ACTION_PROMPT)) {
+        unrace_fail(error, "`%s` needs the screen", line);
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
+}
+
+/* Runs the lines up to the first that fails or quits. A blank line parts their answers. */
+static bool run_lines(const Start *start, Workspace *workspace, char *const *lines,
+                      char *const *origins, GError **error)
+{
+    bool printed = false;
+    for (unsigned i = 0; lines[i] != NULL; i++) {
+        g_autoptr(Reply) reply = start_command(start, workspace, lines[i], error);
+        if (reply == NULL && origins != NULL && origins[i][0] != '\0')
+            g_prefix_error(error, "%s: ", origins[i]);
+        if (reply == NULL || job_cancelled(start->job, error))
+            return false;
+        if (reply->action == ACTION_QUIT)
+            break;
+        if (printed && reply->text->string->len > 0)
+            console_write(start->console, "\n");
+        console_print(start->console, stdout, reply->text);
+        printed = printed || reply->text->string->len > 0;
+    }
+    return true;
+}
+
+static int run_batch(const Start *start, Workspace *workspace, GError **error)
+{
+    const Options *options = start->options;
+    if (options->script[0] == NULL) {
+        unrace_fail(
+            error,
+            "--batch has no command to run; give some with -ex or -x, as in -ex auto -ex diff");
+        return STATUS_TROUBLE;
+    }
+    if (!run_lines(start, workspace, options->decisions, NULL, error) ||
+        !run_lines(start, workspace, options->script, options->origins, error))
+        return STATUS_TROUBLE;
+    g_autoptr(Snapshot) last = workspace_snapshot(workspace);
+    if (last->examination == NULL || last->examination->verdict != VERDICT_INCONCLUSIVE)
+        return STATUS_SUCCESS;
+    unrace_fail(error, "there is no verdict: %s", last->examination->obstacle);
+    return STATUS_TROUBLE;
+}
+
+static int run_screen(const Start *start, Workspace *workspace, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)start->options->decisions);
+    g_strv_builder_addv(builder, (const char **)start->options->script);
+    g_auto(GStrv) startup = g_strv_builder_end(builder);
+    const int ending = screen_run(workspace, startup, error);
+    if (ending > 0)
+        interrupt_note(ending);
+    return ending == 0 ? STATUS_SUCCESS : STATUS_TROUBLE;
+}
+
+int subcommand_open(const Start *start, GError **error)
+{
+    g_autoptr(Workspace) workspace = start_workspace(start, start->files, error);
+    if (workspace == NULL)
+        return STATUS_TROUBLE;
+    return (start->options->batch ? run_batch : run_screen)(start, workspace, error);
+}

@@ -1,0 +1,37 @@
+/* The subcommands, and what they share. */
+#pragma once
+
+#include "engine/workspace/command.h"
+#include "src/console.h"
+#include "src/options.h"
+
+#define UNRACE_VERSION "1.0.0"
+
+typedef enum {
+    STATUS_SUCCESS,
+    STATUS_RACES,
+    STATUS_TROUBLE, /* bad usage or input, or no verdict */
+    STATUS_ASKS,
+} Status;
+
+/* One start of unrace. */
+typedef struct {
+    const Options *options;
+    const char *const *files; /* the operands after the subcommand's name; ends with NULL */
+    Console *console;
+    Job *job;
+} Start;
+
+/* Each returns the exit status. One that sets `error` leaves it to main() to report. */
+int subcommand_open(const Start *start, GError **error);
+int subcommand_check(const Start *start, GError **error);
+int subcommand_fix(const Start *start, GError **error);
+int subcommand_compare(const Start *start, GError **error);
+int subcommand_run(const Start *start, GError **error);
+int subcommand_doctor(const Start *start, GError **error);
+
+/* A workspace on the program made of these files. */
+Workspace *start_workspace(const Start *start, const char *const *files, GError **error);
+/* Runs a prompt command with nobody there to ask: as in gdb's batch mode, every answer is yes. */
+Reply *start_command(const Start *start, Workspace *workspace, const char *line, GError **error);
+Status verdict_status(Verdict verdict);
