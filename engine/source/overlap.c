@@ -1,0 +1,442 @@
+/* An access is traced back through references and pointer arithmetic to a list of subscripts, one
+ * Linear for each dimension. Two accesses of the same shape meet only if they agree in every
+ * dimension, so each proof needs only one dimension to go through. */
+#include "engine/source/overlap.h"
+
+#include "engine/model/each.h"
+#include "engine/source/linear.h"
+#include "engine/source/uniform.h"
+
+enum {
+    MOST_DIMENSIONS = 5
+};
+
+typedef struct {
+    unsigned count;
+    Linear index[MOST_DIMENSIONS];
+    unsigned stride[MOST_DIMENSIONS]; /* bytes */
+    bool lost;
+} Subscripts;
+
+static Subscripts of_lvalue(const Node *lvalue, unsigned width);
+
+static Subscripts with_dimension(Subscripts place, const Type *holder, Linear index)
+{
+    if (place.count == MOST_DIMENSIONS || holder->element == NULL)
+        return (Subscripts){.lost = true};
+    place.stride[place.count] = holder->element->size;
+    place.index[place.count++] = index;
+    return place;
+}
+
+static Subscripts moved(Subscripts place, const Node *offset, gint64 sign, unsigned width)
+{
+    if (!place.lost) {
+        Linear by = linear_of(offset, width);
+        place.index[place.count - 1] = linear_add(place.index[place.count - 1], &by, sign);
+    }
+    return place;
+}
+
+static bool is_address(const Node *node)
+{
+    return node->type->kind == TYPE_POINTER || node->type->kind == TYPE_ARRAY;
+}
+
+/* Unless lost, the result has a dimension for the pointer to move along. */
+static Subscripts of_pointee(const Node *pointer, unsigned width)
+{
+    if (pointer->type->kind == TYPE_ARRAY)
+        return with_dimension(of_lvalue(pointer, width), pointer->type, (Linear){0});
+    const Node *first = node_child(pointer, 0);
+    if (pointer->kind == NODE_NAME && pointer->variable->initialiser != NULL &&
+        variable_is_fixed(pointer->variable))
+        return of_pointee(pointer->variable->initialiser, width);
+    if (pointer->kind == NODE_UNARY && pointer->op == OP_ADDRESS && first->kind == NODE_INDEX)
+        return of_lvalue(first, width);
+    if (pointer->kind == NODE_BINARY && (pointer->op == OP_ADD || pointer->op == OP_SUBTRACT)) {
+        unsigned offset = is_address(first);
+        return moved(of_pointee(node_child(pointer, !offset), width), node_child(pointer, offset),
+                     pointer->op == OP_ADD ? 1 : -1, width);
+    }
+    if (pointer->kind == NODE_CAST && first != NULL && is_address(first) && is_address(pointer) &&
+        first->type->element->size == pointer->type->element->size)
+        return of_pointee(first, width);
+    return with_dimension((Subscripts){0}, pointer->type, linear_atom(pointer));
+}
+
+static Subscripts of_lvalue(const Node *lvalue, unsigned width)
+{
+    const Node *base = node_child(lvalue, 0);
+    if (lvalue->kind == NODE_INDEX)
+        return moved(of_pointee(base, width), node_child(lvalue, 1), 1, width);
+    if (lvalue->kind == NODE_MEMBER)
+        return lvalue->arrow ? of_pointee(base, width) : of_lvalue(base, width);
+    if (lvalue->kind == NODE_UNARY && lvalue->op == OP_DEREFERENCE)
+        return of_pointee(base, width);
+    if (lvalue->kind != NODE_NAME)
+        return (Subscripts){.lost = true};
+    const Variable *variable = lvalue->variable;
+    if (variable->type->is_reference && variable->initialiser != NULL)
+        return of_lvalue(variable->initialiser, width);
+    return (Subscripts){0};
+}
+
+static Subscripts of_access(const Access *access, unsigned width)
+{
+    if (access->operation->kind != NODE_CALL || !is_address(access->node))
+        return of_lvalue(access->node, width);
+    Subscripts place = of_pointee(access->node, width);
+    if (access->in_library && !place.lost)
+        place.index[place.count - 1].lost = true;
+    return place;
+}
+
+/* Two accesses, seen at one width. */
+typedef struct {
+    const Access *access[2];
+    Subscripts place[2];
+    GArray *guards[2];
+    unsigned width;
+    unsigned dimensions; /* that can be compared */
+} Pair;
+
+static Pair pair_of(const Access *a, const Access *b, unsigned width)
+{
+    Pair pair = {{a, b},
+                 {of_access(a, width), of_access(b, width)},
+                 {linear_guards(a->node, width), linear_guards(b->node, width)},
+                 width,
+                 0};
+    const Subscripts *first = &pair.place[0], *second = &pair.place[1];
+    while (!first->lost && !second->lost && pair.dimensions < MIN(first->count, second->count) &&
+           first->stride[pair.dimensions] == second->stride[pair.dimensions])
+        pair.dimensions++;
+    return pair;
+}
+
+static void pair_clear(Pair *pair)
+{
+    g_array_unref(pair->guards[0]);
+    g_array_unref(pair->guards[1]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, pair_clear)
+
+static bool varies_by_thread(const Term *term)
+{
+    return term->kind != ATOM_VALUE || uniform_value_width(term->node, NULL) < WIDTH_BLOCK;
+}
+
+static bool is_rank(const Term *term)
+{
+    return term->kind == ATOM_LANE || (term->kind == ATOM_VALUE && term->node->kind == NODE_BUILTIN &&
+                                       term->node->builtin == BUILTIN_THREAD_INDEX);
+}
+
+static bool ever_changes(const Term *term)
+{
+    return term->kind == ATOM_VALUE && linear_changes(term->node, 0, G_MAXUINT);
+}
+
+/* One step. */
+
+/* The sum as the second thread has it: only what both threads share keeps its atom. */
+static Linear in_other_thread(Linear sum, const Pair *pair)
+{
+    unsigned a = pair->access[0]->node->id, b = pair->access[1]->node->id;
+    for (Term *term = sum.terms; term < sum.terms + sum.count; term++)
+        term->other = varies_by_thread(term) || linear_changes(term->node, MIN(a, b), MAX(a, b));
+    return sum;
+}
+
+static bool is_apart(const Pair *pair, unsigned dimension)
+{
+    g_autoptr(GArray) guards = g_array_copy(pair->guards[0]);
+    FOR_EACH_VALUE (const Linear, guard, pair->guards[1]) {
+        Linear theirs = in_other_thread(*guard, pair);
+        g_array_append_val(guards, theirs);
+    }
+    Linear theirs = in_other_thread(pair->place[1].index[dimension], pair);
+    Linear distance = linear_add(pair->place[0].index[dimension], &theirs, -1);
+    if (linear_highest(&distance, guards, pair->width) < 0 ||
+        linear_lowest(&distance, guards, pair->width) > 0)
+        return true;
+    bool by_lanes = distance.count == 2 && distance.terms[0].kind == ATOM_LANE &&
+                    distance.terms[1].kind == ATOM_LANE &&
+                    distance.terms[0].factor == -distance.terms[1].factor;
+    return by_lanes && !distance.lost &&
+           (distance.constant == 0 || distance.constant % distance.terms[0].factor != 0);
+}
+
+static bool is_neighbour(const Pair *pair, unsigned dimension)
+{
+    const Linear *mine = &pair->place[0].index[dimension];
+    Linear distance = linear_add(*mine, &pair->place[1].index[dimension], -1);
+    bool by_rank = false;
+    for (unsigned i = 0; i < mine->count; i++)
+        by_rank |= is_rank(&mine->terms[i]) && ABS(mine->terms[i].factor) == 1;
+    for (unsigned i = 0; i < distance.count; i++)
+        by_rank &= !varies_by_thread(&distance.terms[i]);
+    for (unsigned i = 0; i < mine->count; i++)
+        by_rank &= !ever_changes(&mine->terms[i]) || linear_factor(&distance, &mine->terms[i]) != 0;
+    return by_rank && !distance.lost && (distance.count > 0 || distance.constant != 0);
+}
+
+/* A test that may leave out exactly the neighbours: all but `t >= d`, and `t < n` with a fixed n. */
+static bool may_select(const Node *condition)
+{
+    const Node *test = node_resolve(condition);
+    if (uniform_value(test, SCOPE_BLOCK))
+        return false;
+    if (test->kind != NODE_BINARY || test->op < OP_LESS || test->op > OP_GREATER_EQUAL)
+        return true;
+    Linear right = linear_of(node_child(test, 1), WIDTH_BLOCK);
+    Linear sum = linear_add(linear_of(node_child(test, 0), WIDTH_BLOCK), &right, -1);
+    bool less = test->op == OP_LESS || test->op == OP_LESS_EQUAL, capped = false;
+    for (const Term *term = sum.terms; term < sum.terms + sum.count; term++) {
+        if (varies_by_thread(term) && !is_rank(term))
+            return true;
+        capped |= is_rank(term) && (term->factor > 0) == less;
+    }
+    return capped && linear_changes(test, 0, G_MAXUINT);
+}
+
+static bool is_selective(const Node *node)
+{
+    for (; node->parent != NULL; node = node->parent)
+        if (node->parent->kind == NODE_IF && node != node->parent->condition &&
+            may_select(node->parent->condition))
+            return true;
+    return false;
+}
+
+Overlap overlap_in_step(const Access *a, const Access *b)
+{
+    g_auto(Pair) pair = pair_of(a, b, WIDTH_BLOCK);
+    unsigned neighbours = 0, equals = 0;
+    for (unsigned i = 0; i < pair.dimensions; i++) {
+        if (is_apart(&pair, i))
+            return OVERLAP_APART;
+        Linear distance = linear_add(pair.place[0].index[i], &pair.place[1].index[i], -1);
+        equals += linear_is_constant(&distance) && distance.constant == 0;
+        neighbours += is_neighbour(&pair, i);
+    }
+    bool likely = neighbours > 0 && neighbours + equals == pair.dimensions &&
+                  !is_selective(a->node) && !is_selective(b->node);
+    return likely ? OVERLAP_LIKELY : OVERLAP_UNKNOWN;
+}
+
+/* Groups. */
+
+/* The least and the greatest that either of the two sums can be. */
+static void joint_range(const Pair *pair, const Linear sums[2], gint64 *low, gint64 *high)
+{
+    *low = LINEAR_UNBOUNDED;
+    *high = -LINEAR_UNBOUNDED;
+    for (unsigned side = 0; side < 2; side++) {
+        gint64 lowest = linear_lowest(&sums[side], pair->guards[side], pair->width);
+        gint64 highest = linear_highest(&sums[side], pair->guards[side], pair->width);
+        *low = MIN(*low, lowest);
+        *high = MAX(*high, highest);
+    }
+}
+
+static bool run_by_one_group(const Pair *pair)
+{
+    gint64 low, high;
+    joint_range(pair, (Linear[]){linear_rank(pair->width), linear_rank(pair->width)}, &low, &high);
+    return low / pair->width == high / pair->width;
+}
+
+/* Whether the kernel works out which group of this width a thread is in. */
+static bool names_group(const Kernel *kernel, unsigned width)
+{
+    FOR_EACH_NODE (node, kernel->body) {
+        if (node->kind != NODE_BINARY && node->kind != NODE_CALL)
+            continue;
+        Linear sum = linear_of(node, width);
+        if (sum.count == 1 && sum.terms[0].kind == ATOM_GROUP)
+            return true;
+    }
+    return false;
+}
+
+static bool is_sliced(const Pair *pair, unsigned dimension, bool trust_slices)
+{
+    const Linear *first = &pair->place[0].index[dimension];
+    Linear rests[2] = {*first, pair->place[1].index[dimension]};
+    gint64 slice = 0;
+    for (const Term *term = first->terms; term < first->terms + first->count; term++) {
+        bool is_group = term->kind == ATOM_GROUP;
+        if (linear_factor(&rests[1], term) != term->factor ||
+            (!is_group && (varies_by_thread(term) || ever_changes(term))))
+            continue;
+        slice = is_group ? ABS(term->factor) : slice;
+        Linear common = {.count = 1, .terms = {*term}};
+        rests[0] = linear_add(rests[0], &common, -1);
+        rests[1] = linear_add(rests[1], &common, -1);
+    }
+    if (slice == 0)
+        return false;
+    gint64 low, high;
+    joint_range(pair, rests, &low, &high);
+    bool unknown = low <= -LINEAR_UNBOUNDED || high >= LINEAR_UNBOUNDED;
+    return unknown ? trust_slices && names_group(pair->access[0]->node->kernel, pair->width)
+                   : high - low < slice;
+}
+
+unsigned overlap_width(const Access *a, const Access *b, bool trust_slices)
+{
+    for (unsigned width = 2; width <= WIDTH_WARP; width *= 2) {
+        g_auto(Pair) pair = pair_of(a, b, width);
+        if (run_by_one_group(&pair))
+            return width;
+        for (unsigned i = 0; i < pair.dimensions; i++)
+            if (is_sliced(&pair, i, trust_slices))
+                return width;
+    }
+    return WIDTH_BLOCK;
+}
+
+/* Blocks. */
+
+static bool asks_block_index(const Node *expression)
+{
+    FOR_EACH_NODE (node, expression) {
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX)
+            return true;
+        if (node->kind == NODE_CALL && node->call == CALL_GROUP &&
+            (g_str_equal(node->name, "group_index") || g_str_equal(node->name, "block_rank")))
+            return true;
+        if (node->kind != NODE_NAME || node->variable->storage != STORAGE_LOCAL)
+            continue;
+        const Node *start = node->variable->initialiser;
+        if (start != NULL && node_end_id(start) <= expression->id && asks_block_index(start))
+            return true;
+        FOR_EACH (const Access, store, node->variable->accesses)
+            if (store->kind != ACCESS_READ && node_end_id(store->operation) <= expression->id &&
+                asks_block_index(store->operation))
+                return true;
+    }
+    return false;
+}
+
+static bool is_block_term(const Term *term)
+{
+    return term->kind == ATOM_VALUE && asks_block_index(term->node);
+}
+
+/* Whether a guard speaks of the thread's place in its block, rather than in the grid. */
+static bool guards_rank(const GArray *guards)
+{
+    FOR_EACH_VALUE (const Linear, guard, guards) {
+        bool ranked = false, global = false;
+        for (const Term *term = guard->terms; term < guard->terms + guard->count; term++) {
+            ranked |= varies_by_thread(term);
+            global |= is_block_term(term);
+        }
+        if (ranked && !global)
+            return true;
+    }
+    return false;
+}
+
+/* Both start from the block's own offset, and neither just steps to the next thread's element. */
+static bool is_sliced_by_block(const Pair *pair, unsigned dimension)
+{
+    const Linear *first = &pair->place[0].index[dimension];
+    Linear distance = linear_add(*first, &pair->place[1].index[dimension], -1);
+    bool sliced = false, steps = !distance.lost && (distance.count > 0 || distance.constant != 0);
+    bool ranked = false;
+    for (const Term *term = first->terms; term < first->terms + first->count; term++) {
+        if (is_block_term(term) && varies_by_thread(term))
+            return false;
+        sliced |= is_block_term(term);
+        ranked |= is_rank(term);
+    }
+    for (const Term *term = distance.terms; term < distance.terms + distance.count; term++) {
+        if (is_block_term(term))
+            return false;
+        steps &= !varies_by_thread(term);
+    }
+    return sliced && !distance.lost &&
+           (!(steps && ranked) || guards_rank(pair->guards[0]) || guards_rank(pair->guards[1]));
+}
+
+static bool run_by_one_block(const Pair *pair)
+{
+    FOR_EACH_NODE (node, pair->access[0]->node->kernel->body) {
+        if (node->kind != NODE_BUILTIN || node->builtin != BUILTIN_BLOCK_INDEX)
+            continue;
+        gint64 low, high;
+        joint_range(pair, (Linear[]){linear_atom(node), linear_atom(node)}, &low, &high);
+        if (low != high)
+            return false;
+    }
+    return true;
+}
+
+bool overlap_stays_in_block(const Access *a, const Access *b)
+{
+    if (a->variable->storage == STORAGE_SHARED || !a->node->kernel->uses_grid)
+        return true;
+    g_auto(Pair) pair = pair_of(a, b, WIDTH_BLOCK);
+    for (unsigned i = 0; i < pair.dimensions; i++)
+        if (is_sliced_by_block(&pair, i))
+            return true;
+    return asks_block_index(a->node->kernel->body) && run_by_one_block(&pair);
+}
+
+/* Loops. */
+
+/* Whether it depends on a local that lives through the loop and is changed in it. */
+static bool follows_counter(const Node *expression, const Node *loop)
+{
+    FOR_EACH_NODE (name, expression) {
+        if (name->kind != NODE_NAME || name->variable->storage != STORAGE_LOCAL)
+            continue;
+        const Node *start = name->variable->initialiser;
+        bool is_fresh = start != NULL && node_contains(loop->body, start);
+        if (is_fresh && node_end_id(start) <= expression->id && follows_counter(start, loop))
+            return true;
+        FOR_EACH (const Access, store, name->variable->accesses)
+            if (!is_fresh && store->kind != ACCESS_READ && node_contains(loop, store->operation))
+                return true;
+    }
+    return false;
+}
+
+bool overlap_moves(const Access *access, const Node *loop)
+{
+    return follows_counter(access->node, loop);
+}
+
+static bool counts_up(const Node *loop)
+{
+    return loop->step != NULL && loop->step->op == OP_ADD;
+}
+
+Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop)
+{
+    g_auto(Pair) pair = pair_of(write, read, WIDTH_BLOCK);
+    for (unsigned i = 0; i < pair.dimensions; i++) {
+        const Linear *written = &pair.place[0].index[i];
+        Linear distance = linear_add(pair.place[1].index[i], written, -1);
+        gint64 by_rank = 0, by_counter = 0;
+        for (const Term *term = written->terms; term < written->terms + written->count; term++) {
+            bool counts = term->kind == ATOM_VALUE && follows_counter(term->node, loop);
+            if (counts && linear_factor(&distance, term) == 0)
+                by_counter = term->factor;
+            if (varies_by_thread(term) && by_rank == 0)
+                by_rank = term->factor;
+        }
+        if (by_rank == 0 || by_counter == 0)
+            continue;
+        bool is_near = linear_is_constant(&distance) && distance.constant != 0;
+        if (is_near && ABS(by_rank) > ABS(by_counter) && 2 * ABS(distance.constant) <= ABS(by_rank))
+            return SWEEP_CHUNKS;
+        bool ahead = is_near && counts_up(loop) && (distance.constant > 0) == (by_counter > 0);
+        return ahead ? SWEEP_AHEAD : SWEEP_BEHIND;
+    }
+    return SWEEP_NONE;
+}
