@@ -127,13 +127,23 @@ PromptKind prompt_kind(void)
     return prompt.kind;
 }
 
+static const char *translate(int key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(translations); i++)
+        if (translations[i].key == key)
+            return translations[i].bytes;
+    return NULL;
+}
+
+bool prompt_takes(int key)
+{
+    return prompt.kind != PROMPT_CLOSED && translate(key);
+}
+
 char *prompt_key(int key)
 {
     const char byte[] = {key <= 0xff ? key : 0, 0};
-    prompt.input = byte;
-    for (size_t i = 0; i < G_N_ELEMENTS(translations); i++)
-        if (translations[i].key == key)
-            prompt.input = translations[i].bytes;
+    prompt.input = translate(key) ? translate(key) : byte;
     while (input_waits() && prompt.kind != PROMPT_CLOSED)
         rl_callback_read_char();
     prompt.input = NULL;

@@ -22,6 +22,8 @@ PromptKind prompt_kind(void);
 
 /* Hands readline a key. If that finishes the line, closes the prompt and returns the line. */
 char *prompt_key(int key);
+/* Whether the prompt is open, and has a use for this key that is not a byte. */
+bool prompt_takes(int key);
 /* Inserts text as one line, whatever keys it spells. */
 void prompt_insert(const char *text);
 /* Completes the word before the cursor as far as is certain. Returns the words that it could be. */

@@ -159,6 +159,7 @@ static void start_command(Worker *worker, const char *line)
     worker->started = g_get_monotonic_time();
     worker->ended = false;
     g_clear_pointer(&worker->progress, g_free);
+    text_add(worker->log, STYLE_STRONG, "(unrace) %s\n", line);
     worker->thread = g_thread_new("command", work, worker);
 }
 

@@ -1,6 +1,7 @@
-/* A lexer that knows just enough: comments, literals, directives, keywords and barriers. It never
- * fails; a mistake in the code only colours something oddly. */
-#include "ui/syntax.h"
+/* Colours come from a lexer that knows just enough: comments, literals, directives, keywords and
+ * barriers. It needs only the text, so they are there before anything is parsed, and it never
+ * fails: a mistake in the code only colours something oddly. */
+#include "ui/listing.h"
 
 #include <string.h>
 
@@ -78,12 +79,50 @@ static Ink scan(const char *at, const char **end)
     return INK_PLAIN;
 }
 
-guint8 *syntax_inks(const char *text, gsize length)
+Listing *listing_new(const SourceFile *file)
 {
-    guint8 *inks = g_malloc0(length + 1);
-    for (const char *at = text, *end; at < text + length; at = end) {
-        Ink ink = scan(at, &end);
-        memset(inks + (at - text), ink, end - at);
+    Listing *listing = g_new(Listing, 1);
+    *listing = (Listing){file, g_malloc0(file->length + 1), g_array_new(FALSE, FALSE, sizeof(gsize))};
+    const char *text = file->text;
+    gsize start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+    for (const char *at = text + start, *end; at < text + file->length; at = end) {
+        const Ink ink = scan(at, &end);
+        memset(listing->inks + (at - text), ink, end - at);
     }
-    return inks;
+    while (start < file->length) {
+        g_array_append_val(listing->starts, start);
+        const char *newline = memchr(text + start, '\n', file->length - start);
+        start = newline ? (gsize)(newline + 1 - text) : file->length;
+    }
+    g_array_append_val(listing->starts, start);
+    return listing;
+}
+
+void listing_free(Listing *listing)
+{
+    g_free(listing->inks);
+    g_array_unref(listing->starts);
+    g_free(listing);
+}
+
+unsigned listing_line_count(const Listing *listing)
+{
+    return listing->starts->len - 1;
+}
+
+Line listing_line(const Listing *listing, unsigned number)
+{
+    const char *text = listing->file->text;
+    if (number == 0 || number > listing_line_count(listing))
+        return (Line){text, listing->inks, 0};
+    const gsize start = g_array_index(listing->starts, gsize, number - 1);
+    gsize end = g_array_index(listing->starts, gsize, number);
+    end -= text[end - 1] == '\n';
+    end -= end > start && text[end - 1] == '\r';
+    return (Line){text + start, listing->inks + start, end - start};
+}
+
+int listing_number_width(const Listing *listing)
+{
+    return g_snprintf(NULL, 0, "%u", listing_line_count(listing));
 }

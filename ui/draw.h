@@ -1,0 +1,6 @@
+/* Draws the whole screen. */
+#pragma once
+
+#include "ui/view.h"
+
+void draw_screen(View *view);

@@ -1,0 +1,100 @@
+/* The help and the status line, both made from the command table and the screen's bindings. */
+#include "ui/help.h"
+
+#include "engine/workspace/lab.h"
+#include "ui/keys.h"
+#include "ui/panes.h"
+#include "ui/prompt.h"
+
+enum {
+    COMMAND_COLUMN = 7,
+    SUMMARY_COLUMN = 26,
+};
+
+static void add_row(Text *text, const char *key, const char *usage, const char *summary)
+{
+    text_add(text, (Style)INK_KEY, "%s", key ? key : "");
+    text_pad(text, COMMAND_COLUMN);
+    text_add(text, STYLE_STRONG, "%s", usage);
+    if (text_column(text) >= SUMMARY_COLUMN)
+        text_add(text, STYLE_PLAIN, "\n");
+    text_pad(text, SUMMARY_COLUMN);
+    text_say(text, STYLE_PLAIN, "%s", summary);
+}
+
+void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
+{
+    g_autoptr(Text) text = text_new();
+    text_say(text, STYLE_NOTE, "Commands: press the key, or type the name after a colon");
+    for (const Command *command = commands(); command->name; command++) {
+        g_autofree char *key = command_key_name(command);
+        g_autofree char *usage = g_strjoin(" ", command->name, command->arguments, NULL);
+        add_row(text, key, usage, command->summary);
+    }
+    text_add(text, STYLE_NOTE, "\nLooking around\n");
+    for (const Binding *binding = bindings(); binding->name; binding++)
+        add_row(text, binding->name, "", binding->summary);
+    text_add(text, STYLE_NOTE, "\nBeside the source\n");
+    add_row(text, "R W A", "", "The selected race reads, writes or uses an atomic here.");
+    add_row(text, "r w a", "", "Another race does.");
+    add_row(text, "╭ │ ╰", "", "The region in which each thread works on its own copy.");
+    add_row(text, "═", "", "A barrier.");
+    page_add_text(page, text, size.width);
+}
+
+/* Adds a key to the status line, unless that would take it past `width`. */
+static void offer(Text *line, int width, const char *key, const char *label)
+{
+    if (!label || (int)(text_column(line) + text_width(key) + text_width(label)) + 3 > width)
+        return;
+    text_add(line, (Style)INK_KEY, "%s", key);
+    text_add(line, STYLE_PLAIN, " %s  ", label);
+}
+
+static void offer_commands(Text *line, int width, const View *view)
+{
+    const Lab *lab = &view->snapshot->lab;
+    offer(line, width, "1-9", lab_asks(lab) ? "answer" : NULL);
+    offer(line, width, "Enter", lab_can_go_on(lab) ? "go on" : NULL);
+    for (const Command *command = commands(); command->name; command++) {
+        g_autofree char *key = command_key_name(command);
+        if (key && command->offered && command->offered(view->snapshot) &&
+            !g_str_equal(command->name, "quit") && !g_str_equal(command->name, "help") &&
+            !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
+            offer(line, width, key, command->name);
+    }
+}
+
+static void offer_usual_keys(Text *line, int width, const View *view)
+{
+    const bool covered = view->overlay != PANE_NONE;
+    g_autoptr(Text) always = text_new();
+    offer(always, width, ":", "command");
+    offer(always, width, "?", "help");
+    offer(always, width, "q", covered ? "close" : "quit");
+    const int room = width - text_column(always) + 2;
+    offer(line, room, "Esc", covered ? "close" : view->progress ? "cancel" : NULL);
+    if (!covered)
+        offer_commands(line, room, view);
+    for (const Binding *binding = bindings(); binding->name; binding++)
+        offer(line, room, binding->name, binding->label ? binding->label(view) : NULL);
+    text_append(line, always);
+}
+
+Text *help_status_line(const View *view, int width)
+{
+    Text *line = text_new();
+    if (view->question) {
+        offer(line, width, "y", "yes");
+        offer(line, width, "n", "no");
+    } else if (prompt_kind() != PROMPT_CLOSED) {
+        const bool command = prompt_kind() == PROMPT_COMMAND;
+        offer(line, width, "Enter", command ? "run" : "search");
+        offer(line, width, "Tab", command ? "complete" : NULL);
+        offer(line, width, "Up", command ? "history" : NULL);
+        offer(line, width, "Esc", "cancel");
+    } else {
+        offer_usual_keys(line, width, view);
+    }
+    return line;
+}

@@ -1,0 +1,402 @@
+/* A key goes to the first of these that wants it: a paste, a question, the prompt, the screen's own
+ * bindings, the lesson, the command table. */
+#include "ui/keys.h"
+
+#include <string.h>
+
+#include "engine/workspace/lab.h"
+#include "ui/layout.h"
+#include "ui/prompt.h"
+#include "ui/terminal.h"
+
+enum {
+    SIDEWAYS_COLUMNS = 8,
+    WHEEL_LINES = 3,
+    FAR = 1 << 24,
+};
+
+static void select_race(Controls *controls, unsigned number)
+{
+    worker_select(controls->worker, number);
+    view_set_snapshot(controls->view, worker_snapshot(controls->worker));
+}
+
+/* Moves the selection by so many of the list's entries, each of which may take several lines. */
+static void move_selection(Controls *controls, Pane *list, int entries)
+{
+    if (!list->page)
+        return;
+    const int direction = entries > 0 ? 1 : -1;
+    unsigned race = controls->view->snapshot->selected;
+    for (int line = list->page->anchor.first;
+         entries != 0 && line >= 0 && line < page_height(list->page); line += direction)
+        if (page_tag(list->page, line) != race) {
+            race = page_tag(list->page, line);
+            entries -= direction;
+        }
+    select_race(controls, race);
+}
+
+static Pane *active_pane(const Controls *controls)
+{
+    return &controls->view->panes[view_active_pane(controls->view)];
+}
+
+/* The pane with text to read: the active one, or `otherwise` if that is a list. */
+static Pane *reading_pane(const Controls *controls, PaneId otherwise)
+{
+    View *view = controls->view;
+    const bool in_list = pane_is_list(view_active_pane(view)) && !view->zoomed;
+    return in_list ? &view->panes[otherwise] : active_pane(controls);
+}
+
+static void move_line(Controls *controls, int lines)
+{
+    if (pane_is_list(view_active_pane(controls->view)))
+        move_selection(controls, active_pane(controls), lines);
+    else
+        pane_scroll(active_pane(controls), lines, 0);
+}
+
+static void move_to_end(Controls *controls, int direction)
+{
+    move_line(controls, -direction * FAR);
+}
+
+static void scroll_tab(Controls *controls, int direction)
+{
+    pane_scroll(reading_pane(controls, controls->view->tab), direction, 0);
+}
+
+static void scroll_page(Controls *controls, int direction)
+{
+    Pane *pane = reading_pane(controls, controls->view->tab);
+    pane_scroll(pane, direction * MAX(pane->area.height - 1, 1), 0);
+}
+
+static void scroll_sideways(Controls *controls, int direction)
+{
+    pane_scroll(reading_pane(controls, PANE_SOURCE), 0, direction * SIDEWAYS_COLUMNS);
+}
+
+static void next_pane(Controls *controls, int direction)
+{
+    View *view = controls->view;
+    const int count = FIRST_TAB + 1;
+    const PaneId next = (MIN(view->focus, FIRST_TAB) + count + direction) % count;
+    view->focus = next == FIRST_TAB ? view->tab : next;
+    view->overlay = PANE_NONE;
+}
+
+static void next_tab(Controls *controls, int direction)
+{
+    const int count = LAST_TAB - FIRST_TAB + 1;
+    view_show_tab(controls->view,
+                  FIRST_TAB + (controls->view->tab - FIRST_TAB + count + direction) % count);
+}
+
+static void next_access(Controls *controls, G_GNUC_UNUSED int direction)
+{
+    View *view = controls->view;
+    const Resolution *race = snapshot_selected(view->snapshot);
+    if (!race || race->finding->sites->len == 0)
+        return;
+    view->site = MAX(view->site, 1) % race->finding->sites->len + 1;
+    view_renew(view, PANE_SOURCE);
+}
+
+static void zoom(Controls *controls, G_GNUC_UNUSED int direction)
+{
+    View *view = controls->view;
+    view->zoomed = !view->zoomed;
+    if (view->zoomed && pane_is_list(view->focus))
+        view->focus = view->tab;
+    else if (!view->zoomed && view->focus == view->tab)
+        view->focus = PANE_RACES;
+}
+
+static void switch_preview(Controls *controls, G_GNUC_UNUSED int direction)
+{
+    controls->view->side_by_side = !controls->view->side_by_side;
+    view_renew(controls->view, PANE_PREVIEW);
+    view_show_tab(controls->view, PANE_PREVIEW);
+}
+
+static void open_search(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
+{
+    prompt_open(PROMPT_SEARCH, "");
+}
+
+static void next_match(Controls *controls, int direction)
+{
+    const char *pattern = controls->view->search;
+    if (pattern && !pane_search(reading_pane(controls, PANE_SOURCE), pattern, direction))
+        view_say(controls->view, STYLE_WARNING, "`%s` is not in this pane", pattern);
+}
+
+static void open_prompt(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
+{
+    prompt_open(PROMPT_COMMAND, "");
+}
+
+static void toggle_help(Controls *controls, G_GNUC_UNUSED int direction)
+{
+    controls->view->overlay = controls->view->overlay == PANE_HELP ? PANE_NONE : PANE_HELP;
+}
+
+static void cancel(Controls *controls, G_GNUC_UNUSED int direction)
+{
+    View *view = controls->view;
+    if (view->overlay != PANE_NONE)
+        view->overlay = PANE_NONE;
+    else if (worker_busy(controls->worker))
+        worker_cancel(controls->worker);
+    else if (view->search)
+        g_clear_pointer(&view->search, g_free);
+    else if (view->zoomed)
+        zoom(controls, 1);
+}
+
+static void redraw(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
+{
+    terminal_resize();
+}
+
+static void suspend(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
+{
+    terminal_suspend();
+}
+
+static const char *label_move(const View *view)
+{
+    if (!pane_is_list(view_active_pane(view)))
+        return "scroll";
+    return snapshot_race_count(view->snapshot) > 1 ? "race" : NULL;
+}
+
+static const char *label_tab(const View *view)
+{
+    return view->overlay == PANE_NONE ? "tab" : NULL;
+}
+
+static const char *label_preview(const View *view)
+{
+    if (view->tab != PANE_PREVIEW || view->overlay != PANE_NONE || !view->changes)
+        return NULL;
+    return view->side_by_side ? "unified" : "side by side";
+}
+
+static const char *label_zoom(const View *view)
+{
+    if (view->overlay != PANE_NONE)
+        return NULL;
+    return view->zoomed ? "unzoom" : pane_is_at_end(&view->panes[view->tab]) ? NULL : "zoom";
+}
+
+static const char *label_match(const View *view)
+{
+    return view->search ? "match" : NULL;
+}
+
+static const Binding table[] = {
+    {"j k", "Select the next or previous race, or scroll the pane; so do Down and Up.",
+     {'j', 'k', KEY_DOWN, KEY_UP}, move_line, label_move},
+    {"g G", "Go to the top or the bottom; so do Home and End.",
+     {'g', 'G', KEY_HOME, KEY_END}, move_to_end, NULL},
+    {"J K", "Scroll the tab without leaving the list.", {'J', 'K'}, scroll_tab, NULL},
+    {"PgDn PgUp", "Scroll by a page.", {KEY_NPAGE, KEY_PPAGE}, scroll_page, NULL},
+    {"l h", "Scroll sideways; so do Right and Left.",
+     {'l', 'h', KEY_RIGHT, KEY_LEFT}, scroll_sideways, NULL},
+    {"Tab", "Go to the next pane; Shift-Tab goes back.", {'\t', KEY_BTAB}, next_pane, NULL},
+    {"v", "Switch the preview between unified and side by side.",
+     {'v'}, switch_preview, label_preview},
+    {"] [", "Show the next or previous tab.", {']', '['}, next_tab, label_tab},
+    {"z", "Give the pane the whole screen, or give it back.", {'z'}, zoom, label_zoom},
+    {"o", "Show the race's other access, in whichever file it is.", {'o'}, next_access, NULL},
+    {"/", "Search the pane, or the source from a list.", {'/'}, open_search, NULL},
+    {"n N", "Go to the next or previous match.", {'n', 'N'}, next_match, label_match},
+    {":", "Open the prompt.", {':'}, open_prompt, NULL},
+    {"?", "Show or hide the help.", {'?', KEY_F(1)}, toggle_help, NULL},
+    {"Esc Ctrl-C", "Cancel the prompt, the question or the running job.",
+     {KEY_ESCAPE, KEY_CONTROL('c')}, cancel, NULL},
+    {"Ctrl-L", "Draw the screen again.", {KEY_CONTROL('l')}, redraw, NULL},
+    {"Ctrl-Z", "Suspend unrace.", {KEY_CONTROL('z')}, suspend, NULL},
+    {0},
+};
+
+const Binding *bindings(void)
+{
+    return table;
+}
+
+static bool run_binding(Controls *controls, int key)
+{
+    for (const Binding *binding = table; binding->name && key != 0; binding++)
+        for (size_t i = 0; i < G_N_ELEMENTS(binding->keys); i++)
+            if (binding->keys[i] == key) {
+                binding->act(controls, i % 2 == 0 ? 1 : -1);
+                return true;
+            }
+    return false;
+}
+
+/* In a lesson, digits answer its question and Enter goes on. */
+static bool run_lesson_key(Controls *controls, int key)
+{
+    const Lab *lab = &controls->view->snapshot->lab;
+    g_autofree char *line = NULL;
+    if (key >= '1' && key <= '9' && lab_asks(lab))
+        line = g_strdup_printf("answer %c", key);
+    else if (key == '\r' && lab_can_go_on(lab))
+        line = g_strdup("lesson next");
+    if (line)
+        worker_submit(controls->worker, line);
+    return line != NULL;
+}
+
+static void run_command_key(Controls *controls, int key)
+{
+    const Command *command = key > 0 && key < 0x7f ? command_for_key(key) : NULL;
+    if (!command)
+        return;
+    const bool quits = g_str_equal(command->name, "quit");
+    const bool was_covered = controls->view->overlay != PANE_NONE;
+    controls->view->overlay = PANE_NONE;
+    if (quits && was_covered)
+        return;
+    if (quits)
+        worker_cancel(controls->worker);
+    g_autofree char *line =
+        g_strdup_printf("%s %c", command->name, strlen(command->keys) > 1 ? key : '\0');
+    if (command->flags & COMMAND_KEY_PROMPTS)
+        prompt_open(PROMPT_COMMAND, line);
+    else
+        worker_submit(controls->worker, g_strchomp(line));
+}
+
+static void click(Controls *controls, int x, int y)
+{
+    View *view = controls->view;
+    const PaneId tab = layout_tab_at(view, x, y), pane = layout_pane_at(view, x, y);
+    if (tab != PANE_NONE)
+        view_show_tab(view, tab);
+    if (pane > LAST_TAB)
+        return;
+    view->focus = pane;
+    const unsigned race = pane_tag_at(&view->panes[pane], y);
+    if (race == 0)
+        return;
+    select_race(controls, race);
+    const bool on_check_box = pane == PANE_VARIABLES && x <= view->panes[pane].area.x + 3;
+    if (on_check_box)
+        worker_submit(controls->worker, "pick");
+}
+
+static void use_mouse(Controls *controls)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK || controls->view->question)
+        return;
+    const PaneId pane = layout_pane_at(controls->view, event.x, event.y);
+    if (event.bstate & BUTTON1_PRESSED)
+        click(controls, event.x, event.y);
+    else if (pane != PANE_NONE && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+        pane_scroll(&controls->view->panes[pane],
+                    event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES, 0);
+}
+
+/* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. */
+static void collect_paste(Controls *controls, int key)
+{
+    if (key != KEY_PASTE_END) {
+        if (key > 0 && key <= 0xff)
+            g_string_append_c(controls->paste, key);
+        return;
+    }
+    g_autofree char *text = g_string_free(g_steal_pointer(&controls->paste), FALSE);
+    if (controls->view->question)
+        return;
+    if (prompt_kind() == PROMPT_CLOSED)
+        prompt_open(PROMPT_COMMAND, "");
+    prompt_insert(text);
+}
+
+static bool cancels(int key)
+{
+    return key == KEY_ESCAPE || key == KEY_CONTROL('c');
+}
+
+static void answer_question(Controls *controls, int key)
+{
+    const bool yes = key == 'y' || key == 'Y';
+    if (!yes && key != 'n' && key != 'N' && !cancels(key))
+        return;
+    if (yes)
+        worker_submit_first(controls->worker, controls->on_yes);
+    else
+        worker_drop_waiting(controls->worker);
+    g_clear_pointer(&controls->view->question, g_free);
+    g_clear_pointer(&controls->on_yes, g_free);
+}
+
+static void complete(Controls *controls)
+{
+    g_auto(GStrv) words = prompt_complete(controls->view->snapshot);
+    if (!words || g_strv_length(words) < 2)
+        return;
+    g_autofree char *list = g_strjoinv("  ", words);
+    view_say(controls->view, STYLE_PLAIN, "%s", list);
+}
+
+static void edit_line(Controls *controls, int key)
+{
+    const PromptKind kind = prompt_kind();
+    g_autofree char *line = NULL;
+    if (cancels(key))
+        prompt_close();
+    else if (key == '\t' && kind == PROMPT_COMMAND)
+        complete(controls);
+    else
+        line = prompt_key(key);
+    if (!line || !*line)
+        return;
+    if (kind == PROMPT_COMMAND) {
+        controls->view->overlay = PANE_NONE;
+        worker_submit(controls->worker, line);
+        return;
+    }
+    g_free(controls->view->search);
+    controls->view->search = g_steal_pointer(&line);
+    next_match(controls, 1);
+}
+
+static void dispatch(Controls *controls, int key)
+{
+    const bool works_anywhere = key == KEY_CONTROL('l') || key == KEY_CONTROL('z');
+    if (key == KEY_MOUSE)
+        use_mouse(controls);
+    else if (controls->view->question && !works_anywhere)
+        answer_question(controls, key);
+    else if (prompt_kind() != PROMPT_CLOSED && !works_anywhere)
+        edit_line(controls, key);
+    else if (!run_binding(controls, key) && !run_lesson_key(controls, key))
+        run_command_key(controls, key);
+}
+
+void keys_press(Controls *controls, int key)
+{
+    if (controls->paste) {
+        collect_paste(controls, key);
+        return;
+    }
+    view_tell(controls->view, NULL);
+    layout_arrange(controls->view);
+    if (key == KEY_PASTE_BEGIN) {
+        controls->paste = g_string_new(NULL);
+    } else if (key > KEY_ALT && !prompt_takes(key)) {
+        keys_press(controls, KEY_ESCAPE);
+        keys_press(controls, key - KEY_ALT);
+    } else {
+        dispatch(controls, key);
+    }
+}

@@ -1,0 +1,158 @@
+/* From the top: the title line, the lesson if there is one, the lists beside the source, the tabs,
+ * the notice, the prompt and the status line. Neighbours share a border. A notice of several lines
+ * takes its room from the tab alone, so nothing above it jumps. */
+#include "ui/layout.h"
+
+#include <string.h>
+
+#include "ui/panes.h"
+#include "ui/prompt.h"
+
+enum {
+    NARROW_LISTS = 33,
+    WIDE_LISTS = 58,
+    LEAST_PANE = 3,
+};
+
+static const struct {
+    const char *name;
+    Filler *fill;
+} kinds[PANE_COUNT] = {
+    [PANE_RACES] = {"Races", fill_races},
+    [PANE_VARIABLES] = {"Variables", fill_variables},
+    [PANE_SOURCE] = {"Source", fill_source},
+    [PANE_WHY] = {"Why", fill_why},
+    [PANE_PREVIEW] = {"Preview", fill_preview},
+    [PANE_COMPARE] = {"Compare", fill_compare},
+    [PANE_STEP] = {"Step", fill_step},
+    [PANE_MAP] = {"Map", fill_map},
+    [PANE_LOG] = {"Log", fill_log},
+    [PANE_LESSON] = {"Lesson", fill_lesson},
+    [PANE_HELP] = {"Help", fill_help},
+    [PANE_ANSWER] = {"Answer", fill_answer},
+};
+
+const char *layout_name(PaneId pane)
+{
+    return kinds[pane].name;
+}
+
+bool layout_fits(void)
+{
+    return COLS >= LEAST_COLUMNS && LINES >= LEAST_LINES;
+}
+
+Page *layout_notice(const View *view)
+{
+    Page *page = page_new();
+    if (view->question)
+        page_say(page, INK_WARNING, COLS - 2, "%s (y or n)", view->question);
+    else if (view->message)
+        page_add_text(page, view->message, COLS - 2);
+    return page;
+}
+
+/* The rows that the notice takes beyond the one that is always kept free. */
+static int extra_notice_rows(const View *view)
+{
+    g_autoptr(Page) notice = layout_notice(view);
+    const bool row_is_taken = prompt_kind() != PROMPT_CLOSED || view->progress;
+    return CLAMP(page_height(notice) + row_is_taken - 1, 0, LEAST_LINES / 4);
+}
+
+static Page *make_page(const View *view, PaneId id, Rect area)
+{
+    Page *page = page_new();
+    kinds[id].fill(page, view, (Size){area.width - 2, area.height});
+    return page;
+}
+
+static void place(View *view, PaneId id, Rect area)
+{
+    Pane *pane = &view->panes[id];
+    const bool resized = pane->area.width != area.width || pane->area.height != area.height;
+    const bool afresh = view->afresh & 1u << id;
+    if (pane->stale || resized || !pane->page) {
+        Page *page = make_page(view, id, area);
+        pane->area = area;
+        pane_set_page(pane, page, afresh || (resized && id <= PANE_SOURCE));
+    }
+    pane->area = area;
+    view->afresh &= ~(1u << id);
+}
+
+/* Takes `height` rows and a border from the top of `rest`. */
+static Rect take_rows(Rect *rest, int height)
+{
+    const Rect taken = {rest->x, rest->y, rest->width, height};
+    rest->y += height + 1;
+    rest->height -= height + 1;
+    return taken;
+}
+
+static void divide_upper(const View *view, Rect upper, Rect *areas)
+{
+    const int width = COLS >= 160 ? WIDE_LISTS : MAX(NARROW_LISTS, COLS / 3);
+    Rect lists = {upper.x, upper.y, width, upper.height};
+    const int races = MAX((int)snapshot_race_count(view->snapshot), upper.height / 4);
+    areas[PANE_RACES] = take_rows(&lists, CLAMP(races, 1, (upper.height - 1) / 2));
+    areas[PANE_VARIABLES] = lists;
+    areas[PANE_SOURCE] = (Rect){upper.x + width + 1, upper.y, upper.width - width - 1, upper.height};
+}
+
+static void divide(const View *view, Rect *areas)
+{
+    Rect rest = {1, 2, COLS - 2, LINES - 5};
+    PaneId last = view->overlay;
+    if (last == PANE_NONE && view->snapshot->lab.lesson) {
+        g_autoptr(Page) lesson = make_page(view, PANE_LESSON, rest);
+        areas[PANE_LESSON] = take_rows(&rest, MIN(page_height(lesson), LINES / 3));
+    }
+    if (last == PANE_NONE && view->zoomed)
+        last = view->focus;
+    if (last == PANE_NONE) {
+        divide_upper(view, take_rows(&rest, MAX((rest.height - 1) * 4 / 9, LEAST_PANE)), areas);
+        last = view->tab;
+    }
+    rest.height = MAX(rest.height - extra_notice_rows(view), 1);
+    areas[last] = rest;
+}
+
+void layout_arrange(View *view)
+{
+    Rect areas[PANE_COUNT] = {0};
+    if (layout_fits())
+        divide(view, areas);
+    for (PaneId id = 0; id < PANE_COUNT; id++)
+        if (areas[id].width > 0)
+            place(view, id, areas[id]);
+        else
+            view->panes[id].area.width = 0;
+}
+
+Rect layout_tab_label(const View *view, PaneId tab)
+{
+    const Rect area = view->panes[view->tab].area;
+    if (area.width == 0)
+        return (Rect){0};
+    int x = area.x;
+    for (PaneId before = FIRST_TAB; before < tab; before++)
+        x += strlen(kinds[before].name) + 3;
+    return (Rect){x, area.y - 1, strlen(kinds[tab].name) + 2, 1};
+}
+
+PaneId layout_pane_at(const View *view, int x, int y)
+{
+    for (PaneId id = 0; id < PANE_COUNT; id++)
+        if (rect_contains(view->panes[id].area, x, y))
+            return id;
+    return PANE_NONE;
+}
+
+PaneId layout_tab_at(const View *view, int x, int y)
+{
+    for (PaneId tab = FIRST_TAB; tab <= LAST_TAB; tab++)
+        if (rect_contains(layout_tab_label(view, tab), x, y))
+            return tab;
+    return PANE_NONE;
+}

@@ -1,0 +1,125 @@
+/* The two lists on the left. Each line is tagged with a race, and the selection is the workspace's,
+ * so the lists always agree with each other and with the prompt. */
+#include "ui/panes.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/workspace/explain.h"
+
+enum {
+    STATE_WIDTH = 8,
+    NAME_WIDTH = 16,
+    CHECK_BOX_WIDTH = 4,
+};
+
+static void add_word(Page *page, Ink ink, const char *word, int width)
+{
+    g_autoptr(Text) text = text_new();
+    text_add_word(text, (Style)ink, word);
+    page_add_cell(page, line_of_text(text), width);
+}
+
+/* "W/R", where there is no room for "lost update". */
+static char *conflict_letters(const Finding *finding)
+{
+    g_autofree char *conflict = finding_conflict(finding);
+    return g_strdup_printf("%c/%c", g_ascii_toupper(conflict[0]),
+                           g_ascii_toupper(strchr(conflict, '/')[1]));
+}
+
+static void add_race(Page *page, const Resolution *race, bool selected, int width)
+{
+    const Finding *finding = race->finding;
+    const int rest = width - STATE_WIDTH - 10;
+    const int kind_width = rest >= 2 * NAME_WIDTH ? rest - NAME_WIDTH - 1 : 3;
+    g_autofree char *letters = conflict_letters(finding);
+    page_add(page, selected ? INK_SELECTED : INK_PLAIN, "%s%2u", selected ? "▶" : " ",
+             finding->number);
+    page_add(page, INK_PLAIN, " ");
+    add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, rest - kind_width - 1);
+    page_add(page, INK_PLAIN, " ");
+    add_word(page, INK_PLAIN, kind_width > 3 ? race_kind_name(finding->kind) : letters, kind_width);
+    page_add(page, INK_FAINT, "%5u ", finding->witness_spans[0].line);
+    page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
+}
+
+void fill_races(Page *page, const View *view, Size size)
+{
+    const Snapshot *snapshot = view->snapshot;
+    if (snapshot_race_count(snapshot) == 0)
+        page_add(page, INK_FAINT, "%s\n", snapshot->examination ? "none found" : "not checked yet");
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        if (number == snapshot->selected)
+            page_anchor(page);
+        add_race(page, snapshot_race(snapshot, number), number == snapshot->selected, size.width);
+        page_end_line(page, number);
+    }
+}
+
+static bool is_same_variable(const Resolution *a, const Resolution *b)
+{
+    return a->finding->kernel == b->finding->kernel && a->finding->variable == b->finding->variable;
+}
+
+static bool is_first_on_variable(const Snapshot *snapshot, const Resolution *race)
+{
+    for (unsigned number = 1; number < race->finding->number; number++)
+        if (is_same_variable(snapshot_race(snapshot, number), race))
+            return false;
+    return true;
+}
+
+static bool is_cached(const Resolution *race, const Choice *choice)
+{
+    if (choice && choice->picked)
+        return true;
+    return race->state != RESOLUTION_OPEN && race->state != RESOLUTION_REFUSED && race->chosen &&
+           race->chosen->strategy == STRATEGY_CACHE;
+}
+
+static void add_detail(Text *text, Style style, const char *format, const char *words)
+{
+    text_pad(text, CHECK_BOX_WIDTH);
+    text_say(text, style, "%s%s", format, words);
+}
+
+static void add_variable(Text *text, const Resolution *race, const Choice *choice, bool selected)
+{
+    text_add(text, selected ? (Style)INK_SELECTED : STYLE_PLAIN, "[%c]",
+             is_cached(race, choice) ? 'x' : ' ');
+    text_add(text, selected ? STYLE_STRONG : STYLE_PLAIN, " %s", race->finding->variable);
+    text_add(text, STYLE_FAINT, "  %s\n", race->finding->type ? race->finding->type : "");
+    if (choice)
+        FOR_EACH (const char, requirement, choice->requirements)
+            add_detail(text, STYLE_NOTE, "assert ", requirement);
+    if (choice && choice->keep != KEEP_UNSET)
+        add_detail(text, STYLE_NOTE, "keep ", keep_name(choice->keep));
+    if (race->state == RESOLUTION_ASKS)
+        add_detail(text, STYLE_WARNING, "", "needs a requirement");
+    else if (race->state != RESOLUTION_OPEN && race->state != RESOLUTION_REFUSED && race->chosen)
+        add_detail(text, STYLE_PLAIN, "", race->chosen->summary);
+}
+
+void fill_variables(Page *page, const View *view, Size size)
+{
+    const Snapshot *snapshot = view->snapshot;
+    const Resolution *selected = snapshot_selected(snapshot);
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        if (!is_first_on_variable(snapshot, race))
+            continue;
+        const bool is_selected = selected && is_same_variable(race, selected);
+        race = is_selected ? selected : race;
+        g_autoptr(Text) text = text_new();
+        add_variable(text, race, choices_find(snapshot->choices, race->finding), is_selected);
+        g_autoptr(Page) entry = page_new();
+        page_add_text(entry, text, size.width);
+        for (int line = 0; line < page_height(entry); line++) {
+            if (is_selected)
+                page_anchor(page);
+            page_add_code(page, page_line(entry, line));
+            page_end_line(page, race->finding->number);
+        }
+    }
+}

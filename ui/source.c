@@ -1,0 +1,178 @@
+/* The source pane. It shows the file of the selected race, or during a replay the version that the
+ * threads are running. Each line is
+ *
+ *     MARKS NUMBER BAR CODE
+ *
+ * where the marks are R, W and A for the selected race's accesses (lower case for another race's)
+ * or the threads' cursors, and the bar brackets the cached region and crosses at each barrier. */
+#include "ui/panes.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/workspace/explain.h"
+#include "engine/workspace/replay.h"
+#include "engine/workspace/watch.h"
+#include "ui/listing.h"
+
+/* What stands beside one line. */
+typedef struct {
+    guint8 accesses; /* a bit for each AccessKind */
+    guint8 cursors;  /* a bit for each followed thread */
+    unsigned race;
+    bool in_region;
+} Margin;
+
+/* The moment that the Step tab is at, if that tab is showing. */
+static const Moment *shown_moment(const View *view)
+{
+    return view->tab == PANE_STEP ? watch_moment(view->snapshot) : NULL;
+}
+
+/* The access that the pane follows; the empty span if there is no race. */
+static Span followed_span(const View *view)
+{
+    const Resolution *race = snapshot_selected(view->snapshot);
+    if (!race || race->finding->sites->len == 0)
+        return (Span){0};
+    return g_array_index(race->finding->sites, Site, MAX(view->site, 1) - 1).span;
+}
+
+static const SourceFile *shown_file(const View *view)
+{
+    const Snapshot *snapshot = view->snapshot;
+    const Sources *sources = snapshot->plan ? snapshot->plan->before->sources : snapshot->sources;
+    const char *path = followed_span(view).file;
+    const Moment *moment = shown_moment(view);
+    if (moment) {
+        sources = snapshot->recording->takes[moment->take].sources;
+        const char *actor_file = moment->threads[moment->actors == 2].place.file;
+        path = actor_file ? actor_file : path;
+    }
+    const SourceFile *file = path ? sources_find(sources, path) : NULL;
+    return file ? file : sources_file(sources, 0);
+}
+
+char *source_title(const View *view)
+{
+    const Moment *moment = shown_moment(view);
+    return g_strconcat(explain_path(shown_file(view)->path),
+                       moment && moment->take == 1 ? ", repaired" : "", NULL);
+}
+
+static void mark_race(Listing *listing, Margin *margins, const Finding *finding, bool selected)
+{
+    FOR_EACH_VALUE (const Site, site, finding->sites) {
+        const Span span = site->span;
+        if (span.file != listing->file->path || span.line > listing_line_count(listing))
+            continue;
+        Margin *margin = &margins[span.line];
+        if (margin->race != finding->number)
+            margin->accesses = 0;
+        margin->race = finding->number;
+        margin->accesses |= 1 << site->kind;
+        for (unsigned at = span.start; selected && at < MIN(span.end, listing->file->length); at++)
+            if (listing->inks[at] != INK_RACING_WRITE)
+                listing->inks[at] = site->kind == ACCESS_READ ? INK_RACING_READ : INK_RACING_WRITE;
+    }
+}
+
+static void mark_region(const Listing *listing, Margin *margins, Span region)
+{
+    if (region.file != listing->file->path)
+        return;
+    for (unsigned line = region.line; line <= listing_line_count(listing); line++)
+        margins[line].in_region =
+            listing_line(listing, line).bytes < listing->file->text + region.end;
+}
+
+static void mark_races(Listing *listing, Margin *margins, const Snapshot *snapshot)
+{
+    for (unsigned number = snapshot_race_count(snapshot); number > 0; number--)
+        mark_race(listing, margins, snapshot_race(snapshot, number)->finding, false);
+    const Resolution *race = snapshot_selected(snapshot);
+    if (!race)
+        return;
+    mark_race(listing, margins, race->finding, true);
+    if (race->state != RESOLUTION_OPEN && race->chosen)
+        mark_region(listing, margins, race->chosen->region);
+}
+
+static void mark_cursors(const Listing *listing, Margin *margins, const Moment *moment)
+{
+    for (int side = 0; side < 2; side++) {
+        const Place place = moment->threads[side].place;
+        if (place.file == listing->file->path && place.line <= listing_line_count(listing))
+            margins[place.line].cursors |= 1 << side;
+    }
+}
+
+static void add_marks(Page *page, Margin margin, bool selected)
+{
+    static const char *const cursors[] = {NULL, "A ▶", " B▶", "AB▶"};
+    static const char *const accesses[] = {"", "R", "W", "RW", "A", "RA", "WA", "RWA"};
+    if (margin.cursors) {
+        page_add(page, INK_SELECTED, "%s", cursors[margin.cursors]);
+        return;
+    }
+    g_autofree char *quiet = g_ascii_strdown(accesses[margin.accesses], -1);
+    page_add(page, selected ? INK_ERROR : INK_FAINT, "%-3s",
+             selected ? accesses[margin.accesses] : quiet);
+}
+
+static const char *bar(const Margin *margin, Line code)
+{
+    if (memchr(code.inks, INK_BARRIER, code.length))
+        return "═";
+    if (!margin->in_region)
+        return " ";
+    if (margin[-1].in_region)
+        return margin[1].in_region ? "│" : "╰";
+    return margin[1].in_region ? "╭" : "[";
+}
+
+static bool is_anchor(const View *view, Margin margin, unsigned line)
+{
+    const Moment *moment = shown_moment(view);
+    if (moment)
+        return margin.cursors & (moment->actors ? moment->actors : 3);
+    if (view->site != 0)
+        return line == followed_span(view).line;
+    return margin.race != 0 && margin.race == view->snapshot->selected;
+}
+
+/* With no race to show, the first kernel is the place to start. */
+static void anchor_first_kernel(Page *page, Size size)
+{
+    for (int line = 0; page->anchor.first < 0 && line < page_height(page); line++)
+        if (line_find(page_line(page, line), "__global__", 0) >= 0) {
+            page->anchor.first = line;
+            page->anchor.last = line + size.height - 1;
+        }
+}
+
+void fill_source(Page *page, const View *view, Size size)
+{
+    g_autoptr(Listing) listing = listing_new(shown_file(view));
+    const unsigned count = listing_line_count(listing);
+    g_autofree Margin *margins = g_new0(Margin, count + 2);
+    const Moment *moment = shown_moment(view);
+    if (!moment || moment->take == 0)
+        mark_races(listing, margins, view->snapshot);
+    if (moment)
+        mark_cursors(listing, margins, moment);
+    const int digits = listing_number_width(listing);
+    page->gutter = digits + 6;
+    for (unsigned line = 1; line <= count; line++) {
+        const Line code = listing_line(listing, line);
+        const bool anchor = is_anchor(view, margins[line], line);
+        if (anchor)
+            page_anchor(page);
+        add_marks(page, margins[line], margins[line].race == view->snapshot->selected);
+        page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u ", digits, line);
+        page_add(page, INK_BARRIER, "%s ", bar(&margins[line], code));
+        page_add_code(page, code);
+        page_end_line(page, margins[line].race);
+    }
+    anchor_first_kernel(page, size);
+}

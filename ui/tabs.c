@@ -1,0 +1,107 @@
+/* The panes whose words come from the engine, so that they are those of --batch. All that is added
+ * here is what to press while a tab is still empty. */
+#include "ui/panes.h"
+
+#include "engine/workspace/explain.h"
+#include "engine/workspace/lab.h"
+#include "engine/workspace/watch.h"
+
+void page_invite(Page *page, Size size, const char *command, const char *purpose)
+{
+    g_autofree char *key = command_key_name(command_find(command, NULL));
+    g_autoptr(Text) text = text_new();
+    text_hang(text);
+    text_add(text, STYLE_PLAIN, "Press ");
+    text_add(text, (Style)INK_KEY, "%s", key);
+    text_add(text, STYLE_PLAIN, " to %s.\n", purpose);
+    page_add_text(page, text, size.width);
+}
+
+/* The source is on the screen already, so what to do comes before the full diagnosis. */
+static void add_race(Text *text, const Plan *plan, const Resolution *race)
+{
+    text_say(text, STYLE_STRONG, "%s", race->finding->what);
+    explain_resolution(text, race);
+    text_add(text, STYLE_PLAIN, "\n");
+    explain_finding(text, plan->before, race->finding);
+    text_add(text, STYLE_PLAIN, "\n");
+    explain_candidates(text, race);
+}
+
+void fill_why(Page *page, const View *view, Size size)
+{
+    const Snapshot *snapshot = view->snapshot;
+    g_autoptr(Text) text = text_new();
+    if (snapshot_selected(snapshot))
+        add_race(text, snapshot->plan, snapshot_selected(snapshot));
+    else if (snapshot->examination)
+        explain_examination(text, snapshot->examination);
+    else if (view->failure)
+        text_append(text, view->failure);
+    else
+        text_say(text, STYLE_FAINT, "The program is being built and run, to find its races.");
+    page_add_text(page, text, size.width);
+    if (view->failure)
+        page_invite(page, size, "edit", "edit the file, or type :check to try again");
+}
+
+void fill_compare(Page *page, const View *view, Size size)
+{
+    if (!view->snapshot->comparison) {
+        page_invite(page, size, "compare", "run both versions and compare them");
+        return;
+    }
+    g_autoptr(Text) text = text_new();
+    explain_comparison(text, view->snapshot->comparison);
+    page_add_text(page, text, size.width);
+}
+
+void fill_step(Page *page, const View *view, Size size)
+{
+    if (!watch_moment(view->snapshot)) {
+        page_invite(page, size, "step", "replay the selected race, a step at a time");
+        return;
+    }
+    /* As many earlier steps as leave room for the story of this one. */
+    for (int rows = MAX(size.height - 3, 1); rows > 0; rows--) {
+        g_autoptr(Text) text = text_new();
+        explain_replay(text, view->snapshot->recording, view->snapshot->moment - 1, rows);
+        g_autoptr(Page) trial = page_new();
+        page_add_text(trial, text, size.width);
+        if (page_height(trial) <= size.height || rows == 1) {
+            text_append(page->text, trial->text);
+            return;
+        }
+    }
+}
+
+void fill_map(Page *page, const View *view, Size size)
+{
+    const Recording *recording = watch_recording(view->snapshot);
+    if (!recording) {
+        page_invite(page, size, "map", "see which threads touch which elements");
+        return;
+    }
+    g_autoptr(Text) text = text_new();
+    explain_map(text, recording, size.width, size.height);
+    page_add_text(page, text, size.width);
+}
+
+void fill_log(Page *page, const View *view, G_GNUC_UNUSED Size size)
+{
+    text_append(page->text, view->log);
+    if (pane_is_at_end(&view->panes[PANE_LOG]))
+        page_anchor(page);
+}
+
+void fill_lesson(Page *page, const View *view, Size size)
+{
+    g_autoptr(Text) text = text_new();
+    explain_lab(text, &view->snapshot->lab);
+    page_add_text(page, text, size.width);
+}
+
+void fill_answer(Page *page, const View *view, Size size)
+{
+    page_add_text(page, view->answer, size.width);
+}

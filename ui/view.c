@@ -1,0 +1,144 @@
+/* Pages are made lazily: a change only marks them stale, and drawing makes again those that are on
+ * the screen. */
+#include "ui/view.h"
+
+#include <string.h>
+
+#include "engine/workspace/changes.h"
+
+enum {
+    MESSAGE_LINES = 5,
+    LOG_BYTES = 1 << 20,
+};
+
+View *view_new(Snapshot *snapshot)
+{
+    View *view = g_new0(View, 1);
+    view->snapshot = snapshot;
+    view->focus = PANE_RACES;
+    view->tab = PANE_WHY;
+    view->overlay = PANE_NONE;
+    view->log = text_new();
+    return view;
+}
+
+void view_free(View *view)
+{
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++)
+        page_free(view->panes[pane].page);
+    snapshot_unref(view->snapshot);
+    g_clear_pointer(&view->changes, g_array_unref);
+    g_clear_pointer(&view->message, text_free);
+    g_clear_pointer(&view->answer, text_free);
+    g_clear_pointer(&view->failure, text_free);
+    text_free(view->log);
+    g_free(view->search);
+    g_free(view->progress);
+    g_free(view->question);
+    g_free(view);
+}
+
+void view_renew(View *view, PaneId pane)
+{
+    view->panes[pane].stale = true;
+    view->afresh |= 1u << pane;
+}
+
+void view_invalidate(View *view)
+{
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++)
+        view->panes[pane].stale = true;
+}
+
+static void find_changes(View *view)
+{
+    g_clear_pointer(&view->changes, g_array_unref);
+    if (!snapshot_has_repairs(view->snapshot))
+        return;
+    const Plan *plan = view->snapshot->plan;
+    g_autoptr(GError) error = NULL;
+    view->changes = changes_between(view->snapshot->examination->sources, plan->repaired, &error);
+    if (error)
+        view_say(view, STYLE_ERROR, "%s", error->message);
+}
+
+void view_set_snapshot(View *view, Snapshot *snapshot)
+{
+    g_autoptr(Snapshot) previous = view->snapshot;
+    view->snapshot = snapshot;
+    if (snapshot == previous)
+        return;
+    view_invalidate(view);
+    if (snapshot->examination)
+        g_clear_pointer(&view->failure, text_free);
+    if (snapshot->plan != previous->plan) {
+        find_changes(view);
+        view_renew(view, PANE_WHY);
+        view_renew(view, PANE_PREVIEW);
+    }
+    if (snapshot->selected != previous->selected) {
+        view->site = 0;
+        for (PaneId pane = 0; pane < PANE_LOG; pane++)
+            view_renew(view, pane);
+    }
+}
+
+void view_show_tab(View *view, PaneId tab)
+{
+    if (view->focus == view->tab || view->zoomed)
+        view->focus = tab;
+    view->tab = tab;
+    view->overlay = PANE_NONE;
+    view->panes[PANE_SOURCE].stale = true; /* the Step tab has a source of its own */
+}
+
+void view_tell(View *view, Text *text)
+{
+    g_clear_pointer(&view->message, text_free);
+    if (!text)
+        return;
+    g_autoptr(Page) page = page_new();
+    page_add_text(page, text, COLS - 2);
+    if (page_height(page) <= MESSAGE_LINES) {
+        view->message = text;
+        return;
+    }
+    g_clear_pointer(&view->answer, text_free);
+    view->answer = text;
+    view->overlay = PANE_ANSWER;
+    view_renew(view, PANE_ANSWER);
+}
+
+void view_say(View *view, Style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Text *text = text_new();
+    text_say(text, style, "%s", words);
+    view_tell(view, text);
+}
+
+void view_log_grew(View *view)
+{
+    Text *log = view->log;
+    view->panes[PANE_LOG].stale = true;
+    if (log->string->len <= LOG_BYTES)
+        return;
+    const char *cut = strchr(log->string->str + log->string->len - LOG_BYTES / 2, '\n');
+    const gsize dropped = cut + 1 - log->string->str;
+    g_string_erase(log->string, 0, dropped);
+    g_byte_array_remove_range(log->styles, 0, dropped);
+    g_array_set_size(log->hangs, 0);
+}
+
+PaneId view_active_pane(const View *view)
+{
+    return view->overlay != PANE_NONE ? view->overlay : view->focus;
+}
+
+bool pane_is_list(PaneId pane)
+{
+    return pane == PANE_RACES || pane == PANE_VARIABLES;
+}
