@@ -256,7 +256,7 @@ static bool run_lesson_key(Controls *controls, int key)
 
 static void run_command_key(Controls *controls, int key)
 {
-    const Command *command = key > 0 && key < 0x7f ? command_for_key(key) : NULL;
+    const Command *command = command_for_key(key);
     if (!command)
         return;
     const bool quits = g_str_equal(command->name, "quit");

@@ -40,7 +40,7 @@ static void add_race(Page *page, const Resolution *race, bool selected, int widt
     add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, rest - kind_width - 1);
     page_add(page, INK_PLAIN, " ");
     add_word(page, INK_PLAIN, kind_width > 3 ? race_kind_name(finding->kind) : letters, kind_width);
-    page_add(page, INK_FAINT, "%5u ", finding->witness_spans[0].line);
+    page_add(page, INK_FAINT, "%5u ", explain_location(finding).line);
     page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
 }
 
@@ -78,10 +78,10 @@ static bool is_cached(const Resolution *race, const Choice *choice)
            race->chosen->strategy == STRATEGY_CACHE;
 }
 
-static void add_detail(Text *text, Style style, const char *format, const char *words)
+static void add_detail(Text *text, Style style, const char *label, const char *words)
 {
     text_pad(text, CHECK_BOX_WIDTH);
-    text_say(text, style, "%s%s", format, words);
+    text_say(text, style, "%s%s", label, words);
 }
 
 static void add_variable(Text *text, const Resolution *race, const Choice *choice, bool selected)
@@ -97,7 +97,7 @@ static void add_variable(Text *text, const Resolution *race, const Choice *choic
         add_detail(text, STYLE_NOTE, "keep ", keep_name(choice->keep));
     if (race->state == RESOLUTION_ASKS)
         add_detail(text, STYLE_WARNING, "", "needs a requirement");
-    else if (race->state != RESOLUTION_OPEN && race->state != RESOLUTION_REFUSED && race->chosen)
+    else if (resolution_has_edits(race) && race->chosen && race->chosen->summary)
         add_detail(text, STYLE_PLAIN, "", race->chosen->summary);
 }
 

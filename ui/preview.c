@@ -25,7 +25,7 @@ static bool is_change(const DiffRow *row)
 
 static const DiffRow *nearest_change(const GArray *changes, const Resolution *race)
 {
-    const Span span = race ? race->finding->witness_spans[0] : (Span){0};
+    const Span span = race ? explain_location(race->finding) : (Span){0};
     const DiffRow *nearest = NULL;
     int least = G_MAXINT;
     FOR_EACH_VALUE (const DiffRow, row, changes) {

@@ -102,7 +102,7 @@ static void show_error(Screen *screen, const GError *error)
     if (cancelled)
         text_say(text, STYLE_WARNING, "Cancelled.");
     else
-        explain_error(text, error);
+        explain_error(text, error->message);
     text_append(view->log, text);
     if (!cancelled)
         worker_drop_waiting(screen->controls.worker);

@@ -35,7 +35,7 @@ void fill_why(Page *page, const View *view, Size size)
     if (snapshot_selected(snapshot))
         add_race(text, snapshot->plan, snapshot_selected(snapshot));
     else if (snapshot->examination)
-        explain_examination(text, snapshot->examination);
+        explain_examination(text, snapshot->plan);
     else if (view->failure)
         text_append(text, view->failure);
     else

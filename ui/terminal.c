@@ -3,7 +3,6 @@
  * only writes that out and raises the signal again. */
 #include "ui/terminal.h"
 
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -86,7 +85,6 @@ bool terminal_open(GError **error)
 {
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &original_modes) != 0)
         return refuse(error, "there is none");
-    setlocale(LC_CTYPE, "");
     if (!newterm(NULL, stdout, stdin))
         return refuse(error, "$TERM names none that is known");
     if (!tigetstr("cup")) {

@@ -125,6 +125,7 @@ static bool invoke(const Command *command, Invocation call, GError **error)
         return false;
     if ((command->flags & COMMAND_RECORDED) && call.reply->action == ACTION_NONE)
         workspace_record(call.workspace, line, snapshot->selected);
+    lab_check(&call);
     return true;
 }
 

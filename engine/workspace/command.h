@@ -10,8 +10,10 @@ typedef enum {
     TAB_WHY,
     TAB_PREVIEW,
     TAB_COMPARE,
+    TAB_STEP,
     TAB_MAP,
     TAB_LOG,
+    TAB_LESSON, /* a pane of its own, above the rest */
 } Tab;
 
 /* What only the front end can do. */

@@ -185,10 +185,9 @@ static void add_picture(Text *text, const Map *map)
 void explain_map(Text *text, const Recording *recording, unsigned width, unsigned height)
 {
     const Trace *trace = &recording->takes[0].outcome->trace;
-    const unsigned size = trace_event(trace, recording->clash.second)->size;
     Map map = {.recording = recording};
     for (unsigned take = 0; take < recording->take_count; take++)
-        map.panels[take].traffic = traffic_measure(&recording->takes[take], recording->witness, size);
+        map.panels[take].traffic = traffic_measure(&recording->takes[take], recording->witness, recording->size);
     choose_axes(&map, width, height);
     for (unsigned take = 0; take < recording->take_count; take++)
         fill_panel(&map, &map.panels[take]);

@@ -3,8 +3,7 @@
  * gets a sentence. The sentences state only what the trace shows. */
 #include "engine/workspace/watch.h"
 
-#include "engine/model/each.h"
-#include "engine/model/value.h"
+#include "engine/diagnose/describe.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
 
@@ -12,9 +11,7 @@ static const char *const actor_names[] = {"", "A", "B", "A and B"};
 
 static char *value_of(const Recording *recording, Sample sample)
 {
-    const Trace *trace = &recording->takes[0].outcome->trace;
-    return sample.known ? value_text(recording->finding->element_type,
-                                     trace_event(trace, recording->clash.second)->size, sample.bits)
+    return sample.known ? describe_value(recording->finding->element_type, sample.bits, recording->size)
                         : g_strdup("?");
 }
 

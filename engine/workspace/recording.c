@@ -3,10 +3,12 @@
  * stretch of it is found by counting barriers, leaving out those that the repair added. */
 #include "engine/workspace/recording.h"
 
+#include "engine/diagnose/describe.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/workspace/changes.h"
 #include "engine/workspace/replay.h"
+#include "engine/workspace/snapshot.h"
 
 enum {
     MOST_EVENTS = 1000 * 1000
@@ -149,12 +151,6 @@ static bool record_repair(const Studio *studio, Recording *recording, GError **e
     return take->outcome != NULL;
 }
 
-static bool has_edits(const Resolution *race)
-{
-    return race->state == RESOLUTION_PROPOSED || race->state == RESOLUTION_FAILING ||
-           race->state == RESOLUTION_VERIFIED;
-}
-
 Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution *race, Job *job,
                           GError **error)
 {
@@ -170,7 +166,11 @@ Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution
     if (!recording->witness || !record_race(&studio, recording, error))
         return NULL;
     add_take(recording, NULL);
-    if (has_edits(race) && !record_repair(&studio, recording, error))
+    recording->element = describe_element(plan->before->races->pdata[race->finding->number - 1],
+                                          recording->witness->offset);
+    recording->size =
+        trace_event(&recording->takes[0].outcome->trace, recording->clash.second)->size;
+    if (resolution_has_edits(race) && !record_repair(&studio, recording, error))
         return NULL;
     recording->moments = replay_moments(recording);
     return g_steal_pointer(&recording);
@@ -188,6 +188,7 @@ static void recording_clear(Recording *recording)
     g_clear_pointer(&recording->takes[1].outcome, outcome_free);
     g_clear_pointer(&recording->witness, hazard_free);
     g_clear_pointer(&recording->plan, plan_unref);
+    g_free(recording->element);
 }
 
 void recording_unref(Recording *recording)
@@ -204,8 +205,8 @@ bool recording_is_of(const Recording *recording, const Plan *plan, const Resolut
 bool recording_is_current(const Recording *recording, const Plan *plan, const Resolution *race)
 {
     return recording_is_of(recording, plan, race) &&
-           has_edits(race) == (recording->take_count == 2) &&
-           (!has_edits(race) || sources_equal(recording->plan->repaired, plan->repaired));
+           resolution_has_edits(race) == (recording->take_count == 2) &&
+           (!resolution_has_edits(race) || sources_equal(recording->plan->repaired, plan->repaired));
 }
 
 bool take_covers(const Take *take, const Hazard *witness, unsigned index)

@@ -25,6 +25,8 @@ typedef struct Recording {
     const Finding *finding;
     Hazard *witness; /* the simulator's: its two threads are the followed ones */
     Clash clash;     /* in the first take */
+    char *element;   /* the one they clash on: "tile[3][4]" */
+    unsigned size;   /* in bytes */
     Take takes[2];   /* before the repair, and after */
     unsigned take_count;
     GArray *moments; /* Moment (replay.h): those of the first take, then those of the second */

@@ -28,6 +28,8 @@ Snapshot *snapshot_copy(const Snapshot *snapshot)
         plan_ref(copy->plan);
     if (copy->comparison != NULL)
         comparison_ref(copy->comparison);
+    if (copy->recording != NULL)
+        recording_ref(copy->recording);
     return copy;
 }
 
@@ -40,6 +42,7 @@ static void snapshot_clear(Snapshot *snapshot)
 {
     snapshot_set_plan(snapshot, NULL);
     g_clear_pointer(&snapshot->examination, examination_unref);
+    g_clear_pointer(&snapshot->recording, recording_unref);
     g_clear_pointer(&snapshot->saved, sources_unref);
     sources_unref(snapshot->sources);
     sources_unref(snapshot->on_disk);

@@ -4,6 +4,8 @@
 
 #include "engine/verify/comparison.h"
 #include "engine/verify/plan.h"
+#include "engine/workspace/lab.h"
+#include "engine/workspace/recording.h"
 
 typedef struct {
     Sources *sources;         /* the version being repaired; `write` leaves it as it is */
@@ -17,6 +19,9 @@ typedef struct {
     unsigned selected;      /* the number of the selected race; 0 if there is none */
     const char *device;     /* interned, for people; NULL until something has run */
     bool can_undo, can_redo;
+    Recording *recording; /* the last one made, of any race and plan; or NULL. See watch.h */
+    unsigned moment;      /* where its replay stands, from 1; 0 before the first step */
+    Lab lab;
 } Snapshot;
 
 /* Of sources that have not been checked. */

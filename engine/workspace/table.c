@@ -1,5 +1,6 @@
 /* The command table. A new command is a row here, its function, and its entry in the manual. */
 #include "engine/workspace/verbs.h"
+#include "engine/workspace/watch.h"
 
 static bool always(G_GNUC_UNUSED const Snapshot *snapshot)
 {
@@ -47,6 +48,16 @@ static bool can_undo(const Snapshot *snapshot)
 static bool can_redo(const Snapshot *snapshot)
 {
     return snapshot->can_redo;
+}
+
+static bool is_replaying(const Snapshot *snapshot)
+{
+    return watch_moment(snapshot) != NULL;
+}
+
+static bool awaits_student(const Snapshot *snapshot)
+{
+    return snapshot->lab.lesson != NULL && !snapshot->lab.met;
 }
 
 enum {
@@ -98,6 +109,12 @@ static const Command table[] = {
      COMPLETE_NOTHING, "c", snapshot_has_repairs},
     {"write", "[FILE]", "Verifies the repairs and saves them, in place or as a copy.", run_write,
      RUNS, COMPLETE_FILE, "w", snapshot_unsaved},
+    {"step", "[N|end]", "Replays the selected race by a step or more, and then its repair.",
+     run_step, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_WORDS, "s", has_race},
+    {"back", "[N|start]", "Goes back in the replay.", run_back, COMMAND_RECORDED, COMPLETE_WORDS,
+     "b", is_replaying},
+    {"map", "[VAR]", "Draws which threads touch which elements, before and after the repair.",
+     run_map, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_VARIABLE, "m", has_race},
     {"undo", "", "Takes back the last step, even a write.", run_undo, COMMAND_RECORDED,
      COMPLETE_NOTHING, "u", can_undo},
     {"redo", "", "Takes the step that was last undone again.", run_redo, COMMAND_RECORDED,
@@ -108,6 +125,12 @@ static const Command table[] = {
      COMPLETE_NOTHING, "R", is_unchecked},
     {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
      NULL, NULL},
+    {"lesson", "[next]", "Shows the lesson's step, or goes on to its next.", run_lesson, RUNS,
+     COMPLETE_WORDS, NULL, NULL},
+    {"answer", "N", "Answers the lesson's question with choice N.", run_answer, COMMAND_RECORDED,
+     COMPLETE_NOTHING, NULL, NULL},
+    {"hint", "", "Gives a hint for the lesson's step.", run_hint, 0, COMPLETE_NOTHING, "H",
+     awaits_student},
     {"help", "[COMMAND]", "Lists the commands, or describes one.", run_help, 0, COMPLETE_COMMAND,
      NULL, NULL},
     {"quit", "", "Leaves unrace; it asks first if a repair is unsaved.", run_quit, 0,

@@ -46,3 +46,15 @@ bool run_undo(const Invocation *call, GError **error);
 bool run_redo(const Invocation *call, GError **error);
 bool run_script(const Invocation *call, GError **error);
 bool run_quit(const Invocation *call, GError **error);
+
+/* watch.c: commands that show a recording of the race. */
+bool run_step(const Invocation *call, GError **error);
+bool run_back(const Invocation *call, GError **error);
+bool run_map(const Invocation *call, GError **error);
+
+/* lab.c: commands in a lesson. */
+bool run_lesson(const Invocation *call, GError **error);
+bool run_answer(const Invocation *call, GError **error);
+bool run_hint(const Invocation *call, GError **error);
+/* After any command: if that has met the goal of a lesson's step, adds so to its reply. */
+void lab_check(const Invocation *call);

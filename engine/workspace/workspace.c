@@ -77,6 +77,15 @@ void workspace_select(Workspace *workspace, unsigned number)
     g_mutex_unlock(&workspace->lock);
 }
 
+void workspace_set_lab(Workspace *workspace, Lab lab)
+{
+    g_mutex_lock(&workspace->lock);
+    g_autoptr(Snapshot) previous = workspace->current;
+    workspace->current = snapshot_copy(previous);
+    workspace->current->lab = lab;
+    g_mutex_unlock(&workspace->lock);
+}
+
 const char *workspace_changed_file(Workspace *workspace)
 {
     g_autoptr(Snapshot) snapshot = workspace_snapshot(workspace);
@@ -93,6 +102,7 @@ void workspace_publish(Workspace *workspace, Snapshot *next)
     g_mutex_lock(&workspace->lock);
     Snapshot *previous = workspace->current;
     next->selected = MIN(MAX(previous->selected, 1), snapshot_race_count(next));
+    next->lab = previous->lab;
     workspace->current = snapshot_ref(next);
     g_mutex_unlock(&workspace->lock);
     snapshot_unref(previous);

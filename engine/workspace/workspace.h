@@ -21,6 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
 Snapshot *workspace_snapshot(Workspace *workspace);
 /* Selects the race of that number, if there is one. Not a step to undo. */
 void workspace_select(Workspace *workspace, unsigned number);
+/* Opens a lesson, or moves on in it. Not a step to undo either. */
+void workspace_set_lab(Workspace *workspace, Lab lab);
 /* The path of an open file that someone else has changed on disk, or NULL. Reads the files. */
 const char *workspace_changed_file(Workspace *workspace);
 
