@@ -62,8 +62,9 @@ static int list_lessons(const Start *start, GError **error)
     }
     g_autoptr(Text) text = text_new();
     text_add_columns(text, columns);
-    text_say(text, STYLE_PLAIN,
-             "`unrace learn N` opens one, on a copy of its program in this folder. None needs a GPU.");
+    text_say(
+        text, STYLE_PLAIN,
+        "`unrace learn N` opens one, on a copy of its program in this folder. None needs a GPU.");
     console_print(start->console, stdout, text);
     return STATUS_SUCCESS;
 }
@@ -108,7 +109,8 @@ static char *copy_program(const char *original, GError **error)
             return save_file(name, text, length, error) ? g_steal_pointer(&name) : NULL;
         }
         if (errno != EEXIST) {
-            unrace_fail(error, "cannot copy the lesson's program to %s: %s", name, g_strerror(errno));
+            unrace_fail(error, "cannot copy the lesson's program to %s: %s", name,
+                        g_strerror(errno));
             return NULL;
         }
         if (is_untouched_copy(name, original, text))

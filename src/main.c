@@ -35,6 +35,8 @@ static const Subcommand subcommands[] = {
      RUNS | OPTIONS_DETECT | OPTIONS_VERIFY, subcommand_compare},
     {"run", "FILE.cu...", "Just run the program, with or without a GPU.", 1, ANY_NUMBER,
      RUNS | OPTIONS_RUN, subcommand_run},
+    {"learn", "[N|FILE.lesson]", "List the lessons, or open one.", 0, 1, RUNS | OPTIONS_SCRIPT,
+     subcommand_learn},
     {"doctor", "", "Say which tools work, and how to get the rest.", 0, 0, OPTIONS_GENERAL,
      subcommand_doctor},
     {NULL, "FILE.cu...", "Open the screen, to explore and repair the races.", 1, ANY_NUMBER,

@@ -77,10 +77,15 @@ static int run_screen(const Start *start, Workspace *workspace, GError **error)
     return ending == 0 ? STATUS_SUCCESS : STATUS_TROUBLE;
 }
 
+int start_sitting(const Start *start, Workspace *workspace, GError **error)
+{
+    return (start->options->batch ? run_batch : run_screen)(start, workspace, error);
+}
+
 int subcommand_open(const Start *start, GError **error)
 {
     g_autoptr(Workspace) workspace = start_workspace(start, start->files, error);
     if (workspace == NULL)
         return STATUS_TROUBLE;
-    return (start->options->batch ? run_batch : run_screen)(start, workspace, error);
+    return start_sitting(start, workspace, error);
 }

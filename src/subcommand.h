@@ -28,10 +28,13 @@ int subcommand_check(const Start *start, GError **error);
 int subcommand_fix(const Start *start, GError **error);
 int subcommand_compare(const Start *start, GError **error);
 int subcommand_run(const Start *start, GError **error);
+int subcommand_learn(const Start *start, GError **error);
 int subcommand_doctor(const Start *start, GError **error);
 
 /* A workspace on the program made of these files. */
 Workspace *start_workspace(const Start *start, const char *const *files, GError **error);
+/* Opens the screen on the workspace, or with --batch runs the commands. Returns the exit status. */
+int start_sitting(const Start *start, Workspace *workspace, GError **error);
 /* Runs a prompt command with nobody there to ask: as in gdb's batch mode, every answer is yes. */
 Reply *start_command(const Start *start, Workspace *workspace, const char *line, GError **error);
 Status verdict_status(Verdict verdict);

@@ -30,9 +30,8 @@ static void add_tally(Text *text, const Snapshot *snapshot)
 static void draw_title(const View *view)
 {
     const Snapshot *snapshot = view->snapshot;
-    g_autofree char *name =
-        g_path_get_basename(view->changed_file ? view->changed_file
-                                               : sources_file(snapshot->sources, 0)->path);
+    g_autofree char *name = g_path_get_basename(
+        view->changed_file ? view->changed_file : sources_file(snapshot->sources, 0)->path);
     g_autoptr(Text) text = text_new();
     text_add(text, (Style)INK_KEY, "unrace  ");
     text_add_word(text, STYLE_STRONG, name);
@@ -79,7 +78,8 @@ static void draw_pane(const View *view, PaneId id)
     }
     g_autofree char *title = pane_title(view, id);
     g_autoptr(Text) text = text_new();
-    text_add(text, (Style)(id == view_active_pane(view) ? INK_SELECTED : INK_STRONG), " %s ", title);
+    text_add(text, (Style)(id == view_active_pane(view) ? INK_SELECTED : INK_STRONG), " %s ",
+             title);
     paint_line((Rect){pane->area.x, pane->area.y - 1, pane->area.width, 1}, line_of_text(text),
                (Clip){0});
 }

@@ -97,7 +97,8 @@ static void divide_upper(const View *view, Rect upper, Rect *areas)
     const int races = MAX((int)snapshot_race_count(view->snapshot), upper.height / 4);
     areas[PANE_RACES] = take_rows(&lists, CLAMP(races, 1, (upper.height - 1) / 2));
     areas[PANE_VARIABLES] = lists;
-    areas[PANE_SOURCE] = (Rect){upper.x + width + 1, upper.y, upper.width - width - 1, upper.height};
+    areas[PANE_SOURCE] =
+        (Rect){upper.x + width + 1, upper.y, upper.width - width - 1, upper.height};
 }
 
 static void divide(const View *view, Rect *areas)

@@ -82,7 +82,8 @@ static Ink scan(const char *at, const char **end)
 Listing *listing_new(const SourceFile *file)
 {
     Listing *listing = g_new(Listing, 1);
-    *listing = (Listing){file, g_malloc0(file->length + 1), g_array_new(FALSE, FALSE, sizeof(gsize))};
+    *listing =
+        (Listing){file, g_malloc0(file->length + 1), g_array_new(FALSE, FALSE, sizeof(gsize))};
     const char *text = file->text;
     gsize start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
     for (const char *at = text + start, *end; at < text + file->length; at = end) {

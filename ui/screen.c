@@ -28,8 +28,8 @@ typedef struct {
 } Screen;
 
 static const PaneId tab_panes[] = {
-    [TAB_WHY] = PANE_WHY,   [TAB_PREVIEW] = PANE_PREVIEW, [TAB_COMPARE] = PANE_COMPARE,
-    [TAB_STEP] = PANE_STEP, [TAB_MAP] = PANE_MAP,         [TAB_LOG] = PANE_LOG,
+    [TAB_WHY] = PANE_WHY,       [TAB_PREVIEW] = PANE_PREVIEW, [TAB_COMPARE] = PANE_COMPARE,
+    [TAB_STEP] = PANE_STEP,     [TAB_MAP] = PANE_MAP,         [TAB_LOG] = PANE_LOG,
     [TAB_LESSON] = PANE_LESSON,
 };
 

@@ -155,8 +155,8 @@ void terminal_suspend(void)
 bool terminal_edit(const char *path, unsigned line, GError **error)
 {
     g_autofree char *at_line = g_strdup_printf("+%u", MAX(line, 1));
-    const char *words[] = {"sh", "-c", "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'", "unrace",
-                           at_line, path, NULL};
+    const char *words[] = {
+        "sh", "-c", "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'", "unrace", at_line, path, NULL};
     int status = 0;
     terminal_close();
     bool ran =

@@ -5,7 +5,7 @@
 #include <curses.h>
 #include <glib.h>
 
-#define KEY_CONTROL(letter) ((letter) & 0x1f)
+#define KEY_CONTROL(letter) ((letter)&0x1f)
 
 /* Keys are bytes, curses' KEY_ codes, or these. */
 enum {

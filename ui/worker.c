@@ -213,7 +213,7 @@ char *worker_progress(Worker *worker)
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     return g_strdup_printf("%c %s (%d s)", "|/-\\"[elapsed / (G_USEC_PER_SEC / 8) % 4],
-                           worker->progress ? worker->progress : worker->result->line,
+                           worker -> progress ? worker -> progress : worker -> result -> line,
                            (int)(elapsed / G_USEC_PER_SEC));
 }
 

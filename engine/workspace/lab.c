@@ -4,6 +4,7 @@
 #include "engine/workspace/lab.h"
 
 #include "engine/model/each.h"
+#include "engine/model/error.h"
 #include "engine/workspace/verbs.h"
 #include "engine/workspace/watch.h"
 
@@ -122,7 +123,8 @@ void lab_check(const Invocation *call)
 {
     g_autoptr(Snapshot) snapshot = workspace_snapshot(call->workspace);
     const Lab *lab = &snapshot->lab;
-    if (lab->lesson && !lab->met && snapshot->plan && is_met(current_step(lab), snapshot, call->reply))
+    if (lab->lesson && !lab->met && snapshot->plan &&
+        is_met(current_step(lab), snapshot, call->reply))
         move_on(call, (Lab){lab->lesson, lab->step, true});
 }
 
@@ -130,7 +132,7 @@ static const Lab *open_lab(const Invocation *call, GError **error)
 {
     if (call->snapshot->lab.lesson)
         return &call->snapshot->lab;
-    command_fail(error, "no lesson is open; `unrace learn` lists them");
+    unrace_fail(error, "no lesson is open; `unrace learn` lists them");
     return NULL;
 }
 
@@ -142,12 +144,12 @@ bool run_lesson(const Invocation *call, GError **error)
     if (!*call->argument)
         show(call->reply, lab);
     else if (!g_str_has_prefix("next", call->argument))
-        return command_fail(error, "usage: lesson [next]");
+        return unrace_fail(error, "usage: lesson [next]");
     else if (lab_can_go_on(lab))
         move_on(call, (Lab){lab->lesson, lab->step + 1, false});
     else
-        return command_fail(error, lab->met ? "that was the lesson's last step"
-                                            : "this step is not done yet; `hint` may help");
+        return unrace_fail(error, lab->met ? "that was the lesson's last step"
+                                           : "this step is not done yet; `hint` may help");
     return true;
 }
 

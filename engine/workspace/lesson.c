@@ -30,11 +30,11 @@ static const struct {
     Goal goal;
     bool takes_strategy;
 } goals[] = {
-    {"watched", GOAL_WATCHED, false},   {"watched-repair", GOAL_WATCHED_REPAIR, false},
-    {"mapped", GOAL_MAPPED, false},     {"proposed", GOAL_PROPOSED, true},
-    {"failing", GOAL_FAILING, true},    {"refused", GOAL_REFUSED, false},
-    {"verified", GOAL_VERIFIED, true},  {"compared", GOAL_COMPARED, true},
-    {"written", GOAL_WRITTEN, false},   {"clean", GOAL_CLEAN, false},
+    {"watched", GOAL_WATCHED, false},  {"watched-repair", GOAL_WATCHED_REPAIR, false},
+    {"mapped", GOAL_MAPPED, false},    {"proposed", GOAL_PROPOSED, true},
+    {"failing", GOAL_FAILING, true},   {"refused", GOAL_REFUSED, false},
+    {"verified", GOAL_VERIFIED, true}, {"compared", GOAL_COMPARED, true},
+    {"written", GOAL_WRITTEN, false},  {"clean", GOAL_CLEAN, false},
 };
 
 G_GNUC_PRINTF(3, 4)
@@ -192,9 +192,9 @@ static const struct {
     bool (*read)(Reader *reader, const char *value);
     bool in_step;
 } fields[] = {
-    {"title", read_title, false}, {"program", read_program, false}, {"step", read_step, false},
-    {"say", read_say, true},      {"choice", read_choice, true},    {"answer", read_answer, true},
-    {"expect", read_expect, true}, {"hint", read_hint, true},       {"then", read_then, true},
+    {"title", read_title, false},  {"program", read_program, false}, {"step", read_step, false},
+    {"say", read_say, true},       {"choice", read_choice, true},    {"answer", read_answer, true},
+    {"expect", read_expect, true}, {"hint", read_hint, true},        {"then", read_then, true},
 };
 
 static bool read_field(Reader *reader, char *line)

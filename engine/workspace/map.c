@@ -187,7 +187,8 @@ void explain_map(Text *text, const Recording *recording, unsigned width, unsigne
     const Trace *trace = &recording->takes[0].outcome->trace;
     Map map = {.recording = recording};
     for (unsigned take = 0; take < recording->take_count; take++)
-        map.panels[take].traffic = traffic_measure(&recording->takes[take], recording->witness, recording->size);
+        map.panels[take].traffic =
+            traffic_measure(&recording->takes[take], recording->witness, recording->size);
     choose_axes(&map, width, height);
     for (unsigned take = 0; take < recording->take_count; take++)
         fill_panel(&map, &map.panels[take]);

@@ -11,8 +11,9 @@ static const char *const actor_names[] = {"", "A", "B", "A and B"};
 
 static char *value_of(const Recording *recording, Sample sample)
 {
-    return sample.known ? describe_value(recording->finding->element_type, sample.bits, recording->size)
-                        : g_strdup("?");
+    return sample.known
+               ? describe_value(recording->finding->element_type, sample.bits, recording->size)
+               : g_strdup("?");
 }
 
 static char *action_of(const Moment *moment)
@@ -175,6 +176,7 @@ void explain_replay(Text *text, const Recording *recording, unsigned index, unsi
     for (unsigned row = index + 1 - MIN(rows, index + 1 - first); row <= index; row++)
         add_row(columns, recording, replay_moment(recording, row), row == index);
     text_add_columns(text, columns);
-    (!moment->ends_take ? tell_step : moment->take == 0 ? tell_harm : tell_outcome)(text, recording,
-                                                                                    moment);
+    (!moment->ends_take  ? tell_step
+     : moment->take == 0 ? tell_harm
+                         : tell_outcome)(text, recording, moment);
 }

@@ -206,7 +206,8 @@ bool recording_is_current(const Recording *recording, const Plan *plan, const Re
 {
     return recording_is_of(recording, plan, race) &&
            resolution_has_edits(race) == (recording->take_count == 2) &&
-           (!resolution_has_edits(race) || sources_equal(recording->plan->repaired, plan->repaired));
+           (!resolution_has_edits(race) ||
+            sources_equal(recording->plan->repaired, plan->repaired));
 }
 
 bool take_covers(const Take *take, const Hazard *witness, unsigned index)

@@ -27,9 +27,9 @@ typedef struct {
     unsigned actors; /* a bit for each followed thread */
     AccessKind access;
     unsigned count;
-    unsigned line;   /* where it happened */
-    bool after_gap;  /* moments before it were left out */
-    bool ends_take;  /* in the first take, this is the harm */
+    unsigned line;  /* where it happened */
+    bool after_gap; /* moments before it were left out */
+    bool ends_take; /* in the first take, this is the harm */
     Cursor threads[2];
     Sample value; /* in memory, afterwards */
 } Moment;

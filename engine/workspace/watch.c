@@ -2,6 +2,7 @@
  * It and the place in its replay are part of the snapshot, but moving is no step to undo. */
 #include "engine/workspace/watch.h"
 
+#include "engine/model/error.h"
 #include "engine/workspace/verbs.h"
 
 enum {
@@ -19,7 +20,8 @@ const Recording *watch_recording(const Snapshot *snapshot)
 const Moment *watch_moment(const Snapshot *snapshot)
 {
     const Recording *recording = watch_recording(snapshot);
-    return recording && snapshot->moment > 0 ? replay_moment(recording, snapshot->moment - 1) : NULL;
+    return recording && snapshot->moment > 0 ? replay_moment(recording, snapshot->moment - 1)
+                                             : NULL;
 }
 
 /* A copy of the snapshot with a current recording. A replay of the same race keeps its place, so
@@ -47,8 +49,8 @@ static bool read_count(const Invocation *call, const char *whole, unsigned *coun
         number = G_MAXUINT;
     else if (*call->argument &&
              !g_ascii_string_to_unsigned(call->argument, 10, 1, G_MAXINT, &number, NULL))
-        return command_fail(error, "`%s` is neither a number of steps nor `%s`", call->argument,
-                            whole);
+        return unrace_fail(error, "`%s` is neither a number of steps nor `%s`", call->argument,
+                           whole);
     *count = number;
     return true;
 }
@@ -89,7 +91,7 @@ bool run_back(const Invocation *call, GError **error)
     if (!read_count(call, "start", &count, error))
         return false;
     if (!watch_moment(call->snapshot))
-        return command_fail(error, "there is no replay to go back in; `step` starts one");
+        return unrace_fail(error, "there is no replay to go back in; `step` starts one");
     g_autoptr(Snapshot) next = snapshot_copy(call->snapshot);
     show_moment(call, next, next->moment - MIN(count, next->moment - 1));
     return true;
@@ -97,8 +99,9 @@ bool run_back(const Invocation *call, GError **error)
 
 bool run_map(const Invocation *call, GError **error)
 {
-    const Resolution *race =
-        *call->argument ? snapshot_find_variable(call->snapshot, call->argument, error) : call->race;
+    const Resolution *race = *call->argument
+                                 ? snapshot_find_variable(call->snapshot, call->argument, error)
+                                 : call->race;
     g_autoptr(Snapshot) next = race ? with_recording(call, race, error) : NULL;
     if (!next)
         return false;
