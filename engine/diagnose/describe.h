@@ -1,0 +1,14 @@
+/* Puts a race into words, in the names that its code uses. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+
+/* Fills in the finding's `what` and `why`. */
+void describe_race(const Race *race);
+
+/* The element at a byte offset: "tile[3][4]", "peak"; the plain name if the offset is negative. */
+char *describe_element(const Race *race, gint64 offset);
+/* The bits of one access as a value of a Finding's `element_type`: "-77", "0.25". */
+char *describe_value(const char *element_type, guint64 bits, unsigned size);
+/* "__shared__ int[32]", "int *" */
+const char *describe_type(const Variable *variable);
