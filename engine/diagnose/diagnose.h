@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/diagnose/race.h"
+#include "engine/model/outcome.h"
 #include "engine/source/program.h"
 
 /* Returns the Races of the Outcomes, in source order; they borrow from both arguments. No hazard is

@@ -24,3 +24,7 @@ typedef struct {
 
 Race *race_new(void);
 void race_free(Race *race);
+/* How many of its collisions need order. */
+unsigned race_count_needing_order(const Race *race);
+/* Those of the Races that are in this kernel. */
+GPtrArray *races_in_kernel(const GPtrArray *races, const Kernel *kernel);

@@ -1,0 +1,190 @@
+#include "engine/diagnose/describe.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "engine/model/each.h"
+
+static double half_value(guint64 bits)
+{
+    const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    const double size = exponent == 0    ? ldexp(fraction, -24)
+                        : exponent == 31 ? (fraction != 0 ? NAN : INFINITY)
+                                         : ldexp(1024 + fraction, exponent - 25);
+    return bits & 0x8000 ? -size : size;
+}
+
+static double float_value(const char *type, guint64 bits, unsigned size)
+{
+    if (size == sizeof(double))
+        return ((union { guint64 bits; double value; }){bits}).value;
+    if (g_str_equal(type, "__half"))
+        return half_value(bits);
+    const guint32 word = size == sizeof(float) ? bits : bits << 16;
+    return ((union { guint32 bits; float value; }){word}).value;
+}
+
+char *describe_value(const char *element_type, guint64 bits, unsigned size)
+{
+    static const char *const floats[] = {"float", "double", "__half", "__nv_bfloat16", NULL};
+    static const char *const signed_integers[] = {"char", "signed char", "short",
+                                                  "int",  "long",        "long long", NULL};
+    const char *type = element_type != NULL ? element_type : "";
+    const unsigned unused = 64 - 8 * CLAMP(size, 1, 8);
+    if (g_strv_contains(floats, type))
+        return g_strdup_printf("%g", float_value(type, bits, size));
+    if (g_strv_contains(signed_integers, type))
+        return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)(bits << unused) >> unused);
+    if (g_str_has_prefix(type, "unsigned ") || g_str_equal(type, "bool"))
+        return g_strdup_printf("%" G_GUINT64_FORMAT, bits);
+    return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", bits);
+}
+
+/* The field that all of the race's accesses end in, or NULL. */
+static const char *common_field(const Race *race)
+{
+    const char *field = NULL;
+    FOR_EACH (const Access, access, race->accesses) {
+        if (access->node->kind != NODE_MEMBER || (field != NULL && field != access->node->name))
+            return NULL;
+        field = access->node->name;
+    }
+    return field;
+}
+
+char *describe_element(const Race *race, gint64 offset)
+{
+    GString *name = g_string_new(race->finding->variable);
+    if (race->variable == NULL || offset < 0)
+        return g_string_free(name, FALSE);
+    const Type *type = race->variable->type;
+    bool is_indexed = type->kind == TYPE_ARRAY || race->variable->storage == STORAGE_BUFFER;
+    for (; is_indexed && type->element != NULL && type->element->size > 0;
+         is_indexed = type->kind == TYPE_ARRAY) {
+        type = type->element;
+        g_string_append_printf(name, "[%" G_GINT64_FORMAT "]", offset / type->size);
+        offset %= type->size;
+    }
+    if (type->kind == TYPE_RECORD && common_field(race) != NULL)
+        g_string_append_printf(name, ".%s", common_field(race));
+    return g_string_free(name, FALSE);
+}
+
+const char *describe_type(const Variable *variable)
+{
+    const char *space = variable->storage == STORAGE_SHARED   ? "__shared__ "
+                        : variable->storage == STORAGE_DEVICE ? "__device__ "
+                                                              : "";
+    const bool is_brief = strlen(variable->type->spelling) < 40 || variable->written_type == NULL;
+    g_autofree char *type = g_strconcat(variable->is_extern ? "extern " : "", space,
+                                        is_brief ? variable->type->spelling : variable->written_type, NULL);
+    return g_intern_string(type);
+}
+
+static char *index_text(Index3 index, bool is_flat)
+{
+    return is_flat ? g_strdup_printf("%u", index.x)
+                   : g_strdup_printf("(%u,%u,%u)", index.x, index.y, index.z);
+}
+
+static bool are_flat(Index3 a, Index3 b)
+{
+    return (a.y | a.z | b.y | b.z) == 0;
+}
+
+/* "thread 3 of block 0", where the block is left out if `other` is in it too and `brief` is set. */
+static char *thread_text(ThreadId id, ThreadId other, bool brief)
+{
+    g_autofree char *thread = index_text(id.thread, are_flat(id.thread, other.thread));
+    g_autofree char *block = index_text(id.block, are_flat(id.block, other.block));
+    if (brief && memcmp(&id.block, &other.block, sizeof id.block) == 0)
+        return g_strconcat("thread ", thread, NULL);
+    return g_strconcat("thread ", thread, " of block ", block, NULL);
+}
+
+static void add_side(GString *text, const Finding *finding, unsigned which, const char *element)
+{
+    static const char *const verbs[] = {
+        [ACCESS_READ] = "reads",
+        [ACCESS_WRITE] = "writes",
+        [ACCESS_ATOMIC] = "atomically changes",
+    };
+    const HazardSide *side = &finding->witness->sides[which];
+    g_autofree char *who = side->has_thread
+                               ? thread_text(side->by, finding->witness->sides[!which].by, which == 1)
+                               : g_strdup(which == 0 ? "one thread" : "another");
+    g_string_append_printf(text, "%s %s ", who, verbs[side->kind]);
+    if (side->size > 0 && side->kind != ACCESS_ATOMIC) {
+        g_autofree char *value = describe_value(finding->element_type, side->value, side->size);
+        if (!g_str_has_prefix(value, "0x"))
+            g_string_append_printf(text, "%s %s ", value, side->kind == ACCESS_READ ? "from" : "to");
+    }
+    g_string_append(text, which == 0 ? element : "it");
+    if (finding->witness_spans[which].line > 0)
+        g_string_append_printf(text, " on line %u", finding->witness_spans[which].line);
+}
+
+static char *what_happened(const Race *race)
+{
+    const Finding *finding = race->finding;
+    g_autofree char *element = describe_element(race, finding->witness->offset);
+    GString *text = g_string_new(NULL);
+    add_side(text, finding, 0, element);
+    g_string_append(text, ", and ");
+    add_side(text, finding, 1, element);
+    g_string_append(text, ", with nothing to order them.");
+    text->str[0] = g_ascii_toupper(text->str[0]);
+    return g_string_free(text, FALSE);
+}
+
+static const char *const reasons[] = {
+    [RACE_UNKNOWN] = "unrace could not tie these accesses to the source of VAR, so it cannot tell "
+                     "what they are meant to do.",
+    [RACE_PRIVATE_SCRATCH] =
+        "Each thread uses VAR as its own working space: it reads only what it has just stored. "
+        "But there is one VAR for all of them, so they overwrite each other's work.",
+    [RACE_COMPETING_WRITES] =
+        "Several threads store to the same place in VAR, and whichever comes last wins. A barrier "
+        "cannot separate them: they have no right order, and the code must say which value stays.",
+    [RACE_LOST_UPDATE] =
+        "An update of VAR is a read and then a write. When two threads read the same old value, "
+        "the later write wipes out the earlier thread's change.",
+    [RACE_COUNTER] = "Each thread takes the current value of VAR and then advances it. When two "
+                     "take it at once they get the same value, and one step is lost.",
+    [RACE_HAND_OVER] =
+        "One thread stores to VAR what another goes on to use, and nothing makes the second wait. "
+        "It may get there first, and find whatever was there before.",
+    [RACE_EARLY_REUSE] =
+        "VAR is used again for the next round while the last one may not be over. A fast thread "
+        "overwrites a value that a slow one has still to read.",
+    [RACE_NEIGHBOUR_UPDATE] =
+        "Each thread computes its part of VAR from a neighbour's, while the neighbour is replacing "
+        "it. Whether it gets the old value or the new one is a matter of timing.",
+    [RACE_WARP_SYNCHRONOUS] =
+        "The code relies on the threads of a warp moving through VAR in step. Since Volta they are "
+        "scheduled independently, and volatile does not order them.",
+    [RACE_BETWEEN_BLOCKS] =
+        "One block depends on what another does to VAR in the same launch. Blocks run in any "
+        "order, and neither __syncthreads() nor __threadfence() makes one wait for another.",
+};
+
+static char *why_it_matters(const Race *race)
+{
+    const Finding *finding = race->finding;
+    GString *text = g_string_new(reasons[finding->kind]);
+    if (finding->same_value)
+        g_string_assign(text, "Several threads store to the same place in VAR. In this run they all "
+                              "stored the same value, but unordered stores are a race even so.");
+    const unsigned ordered = race_count_needing_order(race);
+    if (ordered > 0 && ordered < race->collisions->len)
+        g_string_append(text, " Some threads also compete for the same element, which order alone "
+                              "may not mend.");
+    g_string_replace(text, "VAR", finding->variable, 0);
+    return g_string_free(text, FALSE);
+}
+
+void describe_race(const Race *race)
+{
+    race->finding->what = what_happened(race);
+    race->finding->why = why_it_matters(race);
+}

@@ -1,0 +1,330 @@
+/* Gathers hazards into races. Each hazard becomes one or more collisions, and collisions on one
+ * variable that share a statement are one race, however many hazards they made. The most exact
+ * detector goes first, so that the others' vaguer reports fall in with what it found. */
+#include "engine/diagnose/diagnose.h"
+
+#include "engine/diagnose/allow.h"
+#include "engine/diagnose/classify.h"
+#include "engine/diagnose/describe.h"
+#include "engine/diagnose/locate.h"
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+
+typedef struct {
+    const Program *program;
+    GPtrArray *races;
+    bool is_simulated; /* the simulator watched the whole program */
+} Gathering;
+
+static Collision *find_collision(const Race *race, const Collision *like)
+{
+    FOR_EACH_VALUE (Collision, collision, race->collisions)
+        if (collision->first == like->first && collision->second == like->second)
+            return collision;
+    return NULL;
+}
+
+static bool shares_statement(const Race *race, const Collision *collision)
+{
+    const Span first = node_statement(collision->first->node)->span;
+    const Span second = node_statement(collision->second->node)->span;
+    FOR_EACH (const Access, access, race->accesses) {
+        const Span span = node_statement(access->node)->span;
+        if (span_equal(span, first) || span_equal(span, second))
+            return true;
+    }
+    return false;
+}
+
+static void add_collision(Race *race, const Collision *collision)
+{
+    Collision *known = find_collision(race, collision);
+    if (known == NULL)
+        g_array_append_val(race->collisions, *collision);
+    else
+        known->reach |= collision->reach;
+    if (known != NULL && known->hazard->same_value && !collision->hazard->same_value &&
+        known->hazard->detector == collision->hazard->detector)
+        known->hazard = collision->hazard;
+    const Access *sides[] = {collision->first, collision->second};
+    for (unsigned i = 0; i < G_N_ELEMENTS(sides); i++)
+        if (!g_ptr_array_find(race->accesses, sides[i], NULL))
+            g_ptr_array_add(race->accesses, (void *)sides[i]);
+}
+
+static void count_hazard(Finding *finding, const Hazard *hazard)
+{
+    if (finding->detectors == 0 || finding->detectors == hazard->detector)
+        finding->hazard_count += hazard->count;
+    finding->detectors |= hazard->detector;
+    finding->reach |= hazard->reach;
+}
+
+static void absorb(Race *race, const Race *other)
+{
+    FOR_EACH_VALUE (const Collision, collision, other->collisions)
+        add_collision(race, collision);
+    race->finding->hazard_count += other->finding->hazard_count;
+    race->finding->detectors |= other->finding->detectors;
+    race->finding->reach |= other->finding->reach;
+}
+
+/* The race that the collision belongs to; it may join two into one. */
+static Race *race_for(GPtrArray *races, const Collision *collision)
+{
+    Race *home = NULL;
+    for (unsigned i = 0; i < races->len; i++) {
+        Race *race = races->pdata[i];
+        if (race->variable != collision_variable(collision) || !shares_statement(race, collision))
+            continue;
+        if (home == NULL) {
+            home = race;
+        } else {
+            absorb(home, race);
+            g_ptr_array_remove_index(races, i--);
+        }
+    }
+    if (home == NULL) {
+        g_ptr_array_add(races, home = race_new());
+        home->kernel = collision->first->node->kernel;
+        home->variable = collision_variable(collision);
+    }
+    return home;
+}
+
+/* A race from a more exact detector that already accounts for one of the collisions. The optimiser
+ * invents accesses, so after a whole simulation any race on the variable accounts for its reports. */
+static Race *race_explaining(const Gathering *gathering, const GArray *collisions)
+{
+    FOR_EACH_VALUE (const Collision, collision, collisions) {
+        const Detector detector = collision->hazard->detector;
+        const bool is_doubtful = gathering->is_simulated && detector == DETECTOR_RACECHECK_OPTIMISED;
+        FOR_EACH (Race, race, gathering->races)
+            if ((race->finding->detectors & (detector - 1)) != 0 &&
+                race->variable == collision_variable(collision) &&
+                (is_doubtful || find_collision(race, collision) != NULL))
+                return race;
+    }
+    return NULL;
+}
+
+static void add_site(Finding *finding, AccessKind kind, Span span)
+{
+    FOR_EACH_VALUE (const Site, site, finding->sites)
+        if (site->kind == kind && span_equal(site->span, span))
+            return;
+    if (span.file != NULL)
+        g_array_append_val(finding->sites, ((Site){kind, span}));
+}
+
+static void add_untied(const Gathering *gathering, const Hazard *hazard)
+{
+    const char *variable = hazard->symbol != NULL ? hazard->symbol : g_intern_static_string("(unknown)");
+    const char *kernel = hazard->kernel != NULL ? hazard->kernel : g_intern_static_string("(unknown)");
+    Finding *finding = NULL;
+    FOR_EACH (const Race, race, gathering->races)
+        if (race->kernel == NULL && race->finding->variable == variable &&
+            race->finding->kernel == kernel)
+            finding = race->finding;
+    if (finding == NULL) {
+        Race *race = race_new();
+        g_ptr_array_add(gathering->races, race);
+        finding = race->finding;
+        finding->variable = variable;
+        finding->kernel = kernel;
+        finding->type = finding->element_type = g_intern_static_string("");
+        finding->space = hazard->space;
+        finding->witness = hazard_copy(hazard);
+        for (unsigned i = 0; i < 2; i++)
+            finding->witness_spans[i] = locate_line(gathering->program, &hazard->sides[i]);
+    }
+    for (unsigned i = 0; i < 2; i++)
+        add_site(finding, hazard->sides[i].kind, locate_line(gathering->program, &hazard->sides[i]));
+    count_hazard(finding, hazard);
+}
+
+static const Place *first_line(const Hazard *hazard)
+{
+    for (unsigned i = 0; i < 2; i++)
+        FOR_EACH_VALUE (const Place, place, hazard->sides[i].stack)
+            if (place->file != NULL && place->line > 0)
+                return place;
+    return NULL;
+}
+
+static bool reject_log(const Hazard *hazard, GError **error)
+{
+    const Place *place = first_line(hazard);
+    if (place == NULL)
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+                    "the log has races but no line information; rebuild the program with -G or "
+                    "-lineinfo, and run racecheck again");
+    else
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+                    "the log has a race at %s:%u, where this source has no such access to shared "
+                    "memory; it is from another program, or another version of this one",
+                    place->file, place->line);
+    return false;
+}
+
+static bool add_hazard(const Gathering *gathering, const Hazard *hazard, GError **error)
+{
+    g_autoptr(GArray) collisions = locate_hazard(gathering->program, hazard);
+    const bool is_log = hazard->detector == DETECTOR_LOG;
+    if (is_log && first_line(hazard) == NULL && gathering->races->len == 0)
+        return reject_log(hazard, error);
+    if (is_log && collisions->len == 0 && gathering->program->errors->len == 0)
+        return reject_log(hazard, error);
+    Race *race = race_explaining(gathering, collisions);
+    if (race == NULL && collisions->len == 0)
+        add_untied(gathering, hazard);
+    if (race != NULL) {
+        count_hazard(race->finding, hazard);
+        return true;
+    }
+    FOR_EACH_VALUE (const Collision, collision, collisions) {
+        Race *home = race_for(gathering->races, collision);
+        add_collision(home, collision);
+        if (home != race)
+            count_hazard(home->finding, hazard);
+        race = home;
+    }
+    return true;
+}
+
+static int compare_spans(Span a, Span b)
+{
+    return a.file != b.file ? g_strcmp0(a.file, b.file) : (int)a.start - (int)b.start;
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    const Site *first = a, *second = b;
+    const int order = compare_spans(first->span, second->span);
+    return order != 0 ? order : (int)first->kind - (int)second->kind;
+}
+
+static int compare_accesses(const void *a, const void *b)
+{
+    const Access *first = *(Access *const *)a, *second = *(Access *const *)b;
+    return first->node != second->node ? (int)first->node->id - (int)second->node->id
+                                       : (int)first->kind - (int)second->kind;
+}
+
+static Span start_of(const Race *race)
+{
+    const GArray *sites = race->finding->sites;
+    return sites->len > 0 ? g_array_index(sites, Site, 0).span : (Span){0};
+}
+
+static int compare_races(const void *a, const void *b)
+{
+    return compare_spans(start_of(*(Race *const *)a), start_of(*(Race *const *)b));
+}
+
+static int compare_hazards(const void *a, const void *b)
+{
+    const Hazard *first = *(Hazard *const *)a, *second = *(Hazard *const *)b;
+    if (first->detector != second->detector)
+        return (int)first->detector - (int)second->detector;
+    return (first_line(first) == NULL) - (first_line(second) == NULL);
+}
+
+static Span site_of(const Access *access)
+{
+    return (access->in_library || access->kind == ACCESS_ATOMIC ? access->operation : access->node)->span;
+}
+
+/* How well a collision shows the race to a reader. */
+static unsigned eloquence(const Race *race, const Collision *collision)
+{
+    const Hazard *hazard = collision->hazard;
+    const bool is_typical = collision->needs_order || race_count_needing_order(race) == 0;
+    const bool has_read = hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
+    const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
+    return 8 * (hazard->detector == DETECTOR_SIMULATOR) + 4 * is_typical + 2 * has_typical_kinds +
+           !hazard->same_value;
+}
+
+/* Whether the hazard's first side is the collision's second access. */
+static bool is_reversed(const Program *program, const Collision *collision)
+{
+    const HazardSide *sides = collision->hazard->sides;
+    if (sides[0].kind != sides[1].kind)
+        return sides[0].kind != collision->first->kind;
+    return (locate_line(program, &sides[0]).line > locate_line(program, &sides[1]).line) !=
+           (collision->first->node->span.line > collision->second->node->span.line);
+}
+
+static void choose_witness(const Program *program, const Race *race)
+{
+    const Collision *best = &g_array_index(race->collisions, Collision, 0);
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (eloquence(race, collision) > eloquence(race, best))
+            best = collision;
+    Finding *finding = race->finding;
+    const bool reversed = is_reversed(program, best);
+    finding->witness = hazard_copy(best->hazard);
+    finding->witness_spans[reversed] = site_of(best->first);
+    finding->witness_spans[!reversed] = site_of(best->second);
+    finding->element_type = best->first->in_library || best->first->kind == ACCESS_ATOMIC
+                                ? type_innermost(best->first->node->type)->name
+                                : best->first->node->type->name;
+}
+
+static void fill_in(Race *race)
+{
+    Finding *finding = race->finding;
+    finding->variable = race->variable->name;
+    finding->kernel = race->kernel->name;
+    finding->type = describe_type(race->variable);
+    finding->declaration = race->variable->span;
+    finding->space = variable_space(race->variable);
+    finding->same_value = true;
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        finding->same_value &= collision->hazard->same_value;
+    g_ptr_array_sort(race->accesses, compare_accesses);
+    FOR_EACH (const Access, access, race->accesses)
+        add_site(finding, access->kind, site_of(access));
+}
+
+static void finish(const Gathering *gathering)
+{
+    FOR_EACH (Race, race, gathering->races) {
+        if (race->kernel != NULL)
+            fill_in(race);
+        g_array_sort(race->finding->sites, compare_sites);
+        race->finding->allowed = allow_reason(gathering->program, race);
+        race->finding->is_note = gathering->is_simulated &&
+                                 race->finding->detectors == DETECTOR_RACECHECK_OPTIMISED;
+    }
+    g_ptr_array_sort(gathering->races, compare_races);
+    FOR_EACH (const Kernel, kernel, gathering->program->kernels) {
+        g_autoptr(GPtrArray) races = races_in_kernel(gathering->races, kernel);
+        classify_races(races);
+    }
+    unsigned number = 0;
+    FOR_EACH (const Race, race, gathering->races) {
+        race->finding->number = ++number;
+        if (race->kernel != NULL)
+            choose_witness(gathering->program, race);
+        describe_race(race);
+    }
+}
+
+GPtrArray *diagnose(const Program *program, const GPtrArray *outcomes, GError **error)
+{
+    g_autoptr(GPtrArray) races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    g_autoptr(GPtrArray) hazards = g_ptr_array_new();
+    Gathering gathering = {program, races, false};
+    FOR_EACH (const Outcome, outcome, outcomes) {
+        g_ptr_array_extend(hazards, outcome->hazards, NULL, NULL);
+        gathering.is_simulated |= outcome->is_simulated && outcome->complete;
+    }
+    g_ptr_array_sort(hazards, compare_hazards);
+    FOR_EACH (const Hazard, hazard, hazards)
+        if (!add_hazard(&gathering, hazard, error))
+            return NULL;
+    finish(&gathering);
+    return g_steal_pointer(&races);
+}

@@ -1,0 +1,158 @@
+#include "engine/diagnose/index.h"
+
+#include "engine/model/each.h"
+
+typedef bool (*NodeTest)(const Node *node, const void *data);
+
+/* A walk back from an expression through everything that its locals are ever given. */
+typedef struct {
+    NodeTest test;
+    const void *data;
+    bool through_loads; /* also into the addresses that values are loaded from */
+    GHashTable *seen;   /* Variable */
+} Origins;
+
+static bool is_load(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    if (!node_is_lvalue(node))
+        return false;
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses)
+        if (access->node == node && access->kind == ACCESS_READ &&
+            variable_is_memory(access->variable))
+            return true;
+    return false;
+}
+
+static bool comes_from(const Origins *origins, const Node *node);
+
+static bool local_comes_from(const Origins *origins, const Variable *local)
+{
+    if (local->storage != STORAGE_LOCAL || !g_hash_table_add(origins->seen, (void *)local))
+        return false;
+    if (local->initialiser != NULL && comes_from(origins, local->initialiser))
+        return true;
+    FOR_EACH (const Access, access, local->accesses)
+        if (access->kind == ACCESS_WRITE && access->operation->kind == NODE_ASSIGN &&
+            comes_from(origins, node_child(access->operation, 1)))
+            return true;
+    return false;
+}
+
+static bool comes_from(const Origins *origins, const Node *node)
+{
+    if (origins->test(node, origins->data))
+        return true;
+    if (!origins->through_loads && is_load(node, NULL))
+        return false;
+    if (node->kind == NODE_NAME)
+        return local_comes_from(origins, node->variable);
+    FOR_EACH (const Node, child, node->children)
+        if (comes_from(origins, child))
+            return true;
+    return false;
+}
+
+static bool value_has(const Node *expression, NodeTest test, const void *data, bool through_loads)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    return comes_from(&(Origins){test, data, through_loads, seen}, expression);
+}
+
+static bool address_has(const Node *lvalue, NodeTest test, const void *data, bool through_loads)
+{
+    const Node *node = node_resolve(lvalue);
+    if (node->kind == NODE_NAME)
+        return false;
+    if (node->kind == NODE_MEMBER && !node->arrow)
+        return address_has(node_child(node, 0), test, data, through_loads);
+    FOR_EACH (const Node, part, node->children)
+        if (value_has(part, test, data, through_loads))
+            return true;
+    return false;
+}
+
+static bool is_thread_index(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    return (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX) ||
+           (node->kind == NODE_CALL && node->call == CALL_GROUP &&
+            (g_str_has_suffix(node->name, "_rank") || g_str_equal(node->name, "thread_index")));
+}
+
+/* Whether it may give many threads one value. */
+static bool folds_threads(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    const bool folds = node->op == OP_DIVIDE || node->op == OP_REMAINDER || node->op == OP_AND ||
+                       node->op == OP_SHIFT_RIGHT || node->kind == NODE_CONDITIONAL ||
+                       (node->kind == NODE_CALL && (node->call == CALL_MIN || node->call == CALL_MAX));
+    return folds && node->kind != NODE_ASSIGN && value_has(node, is_thread_index, NULL, false);
+}
+
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+bool index_apart(const Node *a, const Node *b)
+{
+    a = node_resolve(a);
+    b = node_resolve(b);
+    if (a->kind != b->kind || (a->kind != NODE_MEMBER && a->kind != NODE_INDEX))
+        return false;
+    const Node *a_base = node_resolve(node_child(a, 0)), *b_base = node_resolve(node_child(b, 0));
+    if (a->kind == NODE_MEMBER)
+        return a_base->type->name == b_base->type->name &&
+               (a->name != b->name || (!a->arrow && index_apart(a_base, b_base)));
+    const Node *i = node_child(a, 1), *j = node_child(b, 1);
+    return index_apart(a_base, b_base) || (i->is_constant && j->is_constant &&
+                                           i->constant != j->constant && node_equivalent(a_base, b_base));
+}
+
+bool index_uses_thread(const Node *lvalue)
+{
+    return address_has(lvalue, is_thread_index, NULL, false);
+}
+
+bool index_uses_load(const Node *lvalue)
+{
+    return address_has(lvalue, is_load, NULL, false);
+}
+
+bool index_is_per_thread(const Node *lvalue)
+{
+    return index_uses_thread(lvalue) && !index_uses_load(lvalue) &&
+           !address_has(lvalue, folds_threads, NULL, false);
+}
+
+bool value_depends_on(const Node *expression, const Access *read)
+{
+    return value_has(expression, is_node, read->node, true);
+}
+
+bool address_depends_on(const Node *lvalue, const Access *read)
+{
+    return address_has(lvalue, is_node, read->node, true);
+}
+
+/* t == 0, !lane, t < 1, in any conjunction. */
+static bool picks_one_thread(const Node *condition)
+{
+    const Node *test = node_resolve(condition);
+    if (test->op == OP_LOGICAL_AND)
+        return picks_one_thread(node_child(test, 0)) || picks_one_thread(node_child(test, 1));
+    const bool is_below_one = test->op == OP_LESS && node_child(test, 1)->is_constant &&
+                              node_child(test, 1)->constant == 1;
+    const bool is_equality =
+        test->op == OP_EQUAL || (test->op == OP_NOT && node_child(test, 0)->type->kind != TYPE_BOOL);
+    return (is_equality || is_below_one) && value_has(test, is_thread_index, NULL, false) &&
+           !value_has(test, is_load, NULL, false);
+}
+
+bool is_for_one_thread(const Node *node, const Node *other)
+{
+    for (; node->parent != NULL && !node_contains(node, other); node = node->parent)
+        if (node->parent->kind == NODE_IF && node == node->parent->body &&
+            picks_one_thread(node->parent->condition))
+            return true;
+    return false;
+}

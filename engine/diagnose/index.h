@@ -1,0 +1,20 @@
+/* What the spelling of an lvalue suggests about the element that it names. These are evidence for a
+ * diagnosis, not proofs: a repair proves what it relies on by itself. */
+#pragma once
+
+#include "engine/source/tree.h"
+
+/* Whether the two are different fields, or elements at different constant indexes. */
+bool index_apart(const Node *a, const Node *b);
+/* Whether its address is a plain sum with a thread index in it, such as s[2 * t + 1]. */
+bool index_is_per_thread(const Node *lvalue);
+/* Whether its address is worked out from a thread index, or from something loaded. */
+bool index_uses_thread(const Node *lvalue);
+bool index_uses_load(const Node *lvalue);
+
+/* Whether the read may go into the expression's value, directly or through locals. */
+bool value_depends_on(const Node *expression, const Access *read);
+/* Likewise into the address of the lvalue. */
+bool address_depends_on(const Node *lvalue, const Access *read);
+/* Whether a branch that holds `node` but not `other` picks threads by comparing their index. */
+bool is_for_one_thread(const Node *node, const Node *other);

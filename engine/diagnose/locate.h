@@ -1,0 +1,13 @@
+/* Ties a hazard's two code positions to accesses of the kernel model. Private to this folder. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+#include "engine/source/program.h"
+
+/* The Collisions that the hazard may stand for, as few as the evidence allows; all in one kernel,
+ * unless the hazard names none. Empty if nothing fits. */
+GArray *locate_hazard(const Program *program, const Hazard *hazard);
+/* The line of the innermost of the side's frames that is in the user's files; or the empty span. */
+Span locate_line(const Program *program, const HazardSide *side);
+/* The variable that a collision is on: the one written, where two pointers share a buffer. */
+const Variable *collision_variable(const Collision *collision);
