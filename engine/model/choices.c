@@ -97,3 +97,9 @@ Keep keep_from_name(const char *name)
             return (Keep)i;
     return KEEP_UNSET;
 }
+
+bool choice_wants_cache(const Choice *choice)
+{
+    return choice != NULL &&
+           (choice->picked || choice->keep != KEEP_UNSET || choice->requirements->len > 0);
+}

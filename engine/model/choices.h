@@ -50,6 +50,9 @@ const Choice *choices_find(const Choices *choices, const Finding *finding);
 Choice *choices_ensure(Choices *choices, const Finding *finding);
 void choices_remove(Choices *choices, const Finding *finding);
 
+/* Whether the user picked the variable, or said which value goes back. `choice` may be NULL. */
+bool choice_wants_cache(const Choice *choice);
+
 const char *strategy_name(Strategy strategy);
 /* 0 if there is no such strategy. */
 Strategy strategy_from_name(const char *name);

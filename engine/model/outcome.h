@@ -65,6 +65,7 @@ typedef struct {
     GString *errors;    /* its standard error */
     int exit_status;    /* 128 + the signal if it was killed */
     bool complete;      /* every launch was watched to its end, so "no hazard" means something */
+    bool is_simulated;
 } Outcome;
 
 /* A device printf whose format starts so is a message to unrace, not the program's output. */

@@ -272,6 +272,7 @@ void records_read(const char *path, Outcome *outcome)
     for (GVariant *record; (record = next_record(file, &position, &kind)); g_variant_unref(record))
         if (readers[kind])
             readers[kind](&reader, record);
+    outcome->is_simulated = true;
     outcome->complete = reader.started && !reader.damaged && position == g_bytes_get_size(file) &&
                         open_launches->len == 0 && !left_code_unchecked(outcome);
 }

@@ -1,0 +1,207 @@
+#include "engine/verify/agenda.h"
+
+#include "engine/model/each.h"
+#include "engine/repair/strategy.h"
+
+enum {
+    MAX_STEPS = 40 /* for one variable */
+};
+
+typedef struct {
+    CandidateState state;
+    char *reason;
+} Veto;
+
+static void veto_free(Veto *veto)
+{
+    g_free(veto->reason);
+    g_free(veto);
+}
+
+static void target_free(Target *target)
+{
+    g_hash_table_unref(target->vetoes);
+    g_clear_pointer(&target->stuck, g_ptr_array_unref);
+    g_free(target->obstacle);
+    g_free(target->offers);
+    g_ptr_array_unref(target->steps);
+    g_free(target);
+}
+
+Target *agenda_target(Agenda *agenda, const Finding *finding)
+{
+    FOR_EACH (Target, target, agenda->targets)
+        if (target->kernel == finding->kernel && target->variable == finding->variable)
+            return target;
+    Target *target = g_new0(Target, 1);
+    target->kernel = finding->kernel;
+    target->variable = finding->variable;
+    target->is_wanted = agenda->choices->automatic || choices_find(agenda->choices, finding) != NULL;
+    target->vetoes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)veto_free);
+    target->steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    g_ptr_array_add(agenda->targets, target);
+    return target;
+}
+
+Agenda *agenda_new(const Examination *before, const Choices *choices)
+{
+    Agenda *agenda = g_new0(Agenda, 1);
+    agenda->choices = choices;
+    agenda->targets = g_ptr_array_new_with_free_func((GDestroyNotify)target_free);
+    FOR_EACH (const Finding, finding, before->findings)
+        if (agenda_target(agenda, finding)->is_wanted)
+            for (const Finding *cause = finding->cause; cause != NULL; cause = cause->cause)
+                agenda_target(agenda, cause)->is_wanted = true;
+    return agenda;
+}
+
+void agenda_free(Agenda *agenda)
+{
+    g_ptr_array_unref(agenda->targets);
+    g_free(agenda);
+}
+
+void agenda_rewind(Agenda *agenda)
+{
+    FOR_EACH (Target, target, agenda->targets)
+        g_ptr_array_set_size(target->steps, 0);
+}
+
+static unsigned urgency(const Race *race)
+{
+    unsigned causes = 0;
+    for (const Finding *cause = race->finding->cause; cause != NULL; cause = cause->cause)
+        causes++;
+    return 2 * causes + (race_count_needing_order(race) == 0);
+}
+
+static int compare_urgency(const void *a, const void *b)
+{
+    return (int)urgency(*(Race *const *)a) - (int)urgency(*(Race *const *)b);
+}
+
+static bool is_open(Agenda *agenda, const Finding *finding)
+{
+    const Target *target = agenda_target(agenda, finding);
+    return finding_counts(finding) && target->is_wanted && !target->is_settled &&
+           (finding->cause == NULL || is_open(agenda, finding->cause));
+}
+
+GPtrArray *agenda_open_races(Agenda *agenda, const Examination *version)
+{
+    GPtrArray *open = g_ptr_array_new();
+    FOR_EACH (Race, race, version->races)
+        if (race->kernel != NULL && is_open(agenda, race->finding))
+            g_ptr_array_add(open, race);
+    g_ptr_array_sort(open, compare_urgency);
+    return open;
+}
+
+static char *veto_key(const Candidate *candidate, unsigned step_number)
+{
+    return g_strdup_printf("%u %d %s", step_number, candidate->strategy, candidate->summary);
+}
+
+GPtrArray *agenda_candidates(Agenda *agenda, const Examination *version, const Race *race,
+                             unsigned step_number)
+{
+    if (race->kernel == NULL)
+        return candidates_new();
+    g_autoptr(GPtrArray) together = g_ptr_array_new();
+    FOR_EACH (Race, other, version->races)
+        if (other == race || (other->kernel == race->kernel && finding_counts(other->finding) &&
+                              (agenda_target(agenda, other->finding)->is_wanted ||
+                               other->finding->cause == race->finding)))
+            g_ptr_array_add(together, other);
+    GPtrArray *candidates = strategies_propose(race, together, agenda->choices);
+    FOR_EACH (Candidate, candidate, candidates) {
+        g_autofree char *key = veto_key(candidate, step_number);
+        const Veto *veto = g_hash_table_lookup(agenda_target(agenda, race->finding)->vetoes, key);
+        if (veto != NULL)
+            candidate_judge(candidate, veto->state, "%s", veto->reason);
+    }
+    return candidates;
+}
+
+/* The strategies that would do what the user asked for. A requirement or a policy is for a cache,
+ * though a barrier may have to come first. */
+static unsigned admitted_strategies(const Choice *choice)
+{
+    if (choice != NULL && choice->strategy != 0)
+        return choice->strategy;
+    if (!choice_wants_cache(choice))
+        return STRATEGY_ALL;
+    return choice->picked ? STRATEGY_CACHE : STRATEGY_ALL & ~STRATEGY_ATOMIC;
+}
+
+static bool is_tryable(const Candidate *candidate)
+{
+    return candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
+}
+
+Candidate *agenda_pick(const Agenda *agenda, const Finding *finding, const GPtrArray *candidates,
+                       unsigned step_number)
+{
+    const Choice *choice = choices_find(agenda->choices, finding);
+    g_autoptr(GPtrArray) admitted = g_ptr_array_new();
+    FOR_EACH (Candidate, candidate, candidates)
+        if ((admitted_strategies(choice) & candidate->strategy) != 0 && is_tryable(candidate))
+            g_ptr_array_add(admitted, candidate);
+    if (admitted->len > 0 && choice != NULL && choice->candidate > 0 && step_number == 0) {
+        Candidate *named = admitted->pdata[choice->candidate % admitted->len];
+        return named->state == CANDIDATE_FAILED ? NULL : named;
+    }
+    FOR_EACH (Candidate, candidate, admitted)
+        if (candidate->state != CANDIDATE_FAILED)
+            return candidate;
+    FOR_EACH (Candidate, candidate, candidates)
+        if (choice != NULL && choice->forced && candidate->strategy == choice->strategy &&
+            candidate->state == CANDIDATE_UNFIT && candidate->patch != NULL)
+            return candidate;
+    return NULL;
+}
+
+Step *agenda_next_step(Agenda *agenda, const Examination *version, const Race *race)
+{
+    Target *target = agenda_target(agenda, race->finding);
+    const unsigned number = target->steps->len;
+    GPtrArray *candidates = agenda_candidates(agenda, version, race, number);
+    Candidate *candidate = agenda_pick(agenda, race->finding, candidates, number);
+    if (candidate == NULL || number == MAX_STEPS) {
+        target->is_settled = true;
+        target->stuck = candidates;
+        return NULL;
+    }
+    Step *step = g_new(Step, 1);
+    *step = (Step){target, race, examination_ref(version), candidates, candidate};
+    return step;
+}
+
+void step_free(Step *step)
+{
+    g_ptr_array_unref(step->candidates);
+    examination_unref(step->version);
+    g_free(step);
+}
+
+void step_veto(const Step *step, CandidateState state, const char *reason)
+{
+    unsigned number = step->target->steps->len;
+    g_ptr_array_find(step->target->steps, step, &number);
+    Veto *veto = g_new(Veto, 1);
+    *veto = (Veto){state, g_strdup(reason)};
+    g_hash_table_insert(step->target->vetoes, veto_key(step->candidate, number), veto);
+}
+
+bool step_is_forced(const Step *step)
+{
+    return step->candidate->state == CANDIDATE_UNFIT;
+}
+
+bool step_has_alternative(const Step *step)
+{
+    FOR_EACH (const Candidate, other, step->candidates)
+        if (other != step->candidate && other->state == CANDIDATE_PROPOSED && !other->guess)
+            return true;
+    return false;
+}

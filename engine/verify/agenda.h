@@ -1,0 +1,63 @@
+/* What a plan has still to do, and what it has learnt on the way. A race's number and accesses
+ * change from one version of the program to the next, so progress is kept by kernel and variable.
+ * Private to this folder. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+#include "engine/verify/plan.h"
+
+/* One variable of one kernel. */
+typedef struct {
+    const char *kernel, *variable;
+    bool is_wanted;
+    bool is_settled;    /* nothing more is to be tried for it, in this pass or a later one */
+    bool is_dropped;    /* a pass has ended with it settled and racing, so later ones lack its edits */
+    GHashTable *vetoes; /* a candidate's name, with its step's number -> Veto */
+    GPtrArray *stuck;   /* Candidate: the answers that left no way forward; or NULL */
+    char *obstacle;     /* what stopped it, if that was no candidate's own fault; or NULL */
+    char *offers;       /* as in Resolution */
+    GPtrArray *steps;   /* Step: those applied in this pass */
+} Target;
+
+/* One candidate, applied or about to be. */
+typedef struct {
+    Target *target;
+    const Race *race;      /* in the version that it applies to, which the step keeps alive */
+    Examination *version;
+    GPtrArray *candidates; /* all the answers for the race */
+    Candidate *candidate;
+} Step;
+
+typedef struct {
+    const Choices *choices;
+    GPtrArray *targets; /* Target */
+} Agenda;
+
+Agenda *agenda_new(const Examination *before, const Choices *choices);
+void agenda_free(Agenda *agenda);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agenda, agenda_free)
+
+/* A race that only a later version shows gets a target of its own. */
+Target *agenda_target(Agenda *agenda, const Finding *finding);
+/* The version's Races that are still to be repaired, in the order to take them: causes before what
+ * follows from them, and order before the repairs that rely on it. */
+GPtrArray *agenda_open_races(Agenda *agenda, const Examination *version);
+/* Every strategy's Candidates for the race, with what is known of them from earlier runs. */
+GPtrArray *agenda_candidates(Agenda *agenda, const Examination *version, const Race *race,
+                             unsigned step_number);
+/* The best of them that can be applied and that the user's choice admits, or NULL. */
+Candidate *agenda_pick(const Agenda *agenda, const Finding *finding, const GPtrArray *candidates,
+                       unsigned step_number);
+/* The next step for the race. If there is none, its target is settled. */
+Step *agenda_next_step(Agenda *agenda, const Examination *version, const Race *race);
+/* Forgets the steps, to start a new pass from the first version. */
+void agenda_rewind(Agenda *agenda);
+
+void step_free(Step *step);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
+/* Keeps the step's candidate from being picked again. `state` is FAILED or ASKS. */
+void step_veto(const Step *step, CandidateState state, const char *reason);
+/* Whether the user forced a strategy that does not fit. */
+bool step_is_forced(const Step *step);
+/* Whether another candidate could take its place. */
+bool step_has_alternative(const Step *step);

@@ -1,0 +1,55 @@
+/* The preview applies each race's best candidate to the one version, side by side. Where two edits
+ * would overlap, the second waits for the search, which applies them one after the other. */
+#include "engine/model/each.h"
+#include "engine/verify/requirements.h"
+#include "engine/verify/resolve.h"
+
+static bool is_covered(const Agenda *agenda, const Finding *finding)
+{
+    FOR_EACH (const Target, target, agenda->targets)
+        FOR_EACH (const Step, step, target->steps)
+            if (target->kernel == finding->kernel &&
+                (g_ptr_array_find(step->candidate->companions, finding->variable, NULL) ||
+                 (finding->cause != NULL && finding->cause->variable == target->variable)))
+                return true;
+    return false;
+}
+
+/* Returns whether a target that has typed requirements turned out to have no repair. */
+static bool add_steps(Agenda *agenda, const Examination *version, Patch *patch)
+{
+    bool is_stranded = false;
+    g_autoptr(GPtrArray) races = agenda_open_races(agenda, version);
+    FOR_EACH (const Race, race, races) {
+        Target *target = agenda_target(agenda, race->finding);
+        if (target->is_settled || is_covered(agenda, race->finding))
+            continue;
+        g_autoptr(Step) step = agenda_next_step(agenda, version, race);
+        if (step != NULL && !step->candidate->guess) {
+            patch_merge(patch, step->candidate->patch);
+            g_ptr_array_add(target->steps, g_steal_pointer(&step));
+        } else if (target->steps->len == 0) {
+            const Choice *choice = choices_find(agenda->choices, race->finding);
+            target->is_settled = true;
+            is_stranded |= choice != NULL && choice->requirements->len > 0;
+        }
+    }
+    return is_stranded;
+}
+
+Plan *plan_preview(Examiner *examiner, const Examination *before, const Choices *choices,
+                   GError **error)
+{
+    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    for (;; agenda_rewind(agenda)) {
+        g_autoptr(Patch) amendment = patch_new();
+        g_autoptr(Patch) patch = patch_new();
+        g_autoptr(Examination) amended = requirements_insert(examiner, before, agenda, amendment, error);
+        if (amended == NULL)
+            return NULL;
+        if (add_steps(agenda, amended, patch))
+            continue;
+        g_autoptr(Sources) repaired = patch_apply(patch, amended->sources);
+        return resolve_plan(agenda, &(Versions){before, amended, amendment, repaired, NULL});
+    }
+}

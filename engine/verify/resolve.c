@@ -1,0 +1,230 @@
+#include "engine/verify/resolve.h"
+
+#include "engine/model/each.h"
+#include "engine/verify/judge.h"
+
+static void resolution_free(Resolution *resolution)
+{
+    g_ptr_array_unref(resolution->candidates);
+    g_free(resolution->account);
+    g_free(resolution->offers);
+    g_free(resolution);
+}
+
+static const Race *race_like(const Versions *versions, unsigned index)
+{
+    const Race *original = versions->before->races->pdata[index];
+    const GPtrArray *races = versions->amended->races;
+    const Race *amended = index < races->len ? races->pdata[index] : NULL;
+    return amended != NULL && amended->finding->variable == original->finding->variable ? amended : NULL;
+}
+
+static Span span_before(const Versions *versions, Span span)
+{
+    const SourceFile *file = sources_find(versions->before->sources, span.file);
+    if (file == NULL || versions->amendment->edits->len == 0)
+        return span;
+    span.start = patch_unmap_offset(versions->amendment, span.file, span.start);
+    span.end = MAX(span.start, patch_unmap_offset(versions->amendment, span.file, span.end));
+    span.line = 1;
+    for (unsigned i = 0; i < span.start && i < file->length; i++)
+        span.line += file->text[i] == '\n';
+    return span;
+}
+
+static GPtrArray *first_candidates(Agenda *agenda, const Versions *versions, unsigned index)
+{
+    const Race *race = race_like(versions, index);
+    if (race == NULL)
+        return agenda_candidates(agenda, versions->before, versions->before->races->pdata[index], 0);
+    GPtrArray *candidates = agenda_candidates(agenda, versions->amended, race, 0);
+    FOR_EACH (Candidate, candidate, candidates)
+        candidate->region = span_before(versions, candidate->region);
+    return candidates;
+}
+
+static Candidate *find_in_state(const GPtrArray *candidates, CandidateState state)
+{
+    FOR_EACH (Candidate, candidate, candidates)
+        if (candidate->state == state && !candidate->guess)
+            return candidate;
+    return NULL;
+}
+
+/* The applied candidate, in the resolution's own list if it is there. */
+static const Candidate *applied(Resolution *resolution, const Target *target, bool is_verified)
+{
+    FOR_EACH (const Step, step, target->steps)
+        FOR_EACH (Candidate, candidate, resolution->candidates)
+            if (candidate->strategy == step->candidate->strategy &&
+                g_strcmp0(candidate->summary, step->candidate->summary) == 0) {
+                if (is_verified)
+                    candidate->state = CANDIDATE_VERIFIED;
+                return candidate;
+            }
+    const Step *first = target->steps->pdata[0];
+    g_ptr_array_unref(resolution->candidates);
+    resolution->candidates = g_ptr_array_ref(first->candidates);
+    first->candidate->region = (Span){0};
+    if (is_verified)
+        first->candidate->state = CANDIDATE_VERIFIED;
+    return first->candidate;
+}
+
+static char *steps_account(const Target *target)
+{
+    GString *account = g_string_new(NULL);
+    FOR_EACH (const Step, step, target->steps) {
+        g_string_append_printf(account, "%s%s", account->len > 0 ? "; then " : "",
+                               step->candidate->summary);
+        if (step->candidate->guess)
+            g_string_append(account, " (the only reading that passes the program's own check)");
+    }
+    return g_string_free(account, FALSE);
+}
+
+static void resolve_forced(Resolution *resolution, const Step *step, const Examination *after)
+{
+    g_autofree char *objection = after != NULL ? judge_step(step, after) : NULL;
+    if (after != NULL && objection == NULL)
+        objection = judge_program(after);
+    const char *run = objection != NULL ? objection
+                      : after != NULL   ? "The run shows no fault, but that does not make it right."
+                                        : "It has not been run.";
+    resolution->state = RESOLUTION_FAILING;
+    resolution->account = g_strdup_printf("%s was forced, and is no repair. %s %s",
+                                          strategy_name(step->candidate->strategy),
+                                          step->candidate->reason, run);
+}
+
+static void resolve_applied(Resolution *resolution, const Target *target, const Examination *after)
+{
+    const Step *first = target->steps->pdata[0];
+    if (step_is_forced(first)) {
+        resolve_forced(resolution, first, after);
+    } else {
+        resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
+        resolution->account = steps_account(target);
+    }
+    resolution->chosen = applied(resolution, target, resolution->state == RESOLUTION_VERIFIED);
+}
+
+/* The step of another target that removes the finding too; without a run, as far as it says so. */
+static const Step *step_removing(Agenda *agenda, const Finding *finding, const Examination *after)
+{
+    const Step *any = NULL;
+    FOR_EACH (const Target, target, agenda->targets)
+        FOR_EACH (const Step, step, target->steps) {
+            if (target->kernel != finding->kernel || step_is_forced(step))
+                continue;
+            if (g_ptr_array_find(step->candidate->companions, finding->variable, NULL) ||
+                (finding->cause != NULL && finding->cause->variable == target->variable))
+                return step;
+            any = step;
+        }
+    return after != NULL ? any : NULL;
+}
+
+/* The likeliest candidate says why the race stays: one that failed, else the best that is unfit. */
+static char *refusal(const Resolution *resolution, const Choice *choice)
+{
+    const Candidate *failed = find_in_state(resolution->candidates, CANDIDATE_FAILED);
+    if (failed != NULL)
+        return g_strdup_printf("tried to %s. %s", failed->summary, failed->reason);
+    const Strategy named = choice == NULL ? 0 : choice->picked && choice->strategy == 0 ? STRATEGY_CACHE : choice->strategy;
+    FOR_EACH (const Candidate, candidate, resolution->candidates)
+        if (candidate->state == CANDIDATE_UNFIT && (named == 0 || candidate->strategy == named))
+            return g_strdup(candidate->reason);
+    return g_strdup("unrace cannot tie this race to the source, so it cannot repair it.");
+}
+
+static void resolve_unrepaired(Agenda *agenda, Resolution *resolution, const Target *target)
+{
+    const Finding *finding = resolution->finding;
+    if (target->stuck != NULL && find_in_state(resolution->candidates, CANDIDATE_PROPOSED) != NULL) {
+        g_ptr_array_unref(resolution->candidates);
+        resolution->candidates = g_ptr_array_ref(target->stuck);
+    }
+    const Candidate *question = find_in_state(resolution->candidates, CANDIDATE_ASKS);
+    resolution->state = RESOLUTION_REFUSED;
+    if (target->obstacle != NULL) {
+        resolution->account = g_strdup(target->obstacle);
+    } else if (finding->cause != NULL && !target->is_settled) {
+        resolution->account = g_strdup_printf("it follows from the race on `%s`, which is still open.",
+                                              finding->cause->variable);
+    } else if (question != NULL) {
+        resolution->state = RESOLUTION_ASKS;
+        resolution->chosen = question;
+        resolution->account = g_strdup(question->reason);
+    } else {
+        resolution->account = refusal(resolution, choices_find(agenda->choices, finding));
+    }
+}
+
+static void resolve_open(const Agenda *agenda, Resolution *resolution)
+{
+    const Finding *finding = resolution->finding;
+    resolution->chosen = agenda_pick(agenda, finding, resolution->candidates, 0);
+    if (resolution->chosen == NULL || resolution->chosen->guess)
+        resolution->chosen = find_in_state(resolution->candidates, CANDIDATE_ASKS);
+    if (finding->allowed != NULL)
+        resolution->account = g_strdup_printf("a comment allows it: %s", finding->allowed);
+    else if (finding->is_note)
+        resolution->account = g_strdup("only the optimised build shows it, and the simulator does not.");
+    else
+        resolution->account = g_strdup("no repair has been chosen for it yet.");
+}
+
+static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned index)
+{
+    const Finding *finding = versions->before->findings->pdata[index];
+    const Target *target = agenda_target(agenda, finding);
+    const Examination *after = versions->after;
+    Resolution *resolution = g_new0(Resolution, 1);
+    *resolution = (Resolution){.finding = finding,
+                               .candidates = first_candidates(agenda, versions, index),
+                               .offers = g_strdup(target->offers)};
+    const bool remains = after != NULL && judge_is_racy(after, target);
+    const Step *other = remains ? NULL : step_removing(agenda, finding, after);
+    if (finding_counts(finding) && target->steps->len > 0) {
+        resolve_applied(resolution, target, after);
+    } else if (finding_counts(finding) && other != NULL) {
+        resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
+        resolution->account = g_strdup_printf("the repair of `%s` removes it too", other->target->variable);
+    } else if (finding_counts(finding) && target->is_wanted) {
+        resolve_unrepaired(agenda, resolution, target);
+    } else {
+        resolve_open(agenda, resolution);
+    }
+    return resolution;
+}
+
+Plan *resolve_plan(Agenda *agenda, const Versions *versions)
+{
+    Plan *plan = g_atomic_rc_box_new0(Plan);
+    plan->before = examination_ref(versions->before);
+    plan->repaired = sources_ref(versions->repaired);
+    plan->after = versions->after != NULL ? examination_ref(versions->after) : NULL;
+    plan->resolutions = g_ptr_array_new_with_free_func((GDestroyNotify)resolution_free);
+    for (unsigned i = 0; i < versions->before->findings->len; i++)
+        g_ptr_array_add(plan->resolutions, resolve(agenda, versions, i));
+    return plan;
+}
+
+Plan *plan_ref(const Plan *plan)
+{
+    return g_atomic_rc_box_acquire((Plan *)plan);
+}
+
+static void plan_clear(Plan *plan)
+{
+    g_ptr_array_unref(plan->resolutions);
+    g_clear_pointer(&plan->after, examination_unref);
+    sources_unref(plan->repaired);
+    examination_unref(plan->before);
+}
+
+void plan_unref(Plan *plan)
+{
+    g_atomic_rc_box_release_full(plan, (GDestroyNotify)plan_clear);
+}

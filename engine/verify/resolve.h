@@ -1,0 +1,14 @@
+/* Turns what an agenda has come to into a Plan. Private to this folder. */
+#pragma once
+
+#include "engine/verify/agenda.h"
+
+typedef struct {
+    const Examination *before;
+    const Examination *amended; /* `before` with the typed requirements */
+    const Patch *amendment;     /* what made it so */
+    const Sources *repaired;
+    const Examination *after; /* NULL if nothing was run */
+} Versions;
+
+Plan *resolve_plan(Agenda *agenda, const Versions *versions);

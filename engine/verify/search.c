@@ -1,0 +1,227 @@
+/* The diagnosis chooses, and the run only vetoes. A pass starts from the user's program and goes in
+ * rounds: each applies one candidate in every kernel that still races, runs the result, and
+ * diagnoses it afresh, so edits never overlap and a race that only followed from another is never
+ * touched. At the end of a pass the repairs are judged as a whole. Any veto there, or any variable
+ * left half repaired, starts another pass, which knows more than the last. */
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/verify/judge.h"
+#include "engine/verify/requirements.h"
+#include "engine/verify/resolve.h"
+#include "engine/verify/trial.h"
+
+typedef struct {
+    Examiner *examiner;
+    Agenda *agenda;
+    Job *job;
+    Examination *version; /* with the steps of this pass so far */
+    unsigned round_size;  /* halved when a round does not build, to find the step at fault */
+    GError *error;
+} Search;
+
+static bool edits_kernel(const GPtrArray *steps, const char *kernel)
+{
+    FOR_EACH (const Step, step, steps)
+        if (step->target->kernel == kernel)
+            return true;
+    return false;
+}
+
+static GPtrArray *steps_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+}
+
+/* A guess is judged by the program's own check, so it waits until nothing else is left to do, and
+ * is then a round of its own. */
+static GPtrArray *next_round(const Search *search)
+{
+    GPtrArray *round = steps_new();
+    g_autoptr(Step) guess = NULL;
+    g_autoptr(Patch) patch = patch_new();
+    g_autoptr(GPtrArray) races = agenda_open_races(search->agenda, search->version);
+    FOR_EACH (const Race, race, races) {
+        const Finding *finding = race->finding;
+        const Target *target = agenda_target(search->agenda, finding);
+        const bool is_forced = target->steps->len > 0 && step_is_forced(target->steps->pdata[0]);
+        if (round->len == search->round_size || edits_kernel(round, finding->kernel) ||
+            target->is_settled || is_forced || finding->cause != NULL)
+            continue;
+        g_autoptr(Step) step = agenda_next_step(search->agenda, search->version, race);
+        if (step != NULL && step->candidate->guess && guess == NULL)
+            guess = g_steal_pointer(&step);
+        else if (step != NULL && !step->candidate->guess && patch_merge(patch, step->candidate->patch))
+            g_ptr_array_add(round, g_steal_pointer(&step));
+    }
+    if (round->len == 0 && guess != NULL)
+        g_ptr_array_add(round, g_steal_pointer(&guess));
+    return round;
+}
+
+/* The examined result of the round, or NULL if any step was vetoed or the search has failed. */
+static Examination *try_round(Search *search, const GPtrArray *round)
+{
+    const Step *first = round->pdata[0];
+    if (round->len == 1)
+        job_progress(search->job, "trying to %s", first->candidate->summary);
+    else
+        job_progress(search->job, "trying repairs in %u kernels", round->len);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
+    g_autoptr(Examination) after = trial_run(search->examiner, round, unjustified, search->job, &failure);
+    if (after == NULL) {
+        g_autofree char *reason = g_strconcat("With it, ", failure->message, NULL);
+        if (failure->code != UNRACE_ERROR_BUILD || (round->len == 1 && step_is_forced(first)))
+            search->error = g_steal_pointer(&failure);
+        else if (round->len == 1)
+            step_veto(first, CANDIDATE_FAILED, reason);
+        search->round_size = round->len > 1 ? round->len / 2 : G_MAXUINT;
+        return NULL;
+    }
+    bool holds = true;
+    FOR_EACH (const Step, step, round) {
+        g_autofree char *objection = step_is_forced(step) ? NULL : judge_step(step, after);
+        const bool is_unjustified = g_ptr_array_find(unjustified, step, NULL);
+        if (objection != NULL)
+            step_veto(step, CANDIDATE_FAILED, objection);
+        else if (is_unjustified)
+            step_veto(step, CANDIDATE_ASKS,
+                      "Every value that was offered passes the assert, so it may be only a sanity "
+                      "check. Say which value must stay.");
+        holds &= objection == NULL && !is_unjustified;
+    }
+    return holds ? g_steal_pointer(&after) : NULL;
+}
+
+static void accept_round(Search *search, GPtrArray *round, Examination *after)
+{
+    while (round->len > 0) {
+        Step *step = g_ptr_array_steal_index(round, 0);
+        g_ptr_array_add(step->target->steps, step);
+    }
+    examination_unref(search->version);
+    search->version = after;
+}
+
+/* Runs each guess for the round's one race, and leaves the round with the one that passes the
+ * program's check, provided that the check rules out all the others. */
+static Examination *try_guesses(Search *search, const GPtrArray *round)
+{
+    Step *step = round->pdata[0];
+    g_autoptr(Examination) best = NULL;
+    Candidate *passing = NULL;
+    unsigned passed = 0, failed = 0;
+    FOR_EACH (Candidate, guess, step->candidates) {
+        if (!guess->guess || guess->state != CANDIDATE_PROPOSED || passed > 1 || search->error != NULL)
+            continue;
+        step->candidate = guess;
+        g_autoptr(Examination) after = try_round(search, round);
+        g_autofree char *objection = after != NULL ? judge_program(after) : NULL;
+        if (objection != NULL) {
+            step_veto(step, CANDIDATE_FAILED, objection);
+            failed++;
+        } else if (passed++ == 0 && after != NULL) {
+            best = g_steal_pointer(&after);
+            passing = guess;
+        }
+    }
+    if (passed == 1 && failed > 0 && best != NULL) {
+        step->candidate = passing;
+        return g_steal_pointer(&best);
+    }
+    FOR_EACH (Candidate, guess, step->candidates) {
+        step->candidate = guess;
+        if (guess->guess && guess->state == CANDIDATE_PROPOSED)
+            step_veto(step, CANDIDATE_FAILED, "The program's own check does not single it out.");
+    }
+    return NULL;
+}
+
+static void run_pass(Search *search)
+{
+    while (search->error == NULL) {
+        g_autoptr(GPtrArray) round = next_round(search);
+        if (round->len == 0)
+            return;
+        const bool is_guess = ((const Step *)round->pdata[0])->candidate->guess;
+        Examination *after = is_guess ? try_guesses(search, round) : try_round(search, round);
+        if (after != NULL)
+            accept_round(search, round, after);
+    }
+}
+
+static const Step *last_step(const Target *target)
+{
+    return target->steps->len > 0 ? target->steps->pdata[target->steps->len - 1] : NULL;
+}
+
+/* Whether a variable that still races has left edits or asserts behind, which must go again. */
+static bool has_loose_ends(const Search *search, const Examination *amended)
+{
+    bool found = false;
+    FOR_EACH (const Finding, finding, amended->findings) {
+        Target *target = agenda_target(search->agenda, finding);
+        const Choice *choice = choices_find(search->agenda->choices, finding);
+        const bool has_asserts = choice != NULL && choice->requirements->len > 0 && !target->is_dropped;
+        const bool is_forced = last_step(target) != NULL && step_is_forced(last_step(target));
+        if (!is_forced && (has_asserts || target->steps->len > 0) &&
+            judge_is_racy(search->version, target))
+            found = target->is_settled = target->is_dropped = true;
+    }
+    return found;
+}
+
+/* Vetoes the steps that the final version speaks against. Returns whether there were any. */
+static bool veto_failures(const Search *search)
+{
+    g_autoptr(GPtrArray) standing = g_ptr_array_new();
+    bool vetoed = false;
+    FOR_EACH (const Target, target, search->agenda->targets) {
+        const Step *step = last_step(target);
+        if (step != NULL && step_is_forced(step))
+            return false;
+        g_autofree char *objection = step != NULL ? judge_standing(step, search->version) : NULL;
+        if (objection != NULL)
+            step_veto(step, CANDIDATE_FAILED, objection);
+        else if (step != NULL)
+            g_ptr_array_add(standing, (void *)step);
+        vetoed |= objection != NULL;
+    }
+    /* Races that are still open may keep the program failing. */
+    if (vetoed || standing->len == 0 || judge_is_racy(search->version, NULL))
+        return vetoed;
+    g_autofree char *objection = judge_program(search->version);
+    if (objection == NULL)
+        return false;
+    /* Nothing tells which repair is at fault: try the alternatives, and at last give up on all. */
+    FOR_EACH (const Step, step, standing)
+        if (step_has_alternative(step)) {
+            step_veto(step, CANDIDATE_FAILED, objection);
+            vetoed = true;
+        }
+    FOR_EACH (const Step, step, standing)
+        if (!vetoed)
+            step_veto(step, CANDIDATE_FAILED, objection);
+    return true;
+}
+
+Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
+                  GError **error)
+{
+    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    for (;; agenda_rewind(agenda)) {
+        g_autoptr(Patch) amendment = patch_new();
+        g_autoptr(Examination) amended = requirements_insert(examiner, before, agenda, amendment, error);
+        if (amended == NULL)
+            return NULL;
+        Search search = {examiner, agenda, job, examination_ref(amended), G_MAXUINT, NULL};
+        run_pass(&search);
+        g_autoptr(Examination) after = search.version;
+        if (search.error != NULL) {
+            g_propagate_error(error, search.error);
+            return NULL;
+        }
+        if (!has_loose_ends(&search, amended) && !veto_failures(&search))
+            return resolve_plan(agenda, &(Versions){before, amended, amendment, after->sources, after});
+    }
+}

@@ -1,0 +1,71 @@
+#include "engine/verify/trial.h"
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/survey.h"
+
+typedef struct {
+    Examiner *examiner;
+    const GPtrArray *steps;
+    GPtrArray *unjustified;
+    Job *job;
+} Surveying;
+
+static Sources *apply(const GPtrArray *steps, bool surveying)
+{
+    g_autoptr(Patch) patch = patch_new();
+    FOR_EACH (const Step, step, steps) {
+        const Candidate *candidate = step->candidate;
+        if (!surveying || candidate->survey == NULL || !patch_merge(patch, candidate->survey))
+            patch_merge(patch, candidate->patch);
+    }
+    return patch_apply(patch, ((const Step *)steps->pdata[0])->version->sources);
+}
+
+static Outcome *run_surveys(const Surveying *surveying)
+{
+    Runner *runner = examiner_runner(surveying->examiner, surveying->job, NULL);
+    g_autoptr(Sources) sources = apply(surveying->steps, true);
+    if (runner == NULL || sources == NULL)
+        return NULL;
+    const RunRequest request = {.tool = runner_uses_gpu(runner) ? TOOL_GPU : TOOL_SIMULATOR};
+    return runner_run(runner, sources, &request, surveying->job, NULL);
+}
+
+/* A survey that fails to run justifies nothing. */
+static void *survey_all(void *data)
+{
+    const Surveying *surveying = data;
+    g_autoptr(Outcome) outcome = run_surveys(surveying);
+    g_autoptr(GPtrArray) silence = g_ptr_array_new();
+    FOR_EACH (Step, step, surveying->steps) {
+        if (step->candidate->survey == NULL)
+            continue;
+        g_autoptr(Survey) survey =
+            survey_read(outcome != NULL ? outcome->notes : silence, step->target->variable);
+        g_free(step->target->offers);
+        step->target->offers = g_strdup(survey->sentence);
+        if (step->candidate->needs_survey && !survey->rejected)
+            g_ptr_array_add(surveying->unjustified, step);
+    }
+    return NULL;
+}
+
+static bool has_survey(const GPtrArray *steps)
+{
+    FOR_EACH (const Step, step, steps)
+        if (step->candidate->survey != NULL)
+            return true;
+    return false;
+}
+
+Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *unjustified, Job *job,
+                       GError **error)
+{
+    g_autoptr(Sources) sources = apply(steps, false);
+    Surveying surveying = {examiner, steps, unjustified, job};
+    GThread *thread = has_survey(steps) ? g_thread_new("survey", survey_all, &surveying) : NULL;
+    Examination *after = examine_version(examiner, sources, DEPTH_VERIFY, job, error);
+    if (thread != NULL)
+        g_thread_join(thread);
+    return after;
+}
