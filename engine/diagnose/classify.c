@@ -1,7 +1,7 @@
 /* Every collision is put one question: does the code mean one access to come before the other? If
  * so the repair is order, and a cache or an atomic would only silence the race. If not, the two are
- * rivals: stores that compete, updates that commute, or threads that each want a space of their own.
- * When the code does not show that they are rivals, they need order. */
+ * rivals: stores that compete, updates that commute, or threads that each want a space of their
+ * own. When the code does not show that they are rivals, they need order. */
 #include "engine/diagnose/classify.h"
 
 #include "engine/diagnose/index.h"
@@ -92,7 +92,8 @@ static bool reads_own_store(const Context *context, const Access *read)
     if (covers->len == 0 || flow_reaches(kernel, NULL, read->node, is_in, covers))
         return false;
     FOR_EACH (const Node, node, kernel->nodes)
-        if (flow_is_block_barrier(node, NULL) && flow_reaches(kernel, node, read->node, is_in, covers))
+        if (flow_is_block_barrier(node, NULL) &&
+            flow_reaches(kernel, node, read->node, is_in, covers))
             return false;
     return true;
 }
@@ -126,9 +127,10 @@ static bool is_scratch(const Context *context)
             continue;
         }
         FOR_EACH (const Access, write, race->accesses)
-            is_exposed = is_exposed || (access->kind == ACCESS_READ && write->kind == ACCESS_WRITE &&
-                                        !index_apart(write->node, access->node) &&
-                                        flow_reaches(race->kernel, write->operation, access->node, NULL, NULL));
+            is_exposed = is_exposed ||
+                         (access->kind == ACCESS_READ && write->kind == ACCESS_WRITE &&
+                          !index_apart(write->node, access->node) &&
+                          flow_reaches(race->kernel, write->operation, access->node, NULL, NULL));
         if (access->kind != ACCESS_READ || !is_exposed)
             continue;
         if (enclosing_assert(access->node) != NULL || !reads_own_store(context, access))
@@ -158,8 +160,10 @@ static bool takes_a_ticket(const Context *context, const Access *write, const Ac
     const bool is_beside = update == use || update->parent == use->parent;
     if (read->node->id > write->node->id)
         return is_beside && picks_a_slot(read) &&
-               flow_reaches(update->kernel, write->operation, read->node, ends_region, read->variable);
-    return flow_reaches(update->kernel, read->node, write->operation, ends_region, read->variable) &&
+               flow_reaches(update->kernel, write->operation, read->node, ends_region,
+                            read->variable);
+    return flow_reaches(update->kernel, read->node, write->operation, ends_region,
+                        read->variable) &&
            (is_beside || (node_contains(update->parent, use) && picks_a_slot(read)));
 }
 
@@ -234,7 +238,8 @@ static bool is_in_place(const Collision *collision)
     const Access *write = reads_first ? collision->second : collision->first;
     return read->kind == ACCESS_READ && write->operation->kind == NODE_ASSIGN &&
            value_depends_on(node_child(write->operation, 1), read) &&
-           flow_reaches(read->node->kernel, read->node, write->operation, flow_is_block_barrier, NULL);
+           flow_reaches(read->node->kernel, read->node, write->operation, flow_is_block_barrier,
+                        NULL);
 }
 
 /* Whether the earlier access in the text is a store, with no barrier on the way to the later. */
@@ -301,8 +306,8 @@ static void classify(const Context *context)
     }
     FOR_EACH_VALUE (Collision, collision, context->race->collisions) {
         collision->needs_order = !are_rivals(context, collision);
-        const RaceKind kind = collision->needs_order ? kind_of_order(collision)
-                                                     : kind_of_rivalry(context, collision);
+        const RaceKind kind =
+            collision->needs_order ? kind_of_order(collision) : kind_of_rivalry(context, collision);
         if (precedence(kind) < precedence(finding->kind))
             finding->kind = kind;
     }
@@ -362,7 +367,8 @@ void classify_races(const GPtrArray *races)
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     FOR_EACH (const Race, race, races)
         FOR_EACH (const Access, access, race->variable->accesses) {
-            Update *update = access->kind != ACCESS_READ && !access->in_library ? update_of(access) : NULL;
+            Update *update =
+                access->kind != ACCESS_READ && !access->in_library ? update_of(access) : NULL;
             if (update != NULL) {
                 g_ptr_array_add(updates, update);
                 add_rule(rules, update);

@@ -17,18 +17,26 @@ static double half_value(guint64 bits)
 static double float_value(const char *type, guint64 bits, unsigned size)
 {
     if (size == sizeof(double))
-        return ((union { guint64 bits; double value; }){bits}).value;
+        return ((union {
+                   guint64 bits;
+                   double value;
+               }){bits})
+            .value;
     if (g_str_equal(type, "__half"))
         return half_value(bits);
     const guint32 word = size == sizeof(float) ? bits : bits << 16;
-    return ((union { guint32 bits; float value; }){word}).value;
+    return ((union {
+               guint32 bits;
+               float value;
+           }){word})
+        .value;
 }
 
 char *describe_value(const char *element_type, guint64 bits, unsigned size)
 {
     static const char *const floats[] = {"float", "double", "__half", "__nv_bfloat16", NULL};
-    static const char *const signed_integers[] = {"char", "signed char", "short",
-                                                  "int",  "long",        "long long", NULL};
+    static const char *const signed_integers[] = {"char", "signed char", "short", "int",
+                                                  "long", "long long",   NULL};
     const char *type = element_type != NULL ? element_type : "";
     const unsigned unused = 64 - 8 * CLAMP(size, 1, 8);
     if (g_strv_contains(floats, type))
@@ -76,8 +84,9 @@ const char *describe_type(const Variable *variable)
                         : variable->storage == STORAGE_DEVICE ? "__device__ "
                                                               : "";
     const bool is_brief = strlen(variable->type->spelling) < 40 || variable->written_type == NULL;
-    g_autofree char *type = g_strconcat(variable->is_extern ? "extern " : "", space,
-                                        is_brief ? variable->type->spelling : variable->written_type, NULL);
+    g_autofree char *type =
+        g_strconcat(variable->is_extern ? "extern " : "", space,
+                    is_brief ? variable->type->spelling : variable->written_type, NULL);
     return g_intern_string(type);
 }
 
@@ -110,14 +119,15 @@ static void add_side(GString *text, const Finding *finding, unsigned which, cons
         [ACCESS_ATOMIC] = "atomically changes",
     };
     const HazardSide *side = &finding->witness->sides[which];
-    g_autofree char *who = side->has_thread
-                               ? thread_text(side->by, finding->witness->sides[!which].by, which == 1)
-                               : g_strdup(which == 0 ? "one thread" : "another");
+    g_autofree char *who =
+        side->has_thread ? thread_text(side->by, finding->witness->sides[!which].by, which == 1)
+                         : g_strdup(which == 0 ? "one thread" : "another");
     g_string_append_printf(text, "%s %s ", who, verbs[side->kind]);
     if (side->size > 0 && side->kind != ACCESS_ATOMIC) {
         g_autofree char *value = describe_value(finding->element_type, side->value, side->size);
         if (!g_str_has_prefix(value, "0x"))
-            g_string_append_printf(text, "%s %s ", value, side->kind == ACCESS_READ ? "from" : "to");
+            g_string_append_printf(text, "%s %s ", value,
+                                   side->kind == ACCESS_READ ? "from" : "to");
     }
     g_string_append(text, which == 0 ? element : "it");
     if (finding->witness_spans[which].line > 0)
@@ -173,8 +183,9 @@ static char *why_it_matters(const Race *race)
     const Finding *finding = race->finding;
     GString *text = g_string_new(reasons[finding->kind]);
     if (finding->same_value)
-        g_string_assign(text, "Several threads store to the same place in VAR. In this run they all "
-                              "stored the same value, but unordered stores are a race even so.");
+        g_string_assign(text,
+                        "Several threads store to the same place in VAR. In this run they all "
+                        "stored the same value, but unordered stores are a race even so.");
     const unsigned ordered = race_count_needing_order(race);
     if (ordered > 0 && ordered < race->collisions->len)
         g_string_append(text, " Some threads also compete for the same element, which order alone "

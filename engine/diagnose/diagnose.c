@@ -93,12 +93,14 @@ static Race *race_for(GPtrArray *races, const Collision *collision)
 }
 
 /* A race from a more exact detector that already accounts for one of the collisions. The optimiser
- * invents accesses, so after a whole simulation any race on the variable accounts for its reports. */
+ * invents accesses, so after a whole simulation any race on the variable accounts for its reports.
+ */
 static Race *race_explaining(const Gathering *gathering, const GArray *collisions)
 {
     FOR_EACH_VALUE (const Collision, collision, collisions) {
         const Detector detector = collision->hazard->detector;
-        const bool is_doubtful = gathering->is_simulated && detector == DETECTOR_RACECHECK_OPTIMISED;
+        const bool is_doubtful =
+            gathering->is_simulated && detector == DETECTOR_RACECHECK_OPTIMISED;
         FOR_EACH (Race, race, gathering->races)
             if ((race->finding->detectors & (detector - 1)) != 0 &&
                 race->variable == collision_variable(collision) &&
@@ -119,8 +121,10 @@ static void add_site(Finding *finding, AccessKind kind, Span span)
 
 static void add_untied(const Gathering *gathering, const Hazard *hazard)
 {
-    const char *variable = hazard->symbol != NULL ? hazard->symbol : g_intern_static_string("(unknown)");
-    const char *kernel = hazard->kernel != NULL ? hazard->kernel : g_intern_static_string("(unknown)");
+    const char *variable =
+        hazard->symbol != NULL ? hazard->symbol : g_intern_static_string("(unknown)");
+    const char *kernel =
+        hazard->kernel != NULL ? hazard->kernel : g_intern_static_string("(unknown)");
     Finding *finding = NULL;
     FOR_EACH (const Race, race, gathering->races)
         if (race->kernel == NULL && race->finding->variable == variable &&
@@ -139,7 +143,8 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
             finding->witness_spans[i] = locate_line(gathering->program, &hazard->sides[i]);
     }
     for (unsigned i = 0; i < 2; i++)
-        add_site(finding, hazard->sides[i].kind, locate_line(gathering->program, &hazard->sides[i]));
+        add_site(finding, hazard->sides[i].kind,
+                 locate_line(gathering->program, &hazard->sides[i]));
     count_hazard(finding, hazard);
 }
 
@@ -232,7 +237,8 @@ static int compare_hazards(const void *a, const void *b)
 
 static Span site_of(const Access *access)
 {
-    return (access->in_library || access->kind == ACCESS_ATOMIC ? access->operation : access->node)->span;
+    return (access->in_library || access->kind == ACCESS_ATOMIC ? access->operation : access->node)
+        ->span;
 }
 
 /* How well a collision shows the race to a reader. */
@@ -240,7 +246,8 @@ static unsigned eloquence(const Race *race, const Collision *collision)
 {
     const Hazard *hazard = collision->hazard;
     const bool is_typical = collision->needs_order || race_count_needing_order(race) == 0;
-    const bool has_read = hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
+    const bool has_read =
+        hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
     return 8 * (hazard->detector == DETECTOR_SIMULATOR) + 4 * is_typical + 2 * has_typical_kinds +
            !hazard->same_value;
@@ -295,8 +302,8 @@ static void finish(const Gathering *gathering)
             fill_in(race);
         g_array_sort(race->finding->sites, compare_sites);
         race->finding->allowed = allow_reason(gathering->program, race);
-        race->finding->is_note = gathering->is_simulated &&
-                                 race->finding->detectors == DETECTOR_RACECHECK_OPTIMISED;
+        race->finding->is_note =
+            gathering->is_simulated && race->finding->detectors == DETECTOR_RACECHECK_OPTIMISED;
     }
     g_ptr_array_sort(gathering->races, compare_races);
     FOR_EACH (const Kernel, kernel, gathering->program->kernels) {

@@ -82,9 +82,10 @@ static bool is_thread_index(const Node *node, const void *data G_GNUC_UNUSED)
 /* Whether it may give many threads one value. */
 static bool folds_threads(const Node *node, const void *data G_GNUC_UNUSED)
 {
-    const bool folds = node->op == OP_DIVIDE || node->op == OP_REMAINDER || node->op == OP_AND ||
-                       node->op == OP_SHIFT_RIGHT || node->kind == NODE_CONDITIONAL ||
-                       (node->kind == NODE_CALL && (node->call == CALL_MIN || node->call == CALL_MAX));
+    const bool folds =
+        node->op == OP_DIVIDE || node->op == OP_REMAINDER || node->op == OP_AND ||
+        node->op == OP_SHIFT_RIGHT || node->kind == NODE_CONDITIONAL ||
+        (node->kind == NODE_CALL && (node->call == CALL_MIN || node->call == CALL_MAX));
     return folds && node->kind != NODE_ASSIGN && value_has(node, is_thread_index, NULL, false);
 }
 
@@ -104,8 +105,9 @@ bool index_apart(const Node *a, const Node *b)
         return a_base->type->name == b_base->type->name &&
                (a->name != b->name || (!a->arrow && index_apart(a_base, b_base)));
     const Node *i = node_child(a, 1), *j = node_child(b, 1);
-    return index_apart(a_base, b_base) || (i->is_constant && j->is_constant &&
-                                           i->constant != j->constant && node_equivalent(a_base, b_base));
+    return index_apart(a_base, b_base) ||
+           (i->is_constant && j->is_constant && i->constant != j->constant &&
+            node_equivalent(a_base, b_base));
 }
 
 bool index_uses_thread(const Node *lvalue)
@@ -142,8 +144,8 @@ static bool picks_one_thread(const Node *condition)
         return picks_one_thread(node_child(test, 0)) || picks_one_thread(node_child(test, 1));
     const bool is_below_one = test->op == OP_LESS && node_child(test, 1)->is_constant &&
                               node_child(test, 1)->constant == 1;
-    const bool is_equality =
-        test->op == OP_EQUAL || (test->op == OP_NOT && node_child(test, 0)->type->kind != TYPE_BOOL);
+    const bool is_equality = test->op == OP_EQUAL ||
+                             (test->op == OP_NOT && node_child(test, 0)->type->kind != TYPE_BOOL);
     return (is_equality || is_below_one) && value_has(test, is_thread_index, NULL, false) &&
            !value_has(test, is_load, NULL, false);
 }

@@ -102,7 +102,8 @@ static bool is_at_line(const Node *node, const Position *position)
 {
     const Node *statement = node_statement(node);
     const Span text = statement->kind == NODE_DO ? statement->condition->span : head_of(statement);
-    const bool is_do_keyword = statement->kind == NODE_DO && position->line.line == statement->span.line;
+    const bool is_do_keyword =
+        statement->kind == NODE_DO && position->line.line == statement->span.line;
     return is_on_line(text, position->line) || is_on_line(node->span, position->line) ||
            is_do_keyword;
 }
@@ -240,7 +241,8 @@ static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
     FOR_EACH (const Access, first, firsts)
         FOR_EACH (const Access, second, seconds)
             if (may_be_one_memory(first->variable, second->variable))
-                g_array_append_val(pairs, ((Collision){first, second, hazard, hazard->reach, false}));
+                g_array_append_val(pairs,
+                                   ((Collision){first, second, hazard, hazard->reach, false}));
 }
 
 static bool is_named(const Kernel *kernel, const char *name)
@@ -280,11 +282,11 @@ static bool precedes(const Access *a, const Access *b)
 
 GArray *locate_hazard(const Program *program, const Hazard *hazard)
 {
-    static const Sieve sieves[] = {in_same_calls, on_one_variable,       on_named_variable,
-                                   at_columns,    of_same_kinds,         may_overlap,
-                                   between_same_barriers, not_own_element};
+    static const Sieve sieves[] = {
+        in_same_calls, on_one_variable, on_named_variable,     at_columns,
+        of_same_kinds, may_overlap,     between_same_barriers, not_own_element};
     Side sides[] = {side_of(program, &hazard->sides[0], hazard->detector),
-                          side_of(program, &hazard->sides[1], hazard->detector)};
+                    side_of(program, &hazard->sides[1], hazard->detector)};
     GArray *pairs = pairs_of(program, hazard, sides);
     const bool may_be_optimised = hazard->detector & (DETECTOR_RACECHECK_OPTIMISED | DETECTOR_LOG);
     if (pairs->len == 0 && may_be_optimised) {

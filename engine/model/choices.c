@@ -103,3 +103,12 @@ bool choice_wants_cache(const Choice *choice)
     return choice != NULL &&
            (choice->picked || choice->keep != KEEP_UNSET || choice->requirements->len > 0);
 }
+
+unsigned choice_strategies(const Choice *choice)
+{
+    if (choice != NULL && choice->strategy != 0)
+        return choice->strategy;
+    if (!choice_wants_cache(choice))
+        return STRATEGY_ALL;
+    return choice->picked ? STRATEGY_CACHE : STRATEGY_ALL & ~STRATEGY_ATOMIC;
+}

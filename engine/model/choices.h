@@ -52,6 +52,9 @@ void choices_remove(Choices *choices, const Finding *finding);
 
 /* Whether the user picked the variable, or said which value goes back. `choice` may be NULL. */
 bool choice_wants_cache(const Choice *choice);
+/* The strategies that would do what it asks for. A requirement or a policy is for a cache, though a
+ * barrier may have to come first. */
+unsigned choice_strategies(const Choice *choice);
 
 const char *strategy_name(Strategy strategy);
 /* 0 if there is no such strategy. */

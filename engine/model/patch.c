@@ -136,6 +136,17 @@ unsigned patch_map_line(const Patch *patch, const SourceFile *before, unsigned l
     return line;
 }
 
+unsigned patch_unmap_offset(const Patch *patch, const SourceFile *before, unsigned offset)
+{
+    g_autoptr(GArray) edits = edits_of(patch, before);
+    FOR_EACH_VALUE (const Edit, edit, edits) {
+        if (offset < edit->start + strlen(edit->text))
+            return MIN(offset, edit->start);
+        offset = offset - strlen(edit->text) + (edit->end - edit->start);
+    }
+    return offset;
+}
+
 unsigned patch_size(const Patch *patch)
 {
     unsigned size = 0;

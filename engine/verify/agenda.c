@@ -36,8 +36,10 @@ Target *agenda_target(Agenda *agenda, const Finding *finding)
     Target *target = g_new0(Target, 1);
     target->kernel = finding->kernel;
     target->variable = finding->variable;
-    target->is_wanted = agenda->choices->automatic || choices_find(agenda->choices, finding) != NULL;
-    target->vetoes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)veto_free);
+    target->choice = choices_find(agenda->choices, finding);
+    target->is_wanted = agenda->choices->automatic || target->choice != NULL;
+    target->vetoes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)veto_free);
     target->steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     g_ptr_array_add(agenda->targets, target);
     return target;
@@ -59,6 +61,21 @@ void agenda_free(Agenda *agenda)
 {
     g_ptr_array_unref(agenda->targets);
     g_free(agenda);
+}
+
+bool target_has_requirements(const Target *target)
+{
+    return target->choice != NULL && target->choice->requirements->len > 0 && !target->is_dropped;
+}
+
+void agenda_accept(Agenda *agenda, Step *step)
+{
+    g_ptr_array_add(step->target->steps, step);
+    FOR_EACH (Target, target, agenda->targets)
+        if (target->kernel == step->target->kernel && !target->is_dropped) {
+            target->is_settled = false;
+            g_clear_pointer(&target->stuck, g_ptr_array_unref);
+        }
 }
 
 void agenda_rewind(Agenda *agenda)
@@ -123,17 +140,6 @@ GPtrArray *agenda_candidates(Agenda *agenda, const Examination *version, const R
     return candidates;
 }
 
-/* The strategies that would do what the user asked for. A requirement or a policy is for a cache,
- * though a barrier may have to come first. */
-static unsigned admitted_strategies(const Choice *choice)
-{
-    if (choice != NULL && choice->strategy != 0)
-        return choice->strategy;
-    if (!choice_wants_cache(choice))
-        return STRATEGY_ALL;
-    return choice->picked ? STRATEGY_CACHE : STRATEGY_ALL & ~STRATEGY_ATOMIC;
-}
-
 static bool is_tryable(const Candidate *candidate)
 {
     return candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
@@ -145,7 +151,7 @@ Candidate *agenda_pick(const Agenda *agenda, const Finding *finding, const GPtrA
     const Choice *choice = choices_find(agenda->choices, finding);
     g_autoptr(GPtrArray) admitted = g_ptr_array_new();
     FOR_EACH (Candidate, candidate, candidates)
-        if ((admitted_strategies(choice) & candidate->strategy) != 0 && is_tryable(candidate))
+        if ((choice_strategies(choice) & candidate->strategy) != 0 && is_tryable(candidate))
             g_ptr_array_add(admitted, candidate);
     if (admitted->len > 0 && choice != NULL && choice->candidate > 0 && step_number == 0) {
         Candidate *named = admitted->pdata[choice->candidate % admitted->len];

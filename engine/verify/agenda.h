@@ -9,9 +9,10 @@
 /* One variable of one kernel. */
 typedef struct {
     const char *kernel, *variable;
+    const Choice *choice; /* or NULL */
     bool is_wanted;
-    bool is_settled;    /* nothing more is to be tried for it, in this pass or a later one */
-    bool is_dropped;    /* a pass has ended with it settled and racing, so later ones lack its edits */
+    bool is_settled; /* nothing more is to be tried for it */
+    bool is_dropped; /* a pass has ended with it settled and racing, so later ones lack its edits */
     GHashTable *vetoes; /* a candidate's name, with its step's number -> Veto */
     GPtrArray *stuck;   /* Candidate: the answers that left no way forward; or NULL */
     char *obstacle;     /* what stopped it, if that was no candidate's own fault; or NULL */
@@ -22,7 +23,7 @@ typedef struct {
 /* One candidate, applied or about to be. */
 typedef struct {
     Target *target;
-    const Race *race;      /* in the version that it applies to, which the step keeps alive */
+    const Race *race; /* in the version that it applies to, which the step keeps alive */
     Examination *version;
     GPtrArray *candidates; /* all the answers for the race */
     Candidate *candidate;
@@ -50,8 +51,13 @@ Candidate *agenda_pick(const Agenda *agenda, const Finding *finding, const GPtrA
                        unsigned step_number);
 /* The next step for the race. If there is none, its target is settled. */
 Step *agenda_next_step(Agenda *agenda, const Examination *version, const Race *race);
+/* Takes the step over. What was stuck in its kernel gets another try. */
+void agenda_accept(Agenda *agenda, Step *step);
 /* Forgets the steps, to start a new pass from the first version. */
 void agenda_rewind(Agenda *agenda);
+
+/* Whether it has typed requirements that are still to go into the source. */
+bool target_has_requirements(const Target *target);
 
 void step_free(Step *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)

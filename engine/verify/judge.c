@@ -76,7 +76,8 @@ char *judge_program(const Examination *after)
         return fault_sentence(fault);
     FOR_EACH (const Outcome, outcome, after->outcomes)
         if (outcome->exit_status != 0)
-            return g_strdup_printf("With it, the program exits with status %d.", outcome->exit_status);
+            return g_strdup_printf("With it, the program exits with status %d.",
+                                   outcome->exit_status);
     if (after->verdict == VERDICT_INCONCLUSIVE)
         return g_strdup_printf("It could not be checked: %s", after->obstacle);
     return NULL;

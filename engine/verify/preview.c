@@ -29,9 +29,8 @@ static bool add_steps(Agenda *agenda, const Examination *version, Patch *patch)
             patch_merge(patch, step->candidate->patch);
             g_ptr_array_add(target->steps, g_steal_pointer(&step));
         } else if (target->steps->len == 0) {
-            const Choice *choice = choices_find(agenda->choices, race->finding);
-            target->is_settled = true;
-            is_stranded |= choice != NULL && choice->requirements->len > 0;
+            is_stranded |= target_has_requirements(target);
+            target->is_settled = target->is_dropped = true;
         }
     }
     return is_stranded;
@@ -44,7 +43,8 @@ Plan *plan_preview(Examiner *examiner, const Examination *before, const Choices 
     for (;; agenda_rewind(agenda)) {
         g_autoptr(Patch) amendment = patch_new();
         g_autoptr(Patch) patch = patch_new();
-        g_autoptr(Examination) amended = requirements_insert(examiner, before, agenda, amendment, error);
+        g_autoptr(Examination) amended =
+            requirements_insert(examiner, before, agenda, amendment, error);
         if (amended == NULL)
             return NULL;
         if (add_steps(agenda, amended, patch))

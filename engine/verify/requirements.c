@@ -29,15 +29,14 @@ Examination *requirements_insert(Examiner *examiner, const Examination *before, 
                                  Patch *patch, GError **error)
 {
     FOR_EACH (const Race, race, before->races) {
-        const Choice *choice = choices_find(agenda->choices, race->finding);
         Target *target = agenda_target(agenda, race->finding);
-        if (choice == NULL || choice->requirements->len == 0 || target->is_settled ||
-            race != race_to_amend(before, race->finding))
+        if (!target_has_requirements(target) || race != race_to_amend(before, race->finding))
             continue;
         g_autoptr(GError) problem = NULL;
-        g_autoptr(Patch) own = cache_insert_requirements(race, choice->requirements, &problem);
+        g_autoptr(Patch) own =
+            cache_insert_requirements(race, target->choice->requirements, &problem);
         if (own == NULL || !patch_merge(patch, own)) {
-            target->is_settled = true;
+            target->is_settled = target->is_dropped = true;
             target->obstacle = g_strdup(own == NULL ? problem->message
                                                     : "Its requirement collides with another's.");
         }
@@ -59,7 +58,8 @@ static bool check_enclosed(const char *requirement, GError **error)
 {
     g_autofree char *enclosed = g_strconcat(requirement, ")", NULL);
     const gsize length = strlen(requirement);
-    const gsize end = MIN((gsize)(scan_until(enclosed, ";,") - enclosed), strcspn(enclosed, "\r\n"));
+    const gsize end =
+        MIN((gsize)(scan_until(enclosed, ";,") - enclosed), strcspn(enclosed, "\r\n"));
     if (*scan_blanks(requirement) == '\0')
         return reject(error, "expected an expression", requirement, length);
     if (end > length)
@@ -105,7 +105,8 @@ bool plan_check_requirement(Examiner *examiner, const Examination *before, const
     g_autoptr(GPtrArray) requirements = g_ptr_array_new();
     g_ptr_array_add(requirements, (void *)requirement);
     g_autoptr(Patch) patch = cache_insert_requirements(race, requirements, error);
-    g_autoptr(Examination) amended = patch != NULL ? examine_amended(examiner, before, patch, error) : NULL;
+    g_autoptr(Examination) amended =
+        patch != NULL ? examine_amended(examiner, before, patch, error) : NULL;
     if (amended == NULL || !check_types(before->program, amended->program, requirement, error))
         return false;
     race = race_to_amend(amended, finding);

@@ -16,7 +16,8 @@ static const Race *race_like(const Versions *versions, unsigned index)
     const Race *original = versions->before->races->pdata[index];
     const GPtrArray *races = versions->amended->races;
     const Race *amended = index < races->len ? races->pdata[index] : NULL;
-    return amended != NULL && amended->finding->variable == original->finding->variable ? amended : NULL;
+    return amended != NULL && amended->finding->variable == original->finding->variable ? amended
+                                                                                        : NULL;
 }
 
 static Span span_before(const Versions *versions, Span span)
@@ -24,8 +25,8 @@ static Span span_before(const Versions *versions, Span span)
     const SourceFile *file = sources_find(versions->before->sources, span.file);
     if (file == NULL || versions->amendment->edits->len == 0)
         return span;
-    span.start = patch_unmap_offset(versions->amendment, span.file, span.start);
-    span.end = MAX(span.start, patch_unmap_offset(versions->amendment, span.file, span.end));
+    span.start = patch_unmap_offset(versions->amendment, file, span.start);
+    span.end = MAX(span.start, patch_unmap_offset(versions->amendment, file, span.end));
     span.line = 1;
     for (unsigned i = 0; i < span.start && i < file->length; i++)
         span.line += file->text[i] == '\n';
@@ -36,7 +37,8 @@ static GPtrArray *first_candidates(Agenda *agenda, const Versions *versions, uns
 {
     const Race *race = race_like(versions, index);
     if (race == NULL)
-        return agenda_candidates(agenda, versions->before, versions->before->races->pdata[index], 0);
+        return agenda_candidates(agenda, versions->before, versions->before->races->pdata[index],
+                                 0);
     GPtrArray *candidates = agenda_candidates(agenda, versions->amended, race, 0);
     FOR_EACH (Candidate, candidate, candidates)
         candidate->region = span_before(versions, candidate->region);
@@ -92,9 +94,9 @@ static void resolve_forced(Resolution *resolution, const Step *step, const Exami
                       : after != NULL   ? "The run shows no fault, but that does not make it right."
                                         : "It has not been run.";
     resolution->state = RESOLUTION_FAILING;
-    resolution->account = g_strdup_printf("%s was forced, and is no repair. %s %s",
-                                          strategy_name(step->candidate->strategy),
-                                          step->candidate->reason, run);
+    resolution->account =
+        g_strdup_printf("%s was forced, and is no repair. %s %s",
+                        strategy_name(step->candidate->strategy), step->candidate->reason, run);
 }
 
 static void resolve_applied(Resolution *resolution, const Target *target, const Examination *after)
@@ -131,17 +133,18 @@ static char *refusal(const Resolution *resolution, const Choice *choice)
     const Candidate *failed = find_in_state(resolution->candidates, CANDIDATE_FAILED);
     if (failed != NULL)
         return g_strdup_printf("tried to %s. %s", failed->summary, failed->reason);
-    const Strategy named = choice == NULL ? 0 : choice->picked && choice->strategy == 0 ? STRATEGY_CACHE : choice->strategy;
     FOR_EACH (const Candidate, candidate, resolution->candidates)
-        if (candidate->state == CANDIDATE_UNFIT && (named == 0 || candidate->strategy == named))
+        if (candidate->state == CANDIDATE_UNFIT &&
+            (choice_strategies(choice) & candidate->strategy) != 0)
             return g_strdup(candidate->reason);
     return g_strdup("unrace cannot tie this race to the source, so it cannot repair it.");
 }
 
-static void resolve_unrepaired(Agenda *agenda, Resolution *resolution, const Target *target)
+static void resolve_unrepaired(Resolution *resolution, const Target *target)
 {
     const Finding *finding = resolution->finding;
-    if (target->stuck != NULL && find_in_state(resolution->candidates, CANDIDATE_PROPOSED) != NULL) {
+    if (target->stuck != NULL &&
+        find_in_state(resolution->candidates, CANDIDATE_PROPOSED) != NULL) {
         g_ptr_array_unref(resolution->candidates);
         resolution->candidates = g_ptr_array_ref(target->stuck);
     }
@@ -150,14 +153,14 @@ static void resolve_unrepaired(Agenda *agenda, Resolution *resolution, const Tar
     if (target->obstacle != NULL) {
         resolution->account = g_strdup(target->obstacle);
     } else if (finding->cause != NULL && !target->is_settled) {
-        resolution->account = g_strdup_printf("it follows from the race on `%s`, which is still open.",
-                                              finding->cause->variable);
+        resolution->account = g_strdup_printf(
+            "it follows from the race on `%s`, which is still open.", finding->cause->variable);
     } else if (question != NULL) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;
         resolution->account = g_strdup(question->reason);
     } else {
-        resolution->account = refusal(resolution, choices_find(agenda->choices, finding));
+        resolution->account = refusal(resolution, target->choice);
     }
 }
 
@@ -170,7 +173,8 @@ static void resolve_open(const Agenda *agenda, Resolution *resolution)
     if (finding->allowed != NULL)
         resolution->account = g_strdup_printf("a comment allows it: %s", finding->allowed);
     else if (finding->is_note)
-        resolution->account = g_strdup("only the optimised build shows it, and the simulator does not.");
+        resolution->account =
+            g_strdup("only the optimised build shows it, and the simulator does not.");
     else
         resolution->account = g_strdup("no repair has been chosen for it yet.");
 }
@@ -190,9 +194,10 @@ static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned in
         resolve_applied(resolution, target, after);
     } else if (finding_counts(finding) && other != NULL) {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
-        resolution->account = g_strdup_printf("the repair of `%s` removes it too", other->target->variable);
+        resolution->account =
+            g_strdup_printf("the repair of `%s` removes it too", other->target->variable);
     } else if (finding_counts(finding) && target->is_wanted) {
-        resolve_unrepaired(agenda, resolution, target);
+        resolve_unrepaired(resolution, target);
     } else {
         resolve_open(agenda, resolution);
     }

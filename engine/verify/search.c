@@ -27,30 +27,35 @@ static bool edits_kernel(const GPtrArray *steps, const char *kernel)
     return false;
 }
 
-static GPtrArray *steps_new(void)
+static const Step *last_step(const Target *target)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    return target->steps->len > 0 ? target->steps->pdata[target->steps->len - 1] : NULL;
+}
+
+static bool is_forced(const Target *target)
+{
+    return last_step(target) != NULL && step_is_forced(last_step(target));
 }
 
 /* A guess is judged by the program's own check, so it waits until nothing else is left to do, and
  * is then a round of its own. */
 static GPtrArray *next_round(const Search *search)
 {
-    GPtrArray *round = steps_new();
+    GPtrArray *round = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     g_autoptr(Step) guess = NULL;
     g_autoptr(Patch) patch = patch_new();
     g_autoptr(GPtrArray) races = agenda_open_races(search->agenda, search->version);
     FOR_EACH (const Race, race, races) {
         const Finding *finding = race->finding;
         const Target *target = agenda_target(search->agenda, finding);
-        const bool is_forced = target->steps->len > 0 && step_is_forced(target->steps->pdata[0]);
         if (round->len == search->round_size || edits_kernel(round, finding->kernel) ||
-            target->is_settled || is_forced || finding->cause != NULL)
+            target->is_settled || is_forced(target) || finding->cause != NULL)
             continue;
         g_autoptr(Step) step = agenda_next_step(search->agenda, search->version, race);
         if (step != NULL && step->candidate->guess && guess == NULL)
             guess = g_steal_pointer(&step);
-        else if (step != NULL && !step->candidate->guess && patch_merge(patch, step->candidate->patch))
+        else if (step != NULL && !step->candidate->guess &&
+                 patch_merge(patch, step->candidate->patch))
             g_ptr_array_add(round, g_steal_pointer(&step));
     }
     if (round->len == 0 && guess != NULL)
@@ -68,7 +73,8 @@ static Examination *try_round(Search *search, const GPtrArray *round)
         job_progress(search->job, "trying repairs in %u kernels", round->len);
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
-    g_autoptr(Examination) after = trial_run(search->examiner, round, unjustified, search->job, &failure);
+    g_autoptr(Examination) after =
+        trial_run(search->examiner, round, unjustified, search->job, &failure);
     if (after == NULL) {
         g_autofree char *reason = g_strconcat("With it, ", failure->message, NULL);
         if (failure->code != UNRACE_ERROR_BUILD || (round->len == 1 && step_is_forced(first)))
@@ -95,10 +101,8 @@ static Examination *try_round(Search *search, const GPtrArray *round)
 
 static void accept_round(Search *search, GPtrArray *round, Examination *after)
 {
-    while (round->len > 0) {
-        Step *step = g_ptr_array_steal_index(round, 0);
-        g_ptr_array_add(step->target->steps, step);
-    }
+    while (round->len > 0)
+        agenda_accept(search->agenda, g_ptr_array_steal_index(round, 0));
     examination_unref(search->version);
     search->version = after;
 }
@@ -112,7 +116,8 @@ static Examination *try_guesses(Search *search, const GPtrArray *round)
     Candidate *passing = NULL;
     unsigned passed = 0, failed = 0;
     FOR_EACH (Candidate, guess, step->candidates) {
-        if (!guess->guess || guess->state != CANDIDATE_PROPOSED || passed > 1 || search->error != NULL)
+        if (!guess->guess || guess->state != CANDIDATE_PROPOSED || passed > 1 ||
+            search->error != NULL)
             continue;
         step->candidate = guess;
         g_autoptr(Examination) after = try_round(search, round);
@@ -150,24 +155,14 @@ static void run_pass(Search *search)
     }
 }
 
-static const Step *last_step(const Target *target)
-{
-    return target->steps->len > 0 ? target->steps->pdata[target->steps->len - 1] : NULL;
-}
-
 /* Whether a variable that still races has left edits or asserts behind, which must go again. */
-static bool has_loose_ends(const Search *search, const Examination *amended)
+static bool has_loose_ends(const Search *search)
 {
     bool found = false;
-    FOR_EACH (const Finding, finding, amended->findings) {
-        Target *target = agenda_target(search->agenda, finding);
-        const Choice *choice = choices_find(search->agenda->choices, finding);
-        const bool has_asserts = choice != NULL && choice->requirements->len > 0 && !target->is_dropped;
-        const bool is_forced = last_step(target) != NULL && step_is_forced(last_step(target));
-        if (!is_forced && (has_asserts || target->steps->len > 0) &&
+    FOR_EACH (Target, target, search->agenda->targets)
+        if (!is_forced(target) && (target_has_requirements(target) || target->steps->len > 0) &&
             judge_is_racy(search->version, target))
             found = target->is_settled = target->is_dropped = true;
-    }
     return found;
 }
 
@@ -178,7 +173,7 @@ static bool veto_failures(const Search *search)
     bool vetoed = false;
     FOR_EACH (const Target, target, search->agenda->targets) {
         const Step *step = last_step(target);
-        if (step != NULL && step_is_forced(step))
+        if (is_forced(target))
             return false;
         g_autofree char *objection = step != NULL ? judge_standing(step, search->version) : NULL;
         if (objection != NULL)
@@ -211,7 +206,8 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
     g_autoptr(Agenda) agenda = agenda_new(before, choices);
     for (;; agenda_rewind(agenda)) {
         g_autoptr(Patch) amendment = patch_new();
-        g_autoptr(Examination) amended = requirements_insert(examiner, before, agenda, amendment, error);
+        g_autoptr(Examination) amended =
+            requirements_insert(examiner, before, agenda, amendment, error);
         if (amended == NULL)
             return NULL;
         Search search = {examiner, agenda, job, examination_ref(amended), G_MAXUINT, NULL};
@@ -221,7 +217,8 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
             g_propagate_error(error, search.error);
             return NULL;
         }
-        if (!has_loose_ends(&search, amended) && !veto_failures(&search))
-            return resolve_plan(agenda, &(Versions){before, amended, amendment, after->sources, after});
+        if (!has_loose_ends(&search) && !veto_failures(&search))
+            return resolve_plan(agenda,
+                                &(Versions){before, amended, amendment, after->sources, after});
     }
 }
