@@ -42,7 +42,9 @@ typedef struct {
     unsigned shared_bytes; /* static and dynamic */
     unsigned registers;    /* 0 if unknown */
     double milliseconds;   /* 0 if not timed */
-    Counts counts;
+    Counts counts;         /* the simulator's; or ncu's, for shared memory */
+    guint64 local_accesses; /* ncu's: warp-level loads and stores of local memory */
+    double occupancy;       /* ncu's: the percentage of an SM's warps that were active */
 } Launch;
 
 /* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.

@@ -198,3 +198,19 @@ GPtrArray *sources_changed(const Sources *before, const Sources *after)
             g_ptr_array_add(changed, file);
     return changed;
 }
+
+Sources *sources_with_units(const Sources *sources, const char *const *units)
+{
+    Sources *next = sources_new(0);
+    for (; *units != NULL; units++) {
+        SourceFile *held = (SourceFile *)sources_find(sources, *units);
+        SourceFile *file = held != NULL ? g_atomic_rc_box_acquire(held) : file_load(*units, NULL);
+        if (file != NULL)
+            g_ptr_array_add(next->files, file);
+    }
+    next->unit_count = next->files->len;
+    FOR_EACH (SourceFile, file, sources->files)
+        if (sources_find(next, file->path) == NULL)
+            g_ptr_array_add(next->files, g_atomic_rc_box_acquire(file));
+    return next;
+}

@@ -20,6 +20,8 @@ Sources *sources_load(const char *const *paths, GError **error);
 Sources *sources_from_text(const char *path, const char *text);
 /* A new version in which `path` holds `text`. */
 Sources *sources_with(const Sources *sources, const char *path, const char *text, gsize length);
+/* The same files with other translation units; those that it does not hold are read. */
+Sources *sources_with_units(const Sources *sources, const char *const *units);
 Sources *sources_ref(const Sources *sources);
 void sources_unref(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_unref)

@@ -13,8 +13,11 @@ typedef enum {
     TOOL_RACECHECK,           /* on the -G build */
     TOOL_RACECHECK_OPTIMISED, /* on the -lineinfo build */
     TOOL_SYNCCHECK,
-    TOOL_PROBE, /* the -DNDEBUG build on the GPU, with launch times */
-    TOOL_GPU,   /* the ordinary build on the GPU, unwatched */
+    TOOL_PROBE,     /* the -DNDEBUG build on the GPU, with launch times */
+    TOOL_GPU,       /* the ordinary build on the GPU, unwatched */
+    TOOL_COUNTERS,  /* the -DNDEBUG build under ncu */
+    TOOL_TEST,      /* the settings' test command, on the GPU if that is used */
+    TOOL_REFERENCE, /* the settings' reference command */
 } Tool;
 
 /* The order in which the simulator runs threads. */
@@ -45,6 +48,9 @@ bool runner_uses_gpu(const Runner *runner);
 bool runner_uses_simulator(const Runner *runner);
 /* For people: "NVIDIA H100 · racecheck + simulator", or "simulator". */
 const char *runner_device_name(const Runner *runner);
+/* What the project's build command printed when it last succeeded, with nvcc's own commands; or
+ * NULL. The caller frees it. */
+char *runner_build_log(Runner *runner);
 
 /* A program that fails, crashes or runs out of time is an outcome with faults. An error means
  * that it did not build, a tool is broken or the job was cancelled. */

@@ -30,12 +30,16 @@ static void leave_session(G_GNUC_UNUSED void *data)
     setsid();
 }
 
-Scratch *scratch_new(GError **error)
+static const char *parent_folder(void)
 {
     const char *parent = sources_path(g_get_tmp_dir());
-    if (!scratch_is_plain(parent) || strpbrk(parent, "=@") != NULL)
-        parent = "/tmp";
-    g_autofree char *path = g_build_filename(parent, "unrace-XXXXXX", NULL);
+    return scratch_is_plain(parent) && strpbrk(parent, "=@") == NULL ? parent : "/tmp";
+}
+
+Scratch *scratch_new(GError **error)
+{
+    const char *parent = parent_folder();
+    g_autofree char *path = g_build_filename(parent, "unrace-scratch-XXXXXX", NULL);
     if (g_mkdtemp(path) == NULL) {
         g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
                     "cannot make a scratch folder in %s: %s; set TMPDIR to another place", parent,
@@ -99,4 +103,9 @@ bool scratch_is_plain(const char *word)
 {
     const char *plain = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+=@";
     return *word != '\0' && word[strspn(word, plain)] == '\0';
+}
+
+bool scratch_is_one(const char *path)
+{
+    return g_pattern_match_simple("*/unrace-scratch-??????", path);
 }

@@ -22,3 +22,5 @@ void scratch_discard(const char *folder);
 bool scratch_write(const char *path, const char *text, gssize length, int mode, GError **error);
 /* Whether a word means nothing special to a shell, to nvcc or to make. */
 bool scratch_is_plain(const char *word);
+/* Whether the path is a scratch folder, of this unrace or of another. */
+bool scratch_is_one(const char *path);

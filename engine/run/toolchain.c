@@ -16,8 +16,9 @@ const char *toolchain_program(const char *name)
 {
     g_autofree char *on_path = g_find_program_in_path(name);
     const char *path = g_intern_string(on_path);
-    const char *const toolkits[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"),
-                                    "/usr/local/cuda"};
+    g_autofree char *own = g_build_filename(g_get_user_data_dir(), "unrace", "cuda", NULL);
+    const char *const toolkits[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), "/usr/local/cuda",
+                                    own};
     for (gsize index = 0; path == NULL && index < G_N_ELEMENTS(toolkits); index++)
         path = executable_in(toolkits[index], name);
     return path;

@@ -4,7 +4,7 @@
 #include "engine/run/job.h"
 
 /* The interned path of one of the toolkit's programs ("nvcc", "ncu"), or NULL. It is looked for
- * on PATH, then in $CUDA_HOME, $CUDA_PATH and /usr/local/cuda. */
+ * on PATH, then in $CUDA_HOME, $CUDA_PATH, /usr/local/cuda and ~/.local/share/unrace/cuda. */
 const char *toolchain_program(const char *name);
 /* nvcc's path. The error says how to get it. */
 const char *toolchain_nvcc(GError **error);

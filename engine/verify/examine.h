@@ -26,6 +26,7 @@ typedef struct {
     Sources *sources;        /* as given, with the user's headers added */
     struct Program *program; /* engine/source/program.h */
     GPtrArray *outcomes;     /* Outcome: one for each run, or the saved log's */
+    GArray *requests; /* RunRequest: what made each outcome; empty for a saved log */
     GPtrArray *races;        /* Race (engine/diagnose/race.h) */
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
     GPtrArray *faults;       /* the outcomes' Faults, each once */
@@ -33,6 +34,9 @@ typedef struct {
     char
         *obstacle; /* why the verdict is inconclusive, or the list of races may be short; or NULL */
     char *coverage; /* a sentence on what the verdict covers */
+    char
+        *failure; /* how the program went wrong, races aside: a fault or its exit status; or NULL */
+    int exit_status; /* the first that was not 0 */
 } Examination;
 
 Examiner *examiner_new(const Settings *settings);
@@ -43,6 +47,8 @@ const Settings *examiner_settings(const Examiner *examiner);
 Runner *examiner_runner(Examiner *examiner, Job *job, GError **error);
 /* The kernel model of a version; the caller unrefs it. */
 struct Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error);
+/* For a program with no main(): a launch line for its first kernel, to be edited. Else NULL. */
+char *examiner_suggest_launch(Examiner *examiner, const Sources *sources);
 
 /* The first look at the user's program: from the settings' saved log if there is one, and then
  * nothing is run; else as examine_version() at DEPTH_CHECK. */

@@ -1,0 +1,115 @@
+/* The little that every build and run shares. On another machine, remote.sh finds the toolkit. */
+#include "engine/run/bench.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "engine/model/sources.h"
+#include "engine/run/mirror.h"
+#include "engine/run/toolchain.h"
+
+enum {
+    MAX_COPIED_FILE = 4 << 20,
+    MAX_COPIED_TOTAL = 32 << 20,
+};
+
+Bench *bench_new(const Settings *settings, bool portable, GError **error)
+{
+    Scratch *scratch = scratch_new(error);
+    if (scratch == NULL)
+        return NULL;
+    Bench *bench = g_new(Bench, 1);
+    *bench = (Bench){settings, scratch, sources_path("."), portable, NULL};
+    return bench;
+}
+
+void bench_free(Bench *bench)
+{
+    scratch_free(bench->scratch);
+    g_free(bench->home);
+    g_free(bench);
+}
+
+static void extend_search_path(Process *process, const char *variable, const char *folder)
+{
+    const char *before = g_getenv(variable);
+    if (folder != NULL && before != NULL && *before != '\0')
+        process_set(process, "%s=%s:%s", variable, before, folder);
+    else if (folder != NULL)
+        process_set(process, "%s=%s", variable, folder);
+}
+
+Process *bench_process(const Bench *bench, const char *label)
+{
+    Process *process = process_new(scratch_folder(bench->scratch, "run"), label);
+    process_set(process, "TMPDIR=%s", process->results);
+    const char *nvcc = toolchain_program("nvcc");
+    if (!bench->portable && nvcc != NULL) {
+        g_autofree char *bin = g_path_get_dirname(nvcc);
+        extend_search_path(process, "PATH", bin);
+        extend_search_path(process, "LD_LIBRARY_PATH", toolchain_runtime_folder());
+        extend_search_path(process, "LIBRARY_PATH", toolchain_runtime_folder());
+    }
+    return process;
+}
+
+char *bench_bring(const Process *process, const char *path, const char *name, GError **error)
+{
+    g_autofree char *contents = NULL;
+    gsize length = 0;
+    g_autofree char *copy = process_path(process, name);
+    if (!g_file_get_contents(path, &contents, &length, error) ||
+        !scratch_write(copy, contents, length, 0700, error))
+        return NULL;
+    return g_steal_pointer(&copy);
+}
+
+bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error)
+{
+    const char *path = toolchain_library(library, error);
+    if (path == NULL)
+        return false;
+    const bool usable = !bench->portable && scratch_is_plain(path);
+    g_autofree char *loaded = usable ? g_strdup(path) : bench_bring(process, path, library, error);
+    if (loaded != NULL)
+        process_set(process, "LD_PRELOAD=%s", loaded);
+    return loaded != NULL;
+}
+
+/* Small files are copied, since the program may overwrite the results of its last real run. */
+static void copy_small_files(const char *folder, const char *copy)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    goffset total = 0;
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        g_autofree char *from = g_build_filename(folder, name, NULL);
+        g_autofree char *to = g_build_filename(copy, name, NULL);
+        g_autofree char *contents = NULL;
+        gsize length = 0;
+        struct stat about;
+        if (name[0] == '.' || g_str_has_suffix(name, ".cu") || lstat(from, &about) != 0 ||
+            !S_ISREG(about.st_mode) || about.st_size > MAX_COPIED_FILE ||
+            total + about.st_size > MAX_COPIED_TOTAL)
+            continue;
+        total += about.st_size;
+        if (g_file_get_contents(from, &contents, &length, NULL))
+            scratch_write(to, contents, length, about.st_mode & 0777, NULL);
+    }
+}
+
+char *bench_working_folder(Bench *bench, const Process *process)
+{
+    if (g_once_init_enter(&bench->home)) {
+        char *home = scratch_folder(bench->scratch, "home");
+        g_autofree char *parent = g_path_get_dirname(bench->here);
+        g_free(mirror_add_folder(home, parent));
+        mirror_link_surroundings(home, bench->here);
+        g_once_init_leave(&bench->home, home);
+    }
+    g_autofree char *mirrored = mirror_path(bench->home, bench->here);
+    char *folder = g_strconcat(mirrored, "-", strrchr(process->results, '/') + 1, NULL);
+    mkdir(folder, 0700);
+    copy_small_files(bench->here, folder);
+    mirror_link_entries(bench->here, folder);
+    return folder;
+}

@@ -1,0 +1,29 @@
+/* Where builds and runs are laid out, and for which machine. */
+#pragma once
+
+#include "engine/model/settings.h"
+#include "engine/run/process.h"
+#include "engine/run/scratch.h"
+
+typedef struct {
+    const Settings *settings;
+    Scratch *scratch;
+    const char *here; /* the user's current folder */
+    /* The whole scratch folder will be sent elsewhere, so it may hold no link to this machine. */
+    bool portable;
+    char *home; /* a mirror of what surrounds `here`, made when first needed */
+} Bench;
+
+Bench *bench_new(const Settings *settings, bool portable, GError **error);
+void bench_free(Bench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
+
+/* A process with a fresh folder, which finds the toolkit's programs and libraries. */
+Process *bench_process(const Bench *bench, const char *label);
+/* A fresh stand-in for the current folder, in which a program finds its data files, and what it
+ * creates stays ours. */
+char *bench_working_folder(Bench *bench, const Process *process);
+/* Makes the process load one of unrace's libraries. */
+bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error);
+/* Copies a file into the process's folder, and returns the copy's path. */
+char *bench_bring(const Process *process, const char *path, const char *name, GError **error);

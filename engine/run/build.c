@@ -1,0 +1,316 @@
+/* Loose files are mirrored and given to nvcc. A project is copied and builds itself; its nvcc takes
+ * our flags from NVCC_APPEND_FLAGS, and its linker is wrapped so that the CUDA runtime is shared,
+ * which the simulator and the probe need. */
+#include "engine/run/build.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/run/launch.h"
+#include "engine/run/mirror.h"
+#include "engine/run/project.h"
+#include "engine/sim/protocol.h"
+
+enum {
+    BUILD_TIME_LIMIT = 1800,
+    QUOTED_LINES = 40,
+};
+
+static const struct {
+    const char *label;
+    const char *flags[10];
+} FLAVOURS[] = {
+    [FLAVOUR_SIMULATOR] = {"building for the simulator", {SIM_NVCC_FLAGS}},
+    [FLAVOUR_DEBUG] = {"building with -G", {"-G"}},
+    [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo"}},
+    [FLAVOUR_RELEASE] = {"building with -DNDEBUG", {"-DNDEBUG", "-cudart=shared"}},
+};
+
+/* A shared library that comes first leaves nothing for a later libcudart_static.a to define. */
+static const char LINKER[] = "#!/bin/sh\n"
+                             "case \" $* \" in *' -r '* | *' -static '*) exec ld \"$@\" ;; esac\n"
+                             "exec ld --push-state --no-as-needed -lcudart --pop-state \"$@\"\n";
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *digest_of(const Sources *files)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned index = 0; index < sources_count(files); index++) {
+        const SourceFile *file = sources_file(files, index);
+        g_autofree char *text =
+            g_compute_checksum_for_string(G_CHECKSUM_SHA256, file->text, file->length);
+        g_ptr_array_add(
+            parts, g_strdup_printf("%d%s%s", index < sources_unit_count(files), text, file->path));
+    }
+    qsort(parts->pdata, parts->len, sizeof(char *), compare_strings);
+    FOR_EACH (const char, part, parts)
+        g_checksum_update(sum, (const guchar *)part, strlen(part) + 1);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+Version *version_new(const Settings *settings, const Sources *sources, GError **error)
+{
+    g_autoptr(Flags) flags = flags_gather(settings, sources, error);
+    Sources *units = flags != NULL ? launch_wrap(settings->launch, sources, error) : NULL;
+    if (units == NULL)
+        return NULL;
+    Version *version = g_new(Version, 1);
+    Includes *includes = includes_find(units, flags);
+    *version = (Version){sources_ref(sources),       units, g_steal_pointer(&flags), includes,
+                         digest_of(includes->files), NULL};
+    return version;
+}
+
+void version_free(Version *version)
+{
+    sources_unref(version->sources);
+    sources_unref(version->units);
+    flags_free(version->flags);
+    includes_free(version->includes);
+    g_free(version->digest);
+    g_free(version->host_code);
+    g_free(version);
+}
+
+static bool mirror_version(const char *root, const Includes *includes, GError **error)
+{
+    for (unsigned index = 0; index < sources_count(includes->files); index++) {
+        const SourceFile *file = sources_file(includes->files, index);
+        if (!mirror_add_file(root, file->path, file->text, file->length, error))
+            return false;
+    }
+    GHashTableIter links;
+    g_hash_table_iter_init(&links, includes->links);
+    for (void *spelled, *real; g_hash_table_iter_next(&links, &spelled, &real);)
+        mirror_add_link(root, spelled, real);
+    return true;
+}
+
+/* Mirrors a folder that the compiler searches, and returns the path to give it. */
+static char *add_searched(const char *root, const char *folder, GPtrArray *searched)
+{
+    g_ptr_array_add(searched, (char *)g_intern_string(folder));
+    return mirror_add_folder(root, folder);
+}
+
+static void add_include_dirs(Build *build, const Flags *flags, GPtrArray *searched)
+{
+    FOR_EACH (const char, folder, flags->include_dirs) {
+        g_autofree char *path = includes_is_system(folder)
+                                    ? g_strdup(folder)
+                                    : add_searched(build->root, folder, searched);
+        process_add_printf(build->process, "-I%s", path);
+    }
+}
+
+/* nvcc would split a value at commas and let its shell expand it, so those go in a header. */
+static bool add_defines(Build *build, const Flags *flags, GError **error)
+{
+    g_autoptr(GString) header = g_string_new(NULL);
+    FOR_EACH (const char, define, flags->defines) {
+        const char *equals = strchrnul(define, '=');
+        if (scratch_is_plain(define))
+            process_add_printf(build->process, "-D%s", define);
+        else
+            g_string_append_printf(header, "#define %.*s %s\n", (int)(equals - define), define,
+                                   *equals != '\0' ? equals + 1 : "1");
+    }
+    if (header->len == 0)
+        return true;
+    g_autofree char *path = g_build_filename(build->root, "defines.h", NULL);
+    process_add(build->process, "-include", path, NULL);
+    return scratch_write(path, header->str, header->len, 0600, error);
+}
+
+static void add_other_flags(Build *build, const Version *version, GPtrArray *searched)
+{
+    FOR_EACH (const char, word, version->flags->others) {
+        g_autofree char *mirrored = NULL;
+        if (word[0] == '/' && sources_find(version->includes->files, sources_path(word)) != NULL)
+            mirrored = mirror_path(build->root, word);
+        else if (word[0] == '/' && !scratch_is_plain(word) && g_file_test(word, G_FILE_TEST_IS_DIR))
+            mirrored = add_searched(build->root, word, searched);
+        process_add(build->process, mirrored != NULL ? mirrored : word, NULL);
+    }
+}
+
+static bool nvcc_knows_suffix(const char *path)
+{
+    static const char *const suffixes[] = {".cu", ".c", ".cc", ".cpp", ".cxx", NULL};
+    const char *suffix = strrchr(path, '.');
+    return suffix != NULL && g_strv_contains(suffixes, suffix);
+}
+
+static void add_units(Build *build, const Sources *units, GPtrArray *searched)
+{
+    for (unsigned index = 0; index < sources_unit_count(units); index++) {
+        const char *path = sources_file(units, index)->path;
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autofree char *mirrored = mirror_path(build->root, path);
+        g_free(add_searched(build->root, folder, searched));
+        if (!nvcc_knows_suffix(path))
+            process_add(build->process, "-x=cu", NULL);
+        process_add(build->process, mirrored, NULL);
+    }
+}
+
+static void add_target(Build *build, const Flags *flags, bool device_only)
+{
+    process_add_all(build->process, FLAVOURS[build->flavour].flags);
+    if (build->flavour != FLAVOUR_SIMULATOR && flags->targets->len == 0)
+        process_add(build->process, "-arch=native", NULL);
+    else if (build->flavour != FLAVOUR_SIMULATOR)
+        process_add_all(build->process, (const char **)flags->targets->pdata);
+    if (device_only)
+        process_add(build->process, "-ptx", NULL);
+    else if (!flags_need_device_link(flags))
+        process_add(build->process, "--no-device-link", NULL);
+}
+
+static bool prepare_files(const Bench *bench, Build *build, const Version *version,
+                          bool device_only, GError **error)
+{
+    if (!mirror_version(build->root, version->includes, error))
+        return false;
+    Process *process = build->process;
+    g_autoptr(GPtrArray) searched = g_ptr_array_new();
+    process->folder = mirror_add_folder(build->root, bench->here);
+    build->product = g_build_filename(build->root, device_only ? "device.ptx" : "program", NULL);
+    process_add(process, "nvcc", "-o", build->product, NULL);
+    process_add_printf(process, "-Xcompiler=-fmacro-prefix-map=%s/=", process->folder);
+    add_target(build, version->flags, device_only);
+    add_include_dirs(build, version->flags, searched);
+    add_units(build, version->units, searched);
+    add_other_flags(build, version, searched);
+    /* For a header that is named by a macro, which includes_find() cannot see. */
+    FOR_EACH (const char, folder, searched) {
+        g_autofree char *copy = mirror_path(build->root, folder);
+        if (!bench->portable)
+            mirror_link_entries(folder, copy);
+    }
+    return add_defines(build, version->flags, error);
+}
+
+static bool steer(const Bench *bench, Process *process, Flavour flavour, const char *more,
+                  GError **error)
+{
+    const char *users = bench->portable ? NULL : g_getenv("NVCC_APPEND_FLAGS");
+    g_autofree char *ours = g_strjoinv(" ", (char **)FLAVOURS[flavour].flags);
+    process_set(process, "NVCC_APPEND_FLAGS=%s %s %s", users != NULL ? users : "", ours, more);
+    if (!g_strv_contains(FLAVOURS[flavour].flags, "-cudart=shared"))
+        return true;
+    g_autofree char *linker = process_path(process, "ld");
+    process_set(process, "COMPILER_PATH=%s", process->results);
+    return scratch_write(linker, LINKER, -1, 0700, error);
+}
+
+bool build_steer(const Bench *bench, Process *process, Flavour flavour, GError **error)
+{
+    return steer(bench, process, flavour, "", error);
+}
+
+/* -v shows the project's flags, and the table of --time shows that nvcc ran at all. */
+static bool prepare_project(const Bench *bench, Build *build, const Version *version, Job *job,
+                            GError **error)
+{
+    build->project = project_copy(bench, build->root, version->sources, job, error);
+    if (build->project == NULL)
+        return false;
+    project_add_command(bench, build->process, build->project, bench->settings->build_command);
+    g_autofree char *witness = g_strdup_printf("-v --time=%s/phases", build->process->results);
+    return steer(bench, build->process, build->flavour, witness, error);
+}
+
+Build *build_new(const Bench *bench, const Version *version, Flavour flavour, bool device_only,
+                 Job *job, GError **error)
+{
+    g_autoptr(Build) build = g_new0(Build, 1);
+    build->flavour = flavour;
+    build->root = scratch_folder(bench->scratch, "build");
+    build->process = bench_process(bench, FLAVOURS[flavour].label);
+    build->process->time_limit = MAX(BUILD_TIME_LIMIT, bench->settings->time_limit);
+    const bool ready = bench->settings->build_command != NULL
+                           ? prepare_project(bench, build, version, job, error)
+                           : prepare_files(bench, build, version, device_only, error);
+    return ready ? g_steal_pointer(&build) : NULL;
+}
+
+void build_free(Build *build)
+{
+    scratch_discard(build->root);
+    scratch_discard(build->process->results);
+    process_free(build->process);
+    g_free(build->root);
+    g_free(build->product);
+    g_free(build->project);
+    g_free(build);
+}
+
+char *build_log(const Build *build)
+{
+    GString *log = process_read(build->process, "output");
+    g_autoptr(GString) errors = process_read(build->process, "errors");
+    g_string_append(log, errors->str);
+    mirror_restore(log);
+    return g_string_free(log, FALSE);
+}
+
+/* The lines meant for people, from the first error on. */
+static char *complaints(const Bench *bench, const Build *build)
+{
+    g_autofree char *log = build_log(build);
+    g_autofree char *here = g_strconcat(bench->here, "/", NULL);
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    char **line = lines;
+    while (*line != NULL && (**line == '#' || strstr(*line, "error") == NULL ||
+                             strstr(*line, "ld returned") != NULL))
+        line++;
+    GString *kept = g_string_new(NULL);
+    unsigned count = 0;
+    for (line = *line != NULL ? line : lines; *line != NULL && count < QUOTED_LINES; line++) {
+        if (**line == '\0' || g_str_has_prefix(*line, "#$ ") || g_str_has_prefix(*line, "# --"))
+            continue;
+        g_string_append_printf(kept, "\n%s",
+                               *line + (g_str_has_prefix(*line, here) ? strlen(here) : 0));
+        count++;
+    }
+    return g_string_free(kept, FALSE);
+}
+
+static char *failure_summary(const Bench *bench, const Build *build, const char *said)
+{
+    const Settings *settings = bench->settings;
+    if (build->process->end == PROCESS_OUT_OF_TIME)
+        return g_strdup_printf("the build did not end within %u s", build->process->time_limit);
+    if (build->project != NULL)
+        return g_strdup_printf("the build command '%s' failed with status %d",
+                               settings->build_command, build->process->status);
+    if (settings->launch != NULL && strstr(said, LAUNCH_DRIVER) != NULL)
+        return g_strdup_printf("the launch line '%s' does not match the kernel", settings->launch);
+    return g_strdup(strstr(said, "undefined reference") != NULL ? "the program does not link"
+                                                                : "the program does not compile");
+}
+
+bool build_check(const Bench *bench, const Build *build, GError **error)
+{
+    g_autofree char *said = complaints(bench, build);
+    if (!process_succeeded(build->process)) {
+        g_autofree char *summary = failure_summary(bench, build, said);
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "%s%s", summary, said);
+        return false;
+    }
+    g_autoptr(GString) phases = process_read(build->process, "phases");
+    if (build->project != NULL && phases->len == 0) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD,
+                    "the build command '%s' never ran nvcc, so it did not rebuild the program%s",
+                    bench->settings->build_command, said);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/* The compiler flags of the user's program, gathered from the settings, a compile_commands.json or
+ * the log of the project's own build, and sorted by what unrace must do with them. */
+#pragma once
+
+#include "engine/model/settings.h"
+#include "engine/model/sources.h"
+
+/* Each array holds strings and is NULL-terminated, so its `pdata` serves as a list in Settings. */
+typedef struct {
+    GPtrArray *include_dirs; /* absolute */
+    GPtrArray *defines;      /* "NAME" or "NAME=VALUE" */
+    GPtrArray *targets;      /* -arch, -code and -gencode, which the simulator's build replaces */
+    GPtrArray *others;       /* any that names an existing file or folder is absolute */
+    GPtrArray *units;        /* the CUDA files that a build log shows being compiled */
+} Flags;
+
+/* Those of the settings, and of their database's entries for the units of `sources`. */
+Flags *flags_gather(const Settings *settings, const Sources *sources, GError **error);
+void flags_free(Flags *flags);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
+
+/* Adds what the output of `nvcc -v` shows. */
+void flags_add_build_log(Flags *flags, const char *log);
+/* Whether the program is built with relocatable device code. */
+bool flags_need_device_link(const Flags *flags);

@@ -1,0 +1,126 @@
+// What a generated main() uses to make a kernel's buffers and to report on the launch.
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <type_traits>
+
+namespace unrace_launch {
+
+// The number type that T is made of: itself, or the x of a vector type such as float4.
+template <typename T, typename = void> struct Scalar {
+    typedef T type;
+};
+template <typename T> struct Scalar<T, decltype(void(T::x), void(T::y))> {
+    typedef decltype(T::x) type;
+};
+
+inline void check(cudaError_t status)
+{
+    if (status != cudaSuccess) {
+        fprintf(stderr, "the launch failed: %s\n", cudaGetErrorString(status));
+        exit(1);
+    }
+}
+
+// A struct that is no number stays zero.
+template <typename S> void set(S *element, double value, std::true_type)
+{
+    *element = static_cast<S>(value);
+}
+template <typename S> void set(S *, double, std::false_type)
+{
+}
+
+template <typename T> T *from_bytes(size_t count, const void *bytes, size_t size)
+{
+    if (size != count * sizeof(T)) {
+        fprintf(stderr, "a buffer needs %zu bytes, but its file has %zu\n", count * sizeof(T), size);
+        exit(1);
+    }
+    void *device = nullptr;
+    check(cudaMalloc(&device, size));
+    check(cudaMemcpy(device, bytes, size, cudaMemcpyHostToDevice));
+    return static_cast<T *>(device);
+}
+
+template <typename T, typename Next> T *generate(size_t count, Next next)
+{
+    typedef typename std::remove_cv<typename Scalar<T>::type>::type S;
+    const size_t size = count * sizeof(T);
+    S *host = static_cast<S *>(calloc(size + 1, 1));
+    if (host == nullptr)
+        check(cudaErrorMemoryAllocation);
+    for (size_t index = 0; index < size / sizeof(S); index++)
+        set(host + index, next(index), std::is_convertible<double, S>());
+    T *device = from_bytes<T>(count, host, size);
+    free(host);
+    return device;
+}
+
+template <typename T> T *constant(size_t count, double value)
+{
+    return generate<T>(count, [=](size_t) { return value; });
+}
+
+template <typename T> T *iota(size_t count)
+{
+    return generate<T>(count, [](size_t index) { return double(index); });
+}
+
+// Uniform from `low` up to, but without, `high`.
+template <typename T> T *random(size_t count, unsigned long long seed, double low, double high)
+{
+    const bool whole = std::is_integral<typename Scalar<T>::type>::value;
+    return generate<T>(count, [&](size_t) {
+        seed = seed * 6364136223846793005ull + 1442695040888963407ull;
+        const double step = double((seed ^ seed >> 29) * 0xbf58476d1ce4e5b9ull >> 40) / (1 << 24);
+        return low + (whole ? double((long long)(step * (high - low))) : step * (high - low));
+    });
+}
+
+template <typename T> T *random(size_t count, unsigned long long seed)
+{
+    typedef typename std::remove_cv<typename Scalar<T>::type>::type S;
+    const double high = std::is_same<S, bool>::value ? 2 : std::is_integral<S>::value ? 16 : 1;
+    return random<T>(count, seed, 0, high);
+}
+
+template <typename T> T *from_numbers(size_t count, const char *text, size_t)
+{
+    return generate<T>(count, [&](size_t index) {
+        const char *start = text + strspn(text, ",; \t\r\n");
+        const double value = strtod(start, const_cast<char **>(&text));
+        if (text == start) {
+            fprintf(stderr, "a buffer's file has only %zu numbers\n", index);
+            exit(1);
+        }
+        return value;
+    });
+}
+
+inline void finish()
+{
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+}
+
+// Prints the start of a buffer of plain numbers.
+template <typename T> void show(const char *name, const T *device, size_t count, std::true_type)
+{
+    T first[8];
+    const size_t shown = count < 8 ? count : 8;
+    check(cudaMemcpy(first, device, shown * sizeof(T), cudaMemcpyDeviceToHost));
+    printf("%s:", name);
+    for (size_t index = 0; index < shown; index++)
+        printf(std::is_integral<T>::value ? " %.0f" : " %.4g", double(first[index]));
+    puts(shown < count ? " ..." : "");
+}
+template <typename T> void show(const char *, const T *, size_t, std::false_type)
+{
+}
+template <typename T> void show(const char *name, const T *device, size_t count)
+{
+    show(name, device, count, std::is_arithmetic<T>());
+}
+
+} // namespace unrace_launch

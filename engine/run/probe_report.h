@@ -1,0 +1,7 @@
+/* Reads the probe's report, whose format is in engine/probe/protocol.h. */
+#pragma once
+
+#include "engine/model/outcome.h"
+
+/* Adds its launches and buffers to `outcome`, as far as they can be read. */
+void probe_report_read(const char *path, Outcome *outcome);

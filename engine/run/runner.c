@@ -1,0 +1,276 @@
+/* Decides where each request runs. Those for this machine go to the workshop, on a thread each; the
+ * others make one trip together, so that a queue is waited in once. With a GPU elsewhere the
+ * simulator stays here; where it is the only detector, it is what gets sent. */
+#include "engine/run/runner.h"
+
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/run/machine.h"
+#include "engine/run/remote.h"
+#include "engine/run/toolchain.h"
+#include "engine/run/workshop.h"
+
+struct Runner {
+    const Settings *settings;
+    Workshop *workshop;
+    bool gpu, simulator;
+    char *device_name;
+    GMutex lock;
+    char *build_log;
+};
+
+/* One request on its way. */
+typedef struct {
+    Runner *runner;
+    const Version *version;
+    const RunRequest *request;
+    Flavour flavour;
+    Job *job;
+    GThread *thread;
+    Outcome *outcome;
+    GError *error;
+} Errand;
+
+static bool check_machine(const Settings *settings, const Machine *machine, GError **error)
+{
+    g_autofree char *name = remote_is_set(settings) ? remote_name(settings) : NULL;
+    g_autofree char *where = g_strconcat(name != NULL ? " through " : "", name, NULL);
+    if (!machine->has_nvcc)
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                    "nvcc was not found%s: that machine needs the CUDA Toolkit", where);
+    else if (settings->device == DEVICE_GPU && machine->gpu == NULL)
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                    "no GPU was found%s; --device cpu uses the simulator", where);
+    else if (settings->device == DEVICE_GPU && !machine->has_sanitizer)
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                    "compute-sanitizer was not found%s: install it with the CUDA Toolkit, or use "
+                    "--device cpu",
+                    where);
+    else
+        return true;
+    return false;
+}
+
+static char *device_name(const Runner *runner, const Machine *machine)
+{
+    const Settings *settings = runner->settings;
+    g_autofree char *name = remote_is_set(settings) ? remote_name(settings) : NULL;
+    g_autofree char *where = g_strconcat(name != NULL ? " via " : "", name, NULL);
+    if (!runner->gpu)
+        return g_strconcat("simulator", where, NULL);
+    return g_strdup_printf("%s%s · racecheck%s", machine->gpu, where,
+                           runner->simulator ? " + simulator" : "");
+}
+
+Runner *runner_new(const Settings *settings, Job *job, GError **error)
+{
+    Machine machine = {.has_nvcc = true};
+    if (toolchain_nvcc(error) == NULL ||
+        (settings->device != DEVICE_CPU && !machine_inspect(settings, &machine, job, error)) ||
+        !check_machine(settings, &machine, error))
+        return NULL;
+    Workshop *workshop = workshop_new(settings, error);
+    if (workshop == NULL)
+        return NULL;
+    Runner *runner = g_new0(Runner, 1);
+    runner->settings = settings;
+    runner->workshop = workshop;
+    runner->gpu = machine.gpu != NULL && machine.has_sanitizer;
+    runner->simulator = settings->device != DEVICE_GPU;
+    runner->device_name = device_name(runner, &machine);
+    g_mutex_init(&runner->lock);
+    return runner;
+}
+
+void runner_free(Runner *runner)
+{
+    workshop_free(runner->workshop);
+    g_mutex_clear(&runner->lock);
+    g_free(runner->device_name);
+    g_free(runner->build_log);
+    g_free(runner);
+}
+
+bool runner_uses_gpu(const Runner *runner)
+{
+    return runner->gpu;
+}
+
+bool runner_uses_simulator(const Runner *runner)
+{
+    return runner->simulator;
+}
+
+const char *runner_device_name(const Runner *runner)
+{
+    return runner->device_name;
+}
+
+char *runner_build_log(Runner *runner)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    return g_strdup(runner->build_log);
+}
+
+static void keep_build_log(Runner *runner, char *log)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    if (log != NULL) {
+        g_free(runner->build_log);
+        runner->build_log = log;
+    }
+}
+
+static void *run_here(void *data)
+{
+    Errand *errand = data;
+    char *log = NULL;
+    errand->outcome = workshop_run(errand->runner->workshop, errand->version, errand->flavour,
+                                   errand->request, &log, errand->job, &errand->error);
+    keep_build_log(errand->runner, log);
+    return NULL;
+}
+
+static bool travels(const Errand *errand)
+{
+    const Runner *runner = errand->runner;
+    return remote_is_set(runner->settings) && errand->flavour != FLAVOUR_NONE &&
+           (errand->flavour != FLAVOUR_SIMULATOR || !runner->gpu);
+}
+
+/* Of a program that ran elsewhere, for a request that wanted it to have our streams. */
+static bool pass_on(const Bench *bench, const Trial *trial, Job *job, GError **error)
+{
+    g_autoptr(Process) process = bench_process(bench, "showing the output");
+    process->folder = g_strdup(trial->process->results);
+    process->pass_through = true;
+    process_add(process, "sh", "-c", "cat output; cat errors >&2", NULL);
+    return process_run(process, job, error);
+}
+
+static Build *find_build(const GPtrArray *builds, Flavour flavour)
+{
+    FOR_EACH (Build, build, builds)
+        if (build->flavour == flavour)
+            return build;
+    return NULL;
+}
+
+static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtrArray *trials,
+                 GError **error)
+{
+    FOR_EACH (const Errand, errand, errands) {
+        Build *build = find_build(builds, errand->flavour);
+        if (build == NULL) {
+            build = build_new(bench, errand->version, errand->flavour, false, errand->job, error);
+            if (build == NULL)
+                return false;
+            g_ptr_array_add(builds, build);
+        }
+        Trial *trial =
+            trial_new(bench, errand->version, build, NULL, errand->request, errand->job, error);
+        if (trial == NULL)
+            return false;
+        g_ptr_array_add(trials, trial);
+    }
+    return true;
+}
+
+static bool travel(const Bench *bench, const GPtrArray *errands, const GPtrArray *builds,
+                   const GPtrArray *trials, Job *job, GError **error)
+{
+    g_autoptr(GPtrArray) first = g_ptr_array_new();
+    g_autoptr(GPtrArray) then = g_ptr_array_new();
+    g_autoptr(GPtrArray) needs = g_ptr_array_new();
+    FOR_EACH (const Build, build, builds)
+        g_ptr_array_add(first, build->process);
+    FOR_EACH (const Trial, trial, trials)
+        g_ptr_array_add(then, trial->process);
+    FOR_EACH (const Errand, errand, errands)
+        g_ptr_array_add(needs, find_build(builds, errand->flavour)->process);
+    return remote_run(bench, first, then, needs, job, error);
+}
+
+static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GError **error)
+{
+    g_autoptr(Bench) bench = bench_new(runner->settings, true, error);
+    g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
+    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    if (bench == NULL || !pack(bench, errands, builds, trials, error) ||
+        !travel(bench, errands, builds, trials, job, error))
+        return false;
+    FOR_EACH (const Build, build, builds) {
+        if (!build_check(bench, build, error))
+            return false;
+        keep_build_log(runner, build->project != NULL ? build_log(build) : NULL);
+    }
+    for (unsigned index = 0; index < errands->len; index++) {
+        const Trial *trial = trials->pdata[index];
+        if (trial->request.pass_through && !pass_on(bench, trial, job, error))
+            return false;
+        ((Errand *)errands->pdata[index])->outcome = trial_outcome(trial, job);
+    }
+    return true;
+}
+
+/* Beside a GPU, a program that builds for the GPU alone only leaves the simulator out. */
+static void excuse_simulator(Errand *errand)
+{
+    if (!errand->runner->gpu || errand->flavour != FLAVOUR_SIMULATOR ||
+        !g_error_matches(errand->error, UNRACE_ERROR, UNRACE_ERROR_BUILD))
+        return;
+    errand->outcome = outcome_new();
+    outcome_add_fault(
+        errand->outcome, FAULT_UNSUPPORTED,
+        "the program does not build for the simulator, which has compute capability 8.0");
+    g_clear_error(&errand->error);
+}
+
+static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GError **error)
+{
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    for (Errand *errand = errands; errand < errands + count; errand++) {
+        if (errand->thread != NULL)
+            g_thread_join(errand->thread);
+        excuse_simulator(errand);
+        if (errand->outcome != NULL)
+            g_ptr_array_add(outcomes, errand->outcome);
+        if (failure == NULL)
+            failure = g_steal_pointer(&errand->error);
+        g_clear_error(&errand->error);
+    }
+    if (failure == NULL)
+        return g_steal_pointer(&outcomes);
+    g_propagate_error(error, failure);
+    return NULL;
+}
+
+GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunRequest *requests,
+                          unsigned count, Job *job, GError **error)
+{
+    g_autoptr(Version) version = version_new(runner->settings, sources, error);
+    if (version == NULL)
+        return NULL;
+    g_autofree Errand *errands = g_new0(Errand, count);
+    g_autoptr(GPtrArray) travelling = g_ptr_array_new();
+    for (unsigned index = 0; index < count; index++) {
+        Errand *errand = &errands[index];
+        const Flavour flavour = trial_flavour(runner->settings, requests[index].tool, runner->gpu);
+        *errand = (Errand){runner, version, &requests[index], flavour, .job = job};
+        if (travels(errand))
+            g_ptr_array_add(travelling, errand);
+        else
+            errand->thread = g_thread_new("run", run_here, errand);
+    }
+    GError *failure = NULL;
+    if (travelling->len > 0)
+        run_elsewhere(runner, travelling, job, &failure);
+    return collect(errands, count, failure, error);
+}
+
+Outcome *runner_run(Runner *runner, const Sources *sources, const RunRequest *request, Job *job,
+                    GError **error)
+{
+    g_autoptr(GPtrArray) outcomes = runner_run_all(runner, sources, request, 1, job, error);
+    return outcomes != NULL ? g_ptr_array_steal_index(outcomes, 0) : NULL;
+}

@@ -1,0 +1,324 @@
+/* Each tool is a row of a table: its build, what it puts in front of the program, and the reader of
+ * the file "report" that it leaves. How the program ended is judged alike for all of them. */
+#include "engine/run/trial.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/probe/protocol.h"
+#include "engine/run/counters.h"
+#include "engine/run/device_output.h"
+#include "engine/run/mirror.h"
+#include "engine/run/probe_report.h"
+#include "engine/run/project.h"
+#include "engine/run/records.h"
+#include "engine/run/sanitizer.h"
+#include "engine/run/toolchain.h"
+#include "engine/sim/protocol.h"
+
+enum {
+    LOGGED_BYTES = 4000
+};
+
+typedef struct {
+    const char *label;
+    Flavour flavour;
+    bool (*prepare)(const Bench *bench, Trial *trial, const char *report, GError **error);
+    void (*read)(const char *report, Outcome *outcome);
+} ToolRow;
+
+static char *simulator_progress(const Process *process)
+{
+    g_autofree char *report = process_path(process, "report");
+    return records_progress(report);
+}
+
+static bool prepare_simulator(const Bench *bench, Trial *trial, const char *report, GError **error)
+{
+    static const char *const orders[] = {
+        [ORDER_ROUND_ROBIN] = "round-robin",
+        [ORDER_LOWEST_FIRST] = "lowest-first",
+        [ORDER_HIGHEST_FIRST] = "highest-first",
+        [ORDER_RANDOM] = "random",
+    };
+    const Settings *settings = bench->settings;
+    const RunRequest *request = &trial->request;
+    Process *process = trial->process;
+    process_set(process, SIM_ENV_RECORDS "=%s", report);
+    process_set(process, SIM_ENV_ORDER "=%s", orders[request->order]);
+    process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
+    if (request->buffers)
+        process_set(process, SIM_ENV_BUFFERS "=1");
+    if (request->trace != NULL) {
+        g_autofree char *trace = records_trace_setting(request->trace);
+        process_set(process, SIM_ENV_TRACE "=%s", trace);
+    }
+    if (settings->kernels != NULL && settings->kernels[0] != NULL) {
+        g_autofree char *kernels = g_strjoinv(",", settings->kernels);
+        process_set(process, SIM_ENV_KERNELS "=%s", kernels);
+    }
+    if (settings->max_launches > 0)
+        process_set(process, SIM_ENV_MAX_LAUNCHES "=%u", settings->max_launches);
+    process->progress = request->pass_through ? NULL : simulator_progress;
+    return bench_preload(bench, process, "libunrace-sim.so", error);
+}
+
+static const char *tool_path(const Bench *bench, const char *name)
+{
+    const char *path = bench->portable ? NULL : toolchain_program(name);
+    return path != NULL ? path : name;
+}
+
+static bool prepare_sanitizer(const Bench *bench, Trial *trial, const char *report,
+                              G_GNUC_UNUSED GError **error)
+{
+    const Settings *settings = bench->settings;
+    Process *process = trial->process;
+    process_add(process, tool_path(bench, "compute-sanitizer"), "--tool",
+                trial->request.tool == TOOL_SYNCCHECK ? "synccheck" : "racecheck", "--log-file",
+                report, "--print-limit", "0", "--strip-paths", "no", "--show-backtrace", "device",
+                "--target-processes", "all", NULL);
+    for (char **kernel = settings->kernels; kernel != NULL && *kernel != NULL; kernel++) {
+        process_add(process, "--kernel-name", NULL);
+        process_add_printf(process, "kns=%s", *kernel);
+    }
+    if (settings->max_launches > 0)
+        process_add_printf(process, "--launch-count=%u", settings->max_launches);
+    return true;
+}
+
+static bool prepare_probe(const Bench *bench, Trial *trial, const char *report, GError **error)
+{
+    process_set(trial->process, PROBE_ENV_REPORT "=%s", report);
+    if (trial->request.buffers)
+        process_set(trial->process, PROBE_ENV_BUFFERS "=1");
+    return bench_preload(bench, trial->process, "libunrace-probe.so", error);
+}
+
+static bool prepare_counters(const Bench *bench, Trial *trial, const char *report,
+                             G_GNUC_UNUSED GError **error)
+{
+    process_add(trial->process, tool_path(bench, "ncu"), "--log-file", report, NULL);
+    counters_add_options(trial->process);
+    return true;
+}
+
+static void read_racecheck(const char *report, Outcome *outcome)
+{
+    sanitizer_read_file(report, DETECTOR_RACECHECK, outcome);
+}
+
+static void read_optimised(const char *report, Outcome *outcome)
+{
+    sanitizer_read_file(report, DETECTOR_RACECHECK_OPTIMISED, outcome);
+}
+
+static const ToolRow TOOLS[] = {
+    [TOOL_SIMULATOR] = {"simulating", FLAVOUR_SIMULATOR, prepare_simulator, records_read},
+    [TOOL_RACECHECK] = {"running racecheck", FLAVOUR_DEBUG, prepare_sanitizer, read_racecheck},
+    [TOOL_RACECHECK_OPTIMISED] = {"running racecheck on the optimised build", FLAVOUR_OPTIMISED,
+                                  prepare_sanitizer, read_optimised},
+    [TOOL_SYNCCHECK] = {"running synccheck", FLAVOUR_DEBUG, prepare_sanitizer, read_racecheck},
+    [TOOL_PROBE] = {"timing the kernels", FLAVOUR_RELEASE, prepare_probe, probe_report_read},
+    [TOOL_GPU] = {"running on the GPU", FLAVOUR_OPTIMISED, NULL, NULL},
+    [TOOL_COUNTERS] = {"reading the counters", FLAVOUR_RELEASE, prepare_counters, counters_read},
+    [TOOL_TEST] = {"running the test command", FLAVOUR_NONE, NULL, NULL},
+    [TOOL_REFERENCE] = {"running the reference", FLAVOUR_NONE, NULL, NULL},
+};
+
+Flavour trial_flavour(const Settings *settings, Tool tool, bool on_gpu)
+{
+    if (tool == TOOL_TEST || (tool == TOOL_REFERENCE && settings->build_command != NULL))
+        return on_gpu ? FLAVOUR_OPTIMISED : FLAVOUR_SIMULATOR;
+    return TOOLS[tool].flavour;
+}
+
+/* Another machine gets the files that the arguments name, alone or after an '='. */
+static bool add_travelling_argument(const Bench *bench, Process *process, const char *argument,
+                                    GError **error)
+{
+    const char *equals = argument[0] == '-' ? strchr(argument, '=') : NULL;
+    const char *name = equals != NULL ? equals + 1 : argument;
+    g_autofree char *path = g_canonicalize_filename(name, bench->here);
+    g_autofree char *contents = NULL;
+    gsize length = 0;
+    const bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+                         g_file_get_contents(path, &contents, &length, NULL);
+    g_autofree char *mirrored = mirror_path(process->results, path);
+    process_add_printf(process, "%.*s%s", (int)(name - argument), argument,
+                       is_file && name[0] == '/' ? mirrored : name);
+    return !is_file || mirror_add_file(process->results, path, contents, length, error);
+}
+
+static bool add_program(Bench *bench, Trial *trial, const Build *build, GError **error)
+{
+    const Settings *settings = bench->settings;
+    Process *process = trial->process;
+    char **arguments = settings->arguments;
+    if (build->project != NULL) {
+        const bool has_arguments = arguments != NULL && arguments[0] != NULL;
+        g_autofree char *command =
+            g_strconcat(settings->run_command, has_arguments ? " \"$@\"" : NULL, NULL);
+        project_add_command(bench, process, build->project, command);
+    } else {
+        process_add(process, build->product, NULL);
+    }
+    if (build->project == NULL && bench->portable) {
+        process->folder = mirror_add_folder(process->results, bench->here);
+        for (; arguments != NULL && *arguments != NULL; arguments++)
+            if (!add_travelling_argument(bench, process, *arguments, error))
+                return false;
+    } else if (build->project == NULL && !trial->request.pass_through) {
+        trial->working_folder = bench_working_folder(bench, process);
+        process->folder = g_strdup(trial->working_folder);
+    }
+    process_add_all(process, (const char **)arguments);
+    return true;
+}
+
+/* Without a build command, a test may use the built program or compile the files itself. */
+static bool add_test(const Bench *bench, Trial *trial, const Version *version, const Build *build,
+                     Job *job, GError **error)
+{
+    Process *process = trial->process;
+    g_autofree char *folder = build->project != NULL ? g_strdup(build->project)
+                                                     : project_copy(bench, process->results,
+                                                                    version->sources, job, error);
+    g_autofree char *report = process_path(process, "report");
+    if (folder == NULL || (trial->simulated && !prepare_simulator(bench, trial, report, error)))
+        return false;
+    if (build->product != NULL)
+        process_set(process, "UNRACE_PROGRAM=%s", build->product);
+    project_add_command(bench, process, folder, bench->settings->test_command);
+    return build_steer(bench, process, build->flavour, error);
+}
+
+static void add_reference(Bench *bench, Trial *trial, const Build *build)
+{
+    if (build == NULL)
+        trial->working_folder = bench_working_folder(bench, trial->process);
+    project_add_command(bench, trial->process,
+                        build != NULL ? build->project : trial->working_folder,
+                        bench->settings->reference);
+}
+
+static bool add_input(const Bench *bench, Process *process, GError **error)
+{
+    const char *input = bench->settings->input;
+    if (input == NULL)
+        return true;
+    process->input =
+        bench->portable ? bench_bring(process, input, "input", error) : g_strdup(input);
+    return process->input != NULL;
+}
+
+static bool add_command(Bench *bench, Trial *trial, const Version *version, const Build *build,
+                        Job *job, GError **error)
+{
+    const ToolRow *row = &TOOLS[trial->request.tool];
+    if (trial->request.tool == TOOL_TEST)
+        return add_test(bench, trial, version, build, job, error);
+    if (trial->request.tool == TOOL_REFERENCE) {
+        add_reference(bench, trial, build);
+        return true;
+    }
+    g_autofree char *report = process_path(trial->process, "report");
+    return (row->prepare == NULL || row->prepare(bench, trial, report, error)) &&
+           add_program(bench, trial, build, error);
+}
+
+Trial *trial_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
+                 const RunRequest *request, Job *job, GError **error)
+{
+    const unsigned limit = bench->settings->time_limit;
+    g_autoptr(Trial) trial = g_new0(Trial, 1);
+    trial->request = *request;
+    trial->simulated = build != NULL && build->flavour == FLAVOUR_SIMULATOR;
+    trial->process = bench_process(bench, TOOLS[request->tool].label);
+    trial->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
+    trial->process->pass_through = request->pass_through && !bench->portable;
+    if (ptx != NULL)
+        process_set(trial->process, SIM_ENV_PTX "=%s", ptx);
+    if (!add_command(bench, trial, version, build, job, error) ||
+        !add_input(bench, trial->process, error))
+        return NULL;
+    return g_steal_pointer(&trial);
+}
+
+void trial_free(Trial *trial)
+{
+    scratch_discard(trial->process->results);
+    if (trial->working_folder != NULL)
+        scratch_discard(trial->working_folder);
+    process_free(trial->process);
+    g_free(trial->working_folder);
+    g_free(trial);
+}
+
+/* Ours goes first: it is the cause of whatever the tool made of the program's end. */
+G_GNUC_PRINTF(3, 4)
+static void cut_short(Outcome *outcome, FaultKind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    outcome_add_fault(outcome, kind, "%s", message);
+    GPtrArray *faults = outcome->faults;
+    g_ptr_array_insert(faults, 0, g_ptr_array_steal_index(faults, faults->len - 1));
+    outcome->complete = false;
+}
+
+static void judge_ending(const Trial *trial, Outcome *outcome)
+{
+    const Process *process = trial->process;
+    const Tool tool = trial->request.tool;
+    const char *who = tool == TOOL_TEST        ? "the test command"
+                      : tool == TOOL_REFERENCE ? "the reference command"
+                                               : "the program";
+    const int signal_number = process->status - 128;
+    g_autofree char *words = process_last_words(process);
+    if (process->end == PROCESS_OUT_OF_TIME)
+        cut_short(outcome, FAULT_LIMIT, "%s did not end within %u s; --time-limit raises that", who,
+                  process->time_limit);
+    else if (process->end == PROCESS_TOO_MUCH_OUTPUT)
+        cut_short(outcome, FAULT_LIMIT, "%s printed more than %d MB, the limit for output", who,
+                  PROCESS_OUTPUT_LIMIT >> 20);
+    else if (process->status != 0 && (tool == TOOL_TEST || tool == TOOL_REFERENCE))
+        cut_short(outcome, FAULT_CHECK, "%s failed with status %d%s%s", who, process->status,
+                  *words != '\0' ? ": " : "", words);
+    else if (signal_number > 0 && signal_number <= SIGSYS && outcome->faults->len == 0)
+        cut_short(outcome, FAULT_CRASH, "the program crashed: %s", sigdescr_np(signal_number));
+    else if (signal_number > 0 && signal_number <= SIGSYS)
+        outcome->complete = false;
+}
+
+static void log_start(Job *job, const GString *text)
+{
+    g_autofree char *start = g_strndup(text->str, MIN(text->len, LOGGED_BYTES));
+    job_log(job, g_strchomp(start));
+}
+
+Outcome *trial_outcome(const Trial *trial, Job *job)
+{
+    const Process *process = trial->process;
+    const ToolRow *row = &TOOLS[trial->request.tool];
+    Outcome *outcome = outcome_new();
+    g_autoptr(GString) output = process_read(process, "output");
+    g_autoptr(GString) errors = process_read(process, "errors");
+    g_autofree char *report = process_path(process, "report");
+    g_string_append_len(outcome->output, output->str, output->len);
+    g_string_append_len(outcome->errors, errors->str, errors->len);
+    outcome->complete = true;
+    if (row->read != NULL)
+        row->read(report, outcome);
+    outcome->exit_status = process->status;
+    if (!trial->simulated)
+        device_output_read(outcome);
+    judge_ending(trial, outcome);
+    mirror_restore_outcome(outcome);
+    log_start(job, outcome->output);
+    log_start(job, outcome->errors);
+    return outcome;
+}

@@ -1,0 +1,14 @@
+/* Builds and runs on this machine. It keeps recent builds, lets no more processes run at once than
+ * there are cores, and gives timed runs the GPU to themselves. Thread-safe. */
+#pragma once
+
+#include "engine/run/trial.h"
+
+typedef struct Workshop Workshop;
+
+Workshop *workshop_new(const Settings *settings, GError **error);
+void workshop_free(Workshop *workshop);
+
+/* Stores a project's build log in `log`, if this call built it. */
+Outcome *workshop_run(Workshop *workshop, const Version *version, Flavour flavour,
+                      const RunRequest *request, char **log, Job *job, GError **error);
