@@ -9,17 +9,6 @@
 #include "engine/run/process.h"
 #include "engine/run/scratch.h"
 
-static GPtrArray *changed_files(const Sources *before, const Sources *after)
-{
-    GPtrArray *changed = g_ptr_array_new();
-    for (unsigned index = 0; index < sources_count(after); index++) {
-        const SourceFile *file = sources_file(after, index);
-        if (!source_file_is_as_in(file, before))
-            g_ptr_array_add(changed, (void *)file);
-    }
-    return changed;
-}
-
 static gsize common_length(const char *folder, const char *path)
 {
     gsize common = 0;
@@ -79,7 +68,7 @@ static bool append_diff(GString *diff, Scratch *scratch, const SourceFile *old,
 
 char *diff_sources(const Sources *before, const Sources *after, GError **error)
 {
-    g_autoptr(GPtrArray) changed = changed_files(before, after);
+    g_autoptr(GPtrArray) changed = sources_changed(before, after);
     if (changed->len == 0)
         return g_strdup("");
     g_autoptr(Scratch) scratch = scratch_new(error);

@@ -224,6 +224,7 @@ Flags *flags_gather(const Settings *settings, const Sources *sources, GError **e
                            &flags->units};
     for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
         *lists[index] = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_ptr_array_set_free_func(flags->units, NULL);
     for (char **folder = settings->include_dirs; folder != NULL && *folder != NULL; folder++)
         add_once(flags->include_dirs, sources_path(*folder));
     for (char **define = settings->defines; define != NULL && *define != NULL; define++)
@@ -273,7 +274,9 @@ static void read_unit(Flags *flags, const GPtrArray *commands, char **front)
     const char *full = word_after(front, "--orig_src_path_name");
     if (given == NULL || full == NULL || !g_file_test(full, G_FILE_TEST_IS_REGULAR))
         return;
-    add_once(flags->units, sources_path(full));
+    const char *unit = sources_path(full);
+    if (!g_ptr_array_find(flags->units, unit, NULL))
+        g_ptr_array_add(flags->units, (char *)unit);
     g_autofree char *tail = g_canonicalize_filename(given, "/");
     g_autofree char *folder =
         g_strndup(full, g_str_has_suffix(full, tail) ? strlen(full) - strlen(tail) : 0);

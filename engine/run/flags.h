@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *defines;      /* "NAME" or "NAME=VALUE" */
     GPtrArray *targets;      /* -arch, -code and -gencode, which the simulator's build replaces */
     GPtrArray *others;       /* any that names an existing file or folder is absolute */
-    GPtrArray *units;        /* the CUDA files that a build log shows being compiled */
+    GPtrArray *units;        /* interned: the CUDA files that a build log shows being compiled */
 } Flags;
 
 /* Those of the settings, and of their database's entries for the units of `sources`. */

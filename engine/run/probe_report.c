@@ -15,7 +15,7 @@ static const char *read_name(const char *at, gsize length)
 static void add_launch(Outcome *outcome, const ProbeRecord *record, const char *kernel)
 {
     const Launch launch = {
-        .kernel = kernel != NULL ? kernel : g_intern_static_string("a library's kernel"),
+        .kernel = kernel != NULL ? kernel : g_intern_static_string("unnamed"),
         .grid = {record->grid[0], record->grid[1], record->grid[2]},
         .block = {record->block[0], record->block[1], record->block[2]},
         .shared_bytes = record->shared_bytes,

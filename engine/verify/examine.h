@@ -26,7 +26,7 @@ typedef struct {
     Sources *sources;        /* as given, with the user's headers added */
     struct Program *program; /* engine/source/program.h */
     GPtrArray *outcomes;     /* Outcome: one for each run, or the saved log's */
-    GArray *requests; /* RunRequest: what made each outcome; empty for a saved log */
+    GArray *requests;        /* RunRequest: what made each outcome; empty for a saved log */
     GPtrArray *races;        /* Race (engine/diagnose/race.h) */
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
     GPtrArray *faults;       /* the outcomes' Faults, each once */

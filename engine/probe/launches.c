@@ -1,0 +1,114 @@
+/* Times each launch between two events. The stream is first held for a moment, so that both events
+ * and the kernel are queued before any of them runs and the host's share of a launch is left out.
+ * Launches thereby become synchronous; those that a graph is capturing are left alone. */
+#include <time.h>
+
+#include "engine/probe/probe.h"
+
+#define PER_THREAD_STREAM ((void *)2)
+
+enum {
+    HOLD_NANOSECONDS = 150000
+};
+
+/* The start of cudaFuncAttributes, with room for the rest. */
+typedef struct {
+    size_t shared_bytes, constant_bytes, local_bytes;
+    int max_threads, registers;
+    int rest[256];
+} Attributes;
+
+/* The start of cudaLaunchConfig_t. */
+typedef struct {
+    Dim3 grid, block;
+    size_t shared_bytes;
+    void *stream;
+} Shape;
+
+typedef struct {
+    bool watched;
+    void *stream, *start, *stop;
+    const char *kernel;
+    ProbeRecord record;
+} Timer;
+
+int cudaEventCreate(void **event);
+int cudaEventDestroy(void *event);
+int cudaEventElapsedTime(float *milliseconds, void *start, void *stop);
+int cudaEventRecord(void *event, void *stream);
+int cudaEventSynchronize(void *event);
+int cudaFuncGetAttributes(Attributes *attributes, const void *function);
+int cudaFuncGetName(const char **name, const void *function);
+int cudaLaunchHostFunc(void *stream, void (*call)(void *), void *data);
+int cudaStreamIsCapturing(void *stream, int *status);
+
+static void hold(__attribute__((unused)) void *data)
+{
+    nanosleep(&(struct timespec){0, HOLD_NANOSECONDS}, NULL);
+}
+
+/* Asking for the attributes also loads the kernel's code, which would otherwise be timed. */
+static Timer timer_start(const void *function, void **arguments, Shape shape, bool per_thread)
+{
+    Timer timer = {.stream = shape.stream == NULL && per_thread ? PER_THREAD_STREAM : shape.stream};
+    Attributes attributes = {0};
+    int capturing = 0;
+    if (!report_is_wanted() || RUNTIME(cudaStreamIsCapturing)(timer.stream, &capturing) != 0 ||
+        capturing != 0 || RUNTIME(cudaFuncGetAttributes)(&attributes, function) != 0)
+        return timer;
+    if (RUNTIME(cudaFuncGetName) != NULL) /* from CUDA 12.3 */
+        RUNTIME(cudaFuncGetName)(&timer.kernel, function);
+    buffers_see_launch(function, timer.kernel, arguments);
+    timer.watched = true;
+    timer.record = (ProbeRecord){.kind = PROBE_LAUNCH,
+                                 .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
+                                 .block = {shape.block.x, shape.block.y, shape.block.z},
+                                 .shared_bytes = attributes.shared_bytes + shape.shared_bytes,
+                                 .registers = attributes.registers};
+    RUNTIME(cudaEventCreate)(&timer.start);
+    RUNTIME(cudaEventCreate)(&timer.stop);
+    RUNTIME(cudaLaunchHostFunc)(timer.stream, hold, NULL);
+    RUNTIME(cudaEventRecord)(timer.start, timer.stream);
+    return timer;
+}
+
+/* Passes on the launch's status. */
+static int timer_stop(Timer *timer, int status)
+{
+    if (!timer->watched)
+        return status;
+    if (status == 0 && RUNTIME(cudaEventRecord)(timer->stop, timer->stream) == 0 &&
+        RUNTIME(cudaEventSynchronize)(timer->stop) == 0 &&
+        RUNTIME(cudaEventElapsedTime)(&timer->record.milliseconds, timer->start, timer->stop) == 0)
+        report_write(timer->record, timer->kernel, NULL, NULL);
+    RUNTIME(cudaEventDestroy)(timer->start);
+    RUNTIME(cudaEventDestroy)(timer->stop);
+    return status;
+}
+
+#define PLAIN_LAUNCH(name, per_thread)                                                             \
+    INTERPOSE(int, name, const void *function, Dim3 grid, Dim3 block, void **arguments,            \
+              size_t shared_bytes, void *stream)                                                   \
+    {                                                                                              \
+        __typeof__(&(name)) launch = RUNTIME(name);                                                \
+        const Shape shape = {grid, block, shared_bytes, stream};                                   \
+        Timer timer = timer_start(function, arguments, shape, per_thread);                         \
+        return timer_stop(&timer, launch(function, grid, block, arguments, shared_bytes, stream)); \
+    }
+
+#define CONFIGURED_LAUNCH(name, per_thread)                                                        \
+    INTERPOSE(int, name, const Shape *shape, const void *function, void **arguments)               \
+    {                                                                                              \
+        __typeof__(&(name)) launch = RUNTIME(name);                                                \
+        Timer timer = timer_start(function, arguments, *shape, per_thread);                        \
+        return timer_stop(&timer, launch(shape, function, arguments));                             \
+    }
+
+PLAIN_LAUNCH(__cudaLaunchKernel, false)
+PLAIN_LAUNCH(__cudaLaunchKernel_ptsz, true)
+PLAIN_LAUNCH(cudaLaunchKernel, false)
+PLAIN_LAUNCH(cudaLaunchKernel_ptsz, true)
+PLAIN_LAUNCH(cudaLaunchCooperativeKernel, false)
+PLAIN_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true)
+CONFIGURED_LAUNCH(cudaLaunchKernelExC, false)
+CONFIGURED_LAUNCH(cudaLaunchKernelExC_ptsz, true)

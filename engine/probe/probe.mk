@@ -1,0 +1,10 @@
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/probe/*.c))
+
+all: $(BUILD)/libunrace-probe.so
+
+$(PROBE_OBJECTS): BASE_CFLAGS += -fPIC -fvisibility=hidden
+
+$(BUILD)/libunrace-probe.so: $(PROBE_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^
+
+-include $(PROBE_OBJECTS:.o=.d)

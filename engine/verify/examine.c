@@ -1,0 +1,350 @@
+/* An examination is three steps: run the detectors while another thread parses, have the hazards
+ * diagnosed, and conclude (examine_verdict.c). A project is parsed after its first build instead,
+ * because only that shows its flags. */
+#include "engine/verify/examine.h"
+
+#include <string.h>
+
+#include "engine/diagnose/diagnose.h"
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/run/sanitizer.h"
+#include "engine/verify/difference.h"
+#include "engine/verify/examine_source.h"
+#include "engine/verify/examine_verdict.h"
+
+struct Examiner {
+    const Settings *settings;
+    SourceReader *reader;
+    GMutex lock;
+    Runner *runner;
+    Outcome *reference; /* the reference command's, which is run once */
+};
+
+typedef struct {
+    Examiner *examiner;
+    const Sources *sources;
+    Program *program;
+    GError *error;
+} Parse;
+
+static const struct {
+    Depth depth; /* from which on it is run */
+    RunRequest request;
+} RUNS[] = {
+    {DEPTH_CHECK, {.tool = TOOL_SIMULATOR, .order = ORDER_ROUND_ROBIN}},
+    {DEPTH_CHECK, {.tool = TOOL_SIMULATOR, .order = ORDER_HIGHEST_FIRST}},
+    {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_LOWEST_FIRST}},
+    {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_RANDOM, .seed = 1}},
+    {DEPTH_CHECK, {.tool = TOOL_RACECHECK}},
+    {DEPTH_CHECK, {.tool = TOOL_RACECHECK_OPTIMISED}},
+    {DEPTH_VERIFY, {.tool = TOOL_SYNCCHECK}},
+    {DEPTH_VERIFY, {.tool = TOOL_TEST}},
+};
+
+Examiner *examiner_new(const Settings *settings)
+{
+    Examiner *examiner = g_new0(Examiner, 1);
+    examiner->settings = settings;
+    examiner->reader = source_reader_new(settings);
+    g_mutex_init(&examiner->lock);
+    return examiner;
+}
+
+void examiner_free(Examiner *examiner)
+{
+    g_clear_pointer(&examiner->runner, runner_free);
+    g_clear_pointer(&examiner->reference, outcome_free);
+    source_reader_free(examiner->reader);
+    g_mutex_clear(&examiner->lock);
+    g_free(examiner);
+}
+
+const Settings *examiner_settings(const Examiner *examiner)
+{
+    return examiner->settings;
+}
+
+Runner *examiner_runner(Examiner *examiner, Job *job, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->runner == NULL)
+        examiner->runner = runner_new(examiner->settings, job, error);
+    return examiner->runner;
+}
+
+Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error)
+{
+    return source_reader_parse(examiner->reader, sources, error);
+}
+
+char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
+{
+    const Settings *settings = examiner->settings;
+    if (settings->launch != NULL || settings->build_command != NULL)
+        return NULL;
+    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL);
+    return program != NULL && !program->has_main ? source_reader_suggest_launch(program) : NULL;
+}
+
+static void examination_clear(Examination *examination)
+{
+    g_ptr_array_unref(examination->faults);
+    g_ptr_array_unref(examination->findings);
+    g_clear_pointer(&examination->races, g_ptr_array_unref);
+    g_ptr_array_unref(examination->outcomes);
+    g_array_unref(examination->requests);
+    program_unref(examination->program);
+    sources_unref(examination->sources);
+    g_free(examination->obstacle);
+    g_free(examination->coverage);
+    g_free(examination->failure);
+}
+
+Examination *examination_ref(const Examination *examination)
+{
+    return g_atomic_rc_box_acquire((Examination *)examination);
+}
+
+void examination_unref(Examination *examination)
+{
+    g_atomic_rc_box_release_full(examination, (GDestroyNotify)examination_clear);
+}
+
+static Examination *examination_new(const Examiner *examiner, const Sources *sources,
+                                    const Program *program, GPtrArray *outcomes, GArray *requests,
+                                    GError **error)
+{
+    g_autoptr(Examination) examination = g_atomic_rc_box_new0(Examination);
+    examination->sources = source_reader_users_files(sources, program);
+    examination->program = program_ref(program);
+    examination->outcomes = g_ptr_array_ref(outcomes);
+    examination->requests = g_array_ref(requests);
+    examination->findings = g_ptr_array_new();
+    examination->faults = g_ptr_array_new();
+    examination->races = diagnose(program, outcomes, error);
+    if (examination->races == NULL)
+        return NULL;
+    examination_conclude(examination, examiner->settings);
+    return g_steal_pointer(&examination);
+}
+
+static bool applies(Tool tool, const Runner *runner, const Settings *settings)
+{
+    if (tool == TOOL_TEST)
+        return settings->test_command != NULL;
+    return tool == TOOL_SIMULATOR ? runner_uses_simulator(runner) : runner_uses_gpu(runner);
+}
+
+static GArray *requests_for(const Runner *runner, const Settings *settings, Depth depth)
+{
+    GArray *requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    for (gsize index = 0; index < G_N_ELEMENTS(RUNS); index++)
+        if (RUNS[index].depth <= depth && applies(RUNS[index].request.tool, runner, settings))
+            g_array_append_val(requests, RUNS[index].request);
+    return requests;
+}
+
+static const Outcome *reference_outcome(Examiner *examiner, const Sources *sources, Job *job,
+                                        GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->reference == NULL)
+        examiner->reference = runner_run(examiner->runner, sources,
+                                         &(RunRequest){.tool = TOOL_REFERENCE}, job, error);
+    if (examiner->reference == NULL || examiner->reference->faults->len == 0)
+        return examiner->reference;
+    const Fault *fault = examiner->reference->faults->pdata[0];
+    g_set_error_literal(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, fault->message);
+    g_clear_pointer(&examiner->reference, outcome_free);
+    return NULL;
+}
+
+static bool hold_to_reference(Examiner *examiner, const Sources *sources, const GArray *requests,
+                              GPtrArray *outcomes, Job *job, GError **error)
+{
+    const Outcome *reference = reference_outcome(examiner, sources, job, error);
+    for (unsigned index = 0; reference != NULL && index < outcomes->len; index++) {
+        Outcome *outcome = outcomes->pdata[index];
+        g_autofree char *difference = difference_in_text(reference->output, outcome->output);
+        if (difference == NULL || !outcome->complete ||
+            g_array_index(requests, RunRequest, index).tool == TOOL_TEST)
+            continue;
+        outcome_add_fault(outcome, FAULT_CHECK, "the output is not the reference's (%s)",
+                          difference);
+        break;
+    }
+    return reference != NULL;
+}
+
+static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, Depth depth,
+                                GArray **requests, Job *job, GError **error)
+{
+    Runner *runner = examiner_runner(examiner, job, error);
+    if (runner == NULL)
+        return NULL;
+    *requests = requests_for(runner, examiner->settings, depth);
+    g_autoptr(GPtrArray) outcomes = runner_run_all(
+        runner, sources, &g_array_index(*requests, RunRequest, 0), (*requests)->len, job, error);
+    if (outcomes == NULL ||
+        (depth == DEPTH_VERIFY && examiner->settings->reference != NULL &&
+         !hold_to_reference(examiner, sources, *requests, outcomes, job, error)))
+        return NULL;
+    g_autofree char *build_log = runner_build_log(runner);
+    if (build_log != NULL)
+        source_reader_learn(examiner->reader, build_log);
+    return g_steal_pointer(&outcomes);
+}
+
+static void *parse_version(void *data)
+{
+    Parse *parse = data;
+    parse->program = examiner_parse(parse->examiner, parse->sources, &parse->error);
+    return NULL;
+}
+
+/* The linker's words for a missing main() help nobody. */
+static void explain_missing_main(const Program *program, GError **failure)
+{
+    if (program == NULL || program->has_main ||
+        !g_error_matches(*failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) ||
+        !g_regex_match_simple("undefined (reference to|symbol:) .?main\\b", (*failure)->message,
+                              G_REGEX_RAW, 0))
+        return;
+    g_autofree char *name = g_path_get_basename(sources_file(program->sources, 0)->path);
+    g_autofree char *line = source_reader_suggest_launch(program);
+    g_clear_error(failure);
+    g_set_error(failure, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+                "%s has no main(); say how to launch its kernel, for example:\n  --launch '%s'",
+                name, line);
+}
+
+Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
+                             GError **error)
+{
+    Parse parse = {.examiner = examiner, .sources = sources};
+    const bool is_project = examiner->settings->build_command != NULL;
+    GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);
+    g_autoptr(GArray) requests = NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) outcomes =
+        run_detectors(examiner, sources, depth, &requests, job, &failure);
+    if (parsing != NULL)
+        g_thread_join(parsing);
+    else if (outcomes != NULL)
+        parse_version(&parse);
+    g_autoptr(Program) program = parse.program;
+    g_autoptr(GError) parse_failure = parse.error;
+    if (outcomes != NULL && program != NULL)
+        return examination_new(examiner, sources, program, outcomes, requests, error);
+    explain_missing_main(program, &failure);
+    g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
+    return NULL;
+}
+
+static Examination *examine_log(Examiner *examiner, const Sources *sources, Job *job,
+                                GError **error)
+{
+    job_progress(job, "reading the report");
+    Outcome *outcome = sanitizer_load(examiner->settings->log, error);
+    if (outcome == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    g_ptr_array_add(outcomes, outcome);
+    g_autoptr(Program) program = examiner_parse(examiner, sources, error);
+    return program != NULL ? examination_new(examiner, sources, program, outcomes, requests, error)
+                           : NULL;
+}
+
+static bool has_kernel(const Program *program, const char *name)
+{
+    FOR_EACH (const Kernel, kernel, program->kernels)
+        if (strcmp(kernel->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A misspelt --kernel would otherwise check nothing, and find it clean. */
+static bool kernels_exist(const Settings *settings, const Program *program, GError **error)
+{
+    for (char **name = settings->kernels; name != NULL && *name != NULL; name++) {
+        if (!has_kernel(program, *name)) {
+            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
+                        "the program has no kernel named '%s'", *name);
+            return false;
+        }
+    }
+    return true;
+}
+
+Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error)
+{
+    g_autoptr(Examination) examination =
+        examiner->settings->log != NULL
+            ? examine_log(examiner, sources, job, error)
+            : examine_version(examiner, sources, DEPTH_CHECK, job, error);
+    if (examination == NULL || !kernels_exist(examiner->settings, examination->program, error))
+        return NULL;
+    return g_steal_pointer(&examination);
+}
+
+/* A saved log may name the file by its base name, or by another machine's path. */
+static const SourceFile *file_of(const Sources *sources, const char *path)
+{
+    const SourceFile *exact = sources_find(sources, path);
+    g_autofree char *name = g_path_get_basename(path);
+    for (unsigned index = 0; exact == NULL && index < sources_count(sources); index++)
+        if (strcmp(strrchr(sources_file(sources, index)->path, '/') + 1, name) == 0)
+            return sources_file(sources, index);
+    return exact;
+}
+
+static void move_place(Place *place, const Sources *sources, const Patch *patch)
+{
+    const SourceFile *file = place->file != NULL ? file_of(sources, place->file) : NULL;
+    if (file != NULL && place->line != 0)
+        place->line = patch_map_line(patch, file, place->line);
+}
+
+static Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, const Patch *patch)
+{
+    Outcome *moved = outcome_new();
+    FOR_EACH (const Hazard, hazard, outcome->hazards) {
+        Hazard *copy = hazard_copy(hazard);
+        for (int side = 0; side < 2; side++)
+            FOR_EACH_VALUE (Place, place, copy->sides[side].stack)
+                move_place(place, sources, patch);
+        g_ptr_array_add(moved->hazards, copy);
+    }
+    FOR_EACH (const Fault, fault, outcome->faults) {
+        Fault *copy = outcome_add_fault(moved, fault->kind, "%s", fault->message);
+        char *message = copy->message;
+        *copy = *fault;
+        copy->message = message;
+        move_place(&copy->place, sources, patch);
+    }
+    g_array_append_vals(moved->launches, outcome->launches->data, outcome->launches->len);
+    g_string_append_len(moved->output, outcome->output->str, outcome->output->len);
+    g_string_append_len(moved->errors, outcome->errors->str, outcome->errors->len);
+    moved->exit_status = outcome->exit_status;
+    moved->complete = outcome->complete;
+    return moved;
+}
+
+Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
+                             GError **error)
+{
+    g_autoptr(Sources) amended = patch_apply(patch, before->sources);
+    if (amended == NULL) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "two of the edits overlap");
+        return NULL;
+    }
+    g_autoptr(Program) program = examiner_parse(examiner, amended, error);
+    if (program == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    FOR_EACH (const Outcome, outcome, before->outcomes)
+        g_ptr_array_add(outcomes, moved_outcome(outcome, before->sources, patch));
+    return examination_new(examiner, amended, program, outcomes, before->requests, error);
+}

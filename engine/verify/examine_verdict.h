@@ -1,0 +1,9 @@
+/* What the runs of an examination add up to. */
+#pragma once
+
+#include "engine/verify/examine.h"
+
+/* Fills in the findings, faults, verdict and sentences from its outcomes, requests and races. */
+void examination_conclude(Examination *examination, const Settings *settings);
+/* One sentence on a fault, with its place. The caller frees it. */
+char *examination_describe_fault(const Fault *fault);
