@@ -18,11 +18,13 @@ Reply *start_command(const Start *start, Workspace *workspace, const char *line,
     g_autoptr(Reply) reply = command_run(workspace, line, start->job, error);
     if (reply != NULL && reply->action == ACTION_ASK)
         return command_run(workspace, reply->line, start->job, error);
-    if (reply != NULL && (reply->action == ACTION_EDIT || reply->action == ACTION_PROMPT)) {
-        unrace_fail(error, "`%s` needs the screen", line);
-        return NULL;
-    }
-    return g_steal_pointer(&reply);
+    if (reply != NULL && reply->action == ACTION_EDIT)
+        unrace_fail(error, "`edit` needs the screen");
+    else if (reply != NULL && reply->action == ACTION_PROMPT)
+        unrace_fail(error, "this needs a whole command, such as: %s", reply->line);
+    else
+        return g_steal_pointer(&reply);
+    return NULL;
 }
 
 /* Runs the lines up to the first that fails or quits. A blank line parts their answers. */

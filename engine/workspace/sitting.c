@@ -7,18 +7,56 @@
 #include "engine/workspace/explain.h"
 #include "engine/workspace/verbs.h"
 
+static void reply_examination(Reply *reply, Workspace *workspace)
+{
+    g_autoptr(Snapshot) snapshot = workspace_snapshot(workspace);
+    explain_examination(reply->text, snapshot->plan);
+    g_autofree char *tally = explain_tally(snapshot->examination);
+    reply->headline = text_new();
+    text_add(reply->headline, STYLE_PLAIN, "Checked: %s.", tally);
+    reply->tab = TAB_WHY;
+}
+
+/* Opens the prompt on the launch line in use, or on one made from the kernel's signature. */
+static bool offer_launch(const Invocation *call)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(call->workspace);
+    g_autofree char *launch =
+        now->launch != NULL
+            ? g_strdup(now->launch)
+            : examiner_suggest_launch(workspace_examiner(call->workspace), now->sources);
+    if (launch == NULL)
+        return false;
+    call->reply->action = ACTION_PROMPT;
+    call->reply->line = g_strconcat("launch ", launch, NULL);
+    reply_conclude(call->reply, STYLE_WARNING,
+                   "There is no main(), so say how to launch the kernel.");
+    return true;
+}
+
 bool run_check(const Invocation *call, GError **error)
 {
     if (!workspace_reload(call->workspace, call->job, error))
         return false;
-    g_autoptr(Snapshot) snapshot = workspace_examined(call->workspace, call->job, error);
-    if (snapshot == NULL)
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Snapshot) snapshot = workspace_examined(call->workspace, call->job, &failure);
+    if (snapshot != NULL) {
+        reply_examination(call->reply, call->workspace);
+        return true;
+    }
+    if (failure->code == UNRACE_ERROR_INPUT && call->snapshot->launch == NULL && offer_launch(call))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool run_launch(const Invocation *call, GError **error)
+{
+    if (call->argument[0] == '\0')
+        return offer_launch(call) || unrace_fail(error, "this program launches its kernels itself");
+    if (!workspace_launch(call->workspace, call->argument, call->job, error))
         return false;
-    explain_examination(call->reply->text, snapshot->plan);
-    g_autofree char *tally = explain_tally(snapshot->examination);
-    call->reply->headline = text_new();
-    text_add(call->reply->headline, STYLE_PLAIN, "Checked: %s.", tally);
-    call->reply->tab = TAB_WHY;
+    reply_examination(call->reply, call->workspace);
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     Sources *saved;         /* the repaired version last written anywhere, or NULL */
     unsigned selected;      /* the number of the selected race; 0 if there is none */
     const char *device;     /* interned, for people; NULL until something has run */
+    const char *launch;     /* interned: the launch line that drives the kernel, or NULL */
     bool can_undo, can_redo;
     Recording *recording; /* the last one made, of any race and plan; or NULL. See watch.h */
     unsigned moment;      /* where its replay stands, from 1; 0 before the first step */

@@ -123,6 +123,8 @@ static const Command table[] = {
      COMPLETE_NOTHING, "e", NULL},
     {"check", "", "Reads the files again, and finds their races.", run_check, COMMAND_RECORDED,
      COMPLETE_NOTHING, "R", is_unchecked},
+    {"launch", "[LAUNCH]", "Drives a kernel that has no main(), or offers a line to do so.",
+     run_launch, COMMAND_RECORDED, COMPLETE_NOTHING, "L", NULL},
     {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
      NULL, NULL},
     {"lesson", "[next]", "Shows the lesson's step, or goes on to its next.", run_lesson, RUNS,

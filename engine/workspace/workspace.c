@@ -11,6 +11,7 @@ typedef struct {
 } Step;
 
 struct Workspace {
+    Settings settings; /* the caller's, but for the launch line, which is the current snapshot's */
     Examiner *examiner;
     GMutex lock;
     Snapshot *current;
@@ -30,10 +31,12 @@ static void step_free(Step *step)
 Workspace *workspace_new(const Sources *sources, const Settings *settings, unsigned strategies)
 {
     Workspace *workspace = g_new0(Workspace, 1);
-    workspace->examiner = examiner_new(settings);
+    workspace->settings = *settings;
+    workspace->examiner = examiner_new(&workspace->settings);
     g_mutex_init(&workspace->lock);
     workspace->current = snapshot_new(sources);
     workspace->current->choices->strategies = strategies;
+    workspace->current->launch = g_intern_string(settings->launch);
     workspace->done = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->undone = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->script = g_string_new(NULL);
@@ -97,6 +100,7 @@ const char *workspace_changed_file(Workspace *workspace)
 
 void workspace_publish(Workspace *workspace, Snapshot *next)
 {
+    workspace->settings.launch = (char *)next->launch;
     next->can_undo = workspace->done->len > 0;
     next->can_redo = workspace->undone->len > 0;
     g_mutex_lock(&workspace->lock);
@@ -195,6 +199,7 @@ static Snapshot *snapshot_examine(Workspace *workspace, const Snapshot *previous
         return NULL;
     g_autoptr(Snapshot) next = snapshot_new(examination->sources);
     next->examination = examination_ref(examination);
+    next->launch = g_intern_string(workspace->settings.launch);
     next->device = first && examiner_settings(examiner)->log != NULL ? g_intern_string("saved log")
                                                                      : device_name(workspace, job);
     choices_free(next->choices);
@@ -233,12 +238,27 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error)
     if (now->examination == NULL) {
         g_autoptr(Snapshot) unchecked = snapshot_new(sources);
         unchecked->choices->strategies = now->choices->strategies;
+        unchecked->launch = now->launch;
         workspace_publish(workspace, unchecked);
         return true;
     }
     g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
     if (next != NULL)
         workspace_step(workspace, next, "reading the changed files");
+    return next != NULL;
+}
+
+bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    g_autoptr(Sources) sources = read_again(now->sources, error);
+    if (sources == NULL)
+        return false;
+    workspace->settings.launch = (char *)launch;
+    g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
+    workspace->settings.launch = (char *)now->launch;
+    if (next != NULL)
+        workspace_step(workspace, next, "`launch`");
     return next != NULL;
 }
 

@@ -51,6 +51,9 @@ const char *workspace_script(Workspace *workspace);
 /* Reads the files again and, if they differ from the sources, examines them as a new step. */
 bool workspace_reload(Workspace *workspace, Job *job, GError **error);
 
+/* Examines the files under another launch line, as a new step. */
+bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error);
+
 /* A copy of the examined `snapshot` whose plan has been searched for; it is not published. */
 Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
                              GError **error);

@@ -1,0 +1,255 @@
+/* The commands, on a workspace whose races come from a saved report, so that nothing is run. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <glib/gstdio.h>
+
+#include "engine/workspace/command.h"
+#include "engine/workspace/requirement.h"
+
+/* Two kernels race on a `pick`, and the second on `total` too. */
+static const char PROGRAM[] = "#include <cassert>\n"
+                              "__global__ void first(const int *in, int *out) {\n"
+                              "    __shared__ int pick;\n"
+                              "    int mine = in[threadIdx.x];\n"
+                              "    pick = mine;\n"
+                              "    __syncthreads();\n"
+                              "    out[threadIdx.x] = pick;\n"
+                              "}\n"
+                              "__global__ void second(const int *in, int *out) {\n"
+                              "    __shared__ int pick, total;\n"
+                              "    int mine = in[threadIdx.x];\n"
+                              "    total += mine;\n"
+                              "    __syncthreads();\n"
+                              "    pick = mine;\n"
+                              "    __syncthreads();\n"
+                              "    out[threadIdx.x] = pick + total;\n"
+                              "}\n"
+                              "int main() { first<<<1, 64>>>(0, 0); second<<<1, 64>>>(0, 0); }\n";
+
+#define RACE(kernel, line)                                                                         \
+    "========= Error: Race reported between Write access at " kernel "+0x70 in two.cu:" line "\n"  \
+    "=========     and Write access at " kernel "+0x70 in two.cu:" line                            \
+    " [4 hazards]\n========= \n"
+
+static const char REPORT[] = "========= COMPUTE-SANITIZER\n" RACE("first(const int *, int *)", "5")
+    RACE("second(const int *, int *)", "12")
+        RACE("second(const int *, int *)",
+             "14") "========= RACECHECK SUMMARY: 3 hazards displayed (3 errors, 0 warnings)\n";
+
+typedef struct {
+    char *folder, *source;
+    Settings settings;
+    Workspace *workspace;
+    Job *job;
+} Sitting;
+
+static int open_sitting(void **state)
+{
+    Sitting *sitting = *state = g_new0(Sitting, 1);
+    sitting->folder = g_dir_make_tmp("test-command-XXXXXX", NULL);
+    sitting->source = g_build_filename(sitting->folder, "two.cu", NULL);
+    sitting->settings.log = g_build_filename(sitting->folder, "two.log", NULL);
+    assert_true(g_file_set_contents(sitting->source, PROGRAM, -1, NULL));
+    assert_true(g_file_set_contents(sitting->settings.log, REPORT, -1, NULL));
+    g_autoptr(Sources) sources = sources_load((const char *[]){sitting->source, NULL}, NULL);
+    sitting->workspace = workspace_new(sources, &sitting->settings, STRATEGY_ALL);
+    sitting->job = job_new(NULL, NULL);
+    return 0;
+}
+
+static int close_sitting(void **state)
+{
+    Sitting *sitting = *state;
+    workspace_free(sitting->workspace);
+    job_free(sitting->job);
+    g_remove(sitting->settings.log);
+    g_remove(sitting->source);
+    g_rmdir(sitting->folder);
+    g_free(sitting->settings.log);
+    g_free(sitting->source);
+    g_free(sitting->folder);
+    g_free(sitting);
+    return 0;
+}
+
+static Reply *reply_to(const Sitting *sitting, const char *line)
+{
+    g_autoptr(GError) error = NULL;
+    Reply *reply = command_run(sitting->workspace, line, sitting->job, &error);
+    if (reply == NULL)
+        fail_msg("%s: %s", line, error->message);
+    return reply;
+}
+
+static void assert_says(const Sitting *sitting, const char *line, const char *words)
+{
+    g_autoptr(Reply) reply = reply_to(sitting, line);
+    if (strstr(reply->text->string->str, words) == NULL)
+        fail_msg("%s: no \"%s\" in:\n%s", line, words, reply->text->string->str);
+}
+
+/* It must also leave the workspace as it was. */
+static void assert_fails(const Sitting *sitting, const char *line, const char *words)
+{
+    g_autoptr(Snapshot) before = workspace_examined(sitting->workspace, sitting->job, NULL);
+    g_autoptr(GError) error = NULL;
+    assert_null(command_run(sitting->workspace, line, sitting->job, &error));
+    if (strstr(error->message, words) == NULL)
+        fail_msg("%s: no \"%s\" in: %s", line, words, error->message);
+    g_autoptr(Snapshot) after = workspace_snapshot(sitting->workspace);
+    assert_ptr_equal(before, after);
+}
+
+static void assert_completes(const Sitting *sitting, const char *line, gsize start,
+                             const char *words)
+{
+    g_autoptr(Snapshot) snapshot = workspace_examined(sitting->workspace, sitting->job, NULL);
+    gsize found_start = 0;
+    g_auto(GStrv) found = command_complete(snapshot, line, &found_start);
+    g_autofree char *joined = g_strjoinv(" ", found);
+    assert_string_equal(joined, words);
+    assert_int_equal(found_start, start);
+}
+
+static void every_key_runs_its_own_command(G_GNUC_UNUSED void **state)
+{
+    for (const Command *command = commands(); command->name != NULL; command++) {
+        assert_ptr_equal(command_find(command->name, NULL), command);
+        for (const char *key = command->keys; key != NULL && *key != '\0'; key++)
+            assert_ptr_equal(command_for_key(*key), command);
+    }
+}
+
+static void a_requirement_may_be_typed_as_in_the_source(G_GNUC_UNUSED void **state)
+{
+    static const char *const pairs[][2] = {
+        {" a >= b ", "a >= b"},       {"assert(a >= b);", "a >= b"},  {"(a >= f(b))", "a >= f(b)"},
+        {"(a) >= (b)", "(a) >= (b)"}, {"asserted(a)", "asserted(a)"}, {"((a)", "((a)"},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autofree char *expression = requirement_unwrap(pairs[i][0]);
+        assert_string_equal(expression, pairs[i][1]);
+    }
+}
+
+static void mistakes_are_named_and_change_nothing(void **state)
+{
+    assert_fails(*state, "frobnicate", "no command `frobnicate`");
+    assert_fails(*state, "un", "ambiguous: uncache, undo");
+    assert_fails(*state, "cache", "usage: cache VAR");
+    assert_fails(*state, "undo 2", "takes no argument");
+    assert_fails(*state, "undo", "nothing to undo");
+    assert_fails(*state, "race 4", "from 1 to 3");
+    assert_fails(*state, "list 99", "from 1 to 18");
+    assert_fails(*state, "cache peak", "there are races on pick, total");
+    assert_fails(*state, "keep pick best", "first|last|min|max|sum|own");
+    assert_fails(*state, "strategy lock", "no strategy `lock`");
+    assert_fails(*state, "forget", "no requirement");
+    assert_fails(*state, "assert pick >= yours", "yours");
+    assert_fails(*state, "assert pick > 0\n#include <x>", "one line");
+}
+
+static void completion_follows_the_command(void **state)
+{
+    assert_completes(*state, " un", 1, "uncache undo");
+    assert_completes(*state, "help red", 5, "redo");
+    assert_completes(*state, "i r", 2, "races requirements");
+    assert_completes(*state, "cache ", 6, "first::pick second::pick total");
+    assert_completes(*state, "cache sec", 6, "second::pick second::total");
+    assert_completes(*state, "keep total m", 11, "max min");
+    assert_completes(*state, "assert(pick>=mine", 13, "mine");
+    assert_completes(*state, "write! tests/un", 7, "tests/unit/");
+    assert_completes(*state, "nonsense ", 9, "");
+}
+
+static void a_requirement_finds_its_race(void **state)
+{
+    assert_says(*state, "assert total != 7", "race 2");
+    assert_fails(*state, "assert pick >= mine", "write first::pick or second::pick");
+    assert_says(*state, "assert second::pick >= mine", "race 3");
+    assert_says(*state, "info requirements", "second::pick  1  assert(pick >= mine)");
+    assert_says(*state, "diff", "+    assert(pick >= mine);");
+}
+
+static void requirements_can_be_changed_and_taken_back(void **state)
+{
+    assert_says(*state, "as pick >= mine", "untested");
+    g_autoptr(Reply) offer = reply_to(*state, "amend");
+    assert_int_equal(offer->action, ACTION_PROMPT);
+    assert_string_equal(offer->line, "amend 1 pick >= mine");
+    assert_says(*state, "amend 1 pick <= mine", "untested");
+    assert_says(*state, "forget", "asks");
+    assert_says(*state, "undo", "Undid `forget`");
+    assert_says(*state, "info req", "assert(pick <= mine)");
+    assert_says(*state, "undo", "amend");
+    assert_says(*state, "info req", "assert(pick >= mine)");
+    assert_says(*state, "redo", "amend");
+    assert_says(*state, "uncache pick", "open");
+    assert_fails(*state, "redo", "nothing to redo");
+    assert_says(*state, "diff", "Nothing has been repaired");
+}
+
+static void quitting_asks_about_unsaved_repairs(void **state)
+{
+    g_autoptr(Reply) at_once = reply_to(*state, "q");
+    assert_int_equal(at_once->action, ACTION_QUIT);
+    assert_says(*state, "pick", "asks");
+    assert_says(*state, "accept 1", "untested");
+    g_autoptr(Reply) question = reply_to(*state, "q");
+    assert_int_equal(question->action, ACTION_ASK);
+    g_autoptr(Reply) answer = reply_to(*state, question->line);
+    assert_int_equal(answer->action, ACTION_QUIT);
+}
+
+static void the_script_holds_the_decisions_and_what_was_selected(void **state)
+{
+    const Sitting *sitting = *state;
+    assert_says(sitting, "list", "W    5");
+    workspace_select(sitting->workspace, 3);
+    assert_says(sitting, "pi", "race 3");
+    assert_fails(sitting, "accept 99", "suggestion");
+    assert_says(sitting, "keep pick=max", "race 3");
+    assert_string_equal(workspace_script(sitting->workspace), "race 3\npick\nkeep pick=max\n");
+}
+
+static void a_cancelled_search_keeps_the_decisions(void **state)
+{
+    const Sitting *sitting = *state;
+    assert_says(sitting, "keep pick min", "untested");
+    job_cancel(sitting->job);
+    assert_fails(sitting, "auto", "ancelled");
+}
+
+static void a_file_changed_outside_is_noticed_and_kept(void **state)
+{
+    const Sitting *sitting = *state;
+    assert_says(sitting, "keep pick min", "untested");
+    assert_null(workspace_changed_file(sitting->workspace));
+    assert_true(g_file_set_contents(sitting->source, "// mine\n", -1, NULL));
+    assert_non_null(workspace_changed_file(sitting->workspace));
+    assert_fails(sitting, "write!", "has changed on disk");
+}
+
+#define IN_SITTING(test) cmocka_unit_test_setup_teardown(test, open_sitting, close_sitting)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_key_runs_its_own_command),
+        cmocka_unit_test(a_requirement_may_be_typed_as_in_the_source),
+        IN_SITTING(mistakes_are_named_and_change_nothing),
+        IN_SITTING(completion_follows_the_command),
+        IN_SITTING(a_requirement_finds_its_race),
+        IN_SITTING(requirements_can_be_changed_and_taken_back),
+        IN_SITTING(quitting_asks_about_unsaved_repairs),
+        IN_SITTING(the_script_holds_the_decisions_and_what_was_selected),
+        IN_SITTING(a_cancelled_search_keeps_the_decisions),
+        IN_SITTING(a_file_changed_outside_is_noticed_and_kept),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
