@@ -23,9 +23,10 @@ static const char prelude[] =
 struct Parser {
     GMutex lock;
     CXIndex index;
-    GPtrArray *arguments; /* char * */
-    GHashTable *units;    /* path -> CXTranslationUnit */
-    char *cuda_root;
+    GPtrArray *arguments;      /* char * */
+    GHashTable *units;         /* path -> CXTranslationUnit */
+    GHashTable *library_files; /* paths */
+    char *cuda_headers;
 };
 
 /* clang's own headers lie beside the library, or beside the folder that a distribution puts it in.
@@ -111,7 +112,8 @@ Parser *parser_new(const Settings *settings, const char *cuda_root)
     parser->arguments = arguments_new(settings, cuda_root);
     parser->units =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)clang_disposeTranslationUnit);
-    parser->cuda_root = g_strconcat(sources_path(cuda_root), "/include/", NULL);
+    parser->library_files = g_hash_table_new(NULL, NULL);
+    parser->cuda_headers = g_strconcat(sources_path(cuda_root), "/include/", NULL);
     return parser;
 }
 
@@ -120,7 +122,8 @@ void parser_free(Parser *parser)
     g_hash_table_unref(parser->units);
     clang_disposeIndex(parser->index);
     g_ptr_array_unref(parser->arguments);
-    g_free(parser->cuda_root);
+    g_hash_table_unref(parser->library_files);
+    g_free(parser->cuda_headers);
     g_mutex_clear(&parser->lock);
     g_free(parser);
 }
@@ -155,19 +158,32 @@ static CXTranslationUnit translate(Parser *parser, const Sources *sources, const
 }
 
 typedef struct {
-    const Parser *parser;
+    Parser *parser;
     const Unit *unit;
 } Inclusions;
 
-static void add_user_file(CXFile file, CXSourceLocation *stack G_GNUC_UNUSED,
-                          unsigned depth G_GNUC_UNUSED, void *data)
+/* Asking clang about a file is slow, so each answer is kept. */
+static bool is_library_file(const Inclusions *inclusions, CXFile file, const char *path)
+{
+    Parser *parser = inclusions->parser;
+    if (g_hash_table_contains(parser->library_files, path) || g_str_equal(path, PRELUDE_PATH) ||
+        g_str_has_prefix(path, parser->cuda_headers))
+        return true;
+    if (sources_find(inclusions->unit->program->sources, path) != NULL)
+        return false;
+    const CXSourceLocation start = clang_getLocationForOffset(inclusions->unit->clang, file, 0);
+    return clang_Location_isInSystemHeader(start) &&
+           g_hash_table_add(parser->library_files, (void *)path);
+}
+
+static void add_user_file(CXFile file, CXSourceLocation *includers, unsigned depth, void *data)
 {
     const Inclusions *inclusions = data;
     const Unit *unit = inclusions->unit;
-    if (clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->clang, file, 0)))
+    if (depth > 0 && clang_Location_isInSystemHeader(includers[0]))
         return;
     const char *path = sources_path(unit_intern(clang_getFileName(file)));
-    if (g_str_equal(path, PRELUDE_PATH) || g_str_has_prefix(path, inclusions->parser->cuda_root))
+    if (is_library_file(inclusions, file, path))
         return;
     g_hash_table_insert(unit->paths, file, (void *)path);
     if (sources_find(unit->program->sources, path) != NULL)
