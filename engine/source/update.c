@@ -327,6 +327,7 @@ static void classify_guarded(ValueTrace *trace, unsigned tests, bool overwrites)
     const Family family = tests == 1 && offer != NULL ? classify_test(trace, offer) : FAMILY_OTHER;
     if (family == FAMILY_OTHER || (!overwrites && family != update->family)) {
         update->family = FAMILY_OTHER;
+        update->takes_ties = false;
     } else if (overwrites) {
         const Term term = {offer, false};
         g_array_append_val(update->terms, term);
@@ -355,6 +356,16 @@ static bool reads_rule(const Update *update, const Node *statement)
     return false;
 }
 
+static bool only_stores(const Node *statement)
+{
+    if (statement->kind != NODE_ASSIGN || statement->op != OP_NONE)
+        return false;
+    FOR_EACH (const Node, part, node_child(statement, 0)->children)
+        if (node_has_effects(part))
+            return false;
+    return !node_has_effects(node_child(statement, 1));
+}
+
 static void note_governed(Update *update, const Node *statement)
 {
     const Node *store = update->write->operation;
@@ -363,11 +374,8 @@ static void note_governed(Update *update, const Node *statement)
         return;
     if (companion != NULL) {
         g_ptr_array_add(update->companions, (void *)companion);
-        update->guards_more |= statement->kind != NODE_ASSIGN || statement->op != OP_NONE ||
-                               statement->parent != store->parent ||
-                               reads_rule(update, statement) ||
-                               node_has_effects(node_child(statement, 0)) ||
-                               node_has_effects(node_child(statement, 1));
+        update->guards_more |= !only_stores(statement) || statement->parent != store->parent ||
+                               reads_rule(update, statement);
     } else if (statement->kind == NODE_BLOCK || statement->kind == NODE_IF ||
                node_contains(statement, store)) {
         update->guards_more |= node_is_loop(statement);

@@ -1,0 +1,231 @@
+/* What the atomic strategy writes for each idiom, and what it refuses. In these races every access
+ * to x collides with every store to it, across blocks. tests/e2e/test_atomics.py runs repairs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/strategy.h"
+#include "tests/unit/support/kernels.h"
+
+static const char PROGRAM[] =
+    "#define LARGER(a, b) ((a) > (b) ? (a) : (b))\n"
+    "#define BUMP(v) do { v += 1; d++; } while (0)\n"
+    "struct Pair { float key; int at; };\n"
+    "template <typename T> __device__ void add(T *p, T v) { *p += v; }\n"
+    "__global__ void k(%s *x, int *at, int *out, int d, unsigned u, float f, bool ok) {\n"
+    "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    "    /*<*/ %s /*>*/\n"
+    "}\n";
+
+typedef struct {
+    const char *type, *code;
+    const char *answer; /* the repaired code, or words from the refusal */
+} Example;
+
+static bool conflict(const Access *a, const Access *b)
+{
+    if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
+        return g_str_has_suffix(a->operation->name, "_block");
+    return a->kind != ACCESS_READ || b->kind != ACCESS_READ;
+}
+
+static Race *race_on(const Kernel *kernel)
+{
+    Race *race = race_new();
+    race->kernel = kernel;
+    race->variable = kernels_variable(kernel, "x");
+    race->finding->variable = race->variable->name;
+    race->finding->reach = REACH_GRID;
+    FOR_EACH (const Access, a, race->variable->accesses) {
+        g_ptr_array_add(race->accesses, (void *)a);
+        FOR_EACH (const Access, b, race->accesses) {
+            const Collision collision = {.first = b, .second = a, .reach = REACH_GRID};
+            if (conflict(a, b))
+                g_array_append_val(race->collisions, collision);
+        }
+    }
+    return race;
+}
+
+static char *marked_code(const Patch *patch, const Program *program)
+{
+    g_autoptr(Sources) repaired = patch_apply(patch, program->sources);
+    const char *text = sources_file(repaired, 0)->text;
+    program_unref(kernels_parse(text));
+    const char *start = strstr(text, "/*<*/") + strlen("/*<*/");
+    return g_strstrip(g_strndup(start, strstr(start, "/*>*/") - start));
+}
+
+static char *answer_to(const Example *example, bool forced)
+{
+    g_autofree char *text = g_strdup_printf(PROGRAM, example->type, example->code);
+    g_autoptr(Program) program = kernels_parse(text);
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    Race *race = race_on(kernels_find(program, "k"));
+    atomic_propose(&(RepairRequest){.race = race, .forced = forced}, candidates);
+    race_free(race);
+    const Candidate *best = g_ptr_array_index(candidates, 0);
+    return best->patch != NULL ? marked_code(best->patch, program)
+                               : g_strconcat("refused: ", best->reason, NULL);
+}
+
+static void check(const Example *examples)
+{
+    unsigned wrong = 0;
+    for (; examples->code != NULL; examples++) {
+        g_autofree char *answer = answer_to(examples, false);
+        const bool refused = g_str_has_prefix(answer, "refused");
+        if (refused ? !strstr(answer, examples->answer) : !g_str_equal(answer, examples->answer)) {
+            print_error("%s\n  is: %s\n  not: %s\n", examples->code, answer, examples->answer);
+            wrong++;
+        }
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static void native_atomics_are_used_where_they_exist(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "x[d]++;", "atomicAdd(&x[d], 1);"},
+        {"unsigned", "*x -= u;", "atomicSub(x, u);"},
+        {"float", "*x -= u;", "atomicAdd(x, -(float)u);"},
+        {"double", "*x = *x + f * 2;", "atomicAdd(x, f * 2);"},
+        {"int", "*x = d + *x - i * 2;", "atomicAdd(x, d - (i * 2));"},
+        {"long long", "*x |= d;", "atomicOr((unsigned long long *)x, d);"},
+        {"long", "*x = min(*x, 1L * d);", "atomicMin((long long *)x, 1L * d);"},
+        {"volatile int", "*x ^= i;", "atomicXor((int *)x, i);"},
+        {"int", "*x = LARGER(*x, i + 1);", "atomicMax(x, i + 1);"},
+        {"int", "int t = x[d]; x[d] = t + 1;", "atomicAdd(&x[d], 1);"},
+        {"float", "float s = *x; while (d--) s += f; *x = s;",
+         "float s = 0; while (d--) s += f; atomicAdd(x, s);"},
+        {0},
+    });
+}
+
+static void other_updates_get_a_loop(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"float", "*x *= f + 1;",
+         "unrace::atomic_update(x, [&](float current) { return current * (f + 1); });"},
+        {"short", "int t = *x; *x = t + d;",
+         "unrace::atomic_update(x, [&](short current) { return (int)current + d; });"},
+        {"float", "if (ok && f > *x) *x = f;",
+         "if (ok) unrace::atomic_update(x, [&](float current) { return f > current ? f : current; "
+         "});"},
+        {"int", "if (u < *x) *x = u;",
+         "unrace::atomic_update(x, [&](int current) { if (u < current) current = u; return "
+         "current; });"},
+        {"int", "*x += i; if (*x > d) *x = d;",
+         "unrace::atomic_update(x, [&](int current) { current += i; if (current > d) current = d; "
+         "return current; });"},
+        {0},
+    });
+}
+
+static void a_counter_hands_out_its_old_value(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "out[(*x)++] = i;", "out[atomicAdd(x, 1)] = i;"},
+        {"int", "out[--*x] = i;", "out[atomicSub(x, 1) - 1] = i;"},
+        {"int", "out[*x] = i; ++*x;", "out[atomicAdd(x, 1)] = i;"},
+        {"int", "out[*x] = i; atomicAdd(x, 1);", "out[atomicAdd(x, 1)] = i;"},
+        {"int", "int s = *x; *x = s + d; out[s] = i;", "int s = atomicAdd(x, d); out[s] = i;"},
+        {"int", "out[*x] = i; at[*x] = d; ++*x;",
+         "const int x_seen = atomicAdd(x, 1); out[x_seen] = i; at[x_seen] = d;"},
+        {"int", "++*x; out[*x - 1] = i;",
+         "const int x_now = atomicAdd(x, 1) + 1; out[x_now - 1] = i;"},
+        {"int", "at[i] = *x; *x = i;", "at[i] = atomicExch(x, i);"},
+        {0},
+    });
+}
+
+static void a_test_and_its_store_become_one_step(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "if (i < *x) *x = i;", "atomicMin(x, i);"},
+        {"int", "if (*x < i && ok) { *x = i; }", "if (ok) { atomicMax(x, i); }"},
+        {"int", "if (*x < i) atomicMax(x, i);", "atomicMax(x, i);"},
+        {"int", "if (i < x[d]) { x[d] = i; *at = 1; }",
+         "if (i < atomicMin(&x[d], i)) { *at = 1; }"},
+        {"int", "if (ok && *x == -1) { *x = i; *at = d; }",
+         "if (ok && atomicCAS(x, -1, i) == -1) { *at = d; }"},
+        {"int", "if (*x >= d) { *x -= d; out[i] = *x; }",
+         "int x_seen = unrace::atomic_update(x, [&](int current) { return current >= d ? current - "
+         "d "
+         ": current; }); if (x_seen >= d) { x_seen -= d; out[i] = x_seen; }"},
+        {"int", "if (*x < d) out[atomicAdd(x, 1)] = i;",
+         "const int x_seen = unrace::atomic_update(x, [&](int current) { return current < d ? "
+         "current + 1 "
+         ": current; }); if (x_seen < d) out[x_seen] = i;"},
+        {0},
+    });
+}
+
+static void a_value_and_its_index_stay_together(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"Pair", "if (f <= x->key) { x->key = f; x->at = i; }",
+         "/* The fields change together, as one word. */ unrace::atomic_update(x, [&](Pair "
+         "current) { "
+         "if (f <= current.key) { current.key = f; current.at = i; } return current; });"},
+        {"float", "if (f > *x) { *x = f; *at = i; }",
+         "/* One thread at a time; those that are beaten stop waiting. */ unrace::locked_if([&] { "
+         "return f >= unrace::atomic_load(x); }, [&] { if (f > unrace::atomic_load(x) || (f == "
+         "unrace::atomic_load(x) && i < *at)) { unrace::atomic_store(x, f); *at = i; } });"},
+        {0},
+    });
+}
+
+static void some_single_accesses_may_become_atomic(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "if (out[i]) *x = 1;", "if (out[i]) atomicExch(x, 1);"},
+        {"bool", "if (out[i]) *x = true;", "if (out[i]) unrace::atomic_store(x, true);"},
+        {"int", "int b = out[i]; x[b] = b * d;", "int b = out[i]; atomicExch(&x[b], b * d);"},
+        {"int", "atomicAdd_block(x, i);", "atomicAdd(x, i);"},
+        {"int", "int o = *x, a; do { a = o; o = atomicCAS(x, a, a * i); } while (a != o);",
+         "int o = atomicOr(x, 0), a; do { a = o; o = atomicCAS(x, a, a * i); } while (a != o);"},
+        {0},
+    });
+}
+
+static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "*x = i;", "values that may differ"},
+        {"int", "for (int j = 0; j < d; j++) *x = j;", "values that may differ"},
+        {"int", "atomicAdd(x, i); out[i] = *x;", "second kernel"},
+        {"int", "if (out[i]) *x = 1; at[i] = *x;", "second kernel"},
+        {"int", "x[i] += x[i + 1];", "second buffer"},
+        {"int", "*x += i; if (i == 0) *x = 0;", "before the launch"},
+        {"int", "x[i] *= 2; x[d] += 1;", "do not commute"},
+        {"int", "BUMP(*x);", "inside the macro BUMP"},
+        {"int", "int mine = 0; add(&mine, d); add(x, mine);", "a thread's own variables"},
+        {0},
+    });
+}
+
+static void forcing_makes_the_beginners_edit(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *answer = answer_to(&(Example){"int", "*x = i; out[i] = *x;", NULL}, true);
+    assert_string_equal(answer, "atomicExch(x, i); out[i] = atomicOr(x, 0);");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(native_atomics_are_used_where_they_exist),
+        cmocka_unit_test(other_updates_get_a_loop),
+        cmocka_unit_test(a_counter_hands_out_its_old_value),
+        cmocka_unit_test(a_test_and_its_store_become_one_step),
+        cmocka_unit_test(a_value_and_its_index_stay_together),
+        cmocka_unit_test(some_single_accesses_may_become_atomic),
+        cmocka_unit_test(what_atomics_would_only_hide_is_refused),
+        cmocka_unit_test(forcing_makes_the_beginners_edit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
