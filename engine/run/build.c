@@ -7,6 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/host_code.h"
 #include "engine/run/launch.h"
 #include "engine/run/mirror.h"
 #include "engine/run/project.h"
@@ -64,6 +65,9 @@ Version *version_new(const Settings *settings, const Sources *sources, GError **
     Includes *includes = includes_find(units, flags);
     *version = (Version){sources_ref(sources),       units, g_steal_pointer(&flags), includes,
                          digest_of(includes->files), NULL};
+    if (settings->build_command == NULL && sources_unit_count(units) == 1 &&
+        !flags_need_device_link(version->flags))
+        version->host_code = host_code_digest(includes->files);
     return version;
 }
 

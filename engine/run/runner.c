@@ -139,10 +139,10 @@ static bool travels(const Errand *errand)
 }
 
 /* Of a program that ran elsewhere, for a request that wanted it to have our streams. */
-static bool pass_on(const Bench *bench, const Trial *trial, Job *job, GError **error)
+static bool pass_on(const Bench *bench, const Execution *execution, Job *job, GError **error)
 {
     g_autoptr(Process) process = bench_process(bench, "showing the output");
-    process->folder = g_strdup(trial->process->results);
+    process->folder = g_strdup(execution->process->results);
     process->pass_through = true;
     process_add(process, "sh", "-c", "cat output; cat errors >&2", NULL);
     return process_run(process, job, error);
@@ -156,7 +156,7 @@ static Build *find_build(const GPtrArray *builds, Flavour flavour)
     return NULL;
 }
 
-static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtrArray *trials,
+static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtrArray *executions,
                  GError **error)
 {
     FOR_EACH (const Errand, errand, errands) {
@@ -167,25 +167,25 @@ static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtr
                 return false;
             g_ptr_array_add(builds, build);
         }
-        Trial *trial =
-            trial_new(bench, errand->version, build, NULL, errand->request, errand->job, error);
-        if (trial == NULL)
+        Execution *execution =
+            execution_new(bench, errand->version, build, NULL, errand->request, errand->job, error);
+        if (execution == NULL)
             return false;
-        g_ptr_array_add(trials, trial);
+        g_ptr_array_add(executions, execution);
     }
     return true;
 }
 
 static bool travel(const Bench *bench, const GPtrArray *errands, const GPtrArray *builds,
-                   const GPtrArray *trials, Job *job, GError **error)
+                   const GPtrArray *executions, Job *job, GError **error)
 {
     g_autoptr(GPtrArray) first = g_ptr_array_new();
     g_autoptr(GPtrArray) then = g_ptr_array_new();
     g_autoptr(GPtrArray) needs = g_ptr_array_new();
     FOR_EACH (const Build, build, builds)
         g_ptr_array_add(first, build->process);
-    FOR_EACH (const Trial, trial, trials)
-        g_ptr_array_add(then, trial->process);
+    FOR_EACH (const Execution, execution, executions)
+        g_ptr_array_add(then, execution->process);
     FOR_EACH (const Errand, errand, errands)
         g_ptr_array_add(needs, find_build(builds, errand->flavour)->process);
     return remote_run(bench, first, then, needs, job, error);
@@ -195,9 +195,10 @@ static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GE
 {
     g_autoptr(Bench) bench = bench_new(runner->settings, true, error);
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
-    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
-    if (bench == NULL || !pack(bench, errands, builds, trials, error) ||
-        !travel(bench, errands, builds, trials, job, error))
+    g_autoptr(GPtrArray) executions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)execution_free);
+    if (bench == NULL || !pack(bench, errands, builds, executions, error) ||
+        !travel(bench, errands, builds, executions, job, error))
         return false;
     FOR_EACH (const Build, build, builds) {
         if (!build_check(bench, build, error))
@@ -205,10 +206,10 @@ static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GE
         keep_build_log(runner, build->project != NULL ? build_log(build) : NULL);
     }
     for (unsigned index = 0; index < errands->len; index++) {
-        const Trial *trial = trials->pdata[index];
-        if (trial->request.pass_through && !pass_on(bench, trial, job, error))
+        const Execution *execution = executions->pdata[index];
+        if (execution->request.pass_through && !pass_on(bench, execution, job, error))
             return false;
-        ((Errand *)errands->pdata[index])->outcome = trial_outcome(trial, job);
+        ((Errand *)errands->pdata[index])->outcome = execution_outcome(execution, job);
     }
     return true;
 }
@@ -255,7 +256,8 @@ GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunReque
     g_autoptr(GPtrArray) travelling = g_ptr_array_new();
     for (unsigned index = 0; index < count; index++) {
         Errand *errand = &errands[index];
-        const Flavour flavour = trial_flavour(runner->settings, requests[index].tool, runner->gpu);
+        const Flavour flavour =
+            execution_flavour(runner->settings, requests[index].tool, runner->gpu);
         *errand = (Errand){runner, version, &requests[index], flavour, .job = job};
         if (travels(errand))
             g_ptr_array_add(travelling, errand);

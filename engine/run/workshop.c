@@ -163,18 +163,18 @@ static Slot *built_slot(const Order *order, bool device_only, GError **error)
     return g_steal_pointer(&slot);
 }
 
-static bool run_sharing_gpu(const Order *order, const Trial *trial, GError **error)
+static bool run_sharing_gpu(const Order *order, const Execution *execution, GError **error)
 {
     GRWLock *gpu = &order->workshop->gpu;
-    const Tool tool = trial->request.tool;
-    if (trial->simulated)
-        return run_on_a_core(order, trial->process, error);
+    const Tool tool = execution->request.tool;
+    if (execution->simulated)
+        return run_on_a_core(order, execution->process, error);
     if (tool == TOOL_PROBE || tool == TOOL_COUNTERS) {
         g_autoptr(GRWLockWriterLocker) alone = g_rw_lock_writer_locker_new(gpu);
-        return run_on_a_core(order, trial->process, error);
+        return run_on_a_core(order, execution->process, error);
     }
     g_autoptr(GRWLockReaderLocker) shared = g_rw_lock_reader_locker_new(gpu);
-    return run_on_a_core(order, trial->process, error);
+    return run_on_a_core(order, execution->process, error);
 }
 
 static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const RunRequest *request,
@@ -183,11 +183,11 @@ static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const 
     const Build *build = slot != NULL ? slot->build : NULL;
     g_autoptr(GMutexLocker) locker =
         build != NULL && build->project != NULL ? g_mutex_locker_new(&slot->lock) : NULL;
-    g_autoptr(Trial) trial =
-        trial_new(order->workshop->bench, order->version, build, ptx, request, order->job, error);
-    if (trial == NULL || !run_sharing_gpu(order, trial, error))
+    g_autoptr(Execution) execution = execution_new(order->workshop->bench, order->version, build,
+                                                   ptx, request, order->job, error);
+    if (execution == NULL || !run_sharing_gpu(order, execution, error))
         return NULL;
-    return trial_outcome(trial, order->job);
+    return execution_outcome(execution, order->job);
 }
 
 Outcome *workshop_run(Workshop *workshop, const Version *version, Flavour flavour,

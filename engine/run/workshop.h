@@ -2,7 +2,7 @@
  * there are cores, and gives timed runs the GPU to themselves. Thread-safe. */
 #pragma once
 
-#include "engine/run/trial.h"
+#include "engine/run/execution.h"
 
 typedef struct Workshop Workshop;
 

@@ -61,12 +61,13 @@ static char *one_line(char *text)
     return text != NULL ? g_strdelimit(text, "\r\n\t", ' ') : NULL;
 }
 
-void comparison_add_row(Comparison *comparison, const char *label, char *before, char *after,
-                        char *note, Change change)
+ComparisonRow *comparison_add_row(Comparison *comparison, const char *label, char *before,
+                                  char *after, char *note, Change change)
 {
-    const ComparisonRow row = {g_strdup(label), one_line(before), one_line(after), one_line(note),
-                               change};
+    const ComparisonRow row = {g_strdup(label), one_line(before), one_line(after),
+                               one_line(note),  change,           {0}};
     g_array_append_val(comparison->rows, row);
+    return &g_array_index(comparison->rows, ComparisonRow, comparison->rows->len - 1);
 }
 
 void comparison_remark(Comparison *comparison, const char *format, ...)

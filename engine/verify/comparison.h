@@ -17,6 +17,7 @@ typedef struct {
     char *before, *after; /* "2", "0.124 ms ± 0.002" */
     char *note;           /* "1.02x", "first at peaks[3]: -512, then -77"; or NULL */
     Change change;
+    double amounts[2]; /* before and after, for a row that is worth a bar; else 0 */
 } ComparisonRow;
 
 /* Immutable and reference-counted. */

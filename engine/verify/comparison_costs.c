@@ -60,12 +60,19 @@ static unsigned most(const Outcome *run, gsize field)
     return largest;
 }
 
-static void add_number(Comparison *comparison, const char *label, guint64 before, guint64 after,
-                       const char *unit, char *note)
+static void give_bars(ComparisonRow *row, double before, double after)
 {
-    comparison_add_row(comparison, label, g_strdup_printf("%" G_GUINT64_FORMAT "%s", before, unit),
-                       g_strdup_printf("%" G_GUINT64_FORMAT "%s", after, unit), note,
-                       before == after ? CHANGE_NONE : CHANGE_NEUTRAL);
+    row->amounts[0] = before;
+    row->amounts[1] = after;
+}
+
+static ComparisonRow *add_number(Comparison *comparison, const char *label, guint64 before,
+                                 guint64 after, const char *unit, char *note)
+{
+    return comparison_add_row(comparison, label,
+                              g_strdup_printf("%" G_GUINT64_FORMAT "%s", before, unit),
+                              g_strdup_printf("%" G_GUINT64_FORMAT "%s", after, unit), note,
+                              before == after ? CHANGE_NONE : CHANGE_NEUTRAL);
 }
 
 /* The simulator has so many counts that those which are zero in both versions are left out. */
@@ -74,10 +81,13 @@ static void add_counts(Comparison *comparison, const Outcome *old, const Outcome
 {
     for (gsize index = 0; index < G_N_ELEMENTS(COUNTS); index++) {
         const guint64 before = sum(old, COUNTS[index].field), after = sum(new, COUNTS[index].field);
-        if ((COUNTS[index].origins & origin) != 0 &&
-            (origin == FROM_COUNTERS || before + after > 0))
-            add_number(comparison, COUNTS[index].label, before, after, "",
-                       ratio((double)before, (double)after));
+        if ((COUNTS[index].origins & origin) == 0 ||
+            (origin == FROM_SIMULATOR && before + after == 0))
+            continue;
+        ComparisonRow *row = add_number(comparison, COUNTS[index].label, before, after, "",
+                                        ratio((double)before, (double)after));
+        if (COUNTS[index].field == offsetof(Launch, counts.instructions))
+            give_bars(row, (double)before, (double)after);
     }
 }
 
@@ -123,9 +133,11 @@ static void add_time(Comparison *comparison, const Side sides[2], const char *ke
     const bool apart = fabs(before.median - after.median) > before.spread + after.spread;
     g_autofree char *label =
         kernel != NULL ? g_strconcat("  ", kernel, NULL) : g_strdup("kernel time");
-    comparison_add_row(comparison, label, timing_cell(before), timing_cell(after),
-                       ratio(before.median, after.median),
-                       apart ? comparison_change(before.median, after.median) : CHANGE_NONE);
+    ComparisonRow *row =
+        comparison_add_row(comparison, label, timing_cell(before), timing_cell(after),
+                           ratio(before.median, after.median),
+                           apart ? comparison_change(before.median, after.median) : CHANGE_NONE);
+    give_bars(row, before.median, after.median);
 }
 
 static void add_times(Comparison *comparison, const Side sides[2])

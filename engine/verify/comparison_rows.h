@@ -11,8 +11,8 @@ typedef struct {
 } Side;
 
 /* Takes the three texts; `note` may be NULL. */
-void comparison_add_row(Comparison *comparison, const char *label, char *before, char *after,
-                        char *note, Change change);
+ComparisonRow *comparison_add_row(Comparison *comparison, const char *label, char *before,
+                                  char *after, char *note, Change change);
 void comparison_remark(Comparison *comparison, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Less is better. */
 Change comparison_change(double before, double after);

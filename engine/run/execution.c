@@ -1,6 +1,6 @@
 /* Each tool is a row of a table: its build, what it puts in front of the program, and the reader of
  * the file "report" that it leaves. How the program ended is judged alike for all of them. */
-#include "engine/run/trial.h"
+#include "engine/run/execution.h"
 
 #include <signal.h>
 #include <string.h>
@@ -24,7 +24,7 @@ enum {
 typedef struct {
     const char *label;
     Flavour flavour;
-    bool (*prepare)(const Bench *bench, Trial *trial, const char *report, GError **error);
+    bool (*prepare)(const Bench *bench, Execution *execution, const char *report, GError **error);
     void (*read)(const char *report, Outcome *outcome);
 } ToolRow;
 
@@ -34,7 +34,8 @@ static char *simulator_progress(const Process *process)
     return records_progress(report);
 }
 
-static bool prepare_simulator(const Bench *bench, Trial *trial, const char *report, GError **error)
+static bool prepare_simulator(const Bench *bench, Execution *execution, const char *report,
+                              GError **error)
 {
     static const char *const orders[] = {
         [ORDER_ROUND_ROBIN] = "round-robin",
@@ -43,8 +44,8 @@ static bool prepare_simulator(const Bench *bench, Trial *trial, const char *repo
         [ORDER_RANDOM] = "random",
     };
     const Settings *settings = bench->settings;
-    const RunRequest *request = &trial->request;
-    Process *process = trial->process;
+    const RunRequest *request = &execution->request;
+    Process *process = execution->process;
     process_set(process, SIM_ENV_RECORDS "=%s", report);
     process_set(process, SIM_ENV_ORDER "=%s", orders[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
@@ -70,13 +71,13 @@ static const char *tool_path(const Bench *bench, const char *name)
     return path != NULL ? path : name;
 }
 
-static bool prepare_sanitizer(const Bench *bench, Trial *trial, const char *report,
+static bool prepare_sanitizer(const Bench *bench, Execution *execution, const char *report,
                               G_GNUC_UNUSED GError **error)
 {
     const Settings *settings = bench->settings;
-    Process *process = trial->process;
+    Process *process = execution->process;
     process_add(process, tool_path(bench, "compute-sanitizer"), "--tool",
-                trial->request.tool == TOOL_SYNCCHECK ? "synccheck" : "racecheck", "--log-file",
+                execution->request.tool == TOOL_SYNCCHECK ? "synccheck" : "racecheck", "--log-file",
                 report, "--print-limit", "0", "--strip-paths", "no", "--show-backtrace", "device",
                 "--target-processes", "all", NULL);
     for (char **kernel = settings->kernels; kernel != NULL && *kernel != NULL; kernel++) {
@@ -88,19 +89,20 @@ static bool prepare_sanitizer(const Bench *bench, Trial *trial, const char *repo
     return true;
 }
 
-static bool prepare_probe(const Bench *bench, Trial *trial, const char *report, GError **error)
+static bool prepare_probe(const Bench *bench, Execution *execution, const char *report,
+                          GError **error)
 {
-    process_set(trial->process, PROBE_ENV_REPORT "=%s", report);
-    if (trial->request.buffers)
-        process_set(trial->process, PROBE_ENV_BUFFERS "=1");
-    return bench_preload(bench, trial->process, "libunrace-probe.so", error);
+    process_set(execution->process, PROBE_ENV_REPORT "=%s", report);
+    if (execution->request.buffers)
+        process_set(execution->process, PROBE_ENV_BUFFERS "=1");
+    return bench_preload(bench, execution->process, "libunrace-probe.so", error);
 }
 
-static bool prepare_counters(const Bench *bench, Trial *trial, const char *report,
+static bool prepare_counters(const Bench *bench, Execution *execution, const char *report,
                              G_GNUC_UNUSED GError **error)
 {
-    process_add(trial->process, tool_path(bench, "ncu"), "--log-file", report, NULL);
-    counters_add_options(trial->process);
+    process_add(execution->process, tool_path(bench, "ncu"), "--log-file", report, NULL);
+    counters_add_options(execution->process);
     return true;
 }
 
@@ -127,7 +129,7 @@ static const ToolRow TOOLS[] = {
     [TOOL_REFERENCE] = {"running the reference", FLAVOUR_NONE, NULL, NULL},
 };
 
-Flavour trial_flavour(const Settings *settings, Tool tool, bool on_gpu)
+Flavour execution_flavour(const Settings *settings, Tool tool, bool on_gpu)
 {
     if (tool == TOOL_TEST || (tool == TOOL_REFERENCE && settings->build_command != NULL))
         return on_gpu ? FLAVOUR_OPTIMISED : FLAVOUR_SIMULATOR;
@@ -151,10 +153,10 @@ static bool add_travelling_argument(const Bench *bench, Process *process, const 
     return !is_file || mirror_add_file(process->results, path, contents, length, error);
 }
 
-static bool add_program(Bench *bench, Trial *trial, const Build *build, GError **error)
+static bool add_program(Bench *bench, Execution *execution, const Build *build, GError **error)
 {
     const Settings *settings = bench->settings;
-    Process *process = trial->process;
+    Process *process = execution->process;
     char **arguments = settings->arguments;
     if (build->project != NULL) {
         const bool has_arguments = arguments != NULL && arguments[0] != NULL;
@@ -169,24 +171,25 @@ static bool add_program(Bench *bench, Trial *trial, const Build *build, GError *
         for (; arguments != NULL && *arguments != NULL; arguments++)
             if (!add_travelling_argument(bench, process, *arguments, error))
                 return false;
-    } else if (build->project == NULL && !trial->request.pass_through) {
-        trial->working_folder = bench_working_folder(bench, process);
-        process->folder = g_strdup(trial->working_folder);
+    } else if (build->project == NULL && !execution->request.pass_through) {
+        execution->working_folder = bench_working_folder(bench, process);
+        process->folder = g_strdup(execution->working_folder);
     }
     process_add_all(process, (const char **)arguments);
     return true;
 }
 
 /* Without a build command, a test may use the built program or compile the files itself. */
-static bool add_test(const Bench *bench, Trial *trial, const Version *version, const Build *build,
-                     Job *job, GError **error)
+static bool add_test(const Bench *bench, Execution *execution, const Version *version,
+                     const Build *build, Job *job, GError **error)
 {
-    Process *process = trial->process;
+    Process *process = execution->process;
     g_autofree char *folder = build->project != NULL ? g_strdup(build->project)
                                                      : project_copy(bench, process->results,
                                                                     version->sources, job, error);
     g_autofree char *report = process_path(process, "report");
-    if (folder == NULL || (trial->simulated && !prepare_simulator(bench, trial, report, error)))
+    if (folder == NULL ||
+        (execution->simulated && !prepare_simulator(bench, execution, report, error)))
         return false;
     if (build->product != NULL)
         process_set(process, "UNRACE_PROGRAM=%s", build->product);
@@ -194,12 +197,12 @@ static bool add_test(const Bench *bench, Trial *trial, const Version *version, c
     return build_steer(bench, process, build->flavour, error);
 }
 
-static void add_reference(Bench *bench, Trial *trial, const Build *build)
+static void add_reference(Bench *bench, Execution *execution, const Build *build)
 {
     if (build == NULL)
-        trial->working_folder = bench_working_folder(bench, trial->process);
-    project_add_command(bench, trial->process,
-                        build != NULL ? build->project : trial->working_folder,
+        execution->working_folder = bench_working_folder(bench, execution->process);
+    project_add_command(bench, execution->process,
+                        build != NULL ? build->project : execution->working_folder,
                         bench->settings->reference);
 }
 
@@ -213,47 +216,47 @@ static bool add_input(const Bench *bench, Process *process, GError **error)
     return process->input != NULL;
 }
 
-static bool add_command(Bench *bench, Trial *trial, const Version *version, const Build *build,
-                        Job *job, GError **error)
+static bool add_command(Bench *bench, Execution *execution, const Version *version,
+                        const Build *build, Job *job, GError **error)
 {
-    const ToolRow *row = &TOOLS[trial->request.tool];
-    if (trial->request.tool == TOOL_TEST)
-        return add_test(bench, trial, version, build, job, error);
-    if (trial->request.tool == TOOL_REFERENCE) {
-        add_reference(bench, trial, build);
+    const ToolRow *row = &TOOLS[execution->request.tool];
+    if (execution->request.tool == TOOL_TEST)
+        return add_test(bench, execution, version, build, job, error);
+    if (execution->request.tool == TOOL_REFERENCE) {
+        add_reference(bench, execution, build);
         return true;
     }
-    g_autofree char *report = process_path(trial->process, "report");
-    return (row->prepare == NULL || row->prepare(bench, trial, report, error)) &&
-           add_program(bench, trial, build, error);
+    g_autofree char *report = process_path(execution->process, "report");
+    return (row->prepare == NULL || row->prepare(bench, execution, report, error)) &&
+           add_program(bench, execution, build, error);
 }
 
-Trial *trial_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
-                 const RunRequest *request, Job *job, GError **error)
+Execution *execution_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
+                         const RunRequest *request, Job *job, GError **error)
 {
     const unsigned limit = bench->settings->time_limit;
-    g_autoptr(Trial) trial = g_new0(Trial, 1);
-    trial->request = *request;
-    trial->simulated = build != NULL && build->flavour == FLAVOUR_SIMULATOR;
-    trial->process = bench_process(bench, TOOLS[request->tool].label);
-    trial->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
-    trial->process->pass_through = request->pass_through && !bench->portable;
+    g_autoptr(Execution) execution = g_new0(Execution, 1);
+    execution->request = *request;
+    execution->simulated = build != NULL && build->flavour == FLAVOUR_SIMULATOR;
+    execution->process = bench_process(bench, TOOLS[request->tool].label);
+    execution->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
+    execution->process->pass_through = request->pass_through && !bench->portable;
     if (ptx != NULL)
-        process_set(trial->process, SIM_ENV_PTX "=%s", ptx);
-    if (!add_command(bench, trial, version, build, job, error) ||
-        !add_input(bench, trial->process, error))
+        process_set(execution->process, SIM_ENV_PTX "=%s", ptx);
+    if (!add_command(bench, execution, version, build, job, error) ||
+        !add_input(bench, execution->process, error))
         return NULL;
-    return g_steal_pointer(&trial);
+    return g_steal_pointer(&execution);
 }
 
-void trial_free(Trial *trial)
+void execution_free(Execution *execution)
 {
-    scratch_discard(trial->process->results);
-    if (trial->working_folder != NULL)
-        scratch_discard(trial->working_folder);
-    process_free(trial->process);
-    g_free(trial->working_folder);
-    g_free(trial);
+    scratch_discard(execution->process->results);
+    if (execution->working_folder != NULL)
+        scratch_discard(execution->working_folder);
+    process_free(execution->process);
+    g_free(execution->working_folder);
+    g_free(execution);
 }
 
 /* Ours goes first: it is the cause of whatever the tool made of the program's end. */
@@ -270,10 +273,10 @@ static void cut_short(Outcome *outcome, FaultKind kind, const char *format, ...)
     outcome->complete = false;
 }
 
-static void judge_ending(const Trial *trial, Outcome *outcome)
+static void judge_ending(const Execution *execution, Outcome *outcome)
 {
-    const Process *process = trial->process;
-    const Tool tool = trial->request.tool;
+    const Process *process = execution->process;
+    const Tool tool = execution->request.tool;
     const char *who = tool == TOOL_TEST        ? "the test command"
                       : tool == TOOL_REFERENCE ? "the reference command"
                                                : "the program";
@@ -300,10 +303,10 @@ static void log_start(Job *job, const GString *text)
     job_log(job, g_strchomp(start));
 }
 
-Outcome *trial_outcome(const Trial *trial, Job *job)
+Outcome *execution_outcome(const Execution *execution, Job *job)
 {
-    const Process *process = trial->process;
-    const ToolRow *row = &TOOLS[trial->request.tool];
+    const Process *process = execution->process;
+    const ToolRow *row = &TOOLS[execution->request.tool];
     Outcome *outcome = outcome_new();
     g_autoptr(GString) output = process_read(process, "output");
     g_autoptr(GString) errors = process_read(process, "errors");
@@ -314,9 +317,9 @@ Outcome *trial_outcome(const Trial *trial, Job *job)
     if (row->read != NULL)
         row->read(report, outcome);
     outcome->exit_status = process->status;
-    if (!trial->simulated)
+    if (!execution->simulated)
         device_output_read(outcome);
-    judge_ending(trial, outcome);
+    judge_ending(execution, outcome);
     mirror_restore_outcome(outcome);
     log_start(job, outcome->output);
     log_start(job, outcome->errors);

@@ -9,17 +9,17 @@ typedef struct {
     bool simulated; /* the program's kernels run on the simulator */
     Process *process;
     char *working_folder; /* its own, if it has one */
-} Trial;
+} Execution;
 
 /* The build that a tool needs. Commands of the user's follow the device: `on_gpu` or not. */
-Flavour trial_flavour(const Settings *settings, Tool tool, bool on_gpu);
+Flavour execution_flavour(const Settings *settings, Tool tool, bool on_gpu);
 
 /* `build` is NULL for FLAVOUR_NONE. `ptx` replaces its device code, unless it is NULL. */
-Trial *trial_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
-                 const RunRequest *request, Job *job, GError **error);
+Execution *execution_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
+                         const RunRequest *request, Job *job, GError **error);
 /* Also removes its files. */
-void trial_free(Trial *trial);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+void execution_free(Execution *execution);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_free)
 
 /* After its process ran. */
-Outcome *trial_outcome(const Trial *trial, Job *job);
+Outcome *execution_outcome(const Execution *execution, Job *job);
