@@ -74,10 +74,8 @@ char *judge_program(const Examination *after)
 {
     FOR_EACH (const Fault, fault, after->faults)
         return fault_sentence(fault);
-    FOR_EACH (const Outcome, outcome, after->outcomes)
-        if (outcome->exit_status != 0)
-            return g_strdup_printf("With it, the program exits with status %d.",
-                                   outcome->exit_status);
+    if (after->exit_status != 0)
+        return g_strdup_printf("With it, the program exits with status %d.", after->exit_status);
     if (after->verdict == VERDICT_INCONCLUSIVE)
         return g_strdup_printf("It could not be checked: %s", after->obstacle);
     return NULL;
