@@ -237,6 +237,7 @@ static bool is_in_place(const Collision *collision)
     const Access *read = reads_first ? collision->first : collision->second;
     const Access *write = reads_first ? collision->second : collision->first;
     return read->kind == ACCESS_READ && write->operation->kind == NODE_ASSIGN &&
+           read->node->id < node_end_id(write->operation) &&
            value_depends_on(node_child(write->operation, 1), read) &&
            flow_reaches(read->node->kernel, read->node, write->operation, flow_is_block_barrier,
                         NULL);
