@@ -90,7 +90,8 @@ static unsigned line_offset(const SourceFile *file, unsigned line)
     return span.file != NULL ? span.start : file->length;
 }
 
-/* For the changed rows from `first` to `last`. Offsets are exact in any encoding. */
+/* For the changed rows from `first` to `last`. Where text would not be exact, it speaks in bytes.
+ */
 static json_t *replacement_json(const Plan *plan, const DiffRow *first, const DiffRow *last)
 {
     const SourceFile *old = sources_find(plan->before->sources, first->file);
@@ -98,7 +99,8 @@ static json_t *replacement_json(const Plan *plan, const DiffRow *first, const Di
     const unsigned old_end = last->before + (last->kind == DIFF_REMOVED);
     const unsigned from = line_offset(new, first->after);
     const unsigned to = line_offset(new, last->after + (last->kind == DIFF_ADDED));
-    if (g_utf8_validate(new->text, new->length, NULL) && first->before > 1)
+    const bool has_mark = first->before == 1 && g_str_has_prefix(old->text, BYTE_ORDER_MARK);
+    if (g_utf8_validate(new->text, new->length, NULL) && !has_mark)
         return json_pack("{s{si si si si} s{ss#}}", "deletedRegion", "startLine", first->before,
                          "startColumn", 1, "endLine", old_end, "endColumn", 1, "insertedContent",
                          "text", new->text + from, (int)(to - from));
