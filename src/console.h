@@ -32,4 +32,4 @@ void console_progress(Console *console, const char *words);
 /* Counts one more of `total` programs as finished; where no line can be redrawn, says so. */
 void console_count(Console *console, const char *name);
 /* A JobListener whose data is the Console. */
-void console_listen(JobEvent event, const char *words, void *console);
+void console_listen(JobEvent event, const char *words, void *data);

@@ -98,7 +98,7 @@ static bool check_operands(const Subcommand *subcommand, const Start *start, GEr
                     argument[0] == '-' ? ", as ./-NAME if it starts with a dash" : "");
     else if (count < subcommand->least || count > subcommand->most)
         unrace_fail(error, "usage: %s %s", name, subcommand->operands);
-    else if (subcommand->name == NULL && strpbrk(first, "./") == NULL &&
+    else if (subcommand->name == NULL && first != NULL && strpbrk(first, "./") == NULL &&
              !g_file_test(first, G_FILE_TEST_EXISTS))
         unrace_fail(error, "`%s` is neither a file nor a subcommand; `unrace --help` lists those",
                     first);

@@ -136,8 +136,9 @@ bool run_accept(const Invocation *call, GError **error)
 {
     const GArray *suggestions = resolution_suggestions(call->race);
     unsigned number = 0;
-    if (!command_number(call->argument, suggestions != NULL ? suggestions->len : 0, "suggestion",
-                        &number, error))
+    if (suggestions == NULL)
+        return unrace_fail(error, "there is no suggestion for this race");
+    if (!command_number(call->argument, suggestions->len, "suggestion", &number, error))
         return false;
     const Suggestion *suggestion = &g_array_index(suggestions, Suggestion, number - 1);
     return suggestion->requirement != NULL
