@@ -1,0 +1,71 @@
+/* The reader of lesson files. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/workspace/lesson.h"
+
+#define HEAD "title: T\nprogram: p.cu\n"
+#define STEP "step: S\nsay: Do it.\n"
+
+static void reads_a_file_as_windows_saves_it(G_GNUC_UNUSED void **state)
+{
+    const char *text = "\xEF\xBB\xBF# for Monday\r\ntitle: Sums: a start\r\nprogram: p.cu\r\n\r\n"
+                       "step: Predict\r\nsay: One line\r\n\tand the next.\r\nchoice: Yes\r\n"
+                       "choice: No,\r\n  never\r\nanswer: 2\r\n"
+                       "step: Try\r\nsay: Force it.\r\nexpect: failing  barrier";
+    g_autoptr(Lesson) lesson = lesson_parse("labs/a.lesson", text, strlen(text), NULL);
+    assert_non_null(lesson);
+    assert_string_equal(lesson->title, "Sums: a start");
+    assert_string_equal(lesson->program, "labs/p.cu");
+    const LessonStep *predict = lesson->steps->pdata[0], *try = lesson->steps->pdata[1];
+    assert_string_equal(predict->say, "One line and the next.");
+    assert_string_equal(predict->choices->pdata[1], "No, never");
+    assert_int_equal(predict->answer, 2);
+    assert_int_equal(try->goal, GOAL_FAILING);
+    assert_int_equal(try->strategy, STRATEGY_BARRIER);
+}
+
+static void names_the_line_and_the_reason(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *text, *message;
+    } mistakes[] = {
+        {"", "l:1: the lesson has no `title`"},
+        {HEAD, "l:1: the lesson has no `step`"},
+        {HEAD "title: Again", "l:3: `title` is given twice"},
+        {"program: ../p.cu", "l:1: the program must be a .cu file beside"},
+        {HEAD "  more", "l:3: this line is indented"},
+        {HEAD "say: Early", "l:3: `say` comes before the first `step`"},
+        {HEAD STEP "and more", "l:5: expected `KEY: TEXT`"},
+        {HEAD STEP "expects: clean", "l:5: `expects` is not a key"},
+        {HEAD STEP "hint:", "l:5: `hint` has no text"},
+        {HEAD STEP "hint: caf\xE9", "l:5: this line is not UTF-8"},
+        {HEAD STEP "expect: magic", "l:5: `magic` cannot be expected; these can: watched,"},
+        {HEAD STEP "expect: failing lock", "l:5: `lock` is not a strategy"},
+        {HEAD STEP "expect: clean cache", "l:5: nothing may follow `clean`"},
+        {HEAD STEP "expect: clean\nexpect: mapped", "l:6: a step has only one"},
+        {HEAD STEP "choice: A\nanswer: 2", "l:6: `2` is not the number of a choice"},
+        {HEAD STEP "choice: A\nexpect: clean", "l:3: this step has choices, but no `answer`"},
+        {HEAD STEP STEP, "l:3: this step has neither"},
+        {HEAD "step: S\nexpect: clean", "l:3: this step has no `say`"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(lesson_parse("l", mistakes[i].text, strlen(mistakes[i].text), &error));
+        if (!g_str_has_prefix(error->message, mistakes[i].message))
+            fail_msg("expected \"%s\", and got \"%s\"", mistakes[i].message, error->message);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_a_file_as_windows_saves_it),
+        cmocka_unit_test(names_the_line_and_the_reason),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
