@@ -91,7 +91,7 @@ class Terminal:
 
     def job(self) -> int:
         """The process that the shell is running."""
-        return children(int(self.state("pane_pid")))[0]
+        return descendants(int(self.state("pane_pid")))[0]
 
     def text(self) -> str:
         return self.tmux("capture-pane", "-p")
@@ -128,6 +128,11 @@ class Terminal:
         return self.wait_until(lambda text: words not in text, f"{words!r} to go")
 
 
-def children(process: int) -> list[int]:
-    tasks = Path(f"/proc/{process}/task").glob("*/children")
-    return [int(child) for task in tasks for child in task.read_text().split()]
+def descendants(process: int) -> list[int]:
+    """Its children, each followed by its own."""
+    table = run(["ps", "-o", "pid=", "--ppid", process]).stdout
+    return [below for child in map(int, table.split()) for below in [child, *descendants(child)]]
+
+
+def is_running(process: int) -> bool:
+    return run(["ps", "-o", "stat=", "-p", process]).stdout.strip()[:1] not in ("", "Z")
