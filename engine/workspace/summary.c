@@ -153,6 +153,25 @@ char *explain_plan(const Plan *plan)
     return g_string_free(g_string_append_c(words, '.'), FALSE);
 }
 
+/* Two bars for a row that has amounts; the longer one is full. */
+static void add_bars(Columns *columns, const ComparisonRow *row)
+{
+    enum {
+        BAR_WIDTH = 24
+    };
+    const double most = MAX(row->amounts[0], row->amounts[1]);
+    for (int side = 0; side < 2 && most > 0; side++) {
+        g_autoptr(GString) bar = g_string_new(NULL);
+        for (int cell = 0; cell < BAR_WIDTH; cell++)
+            g_string_append(bar, cell + 0.5 < row->amounts[side] / most * BAR_WIDTH ? "█" : "░");
+        columns_row(columns);
+        columns_cell(columns, STYLE_PLAIN, "%s", side == 0 ? row->label : "");
+        columns_cell(columns, STYLE_FAINT, side == 0 ? "before" : "after");
+        columns_cell(columns, STYLE_NOTE, "%s", bar->str);
+        columns_cell(columns, STYLE_PLAIN, "%s", side == 0 ? row->before : row->after);
+    }
+}
+
 void explain_comparison(Text *text, const Comparison *comparison)
 {
     static const Style styles[] = {[CHANGE_NONE] = STYLE_PLAIN,
@@ -170,7 +189,11 @@ void explain_comparison(Text *text, const Comparison *comparison)
             columns_cell(columns, STYLE_FAINT, "%s", row->note);
     }
     text_add_columns(text, columns);
+    g_autoptr(Columns) bars = columns_new();
+    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows)
+        add_bars(bars, row);
     text_add(text, STYLE_PLAIN, "\n");
+    text_add_columns(text, bars);
     text_say(text, STYLE_STRONG, "%s", comparison->verdict);
     FOR_EACH (const char, remark, comparison->remarks)
         text_say(text, STYLE_FAINT, "%s", remark);
