@@ -17,6 +17,7 @@ typedef enum {
     REQUEST_REPLACE,
     REQUEST_BEFORE,
     REQUEST_AFTER,
+    REQUEST_BRACES,
 } RequestKind;
 
 typedef struct {
@@ -174,6 +175,14 @@ void rewrite_before(Rewrite *rewrite, const Node *statement, const char *lines)
 void rewrite_after(Rewrite *rewrite, const Node *statement, const char *lines)
 {
     add_lines(rewrite, REQUEST_AFTER, statement, lines);
+}
+
+void rewrite_braces(Rewrite *rewrite, const Node *statement)
+{
+    if (can_edit_statement(rewrite, statement))
+        add_request(rewrite,
+                    (Request){.kind = REQUEST_BRACES, .node = statement, .span = statement->extent},
+                    "");
 }
 
 static bool is_bare_body(const Node *statement)
@@ -431,6 +440,8 @@ static void splice_request(const Rewrite *rewrite, GArray *splices, const Reques
         const Seat seat = seat_of(rewrite, request->node);
         if (bracing(rewrite, request->node) == request)
             splice_braces(splices, &seat, request->node);
+        if (request->kind == REQUEST_BRACES)
+            return;
         splice = request->kind == REQUEST_REPLACE ? splice_instead(&seat, request->text)
                                                   : splice_beside(&seat, request);
     }

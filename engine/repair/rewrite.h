@@ -29,6 +29,8 @@ void rewrite_after(Rewrite *rewrite, const Node *statement, const char *lines);
  * made inside them. */
 void rewrite_wrap(Rewrite *rewrite, const Node *first, const Node *last, const char *opening,
                   const char *closing);
+/* Gives an unbraced body its braces, for a statement that other edits turn into several. */
+void rewrite_braces(Rewrite *rewrite, const Node *statement);
 /* Any other change of text, such as to a declaration. */
 void rewrite_span(Rewrite *rewrite, Span span, const char *text);
 

@@ -22,7 +22,6 @@ static const Proposer atomic = {STRATEGY_ATOMIC, atomic_propose};
 static const Proposer *const cache_first[STRATEGY_COUNT] = {&cache, &atomic, &barrier, &stage};
 static const Proposer *const atomic_first[STRATEGY_COUNT] = {&atomic, &cache, &barrier, &stage};
 static const Proposer *const barrier_first[STRATEGY_COUNT] = {&barrier, &stage, &atomic, &cache};
-static const Proposer *const stage_first[STRATEGY_COUNT] = {&stage, &barrier, &atomic, &cache};
 
 /* A native atomic on a shared integer is as fast as a merge, in a smaller edit; and where the data
  * pick the element, a cache would have to copy the whole array. */
@@ -54,10 +53,7 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
         return suits_an_atomic(request) ? atomic_first : cache_first;
     case RACE_COUNTER:
         return atomic_first;
-    case RACE_NEIGHBOUR_UPDATE:
-    case RACE_WARP_SYNCHRONOUS:
-        return stage_first;
-    default:
+    default: /* a barrier alone is refused where staging is certainly needed */
         return barrier_first;
     }
 }

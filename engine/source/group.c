@@ -52,6 +52,13 @@ static unsigned object_width(const Node *group)
     return converts && group->children->len == 1 ? object_width(node_child(group, 0)) : 0;
 }
 
+unsigned group_variable_width(const Variable *variable)
+{
+    bool is_untyped = g_str_has_suffix(variable->type->name, "::thread_group");
+    return is_untyped && variable->initialiser != NULL ? object_width(variable->initialiser)
+                                                       : group_type_width(variable->type);
+}
+
 static bool is_full_mask(const Node *mask)
 {
     mask = mask != NULL ? node_resolve(mask) : NULL;

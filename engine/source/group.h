@@ -8,6 +8,8 @@
 bool group_kernel_is_flat(const Kernel *kernel);
 /* The width of a cooperative group of this type; 0 if it is none, or its members vary. */
 unsigned group_type_width(const Type *type);
+/* Likewise of the group in a variable, even one that knows it only as a thread_group. */
+unsigned group_variable_width(const Variable *variable);
 /* The width of the group that a call asks or synchronises, looking through the parameters that
  * know it only as a thread_group; WIDTH_WARP for the warp's own intrinsics; else 0. */
 unsigned group_call_width(const Node *call);

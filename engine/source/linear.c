@@ -46,7 +46,8 @@ static void add_term(Linear *sum, Term term)
 
 Linear linear_add(Linear a, const Linear *b, gint64 factor)
 {
-    if (a.lost || b->lost || !is_modest(factor) || !is_modest(a.constant) || !is_modest(b->constant))
+    if (a.lost || b->lost || !is_modest(factor) || !is_modest(a.constant) ||
+        !is_modest(b->constant))
         return (Linear){.lost = true};
     a.constant += factor * b->constant;
     for (unsigned i = 0; i < b->count; i++) {
@@ -173,18 +174,14 @@ bool linear_changes(const Node *expression, unsigned from, unsigned to)
 
 /* Guards. */
 
-static bool is_integer(const Node *node)
-{
-    return node->type->kind == TYPE_SIGNED || node->type->kind == TYPE_UNSIGNED;
-}
-
 /* Records `low + slack <= high`. */
 static void add_order(GArray *guards, const Node *low, const Node *high, int slack, unsigned width)
 {
     Linear above = linear_of(high, width);
     Linear guard = linear_add(linear_of(low, width), &above, -1);
     guard.constant += slack;
-    if (is_integer(low) && is_integer(high) && !guard.lost && guards->len < MOST_GUARDS)
+    if (type_is_integer(low->type) && type_is_integer(high->type) && !guard.lost &&
+        guards->len < MOST_GUARDS)
         g_array_append_val(guards, guard);
 }
 
@@ -208,7 +205,8 @@ static void add_condition(GArray *guards, const Node *condition, bool truth, uns
     }
 }
 
-/* The id up to which changes can come between `test` and `use`: a loop around `use` counts whole. */
+/* The id up to which changes can come between `test` and `use`: a loop around `use` counts whole.
+ */
 static unsigned horizon(const Node *test, const Node *use)
 {
     unsigned end = use->id;
@@ -218,7 +216,8 @@ static unsigned horizon(const Node *test, const Node *use)
     return end;
 }
 
-static void add_test(GArray *guards, const Node *branch, bool truth, const Node *use, unsigned width)
+static void add_test(GArray *guards, const Node *branch, bool truth, const Node *use,
+                     unsigned width)
 {
     const Node *test = branch->condition;
     unsigned from = branch->kind == NODE_FOR ? branch->body->id : node_end_id(test);
@@ -353,7 +352,8 @@ static gint64 cancelling_multiple(const Linear *sum, const Linear *guard)
     return 0;
 }
 
-static gint64 highest_within(const Linear *sum, const GArray *guards, unsigned width, unsigned depth)
+static gint64 highest_within(const Linear *sum, const GArray *guards, unsigned width,
+                             unsigned depth)
 {
     gint64 highest = unguarded_highest(sum, width);
     if (guards == NULL || depth == 0)

@@ -129,8 +129,9 @@ static bool varies_by_thread(const Term *term)
 
 static bool is_rank(const Term *term)
 {
-    return term->kind == ATOM_LANE || (term->kind == ATOM_VALUE && term->node->kind == NODE_BUILTIN &&
-                                       term->node->builtin == BUILTIN_THREAD_INDEX);
+    return term->kind == ATOM_LANE ||
+           (term->kind == ATOM_VALUE && term->node->kind == NODE_BUILTIN &&
+            term->node->builtin == BUILTIN_THREAD_INDEX);
 }
 
 static bool ever_changes(const Term *term)
@@ -182,7 +183,8 @@ static bool is_neighbour(const Pair *pair, unsigned dimension)
     return by_rank && !distance.lost && (distance.count > 0 || distance.constant != 0);
 }
 
-/* A test that may leave out exactly the neighbours: all but `t >= d`, and `t < n` with a fixed n. */
+/* A test that may leave out exactly the neighbours: all but `t >= d`, and `t < n` with a fixed n.
+ */
 static bool may_select(const Node *condition)
 {
     const Node *test = node_resolve(condition);

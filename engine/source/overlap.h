@@ -6,7 +6,7 @@
 
 typedef enum {
     OVERLAP_UNKNOWN,
-    OVERLAP_APART, /* proved */
+    OVERLAP_APART,  /* proved */
     OVERLAP_LIKELY, /* one reaches a neighbour's element, and no guard keeps them apart */
 } Overlap;
 
@@ -14,7 +14,8 @@ typedef enum {
 Overlap overlap_in_step(const Access *a, const Access *b);
 
 /* The width (see uniform.h) of a group that holds any two threads of a block that meet. With
- * `trust_slices`, an unknown offset from the start of a group's own slice is taken to stay in it. */
+ * `trust_slices`, an unknown offset from the start of a group's own slice is taken to stay in it.
+ */
 unsigned overlap_width(const Access *a, const Access *b, bool trust_slices);
 /* Whether the code gives each block its own part of the variable. */
 bool overlap_stays_in_block(const Access *a, const Access *b);

@@ -11,7 +11,8 @@
 
 typedef struct {
     const GPtrArray *settled;
-    GHashTable *seen; /* the Nodes whose value is already counted */
+    GHashTable *seen;  /* the Nodes whose value is already counted */
+    const Node *place; /* the one asked about, in a question of control */
 } Inquiry;
 
 static unsigned value_width(Inquiry *inquiry, const Node *node);
@@ -19,6 +20,11 @@ static unsigned value_width(Inquiry *inquiry, const Node *node);
 static unsigned narrower(unsigned a, unsigned b)
 {
     return MIN(a, b);
+}
+
+static bool is_settled(const Inquiry *inquiry, const void *item)
+{
+    return inquiry->settled != NULL && g_ptr_array_find((GPtrArray *)inquiry->settled, item, NULL);
 }
 
 /* Control. */
@@ -41,7 +47,7 @@ static unsigned branches_width(Inquiry *inquiry, const Node *node, const Node *o
         const Node *condition = deciding_condition(node);
         if (node->parent->kind == NODE_LAMBDA)
             return WIDTH_THREAD;
-        if (condition != NULL)
+        if (condition != NULL && !is_settled(inquiry, node->parent))
             width = narrower(width, value_width(inquiry, condition));
     }
     return width;
@@ -71,6 +77,11 @@ static bool jump_skips(const Node *jump, const Node *scope, const Node *node, bo
     return jump->kind == NODE_RETURN && share_loop_within(jump, node, scope);
 }
 
+static bool is_in_step(const Node *loop, const Node *node)
+{
+    return loop->step != NULL && node_contains(loop->step, node);
+}
+
 static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, const Node *outer)
 {
     if (outer == NULL || !node_contains(outer, node))
@@ -80,6 +91,8 @@ static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, co
         const Node *scope = flow_jump_scope(jump);
         if (scope == NULL || scope == node || !node_contains(scope, node) ||
             !jump_skips(jump, scope, node, after))
+            continue;
+        if (is_settled(inquiry, jump) && (node == inquiry->place || is_in_step(scope, node)))
             continue;
         const Node *limit = node_contains(outer, scope) ? scope : outer;
         width = narrower(width, branches_width(inquiry, jump, limit));
@@ -154,8 +167,7 @@ static unsigned local_width(Inquiry *inquiry, const Variable *variable, const No
 
 static bool may_change_meanwhile(const Inquiry *inquiry, const Variable *variable, const Node *load)
 {
-    bool settled =
-        inquiry->settled != NULL && g_ptr_array_find((GPtrArray *)inquiry->settled, variable, NULL);
+    bool settled = is_settled(inquiry, variable);
     FOR_EACH (const Access, write, variable->accesses) {
         if (write->kind == ACCESS_READ || write->operation == load || settled)
             continue;
@@ -417,14 +429,14 @@ static unsigned scope_width(Scope scope)
 unsigned uniform_value_width(const Node *expression, const GPtrArray *settled)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return value_width(&(Inquiry){settled, seen}, expression);
+    return value_width(&(Inquiry){settled, seen, NULL}, expression);
 }
 
 unsigned uniform_control_width(const Node *node, bool after, const Node *outer,
                                const GPtrArray *settled)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return control_width(&(Inquiry){settled, seen}, node, after, outer);
+    return control_width(&(Inquiry){settled, seen, node}, node, after, outer);
 }
 
 bool uniform_value(const Node *expression, Scope scope)
@@ -435,7 +447,7 @@ bool uniform_value(const Node *expression, Scope scope)
 bool uniform_address(const Node *lvalue, Scope scope)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return address_width(&(Inquiry){NULL, seen}, lvalue, false) >= scope_width(scope);
+    return address_width(&(Inquiry){NULL, seen, NULL}, lvalue, false) >= scope_width(scope);
 }
 
 bool uniform_before(const Node *statement, Scope scope)

@@ -1,0 +1,305 @@
+/* A detector says that two accesses met, but not by which way: in one iteration, or round which
+ * loop. Each way is a demand of its own. The subscripts rule some out and make others certain, and
+ * the rest are doubtful: a plan may leave them, and let the run decide. A way that the run did not
+ * take is still a demand, so a loop that ran once gets the barrier that its second round needs.
+ *
+ * Any placing of uniform barriers that leaves no race computes what the block would compute in
+ * step. So the order can be wrong only where running in step is not what the code means, and those
+ * demands carry a `mistake`. */
+#include "engine/repair/order/demand.h"
+
+#include "engine/model/each.h"
+#include "engine/source/group.h"
+#include "engine/source/overlap.h"
+#include "engine/source/uniform.h"
+
+struct Marks {
+    unsigned node_count;
+    guint16 width[][MOMENT_COUNT];
+};
+
+Marks *marks_new(const Kernel *kernel)
+{
+    Marks *marks = g_malloc0(sizeof *marks + kernel->nodes->len * sizeof marks->width[0]);
+    marks->node_count = kernel->nodes->len;
+    return marks;
+}
+
+void marks_set(Marks *marks, const Node *node, Moment moment, unsigned width)
+{
+    g_assert(node->id < marks->node_count);
+    marks->width[node->id][moment] = MAX(marks->width[node->id][moment], width);
+}
+
+/* Ways. */
+
+typedef struct {
+    const Demand *demand;
+    const Marks *marks;
+} Walk;
+
+static bool repeats_with(const Node *loop, const Node *node)
+{
+    return node_is_loop(loop) && node_contains(loop, node) &&
+           (loop->init == NULL || !node_contains(loop->init, node));
+}
+
+static bool holds_both(const Node *loop, const Demand *demand)
+{
+    return repeats_with(loop, demand->from->operation) && repeats_with(loop, demand->to->operation);
+}
+
+/* Where each iteration starts. */
+static const Node *loop_head(const Node *loop)
+{
+    return loop->kind == NODE_DO || loop->condition == NULL ? loop->body : loop->condition;
+}
+
+static bool is_honoured(const Demand *demand, const Node *node)
+{
+    if (node->kind != NODE_CALL || g_ptr_array_find((GPtrArray *)demand->ignored, node, NULL))
+        return false;
+    unsigned width = group_barrier_width(node);
+    if (node->call == CALL_WARP_BARRIER && width == 0)
+        width = WIDTH_WARP;
+    return width >= demand->honours;
+}
+
+static bool is_marked(const Walk *walk, const Node *node, Moment moment)
+{
+    return walk->marks != NULL && walk->marks->width[node->id][moment] >= walk->demand->width;
+}
+
+static bool ends_walk(const Node *node, Moment moment, const void *data)
+{
+    const Walk *walk = data;
+    const Demand *demand = walk->demand;
+    if (is_marked(walk, node, moment))
+        return true;
+    if (moment == MOMENT_RUN)
+        return is_honoured(demand, node);
+    if (moment == MOMENT_LEAVE)
+        return node == demand->loop;
+    const Node *loop = node->parent;
+    return moment == MOMENT_ENTER && demand->loop == NULL && loop != NULL &&
+           holds_both(loop, demand) && node == loop_head(loop);
+}
+
+static Flow *walk_from(const Walk *walk, const Node *node, Moment moment)
+{
+    return flow_from(node, moment, &(FlowRules){ends_walk, walk, .together = true});
+}
+
+static const Node *reading_arm(const Demand *demand)
+{
+    return node_child_towards(demand->fork, demand->to->operation);
+}
+
+/* The threads of the other arm have not been through a barrier when this one starts. */
+static Flow *first_leg(const Walk *walk)
+{
+    const Demand *demand = walk->demand;
+    if (demand->from_anchor != NULL)
+        return walk_from(walk, demand->from_anchor, MOMENT_ENTER);
+    if (demand->fork != NULL)
+        return walk_from(walk, reading_arm(demand), MOMENT_ENTER);
+    return walk_from(walk, demand->from->operation, MOMENT_RUN);
+}
+
+Flow *demand_flow(const Demand *demand)
+{
+    Demand anywhere = *demand;
+    if (demand->loop != NULL)
+        anywhere.loop = demand->race->kernel->body;
+    return first_leg(&(Walk){&anywhere, NULL});
+}
+
+static bool arrives(const Flow *flow, const Demand *demand)
+{
+    return demand->to_anchor != NULL ? flow_has(flow, demand->to_anchor, MOMENT_ENTER)
+                                     : flow_has(flow, demand->to->operation, MOMENT_RUN);
+}
+
+bool demand_is_open(const Demand *demand, const Marks *marks)
+{
+    Walk walk = {demand, marks};
+    if (demand->from_anchor != NULL && is_marked(&walk, demand->from_anchor, MOMENT_ENTER))
+        return false;
+    if (demand->from_anchor == NULL && demand->fork != NULL &&
+        is_marked(&walk, reading_arm(demand), MOMENT_ENTER))
+        return false;
+    g_autofree Flow *first = first_leg(&walk);
+    if (demand->loop == NULL)
+        return arrives(first, demand);
+    const Node *head = loop_head(demand->loop);
+    if (!flow_has(first, head, MOMENT_ENTER) || is_marked(&walk, head, MOMENT_ENTER))
+        return false;
+    g_autofree Flow *second = walk_from(&walk, head, MOMENT_ENTER);
+    return (head == demand->to_anchor) || arrives(second, demand);
+}
+
+bool demand_is_overwrite(const Demand *demand)
+{
+    return demand->loop == NULL && demand->from->kind == ACCESS_READ && !demand->from->in_library;
+}
+
+/* Orders that the code does not mean. */
+
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+/* Whether some store can come before the read, other than by way of `avoided`. */
+static bool follows_store(const Access *read, const Node *avoided)
+{
+    const Variable *variable = read->variable;
+    if (variable->storage != STORAGE_SHARED || variable->escapes)
+        return true;
+    const Node *goal = avoided != NULL ? avoided : read->operation;
+    FOR_EACH (const Access, store, variable->accesses)
+        if (store->kind != ACCESS_READ &&
+            (avoided == NULL || !node_contains(avoided, store->operation)) &&
+            flow_reaches(goal->kernel, store->operation, goal, is_node, avoided))
+            return true;
+    return false;
+}
+
+static bool arm_holds(const Node *fork, const Access *member, bool reads)
+{
+    const Node *arm = node_child_towards(fork, member->operation);
+    FOR_EACH (const Access, access, member->variable->accesses)
+        if ((access->kind == ACCESS_READ) == reads && node_contains(arm, access->operation))
+            return true;
+    return false;
+}
+
+/* Two arms have no order of their own. A read waits for the first value that there is; arms that
+ * both update in place read before they store; anything else is anybody's guess. */
+static void orient_fork(Demand *demand)
+{
+    const Access *a = demand->from, *b = demand->to;
+    const Access *read = a->kind == ACCESS_READ ? a : b, *write = read == a ? b : a;
+    bool hands_over = read->kind == ACCESS_READ && !follows_store(read, demand->fork);
+    demand->from = hands_over ? write : read;
+    demand->to = hands_over ? read : write;
+    bool in_place = read->kind == ACCESS_READ && arm_holds(demand->fork, read, false);
+    if (!hands_over && !in_place)
+        demand->mistake = "They stand in different arms of one branch, so the code does not say "
+                          "which is meant to come first. Write them as two branches in that order";
+}
+
+static const char *mistake_of(const Demand *demand)
+{
+    const Access *from = demand->from, *to = demand->to;
+    if (demand_is_overwrite(demand) && !follows_store(from, NULL))
+        return "The read comes before anything is stored, so a barrier between them would make "
+               "sure that it reads garbage. Move the read below the store";
+    if (demand->loop == NULL || (from->kind == ACCESS_READ) == (to->kind == ACCESS_READ))
+        return NULL;
+    const Access *read = from->kind == ACCESS_READ ? from : to, *write = read == from ? to : from;
+    if (overlap_sweep(write, read, demand->loop) == SWEEP_CHUNKS)
+        return "Each thread walks its own run of elements and reads into its neighbour's, so "
+               "ordering the iterations would mix old values with new. Write to a second buffer";
+    return NULL;
+}
+
+/* Collisions. */
+
+static unsigned needed_width(const Collision *collision, const Reading *reading)
+{
+    const Access *a = collision->first, *b = collision->second;
+    if ((collision->reach & REACH_GRID) != 0 || !overlap_stays_in_block(a, b))
+        return WIDTH_GRID;
+    if ((collision->reach & REACH_BLOCK) != 0)
+        return WIDTH_BLOCK;
+    return overlap_width(a, b, reading->trust_slices);
+}
+
+static bool moves_with(const Demand *demand, const Node *loop)
+{
+    return overlap_moves(demand->from, loop) || overlap_moves(demand->to, loop);
+}
+
+static bool is_doubtful(const Demand *demand, Overlap overlap)
+{
+    if (demand->loop != NULL)
+        return moves_with(demand, demand->loop);
+    if (overlap == OVERLAP_LIKELY)
+        return false;
+    for (const Node *loop = demand->from->operation; loop != NULL; loop = loop->parent)
+        if (holds_both(loop, demand) && moves_with(demand, loop))
+            return true;
+    return demand->fork != NULL;
+}
+
+static void add_if_open(GArray *demands, Demand demand, Overlap overlap)
+{
+    if (!demand_is_open(&demand, NULL))
+        return;
+    demand.doubtful = is_doubtful(&demand, overlap);
+    if (demand.mistake == NULL)
+        demand.mistake = mistake_of(&demand);
+    g_array_append_val(demands, demand);
+}
+
+static Demand reversed(Demand demand)
+{
+    const Access *from = demand.from;
+    demand.from = demand.to;
+    demand.to = from;
+    return demand;
+}
+
+static void add_in_step(GArray *demands, Demand demand, Overlap overlap, const Reading *reading)
+{
+    const Node *fork = flow_fork(demand.from->operation, demand.to->operation);
+    if (fork == NULL) {
+        add_if_open(demands, demand, overlap);
+        add_if_open(demands, reversed(demand), overlap);
+    } else if (uniform_value_width(fork->condition, reading->settled) < demand.width) {
+        demand.fork = fork;
+        orient_fork(&demand);
+        add_if_open(demands, demand, overlap);
+    }
+}
+
+static void add_ways(GArray *demands, Demand demand, const Reading *reading)
+{
+    unsigned before = demands->len;
+    for (const Node *loop = demand.from->operation; loop != NULL; loop = loop->parent) {
+        Demand carried = demand;
+        carried.loop = loop;
+        if (!holds_both(loop, &demand))
+            continue;
+        add_if_open(demands, carried, OVERLAP_UNKNOWN);
+        if (demand.from != demand.to)
+            add_if_open(demands, reversed(carried), OVERLAP_UNKNOWN);
+    }
+    Overlap overlap = overlap_in_step(demand.from, demand.to);
+    if (overlap != OVERLAP_APART || demands->len == before)
+        add_in_step(demands, demand, overlap, reading);
+    if (demands->len == before + 1)
+        g_array_index(demands, Demand, before).doubtful = false;
+}
+
+/* Where only lanes of one warp met, the warp barriers in the code are taken at their word, unless
+ * that leaves no way for them to have met. */
+void demands_add(GArray *demands, const Race *race, const Collision *collision,
+                 const Reading *reading)
+{
+    Demand demand = {.race = race,
+                     .collision = collision,
+                     .from = collision->first,
+                     .to = collision->second,
+                     .width = needed_width(collision, reading),
+                     .ignored = reading->ignored};
+    unsigned before = demands->len;
+    if (collision->reach == REACH_WARP && demand.width == WIDTH_BLOCK) {
+        demand.honours = 2;
+        add_ways(demands, demand, reading);
+    }
+    demand.honours = demand.width;
+    if (demands->len == before)
+        add_ways(demands, demand, reading);
+}

@@ -1,0 +1,46 @@
+/* What a collision asks of a repair: that a barrier lie on each way from one access to the other.
+ * The order is the code's own, as if the whole block ran it in step. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+#include "engine/source/flow.h"
+
+/* The widest barrier that stands at each moment of each node. */
+typedef struct Marks Marks;
+
+Marks *marks_new(const Kernel *kernel); /* free with g_free() */
+void marks_set(Marks *marks, const Node *node, Moment moment, unsigned width);
+
+/* All the ways from `from` to `to` that go round `loop` and no loop outside it. */
+typedef struct {
+    const Race *race;
+    const Collision *collision;
+    const Access *from, *to;
+    const Node *loop;    /* NULL within one iteration */
+    const Node *fork;    /* the divergent branch in whose two arms they stand, or NULL */
+    unsigned width;      /* of the barrier that it needs */
+    unsigned honours;    /* the narrowest of the barriers in the code that count */
+    bool doubtful;       /* the collision may have come about by its other demands alone */
+    const char *mistake; /* why this order is not what the code means; or NULL */
+    /* The statements before which `from` and `to` will be read instead; NULL where not staged. */
+    const Node *from_anchor, *to_anchor;
+    const GPtrArray *ignored; /* Node: barriers in the code that do not count */
+} Demand;
+
+/* How to read the collisions. */
+typedef struct {
+    const GPtrArray *settled; /* as in uniform.h */
+    const GPtrArray *ignored;
+    bool trust_slices; /* as in overlap.h */
+} Reading;
+
+/* Appends the Demands of one collision. There are none if barriers already lie on every way. */
+void demands_add(GArray *demands, const Race *race, const Collision *collision,
+                 const Reading *reading);
+
+/* Whether some way is left once the marked barriers are added. `marks` may be NULL. */
+bool demand_is_open(const Demand *demand, const Marks *marks);
+/* All that can follow `from` before a barrier. */
+Flow *demand_flow(const Demand *demand);
+/* Whether it is a read that a store of the same step overwrites. */
+bool demand_is_overwrite(const Demand *demand);

@@ -1,0 +1,40 @@
+/* One way to order the races of a kernel: which reads are staged, and where barriers go. */
+#pragma once
+
+#include "engine/repair/order/gap.h"
+#include "engine/repair/strategy.h"
+
+/* Which doubtful demands a plan leaves to the run's veto. */
+typedef enum {
+    THRIFT_NONE,
+    THRIFT_IN_STEP, /* those within one iteration */
+    THRIFT_CARRIED, /* those round a loop */
+    THRIFT_COUNT,
+} Thrift;
+
+typedef struct {
+    bool stages;       /* it lifts reads that no barrier can follow */
+    bool mends;        /* it moves the barriers that already diverge */
+    bool trust_slices; /* as in overlap.h */
+    Thrift thrift;
+} Approach;
+
+typedef struct {
+    const Race *race;
+    char *problem;      /* why there is no such plan; or NULL */
+    GPtrArray *races;   /* Race: those that it orders, `race` among them */
+    GArray *demands;    /* Demand */
+    GPtrArray *wanted;  /* those of them that it closes */
+    GArray *gaps;       /* Gap, in source order */
+    GArray *lifts;      /* Lift */
+    GPtrArray *moved;   /* Node: the divergent barriers that its gaps replace */
+    GPtrArray *settled; /* Variable, as in uniform.h */
+} Ordering;
+
+/* NULL if the approach has nothing to add: no read to stage, or no barrier to move. */
+Ordering *ordering_plan(const RepairRequest *request, Approach approach);
+void ordering_free(Ordering *ordering);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
+
+/* The wanted Demands that the gap closes. */
+GPtrArray *ordering_served_by(const Ordering *ordering, const Gap *gap);

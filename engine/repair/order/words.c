@@ -1,0 +1,246 @@
+/* A refusal names the variable and the lines, gives the reason, and ends with what to do instead.
+ */
+#include "engine/repair/order/words.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/order/lift.h"
+#include "engine/source/uniform.h"
+
+static unsigned line_of(const Access *access)
+{
+    return access->node->span.line;
+}
+
+static char *lines_of(const Access *a, const Access *b)
+{
+    if (line_of(a) == line_of(b))
+        return g_strdup_printf("line %u", line_of(a));
+    return g_strdup_printf("lines %u and %u", MIN(line_of(a), line_of(b)),
+                           MAX(line_of(a), line_of(b)));
+}
+
+/* "a", "a and b", "a, b and c" */
+static char *listed(const GPtrArray *items)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < items->len; i++) {
+        g_string_append(text, i == 0 ? "" : i + 1 < items->len ? ", " : " and ");
+        g_string_append(text, items->pdata[i]);
+    }
+    return g_string_free(text, false);
+}
+
+static void add_once(GPtrArray *items, const char *item)
+{
+    item = g_intern_string(item);
+    if (!g_ptr_array_find(items, item, NULL))
+        g_ptr_array_add(items, (void *)item);
+}
+
+/* Refusals. */
+
+char *words_divergence(const Demand *demand)
+{
+    g_autofree char *lines = lines_of(demand->from, demand->to);
+    return g_strdup_printf(
+        "The threads do not all pass equally often between the uses of %s on %s, so a barrier "
+        "there would diverge. Let the whole block run that loop or call, and test inside it which "
+        "threads have work.",
+        demand->from->variable->name, lines);
+}
+
+static char *between_blocks(const Demand *demand, const char *lines)
+{
+    const char *name = demand->from->variable->name;
+    if ((demand->collision->reach & REACH_GRID) != 0)
+        return g_strdup_printf("Threads of different blocks meet on %s (%s), and a barrier orders "
+                               "only one block. Put the later use in a second kernel, or write to "
+                               "a second buffer.",
+                               name, lines);
+    return g_strdup_printf("Nothing in the code keeps different blocks apart on %s (%s), so a "
+                           "barrier would hold only for a launch of one block. Put the later use "
+                           "in a second kernel, or write to a second buffer.",
+                           name, lines);
+}
+
+char *words_obstacle(const Demand *demand, const char *detail)
+{
+    const char *name = demand->from->variable->name;
+    const Node *from = node_statement(demand->from->operation);
+    const Node *to = node_statement(demand->to->operation);
+    g_autofree char *lines = lines_of(demand->from, demand->to);
+    if (demand->width == WIDTH_GRID)
+        return between_blocks(demand, lines);
+    if (demand->mistake != NULL || detail != NULL)
+        return g_strdup_printf("Order alone does not repair %s (%s). %s.", name, lines,
+                               detail != NULL ? detail : demand->mistake);
+    if (demand_is_overwrite(demand) && node_contains(from, to))
+        return g_strdup_printf(
+            "One statement (%s) reads an element of %s that another thread "
+            "overwrites, and no barrier fits inside it. The read must be staged.",
+            lines, name);
+    if (node_unsound(from) != NULL)
+        return g_strdup_printf("The uses of %s on %s cannot be edited safely: %s.", name, lines,
+                               node_unsound(from));
+    if (!from->exact && span_equal(from->span, to->span))
+        return g_strdup_printf("The barrier for %s belongs inside the macro on %s, where it would "
+                               "change the macro's other uses too. Expand it there, or turn it "
+                               "into a __device__ function, and repair again.",
+                               name, lines);
+    return words_divergence(demand);
+}
+
+char *words_divergent_barrier(const Node *barrier)
+{
+    return g_strdup_printf("Not every thread reaches the barrier on line %u equally often, so it "
+                           "orders nothing, and it cannot simply be moved. Let the whole block run "
+                           "the code around it, and test inside which threads have work.",
+                           barrier->span.line);
+}
+
+char *words_already_ordered(const Collision *collision)
+{
+    g_autofree char *lines = lines_of(collision->first, collision->second);
+    return g_strdup_printf("No further barrier can come between the uses of %s on %s. Either the "
+                           "threads are in different blocks, which takes a second kernel, or a "
+                           "barrier that is there does not hold them all.",
+                           collision->first->variable->name, lines);
+}
+
+char *words_rivals(const Race *race)
+{
+    return g_strdup_printf(
+        "The threads compete for %s, and none of them is meant to go first. They "
+        "run the same code, so no barrier comes between them.",
+        race->variable->name);
+}
+
+/* Code. */
+
+/* "cg::sync" if the kernel synchronises its groups through that function; else NULL. */
+static char *free_sync_name(const Kernel *kernel)
+{
+    FOR_EACH_NODE (call, kernel->body) {
+        if (call->kind == NODE_CALL && g_strcmp0(call->name, "sync") == 0 && call->exact &&
+            call->call != CALL_USER) {
+            g_autofree char *text = node_text(call);
+            return call->has_object ? NULL : g_strndup(text, strcspn(text, "( "));
+        }
+    }
+    return NULL;
+}
+
+char *words_barrier(const Gap *gap)
+{
+    if (gap->group == NULL)
+        return g_strdup(gap->width == WIDTH_BLOCK ? "__syncthreads();" : "__syncwarp();");
+    g_autofree char *function = free_sync_name(gap->statement->kernel);
+    return function != NULL ? g_strdup_printf("%s(%s);", function, gap->group->name)
+                            : g_strdup_printf("%s.sync();", gap->group->name);
+}
+
+char *words_comment(const Ordering *ordering, const Gap *gap)
+{
+    g_autoptr(GPtrArray) served = ordering_served_by(ordering, gap);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool reads = false, writes = false, opaque = false;
+    FOR_EACH (const Demand, demand, served) {
+        if (gap->staged && !demand_is_overwrite(demand))
+            continue;
+        bool beside =
+            span_equal(node_frame(demand->from->node)->span, node_frame(gap->statement)->span);
+        add_once(names, beside ? lift_written_name(demand->from) : demand->from->variable->name);
+        opaque |= demand->from->in_library;
+        *(demand->from->kind == ACCESS_READ ? &reads : &writes) = true;
+    }
+    if (names->len == 0)
+        return NULL;
+    g_autofree char *list = listed(names);
+    const char *uses = opaque || (reads && writes) ? "uses of" : reads ? "reads of" : "writes to";
+    return g_strdup_printf("wait for the %s %s", uses, list);
+}
+
+/* Candidates. */
+
+static char *barrier_names(const Ordering *ordering)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH_VALUE (const Gap, gap, ordering->gaps) {
+        g_autofree char *barrier = words_barrier(gap);
+        add_once(names, g_strchomp(g_strdelimit(barrier, ";", ' ')));
+    }
+    return listed(names);
+}
+
+static char *places_of(const GArray *gaps)
+{
+    const Gap *first = &g_array_index(gaps, Gap, 0), *last = first + gaps->len - 1;
+    if (gaps->len > 2)
+        return g_strdup_printf("in %u places, from line %u to %u", gaps->len, gap_line(first),
+                               gap_line(last));
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    FOR_EACH_VALUE (const Gap, gap, gaps) {
+        g_autofree char *place =
+            g_strdup_printf("%s line %u", gap->after ? "after" : "before", gap_line(gap));
+        add_once(places, place);
+    }
+    return listed(places);
+}
+
+char *words_summary(const Ordering *ordering)
+{
+    const GArray *gaps = ordering->gaps;
+
+    bool stages = false, reshapes = false;
+    FOR_EACH_VALUE (const Gap, gap, gaps) {
+        stages |= gap->staged;
+        reshapes |= gap->shape != GAP_PLAIN;
+    }
+    g_autofree char *barriers = barrier_names(ordering);
+    GString *text = g_string_new(NULL);
+    if (stages)
+        g_string_append_printf(text, "stage the reads of %s; ", ordering->race->variable->name);
+    if (ordering->moved->len > 0)
+        g_string_append_printf(text, "replace the divergent barrier on line %u; ",
+                               ((const Node *)ordering->moved->pdata[0])->span.line);
+    g_autofree char *places = places_of(gaps);
+    g_string_append_printf(text, "add %s %s", barriers, places);
+    return g_string_free(g_string_append(text, reshapes ? ", outside the branch" : ""), false);
+}
+
+char *words_reason(const Ordering *ordering)
+{
+    const Demand *demand = NULL;
+    FOR_EACH (const Demand, wanted, ordering->wanted)
+        if (wanted->race == ordering->race &&
+            (demand == NULL || (wanted->from_anchor != NULL && demand_is_overwrite(wanted))))
+            demand = wanted;
+    g_assert(demand != NULL);
+    bool narrow = true;
+    FOR_EACH_VALUE (const Gap, gap, ordering->gaps)
+        narrow &= gap->width <= WIDTH_WARP;
+    return g_strdup_printf(
+        "The %s of %s on line %u must be over before another thread's %s on line %u%s. %s",
+        demand->from->kind == ACCESS_READ ? "read" : "write", ordering->race->variable->name,
+        line_of(demand->from), demand->to->kind == ACCESS_READ ? "read" : "write",
+        line_of(demand->to), demand->loop != NULL ? " in the next iteration" : "",
+        narrow ? "The code keeps those threads within one warp, so only they wait."
+               : "Every thread of the block reaches the barrier equally often.");
+}
+
+char *words_cost(const Ordering *ordering)
+{
+    unsigned count = ordering->gaps->len - MIN(ordering->moved->len, ordering->gaps->len);
+    bool repeats = false, narrow = true;
+    FOR_EACH_VALUE (const Gap, gap, ordering->gaps) {
+        narrow &= gap->width <= WIDTH_WARP;
+        for (const Node *node = gap->statement->parent; node != NULL; node = node->parent)
+            repeats |= node_is_loop(node);
+    }
+    if (count == 0)
+        return g_strdup("no more barriers");
+    return g_strdup_printf("%u more %sbarrier%s%s", count, narrow ? "warp " : "",
+                           count == 1 ? "" : "s", repeats ? ", inside a loop" : "");
+}
