@@ -177,7 +177,7 @@ static void print_details(const Start *start, const Checked *checked)
     explain_examination(text, checked->snapshot->plan);
     if (checked_verdict(checked) == VERDICT_RACES && start->files[1] == NULL)
         text_say(text, STYLE_FAINT,
-                 "`unrace fix` tries the repairs; `unrace FILE` explores them on the screen.");
+                 "Next: `unrace fix FILE` tries the repairs, and `unrace FILE` opens the screen.");
     const bool failed = checked_verdict(checked) == VERDICT_INCONCLUSIVE;
     console_print(start->console, failed ? stderr : stdout, text);
 }

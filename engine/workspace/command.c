@@ -61,7 +61,8 @@ const Command *command_find(const char *word, GError **error)
     const Command *found = NULL;
     unsigned count = 0;
     for (const Command *command = commands(); command->name != NULL; command++) {
-        if (g_str_equal(command->name, word))
+        const bool is_initial = word[0] == command->name[0] && word[1] == '\0';
+        if (g_str_equal(command->name, word) || (is_initial && command->flags & COMMAND_BY_INITIAL))
             return command;
         if (word[0] != '\0' && g_str_has_prefix(command->name, word)) {
             g_string_append_printf(names, "%s%s", count++ > 0 ? ", " : "", command->name);

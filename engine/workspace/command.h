@@ -56,6 +56,7 @@ typedef enum {
     COMMAND_ON_RACE = 2 | 1, /* and a race must be selected */
     COMMAND_RECORDED = 4,    /* belongs in a saved script */
     COMMAND_KEY_PROMPTS = 8, /* its key opens the prompt with the name typed in */
+    COMMAND_BY_INITIAL = 16, /* its first letter is enough, though others start so too */
 } CommandFlags;
 
 typedef enum {

@@ -11,7 +11,7 @@
 #include "engine/workspace/snapshot.h"
 
 enum {
-    MOST_SITES = 8,    /* labelled in one race, besides the witness's */
+    MOST_SITES = 12,   /* labelled in one race, besides the witness's */
     ACCOUNT_INDENT = 4 /* of what is said under a resolution or a candidate */
 };
 
@@ -146,7 +146,7 @@ static unsigned label_finding(GArray *labels, const Finding *finding)
     }
     if (finding->declaration.file != NULL)
         labels_add(labels, finding->declaration, STYLE_NOTE, "%s",
-                   finding->space == SPACE_SHARED ? "shared by the block" : "shared by the grid");
+                   finding->space == SPACE_SHARED ? "shared by the block" : "in global memory");
     return left_out;
 }
 
@@ -176,7 +176,7 @@ static void add_remarks(Text *text, unsigned margin, const Finding *finding)
 {
     if (finding->what != NULL)
         add_remark(text, margin, "seen", "%s", finding->what);
-    if (finding->why != NULL)
+    if (finding->why != NULL && (finding->cause == NULL || finding->cause->kind != finding->kind))
         add_remark(text, margin, "why", "%s", finding->why);
     if (finding->cause != NULL)
         add_remark(text, margin, "note", "This follows from race %u, on `%s`: repair that first.",
@@ -198,8 +198,8 @@ unsigned explain_lines(Text *text, const Examination *examination, const Finding
     const unsigned left_out = label_finding(labels, finding), margin = excerpt_margin(labels);
     excerpt_add(text, examination->sources, explain_location(finding).file, labels);
     if (left_out > 0)
-        add_remark(text, margin, "note", "%u more of its accesses race; --format json lists all.",
-                   left_out);
+        add_remark(text, margin, "note",
+                   "Not shown: %u more. `check --format json` lists every access.", left_out);
     return margin;
 }
 

@@ -117,7 +117,10 @@ void explain_examination(Text *text, const Plan *plan)
     const Examination *examination = plan->before;
     g_autoptr(GPtrArray) order = explain_order(examination);
     FOR_EACH (const Finding, finding, order) {
-        explain_race(text, plan, g_ptr_array_index(plan->resolutions, finding->number - 1));
+        if (finding->cause != NULL) /* its cause's repairs are the ones that matter */
+            explain_finding(text, examination, finding);
+        else
+            explain_race(text, plan, g_ptr_array_index(plan->resolutions, finding->number - 1));
         text_add(text, STYLE_PLAIN, "\n");
     }
     explain_faults(text, examination->sources, examination->faults);
