@@ -384,7 +384,8 @@ static bool replay_on_local(Repair *repair, const Transaction *transaction, cons
     g_autofree char *store = dropped ? NULL : local_store(transaction, name);
     if ((!dropped && store == NULL) || (!hoisted && g_str_equal(quote_type(write), "auto")))
         return false;
-    g_autofree char *line = hoisted ? g_strdup_printf("%s%s %s = %s;", dropped ? "const " : "",
+    const bool changes = !dropped && !g_str_equal(store, name);
+    g_autofree char *line = hoisted ? g_strdup_printf("%s%s %s = %s;", changes ? "" : "const ",
                                                       quote_type(write), name, call->text)
                                     : g_strdup_printf("%s %s{};", quote_type(write), name);
     g_autofree char *taken = g_strdup_printf("(%s = %s)", name, call->text);
