@@ -147,7 +147,8 @@ static bool read_script(Options *options, G_GNUC_UNUSED const Option *option, co
         return unrace_fail(
             error, "%s holds NUL bytes, so it is UTF-16 or not text; save it as UTF-8", path);
     const bool has_mark = g_str_has_prefix(contents, "\xEF\xBB\xBF");
-    g_auto(GStrv) lines = g_strsplit(contents + (has_mark ? 3 : 0), "\n", -1);
+    g_auto(GStrv) lines =
+        g_regex_split_simple("\r\n?|\n", contents + (has_mark ? 3 : 0), G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i] != NULL; i++)
         if (g_strstrip(lines[i])[0] != '\0') {
             append(&options->script, g_strdup(lines[i]));

@@ -56,9 +56,13 @@ static SourceFile *file_load(const char *path, GError **error)
     if (problem == NULL) {
         const gsize length = g_mapped_file_get_length(mapped);
         const char *text = length > 0 ? g_mapped_file_get_contents(mapped) : "";
-        if (memchr(text, '\0', length) == NULL)
+        if (memchr(text, '\0', length) != NULL)
+            problem = "holds NUL bytes, so it is UTF-16 or not text; nvcc needs it saved as UTF-8";
+        else if (memchr(text, '\r', length) != NULL && memchr(text, '\n', length) == NULL)
+            problem =
+                "its lines end in CR alone, which no diff can describe; save it with LF or CRLF";
+        else
             return file_new(sources_path(path), text, length);
-        problem = "holds NUL bytes, so it is UTF-16 or not text; nvcc needs it saved as UTF-8";
     }
     g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, problem);
     return NULL;

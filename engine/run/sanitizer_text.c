@@ -274,7 +274,7 @@ static void read_line(Reader *reader, char *line)
     }
 }
 
-/* Copies a line without its colour codes. */
+/* Copies a line without its colour codes, or the no-break spaces of a copy from a web page. */
 static void copy_plain(GString *line, const char *at, const char *end)
 {
     g_string_truncate(line, 0);
@@ -284,6 +284,8 @@ static void copy_plain(GString *line, const char *at, const char *end)
         for (at = escape != NULL ? escape : end; at < end && !g_ascii_isalpha(*at++);)
             continue;
     }
+    if (memchr(line->str, '\xC2', line->len) != NULL)
+        g_string_replace(line, "\xC2\xA0", " ", 0);
 }
 
 static void conclude(Reader *reader)

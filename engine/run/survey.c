@@ -36,8 +36,8 @@ static void fact_clear(ToolFact *fact)
 /* Takes `detail`. */
 static bool add_fact(Survey *survey, const char *name, bool works, char *detail, const char *remedy)
 {
-    const ToolFact fact = {name, works, strcmp(name, "nvcc") == 0, detail,
-                           works ? NULL : g_strdup(remedy)};
+    const bool required = strcmp(name, "nvcc") == 0 || strcmp(name, "simulator") == 0;
+    const ToolFact fact = {name, works, required, detail, works ? NULL : g_strdup(remedy)};
     g_array_append_val(survey->facts, fact);
     return works;
 }

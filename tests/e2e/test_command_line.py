@@ -15,7 +15,9 @@ class Usage(UnraceTest):
         self.write("a.cu", CLEAN % "")
         self.write("-a.cu", CLEAN % "")
         self.write("wide.cu", (CLEAN % "").encode("utf-16"))
+        self.write("mac.cu", CLEAN.replace("\n", "\r") % "")
         mistakes = {
+            "check mac.cu": "CR alone",
             "check": "usage: unrace check FILE.cu",
             "compare a.cu": "usage: unrace compare OLD.cu NEW.cu",
             "chekc a.cu": "`chekc` is neither a file nor a subcommand",

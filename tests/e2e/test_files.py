@@ -64,6 +64,7 @@ class AsSaved(UnraceTest):
             "colours": (PEAK, b"".join(b"\033[31m" + line[:-1] + b"\033[0m\n" for line in lines)),
             "CI": (PEAK, b"".join(b"2025-03-04T10:11:12.1234567Z " + line for line in lines)),
             "another machine": (PEAK, log.replace(b" in peak_", b" in /home/ci/my work/peak_")),
+            "web page": (PEAK, log.replace(b" ", "\u00a0".encode())),
             "cut off": (PEAK, log[: log.index(b"RACECHECK SUMMARY")]),
         }
         for name, (source, report) in forms.items():
