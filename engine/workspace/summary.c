@@ -181,7 +181,13 @@ void explain_comparison(Text *text, const Comparison *comparison)
                                    [CHANGE_BETTER] = STYLE_GOOD,
                                    [CHANGE_WORSE] = STYLE_WARNING,
                                    [CHANGE_NEUTRAL] = STYLE_STRONG};
-    g_autoptr(Columns) columns = columns_new();
+    /* The verdict and the bars lead, as a small screen shows only the first lines. */
+    text_say(text, STYLE_STRONG, "%s", comparison->verdict);
+    g_autoptr(Columns) bars = columns_new(), columns = columns_new();
+    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows)
+        add_bars(bars, row);
+    text_add_columns(text, bars);
+    text_add(text, STYLE_PLAIN, "\n");
     columns_heading(columns, "\tbefore\tafter");
     FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows) {
         columns_row(columns);
@@ -192,12 +198,6 @@ void explain_comparison(Text *text, const Comparison *comparison)
             columns_cell(columns, STYLE_FAINT, "%s", row->note);
     }
     text_add_columns(text, columns);
-    g_autoptr(Columns) bars = columns_new();
-    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows)
-        add_bars(bars, row);
-    text_add(text, STYLE_PLAIN, "\n");
-    text_add_columns(text, bars);
-    text_say(text, STYLE_STRONG, "%s", comparison->verdict);
     FOR_EACH (const char, remark, comparison->remarks)
         text_say(text, STYLE_FAINT, "%s", remark);
 }
