@@ -4,7 +4,8 @@
 #include <cstring>
 #include <type_traits>
 
-namespace unrace_launch {
+namespace unrace_launch
+{
 
 // The number type that T is made of: itself, or the x of a vector type such as float4.
 template <typename T, typename = void> struct Scalar {
@@ -34,7 +35,8 @@ template <typename S> void set(S *, double, std::false_type)
 template <typename T> T *from_bytes(size_t count, const void *bytes, size_t size)
 {
     if (size != count * sizeof(T)) {
-        fprintf(stderr, "a buffer needs %zu bytes, but its file has %zu\n", count * sizeof(T), size);
+        fprintf(stderr, "a buffer needs %zu bytes, but its file has %zu\n", count * sizeof(T),
+                size);
         exit(1);
     }
     void *device = nullptr;

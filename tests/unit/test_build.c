@@ -1,0 +1,158 @@
+/* What decides a build: flags, mirrored paths, launch lines, and whether host code changed. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/run/flags.h"
+#include "engine/run/host_code.h"
+#include "engine/run/launch.h"
+#include "engine/run/mirror.h"
+#include "engine/run/scratch.h"
+#include "tests/unit/support/folder.h"
+
+/* With the current folder written as ".". */
+static void expect_list(const GPtrArray *list, const char *expected)
+{
+    g_autofree char *joined = g_strjoinv(" ", (char **)list->pdata);
+    g_autoptr(GString) text = g_string_new(joined);
+    g_string_replace(text, sources_path("."), ".", 0);
+    assert_string_equal(text->str, expected);
+}
+
+static void sorts_the_users_flags(G_GNUC_UNUSED void **state)
+{
+    folder_write("util.cpp", "");
+    g_auto(GStrv) words = g_strsplit("-Iinc -I other --include-path=third -DN=4 -arch sm_90 -G -O3 "
+                                     "--std c++20 -Xcompiler -DHOST util.cpp -lm -Llib",
+                                     " ", 0);
+    g_autoptr(Sources) sources = sources_from_text("a.cu", "");
+    g_autoptr(Flags) flags = flags_gather(&(Settings){.nvcc_flags = words}, sources, NULL);
+    expect_list(flags->include_dirs, "./inc ./other ./third");
+    expect_list(flags->defines, "N=4");
+    expect_list(flags->targets, "-arch=sm_90");
+    expect_list(flags->others, "-O3 -std=c++20 -Xcompiler=-DHOST ./util.cpp -lm -L ./lib");
+}
+
+static void reads_a_compilation_database(G_GNUC_UNUSED void **state)
+{
+    folder_write("build/flags.rsp", "-I\"../my headers\"\n");
+    folder_write(
+        "build/compile_commands.json",
+        "[{\"directory\": \".\", \"file\": \"../b.cu\", \"arguments\": [\"nvcc\", \"-DB\"]},"
+        " {\"directory\": \".\", \"file\": \"../a.cu\", \"command\": \"nvcc -DA='1 + 1' "
+        "--options-file flags.rsp -x cu -std=c++17 -c ../a.cu -o a.o\"}]");
+    const Settings settings = {.database = "build"};
+    g_autoptr(Sources) listed = sources_from_text(folder_write("a.cu", ""), "");
+    g_autoptr(Flags) flags = flags_gather(&settings, listed, NULL);
+    expect_list(flags->include_dirs, "./my headers");
+    expect_list(flags->defines, "A=1 + 1");
+    expect_list(flags->others, "-std=c++17");
+    g_autoptr(Sources) unlisted = sources_from_text("c.cu", "");
+    g_autoptr(GError) error = NULL;
+    assert_null(flags_gather(&settings, unlisted, &error));
+    expect_words(error->message, "has no entry for");
+}
+
+static void mirrored_paths_are_plain_and_map_back(G_GNUC_UNUSED void **state)
+{
+    const char *path = "/home/a b/$(touch x)/caf\xc3\xa9 @41,\"c++2a\".cu";
+    g_autofree char *mirrored = mirror_path("/scratch/build3", path);
+    assert_true(scratch_is_plain(mirrored));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "in -I%s: and \"%s\"(3)", mirrored, mirrored);
+    mirror_restore(text);
+    g_autofree char *expected = g_strdup_printf("in -I%s: and \"%s\"(3)", path, path);
+    assert_string_equal(text->str, expected);
+}
+
+static void makes_a_main_from_a_launch_line(G_GNUC_UNUSED void **state)
+{
+    static const char *const examples[][2] = {
+        {"k<<<1,2>>>()", "k<<<1, 2>>>();"},
+        {" ns::k<float, 4> <<<(2, 3), {4,5,6}, 4 << 2>>> (1 << 3, Pair{1, 2});",
+         "ns::k<float, 4><<<dim3(2, 3), dim3{4,5,6}, 4 << 2>>>(1 << 3, Pair{1, 2});"},
+        {"k<<<1,2>>>(const unsigned char[2*64])", "random<unsigned char>(2*64, 1)"},
+        {"k<<<1,2>>>(7, float[8]=random(-1,1))", "random<float>(8, 2, -1,1)"},
+        {"k<<<1,2>>>(Pair<int, int>[8] = zero)", "constant<Pair<int, int>>(8, 0)"},
+        {"k<<<1,2>>>(int[8]=iota, float[8]=2.5)", "constant<float>(8, 2.5)"},
+        {"k<<<1,2>>>(int[2]=@in.txt)", "from_numbers<int>(2, \"\\061\\040\\062\", 3)"},
+    };
+    folder_write("in.txt", "1 2");
+    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
+        g_autofree char *text = launch_main(examples[index][0], NULL);
+        expect_words(text, examples[index][1]);
+    }
+}
+
+static void says_what_is_wrong_with_a_launch_line(G_GNUC_UNUSED void **state)
+{
+    static const char *const examples[][2] = {
+        {"k(1)", "should look like"},
+        {"k<<<1>>>()", "<<<GRID, BLOCK>>>"},
+        {"k<<<1,>>>()", "<<<GRID, BLOCK>>>"},
+        {"k<<<1,2>>>(int[8)", "do not balance"},
+        {"k<<<1,2>>>(1,,2)", "argument 2 is empty"},
+        {"k<<<1,2>>>(int[])", "needs a length"},
+        {"k<<<1,2>>>(int[8]=ones)", "'ones' is not one of"},
+        {"k<<<1,2>>>(int[8]=@gone.bin)", "gone.bin cannot be read"},
+    };
+    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(launch_main(examples[index][0], &error));
+        expect_words(error->message, examples[index][1]);
+    }
+}
+
+static bool same_host_code(const char *first, const char *second)
+{
+    g_autoptr(Sources) one = sources_from_text("a.cu", first);
+    g_autoptr(Sources) other = sources_from_text("a.cu", second);
+    g_autofree char *one_digest = host_code_digest(one);
+    g_autofree char *other_digest = host_code_digest(other);
+    return strcmp(one_digest, other_digest) == 0;
+}
+
+static void edits_of_device_code_leave_the_host_code(G_GNUC_UNUSED void **state)
+{
+    assert_true(same_host_code("__global__ void k(int *p) { if (p) { *p = '}'; } } int main() {}",
+                               "#include <cassert>\n#ifndef UNRACE_X\nint x;\n#endif // UNRACE_X\n"
+                               "__global__ void k(int *p) { /* } */ f(\"{\"); }\nint main() {}"));
+    assert_true(same_host_code("struct S { __device__ int f() const { return 1; } };",
+                               "struct S { __device__ int f() const { return 2; } };"));
+}
+
+static void any_other_edit_changes_the_host_code(G_GNUC_UNUSED void **state)
+{
+    static const char *const templates[] = {
+        "__global__ void k() {} int main() { return X; }",
+        "__host__ __device__ int f() { return X; }",
+        "__device__ int g(int); int f() { return X; }",
+        "__global__ void k(int a = X) {}",
+        "__device__ int table[] = {f(), X};",
+        "int main() { auto f = [=] __device__(int i) { return X; }; }",
+        "__global__ void k() {\n#define N X\n}",
+        "struct alignas(X) S { __device__ void f() {} };",
+        "const char *s = R\"(\" __global__ k() { X })\";",
+    };
+    for (gsize index = 0; index < G_N_ELEMENTS(templates); index++) {
+        g_autofree char *edited = g_strdelimit(g_strdup(templates[index]), "X", '8');
+        if (same_host_code(templates[index], edited))
+            fail_msg("missed the edit in %s", edited);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        folder_test(sorts_the_users_flags),
+        folder_test(reads_a_compilation_database),
+        cmocka_unit_test(mirrored_paths_are_plain_and_map_back),
+        folder_test(makes_a_main_from_a_launch_line),
+        folder_test(says_what_is_wrong_with_a_launch_line),
+        cmocka_unit_test(edits_of_device_code_leave_the_host_code),
+        cmocka_unit_test(any_other_edit_changes_the_host_code),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
