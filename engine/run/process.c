@@ -112,17 +112,22 @@ static bool printed_too_much(const Process *process, const int streams[3])
     return false;
 }
 
-static void report(const Process *process, Job *job)
+static void report(const Process *process, GString *latest, Job *job)
 {
     g_autofree char *words = process->progress != NULL ? process->progress(process) : NULL;
-    if (words != NULL)
-        job_progress(job, "%s: %s", process->label, words);
+    if (words == NULL || strcmp(words, latest->str) == 0)
+        return;
+    g_string_assign(latest, words);
+    job_progress(job, "%s: %s", process->label, words);
+    if (process->logs_progress)
+        job_log(job, words);
 }
 
 static ProcessEnd await_end(const Process *process, const Keeper *keeper, const int streams[3],
                             Job *job)
 {
     const gint64 deadline = g_get_monotonic_time() + (gint64)process->time_limit * G_USEC_PER_SEC;
+    g_autoptr(GString) latest = g_string_new(NULL);
     for (unsigned tick = 1;; tick++) {
         const bool ended = keeper_wait(keeper, TICK_MILLISECONDS);
         if (printed_too_much(process, streams))
@@ -132,7 +137,7 @@ static ProcessEnd await_end(const Process *process, const Keeper *keeper, const 
         if (process->time_limit > 0 && g_get_monotonic_time() > deadline)
             return PROCESS_OUT_OF_TIME;
         if (tick % TICKS_BETWEEN_REPORTS == 0)
-            report(process, job);
+            report(process, latest, job);
     }
 }
 

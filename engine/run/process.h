@@ -28,6 +28,7 @@ struct Process {
     bool unlimited_output;
     /* Asked now and then for a few words on how far it is, which the caller frees; or NULL. */
     char *(*progress)(const Process *process);
+    bool logs_progress; /* each new answer also goes to the job's log */
 
     ProcessEnd end;
     int status; /* 128 + the signal if it was killed */

@@ -157,6 +157,7 @@ static Process *trip_new(Scratch *post, const Settings *settings, const char *pa
     process_add(trip, "sh", "-c", line, NULL);
     trip->unlimited_output = true;
     trip->progress = latest_news;
+    trip->logs_progress = true;
     return trip;
 }
 

@@ -1,0 +1,91 @@
+"""Building and running: bad programs, odd names, data files, and leaving nothing behind."""
+
+import signal
+
+from tests.e2e.harness import CASES, RACES, TROUBLE, needs_no_gpu
+from tests.e2e.programs import MOODY, RunTest, contents
+
+CPU = ("--device", "cpu")
+
+
+class BadInput(RunTest):
+    def test_a_compile_error_names_the_users_file(self) -> None:
+        self.write("my lab/bad.cu", "__global__ void k() { oops; }\nint main() {}\n")
+        said = self.unrace("check", *CPU, "my lab/bad.cu", status=TROUBLE).stderr
+        self.assertIn("does not compile", said)
+        self.assertIn('my lab/bad.cu(1): error: identifier "oops"', said)
+        self.assertNotIn("scratch", said)
+
+    def test_a_crash_is_no_verdict(self) -> None:
+        done = self.unrace("check", *CPU, self.write("m.cu", MOODY), "--", "crash", status=TROUBLE)
+        self.assertIn("crashed: Segmentation fault", done.stdout + done.stderr)
+
+    def test_an_endless_program_meets_the_time_limit(self) -> None:
+        self.pids = self.scratch / "pids"
+        words = ("--time-limit", "1", "--", "hang", self.pids)
+        done = self.unrace("check", *CPU, self.write("m.cu", MOODY), *words, status=TROUBLE)
+        self.assertIn("did not end within 1 s; --time-limit", done.stdout + done.stderr)
+        self.assertEqual(self.hanging(), [])
+
+    def test_a_program_that_launches_nothing_is_not_clean(self) -> None:
+        program = self.write("idle.cu", "__global__ void k() {}\nint main() {}\n")
+        done = self.unrace("check", *CPU, program, status=TROUBLE)
+        self.assertIn("launched no kernel", done.stdout + done.stderr)
+
+    @needs_no_gpu
+    def test_there_is_no_gpu(self) -> None:
+        done = self.unrace("check", "--device", "gpu", CASES / "peak_reading.cu", status=TROUBLE)
+        self.assertIn("no GPU was found", done.stderr)
+
+
+class Files(RunTest):
+    def test_names_and_macros_stay_text(self) -> None:
+        trap = self.scratch / "trap"
+        odd = "-a b'\"é,$(touch $TRAP)`touch $TRAP`"
+        text = (CASES / "peak_reading.cu").read_text()
+        kernel, host = text.split("static unsigned next_random")
+        self.write(f"{odd}/include {odd}/kernel.cuh", kernel)
+        self.write(f"{odd}/shared $x/empty.h", "")
+        head = '#include <kernel.cuh>\n#include "../shared $x/empty.h"\nconst char *note = NOTE;\n'
+        program = self.write(f"{odd}/src/{odd}.cu", f"{head}static unsigned next_random{host}")
+        (self.scratch / odd / "tmp").mkdir()
+        flags = ("-I", f"include {odd}", "-D", 'NOTE="a, $(touch $TRAP)"')
+        env = {"TRAP": str(trap), "TMPDIR": str(self.scratch / odd / "tmp")}
+        self.unrace("fix", *CPU, *flags, "--write", program, cwd=self.scratch / odd, env=env)
+        self.assertIn("peak_cache", (self.scratch / odd / f"include {odd}/kernel.cuh").read_text())
+        self.assertFalse(trap.exists())
+
+    def test_a_program_gets_arguments_input_and_files(self) -> None:
+        self.write("data.txt", "file;")
+        self.write("lab/in.txt", "input")
+        self.write("lab/m.cu", MOODY)
+        words = ("--input", "in.txt", "m.cu", "--", "echo", "../data.txt", "a 'b' $c")
+        done = self.unrace("check", "-v", *CPU, *words, cwd=self.scratch / "lab")
+        self.assertIn("[../data.txt][a 'b' $c]file;input", done.stderr)
+
+    def test_checking_leaves_the_programs_earlier_results_alone(self) -> None:
+        project = self.copy_project()
+        (project / "result.txt").write_text("precious")
+        before = contents(project)
+        words = ("-Iinclude", "-DBLOCK=64", "src/main.cu", "src/total.cu", "--", "limit.txt")
+        self.unrace("check", *CPU, *words, cwd=project, status=RACES)
+        self.assertEqual(contents(project), before)
+
+
+class NothingOutlivesUs(RunTest):
+    def test_signals(self) -> None:
+        temporary = self.scratch / "tmp"
+        temporary.mkdir()
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
+            with self.subTest(number.name):
+                process = self.start_hanging(*CPU, env={"TMPDIR": str(temporary)})
+                self.assertTrue(any(temporary.iterdir()))
+                process.send_signal(number)
+                self.assertEqual(process.wait(), -number)
+                self.assert_nothing_is_left(temporary)
+
+    def test_a_second_unrace_disturbs_nothing(self) -> None:
+        first = self.start_hanging(*CPU)
+        self.unrace("check", *CPU, "moody.cu", "--", "end")
+        self.assertIsNone(first.poll())
+        self.assertEqual(len(self.hanging()), 2)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+set(CMAKE_CUDA_ARCHITECTURES 75)
+project(app CUDA)
+add_executable(app src/main.cu src/total.cu)
+target_include_directories(app PRIVATE include)
+target_compile_definitions(app PRIVATE BLOCK=64)

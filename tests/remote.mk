@@ -1,0 +1,6 @@
+# --remote and --launcher, against a real sshd and a real one-node Slurm. The tests start their own
+# servers on the loopback address, and stop them.
+
+.PHONY: test-remote
+test-remote: all | $(BUILD)/packages/remote
+	UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(wildcard tests/remote/test_*.py)
