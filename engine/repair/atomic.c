@@ -4,6 +4,8 @@
  * that is not was meant to see, or to come before, other threads' work; making it atomic would only
  * hide that. The forms are in atomic/. */
 #include "engine/model/each.h"
+#include "engine/repair/atomic/doubts.h"
+#include "engine/repair/atomic/harmless.h"
 #include "engine/repair/atomic/native.h"
 #include "engine/repair/atomic/single.h"
 #include "engine/repair/strategy.h"
@@ -67,9 +69,8 @@ static bool is_settled(const Attempt *attempt, const Access *access)
 static bool is_copy(const Attempt *attempt, const Transaction *transaction)
 {
     FOR_EACH (const Transaction, earlier, attempt->transactions)
-        if (span_equal(earlier->update->write->node->span,
-                       transaction->update->write->node->span) &&
-            span_equal(earlier->first->span, transaction->first->span))
+        if (span_equal(earlier->first->span, transaction->first->span) &&
+        ((earlier->compound && transaction->compound) || span_equal(earlier->update->write->node->span, transaction->update->write->node->span)))
             return earlier != transaction;
     return false;
 }
@@ -109,17 +110,10 @@ static void refuse_transaction(Attempt *attempt, const Transaction *transaction)
 
 static bool edit_lock_free(Attempt *attempt)
 {
-    FOR_EACH (const Transaction, transaction, attempt->transactions) {
-        const Access *write = transaction->update->write;
-        if (also_stores_locally(write))
-            rewrite_refuse(attempt->repair.rewrite,
-                           "Line %u updates %s, but other callers use it on a thread's own "
-                           "variables, which atomics cannot address. Give the shared update a "
-                           "function of its own, and repair again.",
-                           write->node->span.line, attempt->name);
-        else if (!is_copy(attempt, transaction) && !make_lock_free(&attempt->repair, transaction))
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (also_stores_locally(transaction->update->write) ||
+            (!is_copy(attempt, transaction) && !make_lock_free(&attempt->repair, transaction)))
             return false;
-    }
     return true;
 }
 
@@ -128,6 +122,9 @@ static void edit_locked(Attempt *attempt)
 {
     rewrite_free(attempt->repair.rewrite);
     attempt->repair.rewrite = rewrite_new(attempt->race->kernel);
+    FOR_EACH (Transaction, transaction, attempt->transactions)
+        if (also_stores_locally(transaction->update->write) && node_frame(transaction->first)->parent != NULL)
+            transaction_take_in_call(transaction);
     bool any_atomic = false;
     FOR_EACH (const Access, access, attempt->race->accesses)
         any_atomic |= access->kind == ACCESS_ATOMIC;
@@ -138,19 +135,30 @@ static void edit_locked(Attempt *attempt)
             refuse_transaction(attempt, transaction);
 }
 
+static void edit_harmless_reads(Attempt *attempt)
+{
+    FOR_EACH (const Access, read, attempt->race->accesses) {
+        const char *why = is_settled(attempt, read) ? NULL : harmless_read(attempt->race, read);
+        if (why != NULL && single_load(&attempt->repair, read)) {
+            g_ptr_array_add(attempt->mended, (void *)read);
+            attempt->reason = why;
+        }
+    }
+}
+
 static void edit_singles(Attempt *attempt)
 {
     Repair *repair = &attempt->repair;
     const Race *race = attempt->race;
     if (single_narrow_scopes(repair, race, attempt->mended))
         attempt->reason = "The atomic holds only within a block, and several blocks meet in it.";
-    if (single_first_guesses(repair, race, attempt->mended))
-        attempt->reason = "The compare-and-swap loop checks its first read, which only needs to be "
-                          "atomic too.";
+    if (single_unlocks(repair, race, attempt->mended))
+        attempt->reason = "The lock is released by a plain store. It needs an atomic one, and fences around what it guards.";
     if (attempt->transactions->len == 0 && single_list_pushes(repair, race, attempt->mended))
         attempt->reason =
             "Each thread links its item to the head that it replaces, so the two must "
             "be one exchange.";
+    edit_harmless_reads(attempt);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     FOR_EACH (const Access, access, race->accesses)
         if (!is_settled(attempt, access))
@@ -341,8 +349,10 @@ static bool propose(const RepairRequest *request, GPtrArray *candidates, bool po
     edit_singles(&attempt);
     bool partial = false;
     const Collision *blocking = obstacle(&attempt, &partial);
-    if (blocking != NULL) {
-        g_autofree char *reason = why_not(&attempt, blocking);
+    g_autofree char *reason = blocking != NULL ? why_not(&attempt, blocking) : NULL;
+    FOR_EACH (const Transaction, transaction, attempt.transactions)
+        reason = reason != NULL ? reason : doubts_about(transaction, request->race, request->races);
+    if (reason != NULL) {
         Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
         if (request->forced)
             force(&attempt, refusal);

@@ -294,6 +294,8 @@ static void note_guards(Guards *guards, const Node *store)
             if (earlier->kind == NODE_IF && final_jump(earlier->body) != NULL)
                 note_branch(guards, earlier, false);
         }
+        if (parent->kind == NODE_WHILE && node == parent->body && !update_is_discarded(store))
+            note_branch(guards, parent, true);
         if (node_is_loop(parent))
             break;
     }
@@ -408,8 +410,8 @@ static void note_region(Update *update)
     const Node *guard = update->guard, *store = update->write->operation;
     if (node_contains(guard, store)) {
         const Node *taken = node_child_towards(guard, store);
-        update->guards_more = guard->otherwise != NULL;
-        note_governed(update, taken);
+        update->guards_more = guard->otherwise != NULL || guard->kind == NODE_WHILE;
+ note_governed(update, taken);
         return;
     }
     update->guards_more =

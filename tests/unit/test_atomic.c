@@ -204,7 +204,9 @@ static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
         {"int", "*x += i; if (i == 0) *x = 0;", "before the launch"},
         {"int", "x[i] *= 2; x[d] += 1;", "do not commute"},
         {"int", "BUMP(*x);", "inside the macro BUMP"},
-        {"int", "int mine = 0; add(&mine, d); add(x, mine);", "a thread's own variables"},
+        {"int", "x[(i + d) % 9] = x[(i + d) % 9] * atomicAdd(at, 1) + 1;", "computes x from at"},
+    {"int", "for (int j = 0; j < d; j++) x[i ^ j] = x[i ^ j] * 3 + j;", "order of the turns"},
+    {"int", "*x += i; out[i] = at[*x / 2];", "second kernel"},
         {0},
     });
 }

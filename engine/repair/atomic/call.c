@@ -12,6 +12,7 @@ typedef struct {
     const Access *at;         /* the access that it takes the place of */
     const GArray *conditions; /* Condition: those that it must test itself */
     bool result_used;
+ const char *operand; /* the local that holds the operand, if that has effects; or NULL */
 } Step;
 
 typedef struct {
@@ -84,7 +85,7 @@ static char *loop_call(const Step *step, const Quoting *quoting)
     g_autofree char *address = quote_address(step->at);
     g_autofree char *value = new_value(update, quoting);
     g_autofree char *test = joined_conditions(step->conditions, quoting);
-    if (!address || !value || !test || value_has_effects(update) || !native_fits_word(type))
+    if (!address || !value || !test || (value_has_effects(update) && !step->operand) || !native_fits_word(type))
         return NULL;
     const char *spelling = quote_type(update->write);
     g_autofree char *result = *test != '\0'
@@ -108,7 +109,7 @@ static char *native_call(const Repair *repair, const Step *step, const Quoting *
     const Node *expected = NULL;
     if (step->conditions->len != (update->guard != NULL))
         return NULL;
-    if (!transaction_is_claim(step->transaction, &expected))
+    if (!transaction_claims(update, &expected))
         return native_update(&target, update, NULL, quoting);
     g_autofree char *none = expected != NULL ? quote(expected, quoting) : g_strdup("0");
     g_autofree char *value = new_value(update, quoting);
@@ -124,7 +125,7 @@ static Call call_for(Repair *repair, const Step *step)
     const Update *update = transaction->update;
     const bool moves = !node_contains(update->write->operation, step->at->node);
     const Quoting quoting = {transaction->reads, form_parameter(repair, transaction), update->steps,
-                             moves ? step->at->node : update->write->operation};
+                             moves ? step->at->node : update->write->operation, step->operand ? update->operand : NULL, step->operand};
     FOR_EACH (const Access, read, transaction->reads)
         if (!update_same_element(read, update->write))
             return (Call){0};
@@ -228,6 +229,23 @@ static const Node *drop_test(Rewrite *rewrite, const Update *update)
     return store;
 }
 
+/* `x = fmaxf(x, draw())`: the operand is evaluated once, ahead of the loop. */
+static Call call_on_hoisted_operand(Repair *repair, Step *step)
+{
+    const Update *update = step->transaction->update;
+    const Node *store = update->write->operation;
+    g_autofree char *operand = update->operand != NULL ? quote(update->operand, NULL) : NULL;
+    if (operand == NULL || update->guard != NULL || !node_is_statement(store) ||
+        !node_contains(store, update->operand) || !node_has_effects(update->operand))
+        return (Call){0};
+    step->operand = rewrite_name(repair->rewrite, quote_name(update->write), "operand");
+    const Call call = call_for(repair, step);
+    g_autofree char *line = g_strdup_printf("const auto %s = %s;", step->operand, operand);
+    if (call.text != NULL)
+        rewrite_before(repair->rewrite, store, line);
+    return call;
+}
+
 bool form_call(Repair *repair, const Transaction *transaction)
 {
     const Update *update = transaction->update;
@@ -239,7 +257,10 @@ bool form_call(Repair *repair, const Transaction *transaction)
     g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
     g_array_append_vals(conditions, &(Condition){update->test, update->test_holds},
                         !!update->guard);
-    g_auto(Call) call = call_for(repair, &(Step){transaction, update->write, conditions, false});
+    Step whole = {transaction, update->write, conditions, false, NULL};
+    g_auto(Call) call = call_for(repair, &whole);
+    if (call.text == NULL)
+        call = call_on_hoisted_operand(repair, &whole);
     if (call.text == NULL)
         return false;
     const Node *store = update->write->operation;
@@ -311,7 +332,7 @@ static char *store_result(const Update *update, const char *old, bool wants_new)
     const Node *store = update->write->operation;
     if (!wants_new && (store->postfix || store->kind == NODE_CALL))
         return g_strdup(old);
-    const Quoting quoting = {update->reads, old, NULL, NULL};
+    const Quoting quoting = {.reads = update->reads, .old = old};
     const bool once = store->kind == NODE_CALL || store->op != OP_NONE || update->reads->len == 1;
     return once && !value_has_effects(update) ? new_value(update, &quoting) : NULL;
 }
@@ -363,7 +384,7 @@ static char *local_store(const Transaction *transaction, const char *name)
     const Node *store = update->write->operation;
     g_autoptr(GPtrArray) reads = g_ptr_array_copy(transaction->reads, NULL, NULL);
     g_ptr_array_add(reads, (void *)update->write);
-    const Quoting quoting = {reads, name, NULL, NULL};
+    const Quoting quoting = {.reads = reads, .old = name};
     if (store->kind != NODE_CALL)
         return quote(store, &quoting);
     if (update_is_discarded(store)) {
@@ -435,7 +456,7 @@ bool form_replay(Repair *repair, const Transaction *transaction)
     g_autoptr(GArray) conditions = transaction_conditions(transaction, at->node);
     if (conditions == NULL || (at == first && !leads_store(update, first, conditions)))
         return false;
-    g_auto(Call) call = call_for(repair, &(Step){transaction, at, conditions, true});
+    g_auto(Call) call = call_for(repair, &(Step){transaction, at, conditions, true, NULL});
     if (call.text == NULL)
         return false;
     bool done = true;

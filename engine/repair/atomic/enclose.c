@@ -85,7 +85,7 @@ static char *tie_breaking_test(const Transaction *transaction, const char *key,
 {
     const Update *update = transaction->update;
     const Access *companion = tie_breaker(transaction);
-    const Quoting as_key = {transaction->reads, key, NULL, NULL};
+    const Quoting as_key = {.reads = transaction->reads, .old = key};
     const Quoting at_test = {.place = update->test};
     const Node *value = node_child(companion->operation, 1);
     g_autofree char *test = quote_test(update->test, true, &as_key);

@@ -17,8 +17,10 @@ static bool has_text(const Node *node)
     return node->exact || !span_equal(node->span, node->parent->span);
 }
 
-static bool is_old_read(const Node *node, const Quoting *quoting)
+static bool is_named(const Node *node, const Quoting *quoting)
 {
+    if (node == quoting->hoisted)
+        return true;
     if (quoting->reads != NULL)
         FOR_EACH (const Access, read, quoting->reads)
             if (read->node == node)
@@ -58,7 +60,7 @@ static bool same_at_place(const Node *node, const Quoting *quoting)
 /* Adds the descendants to exchange, in text order. */
 static bool find_exchanges(const Node *node, const Quoting *quoting, GPtrArray *exchanges)
 {
-    if (is_old_read(node, quoting) || is_written_out(node, quoting)) {
+    if (is_named(node, quoting) || is_written_out(node, quoting)) {
         g_ptr_array_add(exchanges, (void *)node);
         return has_text(node);
     }
@@ -76,8 +78,8 @@ static int compare_starts(const void *a, const void *b)
 
 static char *quote_exchanged(const Node *node, const Quoting *quoting, bool alone)
 {
-    if (is_old_read(node, quoting))
-        return g_strdup(quoting->old);
+    if (is_named(node, quoting))
+        return g_strdup(node == quoting->hoisted ? quoting->hoisted_name : quoting->old);
     const Node *origin = trace_origin(node);
     if (origin == NULL || node_has_effects(origin))
         return NULL;
@@ -91,7 +93,7 @@ static char *quote_exchanged(const Node *node, const Quoting *quoting, bool alon
 char *quote(const Node *expression, const Quoting *quoting)
 {
     quoting = quoting != NULL ? quoting : &VERBATIM;
-    if (is_old_read(expression, quoting) || is_written_out(expression, quoting))
+    if (is_named(expression, quoting) || is_written_out(expression, quoting))
         return quote_exchanged(expression, quoting, true);
     g_autoptr(GPtrArray) exchanges = g_ptr_array_new();
     if (!has_text(expression) || !find_exchanges(expression, quoting, exchanges))
@@ -123,7 +125,9 @@ static char *parenthesised(char *text)
 
 static bool is_loose(const Node *node, const Quoting *quoting)
 {
-    if (quoting != NULL && is_written_out(node, quoting) && trace_origin(node) != NULL)
+    if (quoting != NULL && is_named(node, quoting))
+ return false;
+ if (quoting != NULL && is_written_out(node, quoting) && trace_origin(node) != NULL)
         return is_loose(trace_origin(node), quoting);
     return node->kind == NODE_BINARY || node->kind == NODE_CONDITIONAL || node->kind == NODE_ASSIGN;
 }

@@ -39,7 +39,7 @@ static char *exchange_call(Repair *repair, const Access *element, const char *va
     return value ? or_support(repair, native_exchange(&target, value), element, value) : NULL;
 }
 
-static bool load_atomically(Repair *repair, const Access *read)
+bool single_load(Repair *repair, const Access *read)
 {
     const NativeTarget target = {read, repair->portable, true};
     g_autofree char *call = or_support(repair, native_load(&target), read, NULL);
@@ -71,7 +71,7 @@ static bool is_read_only(const Node *load)
     return true;
 }
 
-static bool runs_once(const Node *node)
+bool single_runs_once(const Node *node)
 {
     for (; node != NULL; node = node->parent)
         if (node_is_loop(node))
@@ -88,7 +88,7 @@ static bool is_determined(const Node *value, const Access *store, Scope scope)
         (index != NULL && trace_same_value(value, index)))
         return true;
     if (value->kind == NODE_NAME || value->kind == NODE_BUILTIN) {
-        const bool steady = value->kind == NODE_BUILTIN || runs_once(value) ||
+        const bool steady = value->kind == NODE_BUILTIN || single_runs_once(value) ||
                             (trace_is_local(value) ? value->variable->parameter >= 0 &&
                                                          variable_is_fixed(value->variable)
                                                    : is_read_only(value));
@@ -184,50 +184,45 @@ bool single_list_pushes(Repair *repair, const Race *race, GPtrArray *mended)
     return mended->len > before;
 }
 
-/* Hand-written loops */
+/* Hand-written locks */
 
-/* The local that the expression is assigned to, through conversions; or NULL. */
-static const Variable *receiver_of(const Node *value)
+/* The loop in which the thread takes the lock that the store gives back, or NULL. */
+static const Node *acquiring_loop(const Access *store)
 {
-    const Node *parent = value->parent;
-    if (parent->kind == NODE_CAST || (parent->kind == NODE_CALL && parent->call == CALL_PURE))
-        return receiver_of(parent);
-    if (parent->kind == NODE_ASSIGN && parent->op == OP_NONE &&
-        trace_is_local(node_child(parent, 0)))
-        return node_child(parent, 0)->variable;
-    return parent->kind == NODE_VARIABLE ? parent->variable : NULL;
-}
-
-static bool names_local(const Node *expression, const Variable *local)
-{
-    for (const Node *node = expression; node != NULL; node = trace_origin(node))
-        if (node_touches(node, local))
-            return true;
-    return false;
-}
-
-static bool is_first_guess(const Access *read)
-{
-    const Variable *guess = read->kind == ACCESS_READ ? receiver_of(read->node) : NULL;
-    if (guess == NULL)
-        return false;
-    FOR_EACH (const Access, swap, read->variable->accesses) {
-        const Node *call = swap->operation;
-        if (swap->kind == ACCESS_ATOMIC && g_str_has_prefix(call->name, "atomicCAS") &&
-            call->id > read->node->id && node_frame(call) == node_frame(read->node) &&
-            !runs_once(call) &&
-            (receiver_of(call) == guess || names_local(node_argument(call, 1), guess)))
-            return true;
+    const Node *free_value = node_resolve(stored_value(store));
+    FOR_EACH (const Access, take, store->variable->accesses) {
+        const Node *call = take->operation, *loop = node_statement(call);
+        if (take->kind != ACCESS_ATOMIC || call->id > store->node->id || !node_is_loop(loop) ||
+            node_contains(loop, store->node) || !free_value->is_constant || !update_same_element(take, store))
+            continue;
+        const Node *argument = node_resolve(node_argument(call, 1));
+        const bool swaps = g_str_has_prefix(call->name, "atomicCAS");
+        if (argument->is_constant && (swaps || g_str_has_prefix(call->name, "atomicExch")) &&
+            (argument->constant == free_value->constant) == swaps)
+            return loop;
     }
-    return false;
+    return NULL;
 }
 
-bool single_first_guesses(Repair *repair, const Race *race, GPtrArray *mended)
+static bool is_fence(const Kernel *kernel, unsigned id)
+{
+    const Node *node = id < kernel->nodes->len ? g_ptr_array_index(kernel->nodes, id) : NULL;
+    return node != NULL && node->kind == NODE_CALL && node->call == CALL_FENCE;
+}
+
+bool single_unlocks(Repair *repair, const Race *race, GPtrArray *mended)
 {
     const unsigned before = mended->len;
-    FOR_EACH (const Access, read, race->accesses)
-        if (is_first_guess(read) && load_atomically(repair, read))
-            g_ptr_array_add(mended, (void *)read);
+    FOR_EACH (const Access, store, race->accesses) {
+        const Node *loop = is_overwrite(store) ? acquiring_loop(store) : NULL;
+        if (loop == NULL || !store_atomically(repair, store))
+            continue;
+        if (!is_fence(race->kernel, node_end_id(loop)))
+            rewrite_after(repair->rewrite, loop, "__threadfence();");
+        if (!is_fence(race->kernel, store->operation->id - 1))
+            rewrite_before(repair->rewrite, store->operation, "__threadfence();");
+        g_ptr_array_add(mended, (void *)store);
+    }
     return mended->len > before;
 }
 
@@ -277,5 +272,5 @@ void single_force(Repair *repair, const Access *access)
     if (is_overwrite(access))
         store_atomically(repair, access);
     else if (access->kind == ACCESS_READ && access->operation == access->node)
-        load_atomically(repair, access);
+        single_load(repair, access);
 }

@@ -10,10 +10,15 @@ bool single_equal_stores(Repair *repair, const Race *race, const GPtrArray *stor
                          GPtrArray *mended);
 /* `next[i] = head; head = i;` */
 bool single_list_pushes(Repair *repair, const Race *race, GPtrArray *mended);
-/* The plain read that a hand-written compare-and-swap loop starts from. */
-bool single_first_guesses(Repair *repair, const Race *race, GPtrArray *mended);
+/* The plain store that releases a hand-written lock; the lock gets its fences too. */
+bool single_unlocks(Repair *repair, const Race *race, GPtrArray *mended);
 /* Atomics of block scope that threads of different blocks meet in. */
 bool single_narrow_scopes(Repair *repair, const Race *race, GPtrArray *mended);
+
+/* Makes the read atomic, if it can be. */
+bool single_load(Repair *repair, const Access *read);
+/* Whether the node stands in no loop. */
+bool single_runs_once(const Node *node);
 
 /* For teaching: makes the access atomic on its own, right or not. */
 void single_force(Repair *repair, const Access *access);

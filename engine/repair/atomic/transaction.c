@@ -63,31 +63,42 @@ bool transaction_always_runs(const Node *expression)
 
 /* Counters */
 
-/* Whether the value picks an element, or tells the last block from the others. */
-static bool is_ticket(const Node *value)
+static bool is_stored_to(const Node *element)
+{
+    const Node *parent = element->parent;
+    if (element != node_child(parent, 0))
+        return false;
+    return parent->kind == NODE_MEMBER || parent->kind == NODE_INDEX ? is_stored_to(parent) : parent->kind == NODE_ASSIGN;
+}
+
+/* Whether the value picks the slot to fill, or the one to empty if the counter `falls`; or tells
+ * the last block from the others. */
+static bool is_ticket(const Node *value, bool falls)
 {
     const Node *parent = value->parent;
     switch (parent->kind) {
     case NODE_INDEX:
-        return value == node_child(parent, 1);
+        return value == node_child(parent, 1) && (falls || is_stored_to(parent));
     case NODE_VARIABLE:
         FOR_EACH (const Access, use, parent->variable->accesses)
-            if (use->kind == ACCESS_READ && is_ticket(use->node))
+            if (use->kind == ACCESS_READ && is_ticket(use->node, falls))
                 return true;
         return false;
     case NODE_BINARY:
         if (parent->op == OP_EQUAL)
             return quote_mentions(parent, parent, "gridDim");
-        return parent->op < OP_LESS && is_ticket(parent);
+        return (parent->op <= OP_MULTIPLY || parent->op == OP_REMAINDER) && is_ticket(parent, falls);
     default:
-        return parent->kind == NODE_CAST && is_ticket(parent);
+        return parent->kind == NODE_CAST && is_ticket(parent, falls);
     }
 }
 
 static bool is_counter(const Update *update)
 {
     const TypeKind kind = quote_element_type(update->write)->kind;
-    return update->family == FAMILY_SUM && update->guard == NULL &&
+    const Node *value = node_child(update->write->operation, 1);
+    const bool wraps = value != NULL && value->kind == NODE_BINARY && (value->op == OP_REMAINDER || value->op == OP_AND);
+    return (update->family == FAMILY_SUM || wraps) && update->guard == NULL &&
            (kind == TYPE_SIGNED || kind == TYPE_UNSIGNED);
 }
 
@@ -101,9 +112,11 @@ static bool reads_counter(const Transaction *transaction, const Access *read)
     const Node *holder = node_child_towards(increment->parent, read->node);
     const bool waits =
         node_is_loop(node_statement(read->node)) && node_statement(read->node)->kind != NODE_FOR;
-    if (waits || (read->node->id > increment->id && !is_ticket(read->node)))
+    const GArray *terms = transaction->update->terms;
+    const bool ticket = is_ticket(read->node, terms->len == 1 && g_array_index(terms, Term, 0).subtracted);
+    if (waits || (read->node->id > increment->id && !ticket))
         return false;
-    return is_ticket(read->node) || transaction->reads->len > transaction->update->reads->len ||
+    return ticket || transaction->reads->len > transaction->update->reads->len ||
            (holder == node_statement(read->node) && transaction_always_runs(read->node));
 }
 
@@ -129,6 +142,14 @@ static bool is_free(const Access *read, const Access *write)
     return !other_store_between(read, write);
 }
 
+/* `state = next(state); return state;` */
+static bool returns_new_value(const Access *write, const Access *read)
+{
+    const Node *result = node_statement(read->node);
+    return result->kind == NODE_RETURN && result->id == node_end_id(write->operation) &&
+           result->parent == write->operation->parent && transaction_always_runs(read->node);
+}
+
 static void gather_reads(Transaction *transaction)
 {
     const Update *update = transaction->update;
@@ -138,8 +159,7 @@ static void gather_reads(Transaction *transaction)
             !update_same_element(read, write) || barrier_between(read->node, write->node))
             continue;
         const bool governed = update->guard != NULL && transaction_holds(transaction, read->node);
-        if (governed ||
-            (is_counter(update) && reads_counter(transaction, read) && is_free(read, write))) {
+        if (governed || returns_new_value(write, read) || (is_counter(update) && reads_counter(transaction, read) && is_free(read, write))) {
             g_ptr_array_add(transaction->reads, (void *)read);
             take_in(transaction, read->node);
         }
@@ -148,10 +168,9 @@ static void gather_reads(Transaction *transaction)
 
 /* Companions */
 
-bool transaction_is_claim(const Transaction *transaction, const Node **expected)
+bool transaction_claims(const Update *update, const Node **expected)
 {
-    const Update *update = transaction->update;
-    const Node *test = update->test, *store = store_of(transaction);
+    const Node *test = update->test, *store = update->write->operation;
     if (test == NULL || update->reads->len != 1 || store->kind != NODE_ASSIGN ||
         store->op != OP_NONE)
         return false;
@@ -202,7 +221,7 @@ static bool is_coupled(const Transaction *transaction, const Access *companion)
 {
     const Node *store = companion->operation, *expected = NULL;
     if (store->kind != NODE_ASSIGN || store->op != OP_NONE ||
-        transaction_is_claim(transaction, &expected))
+        transaction_claims(transaction->update, &expected))
         return false;
     if (update_same_element(companion, transaction->update->write))
         return false;
@@ -256,8 +275,7 @@ static Transaction *transaction_new(Update *update)
 static Transaction *leader_of(const Access *store)
 {
     FOR_EACH (const Access, other, store->node->kernel->accesses) {
-        const bool near = other->kind != ACCESS_READ && variable_is_memory(other->variable) &&
-                          node_statement(other->node)->parent != NULL;
+        const bool near = other->kind != ACCESS_READ && variable_is_memory(other->variable);
         g_autoptr(Update) update = near && other != store ? update_of(other) : NULL;
         if (update == NULL || !g_ptr_array_find(update->companions, store, NULL))
             continue;
@@ -363,6 +381,13 @@ GPtrArray *transactions_of(const Race *race)
     return transactions;
 }
 
+void transaction_take_in_call(Transaction *transaction)
+{
+    const Node *call = node_frame(transaction->first)->parent;
+    transaction->first = transaction->last = node_statement(call);
+    transaction->compound = true;
+}
+
 bool transaction_covers(const Transaction *transaction, const Access *access)
 {
     const Access *write = transaction->update->write;
@@ -428,8 +453,8 @@ static bool gather_conditions(GArray *conditions, const Node *node, const Node *
     if (node == node_statement(store))
         return transaction_always_runs(store);
     const Node *next = node_child_towards(node, store);
-    if (node->kind == NODE_IF)
-        add_conditions(conditions, node->condition, next == node->body, read);
+    if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
+ add_conditions(conditions, node->condition, next == node->body, read);
     else if (node->kind != NODE_BLOCK)
         return false;
     for (unsigned i = 0; node->kind == NODE_BLOCK && node_child(node, i) != next; i++) {

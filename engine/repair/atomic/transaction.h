@@ -22,6 +22,9 @@ typedef struct {
 /* The Transactions that the race's stores belong to. None overlaps another in the tree. */
 GPtrArray *transactions_of(const Race *race);
 
+/* Widens it to the statement that calls its function. */
+void transaction_take_in_call(Transaction *transaction);
+
 bool transaction_holds(const Transaction *transaction, const Node *node);
 /* Whether making it indivisible makes the access part of that one step. */
 bool transaction_covers(const Transaction *transaction, const Access *access);
@@ -29,7 +32,7 @@ bool transaction_covers(const Transaction *transaction, const Access *access);
 bool transaction_does_more(const Transaction *transaction);
 /* The value that the element must have for the store to run, in `if (x == none) x = mine`. Sets
  * `expected` to NULL for the zero of `if (!x)`. */
-bool transaction_is_claim(const Transaction *transaction, const Node **expected);
+bool transaction_claims(const Update *update, const Node **expected);
 /* The Conditions on the store that are evaluated from `read` on, in order. NULL if something else
  * can keep a thread that has made the read from the store. */
 GArray *transaction_conditions(const Transaction *transaction, const Node *read);
