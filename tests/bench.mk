@@ -4,7 +4,7 @@ SEEDS ?= 1-500
 DEVICE ?= cpu
 WITH_UNRACE = UNRACE=$(abspath $(BUILD)/unrace) python3 -m
 
-.PHONY: generated strategies bench bench-tool
+.PHONY: generated strategies bench bench-tool bench-scale
 generated: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
 
@@ -14,7 +14,10 @@ strategies: all | $(BUILD)/packages/test
 bench-tool: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.tool
 
+bench-scale: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.bench.scale
+
 # One at a time, so that none disturbs another.
-BENCHMARKS += bench-tool
+BENCHMARKS += bench-tool bench-scale
 bench:
 	for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || exit; done
