@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/model/error.h"
@@ -107,24 +108,31 @@ static bool check_operands(const Subcommand *subcommand, const Start *start, GEr
     return false;
 }
 
-/* The program runs many times, and a pipe can be read only once; so `--input -` keeps our standard
- * input in a file that has no name on any disk, and ends with us. */
-static bool keep_input(Settings *settings, GError **error)
+/* The program runs many times, and a pipe can be read only once. Returns a descriptor of a copy of
+ * our standard input that has no name on any disk, and ends with us; or -1. */
+static int copy_input(void)
 {
-    if (g_strcmp0(settings->input, "-") != 0)
-        return true;
     const int copy = memfd_create("input", MFD_CLOEXEC);
     char buffer[BUFSIZ];
     ssize_t length = -1;
-    while (copy >= 0 && (length = read(STDIN_FILENO, buffer, sizeof buffer)) > 0 &&
-           write(copy, buffer, length) == length)
-        ;
-    if (length != 0) {
-        unrace_fail(error, "cannot keep the standard input: %s", g_strerror(errno));
-        return false;
-    }
+    while (copy >= 0 && (length = read(STDIN_FILENO, buffer, sizeof buffer)) > 0)
+        if (write(copy, buffer, length) != length)
+            break;
+    return length == 0 ? copy : -1;
+}
+
+/* `< FILE` is enough to give the program its input. A pipe might never end, so that takes --input -. */
+static bool share_input(Settings *settings, GError **error)
+{
+    struct stat about;
+    const bool is_file = fstat(STDIN_FILENO, &about) == 0 && S_ISREG(about.st_mode);
+    if (settings->input != NULL ? !g_str_equal(settings->input, "-") : !is_file)
+        return true;
+    const int input = is_file ? STDIN_FILENO : copy_input();
+    if (input < 0)
+        return unrace_fail(error, "cannot keep the standard input: %s", g_strerror(errno));
     g_free(settings->input);
-    settings->input = g_strdup_printf("/proc/%d/fd/%d", getpid(), copy);
+    settings->input = g_strdup_printf("/proc/%d/fd/%d", getpid(), input);
     return true;
 }
 
@@ -147,7 +155,7 @@ static int dispatch(Options *options, Console *console, GError **error)
     }
     g_autoptr(Job) job = job_new(console_listen, console);
     const Start start = {options, operands + (subcommand->name != NULL), console, job};
-    if (!check_operands(subcommand, &start, error) || !keep_input(&options->settings, error))
+    if (!check_operands(subcommand, &start, error) || !share_input(&options->settings, error))
         return STATUS_TROUBLE;
     interrupt_cancel(job);
     const int status = subcommand->run(&start, error);

@@ -49,7 +49,8 @@ def write_kernels(folder: Path, count: int) -> None:
     )
     length = KERNEL.count("\n")
     races = (RACE.format(n=n, write=n * length + 14, read=n * length + 15) for n in range(count))
-    (folder / "many.log").write_text("========= COMPUTE-SANITIZER\n" + "".join(races))
+    summary = f"========= RACECHECK SUMMARY: {count} hazards displayed ({count} errors, 0 warnings)"
+    (folder / "many.log").write_text("".join(["========= COMPUTE-SANITIZER\n", *races, summary]))
 
 
 def write_hazards(path: Path, megabytes: int) -> None:

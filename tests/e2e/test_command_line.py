@@ -4,7 +4,7 @@ import json
 import re
 import unittest
 
-from tests.e2e.harness import ASKS, LOGS, RACES, ROOT, TROUBLE, UnraceTest, needs_no_gpu
+from tests.e2e.harness import ASKS, LOGS, RACES, ROOT, TROUBLE, UNRACE, UnraceTest, needs_no_gpu
 
 CPU = ("--device", "cpu")
 CLEAN = "__global__ void nothing() {}\nint main() { nothing<<<1, 1>>>(); %s }\n"
@@ -141,11 +141,13 @@ class Running(UnraceTest):
         done = self.unrace("run", *CPU, "-DN=3", source, "--", "-x $y", stdin="z", status=7)
         self.assertEqual((done.stdout, done.stderr), ("-x $y z 3", ""))
 
-    def test_every_run_of_a_check_gets_the_piped_input(self) -> None:
+    def test_every_run_of_a_check_gets_the_standard_input(self) -> None:
         code = "if (getchar() != 'z') __builtin_trap();"
         source = self.write("a.cu", "#include <cstdio>\n" + CLEAN % code)
         said = self.unrace("check", *CPU, "--input", "-", source, stdin="z").stdout
         self.assertIn("no races", said)
+        self.write("data.txt", "z")
+        self.command("sh", "-c", '"$@" < data.txt', "sh", UNRACE, "check", *CPU, source)
 
     def test_compare_gives_the_verdict_on_the_new_version(self) -> None:
         old, new = self.copy_case("label_counts"), self.copy_case("fixed/label_counts")
