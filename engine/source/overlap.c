@@ -8,7 +8,8 @@
 #include "engine/source/uniform.h"
 
 enum {
-    MOST_DIMENSIONS = 5
+    MOST_DIMENSIONS = 5,
+    SHORTEST_ROW = 8,
 };
 
 typedef struct {
@@ -178,8 +179,10 @@ static bool is_neighbour(const Pair *pair, unsigned dimension)
         by_rank |= is_rank(&mine->terms[i]) && ABS(mine->terms[i].factor) == 1;
     for (unsigned i = 0; i < distance.count; i++)
         by_rank &= !varies_by_thread(&distance.terms[i]);
+    /* Along with a moving start, a long distance is more likely the step to another row. */
+    bool is_short = linear_is_constant(&distance) && ABS(distance.constant) < SHORTEST_ROW;
     for (unsigned i = 0; i < mine->count; i++)
-        by_rank &= !ever_changes(&mine->terms[i]) || linear_factor(&distance, &mine->terms[i]) != 0;
+        by_rank &= is_short || !ever_changes(&mine->terms[i]);
     return by_rank && !distance.lost && (distance.count > 0 || distance.constant != 0);
 }
 

@@ -190,8 +190,8 @@ static void knows_scopes_and_effects(void **state G_GNUC_UNUSED)
 static void marks_a_function_with_an_error(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Sources) sources = sources_from_text(
-        "/kernels/test.cu", HEADERS "__global__ void bad(int *a) { a[0] = missing; a[1] = 1; }\n"
-                                    "__global__ void good(int *a) { a[0] = 1; }\n");
+        KERNELS_PATH, HEADERS "__global__ void bad(int *a) { a[0] = missing; a[1] = 1; }\n"
+                              "__global__ void good(int *a) { a[0] = 1; }\n");
     g_autoptr(Program) program = kernels_parse_any(sources);
     assert_int_equal(program->errors->len, 1);
     assert_non_null(strstr(node_unsound(kernels_find(program, "bad")->body), "missing"));

@@ -206,6 +206,16 @@ static const char *mistake_of(const Demand *demand)
 
 /* Collisions. */
 
+/* Less than a warp can be synchronised only through a tile that the kernel has. */
+static unsigned narrowest_barrier(const Kernel *kernel, unsigned needed)
+{
+    unsigned width = MAX(needed, WIDTH_WARP);
+    FOR_EACH (const Variable, variable, kernel->variables)
+        if (group_variable_width(variable) >= needed)
+            width = MIN(width, group_variable_width(variable));
+    return width;
+}
+
 static unsigned needed_width(const Collision *collision, const Reading *reading)
 {
     const Access *a = collision->first, *b = collision->second;
@@ -213,7 +223,7 @@ static unsigned needed_width(const Collision *collision, const Reading *reading)
         return WIDTH_GRID;
     if ((collision->reach & REACH_BLOCK) != 0)
         return WIDTH_BLOCK;
-    return overlap_width(a, b, reading->trust_slices);
+    return narrowest_barrier(a->node->kernel, overlap_width(a, b, reading->trust_slices));
 }
 
 static bool moves_with(const Demand *demand, const Node *loop)
@@ -223,8 +233,10 @@ static bool moves_with(const Demand *demand, const Node *loop)
 
 static bool is_doubtful(const Demand *demand, Overlap overlap)
 {
+    const Access *write = demand->from->kind != ACCESS_READ ? demand->from : demand->to;
     if (demand->loop != NULL)
-        return moves_with(demand, demand->loop);
+        return overlap == OVERLAP_LIKELY ? overlap_moves(write, demand->loop)
+                                         : moves_with(demand, demand->loop);
     if (overlap == OVERLAP_LIKELY)
         return false;
     for (const Node *loop = demand->from->operation; loop != NULL; loop = loop->parent)
@@ -267,16 +279,17 @@ static void add_in_step(GArray *demands, Demand demand, Overlap overlap, const R
 static void add_ways(GArray *demands, Demand demand, const Reading *reading)
 {
     unsigned before = demands->len;
+    Overlap overlap = overlap_in_step(demand.from, demand.to);
     for (const Node *loop = demand.from->operation; loop != NULL; loop = loop->parent) {
         Demand carried = demand;
         carried.loop = loop;
         if (!holds_both(loop, &demand))
             continue;
-        add_if_open(demands, carried, OVERLAP_UNKNOWN);
+        add_if_open(demands, carried, overlap);
         if (demand.from != demand.to)
-            add_if_open(demands, reversed(carried), OVERLAP_UNKNOWN);
+            add_if_open(demands, reversed(carried), overlap);
     }
-    Overlap overlap = overlap_in_step(demand.from, demand.to);
+
     if (overlap != OVERLAP_APART || demands->len == before)
         add_in_step(demands, demand, overlap, reading);
     if (demands->len == before + 1)

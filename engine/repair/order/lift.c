@@ -194,7 +194,7 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
                "Read "
                "into a local by hand, above the branch or loop that holds the store";
     Lift lift = {expression, shared_anchor(lifts, expression, anchor),
-                 lift_written_name(demand->from)};
+                 lift_written_name(demand->to)};
     g_array_append_val(lifts, lift);
     return NULL;
 }
@@ -235,12 +235,28 @@ static const Node *needed_from(const GArray *lifts, const Lift *lift)
     return lift->expression;
 }
 
+/* Whether `earlier` has been evaluated whenever `later` is. An arm follows all parts of an &&. */
+static bool is_run_before(const Node *earlier, const Node *later)
+{
+    const Node *common = node_common_ancestor(earlier, later);
+    bool in_arm = common->condition != NULL && node_contains(common->body, later);
+    for (const Node *part = earlier; part != common; part = part->parent) {
+        bool truth = false;
+        if (test_for(part, &truth) == NULL)
+            continue;
+        while (in_arm && part->parent->op == OP_LOGICAL_AND)
+            part = part->parent;
+        return in_arm && part == common->condition;
+    }
+    return true;
+}
+
 /* A temporary of this gap that holds the same value whenever this one is needed. */
 static const Temporary *same_value(const GArray *temporaries, const Lift *lift)
 {
     FOR_EACH_VALUE (const Temporary, held, temporaries)
         if (held->anchor == lift->anchor && node_equivalent(held->expression, lift->expression) &&
-            !is_guarded_below(held->needed, node_common_ancestor(held->needed, lift->expression)))
+            is_run_before(held->needed, lift->expression))
             return held;
     return NULL;
 }

@@ -7,8 +7,8 @@
 /* Which doubtful demands a plan leaves to the run's veto. */
 typedef enum {
     THRIFT_NONE,
-    THRIFT_IN_STEP, /* those within one iteration */
     THRIFT_CARRIED, /* those round a loop */
+    THRIFT_IN_STEP, /* those within one iteration */
     THRIFT_COUNT,
 } Thrift;
 

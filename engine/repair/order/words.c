@@ -143,11 +143,15 @@ char *words_barrier(const Gap *gap)
 
 char *words_comment(const Ordering *ordering, const Gap *gap)
 {
+    g_autofree Marks *others = marks_new(ordering->race->kernel);
+    FOR_EACH_VALUE (const Gap, other, ordering->gaps)
+        if (other != gap)
+            gap_mark(other, others);
     g_autoptr(GPtrArray) served = ordering_served_by(ordering, gap);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     bool reads = false, writes = false, opaque = false;
     FOR_EACH (const Demand, demand, served) {
-        if (gap->staged && !demand_is_overwrite(demand))
+        if (gap->staged ? !demand_is_overwrite(demand) : !demand_is_open(demand, others))
             continue;
         bool beside =
             span_equal(node_frame(demand->from->node)->span, node_frame(gap->statement)->span);

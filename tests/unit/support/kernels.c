@@ -30,7 +30,7 @@ Program *kernels_parse_any(const Sources *sources)
 
 Program *kernels_parse(const char *text)
 {
-    g_autoptr(Sources) sources = sources_from_text("/kernels/test.cu", text);
+    g_autoptr(Sources) sources = sources_from_text(KERNELS_PATH, text);
     Program *program = kernels_parse_any(sources);
     FOR_EACH_VALUE (const ParseError, error, program->errors)
         fail_msg("line %u: %s", error->span.line, error->message);

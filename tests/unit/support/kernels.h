@@ -4,6 +4,9 @@
 
 #include "engine/source/program.h"
 
+/* clang keeps the headers only for a file that exists, so each text stands in for this one. */
+#define KERNELS_PATH "tests/unit/support/kernels.h"
+
 /* The model of `text`, which must parse without errors. The caller unrefs it. */
 Program *kernels_parse(const char *text);
 /* The same, errors allowed. */

@@ -1,0 +1,178 @@
+/* The exact edits and refusals of the barrier and stage strategies, for the examples in
+ * tests/orders. The collisions are given by hand here; tests/e2e/test_orders.py finds them by
+ * running the same examples. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/strategy.h"
+#include "tests/unit/support/kernels.h"
+
+static const char PREAMBLE[] = "#include <cooperative_groups.h>\n"
+                               "namespace cg = cooperative_groups;\n";
+static const char OPENING[] = "__global__ void k(const int *in, int *out, int n) {\n"
+                              "    __shared__ int s[256], r[256];\n"
+                              "    const int t = threadIdx.x;\n";
+
+/* The example's program before the repair, if `skipped` is '+', or after it. */
+static char *program_text(char **lines, char skipped)
+{
+    g_autoptr(GString) body = g_string_new(OPENING);
+    GString *text = g_string_new(PREAMBLE);
+    for (char **line = lines; *line != NULL; line++) {
+        const bool is_outside = **line == '@';
+        const char *code = *line + is_outside;
+        if (*code != '\0' && strchr(" +-", *code) != NULL && *code != skipped)
+            g_string_append_printf(is_outside ? text : body, "%s\n", code + 1);
+    }
+    g_string_append_printf(text, "%s}\n", body->str);
+    return g_string_free(text, false);
+}
+
+/* "s[t]" or "s[t]#1", which skips one such access. */
+static const Access *access_named(const Kernel *kernel, AccessKind kind, const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "#", 2);
+    return kernels_access(kernel, kind, parts[0], parts[1] != NULL ? *parts[1] - '0' : 0);
+}
+
+static Race *race_on(GPtrArray *races, const Access *access)
+{
+    FOR_EACH (Race, race, races)
+        if (race->variable == access->variable)
+            return race;
+    Race *race = race_new();
+    race->kernel = access->node->kernel;
+    race->variable = access->variable;
+    race->finding->variable = access->variable->name;
+    g_ptr_array_add(races, race);
+    return race;
+}
+
+static GPtrArray *races_of(char **lines, const Kernel *kernel)
+{
+    GPtrArray *races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    for (char **line = lines; *line != NULL; line++) {
+        const bool in_warp = g_str_has_prefix(*line, "lanes: ");
+        if (!in_warp && !g_str_has_prefix(*line, "warps: "))
+            continue;
+        g_auto(GStrv) sides = g_strsplit(strchr(*line, ' ') + 1, " | ", 2);
+        const Access *write = access_named(kernel, ACCESS_WRITE, sides[0]);
+        const Access *read = access_named(kernel, ACCESS_READ, sides[1]);
+        const bool writes_first = write->node->id <= read->node->id;
+        const Collision collision = {writes_first ? write : read, writes_first ? read : write, NULL,
+                                     in_warp ? REACH_WARP : REACH_WARP | REACH_BLOCK, true};
+        Race *race = race_on(races, write);
+        g_array_append_val(race->collisions, collision);
+        g_ptr_array_add(race->accesses, (void *)write);
+    }
+    return races;
+}
+
+static char *patched(const Program *program, const Patch *patch)
+{
+    g_autoptr(Sources) repaired = patch_apply(patch, program->sources);
+    return g_strdup(sources_file(repaired, 0)->text);
+}
+
+/* The best candidate's program, or all the refusals. */
+static char *answer_to(char **lines)
+{
+    g_autofree char *text = program_text(lines, '+');
+    g_autoptr(Program) program = kernels_parse(text);
+    g_autoptr(GPtrArray) races = races_of(lines, kernels_find(program, "k"));
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    const RepairRequest request = {.race = races->pdata[0], .races = races};
+    barrier_propose(&request, candidates);
+    stage_propose(&request, candidates);
+    g_autoptr(GString) refusals = g_string_new("refused:");
+    FOR_EACH (const Candidate, candidate, candidates) {
+        if (candidate->state == CANDIDATE_PROPOSED) {
+            assert_int_equal(candidate->companions->len, races->len - 1);
+            return patched(program, candidate->patch);
+        }
+        g_string_append_printf(refusals, " %s", candidate->reason);
+    }
+    return g_strdup(refusals->str);
+}
+
+static bool example_holds(const char *example)
+{
+    g_auto(GStrv) lines = g_strsplit(example, "\n", 0);
+    g_autofree char *answer = answer_to(lines), *expected = program_text(lines, '-');
+    bool holds = g_str_equal(answer, expected);
+    for (char **line = lines; *line != NULL; line++)
+        if (g_str_has_prefix(*line, "refused: "))
+            holds = g_str_has_prefix(answer, "refused") && strstr(answer, strchr(*line, ' ') + 1);
+    if (!holds)
+        g_printerr("== %s\n%s\n", lines[0], answer);
+    return holds;
+}
+
+static void examples_hold(void **state)
+{
+    g_autofree char *text = NULL;
+    assert_true(g_file_get_contents(*state, &text, NULL, NULL));
+    g_auto(GStrv) examples = g_strsplit(text, "\n== ", 0);
+    unsigned wrong = 0;
+    for (char **example = examples + 1; *example != NULL; example++)
+        wrong += !example_holds(*example);
+    assert_true(g_strv_length(examples) > 1);
+    assert_int_equal(wrong, 0);
+}
+
+static const char *const RIVALS[] = {"warps: s[0] | s[0]", "     if (t < 5) s[0] = t;",
+                                     "     out[t] = s[0];", NULL};
+
+static void rivals_are_refused_unless_forced(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *text = program_text((char **)RIVALS, '+');
+    g_autoptr(Program) program = kernels_parse(text);
+    g_autoptr(GPtrArray) races = races_of((char **)RIVALS, kernels_find(program, "k"));
+    const Race *race = races->pdata[0];
+    g_array_index(race->collisions, Collision, 0).needs_order = false;
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    barrier_propose(&(RepairRequest){.race = race, .races = races}, candidates);
+    barrier_propose(&(RepairRequest){.race = race, .races = races, .forced = true}, candidates);
+    stage_propose(&(RepairRequest){.race = race, .races = races, .forced = true}, candidates);
+    const Candidate *const *answers = (void *)candidates->pdata;
+    FOR_EACH (const Candidate, candidate, candidates)
+        assert_int_equal(candidate->state, CANDIDATE_UNFIT);
+    assert_null(answers[0]->patch);
+    g_autofree char *barrier = patched(program, answers[1]->patch);
+    assert_non_null(strstr(barrier, "        s[0] = t;\n        __syncthreads();\n    }"));
+    g_autofree char *stage = patched(program, answers[2]->patch);
+    assert_non_null(strstr(stage, "__syncthreads();\n        s[0] = s_next;"));
+}
+
+static void rivals_that_remain_make_it_partial(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *text = program_text((char **)RIVALS, '+');
+    g_autoptr(Program) program = kernels_parse(text);
+    g_autoptr(GPtrArray) races = races_of((char **)RIVALS, kernels_find(program, "k"));
+    const Race *race = races->pdata[0];
+    const Collision rivals = {.first = race->accesses->pdata[0],
+                              .second = race->accesses->pdata[0]};
+    g_array_append_val(race->collisions, rivals);
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    barrier_propose(&(RepairRequest){.race = race, .races = races}, candidates);
+    const Candidate *best = candidates->pdata[0];
+    assert_int_equal(best->state, CANDIDATE_PROPOSED);
+    assert_true(best->partial);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        {"barriers", examples_hold, .initial_state = "tests/orders/barriers.txt"},
+        {"splits", examples_hold, .initial_state = "tests/orders/splits.txt"},
+        {"stages", examples_hold, .initial_state = "tests/orders/stages.txt"},
+        cmocka_unit_test(rivals_are_refused_unless_forced),
+        cmocka_unit_test(rivals_that_remain_make_it_partial),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
