@@ -1,0 +1,282 @@
+/* The first stages of a draft: which variables are cached together, whether the write-back has a
+ * place that all threads reach, and whether the race is of a kind that a cache may repair. */
+#include "engine/repair/cache/draft.h"
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/source/flow.h"
+#include "engine/source/program.h"
+#include "engine/source/uniform.h"
+
+const char *draft_text(const Draft *draft, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(draft->strings, text);
+}
+
+bool draft_refuse(Draft *draft, const char *reason, ...)
+{
+    va_list arguments;
+    va_start(arguments, reason);
+    g_autofree char *text = g_strdup_vprintf(reason, arguments);
+    va_end(arguments);
+    if (draft->refusal == NULL)
+        draft->refusal = g_string_chunk_insert(draft->strings, text);
+    return false;
+}
+
+const Race *draft_race(const Draft *draft, const Variable *variable)
+{
+    FOR_EACH (const Race, race, draft->request->races)
+        if (race->variable == variable)
+            return race;
+    return NULL;
+}
+
+const Choice *draft_choice(const Draft *draft, const Variable *variable)
+{
+    const RepairRequest *request = draft->request;
+    const Race *race = draft_race(draft, variable);
+    if (variable == request->race->variable)
+        return request->choice;
+    return race != NULL && request->choices != NULL ? choices_find(request->choices, race->finding)
+                                                    : NULL;
+}
+
+/* The variables that are written together */
+
+static void add_variable(Draft *draft, const Variable *variable)
+{
+    if (!g_ptr_array_find(draft->variables, variable, NULL))
+        g_ptr_array_add(draft->variables, (void *)variable);
+}
+
+static const Access *racing_store(const Draft *draft, const Node *statement)
+{
+    FOR_EACH (const Race, race, draft->request->races)
+        FOR_EACH (const Access, access, race->accesses)
+            if (access->operation == statement && shape_is_store(access))
+                return access;
+    return NULL;
+}
+
+static void add_neighbours(Draft *draft, const Node *store, int direction)
+{
+    const Access *neighbour;
+    while ((store = shape_sibling(store, direction)) != NULL &&
+           (neighbour = racing_store(draft, store)) != NULL)
+        add_variable(draft, neighbour->variable);
+}
+
+static void add_partners(Draft *draft, const Access *write)
+{
+    g_autoptr(Update) update = update_of(write);
+    if (shape_is_store(write) && (update == NULL || update->guard != NULL)) {
+        add_neighbours(draft, write->operation, -1);
+        add_neighbours(draft, write->operation, 1);
+    }
+    if (update == NULL || (update->family != FAMILY_MIN && update->family != FAMILY_MAX))
+        return;
+    FOR_EACH (const Access, companion, update->companions)
+        add_variable(draft, companion->variable);
+}
+
+static void copy_free(Copy *copy)
+{
+    g_ptr_array_unref(copy->members);
+    g_ptr_array_unref(copy->parts);
+    g_free(copy);
+}
+
+static void part_free(Part *part)
+{
+    g_ptr_array_unref(part->writes);
+    g_ptr_array_unref(part->reads);
+    g_ptr_array_unref(part->clauses);
+    g_free(part);
+}
+
+Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed,
+                 bool within_calls)
+{
+    Draft *draft = g_new(Draft, 1);
+    *draft = (Draft){
+        .request = request,
+        .reading = reading,
+        .variables = g_ptr_array_new(),
+        .returns = g_ptr_array_new(),
+        .guards = g_ptr_array_new(),
+        .paths = g_ptr_array_new_with_free_func((GDestroyNotify)path_free),
+        .copies = g_ptr_array_new_with_free_func((GDestroyNotify)copy_free),
+        .parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free),
+        .clauses = g_ptr_array_new_with_free_func((GDestroyNotify)clause_free),
+        .strings = g_string_chunk_new(1024),
+    };
+    add_variable(draft, seed->variable);
+    const Region alone = region_around(seed, draft->variables, within_calls);
+    FOR_EACH (const Access, access, seed->variable->accesses)
+        if (access->kind == ACCESS_WRITE && region_contains(&alone, access->node))
+            add_partners(draft, access);
+    draft->region = region_around(seed, draft->variables, within_calls);
+    FOR_EACH (const Access, access, seed->node->kernel->accesses)
+        if (g_ptr_array_find(draft->variables, access->variable, NULL))
+            g_ptr_array_add(draft->paths, path_of(access));
+    return draft;
+}
+
+void draft_free(Draft *draft)
+{
+    GPtrArray *arrays[] = {draft->variables, draft->returns, draft->guards, draft->paths,
+                           draft->copies,    draft->parts,   draft->clauses};
+    for (unsigned i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_ptr_array_unref(arrays[i]);
+    g_string_chunk_free(draft->strings);
+    g_free(draft);
+}
+
+/* The place of the write-back */
+
+static const char *race_name(const Draft *draft)
+{
+    return draft->request->race->variable->name;
+}
+
+static bool is_outside(const Node *node, const void *region)
+{
+    return !region_contains(region, node);
+}
+
+static bool can_follow_write(const Draft *draft, const Node *node)
+{
+    FOR_EACH (const Path, path, draft->paths) {
+        const Node *operation = path->access->operation;
+        if (path->access->kind != ACCESS_READ && region_contains(&draft->region, operation) &&
+            flow_reaches(node->kernel, operation, node, is_outside, &draft->region))
+            return true;
+    }
+    return false;
+}
+
+/* Statements after the last use need not be in the region, unless a requirement may need them. */
+static void trim_region(Draft *draft)
+{
+    Region *region = &draft->region;
+    const Node *last_use = region->first;
+    FOR_EACH (const Path, path, draft->paths) {
+        const Node *node = path->access->node;
+        if (region_contains(region, node))
+            last_use = region_statement(region, node);
+        else if (node->id > region->first->id && shape_assert(node) != NULL)
+            return;
+    }
+    for (unsigned id = node_end_id(last_use); id < node_end_id(region->last); id++) {
+        const Node *node = last_use->kernel->nodes->pdata[id];
+        if (shape_is_jump(node) && !region_contains(region, flow_jump_scope(node)))
+            region->last = last_use;
+    }
+}
+
+static bool find_jumps(Draft *draft)
+{
+    const Region *region = &draft->region;
+    const Kernel *kernel = region->first->kernel;
+    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
+        const Node *jump = kernel->nodes->pdata[id];
+        if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
+            !can_follow_write(draft, jump))
+            continue;
+        if (jump->kind != NODE_RETURN || region->frame != kernel->body)
+            return draft_refuse(draft,
+                                "A thread can jump away on line %u after it wrote %s, and would "
+                                "miss the write-back. Let it reach line %u instead.",
+                                jump->span.line, race_name(draft), region->last->span.line);
+        g_ptr_array_add(draft->returns, (void *)jump);
+    }
+    return true;
+}
+
+/* Whether the threads that skip this branch have nothing left to do, so that they may return. */
+static bool lasts_to_the_end(const Node *branch)
+{
+    for (const Node *node = branch; node != branch->kernel->body; node = node->parent) {
+        const Node *parent = node->parent;
+        if (parent->kind == NODE_BLOCK ? shape_sibling(node, 1) != NULL : parent->kind != NODE_IF)
+            return false;
+    }
+    return branch->otherwise == NULL && branch->init == NULL && !node_has_effects(branch->condition);
+}
+
+static bool all_threads_arrive(Draft *draft, const Node *last)
+{
+    const Node *within = last;
+    for (const Node *node = last->parent; node != NULL; node = node->parent) {
+        if (node->kind != NODE_IF || !lasts_to_the_end(node))
+            continue;
+        if (within == last)
+            within = node->body;
+        if (!uniform_value(node->condition, SCOPE_BLOCK))
+            g_ptr_array_add(draft->guards, (void *)node);
+    }
+    if (draft->guards->len == 0)
+        return uniform_after(last, SCOPE_BLOCK);
+    return uniform_control_width(last, true, within, NULL) >= WIDTH_BLOCK;
+}
+
+bool draft_find_place(Draft *draft)
+{
+    trim_region(draft);
+    const Node *last = draft->region.last;
+    if (!find_jumps(draft))
+        return false;
+    g_autoptr(GPtrArray) twins = program_twins(last);
+    bool together = all_threads_arrive(draft, last);
+    FOR_EACH (const Node, twin, twins)
+        together &= twin == last || draft->guards->len > 0 || uniform_after(twin, SCOPE_BLOCK);
+    return together ||
+           draft_refuse(draft,
+                        "The write-back of %s would follow line %u, which not all threads of the "
+                        "block reach together. Move the barrier or assert after it out of the "
+                        "branch or loop.",
+                        race_name(draft), last->span.line);
+}
+
+/* The collisions */
+
+static bool check_collision(Draft *draft, const Collision *collision)
+{
+    const Node *first = collision->first->node, *second = collision->second->node;
+    const unsigned inside =
+        region_contains(&draft->region, first) + region_contains(&draft->region, second);
+    if (inside == 2 && !region_can_separate(collision) && !draft->reading.by_hand)
+        return draft_refuse(draft,
+                            "Line %u is meant to see what another thread does to %s on line %u, "
+                            "and a private copy would hide that.",
+                            second->span.line, race_name(draft), first->span.line);
+    const Node *outer = region_contains(&draft->region, first) ? second : first;
+    draft->needs_fence |= inside == 1 && shape_assert(outer) == NULL;
+    return true;
+}
+
+static bool check_no_barrier_inside(Draft *draft)
+{
+    const Region *region = &draft->region;
+    const Kernel *kernel = region->first->kernel;
+    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
+        const Node *node = kernel->nodes->pdata[id];
+        if (flow_is_block_barrier(node, NULL) && can_follow_write(draft, node))
+            return draft_refuse(draft, "The barrier on line %u stands among the uses of %s.",
+                                node->span.line, race_name(draft));
+    }
+    return true;
+}
+
+bool draft_check_collisions(Draft *draft)
+{
+    FOR_EACH_VALUE (const Collision, collision, draft->request->race->collisions)
+        if (!check_collision(draft, collision))
+            return false;
+    return check_no_barrier_inside(draft);
+}

@@ -1,0 +1,184 @@
+/* The cache repair of one region, as it is worked out. The stages run in the order of this file;
+ * each fills in more of the Draft, or gives the reason why it cannot and returns false.
+ *
+ * A *copy* is one local variable that stands in for an object in memory. A *part* is what one rule
+ * writes back: the whole copy, a field of it, or each element of an array. Parts that must come
+ * from the same thread follow one *leader*, whose election decides for them all. */
+#pragma once
+
+#include "engine/repair/cache/path.h"
+#include "engine/repair/cache/region.h"
+#include "engine/repair/rewrite.h"
+#include "engine/repair/strategy.h"
+#include "engine/source/update.h"
+
+typedef struct {
+    const Path *path; /* its first `depth` steps lead to the object */
+    unsigned depth;
+    GPtrArray *members; /* Path: the region's accesses to it, in tree order */
+    GPtrArray *parts;   /* Part */
+    const char *lvalue; /* the object at the write-back; NULL if its address must be kept */
+    bool grouped;       /* threads may mean different objects */
+    bool indexed;       /* it holds an array that is indexed at run time */
+    bool across_blocks; /* other blocks may use the same object */
+
+    const char *base, *name; /* "peak" and "peak_cache" */
+    const char *anchor;      /* the pointer that keeps the address, if `lvalue` is NULL */
+} Copy;
+
+typedef enum {
+    RULE_UNDECIDED, /* overwrites, and nothing says which one stays */
+    RULE_NONE,      /* nothing goes back */
+    RULE_MERGE,     /* updates of one family */
+    RULE_BEST,      /* a minimum or maximum with companions, or through a key */
+    RULE_EQUAL,
+    RULE_EXTREME,
+    RULE_FIRST_PASSING,
+    RULE_SEARCH,
+    RULE_KEEP,    /* the user's policy */
+    RULE_FOLLOWS, /* it comes from the thread that wins its leader's election */
+} Rule;
+
+typedef struct Part Part;
+struct Part {
+    Copy *copy;
+    const Path *path; /* its steps from copy->depth to `depth` lead to the part */
+    unsigned depth;
+    GPtrArray *writes, *reads; /* Path */
+    Rule rule;
+    bool needs_entry; /* the copy starts from the value on entry */
+    Family family;    /* of RULE_MERGE and RULE_BEST */
+    Keep keep;
+    Part *leader;        /* itself, unless RULE_FOLLOWS */
+    GPtrArray *clauses;  /* Clause: of a leader, all that speak of it or its followers */
+    const Node *key;     /* of RULE_BEST: what is compared, if not the part itself */
+    const Part *tie;     /* of RULE_BEST: the companion that breaks ties, or NULL */
+    bool tie_is_largest; /* the larger value of `tie` wins */
+    bool needs_flag;     /* of RULE_BEST: threads that wrote nothing must not take part */
+
+    const char *flag; /* the local that says whether this thread wrote, or NULL */
+};
+
+/* An expression that is required to be true, or false if `negated`. */
+typedef struct {
+    const Node *node;
+    bool negated;
+} Literal;
+
+typedef enum {
+    CLAUSE_SAME_TEST, /* every thread that tests an offer comes to the same verdict */
+    CLAUSE_EXTREME,   /* `key` is compared with a value of each thread's */
+    CLAUSE_GENERAL,
+} ClauseKind;
+
+/* One conjunct of an assert. It holds if any literal does; the assert's guards are among them. */
+typedef struct {
+    const Node *assertion;
+    GArray *literals; /* Literal */
+    GPtrArray *uses;  /* Path: its reads of cached variables */
+    ClauseKind kind;
+    const Node *key, *bound; /* of CLAUSE_EXTREME */
+    bool largest, strict;
+    bool typed; /* by the user, rather than found in the source */
+} Clause;
+
+/* How to read the code where it does not decide for itself. */
+typedef struct {
+    Keep keep;    /* for the race's variable */
+    bool by_hand; /* every copy starts from the value on entry and is offered, whatever the code */
+} Reading;
+
+typedef struct {
+    const RepairRequest *request;
+    Reading reading;
+    GPtrArray *variables; /* the race's Variable, then those that are written with it */
+    Region region;
+    GPtrArray *returns; /* NODE_RETURN: those that a thread can take after it wrote */
+    GPtrArray *guards;  /* NODE_IF: divergent branches that last to the kernel's end */
+    GPtrArray *paths;   /* Path: every access to `variables`, in the whole kernel */
+    GPtrArray *copies;  /* Copy */
+    GPtrArray *parts;   /* Part, of all copies */
+    GPtrArray *clauses; /* Clause */
+    bool needs_fence;   /* a barrier must come before the write-back */
+    const char *refusal;
+    const char *returned; /* the local that says whether the thread took one of `returns` */
+    GStringChunk *strings;
+} Draft;
+
+/* draft.c */
+
+Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed,
+                 bool within_calls);
+void draft_free(Draft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+
+/* A string that lives as long as the draft. */
+const char *draft_text(const Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Keeps the first reason, and returns false. */
+bool draft_refuse(Draft *draft, const char *reason, ...) G_GNUC_PRINTF(2, 3);
+/* The race that is to be repaired on this variable, or NULL. */
+const Race *draft_race(const Draft *draft, const Variable *variable);
+/* The user's decisions about the variable, or NULL. */
+const Choice *draft_choice(const Draft *draft, const Variable *variable);
+
+/* Checks that all threads that wrote come to the write-back together. */
+bool draft_find_place(Draft *draft);
+/* Checks that no thread was meant to see another's value within the region. */
+bool draft_check_collisions(Draft *draft);
+
+/* copies.c */
+
+bool draft_find_copies(Draft *draft);
+/* The expression to replace so that the access goes to the copy. */
+const Mention *copy_mention(const Draft *draft, const Path *member, unsigned depth);
+/* The part that an access outside the region refers to, if it refers to just one; else NULL. */
+Part *draft_part_of(const Draft *draft, const Path *path);
+
+static inline const Variable *part_variable(const Part *part)
+{
+    return part->path->access->variable;
+}
+
+static inline const Type *part_type(const Part *part)
+{
+    return path_type(part->path, part->depth);
+}
+
+/* Whether it stands for every element of an array. */
+bool part_is_array(const Part *part);
+/* Whether every thread that comes to the write-back has written it. */
+bool part_is_always_written(const Draft *draft, const Part *part);
+
+/* rules.c */
+
+/* Tells updates from overwrites. */
+bool draft_classify(Draft *draft);
+/* Whether the two are always written together, and by the same rivals. */
+bool part_can_follow(const Part *part, const Part *leader);
+
+/* clauses.c */
+
+/* The asserts that follow the region and mention a copy: NODE_ASSERT. */
+GPtrArray *draft_asserts(const Draft *draft);
+/* Splits those that speak of overwritten parts into clauses. */
+bool draft_find_clauses(Draft *draft);
+/* Fails if the write-back could not evaluate the expression, which is at or in `assertion`. */
+bool draft_check_usable(Draft *draft, const Node *expression, const Node *assertion);
+/* Whether all threads that share a part get the same value, given the same value of the part. */
+bool draft_is_common(const Draft *draft, const Node *node);
+/* Whether the assert is the one that was inserted for a typed requirement. */
+bool draft_is_typed(const Node *assertion, const char *requirement);
+void clause_free(Clause *clause);
+
+/* elections.c */
+
+/* Gives each overwritten part its rule, and forgets the variables that the race's does not need. */
+bool draft_decide(Draft *draft);
+
+/* redirect.c and write_back.c */
+
+/* Declares the copies and sends the region's accesses to them. */
+void draft_redirect(Draft *draft, Rewrite *rewrite);
+/* Adds the write-back; with `survey`, also the reports that survey.h reads. False if there is
+ * nothing to report. */
+bool draft_write_back(Draft *draft, Rewrite *rewrite, bool survey);

@@ -1,0 +1,277 @@
+/* The later rows of the write-back table, for parts that threads overwrite. Parts that one clause
+ * relates, or that are stored side by side with only one of them chosen for, share an election. Its
+ * rule is the cheapest that finds an offer which meets all of its clauses. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/ownership.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/spell.h"
+#include "engine/source/flow.h"
+#include "engine/source/uniform.h"
+
+static bool is_open(const Part *part)
+{
+    return part->rule == RULE_UNDECIDED;
+}
+
+static Keep keep_of(const Draft *draft, const Part *part)
+{
+    const Choice *choice = draft_choice(draft, part_variable(part));
+    if (part_variable(part) == draft->request->race->variable && draft->reading.keep != KEEP_UNSET)
+        return draft->reading.keep;
+    return choice != NULL ? choice->keep : KEEP_UNSET;
+}
+
+/* Equal values */
+
+static bool varies_in_region(const Draft *draft, const Node *value)
+{
+    g_autoptr(GPtrArray) inputs = node_accesses(value);
+    FOR_EACH (const Access, input, inputs) {
+        const Node *initialiser = input->variable->initialiser;
+        if (initialiser != NULL && region_contains(&draft->region, initialiser) &&
+            !node_contains(value, initialiser) && varies_in_region(draft, initialiser))
+            return true;
+        FOR_EACH (const Access, access, input->variable->accesses)
+            if (access->kind != ACCESS_READ && region_contains(&draft->region, access->node) &&
+                !node_contains(value, access->node))
+                return true;
+    }
+    return false;
+}
+
+static bool is_equal(const Draft *draft, const Part *part)
+{
+    const Node *first = node_child(((const Path *)part->writes->pdata[0])->access->operation, 1);
+    FOR_EACH (const Path, write, part->writes) {
+        const Node *store = write->access->operation, *value = node_child(store, 1);
+        if (store->kind != NODE_ASSIGN || store->op != OP_NONE || write->steps->len != part->depth ||
+            !node_equivalent(value, first) || varies_in_region(draft, value))
+            return false;
+        if (part->copy->across_blocks ? !uniform_value(value, SCOPE_GRID)
+                                      : !draft_is_common(draft, value))
+            return false;
+    }
+    return true;
+}
+
+/* Scratch */
+
+static bool is_read_later(const Draft *draft, const Part *part)
+{
+    const Node *last = draft->region.last;
+    const bool outlives = part_variable(part)->storage != STORAGE_SHARED;
+    FOR_EACH (const Path, path, draft->paths) {
+        const Access *access = path->access;
+        if (access->kind == ACCESS_WRITE || region_contains(&draft->region, access->node) ||
+            access->variable != part_variable(part) ||
+            (!part->copy->grouped && path_overlap(path, part->path, part->copy->depth) == OVERLAP_NONE))
+            continue;
+        if (shape_assert(access->node) != NULL ||
+            ((outlives || flow_reaches(last->kernel, last, access->node, NULL, NULL)) &&
+             !ownership_covers(access, false)))
+            return true;
+    }
+    return ownership_is_shared_outside(part_variable(part), last->kernel);
+}
+
+/* Groups */
+
+static void unite(Draft *draft, Part *leader, Part *other)
+{
+    if (leader == other)
+        return;
+    g_ptr_array_extend(leader->clauses, other->clauses, NULL, NULL);
+    g_ptr_array_set_size(other->clauses, 0);
+    FOR_EACH (Part, part, draft->parts)
+        if (part->leader == other)
+            part->leader = leader;
+}
+
+static bool unite_by_clause(Draft *draft, Clause *clause)
+{
+    Part *leader = draft_part_of(draft, clause->uses->pdata[0])->leader;
+    FOR_EACH (const Path, use, clause->uses) {
+        Part *part = draft_part_of(draft, use);
+        if (part->leader != leader &&
+            (!is_open(part) || !is_open(leader) || !part_can_follow(part, leader)))
+            return draft_refuse(draft,
+                                "The assert on line %u relates %s and %s, which are not written "
+                                "together, so no one thread's offer answers it.",
+                                clause->assertion->span.line, spell_name(draft, leader),
+                                spell_name(draft, part));
+        unite(draft, leader, part->leader);
+    }
+    g_ptr_array_add(leader->clauses, clause);
+    return true;
+}
+
+/* Whether something picks one particular offer, rather than only ruling some out. */
+static bool is_chosen_for(const Part *leader)
+{
+    FOR_EACH (const Clause, clause, leader->clauses)
+        if (clause->kind != CLAUSE_SAME_TEST)
+            return true;
+    return leader->keep != KEEP_UNSET;
+}
+
+static bool are_partners(const Part *a, const Part *b)
+{
+    return is_open(b) && b->keep != KEEP_SUM && b->keep != KEEP_OWN && part_can_follow(b, a);
+}
+
+static void unite_partners(Draft *draft, Part *part)
+{
+    Part *chosen = NULL;
+    FOR_EACH (Part, other, draft->parts) {
+        if (!are_partners(part, other) || !is_chosen_for(other->leader) || other->leader == chosen)
+            continue;
+        /* One policy for a whole struct takes it from one thread, unless it compares fields. */
+        if (chosen != NULL && !(part_variable(chosen) == part_variable(other) &&
+                                (chosen->keep == KEEP_FIRST || chosen->keep == KEEP_LAST)))
+            return;
+        chosen = chosen != NULL ? chosen : other->leader;
+    }
+    FOR_EACH (Part, other, draft->parts)
+        if (are_partners(part, other))
+            unite(draft, chosen != NULL ? chosen : part->leader, other->leader);
+}
+
+/* Rules */
+
+static Rule rule_for_clauses(const Draft *draft, const Part *leader)
+{
+    const Clause *extreme = NULL;
+    FOR_EACH (const Clause, clause, leader->clauses) {
+        if (clause->kind == CLAUSE_SAME_TEST)
+            continue;
+        if (clause->kind == CLAUSE_GENERAL ||
+            (extreme != NULL && (extreme->largest != clause->largest ||
+                                 !g_str_equal(spell(draft, extreme->key, &SUBSTITUTE_COPY),
+                                              spell(draft, clause->key, &SUBSTITUTE_COPY)))))
+            return RULE_SEARCH;
+        extreme = clause;
+    }
+    return extreme != NULL ? RULE_EXTREME : RULE_FIRST_PASSING;
+}
+
+static bool all_equal(const Draft *draft, const Part *leader)
+{
+    FOR_EACH (const Part, part, draft->parts)
+        if (part->leader == leader && !is_equal(draft, part))
+            return false;
+    return true;
+}
+
+static Rule rule_of(const Draft *draft, const Part *leader)
+{
+    if (leader->keep != KEEP_UNSET)
+        return leader->keep == KEEP_OWN ? RULE_NONE : RULE_KEEP;
+    if (all_equal(draft, leader))
+        return RULE_EQUAL;
+    return leader->clauses->len > 0 ? rule_for_clauses(draft, leader) : RULE_UNDECIDED;
+}
+
+static void settle_unchecked(Draft *draft, Part *part)
+{
+    FOR_EACH (const Clause, clause, draft->clauses)
+        FOR_EACH (const Path, use, clause->uses)
+            if (draft_part_of(draft, use) == part)
+                return;
+    if (part->keep != KEEP_UNSET || draft->reading.by_hand)
+        return;
+    if (!is_read_later(draft, part))
+        part->rule = RULE_NONE;
+    else if (is_equal(draft, part))
+        part->rule = RULE_EQUAL;
+}
+
+/* What is left out */
+
+static bool is_needed(const GPtrArray *needed, const Part *part)
+{
+    return g_ptr_array_find((GPtrArray *)needed, part_variable(part), NULL);
+}
+
+static void forget_unrelated(Draft *draft)
+{
+    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    g_ptr_array_add(needed, (void *)draft->request->race->variable);
+    for (unsigned round = 0; round < draft->variables->len * 2; round++)
+        FOR_EACH (const Part, part, draft->parts)
+            if (is_needed(needed, part) != is_needed(needed, part->leader))
+                g_ptr_array_add(needed, (void *)part_variable(is_needed(needed, part) ? part->leader : part));
+    for (unsigned i = draft->parts->len; i-- > 0;)
+        if (!is_needed(needed, draft->parts->pdata[i]))
+            g_ptr_array_remove_index(draft->parts, i);
+    for (unsigned i = draft->copies->len; i-- > 0;) {
+        const Copy *copy = draft->copies->pdata[i];
+        if (!g_ptr_array_find(needed, copy->path->access->variable, NULL))
+            g_ptr_array_remove_index(draft->copies, i);
+    }
+}
+
+/* What a block cannot do alone */
+
+static bool check_across_blocks(Draft *draft, const Part *part)
+{
+    const char *name = spell_name(draft, part);
+    if (!part->copy->across_blocks || part->rule == RULE_NONE)
+        return true;
+    if (part->rule != RULE_MERGE && part->rule != RULE_EQUAL)
+        return draft_refuse(draft,
+                            "Threads of different blocks compete for %s, and a write-back can only "
+                            "choose within one block. Keep one value for each block, and choose "
+                            "among those in a second kernel.",
+                            name);
+    if (part->copy->grouped || part_type(part)->kind == TYPE_RECORD)
+        return draft_refuse(draft, "The writes to %s are scattered over the grid, so a block has "
+                                   "nothing to gather first.", name);
+    FOR_EACH (const Path, path, draft->paths)
+        if (path->access->kind == ACCESS_READ &&
+            !region_contains(&draft->region, path->access->node) &&
+            draft_part_of(draft, path) == part)
+            return draft_refuse(draft,
+                                "Line %u reads %s, which is complete only when every block has "
+                                "finished. Read it in a second kernel.",
+                                path->access->node->span.line, name);
+    return true;
+}
+
+static bool check_rule(Draft *draft, const Part *part)
+{
+    const Type *type = part_type(part);
+    const bool is_number =
+        type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+    if (part->rule == RULE_KEEP && part->keep >= KEEP_MIN && !is_number)
+        return draft_refuse(draft, "%s is not a number, so it has no %s. State a requirement.",
+                            spell_name(draft, part), keep_name(part->keep));
+    if (part->rule == RULE_SEARCH && part_is_array(part))
+        return draft_refuse(draft,
+                            "A search for each element of %s is not supported. Compare the element "
+                            "with each thread's value, as in assert(%s[i] >= mine).",
+                            spell_name(draft, part), spell_name(draft, part));
+    return check_across_blocks(draft, part);
+}
+
+bool draft_decide(Draft *draft)
+{
+    FOR_EACH (Part, part, draft->parts) {
+        part->keep = is_open(part) ? keep_of(draft, part) : KEEP_UNSET;
+        if (is_open(part))
+            settle_unchecked(draft, part);
+    }
+    FOR_EACH (Clause, clause, draft->clauses)
+        if (!unite_by_clause(draft, clause))
+            return false;
+    FOR_EACH (Part, part, draft->parts)
+        if (are_partners(part, part) && part_variable(part) == draft->request->race->variable)
+            unite_partners(draft, part);
+    FOR_EACH (Part, part, draft->parts)
+        if (is_open(part))
+            part->rule = part->leader == part ? rule_of(draft, part) : RULE_FOLLOWS;
+    forget_unrelated(draft);
+    FOR_EACH (const Part, part, draft->parts)
+        if (!check_rule(draft, part))
+            return false;
+    return true;
+}

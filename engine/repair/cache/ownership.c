@@ -1,0 +1,272 @@
+/* A read is covered if no path reaches it without running a cover: a store to the same element, or
+ * a loop that fills a range around it. Paths start wherever what was known is lost: at the kernel's
+ * start, at a barrier, and where a variable in the element's index changes. */
+#include "engine/repair/cache/ownership.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/path.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/layout.h"
+#include "engine/source/flow.h"
+#include "engine/source/program.h"
+
+/* Up to this length, an array may be filled one constant index at a time. */
+enum { ENUMERATED_LENGTH = 32 };
+
+
+static bool counter_of(const Step *step, Counter *counter)
+{
+    return step->member == NULL && step->term_count == 1 && shape_counter(step->terms[0], counter);
+}
+
+static gint64 counter_end(const Counter *counter)
+{
+    return counter->bound->constant + counter->inclusive;
+}
+
+/* Whether the indexes that the counter runs through include the one that is read. */
+static bool range_includes(const Counter *fill, const Step *read)
+{
+    const bool known = fill->bound->is_constant;
+    Counter scan;
+    if (known && fill->start == 0 && read->length > 0 && counter_end(fill) >= read->length)
+        return true;
+    if (read->term_count == 0)
+        return known && fill->start <= read->constant && read->constant < counter_end(fill);
+    if (!counter_of(read, &scan) || scan.start + read->constant < fill->start)
+        return false;
+    if (known && scan.bound->is_constant)
+        return counter_end(&scan) + read->constant <= counter_end(fill);
+    return node_equivalent(scan.bound, fill->bound) &&
+           scan.inclusive + read->constant <= fill->inclusive;
+}
+
+static bool leaves_early(const Node *loop)
+{
+    FOR_EACH_NODE (node, loop)
+        if (shape_is_jump(node) && node_contains(flow_jump_scope(node), loop))
+            return true;
+    return false;
+}
+
+/* Widens a store to the loops that repeat it, which must be nested with nothing optional between. */
+static const Node *outermost_fill(const Node *store, GPtrArray *loops)
+{
+    const Node *cover = store;
+    for (const Node *node = store; node != NULL && loops->len > 0; node = node->parent) {
+        if (!g_ptr_array_remove(loops, (void *)node))
+            continue;
+        if (!node_contains(node->body, cover) || !shape_always_runs(cover, node->body) ||
+            leaves_early(node))
+            return NULL;
+        cover = node;
+    }
+    return loops->len == 0 ? cover : NULL;
+}
+
+/* The node after which the write has stored what is read, or NULL. */
+static const Node *cover_of(const Path *write, const Path *read)
+{
+    if (write->lost || write->access->in_library || write->steps->len > read->steps->len)
+        return NULL;
+    g_autoptr(GPtrArray) loops = g_ptr_array_new();
+    for (unsigned i = 0; i < write->steps->len; i++) {
+        const Step *stored = path_step(write, i), *loaded = path_step(read, i);
+        Counter fill;
+        if (step_overlap(stored, loaded) == OVERLAP_SAME)
+            continue;
+        if (loaded->member != NULL || stored->constant != 0 || !counter_of(stored, &fill) ||
+            node_contains(fill.loop, read->access->node) || !range_includes(&fill, loaded))
+            return NULL;
+        g_ptr_array_add(loops, (void *)fill.loop);
+    }
+    return outermost_fill(write->access->operation, loops);
+}
+
+static bool runs_only_if(const Node *node, const Node *condition)
+{
+    for (; node->parent != NULL; node = node->parent)
+        if (node == node->parent->body && node->parent->condition != NULL &&
+            node->parent->kind != NODE_DO && node_equivalent(node->parent->condition, condition))
+            return true;
+    return false;
+}
+
+/* In `if (c) x = ...; if (c) use(x);` the whole of the first branch is the cover. */
+static const Node *widen_to_guard(const Node *cover, const Node *read)
+{
+    for (const Node *node = cover->parent; !node_contains(node, read); node = node->parent)
+        if (node->kind == NODE_IF && node_contains(node->body, cover) &&
+            shape_always_runs(cover, node->body) && !flow_holds_block_barrier(node) &&
+            shape_is_fixed(node->condition) && runs_only_if(read, node->condition))
+            cover = node;
+    return cover;
+}
+
+static bool is_cover(const Node *node, const void *covers)
+{
+    return g_ptr_array_find((GPtrArray *)covers, node, NULL);
+}
+
+static void add_changes_of(GPtrArray *starts, const Node *expression)
+{
+    g_autoptr(GPtrArray) inputs = node_accesses(node_resolve(expression));
+    FOR_EACH (const Access, input, inputs)
+        FOR_EACH (const Access, access, input->variable->accesses)
+            if (access->kind != ACCESS_READ)
+                g_ptr_array_add(starts, (void *)access->operation);
+}
+
+static bool is_covered(const Path *read, const GPtrArray *given_starts)
+{
+    const Node *node = read->access->node;
+    g_autoptr(GPtrArray) covers = g_ptr_array_new();
+    g_autoptr(GPtrArray) starts = g_ptr_array_copy((GPtrArray *)given_starts, NULL, NULL);
+    FOR_EACH (const Access, access, read->access->variable->accesses) {
+        g_autoptr(Path) write = access->kind == ACCESS_WRITE ? path_of(access) : NULL;
+        const Node *cover = write != NULL ? cover_of(write, read) : NULL;
+        if (cover == NULL || node_contains(cover, node))
+            continue;
+        g_ptr_array_add(covers, (void *)widen_to_guard(cover, node));
+        for (unsigned i = 0; i < write->steps->len; i++) {
+            const Step *step = path_step(write, i);
+            for (unsigned j = 0; j < step->term_count; j++)
+                if (!node_is_loop(cover) || step_overlap(step, path_step(read, i)) == OVERLAP_SAME)
+                    add_changes_of(starts, step->terms[j]);
+        }
+    }
+    for (unsigned i = 0; i < starts->len; i++)
+        if (flow_reaches(node->kernel, starts->pdata[i], node, is_cover, covers))
+            return false;
+    return true;
+}
+
+/* Tries the index as it stands, then each value that the index at `from` or later can have. */
+static bool covers_elements(const Path *read, const GPtrArray *starts, unsigned from)
+{
+    if (is_covered(read, starts))
+        return true;
+    while (from < read->steps->len && path_step(read, from)->term_count == 0)
+        from++;
+    if (from == read->steps->len)
+        return false;
+    Step *step = path_step(read, from);
+    const Step original = *step;
+    bool covered = step->length > 0 && step->length <= ENUMERATED_LENGTH;
+    step->term_count = 0;
+    for (step->constant = 0; covered && step->constant < step->length; step->constant++)
+        covered = covers_elements(read, starts, from + 1);
+    *step = original;
+    return covered;
+}
+
+static bool covers_from(const Access *read, const GPtrArray *starts)
+{
+    g_autoptr(Path) path = path_of(read);
+    return !path->lost && read->kind == ACCESS_READ && covers_elements(path, starts, 0);
+}
+
+static bool orders_threads(const Node *node)
+{
+    return node->kind == NODE_CALL &&
+           (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER ||
+            node->call == CALL_GRID_BARRIER || node->call == CALL_FENCE);
+}
+
+/* The helpers of an earlier repair hold barriers that the programmer did not mean as hand-overs. */
+static bool is_inserted(const Node *node)
+{
+    const SourceFile *file = sources_find(node->kernel->program->sources, node->span.file);
+    if (file == NULL)
+        return false;
+    const char *opening = g_strrstr_len(file->text, node->span.start, "#ifndef UNRACE_");
+    const char *closing = opening != NULL ? strstr(opening, "#endif // UNRACE_") : NULL;
+    return closing != NULL && closing > file->text + node->span.start;
+}
+
+bool ownership_covers(const Access *read, bool across_barriers)
+{
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    g_ptr_array_add(starts, NULL);
+    FOR_EACH (const Node, node, read->node->kernel->nodes)
+        if (!across_barriers && orders_threads(node) && !is_inserted(node))
+            g_ptr_array_add(starts, (void *)node);
+    return covers_from(read, starts);
+}
+
+bool ownership_stays_in(const Access *read, const Node *frame)
+{
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    g_ptr_array_add(starts, NULL);
+    FOR_EACH (const Node, node, frame->kernel->nodes)
+        if (node->kind == NODE_CALL && node->body != NULL &&
+            span_equal(node->body->span, frame->span))
+            g_ptr_array_add(starts, (void *)node);
+    return covers_from(read, starts);
+}
+
+/* Readers outside the kernel */
+
+const Variable *ownership_counterpart(const Variable *variable, const Kernel *other)
+{
+    FOR_EACH (const Variable, candidate, other->variables)
+        if (candidate->storage == variable->storage && span_equal(candidate->span, variable->span))
+            return candidate;
+    return NULL;
+}
+
+static bool is_in_device_code(const Program *program, Span word)
+{
+    FOR_EACH (const Kernel, kernel, program->kernels)
+        FOR_EACH (const Node, node, kernel->nodes)
+            if (node == node_frame(node) && span_contains(node->span, word))
+                return true;
+    return false;
+}
+
+static bool is_name_character(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+/* The model holds no host code, so any other use of the name is taken for one of the host's. */
+static bool host_names(const Variable *variable, const Program *program, const SourceFile *file)
+{
+    const size_t length = strlen(variable->name);
+    for (unsigned at = layout_next_code(file, 0); at < file->length;) {
+        Span word = {.file = file->path, .start = at, .end = at};
+        while (is_name_character(file->text[word.end]))
+            word.end++;
+        if (word.end - at == length && strncmp(file->text + at, variable->name, length) == 0 &&
+            !span_contains(variable->declaration_span, word) && !is_in_device_code(program, word))
+            return true;
+        at = layout_next_code(file, word.end > at ? word.end : layout_code_end(file, at, at + 1));
+    }
+    return false;
+}
+
+static bool reads_leftovers(const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (access->kind != ACCESS_WRITE && !ownership_covers(access, true))
+            return true;
+    return variable->escapes;
+}
+
+bool ownership_is_shared_outside(const Variable *variable, const Kernel *kernel)
+{
+    const Program *program = kernel->program;
+    if (variable->storage != STORAGE_DEVICE)
+        return variable->storage == STORAGE_BUFFER;
+    FOR_EACH (const Kernel, other, program->kernels) {
+        const Variable *seen = other != kernel ? ownership_counterpart(variable, other) : NULL;
+        if (seen != NULL && reads_leftovers(seen))
+            return true;
+    }
+    for (unsigned i = 0; variable->declaration == NULL && i < sources_count(program->sources); i++)
+        if (host_names(variable, program, sources_file(program->sources, i)))
+            return true;
+    return false;
+}

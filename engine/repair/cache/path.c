@@ -1,0 +1,269 @@
+/* A path is built from the variable outwards. An lvalue is traced to an object; a pointer is traced
+ * to the object it points to, and arithmetic on it moves the last index. */
+#include "engine/repair/cache/path.h"
+
+#include "engine/model/each.h"
+#include "engine/source/uniform.h"
+
+static void trace_object(Path *path, const Node *node);
+static void trace_pointer(Path *path, const Node *node);
+
+static void add_mention(Path *path, const Node *node, bool is_pointer)
+{
+    const Mention mention = {node, path->steps->len, is_pointer, false};
+    g_array_append_val(path->mentions, mention);
+}
+
+static void add_step(Path *path, Step step)
+{
+    g_array_append_val(path->steps, step);
+}
+
+static void add_first_element(Path *path, const Type *sequence)
+{
+    add_step(path, (Step){.length = sequence->length, .type = sequence->element});
+}
+
+static void add_terms(Path *path, Step *step, const Node *index)
+{
+    const Node *value = index->is_constant ? index : node_resolve(index);
+    const bool sums = value->kind == NODE_BINARY && step->term_count + 2 < STEP_TERMS;
+    if (value->is_constant) {
+        step->constant += value->constant;
+    } else if (sums && value->op == OP_ADD) {
+        add_terms(path, step, node_child(value, 0));
+        add_terms(path, step, node_child(value, 1));
+    } else if (sums && value->op == OP_SUBTRACT && node_child(value, 1)->is_constant) {
+        add_terms(path, step, node_child(value, 0));
+        step->constant -= node_child(value, 1)->constant;
+    } else if (step->term_count < STEP_TERMS) {
+        step->terms[step->term_count++] = index;
+    } else {
+        path->lost = true;
+    }
+}
+
+static void shift(Path *path, const Node *offset)
+{
+    const unsigned depth = path->steps->len;
+    if (offset->is_constant && offset->constant == 0)
+        return;
+    if (depth == 0 || path_step(path, depth - 1)->member != NULL) {
+        path->lost = true;
+        return;
+    }
+    add_terms(path, path_step(path, depth - 1), offset);
+    FOR_EACH_VALUE (Mention, mention, path->mentions)
+        mention->shifted |= mention->depth == depth;
+}
+
+static void trace_cast(Path *path, const Node *cast)
+{
+    const Node *operand = node_child(cast, 0);
+    trace_pointer(path, operand);
+    const Type *element = cast->type->element;
+    if (path->lost || operand->type->element->name == element->name)
+        return;
+    add_step(path, (Step){.member = element->name, .is_cast = true, .type = cast->type});
+    add_first_element(path, cast->type);
+}
+
+static void trace_pointer_name(Path *path, const Node *name)
+{
+    const Variable *pointer = name->variable;
+    if (pointer->storage == STORAGE_LOCAL && !variable_is_fixed(pointer))
+        path->lost = true;
+    else if (pointer->storage == STORAGE_LOCAL && pointer->initialiser != NULL)
+        trace_pointer(path, pointer->initialiser);
+    else
+        add_first_element(path, name->type);
+}
+
+static void trace_pointer(Path *path, const Node *node)
+{
+    if (node->type->kind != TYPE_POINTER) {
+        trace_object(path, node); /* an array, or the object behind `this` */
+        if (node->type->kind == TYPE_ARRAY)
+            add_first_element(path, node->type);
+        return;
+    }
+    if (node->kind == NODE_UNARY && node->op == OP_ADDRESS) {
+        trace_object(path, node_child(node, 0));
+        return;
+    }
+    if (node->kind == NODE_NAME && node->variable->type->is_reference &&
+        node->variable->type->kind == TYPE_RECORD) {
+        trace_object(path, node);
+        return;
+    }
+    if (node->kind == NODE_NAME) {
+        trace_pointer_name(path, node);
+    } else if (node->kind == NODE_BINARY && node->op == OP_ADD) {
+        const bool reversed = node_child(node, 0)->type->element == NULL;
+        trace_pointer(path, node_child(node, reversed));
+        shift(path, node_child(node, !reversed));
+    } else if (node->kind == NODE_CAST && node_child(node, 0)->type->element != NULL) {
+        trace_cast(path, node);
+    } else if (node->kind == NODE_MEMBER && path->access->variable->storage == STORAGE_BUFFER) {
+        add_first_element(path, node->type);
+    } else {
+        path->lost = true;
+    }
+    add_mention(path, node, true);
+}
+
+static void trace_object(Path *path, const Node *node)
+{
+    const Node *base = node_child(node, 0);
+    if (node->kind == NODE_NAME) {
+        const Variable *variable = node->variable;
+        if (variable->type->is_reference && variable->initialiser != NULL)
+            (variable->initialiser->type->kind == TYPE_POINTER ? trace_pointer : trace_object)(
+                path, variable->initialiser);
+        else if (variable != path->access->variable) /* another view of extern __shared__ */
+            add_step(path, (Step){.member = variable->name, .is_cast = true, .type = node->type});
+    } else if (node->kind == NODE_MEMBER) {
+        (node->arrow ? trace_pointer : trace_object)(path, base);
+        add_step(path, (Step){.member = node->name, .type = node->type});
+    } else if (node->kind == NODE_INDEX) {
+        trace_pointer(path, base);
+        shift(path, node_child(node, 1));
+    } else if (node->kind == NODE_UNARY && node->op == OP_DEREFERENCE) {
+        trace_pointer(path, base);
+    } else {
+        path->lost = true;
+    }
+    add_mention(path, node, false);
+}
+
+Path *path_of(const Access *access)
+{
+    Path *path = g_new0(Path, 1);
+    path->access = access;
+    path->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    path->mentions = g_array_new(FALSE, FALSE, sizeof(Mention));
+    path->lost = access->uncertain;
+    if (access->node->type->kind == TYPE_POINTER && access->operation->kind == NODE_CALL)
+        trace_pointer(path, access->node);
+    else
+        trace_object(path, access->node);
+    if (path->lost)
+        g_array_set_size(path->steps, 0);
+    return path;
+}
+
+void path_free(Path *path)
+{
+    g_array_unref(path->steps);
+    g_array_unref(path->mentions);
+    g_free(path);
+}
+
+const Type *path_type(const Path *path, unsigned depth)
+{
+    return depth == 0 ? path->access->variable->type : path_step(path, depth - 1)->type;
+}
+
+static bool same_terms(const Step *a, const Step *b)
+{
+    unsigned matched = 0;
+    for (unsigned i = 0; i < a->term_count; i++) {
+        unsigned j = 0;
+        while (j < b->term_count && (matched >> j & 1 || !node_equivalent(a->terms[i], b->terms[j])))
+            j++;
+        if (j == b->term_count)
+            return false;
+        matched |= 1U << j;
+    }
+    return a->term_count == b->term_count;
+}
+
+Overlap step_overlap(const Step *a, const Step *b)
+{
+    if (a->member == NULL && b->member == NULL && same_terms(a, b))
+        return a->constant == b->constant ? OVERLAP_SAME : OVERLAP_NONE;
+    if (a->member == NULL || b->member == NULL)
+        return OVERLAP_MAYBE;
+    if (a->member == b->member)
+        return OVERLAP_SAME;
+    return a->is_cast || b->is_cast ? OVERLAP_MAYBE : OVERLAP_NONE;
+}
+
+Overlap path_overlap(const Path *a, const Path *b, unsigned depth)
+{
+    Overlap overlap = a->lost || b->lost ? OVERLAP_MAYBE : OVERLAP_SAME;
+    if (a->access->variable != b->access->variable)
+        overlap = OVERLAP_NONE;
+    depth = MIN(depth, MIN(a->steps->len, b->steps->len));
+    for (unsigned i = 0; i < depth && overlap != OVERLAP_NONE; i++) {
+        const Step *first = path_step(a, i), *second = path_step(b, i);
+        const Overlap here = step_overlap(first, second);
+        if (overlap == OVERLAP_MAYBE && (first->is_cast || second->is_cast))
+            break;
+        overlap = here == OVERLAP_SAME ? overlap : here;
+        if (here == OVERLAP_MAYBE && (first->is_cast || second->is_cast))
+            break;
+    }
+    return overlap;
+}
+
+bool step_is_uniform(const Step *step)
+{
+    for (unsigned i = 0; i < step->term_count; i++)
+        if (!uniform_value(step->terms[i], SCOPE_BLOCK))
+            return false;
+    return true;
+}
+
+bool path_is_uniform(const Path *path, unsigned depth)
+{
+    for (unsigned i = 0; i < depth; i++)
+        if (!step_is_uniform(path_step(path, i)))
+            return false;
+    return true;
+}
+
+/* Whether it is blockIdx, scaled and offset by other values. */
+static bool grows_with_block(const Node *term)
+{
+    const Node *value = node_resolve(term);
+    if (value->kind == NODE_BINARY && (value->op == OP_MULTIPLY || value->op == OP_ADD))
+        return grows_with_block(node_child(value, 0)) || grows_with_block(node_child(value, 1));
+    return value->kind == NODE_BUILTIN && value->builtin == BUILTIN_BLOCK_INDEX;
+}
+
+static bool has_axis(const Node *root, unsigned axis)
+{
+    FOR_EACH_NODE (node, root) {
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX && node->axis == axis)
+            return true;
+        if (node->kind == NODE_NAME && node_resolve(node) != node &&
+            has_axis(node_resolve(node), axis))
+            return true;
+    }
+    return false;
+}
+
+static bool separates_axis(const Path *path, unsigned depth, unsigned axis)
+{
+    for (unsigned i = 0; i < depth; i++) {
+        const Step *step = path_step(path, i);
+        for (unsigned j = 0; j < step->term_count; j++)
+            if (grows_with_block(step->terms[j]) && has_axis(step->terms[j], axis))
+                return true;
+    }
+    return false;
+}
+
+bool path_is_per_block(const Path *path, unsigned depth)
+{
+    const Kernel *kernel = path->access->node->kernel;
+    bool indexed = false;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        const bool separates = separates_axis(path, depth, axis);
+        if (!separates && has_axis(kernel->body, axis))
+            return false;
+        indexed |= separates;
+    }
+    return indexed;
+}

@@ -1,0 +1,60 @@
+/* Which part of its variable an access names, through any pointers, references and calls: the steps
+ * from the variable down to it, and the expressions that name an object on the way. */
+#pragma once
+
+#include "engine/source/tree.h"
+
+enum { STEP_TERMS = 6 };
+
+/* A member, or an index that is the sum of `constant` and the terms. */
+typedef struct {
+    const char *member; /* NULL for an index. A pointer cast is a member named after the type */
+    bool is_cast;
+    const Node *terms[STEP_TERMS];
+    unsigned term_count;
+    gint64 constant;
+    unsigned length;  /* of the array that is indexed; 0 if unknown */
+    const Type *type; /* of what the step leads to */
+} Step;
+
+/* An expression for the object that the first `depth` steps lead to. */
+typedef struct {
+    const Node *node;
+    unsigned depth;
+    bool is_pointer; /* it points to the object */
+    bool shifted;    /* an offset is added to it later, so it names a neighbour */
+} Mention;
+
+typedef struct {
+    const Access *access;
+    GArray *steps;    /* Step */
+    GArray *mentions; /* Mention, from the variable's name to the access */
+    bool lost;        /* the steps could not be followed */
+} Path;
+
+typedef enum {
+    OVERLAP_NONE,
+    OVERLAP_SAME,
+    OVERLAP_MAYBE,
+} Overlap;
+
+Path *path_of(const Access *access);
+void path_free(Path *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Path, path_free)
+
+static inline Step *path_step(const Path *path, unsigned index)
+{
+    return &g_array_index(path->steps, Step, index);
+}
+
+/* The type of the object after `depth` steps. */
+const Type *path_type(const Path *path, unsigned depth);
+
+Overlap step_overlap(const Step *a, const Step *b);
+/* Compares, for one thread, the first `depth` steps as far as both paths go. */
+Overlap path_overlap(const Path *a, const Path *b, unsigned depth);
+bool step_is_uniform(const Step *step);
+/* Whether the first `depth` steps lead to one object in all threads of a block. */
+bool path_is_uniform(const Path *path, unsigned depth);
+/* Whether no two blocks can mean the same object by the first `depth` steps. */
+bool path_is_per_block(const Path *path, unsigned depth);

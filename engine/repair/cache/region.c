@@ -1,0 +1,137 @@
+/* A region is found by climbing from a write, out of branches, loops and calls, until a barrier or
+ * an assert on the variable follows, or until climbing further would pass a barrier. */
+#include "engine/repair/cache/region.h"
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/source/flow.h"
+
+static bool touches(const Node *statement, const GPtrArray *variables)
+{
+    FOR_EACH (const Variable, variable, variables)
+        if (node_touches(statement, variable))
+            return true;
+    return false;
+}
+
+static bool checks(const Node *statement, const GPtrArray *variables)
+{
+    FOR_EACH (const Variable, variable, variables)
+        FOR_EACH (const Access, access, variable->accesses)
+            if (node_contains(statement, access->node) && shape_assert(access->node) != NULL)
+                return true;
+    return false;
+}
+
+static bool is_boundary(const Node *statement, const GPtrArray *variables)
+{
+    return flow_holds_block_barrier(statement) || checks(statement, variables);
+}
+
+static bool declares(const Node *block, const GPtrArray *variables)
+{
+    FOR_EACH (const Variable, variable, variables)
+        if (variable->declaration != NULL && node_contains(block, variable->declaration))
+            return true;
+    return false;
+}
+
+static const Node *next_boundary(const Node *statement, const GPtrArray *variables)
+{
+    do
+        statement = shape_sibling(statement, 1);
+    while (statement != NULL && !is_boundary(statement, variables));
+    return statement;
+}
+
+/* The statement around this one and its siblings, if the region can grow to it; else NULL. */
+static const Node *enclosing(const Node *statement, const GPtrArray *variables, bool within_calls)
+{
+    const Node *parent = statement->parent;
+    if (parent == statement->kernel->body || (within_calls && parent == node_frame(statement)) ||
+        declares(parent, variables))
+        return NULL;
+    const Node *outer = node_statement(parent);
+    return flow_holds_block_barrier(outer) || checks(outer, variables) ? NULL : outer;
+}
+
+/* The furthest sibling in that direction that uses the variables, short of a boundary. */
+static const Node *furthest_use(const Node *statement, const GPtrArray *variables, int direction)
+{
+    const Node *use = statement;
+    while ((statement = shape_sibling(statement, direction)) != NULL &&
+           !is_boundary(statement, variables))
+        use = touches(statement, variables) ? statement : use;
+    return use;
+}
+
+Region region_around(const Access *write, const GPtrArray *variables, bool within_calls)
+{
+    const Node *statement = node_statement(write->node), *closing, *outer;
+    while ((closing = next_boundary(statement, variables)) == NULL &&
+           (outer = enclosing(statement, variables, within_calls)) != NULL)
+        statement = outer;
+    return (Region){
+        .first = furthest_use(statement, variables, -1),
+        .last = closing ? shape_sibling(closing, -1) : furthest_use(statement, variables, 1),
+        .closing = closing,
+        .frame = node_frame(statement),
+        .ends_kernel = closing == NULL && statement->parent == statement->kernel->body,
+    };
+}
+
+bool region_contains(const Region *region, const Node *node)
+{
+    return region->first->id <= node->id && node->id < node_end_id(region->last);
+}
+
+const Node *region_statement(const Region *region, const Node *node)
+{
+    return node_child_towards(region->first->parent, node);
+}
+
+bool region_repeats(const Region *region, const Node *node)
+{
+    for (node = node->parent; node != NULL && region_contains(region, node); node = node->parent)
+        if (node_is_loop(node))
+            return true;
+    return false;
+}
+
+bool region_is_closed(const Region *region)
+{
+    const Node *closing = region->closing;
+    return closing != NULL && closing == shape_sibling(region->last, 1) &&
+           flow_is_block_barrier(closing, NULL) && node_argument_count(closing) == 0;
+}
+
+Span region_span(const Region *region)
+{
+    Span span = region->first->extent;
+    span.end = region->last->extent.end;
+    return span;
+}
+
+bool region_can_separate(const Collision *collision)
+{
+    return !collision->needs_order || shape_assert(collision->first->node) != NULL ||
+           shape_assert(collision->second->node) != NULL;
+}
+
+static bool has_rival(const Race *race, const Access *access)
+{
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (!collision->needs_order && (collision->first == access || collision->second == access))
+            return true;
+    return false;
+}
+
+GPtrArray *region_seeds(const Race *race)
+{
+    GPtrArray *seeds = g_ptr_array_new();
+    for (int pass = 0; pass < 2 && seeds->len == 0; pass++)
+        FOR_EACH (const Access, access, race->accesses)
+            if (access->kind == ACCESS_WRITE && (pass == 1 || has_rival(race, access)))
+                g_ptr_array_add(seeds, (void *)access);
+    return seeds;
+}

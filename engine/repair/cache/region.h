@@ -1,0 +1,30 @@
+/* The stretch of code in which threads work on their own copies. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+
+/* Sibling statements. The write-back follows `last`. */
+typedef struct {
+    const Node *first, *last;
+    const Node *closing; /* the statement with the barrier or assert that ends it; or NULL */
+    const Node *frame;   /* the body of the function that it is written in */
+    bool ends_kernel;    /* nothing after it has a barrier or runs again */
+} Region;
+
+/* The region around a write. `variables` are those that are cached together. With `within_calls`
+ * it ends with the function that holds the write, instead of going on in the caller. */
+Region region_around(const Access *write, const GPtrArray *variables, bool within_calls);
+
+bool region_contains(const Region *region, const Node *node);
+/* The statement of the region that holds the node. */
+const Node *region_statement(const Region *region, const Node *node);
+/* Whether the node is inside a loop that is inside the region. */
+bool region_repeats(const Region *region, const Node *node);
+/* Whether a plain block barrier stands right after it. */
+bool region_is_closed(const Region *region);
+Span region_span(const Region *region);
+
+/* Whether the two accesses are rivals, which a cache separates, or one of them is an assert's. */
+bool region_can_separate(const Collision *collision);
+/* The writes that a cache would redirect, in tree order: those with rivals, or else all. */
+GPtrArray *region_seeds(const Race *race);

@@ -1,0 +1,318 @@
+/* The first rows of the write-back table. A part whose writes are all updates of one family is
+ * merged; a minimum or maximum that carries companions, or compares through a key, is elected; a
+ * part that each thread overwrites before it reads it is left for elections.c; and anything else is
+ * no case for a cache. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/ownership.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/spell.h"
+
+static bool is_extreme(Family family)
+{
+    return family == FAMILY_MIN || family == FAMILY_MAX;
+}
+
+static bool is_number(const Type *type)
+{
+    return type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+}
+
+static Part *part_written_by(const Draft *draft, const Access *write)
+{
+    FOR_EACH (Part, part, draft->parts)
+        FOR_EACH (const Path, path, part->writes)
+            if (path->access == write)
+                return part;
+    return NULL;
+}
+
+/* The first read of the part in the expression, or NULL. */
+static const Path *read_within(const Part *part, const Node *expression)
+{
+    FOR_EACH (const Path, read, part->reads)
+        if (expression != NULL && node_contains(expression, read->access->node))
+            return read;
+    return NULL;
+}
+
+static bool is_order(const Node *test)
+{
+    return test->kind == NODE_BINARY && test->op >= OP_LESS && test->op <= OP_GREATER_EQUAL;
+}
+
+/* Whether a true `test` means that its operand `side` is the smaller. */
+static bool is_smaller_side(const Node *test, unsigned side)
+{
+    return (test->op == OP_LESS || test->op == OP_LESS_EQUAL) == (side == 0);
+}
+
+static const Node *stored_value(const Path *write)
+{
+    return node_child(write->access->operation, 1);
+}
+
+/* Companions */
+
+/* Whether two parts are one object each for the same threads, so that one election serves both. */
+static bool have_same_rivals(const Part *a, const Part *b)
+{
+    unsigned i = 0, j = 0;
+    for (;; i++, j++) {
+        while (i < a->depth && step_is_uniform(path_step(a->path, i)))
+            i++;
+        while (j < b->depth && step_is_uniform(path_step(b->path, j)))
+            j++;
+        if (i == a->depth || j == b->depth)
+            return i == a->depth && j == b->depth && part_is_array(a) == part_is_array(b);
+        if (step_overlap(path_step(a->path, i), path_step(b->path, j)) != OVERLAP_SAME)
+            return false;
+    }
+}
+
+bool part_can_follow(const Part *part, const Part *leader)
+{
+    if (part->writes->len != leader->writes->len || !have_same_rivals(part, leader) ||
+        (part_is_array(part) && part->copy != leader->copy &&
+         part->depth - part->copy->depth != leader->depth - leader->copy->depth))
+        return false;
+    for (unsigned i = 0; i < part->writes->len; i++) {
+        const Access *own = ((const Path *)part->writes->pdata[i])->access;
+        const Access *other = ((const Path *)leader->writes->pdata[i])->access;
+        if (own->operation->parent != other->operation->parent ||
+            own->operation->parent->kind != NODE_BLOCK)
+            return false;
+    }
+    return true;
+}
+
+static bool adopt(Draft *draft, Part *leader, Part *companion, const Node *tie_break)
+{
+    if (companion == NULL || companion == leader || !part_can_follow(companion, leader))
+        return draft_refuse(draft,
+                            "The test on %s also guards a store that is not always made with it, "
+                            "to one place, so that cannot come from the thread that wins.",
+                            spell_name(draft, leader));
+    FOR_EACH (const Path, read, companion->reads)
+        if (tie_break == NULL || !node_contains(tie_break, read->access->node))
+            return draft_refuse(draft, "Line %u reads %s while other threads are changing it.",
+                                read->access->node->span.line, spell_name(draft, companion));
+    companion->rule = RULE_FOLLOWS;
+    companion->leader = leader;
+    leader->rule = RULE_BEST;
+    return true;
+}
+
+static bool read_tie_break(Draft *draft, Part *leader, const Node *test)
+{
+    FOR_EACH (Part, part, draft->parts)
+        for (unsigned side = 0; side < 2 && part->leader == leader && is_order(test); side++) {
+            const Path *read = read_within(part, node_child(test, side));
+            if (read == NULL || read->access->node != node_child(test, side) ||
+                !node_equivalent(node_child(test, !side), stored_value(part->writes->pdata[0])))
+                continue;
+            leader->tie = part;
+            leader->tie_is_largest = is_smaller_side(test, side);
+            part->needs_entry = leader->needs_entry = true;
+            return true;
+        }
+    return draft_refuse(draft, "Line %u breaks ties of %s by something that is not stored with it.",
+                        test->span.line, spell_name(draft, leader));
+}
+
+static bool adopt_companions(Draft *draft, Part *leader, const Update *update)
+{
+    FOR_EACH (const Access, store, update->companions)
+        if (!adopt(draft, leader, part_written_by(draft, store), update->tie_break))
+            return false;
+    leader->needs_flag |= update->takes_ties && update->companions->len > 0;
+    return update->tie_break == NULL || read_tie_break(draft, leader, update->tie_break);
+}
+
+/* Updates */
+
+/* The family of all the writes, if they have one and the part is read for nothing else. */
+static Family common_family(const Part *part, const GPtrArray *updates)
+{
+    g_autoptr(GPtrArray) reads = g_ptr_array_new();
+    const Update *first = updates->pdata[0];
+    FOR_EACH (const Update, update, updates) {
+        if (update->family != first->family || update->value_used || update->guards_more)
+            return FAMILY_OTHER;
+        g_ptr_array_extend(reads, update->reads, NULL, NULL);
+    }
+    FOR_EACH (const Path, read, part->reads)
+        if (!g_ptr_array_find(reads, read->access, NULL) || read->steps->len != part->depth)
+            return FAMILY_OTHER;
+    FOR_EACH (const Access, read, reads)
+        if (read_within(part, read->node) == NULL)
+            return FAMILY_OTHER;
+    return is_number(part_type(part)) ? first->family : FAMILY_OTHER;
+}
+
+static bool classify_updates(Draft *draft, Part *part)
+{
+    g_autoptr(GPtrArray) updates = g_ptr_array_new_with_free_func((GDestroyNotify)update_free);
+    FOR_EACH (const Path, write, part->writes) {
+        Update *update = update_of(write->access);
+        if (update == NULL)
+            return true;
+        g_ptr_array_add(updates, update);
+    }
+    part->family = common_family(part, updates);
+    if (part->family == FAMILY_OTHER)
+        return true;
+    part->rule = RULE_MERGE;
+    FOR_EACH (const Update, update, updates)
+        if (is_extreme(part->family) && !adopt_companions(draft, part, update))
+            return false;
+    return true;
+}
+
+/* Minimums through a key: `if (cost[i] < cost[best]) best = i;` */
+
+/* The one comparison in the condition that reads the part, past `ok &&` and `best < 0 ||`. */
+static const Node *keyed_test(const Part *part, const Node *condition)
+{
+    const Node *left = node_child(condition, 0), *right = node_child(condition, 1);
+    if (condition->kind != NODE_BINARY || is_order(condition))
+        return is_order(condition) ? condition : NULL;
+    if (condition->op == OP_LOGICAL_AND && read_within(part, left) == NULL)
+        return keyed_test(part, right);
+    if (condition->op == OP_LOGICAL_AND && read_within(part, right) == NULL)
+        return keyed_test(part, left);
+    const Path *read = read_within(part, left);
+    const bool is_unset_test = read != NULL && (left->op == OP_EQUAL || left->op == OP_LESS) &&
+                               read->access->node == node_child(left, 0) &&
+                               node_child(left, 1)->is_constant &&
+                               node_child(left, 1)->constant <= (left->op == OP_LESS ? 0 : -1);
+    return condition->op == OP_LOGICAL_OR && is_unset_test ? keyed_test(part, right) : NULL;
+}
+
+/* Whether `rival` is the key that the part has once `value` is stored in it. */
+static bool is_key_of(const Draft *draft, const Node *key, const Node *value, const Node *rival)
+{
+    if (spell_matches(draft, key, value, rival))
+        return true;
+    const Variable *local = rival->kind == NODE_NAME ? rival->variable : NULL;
+    if (local != NULL && local->initialiser != NULL && variable_is_fixed(local) &&
+        spell_matches(draft, key, value, local->initialiser))
+        return true;
+    const bool builds = value->type->kind == TYPE_RECORD && !node_is_lvalue(value);
+    FOR_EACH (const Node, field, value->children)
+        if (builds && key->kind == NODE_MEMBER &&
+            (node_equivalent(field, rival) ||
+             (field->type->kind == TYPE_RECORD && is_key_of(draft, key, field, rival))))
+            return true;
+    return false;
+}
+
+static bool guards_only_stores(const Draft *draft, const Node *body)
+{
+    if (body->kind != NODE_BLOCK)
+        return true;
+    unsigned stores = 0;
+    FOR_EACH (const Part, part, draft->parts)
+        FOR_EACH (const Path, write, part->writes)
+            stores += write->access->operation->parent == body && shape_is_store(write->access) &&
+                      !node_has_effects(stored_value(write));
+    return stores == body->children->len;
+}
+
+static bool adopt_neighbours(Draft *draft, Part *leader, const Node *body)
+{
+    FOR_EACH (Part, part, draft->parts)
+        FOR_EACH (const Path, write, part->writes)
+            if (part != leader && write->access->operation->parent == body &&
+                !adopt(draft, leader, part, NULL))
+                return false;
+    return true;
+}
+
+static bool classify_keyed(Draft *draft, Part *part)
+{
+    const Path *write = part->writes->pdata[0];
+    const Node *store = write->access->operation;
+    const Node *body = store->parent->kind == NODE_BLOCK ? store->parent : store;
+    const Node *branch = body->parent;
+    if (part->writes->len > 1 || !shape_is_store(write->access) || branch == NULL ||
+        branch->kind != NODE_IF || branch->otherwise != NULL || !guards_only_stores(draft, body))
+        return true;
+    FOR_EACH (const Path, read, part->reads)
+        if (!node_contains(branch->condition, read->access->node))
+            return true;
+    const Node *test = keyed_test(part, branch->condition);
+    const unsigned side = test != NULL && read_within(part, node_child(test, 1)) != NULL;
+    if (test == NULL || read_within(part, test) == NULL ||
+        read_within(part, node_child(test, !side)) != NULL)
+        return true;
+    const Node *key = node_child(test, side);
+    if (!is_number(key->type) || !draft_is_common(draft, key) ||
+        !is_key_of(draft, key, stored_value(write), node_child(test, !side)))
+        return true;
+    part->rule = RULE_BEST;
+    part->family = is_smaller_side(test, side) ? FAMILY_MAX : FAMILY_MIN;
+    part->key = key;
+    part->needs_entry = part->needs_flag = true;
+    return adopt_neighbours(draft, part, body);
+}
+
+/* Everything else */
+
+static bool refuse_read(Draft *draft, const Part *part, const Path *read)
+{
+    const char *name = spell_name(draft, part);
+    const unsigned line = read->access->node->span.line;
+    Family seen = FAMILY_OTHER;
+    FOR_EACH (const Path, write, part->writes) {
+        g_autoptr(Update) update = update_of(write->access);
+        if (update != NULL && update->guard != NULL &&
+            (update->family == FAMILY_OTHER || update->guards_more))
+            return draft_refuse(draft,
+                                "What happens after the test on line %u depends on the changes "
+                                "that other threads make to %s, and a private copy would hide them.",
+                                update->guard->span.line, name);
+        if (update != NULL && seen != FAMILY_OTHER && update->family != seen)
+            return draft_refuse(draft,
+                                "The updates of %s mix operators, so their order matters and the "
+                                "threads' changes cannot be merged.",
+                                name);
+        seen = update != NULL ? update->family : seen;
+    }
+    return draft_refuse(draft,
+                        "Line %u uses a value of %s that other threads are meant to change, and a "
+                        "private copy would hide their changes.",
+                        line, name);
+}
+
+static bool classify_overwrites(Draft *draft, Part *part)
+{
+    FOR_EACH (const Path, write, part->writes)
+        part->needs_entry |= write->steps->len > part->depth;
+    FOR_EACH (const Path, read, part->reads) {
+        if (ownership_covers(read->access, false))
+            continue;
+        if (!draft->reading.by_hand)
+            return refuse_read(draft, part, read);
+        part->needs_entry = true;
+    }
+    return true;
+}
+
+bool draft_classify(Draft *draft)
+{
+    FOR_EACH (Part, part, draft->parts) {
+        if (part->writes->len == 0) {
+            part->rule = RULE_NONE;
+            part->needs_entry = true;
+        }
+        if (part->rule != RULE_UNDECIDED || draft->reading.by_hand)
+            continue;
+        if (!classify_updates(draft, part) ||
+            (part->rule == RULE_UNDECIDED && !classify_keyed(draft, part)))
+            return false;
+    }
+    FOR_EACH (Part, part, draft->parts)
+        if (part->rule == RULE_UNDECIDED && !classify_overwrites(draft, part))
+            return false;
+    return true;
+}

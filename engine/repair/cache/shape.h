@@ -1,0 +1,31 @@
+/* Small questions about the shape of statements, which several parts of the cache repair ask. */
+#pragma once
+
+#include "engine/source/tree.h"
+
+/* `for (int i = start; i < bound; i++)`, where nothing else changes i. */
+typedef struct {
+    const Node *loop, *bound;
+    gint64 start;
+    bool inclusive; /* the test is <= */
+} Counter;
+
+/* Whether the expression is the counter of a loop around it. */
+bool shape_counter(const Node *expression, Counter *counter);
+
+/* The sibling `offset` statements further on in a block, or NULL. */
+const Node *shape_sibling(const Node *statement, int offset);
+bool shape_is_jump(const Node *node);
+/* Whether `node` runs each time that `outer`, which contains it, does. */
+bool shape_always_runs(const Node *node, const Node *outer);
+/* The innermost statement around `node` that is written in the function `frame`. */
+const Node *shape_statement_in(const Node *node, const Node *frame);
+/* Whether it is the statement `target = value;`. */
+bool shape_is_store(const Access *access);
+/* The assert around the node, or NULL. */
+const Node *shape_assert(const Node *node);
+/* Whether its value depends only on things that never change: no memory, no assigned locals. */
+bool shape_is_fixed(const Node *expression);
+/* Whether node_text() gives this very node. So it does for a macro's argument, even one that the
+ * macro uses twice. */
+bool shape_has_own_text(const Node *node);
