@@ -40,8 +40,8 @@ static void *survey_all(void *data)
     FOR_EACH (Step, step, surveying->steps) {
         if (step->candidate->survey == NULL)
             continue;
-        g_autoptr(Survey) survey =
-            survey_read(outcome != NULL ? outcome->notes : silence, step->target->variable);
+        g_autoptr(Survey) survey = survey_read(outcome != NULL ? outcome->notes : silence,
+                                               step->target->kernel, step->target->variable);
         g_free(step->target->offers);
         step->target->offers = g_strdup(survey->sentence);
         if (step->candidate->needs_survey && !survey->rejected)

@@ -1,6 +1,7 @@
 /* Reads the requirements. Each assert that follows the region is split into clauses, which must all
  * hold. A clause holds if any of its literals does, and a guard that keeps a thread from the assert
- * is one more literal. The shape of a clause says how cheaply an offer that meets it can be found. */
+ * is one more literal. The shape of a clause says how cheaply an offer that meets it can be found.
+ */
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
@@ -189,7 +190,8 @@ static bool asks_for_thread(const Node *body)
             (node->kind == NODE_CALL && node->call == CALL_GROUP) ||
             (node->kind == NODE_NAME && node->variable->declaration != NULL &&
              node->variable->storage == STORAGE_LOCAL &&
-             !node_contains(body, node->variable->declaration) && !uniform_value(node, SCOPE_BLOCK)))
+             !node_contains(body, node->variable->declaration) &&
+             !uniform_value(node, SCOPE_BLOCK)))
             return true;
     return false;
 }

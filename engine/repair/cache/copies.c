@@ -1,6 +1,6 @@
 /* Chooses what each thread copies. A copy is as small as it can be: the element or field that is
- * written, if each thread means the same one throughout the region. It grows to the enclosing struct
- * or array while some access in the region may overlap it without naming it. */
+ * written, if each thread means the same one throughout the region. It grows to the enclosing
+ * struct or array while some access in the region may overlap it without naming it. */
 #include "engine/model/each.h"
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
@@ -9,7 +9,9 @@
 #include "engine/source/uniform.h"
 
 /* A larger copy would spill far more than it saves. */
-enum { LARGEST_COPY_BYTES = 4096 };
+enum {
+    LARGEST_COPY_BYTES = 4096
+};
 
 static bool is_inside(const Draft *draft, const Path *path)
 {
@@ -229,8 +231,13 @@ static void add_part(Draft *draft, Copy *copy, const Path *path)
         if (meets(part, path))
             return;
     Part *part = g_new0(Part, 1);
-    *part = (Part){copy, path, path->steps->len, g_ptr_array_new(), g_ptr_array_new(),
-                   .leader = part, .clauses = g_ptr_array_new()};
+    *part = (Part){copy,
+                   path,
+                   path->steps->len,
+                   g_ptr_array_new(),
+                   g_ptr_array_new(),
+                   .leader = part,
+                   .clauses = g_ptr_array_new()};
     FOR_EACH (const Path, member, copy->members)
         if (meets(part, member))
             g_ptr_array_add(member->access->kind == ACCESS_READ ? part->reads : part->writes,
@@ -294,9 +301,8 @@ static bool is_seed(const Draft *draft, const Path *path)
     if (is_racing(draft, path))
         return true;
     FOR_EACH (const Path, other, draft->paths) {
-        g_autoptr(Update) update = is_inside(draft, other) && is_racing(draft, other)
-                                       ? update_of(other->access)
-                                       : NULL;
+        g_autoptr(Update) update =
+            is_inside(draft, other) && is_racing(draft, other) ? update_of(other->access) : NULL;
         if (update != NULL && g_ptr_array_find(update->companions, path->access, NULL))
             return true;
     }
@@ -348,6 +354,18 @@ Part *draft_part_of(const Draft *draft, const Path *path)
             similar = part;
     }
     return similar;
+}
+
+bool copy_always_exists(const Draft *draft, const Copy *copy)
+{
+    bool is_picked = copy->path->access->variable->storage == STORAGE_BUFFER;
+    for (unsigned i = 0; i < copy->depth; i++)
+        is_picked |= path_step(copy->path, i)->term_count > 0;
+    FOR_EACH (const Path, member, copy->members) {
+        const Node *node = member->access->node;
+        is_picked &= !shape_always_runs(node, region_statement(&draft->region, node));
+    }
+    return !is_picked;
 }
 
 bool part_is_array(const Part *part)

@@ -99,9 +99,27 @@ static void part_free(Part *part)
     g_free(part);
 }
 
-Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed,
-                 bool within_calls)
+static bool is_merged_beside(const Draft *draft, const Race *race, const Region *region)
 {
+    const Choice *choice = draft_choice(draft, race->variable);
+    if (race->finding->kind != RACE_LOST_UPDATE || race->finding->cause != NULL ||
+        (choice != NULL && (choice->strategy != 0 || choice->keep != KEEP_UNSET)))
+        return false;
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, (void *)race->variable);
+    FOR_EACH (const Access, access, race->accesses) {
+        const Region own = region_around(access, alone, draft->reading.within_calls);
+        if (own.first->parent != region->first->parent || own.closing != region->closing)
+            return false;
+    }
+    return true;
+}
+
+static void trim_region(Draft *draft);
+
+Draft *draft_begin(const RepairRequest *request, Reading reading, const Access *seed)
+{
+    const bool within_calls = reading.within_calls;
     Draft *draft = g_new(Draft, 1);
     *draft = (Draft){
         .request = request,
@@ -120,10 +138,14 @@ Draft *draft_new(const RepairRequest *request, Reading reading, const Access *se
     FOR_EACH (const Access, access, seed->variable->accesses)
         if (access->kind == ACCESS_WRITE && region_contains(&alone, access->node))
             add_partners(draft, access);
+    FOR_EACH (const Race, race, request->races)
+        if (reading.gathers && is_merged_beside(draft, race, &alone))
+            add_variable(draft, race->variable);
     draft->region = region_around(seed, draft->variables, within_calls);
     FOR_EACH (const Access, access, seed->node->kernel->accesses)
         if (g_ptr_array_find(draft->variables, access->variable, NULL))
             g_ptr_array_add(draft->paths, path_of(access));
+    trim_region(draft);
     return draft;
 }
 
@@ -165,6 +187,10 @@ static void trim_region(Draft *draft)
 {
     Region *region = &draft->region;
     const Node *last_use = region->first;
+    if (draft->reading.keep == KEEP_OWN)
+        region_pass_barriers(region, draft->variables);
+    else if (draft->reading.keep != KEEP_UNSET)
+        region_end_with_writes(region, draft->variables);
     FOR_EACH (const Path, path, draft->paths) {
         const Node *node = path->access->node;
         if (region_contains(region, node))
@@ -206,7 +232,8 @@ static bool lasts_to_the_end(const Node *branch)
         if (parent->kind == NODE_BLOCK ? shape_sibling(node, 1) != NULL : parent->kind != NODE_IF)
             return false;
     }
-    return branch->otherwise == NULL && branch->init == NULL && !node_has_effects(branch->condition);
+    return branch->otherwise == NULL && branch->init == NULL &&
+           !node_has_effects(branch->condition);
 }
 
 static bool all_threads_arrive(Draft *draft, const Node *last)
@@ -225,9 +252,9 @@ static bool all_threads_arrive(Draft *draft, const Node *last)
     return uniform_control_width(last, true, within, NULL) >= WIDTH_BLOCK;
 }
 
-bool draft_find_place(Draft *draft)
+/* Checks that all threads that wrote come to the write-back together. */
+static bool find_place(Draft *draft)
 {
-    trim_region(draft);
     const Node *last = draft->region.last;
     if (!find_jumps(draft))
         return false;
@@ -254,9 +281,7 @@ static bool check_collision(Draft *draft, const Collision *collision)
         return draft_refuse(draft,
                             "Line %u is meant to see what another thread does to %s on line %u, "
                             "and a private copy would hide that.",
-                            second->span.line, race_name(draft), first->span.line);
-    const Node *outer = region_contains(&draft->region, first) ? second : first;
-    draft->needs_fence |= inside == 1 && shape_assert(outer) == NULL;
+                            second->span.line, collision->first->variable->name, first->span.line);
     return true;
 }
 
@@ -273,10 +298,66 @@ static bool check_no_barrier_inside(Draft *draft)
     return true;
 }
 
-bool draft_check_collisions(Draft *draft)
+/* Checks that no thread was meant to see another's value within the region. */
+static bool check_collisions(Draft *draft, const Race *race)
 {
-    FOR_EACH_VALUE (const Collision, collision, draft->request->race->collisions)
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
         if (!check_collision(draft, collision))
             return false;
-    return check_no_barrier_inside(draft);
+    return true;
+}
+
+static bool check_companions(Draft *draft)
+{
+    FOR_EACH (const Copy, copy, draft->copies) {
+        const Race *race = draft_race(draft, copy->path->access->variable);
+        if (race != NULL && !check_collisions(draft, race))
+            return false;
+    }
+    return draft->copies->len > 0 ||
+           draft_refuse(draft, "No plain store to %s takes part in the race.", race_name(draft));
+}
+
+/* A copy that never goes back has to take every later read. */
+static bool check_kept_to_the_end(Draft *draft)
+{
+    const Node *last = draft->region.last;
+    FOR_EACH (const Path, path, draft->paths) {
+        const Node *node = path->access->node;
+        if (path->access->kind != ACCESS_WRITE && !region_contains(&draft->region, node) &&
+            flow_reaches(last->kernel, last, node, NULL, NULL))
+            return draft_refuse(draft, "Line %u reads %s where a thread's own copy cannot reach.",
+                                node->span.line, race_name(draft));
+    }
+    return true;
+}
+
+/* The stages */
+
+bool draft_has_rule(const Draft *draft, Rule rule)
+{
+    FOR_EACH (const Part, part, draft->parts)
+        if (part->rule == rule)
+            return true;
+    return false;
+}
+
+bool draft_writes_back(const Draft *draft)
+{
+    FOR_EACH (const Part, part, draft->parts)
+        if (part->leader->rule != RULE_NONE)
+            return true;
+    return false;
+}
+
+Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed)
+{
+    Draft *draft = draft_begin(request, reading, seed);
+    const bool keeps_own = reading.keep == KEEP_OWN;
+    if (check_collisions(draft, request->race) &&
+        (keeps_own ? check_kept_to_the_end(draft) : check_no_barrier_inside(draft)) &&
+        draft_find_copies(draft) && draft_classify(draft) && draft_find_clauses(draft) &&
+        draft_decide(draft) && check_companions(draft) && draft_writes_back(draft))
+        find_place(draft);
+    return draft;
 }

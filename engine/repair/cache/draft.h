@@ -22,6 +22,7 @@ typedef struct {
     bool indexed;       /* it holds an array that is indexed at run time */
     bool across_blocks; /* other blocks may use the same object */
 
+    const char *type;        /* as it is written, less any array bounds */
     const char *base, *name; /* "peak" and "peak_cache" */
     const char *anchor;      /* the pointer that keeps the address, if `lvalue` is NULL */
 } Copy;
@@ -56,7 +57,8 @@ struct Part {
     bool tie_is_largest; /* the larger value of `tie` wins */
     bool needs_flag;     /* of RULE_BEST: threads that wrote nothing must not take part */
 
-    const char *flag; /* the local that says whether this thread wrote, or NULL */
+    const char *flag;    /* the local that says whether this thread wrote, or NULL */
+    const char *neutral; /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
 };
 
 /* An expression that is required to be true, or false if `negated`. */
@@ -86,6 +88,8 @@ typedef struct {
 typedef struct {
     Keep keep;    /* for the race's variable */
     bool by_hand; /* every copy starts from the value on entry and is offered, whatever the code */
+    bool gathers; /* the other variables that are merged at the same place are cached too */
+    bool within_calls; /* as in region_around() */
 } Reading;
 
 typedef struct {
@@ -107,8 +111,11 @@ typedef struct {
 
 /* draft.c */
 
-Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed,
-                 bool within_calls);
+/* Runs every stage for the region around `seed`. The draft is complete unless it has a `refusal`.
+ */
+Draft *draft_new(const RepairRequest *request, Reading reading, const Access *seed);
+/* The same, with only its region and paths. */
+Draft *draft_begin(const RepairRequest *request, Reading reading, const Access *seed);
 void draft_free(Draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
@@ -121,10 +128,9 @@ const Race *draft_race(const Draft *draft, const Variable *variable);
 /* The user's decisions about the variable, or NULL. */
 const Choice *draft_choice(const Draft *draft, const Variable *variable);
 
-/* Checks that all threads that wrote come to the write-back together. */
-bool draft_find_place(Draft *draft);
-/* Checks that no thread was meant to see another's value within the region. */
-bool draft_check_collisions(Draft *draft);
+/* Whether some part goes back by that rule. */
+bool draft_has_rule(const Draft *draft, Rule rule);
+bool draft_writes_back(const Draft *draft);
 
 /* copies.c */
 
@@ -144,6 +150,8 @@ static inline const Type *part_type(const Part *part)
     return path_type(part->path, part->depth);
 }
 
+/* Whether its object is there even for a thread that never comes to use it. */
+bool copy_always_exists(const Draft *draft, const Copy *copy);
 /* Whether it stands for every element of an array. */
 bool part_is_array(const Part *part);
 /* Whether every thread that comes to the write-back has written it. */
@@ -175,10 +183,24 @@ void clause_free(Clause *clause);
 /* Gives each overwritten part its rule, and forgets the variables that the race's does not need. */
 bool draft_decide(Draft *draft);
 
-/* redirect.c and write_back.c */
+/* redirect.c */
 
 /* Declares the copies and sends the region's accesses to them. */
 void draft_redirect(Draft *draft, Rewrite *rewrite);
-/* Adds the write-back; with `survey`, also the reports that survey.h reads. False if there is
- * nothing to report. */
-bool draft_write_back(Draft *draft, Rewrite *rewrite, bool survey);
+
+/* write_back.c */
+
+/* Adds the write-back. With a `survey` name it also makes the reports that survey.h reads, and
+ * returns false if it cannot. */
+bool draft_write_back(Draft *draft, Rewrite *rewrite, const char *survey);
+
+/* wording.c */
+
+/* What goes back for the leader and its followers: "the largest offer". */
+const char *part_outcome(const Draft *draft, const Part *leader);
+/* The names of the copied variables: "best and site". */
+const char *draft_names(const Draft *draft);
+/* Appends a candidate that has the draft's summary, reason, cost, region and companions. */
+Candidate *draft_describe(const Draft *draft, GPtrArray *candidates);
+/* Adds the answers that the user is likeliest to give. */
+void draft_suggest(const Draft *draft, Candidate *candidate);

@@ -44,8 +44,9 @@ static bool is_equal(const Draft *draft, const Part *part)
     const Node *first = node_child(((const Path *)part->writes->pdata[0])->access->operation, 1);
     FOR_EACH (const Path, write, part->writes) {
         const Node *store = write->access->operation, *value = node_child(store, 1);
-        if (store->kind != NODE_ASSIGN || store->op != OP_NONE || write->steps->len != part->depth ||
-            !node_equivalent(value, first) || varies_in_region(draft, value))
+        if (store->kind != NODE_ASSIGN || store->op != OP_NONE ||
+            write->steps->len != part->depth || !node_equivalent(value, first) ||
+            varies_in_region(draft, value))
             return false;
         if (part->copy->across_blocks ? !uniform_value(value, SCOPE_GRID)
                                       : !draft_is_common(draft, value))
@@ -64,7 +65,8 @@ static bool is_read_later(const Draft *draft, const Part *part)
         const Access *access = path->access;
         if (access->kind == ACCESS_WRITE || region_contains(&draft->region, access->node) ||
             access->variable != part_variable(part) ||
-            (!part->copy->grouped && path_overlap(path, part->path, part->copy->depth) == OVERLAP_NONE))
+            (!part->copy->grouped &&
+             path_overlap(path, part->path, part->copy->depth) == OVERLAP_NONE))
             continue;
         if (shape_assert(access->node) != NULL ||
             ((outlives || flow_reaches(last->kernel, last, access->node, NULL, NULL)) &&
@@ -87,6 +89,24 @@ static void unite(Draft *draft, Part *leader, Part *other)
             part->leader = leader;
 }
 
+/* An election judges one element at a time. */
+static bool check_one_element(Draft *draft, const Part *leader)
+{
+    g_autoptr(GHashTable) first_uses = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const Clause, clause, leader->clauses)
+        FOR_EACH (const Path, use, clause->uses) {
+            Part *part = draft_part_of(draft, use);
+            const Path *first = g_hash_table_lookup(first_uses, part);
+            if (first != NULL && path_overlap(first, use, part->depth) != OVERLAP_SAME)
+                return draft_refuse(draft,
+                                    "The assert on line %u reads a second element of %s, and each "
+                                    "element is chosen on its own.",
+                                    clause->assertion->span.line, part_variable(part)->name);
+            g_hash_table_insert(first_uses, part, (void *)use);
+        }
+    return true;
+}
+
 static bool unite_by_clause(Draft *draft, Clause *clause)
 {
     Part *leader = draft_part_of(draft, clause->uses->pdata[0])->leader;
@@ -102,7 +122,7 @@ static bool unite_by_clause(Draft *draft, Clause *clause)
         unite(draft, leader, part->leader);
     }
     g_ptr_array_add(leader->clauses, clause);
-    return true;
+    return check_one_element(draft, leader);
 }
 
 /* Whether something picks one particular offer, rather than only ruling some out. */
@@ -151,6 +171,9 @@ static Rule rule_for_clauses(const Draft *draft, const Part *leader)
             return RULE_SEARCH;
         extreme = clause;
     }
+    FOR_EACH (const Clause, clause, leader->clauses)
+        if (extreme != NULL && clause->kind == CLAUSE_SAME_TEST && leader->copy->grouped)
+            return RULE_SEARCH;
     return extreme != NULL ? RULE_EXTREME : RULE_FIRST_PASSING;
 }
 
@@ -196,10 +219,13 @@ static void forget_unrelated(Draft *draft)
 {
     g_autoptr(GPtrArray) needed = g_ptr_array_new();
     g_ptr_array_add(needed, (void *)draft->request->race->variable);
+    if (draft->reading.gathers)
+        return;
     for (unsigned round = 0; round < draft->variables->len * 2; round++)
         FOR_EACH (const Part, part, draft->parts)
             if (is_needed(needed, part) != is_needed(needed, part->leader))
-                g_ptr_array_add(needed, (void *)part_variable(is_needed(needed, part) ? part->leader : part));
+                g_ptr_array_add(
+                    needed, (void *)part_variable(is_needed(needed, part) ? part->leader : part));
     for (unsigned i = draft->parts->len; i-- > 0;)
         if (!is_needed(needed, draft->parts->pdata[i]))
             g_ptr_array_remove_index(draft->parts, i);
@@ -224,8 +250,10 @@ static bool check_across_blocks(Draft *draft, const Part *part)
                             "among those in a second kernel.",
                             name);
     if (part->copy->grouped || part_type(part)->kind == TYPE_RECORD)
-        return draft_refuse(draft, "The writes to %s are scattered over the grid, so a block has "
-                                   "nothing to gather first.", name);
+        return draft_refuse(draft,
+                            "The writes to %s are scattered over the grid, so a block has "
+                            "nothing to gather first.",
+                            name);
     FOR_EACH (const Path, path, draft->paths)
         if (path->access->kind == ACCESS_READ &&
             !region_contains(&draft->region, path->access->node) &&

@@ -13,8 +13,9 @@
 #include "engine/source/program.h"
 
 /* Up to this length, an array may be filled one constant index at a time. */
-enum { ENUMERATED_LENGTH = 32 };
-
+enum {
+    ENUMERATED_LENGTH = 32
+};
 
 static bool counter_of(const Step *step, Counter *counter)
 {
@@ -51,7 +52,8 @@ static bool leaves_early(const Node *loop)
     return false;
 }
 
-/* Widens a store to the loops that repeat it, which must be nested with nothing optional between. */
+/* Widens a store to the loops that repeat it, which must be nested with nothing optional between.
+ */
 static const Node *outermost_fill(const Node *store, GPtrArray *loops)
 {
     const Node *cover = store;

@@ -169,7 +169,8 @@ static bool same_terms(const Step *a, const Step *b)
     unsigned matched = 0;
     for (unsigned i = 0; i < a->term_count; i++) {
         unsigned j = 0;
-        while (j < b->term_count && (matched >> j & 1 || !node_equivalent(a->terms[i], b->terms[j])))
+        while (j < b->term_count &&
+               (matched >> j & 1 || !node_equivalent(a->terms[i], b->terms[j])))
             j++;
         if (j == b->term_count)
             return false;
@@ -235,7 +236,8 @@ static bool grows_with_block(const Node *term)
 static bool has_axis(const Node *root, unsigned axis)
 {
     FOR_EACH_NODE (node, root) {
-        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX && node->axis == axis)
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX &&
+            node->axis == axis)
             return true;
         if (node->kind == NODE_NAME && node_resolve(node) != node &&
             has_axis(node_resolve(node), axis))

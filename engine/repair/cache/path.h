@@ -4,7 +4,9 @@
 
 #include "engine/source/tree.h"
 
-enum { STEP_TERMS = 6 };
+enum {
+    STEP_TERMS = 6
+};
 
 /* A member, or an index that is the sum of `constant` and the terms. */
 typedef struct {

@@ -80,6 +80,32 @@ Region region_around(const Access *write, const GPtrArray *variables, bool withi
     };
 }
 
+void region_pass_barriers(Region *region, const GPtrArray *variables)
+{
+    for (const Node *next = region->last; next != NULL; next = shape_sibling(next, 1))
+        if (touches(next, variables))
+            region->last = next;
+    region->closing = NULL;
+}
+
+static bool writes(const Node *statement, const GPtrArray *variables)
+{
+    FOR_EACH (const Variable, variable, variables)
+        FOR_EACH (const Access, access, variable->accesses)
+            if (access->kind != ACCESS_READ && node_contains(statement, access->node))
+                return true;
+    return false;
+}
+
+void region_end_with_writes(Region *region, const GPtrArray *variables)
+{
+    while (region->closing == NULL && region->last != region->first &&
+           !writes(region->last, variables)) {
+        region->last = shape_sibling(region->last, -1);
+        region->ends_kernel = false;
+    }
+}
+
 bool region_contains(const Region *region, const Node *node)
 {
     return region->first->id <= node->id && node->id < node_end_id(region->last);

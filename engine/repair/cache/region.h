@@ -15,6 +15,12 @@ typedef struct {
  * it ends with the function that holds the write, instead of going on in the caller. */
 Region region_around(const Access *write, const GPtrArray *variables, bool within_calls);
 
+/* Makes it last, across barriers, to the final use of the variables in its block. */
+void region_pass_barriers(Region *region, const GPtrArray *variables);
+/* If nothing closes it, ends it after its last write, so that the reads behind see what goes back.
+ */
+void region_end_with_writes(Region *region, const GPtrArray *variables);
+
 bool region_contains(const Region *region, const Node *node);
 /* The statement of the region that holds the node. */
 const Node *region_statement(const Region *region, const Node *node);

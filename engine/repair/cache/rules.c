@@ -267,10 +267,11 @@ static bool refuse_read(Draft *draft, const Part *part, const Path *read)
         g_autoptr(Update) update = update_of(write->access);
         if (update != NULL && update->guard != NULL &&
             (update->family == FAMILY_OTHER || update->guards_more))
-            return draft_refuse(draft,
-                                "What happens after the test on line %u depends on the changes "
-                                "that other threads make to %s, and a private copy would hide them.",
-                                update->guard->span.line, name);
+            return draft_refuse(
+                draft,
+                "What happens after the test on line %u depends on the changes "
+                "that other threads make to %s, and a private copy would hide them.",
+                update->guard->span.line, name);
         if (update != NULL && seen != FAMILY_OTHER && update->family != seen)
             return draft_refuse(draft,
                                 "The updates of %s mix operators, so their order matters and the "

@@ -44,7 +44,8 @@ static bool substitutes(const Draft *draft, const Node *root, const Node *node,
                         const Substitution *substitution, const char **text)
 {
     FOR_EACH (const Path, path, draft->paths) {
-        const Part *part = node_contains(root, path->access->node) ? draft_part_of(draft, path) : NULL;
+        const Part *part =
+            node_contains(root, path->access->node) ? draft_part_of(draft, path) : NULL;
         const Mention *mention = part ? spell_mention(path, part->depth, node_frame(root)) : NULL;
         if (mention != NULL && mention->node == node &&
             (*text = substitution->of(draft, part, substitution->data)) != NULL) {
@@ -148,9 +149,10 @@ const char *spell_operand(const Draft *draft, const Node *node, const Substituti
 const char *spell_literal(const Draft *draft, Literal literal, const Substitution *substitution)
 {
     const Node *node = literal.node;
-    const bool loose = node->kind == NODE_CONDITIONAL ||
-                       (node->kind == NODE_BINARY && node->op >= OP_LOGICAL_AND);
-    const char *text = (literal.negated || loose ? spell_operand : spell)(draft, node, substitution);
+    const bool loose =
+        node->kind == NODE_CONDITIONAL || (node->kind == NODE_BINARY && node->op >= OP_LOGICAL_AND);
+    const char *text =
+        (literal.negated || loose ? spell_operand : spell)(draft, node, substitution);
     return text != NULL && literal.negated ? draft_text(draft, "!%s", text) : text;
 }
 
@@ -211,9 +213,10 @@ const char *spell_type(const Draft *draft, const Path *path, unsigned depth)
 const char *spell_length(const Draft *draft, const Path *path, unsigned step)
 {
     const Variable *variable = path->access->variable;
-    const SourceFile *file = sources_find(path->access->node->kernel->program->sources,
-                                          variable->span.file);
-    const char *at = file != NULL && spell_in_scope(draft, variable) ? file->text + variable->span.end : "";
+    const SourceFile *file =
+        sources_find(path->access->node->kernel->program->sources, variable->span.file);
+    const char *at =
+        file != NULL && spell_in_scope(draft, variable) ? file->text + variable->span.end : "";
     for (unsigned i = 0; i <= step && path_step(path, i)->member == NULL && *at == '['; i++) {
         const int length = (int)strcspn(++at, "[]\n");
         if (i == step && at[length] == ']' && length > 0)
@@ -221,6 +224,22 @@ const char *spell_length(const Draft *draft, const Path *path, unsigned step)
         at += length + (at[length] == ']');
     }
     return draft_text(draft, "%u", path_step(path, step)->length);
+}
+
+const char *spell_bounds(const Draft *draft, const Path *path, unsigned depth)
+{
+    const char *bounds = "";
+    for (const Type *type = path_type(path, depth); type->kind == TYPE_ARRAY;
+         type = type->element, depth++)
+        bounds = depth < path->steps->len
+                     ? draft_text(draft, "%s[%s]", bounds, spell_length(draft, path, depth))
+                     : draft_text(draft, "%s[%u]", bounds, type->length);
+    return bounds;
+}
+
+bool spell_is_name(const char *text)
+{
+    return text != NULL && text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] == '\0';
 }
 
 /* Parts */
@@ -275,6 +294,12 @@ const char *spell_shared(const Draft *draft, const Part *part)
         return draft_text(draft, "%s%s", object, suffix);
     return *suffix == '.' ? draft_text(draft, "%s->%s", object + 1, suffix + 1)
                           : draft_text(draft, "(%s)%s", object, suffix);
+}
+
+const char *spell_pointer(const Draft *draft, const Part *part)
+{
+    const char *shared = spell_shared(draft, part);
+    return *shared == '*' ? shared + 1 : draft_text(draft, "&%s", shared);
 }
 
 const char *spell_name(const Draft *draft, const Part *part)

@@ -33,6 +33,11 @@ const char *spell_type(const Draft *draft, const Path *path, unsigned depth);
 /* The length of the array that the step indexes: "BINS". */
 const char *spell_length(const Draft *draft, const Path *path, unsigned step);
 
+/* The bounds of the array that a copy is: "[BINS]", or "". */
+const char *spell_bounds(const Draft *draft, const Path *path, unsigned depth);
+/* Whether `text` is one identifier. */
+bool spell_is_name(const char *text);
+
 /* The counter of the loop over the elements that the step indexes. */
 const char *spell_counter(const Draft *draft, const Part *part, unsigned step);
 /* What follows the copy's name to give the part: "", ".sum", "[i]". */
@@ -40,6 +45,8 @@ const char *spell_suffix(const Draft *draft, const Part *part);
 /* The part in this thread's copy, and in memory. */
 const char *spell_cached(const Draft *draft, const Part *part);
 const char *spell_shared(const Draft *draft, const Part *part);
+/* The address of the part in memory. */
+const char *spell_pointer(const Draft *draft, const Part *part);
 /* For people: "stats.sum". */
 const char *spell_name(const Draft *draft, const Part *part);
 

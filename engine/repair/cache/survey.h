@@ -13,7 +13,10 @@ typedef struct {
     char *sentence;
 } Survey;
 
+/* What a survey's notes start with. `alone`: it tries one thread's value in place of a merge. */
+char *survey_name(const char *kernel, const char *variable, bool alone);
+
 /* `notes` are an Outcome's; those about other variables are ignored. */
-Survey *survey_read(const GPtrArray *notes, const char *variable);
+Survey *survey_read(const GPtrArray *notes, const char *kernel, const char *variable);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)

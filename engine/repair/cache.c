@@ -1,0 +1,278 @@
+/* The cache strategy. It reads the race's code in up to three ways, and offers them in this order:
+ * by the write-back table; as the user's own pick, where any code may be cached; and, where the
+ * table has to ask, by each policy in turn, as a guess for the program's own check to judge. The
+ * stages that work out one reading are in cache/draft.h. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/draft.h"
+#include "engine/repair/cache/private.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/survey.h"
+
+static const Keep GUESSES[] = {KEEP_OWN, KEEP_FIRST, KEEP_LAST, KEEP_MIN, KEEP_MAX, KEEP_SUM};
+
+/* Drafts */
+
+static bool only_merges(const Draft *draft)
+{
+    FOR_EACH (const Part, part, draft->parts)
+        if (part->rule != RULE_MERGE || part->copy->indexed || part->copy->grouped)
+            return false;
+    return draft->refusal == NULL;
+}
+
+/* The first region that the reading fits; else the first, with its refusal. */
+static Draft *best_draft(const RepairRequest *request, Reading reading, const GPtrArray *seeds)
+{
+    g_autoptr(Draft) refused = NULL;
+    FOR_EACH (const Access, seed, seeds)
+        for (int within_calls = 0; within_calls < 2; within_calls++) {
+            reading.within_calls = within_calls;
+            g_autoptr(Draft) draft = draft_new(request, reading, seed);
+            Reading together = reading;
+            together.gathers = true;
+            g_autoptr(Draft) joint = only_merges(draft) ? draft_new(request, together, seed) : NULL;
+            if (joint != NULL && only_merges(joint))
+                return g_steal_pointer(&joint);
+            if (draft->refusal == NULL)
+                return g_steal_pointer(&draft);
+            if (refused == NULL)
+                refused = g_steal_pointer(&draft);
+        }
+    return g_steal_pointer(&refused);
+}
+
+/* With `survey`, NULL also if there is nothing to report. */
+static Patch *patch_of(Draft *draft, const char *survey, const char **problem)
+{
+    g_autoptr(Rewrite) rewrite = rewrite_new(draft->request->race->kernel);
+    draft_redirect(draft, rewrite);
+    const bool reports = draft_write_back(draft, rewrite, survey);
+    const char *reason = NULL;
+    Patch *patch = survey == NULL || reports ? rewrite_patch(rewrite, &reason) : NULL;
+    if (problem != NULL && reason != NULL)
+        *problem = draft_text(draft, "%s", reason);
+    return patch;
+}
+
+static Patch *survey_of(Draft *draft, bool alone)
+{
+    const Finding *finding = draft->request->race->finding;
+    g_autofree char *name = survey_name(finding->kernel, finding->variable, alone);
+    return patch_of(draft, name, NULL);
+}
+
+/* Whether only the source's own asserts choose, and they might be mere sanity checks. */
+static bool rests_on_source(const Draft *draft)
+{
+    bool chooses = false;
+    FOR_EACH (const Part, part, draft->parts)
+        FOR_EACH (const Clause, clause, part->clauses) {
+            if (clause->typed)
+                return false;
+            chooses |= part->rule != RULE_EQUAL && part->rule != RULE_KEEP;
+        }
+    return chooses;
+}
+
+static bool leaves_collisions(const Draft *draft)
+{
+    FOR_EACH_VALUE (const Collision, collision, draft->request->race->collisions)
+        if (!region_contains(&draft->region, collision->first->node) &&
+            !region_contains(&draft->region, collision->second->node))
+            return true;
+    return false;
+}
+
+/* Appends the draft's candidate. If the edit cannot be made, the draft gets the refusal instead. */
+static Candidate *propose(Draft *draft, GPtrArray *candidates)
+{
+    Patch *patch = draft->refusal == NULL ? patch_of(draft, NULL, &draft->refusal) : NULL;
+    if (patch == NULL)
+        return NULL;
+    Candidate *candidate = draft_describe(draft, candidates);
+    patch_free(candidate->patch);
+    candidate->patch = patch;
+    candidate->partial = leaves_collisions(draft);
+    candidate->survey = survey_of(draft, false);
+    candidate->needs_survey = candidate->survey != NULL && rests_on_source(draft);
+    if (candidate->needs_survey)
+        draft_suggest(draft, candidate);
+    return candidate;
+}
+
+/* Private variables */
+
+static Patch *private_patch(const RepairRequest *request, const Access *seed)
+{
+    g_autoptr(Draft) draft = draft_begin(request, (Reading){0}, seed);
+    g_autoptr(Rewrite) rewrite = rewrite_new(request->race->kernel);
+    return private_rewrite(draft, rewrite) ? rewrite_patch(rewrite, NULL) : NULL;
+}
+
+static bool is_asserted(const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (shape_assert(access->node) != NULL)
+            return true;
+    return false;
+}
+
+static Candidate *propose_private(const RepairRequest *request, const Access *seed,
+                                  bool across_barriers, GPtrArray *candidates)
+{
+    const Race *race = request->race;
+    Patch *patch = private_fits(race, across_barriers) ? private_patch(request, seed) : NULL;
+    if (patch == NULL)
+        return NULL;
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE,
+                                             "give each thread its own %s", race->variable->name);
+    patch_free(candidate->patch);
+    candidate->patch = patch;
+    candidate->reason =
+        g_strdup(across_barriers ? "Each thread has written it before it reads it, so it can keep "
+                                   "its own value across the barriers."
+                                 : "Each thread reads only what it wrote itself, and nothing "
+                                   "reads it later, so nothing has to go back.");
+    g_autoptr(Draft) draft = draft_begin(request, (Reading){.keep = KEEP_OWN}, seed);
+    candidate->region = region_span(&draft->region);
+    return candidate;
+}
+
+/* Whether the threads use one element each of an array, which is a smaller copy than the whole. */
+static bool copies_elements(const Draft *draft)
+{
+    FOR_EACH (const Copy, copy, draft->copies)
+        if (draft->refusal == NULL && copy->depth > 0 && path_step(copy->path, 0)->term_count > 0)
+            return true;
+    return false;
+}
+
+static Candidate *propose_own(const RepairRequest *request, const GPtrArray *seeds, bool by_hand,
+                              GPtrArray *candidates)
+{
+    Candidate *candidate = propose_private(request, seeds->pdata[0], true, candidates);
+    if (candidate != NULL)
+        return candidate;
+    g_autoptr(Draft) draft = best_draft(request, (Reading){KEEP_OWN, .by_hand = true}, seeds);
+    if ((candidate = propose(draft, candidates)) == NULL && by_hand)
+        candidate_refuse(candidates, STRATEGY_CACHE, "%s", draft->refusal);
+    return candidate;
+}
+
+/* Questions */
+
+static void propose_guesses(const RepairRequest *request, const GPtrArray *seeds, bool with_sum,
+                            GPtrArray *candidates)
+{
+    for (unsigned i = 0; i < G_N_ELEMENTS(GUESSES) - !with_sum; i++) {
+        const Keep keep = GUESSES[i];
+        g_autoptr(Draft) draft =
+            keep != KEEP_OWN ? best_draft(request, (Reading){.keep = keep}, seeds) : NULL;
+        Candidate *guess = draft == NULL ? propose_own(request, seeds, false, candidates)
+                           : draft_has_rule(draft, RULE_UNDECIDED) ? NULL
+                                                                   : propose(draft, candidates);
+        if (guess != NULL)
+            guess->guess = true;
+    }
+}
+
+static void ask(const Draft *draft, GPtrArray *candidates)
+{
+    const char *name = draft->request->race->variable->name;
+    Candidate *question = candidate_propose(candidates, STRATEGY_CACHE, "cache %s", name);
+    g_clear_pointer(&question->patch, patch_free);
+    candidate_judge(question, CANDIDATE_ASKS,
+                    "Threads overwrite %s with different values, and nothing says which one must "
+                    "stay.",
+                    name);
+    question->region = region_span(&draft->region);
+    draft_suggest(draft, question);
+}
+
+static bool has_only_same_tests(const Draft *draft)
+{
+    FOR_EACH (const Clause, clause, draft->clauses)
+        if (clause->kind != CLAUSE_SAME_TEST)
+            return false;
+    return true;
+}
+
+/* The user's own pick */
+
+/* Whether a merge is something else than the policy asks for. */
+static bool defies(const Draft *draft, Keep keep)
+{
+    static const Keep AGREEING[FAMILY_OTHER + 1] = {
+        [FAMILY_SUM] = KEEP_SUM, [FAMILY_MIN] = KEEP_MIN, [FAMILY_MAX] = KEEP_MAX};
+    FOR_EACH (const Part, part, draft->parts)
+        if (keep != KEEP_UNSET && part_variable(part) == draft->request->race->variable &&
+            (part->rule == RULE_MERGE || part->rule == RULE_BEST) && AGREEING[part->family] != keep)
+            return true;
+    return false;
+}
+
+/* The draft in which a requirement or a policy chooses among whole copies; or NULL. */
+static Draft *by_hand(const RepairRequest *request, Keep keep, const GPtrArray *seeds)
+{
+    g_autoptr(Draft) draft = best_draft(request, (Reading){keep, .by_hand = true}, seeds);
+    return keep == KEEP_SUM || draft->refusal != NULL || draft_has_rule(draft, RULE_UNDECIDED)
+               ? NULL
+               : g_steal_pointer(&draft);
+}
+
+static void refuse(const RepairRequest *request, const char *reason, const GPtrArray *seeds,
+                   GPtrArray *candidates)
+{
+    Candidate *refusal = candidate_refuse(candidates, STRATEGY_CACHE, "%s", reason);
+    if (!request->forced || (refusal->patch = private_patch(request, seeds->pdata[0])) != NULL)
+        return;
+    g_autoptr(Draft) draft = best_draft(request, (Reading){KEEP_OWN, .by_hand = true}, seeds);
+    refusal->patch = draft->refusal == NULL ? patch_of(draft, NULL, NULL) : NULL;
+}
+
+static void propose_by_table(const RepairRequest *request, Keep keep, const GPtrArray *seeds,
+                             GPtrArray *candidates)
+{
+    const Race *race = request->race;
+    g_autoptr(Draft) draft = best_draft(request, (Reading){.keep = keep}, seeds);
+    if (keep == KEEP_UNSET && race_count_needing_order(race) == 0 && !is_asserted(race->variable) &&
+        !copies_elements(draft) && propose_private(request, seeds->pdata[0], false, candidates))
+        return;
+    if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
+        propose_guesses(request, seeds, true, candidates);
+        ask(draft, candidates);
+        return;
+    }
+    const bool is_defied = draft->refusal == NULL && defies(draft, keep);
+    if (is_defied)
+        draft_refuse(draft, "The threads update %s, so `%s` has no offers to choose from.",
+                     race->variable->name, keep_name(keep));
+    Candidate *candidate = propose(draft, candidates);
+    if (candidate != NULL && candidate->needs_survey && has_only_same_tests(draft))
+        propose_guesses(request, seeds, false, candidates);
+    const bool merges = draft_has_rule(draft, RULE_MERGE) && keep == KEEP_UNSET;
+    const bool is_picked = is_defied || (request->choice != NULL && request->choice->picked);
+    g_autoptr(Draft) picked =
+        merges || (candidate == NULL && is_picked) ? by_hand(request, keep, seeds) : NULL;
+    if (picked != NULL && is_picked && propose(picked, candidates) != NULL)
+        return;
+    if (candidate == NULL)
+        refuse(request, draft->refusal, seeds, candidates);
+    else if (picked != NULL && candidate->survey == NULL)
+        candidate->survey = survey_of(picked, true);
+}
+
+void cache_propose(const RepairRequest *request, GPtrArray *candidates)
+{
+    const Keep keep = request->choice != NULL ? request->choice->keep : KEEP_UNSET;
+    g_autoptr(GPtrArray) seeds = region_seeds(request->race);
+    if (seeds->len == 0)
+        candidate_refuse(
+            candidates, STRATEGY_CACHE,
+            "No plain store to %s takes part in the race, so there is nothing to cache.",
+            request->race->variable->name);
+    else if (keep == KEEP_OWN)
+        propose_own(request, seeds, true, candidates);
+    else
+        propose_by_table(request, keep, seeds, candidates);
+}

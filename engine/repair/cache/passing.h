@@ -1,0 +1,18 @@
+/* Hands a local down to the functions that need it, as one more parameter. */
+#pragma once
+
+#include "engine/repair/cache/region.h"
+#include "engine/repair/rewrite.h"
+
+typedef struct {
+    const char *parameter; /* its declaration: "int &hits" */
+    const char *name;      /* what those functions pass on to each other */
+    const char *argument;  /* what the region's own calls pass */
+    const char *elsewhere; /* what every other call passes; NULL if there must be none */
+} Passing;
+
+/* `users` are the Nodes that need it, each in the region or in a function called there. */
+void passing_add(Rewrite *rewrite, const Region *region, const GPtrArray *users,
+                 const Passing *passing);
+/* "int &hits", "int *window" or "int (&tile)[4][4]". `bounds` is "" for a single object. */
+char *passing_parameter(const char *type, const char *name, const char *bounds);

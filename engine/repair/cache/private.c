@@ -1,0 +1,175 @@
+/* A variable that a function declares only loses its `__shared__`. One at file scope moves into the
+ * kernel, which hands it to the functions that use it, so that no use has to change. */
+#include "engine/repair/cache/private.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/ownership.h"
+#include "engine/repair/cache/passing.h"
+#include "engine/repair/cache/spell.h"
+#include "engine/repair/layout.h"
+#include "engine/source/program.h"
+#include "engine/source/scan.h"
+
+/* Of a variable that was one for all threads and is now one for each. */
+enum {
+    LARGEST_PRIVATE_BYTES = 16384
+};
+
+bool private_fits(const Race *race, bool across_barriers)
+{
+    const Variable *variable = race->variable;
+    const Node *home = variable->declaration != NULL ? node_frame(variable->declaration) : NULL;
+    if (variable->escapes || variable->type->size > LARGEST_PRIVATE_BYTES ||
+        ownership_is_shared_outside(variable, race->kernel))
+        return false;
+    FOR_EACH (const Access, access, variable->accesses) {
+        if (access->kind == ACCESS_ATOMIC || access->uncertain ||
+            (access->kind == ACCESS_READ && (!ownership_covers(access, across_barriers) ||
+                                             (home != NULL && !ownership_stays_in(access, home)))))
+            return false;
+    }
+    return true;
+}
+
+/* The declarator of a variable within its declaration, with any bounds and initialiser. */
+typedef struct {
+    const SourceFile *file;
+    Span span;
+    char before, after; /* the characters around it: ',' if another variable stands there */
+} Declarator;
+
+static bool find_declarator(const Variable *variable, const Sources *sources, Declarator *found)
+{
+    const SourceFile *file = sources_find(sources, variable->span.file);
+    if (file == NULL || !g_str_has_prefix(file->text + variable->span.start, variable->name))
+        return false;
+    Span span = variable->span;
+    span.end = scan_until(file->text + span.start, ",;") - file->text;
+    const unsigned before = layout_code_end(file, variable->declaration_span.start, span.start);
+    *found = (Declarator){file, span, file->text[before - 1], file->text[span.end]};
+    return strchr(",;", found->after) != NULL && found->before != '*';
+}
+
+static void remove_declarator(Rewrite *rewrite, const Variable *variable, const Declarator *own)
+{
+    const SourceFile *file = own->file;
+    Span span = own->span;
+    if (own->before == ',') {
+        span.start = layout_code_end(file, variable->declaration_span.start, span.start) - 1;
+    } else if (own->after == ',') {
+        span.end = layout_next_code(file, span.end + 1);
+    } else {
+        span.start = variable->declaration_span.start;
+        const unsigned next = layout_next_line(file, ++span.end);
+        if (next != 0 && layout_starts_line(file, span.start))
+            span = (Span){
+                .file = span.file, .start = layout_line_start(file, span.start), .end = next};
+    }
+    rewrite_span(rewrite, span, "");
+}
+
+static const char *bounds_of(const Draft *draft, const Declarator *own, const Variable *variable)
+{
+    const char *start = own->file->text + variable->span.end;
+    g_autofree char *bounds = g_strstrip(g_strndup(start, scan_until(start, ",;=") - start));
+    return strstr(bounds, "[]") != NULL ? draft_text(draft, "[%u]", variable->type->length)
+                                        : draft_text(draft, "%s", bounds);
+}
+
+static const char *comment(const Draft *draft, const Variable *variable)
+{
+    return draft_text(draft, "// Each thread needs its own %s.", variable->name);
+}
+
+/* Removes the word from the specifiers, if it is there. */
+static bool remove_word(Rewrite *rewrite, const Declarator *own, Span declaration, const char *word)
+{
+    const char *text = own->file->text;
+    const char *at =
+        g_strstr_len(text + declaration.start, own->span.start - declaration.start, word);
+    if (at == NULL || g_ascii_isalnum(at[strlen(word)]) || at[strlen(word)] == '_')
+        return false;
+    const unsigned start = at - text, end = layout_next_code(own->file, start + strlen(word));
+    rewrite_span(rewrite, (Span){.file = own->file->path, .start = start, .end = end}, "");
+    return true;
+}
+
+static bool change_in_place(const Draft *draft, Rewrite *rewrite, const Variable *variable,
+                            const Declarator *own)
+{
+    const Node *statement = node_statement(variable->declaration);
+    if (own->before == ',' || own->after == ',') {
+        remove_declarator(rewrite, variable, own);
+        rewrite_after(rewrite, statement,
+                      draft_text(draft, "%s\n%s %s%s;", comment(draft, variable),
+                                 variable->written_type, variable->name,
+                                 bounds_of(draft, own, variable)));
+        return true;
+    }
+    rewrite_before(rewrite, statement, comment(draft, variable));
+    const Span declaration = variable->declaration_span;
+    const bool was_static = remove_word(rewrite, own, declaration, "static");
+    remove_word(rewrite, own, declaration, "volatile");
+    remove_word(rewrite, own, declaration, "__device__");
+    return remove_word(rewrite, own, declaration, "__shared__") || was_static;
+}
+
+static bool has_other_users(const Variable *variable, const Kernel *kernel)
+{
+    FOR_EACH (const Kernel, other, kernel->program->kernels)
+        if (!span_equal(other->span, kernel->span) &&
+            ownership_counterpart(variable, other) != NULL)
+            return true;
+    return false;
+}
+
+/* The one function that names the variable, if no value lasts from one call to the next. */
+static const Node *home_of(const Variable *variable, const GPtrArray *names)
+{
+    const Node *frame = node_frame(names->pdata[0]);
+    FOR_EACH (const Node, name, names)
+        if (!span_equal(node_frame(name)->span, frame->span))
+            return frame->kernel->body;
+    FOR_EACH (const Access, access, variable->accesses)
+        if (access->kind == ACCESS_READ && !ownership_stays_in(access, frame))
+            return frame->kernel->body;
+    return frame;
+}
+
+static bool move_into_function(const Draft *draft, Rewrite *rewrite, const Variable *variable,
+                               const Declarator *own)
+{
+    const Kernel *kernel = draft->request->race->kernel;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const Node, node, kernel->nodes)
+        if (node->kind == NODE_NAME && node->variable == variable)
+            g_ptr_array_add(names, (void *)node);
+    const Node *home = home_of(variable, names);
+    const Region whole = {node_child(home, 0), node_child(home, home->children->len - 1),
+                          .frame = home};
+    const char *name = variable->name, *bounds = bounds_of(draft, own, variable);
+    rewrite_before(rewrite, whole.first,
+                   draft_text(draft, "%s\n%s %s%s;", comment(draft, variable),
+                              variable->written_type, name, bounds));
+    g_autofree char *parameter = passing_parameter(variable->written_type, name, bounds);
+    if (home == kernel->body)
+        passing_add(rewrite, &whole, names, &(Passing){parameter, name, name, name});
+    if (!has_other_users(variable, kernel))
+        remove_declarator(rewrite, variable, own);
+    return true;
+}
+
+bool private_rewrite(const Draft *draft, Rewrite *rewrite)
+{
+    const Race *race = draft->request->race;
+    const Variable *variable = race->variable;
+    Declarator own;
+    if (variable->storage == STORAGE_BUFFER || variable->is_extern ||
+        variable->written_type == NULL ||
+        !find_declarator(variable, race->kernel->program->sources, &own))
+        return false;
+    return (variable->declaration != NULL ? change_in_place : move_into_function)(draft, rewrite,
+                                                                                  variable, &own);
+}

@@ -1,0 +1,394 @@
+/* The first half of the edit: declares each copy, gives it its first value, sends the region's
+ * accesses to it, and records which threads have written. */
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/repair/cache/passing.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/spell.h"
+
+static const Node *statement_of(const Draft *draft, const Path *path)
+{
+    return region_statement(&draft->region, path->access->node);
+}
+
+/* First values */
+
+/* The value that no minimum or maximum of this type can lose to; NULL if there is no literal. */
+static const char *bound_of(const Draft *draft, const Type *type, bool upper)
+{
+    const unsigned bits = type->size * 8;
+    const char *suffix = bits == 64 ? "LL" : "";
+    const guint64 ones = bits == 0 ? 0 : G_MAXUINT64 >> (64 - bits);
+    if (draft->region.frame->is_generic || bits == 0 || type->kind == TYPE_HALF)
+        return NULL;
+    if (type->kind == TYPE_FLOAT)
+        return upper ? "INFINITY" : "-INFINITY";
+    if (type->kind != TYPE_SIGNED)
+        return !upper ? "0" : draft_text(draft, "0x%" G_GINT64_MODIFIER "xU%s", ones, suffix);
+    return draft_text(draft, "%s0x%" G_GINT64_MODIFIER "x%s%s", upper ? "" : "-", ones >> 1, suffix,
+                      upper ? "" : " - 1");
+}
+
+static void choose_start(const Draft *draft, Part *part)
+{
+    const Copy *copy = part->copy;
+    part->needs_entry |= part->leader->rule == RULE_BEST;
+    if (part->rule != RULE_MERGE)
+        return;
+    if (part->family != FAMILY_MIN && part->family != FAMILY_MAX)
+        part->neutral = part->family == FAMILY_PRODUCT ? "1"
+                        : part->family == FAMILY_AND   ? "~0"
+                                                       : "0";
+    else if (copy->across_blocks || !copy_always_exists(draft, copy) || copy->grouped)
+        part->neutral = bound_of(draft, part_type(part), part->family == FAMILY_MIN);
+    if (part->family == FAMILY_AND && part_type(part)->kind == TYPE_BOOL)
+        part->neutral = "true";
+    part->needs_entry = part->neutral == NULL;
+}
+
+static bool holds_all(const Node *node, const Copy *copy)
+{
+    FOR_EACH (const Path, member, copy->members)
+        if (!node_contains(node, member->access->node))
+            return false;
+    return true;
+}
+
+/* The branches around all its uses, which may be what keeps its index in range; or NULL. */
+static const char *entry_guard(const Draft *draft, const Copy *copy)
+{
+    const char *guard = NULL;
+    for (const Node *node = copy->path->access->node;
+         !copy_always_exists(draft, copy) && region_contains(&draft->region, node->parent);
+         node = node->parent) {
+        const Node *branch = node->parent;
+        if (branch->kind == NODE_IF && node != branch->condition && holds_all(node, copy) &&
+            shape_is_fixed(branch->condition))
+            guard = spell_join(
+                draft,
+                spell_literal(draft, (Literal){branch->condition, node != branch->body}, NULL),
+                " && ", guard);
+    }
+    return guard;
+}
+
+static const char *zero_of(const Draft *draft, const Type *type)
+{
+    if (type->kind == TYPE_BOOL && !draft->region.frame->is_generic)
+        return "false";
+    return type_is_integer(type) || type->kind == TYPE_FLOAT ? "0" : "{}";
+}
+
+/* NULL where zero will do. */
+static const char *start_of(Draft *draft, Rewrite *rewrite, const Part *part)
+{
+    const char *shared = spell_shared(draft, part);
+    if (!part->needs_entry)
+        return g_strcmp0(part->neutral, "0") == 0 ? NULL : part->neutral;
+    if (part->copy->lvalue == NULL)
+        rewrite_refuse(rewrite,
+                       "Line %u picks its element of %s too late for a copy to start from that "
+                       "element's value. Compute the index before the branch.",
+                       part->path->access->node->span.line, part_variable(part)->name);
+    if (!part->copy->across_blocks || part->rule != RULE_MERGE)
+        return shared;
+    rewrite_support(rewrite, draft->region.last, "atomic_access");
+    return draft_text(draft, "unrace::atomic_load(%s)", spell_pointer(draft, part));
+}
+
+/* Declarations */
+
+static const char *base_name(const Draft *draft, const Path *path, unsigned depth)
+{
+    const char *name = path->access->variable->name;
+    for (unsigned i = 0; i < depth; i++)
+        if (path_step(path, i)->member != NULL && !path_step(path, i)->is_cast)
+            name = draft_text(draft, "%s_%s", name, path_step(path, i)->member);
+    return name;
+}
+
+static bool is_whole(const Copy *copy)
+{
+    return copy->parts->len == 1 && ((const Part *)copy->parts->pdata[0])->depth == copy->depth;
+}
+
+/* The store that can become the copy's declaration, as in `int peak_cache = mine;`; or NULL. */
+static const Path *opening_store(const Draft *draft, const Copy *copy)
+{
+    const Path *first = copy->members->pdata[0];
+    const Node *store = first->access->operation;
+    if (!is_whole(copy) || ((const Part *)copy->parts->pdata[0])->needs_entry ||
+        draft->returns->len > 0 || !shape_is_store(first->access) ||
+        store != statement_of(draft, first) || store->parent->kind != NODE_BLOCK ||
+        first->steps->len != copy->depth || !first->access->node->exact ||
+        copy_mention(draft, first, copy->depth)->node != first->access->node)
+        return NULL;
+    FOR_EACH (const Path, member, copy->members)
+        if (member != first && node_contains(store, member->access->node))
+            return NULL;
+    return first;
+}
+
+static const char *declaration_of(Draft *draft, Rewrite *rewrite, const Copy *copy)
+{
+    const char *bounds = spell_bounds(draft, copy->path, copy->depth);
+    const char *head = draft_text(draft, "%s %s%s", copy->type, copy->name, bounds);
+    const char *guard = entry_guard(draft, copy), *loads = NULL;
+    const char *lines =
+        draft_text(draft, "%s = %s;", head, zero_of(draft, path_type(copy->path, copy->depth)));
+    FOR_EACH (const Part, part, copy->parts) {
+        const char *start = start_of(draft, rewrite, part);
+        if (start != NULL && is_whole(copy) && (guard == NULL || !part->needs_entry))
+            return draft_text(draft, "%s = %s;", head, start);
+        if (start == NULL)
+            continue;
+        const char *set = spell_for_each(
+            draft, part, draft_text(draft, "%s = %s;", spell_cached(draft, part), start));
+        if (part->needs_entry)
+            loads = spell_join(draft, loads, "\n", set);
+        else
+            lines = spell_join(draft, lines, "\n", set);
+    }
+    if (guard != NULL && loads != NULL)
+        loads = spell_statement(draft, draft_text(draft, "if (%s)", guard), loads);
+    return spell_join(draft, lines, "\n", loads);
+}
+
+static bool needs_flag(const Draft *draft, const Part *part)
+{
+    const bool is_guarded = part->needs_entry && entry_guard(draft, part->copy) != NULL;
+    if (part->rule == RULE_NONE || part->rule == RULE_FOLLOWS ||
+        part_is_always_written(draft, part))
+        return false;
+    if (part->rule == RULE_MERGE)
+        return is_guarded;
+    return part->rule != RULE_BEST || part->needs_flag || is_guarded;
+}
+
+static const char *flag_bounds(const Draft *draft, const Part *part)
+{
+    const char *bounds = "";
+    for (unsigned i = part->copy->depth; part->copy->indexed && i < part->depth; i++)
+        if (path_step(part->path, i)->member == NULL)
+            bounds = draft_text(draft, "%s[%s]", bounds, spell_length(draft, part->path, i));
+    return bounds;
+}
+
+static void name_locals(Draft *draft, Rewrite *rewrite, Copy *copy)
+{
+    copy->type = spell_type(draft, copy->path, copy->depth);
+    if (copy->type == NULL) {
+        rewrite_refuse(rewrite, "The type of %s cannot be written for every use of the template.",
+                       copy->path->access->variable->name);
+        copy->type = "auto";
+    }
+    copy->base = base_name(draft, copy->path, copy->depth);
+    copy->name = rewrite_name(rewrite, copy->base, "cache");
+    copy->anchor = NULL;
+    FOR_EACH (Part, part, copy->parts) {
+        choose_start(draft, part);
+        part->flag =
+            needs_flag(draft, part)
+                ? rewrite_name(rewrite, base_name(draft, part->path, part->depth), "written")
+                : NULL;
+        if (copy->lvalue == NULL && copy->anchor == NULL && part->leader->rule != RULE_NONE)
+            copy->anchor = rewrite_name(rewrite, copy->base, "home");
+    }
+}
+
+static void declare(Draft *draft, Rewrite *rewrite, const Copy *copy, const Node *place)
+{
+    const char *lines = opening_store(draft, copy) ? NULL : declaration_of(draft, rewrite, copy);
+    const Type *type = path_type(copy->path, copy->depth);
+    if (copy->anchor != NULL && type->kind == TYPE_ARRAY)
+        rewrite_refuse(rewrite,
+                       "Line %u picks its row of %s inside a branch. Compute the index before it.",
+                       copy->path->access->node->span.line, copy->path->access->variable->name);
+    if (copy->anchor != NULL)
+        lines =
+            spell_join(draft, lines, "\n",
+                       draft_text(draft, "%s%s *%s = nullptr;",
+                                  type->is_volatile ? "volatile " : "", copy->type, copy->anchor));
+    FOR_EACH (const Part, part, copy->parts)
+        if (part->flag != NULL)
+            lines = spell_join(draft, lines, "\n",
+                               draft_text(draft, "bool %s%s = %s;", part->flag,
+                                          flag_bounds(draft, part),
+                                          part_is_array(part) ? "{}" : "false"));
+    if (lines != NULL)
+        rewrite_before(rewrite, place, lines);
+}
+
+/* Accesses */
+
+/* The innermost statement around the node that is written out in the node's function. */
+static const Node *exact_statement(const Node *node)
+{
+    const Node *statement = node_statement(node);
+    while (!statement->exact && statement->parent != node_frame(node))
+        statement = node_statement(statement->parent);
+    return statement;
+}
+
+/* A macro's body names the variable, so the copy takes over the name around the macro's call. */
+static void shadow(Draft *draft, Rewrite *rewrite, const Copy *copy, const Node *name,
+                   GPtrArray *shadowed)
+{
+    const Node *statement = exact_statement(name);
+    if (statement->kind == NODE_DECLARATION)
+        rewrite_expression(rewrite, name, copy->name); /* which refuses, and names the macro */
+    else if (!g_ptr_array_find(shadowed, statement, NULL))
+        rewrite_wrap(rewrite, statement, statement,
+                     draft_text(draft, "{\n\tauto &%s = %s; // for the macro", name->variable->name,
+                                copy->name),
+                     "}");
+    g_ptr_array_add(shadowed, (void *)statement);
+}
+
+static void replace(Draft *draft, Rewrite *rewrite, const Mention *mention, const char *text)
+{
+    const Node *node = mention->node, *parent = node->parent;
+    const bool is_operand = parent->kind == NODE_MEMBER || parent->kind == NODE_INDEX ||
+                            (parent->has_object && node == node_child(parent, 0));
+    if (mention->is_pointer)
+        text = draft_text(draft, is_operand ? "(&%s)" : "&%s", text);
+    if (node->exact || node_unsound(node) != NULL)
+        rewrite_expression(rewrite, node, text);
+    else
+        rewrite_span(rewrite, node->span, text);
+}
+
+static void redirect_members(Draft *draft, Rewrite *rewrite, const Copy *copy)
+{
+    const Variable *variable = copy->path->access->variable;
+    const Path *opening = opening_store(draft, copy);
+    g_autoptr(GPtrArray) in_callees = g_ptr_array_new();
+    g_autoptr(GPtrArray) shadowed = g_ptr_array_new();
+    FOR_EACH (const Path, member, copy->members) {
+        const Mention *mention = copy_mention(draft, member, copy->depth);
+        if (node_frame(mention->node) != draft->region.frame)
+            g_ptr_array_add(in_callees, (void *)mention->node);
+        else if (!shape_has_own_text(mention->node))
+            shadow(draft, rewrite, copy, mention->node, shadowed);
+        else
+            replace(draft, rewrite, mention,
+                    member == opening ? draft_text(draft, "%s %s", copy->type, copy->name)
+                                      : copy->name);
+    }
+    g_autofree char *parameter =
+        passing_parameter(copy->type, variable->name, spell_bounds(draft, copy->path, copy->depth));
+    passing_add(rewrite, &draft->region, in_callees,
+                &(Passing){parameter, variable->name, copy->name, variable->name});
+}
+
+/* Records of the writes */
+
+/* The outermost statement, up to one in the region's own function, that makes the write whenever
+ * it runs; NULL if there is none that a line can stand beside. */
+static const Node *sure_statement(const Draft *draft, const Path *write)
+{
+    const Node *operation = write->access->operation;
+    const Node *statement = exact_statement(shape_statement_in(operation, draft->region.frame));
+    if (!shape_always_runs(operation, statement))
+        statement = exact_statement(operation);
+    return shape_always_runs(operation, statement) ? statement : NULL;
+}
+
+/* The subscripts by which the write picks its element of an array part, as they are written. */
+static const char *subscripts_of(const Draft *draft, const Part *part, const Path *write,
+                                 const Node *statement)
+{
+    if (!part_is_array(part))
+        return "";
+    const Mention *element = spell_mention(write, part->depth, node_frame(statement));
+    const Node *whole = copy_mention(draft, write, part->copy->depth)->node;
+    const char *subscripts = "";
+    for (const Node *node = element ? element->node : NULL; node != whole;
+         node = node_child(node, 0)) {
+        if (node == NULL || (node->kind != NODE_INDEX && node->kind != NODE_MEMBER))
+            return NULL;
+        const Node *index = node_child(node, 1);
+        if (index != NULL && (!shape_has_own_text(index) || node_has_effects(index)))
+            return NULL;
+        g_autofree char *text = index != NULL ? node_text(index) : NULL;
+        subscripts = text != NULL ? draft_text(draft, "[%s]%s", text, subscripts) : subscripts;
+    }
+    return subscripts;
+}
+
+static void refuse_record(Rewrite *rewrite, const Path *write)
+{
+    rewrite_refuse(rewrite,
+                   "The write-back must know which threads wrote %s, and that cannot be recorded "
+                   "on line %u. Make the store a plain statement of its own, and repair again.",
+                   write->access->variable->name, write->access->node->span.line);
+}
+
+static void set_flags(Draft *draft, Rewrite *rewrite, const Part *part)
+{
+    g_autoptr(GPtrArray) statements = g_ptr_array_new();
+    FOR_EACH (const Path, write, part->writes) {
+        const Node *statement = sure_statement(draft, write);
+        const char *subscripts = statement ? subscripts_of(draft, part, write, statement) : NULL;
+        if (subscripts == NULL) {
+            refuse_record(rewrite, write);
+            return;
+        }
+        if (*subscripts == '\0' && g_ptr_array_find(statements, statement, NULL))
+            continue;
+        g_ptr_array_add(statements, (void *)statement);
+        const bool is_store = statement == write->access->operation;
+        (is_store ? rewrite_after : rewrite_before)(
+            rewrite, statement, draft_text(draft, "%s%s = true;", part->flag, subscripts));
+    }
+    g_autofree char *parameter = passing_parameter("bool", part->flag, flag_bounds(draft, part));
+    passing_add(rewrite, &draft->region, statements,
+                &(Passing){parameter, part->flag, part->flag, NULL});
+}
+
+static void set_anchor(Draft *draft, Rewrite *rewrite, const Copy *copy)
+{
+    FOR_EACH (const Path, member, copy->members) {
+        const Mention *mention = copy_mention(draft, member, copy->depth);
+        const Node *statement = exact_statement(mention->node);
+        if (member->access->kind == ACCESS_READ)
+            continue;
+        if (node_frame(statement) != draft->region.frame || !shape_has_own_text(mention->node) ||
+            !shape_always_runs(mention->node, statement))
+            refuse_record(rewrite, member);
+        g_autofree char *text = node_text(mention->node);
+        rewrite_before(
+            rewrite, statement,
+            draft_text(draft, "%s = %s%s;", copy->anchor, mention->is_pointer ? "" : "&", text));
+    }
+}
+
+/* A jump to the write-back must not pass a declaration, so then all of them come first. */
+static const Node *place_of(const Draft *draft, const Copy *copy)
+{
+    return draft->returns->len > 0 ? draft->region.first
+                                   : statement_of(draft, copy->members->pdata[0]);
+}
+
+void draft_redirect(Draft *draft, Rewrite *rewrite)
+{
+    const Node *top = draft->region.last;
+    FOR_EACH (Copy, copy, draft->copies) {
+        name_locals(draft, rewrite, copy);
+        top = place_of(draft, copy)->id < top->id ? place_of(draft, copy) : top;
+    }
+    rewrite_before(
+        rewrite, top,
+        draft_text(draft, "// Each thread works on its own copy of %s.", draft_names(draft)));
+    FOR_EACH (const Copy, copy, draft->copies)
+        declare(draft, rewrite, copy, place_of(draft, copy));
+    FOR_EACH (const Copy, copy, draft->copies) {
+        if (copy->anchor != NULL)
+            set_anchor(draft, rewrite, copy);
+        FOR_EACH (const Part, part, copy->parts)
+            if (part->flag != NULL)
+                set_flags(draft, rewrite, part);
+        redirect_members(draft, rewrite, copy);
+    }
+}

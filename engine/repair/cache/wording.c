@@ -1,0 +1,170 @@
+/* What the user is told about a draft: its summary, why it fits, what it costs, and the answers
+ * that they might give when it asks. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/spell.h"
+
+static const char *const KEPT[] = {
+    [KEEP_FIRST] = "the first thread's offer", [KEEP_LAST] = "the last thread's offer",
+    [KEEP_MIN] = "the smallest offer",         [KEEP_MAX] = "the largest offer",
+    [KEEP_SUM] = "the sum of the offers",      [KEEP_OWN] = "each thread keeps its own",
+};
+
+static const struct {
+    const char *reason, *cost;
+} RULES[] = {
+    [RULE_NONE] = {"No thread needs a value that another wrote, so nothing has to go back.", NULL},
+    [RULE_MERGE] = {"The updates commute and nothing else reads the variable meanwhile, so each "
+                    "thread can gather its own changes, and all of them are merged.",
+                    "warp shuffles and one more barrier"},
+    [RULE_BEST] = {"The code's own test says which value is the best, and what is stored with it "
+                   "comes from the same thread.",
+                   "warp shuffles and one more barrier"},
+    [RULE_EQUAL] = {"Every thread that writes stores the same value, so one can store it for all.",
+                    "a vote and one more barrier"},
+    [RULE_EXTREME] = {"The requirement compares the variable with each thread's value, so if any "
+                      "offer meets it, the extreme one does.",
+                      "warp shuffles and one more barrier"},
+    [RULE_FIRST_PASSING] = {"The requirement is the same test in all threads, so each can try its "
+                            "own offer.",
+                            "a vote and one more barrier"},
+    [RULE_SEARCH] = {"The requirement differs from thread to thread, so every thread has to try an "
+                     "offer before it can go back.",
+                     "a search: each thread tests the 32 offers of its warp, and each distinct "
+                     "offer that a whole warp accepts costs five barriers, until one passes"},
+    [RULE_KEEP] = {"Threads overwrite each other's values, and the policy says which one stays.",
+                   "warp shuffles and one more barrier"},
+};
+
+static const char *extreme_outcome(const Draft *draft, const Part *leader, bool largest,
+                                   const Node *key)
+{
+    const char *text = key != NULL ? spell(draft, key, NULL) : NULL;
+    const char *word = largest ? "largest" : "smallest";
+    return text == NULL || g_str_equal(text, spell_name(draft, leader))
+               ? draft_text(draft, "the %s offer", word)
+               : draft_text(draft, "the offer with the %s %s", word, text);
+}
+
+const char *part_outcome(const Draft *draft, const Part *leader)
+{
+    FOR_EACH (const Clause, clause, leader->clauses)
+        if (leader->rule == RULE_EXTREME && clause->kind == CLAUSE_EXTREME)
+            return extreme_outcome(draft, leader, clause->largest, clause->key);
+    switch (leader->rule) {
+    case RULE_MERGE:
+        return draft_text(draft, "the %s of the copies", family_name(leader->family));
+    case RULE_BEST:
+        return extreme_outcome(draft, leader, leader->family == FAMILY_MAX, leader->key);
+    case RULE_EQUAL:
+        return "the value that all writers agree on";
+    case RULE_FIRST_PASSING:
+        return "the first offer that meets the requirement";
+    case RULE_SEARCH:
+        return "the first offer that every thread accepts";
+    case RULE_KEEP:
+        return KEPT[leader->keep];
+    default:
+        return "nothing";
+    }
+}
+
+static GPtrArray *names_of(const Draft *draft)
+{
+    GPtrArray *names = g_ptr_array_new();
+    FOR_EACH (const Copy, copy, draft->copies)
+        if (!g_ptr_array_find(names, copy->path->access->variable->name, NULL))
+            g_ptr_array_add(names, (void *)copy->path->access->variable->name);
+    return names;
+}
+
+static const char *list(const Draft *draft, const GPtrArray *words)
+{
+    const char *text = NULL;
+    for (unsigned i = 0; i < words->len; i++)
+        text = spell_join(draft, text, i + 1 < words->len ? ", " : " and ", words->pdata[i]);
+    return text;
+}
+
+const char *draft_names(const Draft *draft)
+{
+    g_autoptr(GPtrArray) names = names_of(draft);
+    return list(draft, names);
+}
+
+/* The leader that says most about the race's variable. */
+static const Part *main_part(const Draft *draft)
+{
+    const Part *found = NULL;
+    FOR_EACH (const Part, part, draft->parts)
+        if (part_variable(part) == draft->request->race->variable &&
+            (found == NULL ||
+             (found->rule != RULE_UNDECIDED &&
+              (part->leader->rule > found->rule || part->leader->rule == RULE_UNDECIDED))))
+            found = part->leader;
+    return found != NULL ? found : draft->parts->pdata[0];
+}
+
+Candidate *draft_describe(const Draft *draft, GPtrArray *candidates)
+{
+    const Part *part = main_part(draft);
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new();
+    FOR_EACH (const Part, each, draft->parts)
+        if (each->leader == each && each->rule != RULE_NONE &&
+            !g_ptr_array_find_with_equal_func(outcomes, part_outcome(draft, each), g_str_equal,
+                                              NULL))
+            g_ptr_array_add(outcomes, (void *)part_outcome(draft, each));
+    const bool drops = draft->reading.by_hand && outcomes->len > 0;
+    Candidate *candidate = candidate_propose(
+        candidates, STRATEGY_CACHE, "cache %s; %s %s back%s", draft_names(draft),
+        outcomes->len > 0 ? list(draft, outcomes) : "nothing", outcomes->len > 1 ? "go" : "goes",
+        drops ? ", and the other threads' changes are dropped" : "");
+    candidate->reason = g_strdup(RULES[part->rule].reason);
+    candidate->cost =
+        g_strdup(part->copy->grouped && part->rule != RULE_NONE && part->rule != RULE_SEARCH
+                     ? "warp shuffles, and barriers while the warps take turns"
+                 : part_is_array(part) && part->rule != RULE_NONE
+                     ? "a copy of the array in each thread, and two barriers for each element"
+                     : RULES[part->rule].cost);
+    candidate->region = region_span(&draft->region);
+    g_autoptr(GPtrArray) names = names_of(draft);
+    g_ptr_array_remove(names, (void *)draft->request->race->variable->name);
+    g_ptr_array_extend(candidate->companions, names, NULL, NULL);
+    return candidate;
+}
+
+/* The value that every thread offers, as an assert could name it; or NULL. */
+static const char *offered_value(const Draft *draft, const Part *part)
+{
+    const Path *write = part->writes->pdata[0];
+    const Node *value = node_child(write->access->operation, 1);
+    if (part->writes->len > 1 || !shape_is_store(write->access) || part->copy->lvalue == NULL ||
+        !part_is_always_written(draft, part) || node_has_effects(value) ||
+        value->type->name != part_type(part)->name)
+        return NULL;
+    return spell_operand(draft, value, NULL);
+}
+
+void draft_suggest(const Draft *draft, Candidate *candidate)
+{
+    const Part *part = main_part(draft);
+    const Type *type = part_type(part);
+    const bool is_number =
+        type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+    const char *value = is_number ? offered_value(draft, part) : NULL;
+    if (value != NULL) {
+        const char *shared = spell_shared(draft, part);
+        candidate_suggest(candidate, draft_text(draft, "%s >= %s", shared, value), KEEP_UNSET,
+                          "the largest");
+        candidate_suggest(candidate, draft_text(draft, "%s <= %s", shared, value), KEEP_UNSET,
+                          "the smallest");
+    } else if (is_number) {
+        candidate_suggest(candidate, NULL, KEEP_MAX, "the largest");
+        candidate_suggest(candidate, NULL, KEEP_MIN, "the smallest");
+    }
+    candidate_suggest(candidate, NULL, KEEP_FIRST, "the first thread's");
+    candidate_suggest(candidate, NULL, KEEP_LAST, "the last thread's");
+    if (is_number)
+        candidate_suggest(candidate, NULL, KEEP_SUM, "the sum");
+    candidate_suggest(candidate, NULL, KEEP_OWN, KEPT[KEEP_OWN]);
+}
