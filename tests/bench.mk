@@ -17,6 +17,14 @@ bench-tool: all | $(BUILD)/packages/test
 bench-scale: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.scale
 
+# Needs a GPU. The repairs are timed as `unrace fix` leaves them.
+.PHONY: bench-gpu
+bench-gpu: all
+	@mkdir -p $(BUILD)/bench
+	$(BUILD)/unrace fix --device cpu tests/bench/jobs.cu -o $(BUILD)/bench/repaired.cu >/dev/null
+	nvcc -std=c++17 -arch=native -DNDEBUG -I$(BUILD)/bench -o $(BUILD)/bench/repairs tests/bench/repairs.cu
+	$(BUILD)/bench/repairs
+
 # One at a time, so that none disturbs another.
 BENCHMARKS += bench-tool bench-scale
 bench:

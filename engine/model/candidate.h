@@ -36,7 +36,8 @@ typedef struct {
     GArray *suggestions;   /* Suggestion */
     /* A variant of `patch` that reports the offers and who rejects them, as notes; or NULL. */
     Patch *survey;
-    bool needs_survey; /* its asserts may be mere sanity checks, unless some offer fails them */
+    bool needs_survey;    /* its asserts may be mere sanity checks, unless some offer fails them */
+    bool surveys_failure; /* its survey has nothing to say unless an assert fails */
 } Candidate;
 
 /* Appends a proposed candidate with an empty patch to `candidates`, which owns it. */

@@ -258,8 +258,10 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         return;
     if (candidate == NULL)
         refuse(request, draft->refusal, seeds, candidates);
-    else if (picked != NULL && candidate->survey == NULL)
+    if (candidate != NULL && picked != NULL && candidate->survey == NULL) {
         candidate->survey = survey_of(picked, true);
+        candidate->surveys_failure = true;
+    }
 }
 
 void cache_propose(const RepairRequest *request, GPtrArray *candidates)

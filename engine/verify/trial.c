@@ -50,10 +50,18 @@ static void *survey_all(void *data)
     return NULL;
 }
 
-static bool has_survey(const GPtrArray *steps)
+static bool has_survey(const GPtrArray *steps, bool of_failure)
 {
     FOR_EACH (const Step, step, steps)
-        if (step->candidate->survey != NULL)
+        if (step->candidate->survey != NULL && step->candidate->surveys_failure == of_failure)
+            return true;
+    return false;
+}
+
+static bool fails_assert(const Examination *version)
+{
+    FOR_EACH (const Fault, fault, version->faults)
+        if (fault->kind == FAULT_ASSERT)
             return true;
     return false;
 }
@@ -63,9 +71,12 @@ Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *un
 {
     g_autoptr(Sources) sources = apply(steps, false);
     Surveying surveying = {examiner, steps, unjustified, job};
-    GThread *thread = has_survey(steps) ? g_thread_new("survey", survey_all, &surveying) : NULL;
+    GThread *thread =
+        has_survey(steps, false) ? g_thread_new("survey", survey_all, &surveying) : NULL;
     Examination *after = examine_version(examiner, sources, DEPTH_VERIFY, job, error);
     if (thread != NULL)
         g_thread_join(thread);
+    else if (after != NULL && has_survey(steps, true) && fails_assert(after))
+        survey_all(&surveying);
     return after;
 }

@@ -22,7 +22,7 @@ class Demo:
 REPAIRED = [
     Demo("hottest_sensor", r"assert\(hottest >= reading\)", ("--assert", "hottest >= reading")),
     Demo("frame_energy", "energy_cache"),
-    Demo("cheapest_fare", "best_cache"),
+    Demo("cheapest_fare", "best_fare_cache"),
     Demo("free_berth", "berth_cache"),
     Demo("meeting_hour", "hour_cache"),
     Demo("unsorted_rows", "unsorted"),

@@ -89,7 +89,7 @@ static bool may_overlap(const Access *a, const Access *b)
 {
     g_autoptr(Path) first = path_of(a);
     g_autoptr(Path) second = path_of(b);
-    return !variable_is_memory(a->variable) ||
+    return !variable_is_memory(a->variable) || !path_is_uniform(first, first->steps->len) ||
            path_overlap(first, second, G_MAXUINT) != OVERLAP_NONE;
 }
 

@@ -14,23 +14,25 @@ static const Node *statement_of(const Draft *draft, const Path *path)
 
 /* First values */
 
-/* The value that no minimum or maximum of this type can lose to; NULL if there is no literal. */
-static const char *bound_of(const Draft *draft, const Type *type, bool upper)
+/* The value that no minimum or maximum of this type can lose to; NULL if it has no name. */
+static const char *bound_of(const Draft *draft, Rewrite *rewrite, const Type *type, bool upper)
 {
-    const unsigned bits = type->size * 8;
-    const char *suffix = bits == 64 ? "LL" : "";
-    const guint64 ones = bits == 0 ? 0 : G_MAXUINT64 >> (64 - bits);
-    if (draft->region.frame->is_generic || bits == 0 || type->kind == TYPE_HALF)
+    static const char *const STEMS[] = {[1] = "CHAR", [2] = "SHRT", [4] = "INT", [8] = "LLONG"};
+    if (draft->region.frame->is_generic || type->size == 0 || type->size > 8 ||
+        type->kind == TYPE_HALF)
         return NULL;
     if (type->kind == TYPE_FLOAT)
         return upper ? "INFINITY" : "-INFINITY";
-    if (type->kind != TYPE_SIGNED)
-        return !upper ? "0" : draft_text(draft, "0x%" G_GINT64_MODIFIER "xU%s", ones, suffix);
-    return draft_text(draft, "%s0x%" G_GINT64_MODIFIER "x%s%s", upper ? "" : "-", ones >> 1, suffix,
-                      upper ? "" : " - 1");
+    if (type->kind == TYPE_BOOL)
+        return upper ? "true" : "false";
+    if (type->kind == TYPE_UNSIGNED && !upper)
+        return "0";
+    rewrite_include(rewrite, draft->region.last, "climits");
+    const char *sign = type->kind == TYPE_UNSIGNED ? "U" : type->size == 1 ? "S" : "";
+    return draft_text(draft, "%s%s_%s", sign, STEMS[type->size], upper ? "MAX" : "MIN");
 }
 
-static void choose_start(const Draft *draft, Part *part)
+static void choose_start(const Draft *draft, Rewrite *rewrite, Part *part)
 {
     const Copy *copy = part->copy;
     part->needs_entry |= part->leader->rule == RULE_BEST;
@@ -41,7 +43,7 @@ static void choose_start(const Draft *draft, Part *part)
                         : part->family == FAMILY_AND   ? "~0"
                                                        : "0";
     else if (copy->across_blocks || !copy_always_exists(draft, copy) || copy->grouped)
-        part->neutral = bound_of(draft, part_type(part), part->family == FAMILY_MIN);
+        part->neutral = bound_of(draft, rewrite, part_type(part), part->family == FAMILY_MIN);
     if (part->family == FAMILY_AND && part_type(part)->kind == TYPE_BOOL)
         part->neutral = "true";
     part->needs_entry = part->neutral == NULL;
@@ -187,7 +189,7 @@ static void name_locals(Draft *draft, Rewrite *rewrite, Copy *copy)
     copy->name = rewrite_name(rewrite, copy->base, "cache");
     copy->anchor = NULL;
     FOR_EACH (Part, part, copy->parts) {
-        choose_start(draft, part);
+        choose_start(draft, rewrite, part);
         part->flag =
             needs_flag(draft, part)
                 ? rewrite_name(rewrite, base_name(draft, part->path, part->depth), "written")

@@ -1,35 +1,35 @@
 #pragma once
 
+#include "grade.cuh"
 #include "vote.cuh"
-#include "warp_elect.cuh"
 
 namespace unrace
 {
-template <int Site, bool Largest, class Key> __device__ bool elect(bool offers, Key key)
+template <int Site, class T> __device__ bool elect(bool offers, T grade)
 {
-    struct Entry {
-        Key key;
-        bool offers;
-    } best;
+    struct __align__(8) Entry
+    {
+        T grade;
+        int offers;
+    };
     unsigned lanes = __ballot_sync(~0u, true);
-    bool wins = warp_elect<Largest>(lanes, offers, key, best.key);
-    best.offers = __any_sync(lanes, offers);
-    bool beaten = any_warp<Site>(lanes, best, [=](Entry other, bool earlier) {
-        return other.offers && (earlier ? !beats<Largest>(best.key, other.key)
-                                        : beats<Largest>(other.key, best.key));
+    T best = warp_max(lanes, offers ? grade : 0);
+    unsigned holders = __ballot_sync(~0u, offers && grade == best);
+    bool beaten = any_warp<Site>(lanes, Entry{best, holders != 0}, [=](Entry other, bool earlier) {
+        return other.offers & (earlier ? other.grade >= best : other.grade > best);
     });
-    return wins && !beaten;
+    return leads(holders) && !beaten;
 }
 
 // True in the lowest thread that offers the largest key.
 template <int Site = 0, class Key> __device__ bool largest(bool offers, Key key)
 {
-    return elect<Site, true>(offers, key);
+    return elect<Site>(offers, grade(key, true));
 }
 
 // True in the lowest thread that offers the smallest key.
 template <int Site = 0, class Key> __device__ bool smallest(bool offers, Key key)
 {
-    return elect<Site, false>(offers, key);
+    return elect<Site>(offers, grade(key, false));
 }
 } // namespace unrace

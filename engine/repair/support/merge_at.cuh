@@ -8,11 +8,10 @@ namespace unrace
 template <class Element, class T, class Combine>
 __device__ void merge_at(Element *element, bool changed, T value, Combine combine)
 {
-    unsigned lanes = __ballot_sync(~0u, true);
     bool commits = false;
-    for (unsigned rest = __ballot_sync(lanes, changed); rest;) {
-        bool peer = __shfl_sync(lanes, (size_t)element, __ffs(rest) - 1) == (size_t)element;
-        unsigned peers = __ballot_sync(lanes, changed && peer);
+    for (unsigned rest = __ballot_sync(~0u, changed); rest;) {
+        bool peer = __shfl_sync(~0u, (size_t)element, __ffs(rest) - 1) == (size_t)element;
+        unsigned peers = __ballot_sync(~0u, changed && peer);
         if (changed && peer) {
             value = warp_fold(peers, value, combine);
             commits = leads(peers);

@@ -5,12 +5,12 @@
 
 namespace unrace
 {
-template <class T> __device__ T shuffle(unsigned lanes, T value, int lane)
+template <class T> __device__ T shuffle(T value, int lane)
 {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     memcpy(words, &value, sizeof(T));
     for (unsigned &word : words)
-        word = __shfl_sync(lanes, word, lane);
+        word = __shfl_sync(~0u, word, lane);
     memcpy(&value, words, sizeof(T));
     return value;
 }
@@ -26,9 +26,8 @@ template <class T> __device__ bool same_bytes(const T &a, const T &b)
 // Whether this thread has an offer that its whole warp accepts.
 template <class T, class Test> __device__ bool warp_accepts(bool offers, T offer, Test accepts)
 {
-    unsigned lanes = __ballot_sync(~0u, true);
-    for (unsigned rest = __ballot_sync(lanes, offers); rest; rest &= rest - 1)
-        if (!__all_sync(lanes, accepts(shuffle(lanes, offer, __ffs(rest) - 1))) && leads(rest))
+    for (unsigned rest = __ballot_sync(~0u, offers); rest; rest &= rest - 1)
+        if (!__all_sync(~0u, accepts(shuffle(offer, __ffs(rest) - 1))) && leads(rest))
             offers = false;
     return offers;
 }

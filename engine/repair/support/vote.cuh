@@ -16,6 +16,6 @@ __device__ bool any_warp(unsigned lanes, Entry entry, Test test)
 #pragma unroll 1
     for (unsigned i = __popc(lanes & ~(~0u << rank() % 32)); i < 32; i += __popc(lanes))
         found |= (warps >> i & 1) && test(slots[i], i < rank() / 32);
-    return __any_sync(lanes, found);
+    return __any_sync(~0u, found);
 }
 } // namespace unrace

@@ -1,0 +1,98 @@
+"""The cache repair at work: its helpers, unusual spellings, and the rules about requirements."""
+
+from pathlib import Path
+
+from tests.e2e.harness import ASKS, RACES, ROOT, SUCCESS, TROUBLE, UnraceTest, Word, needs_gpu
+
+PROGRAMS = ROOT / "tests" / "programs"
+
+# Thread t of the one block has the value (t * 7 + 3) % 40: 3, 10, 17, and so on.
+PROGRAM = """\
+#include <cassert>
+#include <cstdio>
+
+__global__ void choose(int *out)
+{
+    __shared__ int kept;
+    int mine = (threadIdx.x * 7 + 3) %% 40;
+    if (threadIdx.x == 0)
+        kept = 100;
+    __syncthreads();
+    %s
+    __syncthreads();
+    %s
+    if (threadIdx.x == 0)
+        *out = kept;
+}
+
+int main()
+{
+    int *out;
+    cudaMallocManaged(&out, sizeof(int));
+    choose<<<1, 40>>>(out);
+    if (cudaDeviceSynchronize() != cudaSuccess)
+        return 1;
+    printf("%%d\\n", *out);
+}
+"""
+
+
+class Helpers(UnraceTest):
+    def test_they_agree_with_serial_loops_and_do_not_race(self) -> None:
+        words: list[Word] = ["--device", "cpu", "-I", ROOT, PROGRAMS / "write_back.cu"]
+        self.assertIn("PASS", self.unrace("run", *words).stdout)
+        self.unrace("check", *words)
+
+    @needs_gpu
+    def test_they_do_on_a_gpu(self) -> None:
+        for flag in "-G", "-lineinfo":
+            self.command("nvcc", "-arch=native", flag, "-I", ROOT, PROGRAMS / "write_back.cu")
+            for tool in "racecheck", "synccheck":
+                self.command("compute-sanitizer", "--tool", tool, "--error-exitcode=9", "./a.out")
+
+
+class Idioms(UnraceTest):
+    def test_each_is_repaired(self) -> None:
+        program, repaired = self.copy(PROGRAMS / "cache_idioms.cu"), self.scratch / "repaired.cu"
+        self.unrace("fix", "--device", "cpu", "--strategy", "cache", program, "-o", repaired)
+        self.assert_race_free_and_passing(repaired, "-DNDEBUG")
+
+
+class Requirements(UnraceTest):
+    def fix(self, store: str, check: str, *words: Word, status: int = SUCCESS) -> str:
+        """Returns the story."""
+        program = self.write("choose.cu", PROGRAM % (store, check))
+        options: list[Word] = ["--device", "cpu", "--strategy", "cache", "-o", "repaired.cu"]
+        return self.unrace("fix", program, *options, *words, status=status).stderr
+
+    def result(self) -> int:
+        return int(self.unrace("run", "--device", "cpu", Path("repaired.cu")).stdout)
+
+    def test_an_assert_that_every_offer_passes_is_only_a_sanity_check(self) -> None:
+        story = self.fix("kept = mine;", "assert(kept >= 0);", status=ASKS)
+        self.assertIn("sanity", story)
+        self.assertIn("kept >= mine", story)
+
+    def test_a_typed_one_is_taken_at_its_word(self) -> None:
+        self.fix("kept = mine;", "", "--assert", "kept >= 0")
+        self.assertEqual(self.result(), 3)
+
+    def test_the_variable_keeps_its_value_if_no_thread_writes(self) -> None:
+        self.fix("if (mine > LIMIT) kept = mine;", "", "--keep", "kept=min", "-DLIMIT=20")
+        self.assertEqual(self.unrace("run", "-DLIMIT=20", "repaired.cu").stdout, "21\n")
+        self.assertEqual(self.unrace("run", "-DLIMIT=50", "repaired.cu").stdout, "100\n")
+
+    def test_when_no_offer_passes_the_block_and_some_offers_are_named(self) -> None:
+        story = " ".join(self.fix("kept = mine;", "assert(kept > 50);", status=RACES).split())
+        self.assertIn("In block 0 no offer", story)
+        self.assertIn("3 from thread 0, 10 from thread 1", story)
+
+    def test_a_merge_that_fails_its_assert_suggests_picking_the_variable(self) -> None:
+        store, check = "kept += mine;", "assert(kept == 117);"
+        self.assertIn("--cache kept", " ".join(self.fix(store, check, status=RACES).split()))
+        self.assertIn("dropped", self.fix(store, check, "--cache", "kept"))
+        self.assertEqual(self.result(), 117)
+
+    def test_one_with_side_effects_is_rejected(self) -> None:
+        story = self.fix("kept = mine;", "", "--assert", "kept >= mine++", status=TROUBLE)
+        self.assertIn("side effects", story)

@@ -1,0 +1,359 @@
+/* What the cache strategy writes for each row of the write-back table, and what it refuses. The
+ * race is on x, and on `at` where a kernel has it: any two accesses between the same barriers
+ * collide. tests/e2e/test_write_back.py runs repairs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/diagnose/classify.h"
+#include "engine/model/each.h"
+#include "engine/repair/cache/survey.h"
+#include "engine/repair/strategy.h"
+#include "engine/source/flow.h"
+#include "tests/unit/support/kernels.h"
+
+static const char PROGRAM[] = "#include <cassert>\n"
+                              "struct Pair { float key; int at; };\n"
+                              "%s\n"
+                              "__global__ void k(int *in, int *out, int n)\n"
+                              "{\n"
+                              "int t = threadIdx.x, v = in[blockIdx.x * blockDim.x + t];\n"
+                              "%s\n"
+                              "}\n";
+
+#define X "__shared__ int x;\n"
+#define SYNC "\n__syncthreads();\n"
+#define USE SYNC "out[t] = x;"
+
+typedef struct {
+    const char *code;
+    const char *answer; /* pieces of the repaired code or of the reason, in order, between '|' */
+    const char *above;  /* what stands above the kernel */
+    Choice choice;
+} Example;
+
+static void add_collisions(Race *race, const Hazard *hazard)
+{
+    const bool is_global = race->variable->storage != STORAGE_SHARED;
+    race->finding->reach = is_global ? REACH_GRID : REACH_BLOCK;
+    FOR_EACH (const Access, second, race->variable->accesses)
+        FOR_EACH (const Access, first, race->variable->accesses) {
+            const Collision collision = {first, second, hazard, race->finding->reach, false};
+            if (first->node->id <= second->node->id &&
+                (first->kind != ACCESS_READ || second->kind != ACCESS_READ) &&
+                (is_global || flow_concurrent(first->node, second->node)))
+                g_array_append_val(race->collisions, collision);
+        }
+    FOR_EACH (const Access, access, race->variable->accesses)
+        FOR_EACH_VALUE (const Collision, collision, race->collisions)
+            if ((collision->first == access || collision->second == access) &&
+                !g_ptr_array_find(race->accesses, access, NULL))
+                g_ptr_array_add(race->accesses, (void *)access);
+}
+
+static GPtrArray *races_of(const Kernel *kernel)
+{
+    static const Hazard hazard;
+    GPtrArray *races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    FOR_EACH (const Variable, variable, kernel->variables) {
+        const bool is_x = g_str_equal(variable->name, "x");
+        if (!variable_is_memory(variable) || (!is_x && !g_str_equal(variable->name, "at")))
+            continue;
+        Race *race = race_new();
+        race->kernel = kernel;
+        race->variable = variable;
+        race->finding->kernel = kernel->name;
+        race->finding->variable = variable->name;
+        add_collisions(race, &hazard);
+        g_ptr_array_insert(races, is_x ? 0 : -1, race);
+    }
+    classify_races(races);
+    return races;
+}
+
+static GPtrArray *candidates_for(const Program *program, Choice choice)
+{
+    g_autoptr(GPtrArray) races = races_of(kernels_find(program, "k"));
+    g_autoptr(GPtrArray) no_requirements = g_ptr_array_new();
+    GPtrArray *candidates = candidates_new();
+    choice.requirements = no_requirements;
+    cache_propose(&(RepairRequest){races->pdata[0], races, &choice, .forced = choice.forced},
+                  candidates);
+    return candidates;
+}
+
+static Program *program_of(const Example *example)
+{
+    g_autofree char *text =
+        g_strdup_printf(PROGRAM, example->above != NULL ? example->above : "", example->code);
+    return kernels_parse(text);
+}
+
+/* The patched program, which must parse, without the helpers. */
+static char *patched(const Patch *patch, const Program *program)
+{
+    g_autoptr(Sources) repaired = patch_apply(patch, program->sources);
+    const char *text = sources_file(repaired, 0)->text;
+    program_unref(kernels_parse(text));
+    return g_strdup(strstr(text, "struct Pair"));
+}
+
+static char *answer_to(const Example *example)
+{
+    g_autoptr(Program) program = program_of(example);
+    g_autoptr(GPtrArray) candidates = candidates_for(program, example->choice);
+    FOR_EACH (const Candidate, candidate, candidates) {
+        if (candidate->survey != NULL)
+            g_free(patched(candidate->survey, program));
+        if (candidate->guess)
+            continue;
+        if (candidate->patch != NULL)
+            return patched(candidate->patch, program);
+        return g_strconcat(
+            candidate->state == CANDIDATE_ASKS ? "asks: " : "refused: ", candidate->reason, NULL);
+    }
+    return g_strdup("nothing");
+}
+
+static void check(const Example *examples)
+{
+    unsigned wrong = 0;
+    for (; examples->code != NULL; examples++) {
+        g_autofree char *answer = answer_to(examples);
+        g_auto(GStrv) pieces = g_strsplit(examples->answer, "|", -1);
+        const char *rest = answer;
+        for (char **piece = pieces; *piece != NULL && rest != NULL; piece++)
+            if ((rest = strstr(rest, *piece)) == NULL)
+                print_error("%s\n  lacks: %s\n", examples->code, *piece);
+        wrong += rest == NULL;
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x += v;\nif (v)\n    x--;" USE,
+         .answer = "int x_cache = 0;|x_cache--|merge|x += x_cache;"},
+        {X "x *= v;" USE, .answer = "x_cache = 1;|a * b|x *= x_cache;"},
+        {X "x &= v;" USE, .answer = "x_cache = ~0;|a & b|x &= x_cache;"},
+        {X "if (v < x)\n    x = v;" USE, .answer = "x_cache = x;|if (v < x_cache)|x = x_cache;"},
+        {X "x += v;" SYNC "assert(x >= v);", .answer = "x += x_cache;"},
+        {X "__shared__ float at;\nx += v;\nat = fmaxf(at, v);" USE,
+         .answer = "x and at|x += x_cache;|fmax(a, b)"},
+        {"__shared__ int x[8];\nif (v)\n    x[t / 32] = max(x[t / 32], v);" SYNC
+         "out[t] = x[t / 32];",
+         .answer = "x_cache = INT_MIN;|merge_at(&x[t / 32]"},
+        {"__shared__ int x[4];\nfor (int i = t; i < n; i += 64)\n    x[in[i] % 4]++;" SYNC
+         "out[t] = x[1];",
+         .answer = "int x_cache[4] = {};|for (int i = 0; i < 4; i++)|x[i] += "
+                   "x_cache[i];|__syncthreads();"},
+        {"__shared__ int x[99];\nif (t < n) {\n    int bin = in[t];\n    x[bin]++;\n}" SYNC
+         "out[t] = x[1];",
+         .answer = "x_home = &x[bin];|merge_at(x_home"},
+        {0},
+    });
+}
+
+static void a_global_is_committed_once_for_each_block(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"x += v;", "atomicAdd(&x, x_cache);\n}", .above = "__device__ float x;"},
+        {"x = fmin(x, v + 0.5);", "x_cache = INFINITY;|atomic_update(&x",
+         .above = "__device__ double x;"},
+        {"x += v;" USE, "refused", .above = "__device__ int x;"},
+        {"x = v;" SYNC "assert(x >= v);", "refused|second kernel", .above = "__device__ int x;"},
+        {0},
+    });
+}
+
+static void companions_come_from_the_winner(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"__shared__ int x, at;\nif (v < x) {\n    x = v;\n    at = t;\n}" USE,
+         .answer = "smallest(true, x_cache)|x = x_cache;|at = at_cache;"},
+        {"__shared__ int x, at;\nif (v < x || (v == x && n - t < at)) {\n    x = v;\n    at = n - "
+         "t;\n}" USE,
+         .answer = "x = x_cache;|smallest<1>(x_cache == x, at_cache)|at = at_cache;"},
+        {"__shared__ Pair x;\nif (v > x.key) {\n    x.key = v;\n    x.at = t;\n}" SYNC
+         "out[t] = x.at;",
+         .answer = "largest(true, x_key_cache)|x.at = x_at_cache;"},
+        {"__shared__ Pair x;\nfloat f = v;\nif (f > x.key)\n    x = Pair{f, t};" SYNC
+         "out[t] = x.at;",
+         .answer = "largest(x_written, x_written ? x_cache.key : 0)|x = x_cache;"},
+        {X "if (in[t] < in[x])\n    x = t;" USE,
+         .answer = "smallest(x_written, x_written ? in[x_cache] : 0)"},
+        {"__shared__ int x, at;\nx = v;\nat = t;" SYNC "assert(x >= v);\nout[t] = at;",
+         .answer = "largest(true, x_cache)|at = at_cache;"},
+        {0},
+    });
+}
+
+static void a_requirement_chooses_among_offers(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x = v;" SYNC "assert(x >= v);", .answer = "int x_cache = v;|largest(true, x_cache)"},
+        {X "x = v;\nassert(!(v < x));\nout[t] = x;",
+         .answer = "smallest(|__syncthreads();\nassert"},
+        {X "x = t;" SYNC "assert(in[x] >= in[t]);", .answer = "largest(true, in[x_cache])"},
+        {X "if (v)\n    x = t;" SYNC "assert(in[x] >= n);",
+         .answer = "x_written = true;|first(x_written, x_written && in[x_cache] >= n)"},
+        {X "x = v;" SYNC "if (t == 0)\n    assert(x > n);", .answer = "first(true, x_cache > n)"},
+        {X "x = v;" SYNC "assert(v % x == 0);",
+         .answer = "[&](int x) { return v % x == 0; }|accepted("},
+        {X "x = v;" SYNC "assert(x % 2 == 0);\nassert(x >= v - 9);",
+         .answer = "largest(unrace::passing(true, x_cache % 2 == 0), x_cache)"},
+        {"__shared__ int x, at;\nx = v;\nat = t;" SYNC "assert(x + at != v);",
+         .answer = "offer.x + offer.at != v|Offer{x_cache, at_cache}"},
+        {"__shared__ int x[8];\nx[t / 9] = v;" SYNC "assert(x[t / 9] <= v);",
+         .answer = "smallest_at(&x[t / 9]"},
+        {"__shared__ int x[8];\nx[t / 9] = v;" SYNC "assert(v % x[t / 9] == 0);",
+         .answer = "accepted_at(&x[t / 9]"},
+        {X "if (v)\n    x = 1;" USE, .answer = "first(x_written)"},
+        {0},
+    });
+}
+
+static void a_policy_answers_where_the_code_does_not(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x = v;" USE, .answer = "asks"},
+        {X "x = v;" USE, "largest(true, unrace::rank())", .choice.keep = KEEP_LAST},
+        {X "x = v;\nout[t] = x;", "smallest(|__syncthreads();\nout[t] = x;",
+         .choice.keep = KEEP_MIN},
+        {X "if (v)\n    x = v;" USE, "__syncthreads_or(x_written) && unrace::merge|x = x_cache;",
+         .choice.keep = KEEP_SUM},
+        {X "x = v;" USE, "\nint x;\nx = v;", .choice.keep = KEEP_OWN},
+        {X "if (v)\n    x = v;" USE, "x_cache = x;|out[t] = x_cache;", .choice.keep = KEEP_OWN},
+        {X "x += v;" USE, "x_cache = x;|largest(", .choice.keep = KEEP_MAX},
+        {X "x = x * 2 + v;" SYNC "assert(x >= v);", "x_cache = x;|largest(", .choice.picked = true},
+        {0},
+    });
+}
+
+static void scratch_becomes_private(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x = v;\nx *= x;\nout[t] = x;", .answer = "\nint x;\nx = v;"},
+        {"__shared__ int y, x[2], z;\nx[0] = v;\nx[1] = t;\nout[t] = x[v % 2];",
+         .answer = "int y, z;|\nint x[2];"},
+        {"fill(v);\nout[t] = last();",
+         "fill(int v, int *x);|fill(int v, int *x) {|last(int *x)|int x[3];|fill(v, x);|last(x)",
+         .above = "__device__ int x[3];\n__device__ void fill(int v);\n"
+                  "__device__ void fill(int v) { for (int i = 0; i < 3; i++) x[i] = v + i; }\n"
+                  "__device__ int last(void) { return x[2]; }"},
+        {"out[t] = square(v);", "square(int v) {|int x;",
+         .above =
+             "__shared__ int x;\n__device__ int square(int v) {\n    x = v;\n    return x * x;\n}"},
+        {"__shared__ int x[8];\nx[t / 32] = v;\nout[t] = x[t / 32] + 1;",
+         .answer = "int x_cache = v;|x_cache + 1"},
+        {0},
+    });
+}
+
+static void it_reaches_through_pointers_functions_and_macros(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "int *p = &x;\n*p += v;" USE, .answer = "x_cache += v;|*p += x_cache;"},
+        {X "add(&x, v);" USE, "add(&x_cache, v);",
+         .above = "template <class T> __device__ void add(T *p, T v) { *p += v; }"},
+        {"add(v);" USE, "add(int v, int &x)|add(v, x_cache);",
+         .above = X "__device__ void add(int v) { x += v; }"},
+        {X "auto add = [&](int d) { x += d; };\nadd(v);" USE,
+         .answer = "(int d, int &x)|add(v, x_cache);"},
+        {X "offer(x, v);" SYNC "assert(x >= v);",
+         "bool &x_written)|x_written = true;|offer(x_cache, v, x_written);",
+         .above = "__device__ void offer(int &to, int v) {\n    if (v > 0)\n        to = v;\n}"},
+        {X "RAISE(x, v);" USE, "RAISE(x_cache, v);",
+         .above = "#define RAISE(a, b) if ((b) > (a)) (a) = (b)"},
+        {X "ADD(v);" USE, "auto &x = x_cache;|ADD(v);", .above = "#define ADD(d) x += (d)"},
+        {"__shared__ Stats x;\nx.add(v);" SYNC "out[t] = x.sum;",
+         "x_cache.top = x.top;|x_cache.add(v);|x.sum += x_cache.sum;",
+         .above = "struct Stats {\n    int sum, top;\n    __device__ void add(int v) { sum += v; "
+                  "top = max(top, v); }\n};"},
+        {"extern __shared__ int x[];\nint *total = x + n;\n*total += v;" SYNC "out[t] = *total;",
+         .answer = "*total += x_cache;"},
+        {0},
+    });
+}
+
+static void every_thread_that_wrote_reaches_the_write_back(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x += v;\nif (v > n)\n    return;\nint w = v * v;\nx += w;" USE,
+         .answer = "returned = true;|goto write_back;|write_back:|merge|if (returned)"},
+        {X "x += v;\nif (v > n)\n    return;" USE, .answer = "x += x_cache;|if (v > n)"},
+        {X "if (t < n) {\n    x = v;\n    assert(x >= v);\n}",
+         .answer = "if (!(t < n))|return;|largest("},
+        {X "for (int i = t; i < n; i += 64) {\n    x = in[i];\n    assert(x >= v);\n}",
+         .answer = "refused|not all threads"},
+        {0},
+    });
+}
+
+static void other_code_is_refused(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x += v;\nx *= 2;" USE, .answer = "refused|mix operators"},
+        {X "if (x >= v)\n    x -= v;" USE, .answer = "refused|depends on the changes"},
+        {X "if (v < x) {\n    x = v;\n    printf(\"better\");\n}" USE, "refused",
+         .above = "#include <cstdio>"},
+        {X "out[x++] = v;", .answer = "refused|other threads are meant to change"},
+        {X "x += v;\nout[t] = x;", .answer = "refused|meant to see"},
+        {X "x = v;" SYNC "assert(x >= v++);", .answer = "refused|side effects"},
+        {X "x = v;" SYNC "int w = in[x];\nassert(x >= w);", .answer = "refused|computed after"},
+        {"__shared__ int x[9];\nx[t / 9] = v;" SYNC "assert(x[t / 9] <= x[t / 9 + 1]);",
+         .answer = "refused|also reads x"},
+        {"__shared__ int x[64];\nx[t] = v;\nout[t] = x[t + 1];", "\nint x[64];",
+         .choice.forced = true},
+        {0},
+    });
+}
+
+static void a_question_comes_with_guesses_and_suggestions(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program = program_of(&(Example){.code = X "x = v;" USE});
+    g_autoptr(GPtrArray) candidates = candidates_for(program, (Choice){0});
+    assert_int_equal(candidates->len, 7);
+    const Candidate *own = candidates->pdata[0], *question = candidates->pdata[6];
+    assert_true(own->guess);
+    assert_string_equal(own->summary, "give each thread its own x");
+    assert_int_equal(question->state, CANDIDATE_ASKS);
+    assert_string_equal(g_array_index(question->suggestions, Suggestion, 0).requirement, "x >= v");
+}
+
+static void a_survey_is_read_for_one_kernel(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+    g_ptr_array_add(notes, "a::x won 3 0 0 7 2.5");
+    g_ptr_array_add(notes, "b::x unmet 1 2 0 11 40");
+    g_ptr_array_add(notes, "b::x unmet 1 2 0 2 -8");
+    g_ptr_array_add(notes, "b::x cut short");
+    g_autoptr(Survey) a = survey_read(notes, "a", "x");
+    assert_true(a->ran && !a->rejected && !a->unmet);
+    assert_non_null(strstr(a->sentence, "block 3 the offer that went back was 2.5 from thread 7"));
+    g_autoptr(Survey) b = survey_read(notes, "b", "x");
+    assert_true(b->rejected && b->unmet);
+    assert_non_null(strstr(b->sentence, "-8 from thread 2, 40 from thread 11."));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(updates_of_one_family_are_merged),
+        cmocka_unit_test(a_global_is_committed_once_for_each_block),
+        cmocka_unit_test(companions_come_from_the_winner),
+        cmocka_unit_test(a_requirement_chooses_among_offers),
+        cmocka_unit_test(a_policy_answers_where_the_code_does_not),
+        cmocka_unit_test(scratch_becomes_private),
+        cmocka_unit_test(it_reaches_through_pointers_functions_and_macros),
+        cmocka_unit_test(every_thread_that_wrote_reaches_the_write_back),
+        cmocka_unit_test(other_code_is_refused),
+        cmocka_unit_test(a_question_comes_with_guesses_and_suggestions),
+        cmocka_unit_test(a_survey_is_read_for_one_kernel),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
