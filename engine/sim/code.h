@@ -1,0 +1,141 @@
+/* Device code, decoded for the interpreter.
+ *
+ * An instruction works on rows: one register of all 32 lanes. A call frame is a run of rows that
+ * holds the function's parameters, local variables and registers, and each lane uses only its own
+ * column, so lanes that are in different functions share one stack of rows. A register's bits above
+ * its type's width are arbitrary: whoever reads it cuts them off. */
+#pragma once
+
+#include <glib.h>
+
+#include "engine/sim/ptx/opcode.h"
+
+typedef struct Context Context;
+typedef struct Function Function;
+typedef struct Instruction Instruction;
+typedef struct Stack Stack;
+typedef struct Unit Unit;
+typedef struct Warp Warp;
+
+typedef struct {
+    _Alignas(32) uint64_t lane[WARP_SIZE];
+} Row;
+
+static inline void row_fill(Row *row, uint64_t value)
+{
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        row->lane[lane] = value;
+}
+
+typedef enum {
+    BANK_FRAME,
+    BANK_CONSTANT, /* the function's immediate values, each spread over a row */
+    BANK_VIRTUAL,  /* while decoding: a register that has no row yet */
+} Bank;
+
+/* The zero Operand is the first row of the frame, which takes results that nobody wants. */
+typedef struct {
+    uint32_t bank : 2;
+    uint32_t row : 30;
+} Operand;
+
+/* A position in the source. */
+typedef struct Location {
+    const char *file;     /* NULL if unknown */
+    const char *function; /* mangled */
+    unsigned line, column;
+    bool in_library;
+    const struct Location *inlined_at;
+} Location;
+
+/* A parameter, or an argument for it. */
+typedef struct {
+    Operand start;
+    unsigned size;    /* bytes */
+    const char *name; /* of a parameter */
+} Slot;
+
+static inline unsigned slot_rows(const Slot *slot)
+{
+    return (slot->size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+typedef struct {
+    Function *callee;  /* NULL if the instruction's first operand holds its address */
+    Slot result;       /* of size 0 if there is none */
+    Context *latest;   /* where this call led the last time */
+    unsigned argument_count;
+    Slot arguments[];
+} Call;
+
+/* Runs an instruction for the warp's active lanes, and returns the one that they run next. NULL
+ * means that the handler has parked or ended them. */
+typedef const Instruction *(*Handler)(Warp *warp, const Instruction *instruction);
+/* Computes one lane's result from the instruction's source operands. */
+typedef uint64_t (*Formula)(const Opcode *opcode, const uint64_t *sources);
+
+enum {
+    MAX_OPERANDS = 6,
+    MAX_FRAME_ROWS = 1 << 17, /* a megabyte for each thread; also for its whole stack */
+};
+
+/* What the interpreter has learnt about an instruction. */
+typedef struct {
+    const Context *context; /* where it last ran */
+    const Stack *stack;     /* its call stack there */
+    bool contested;         /* lanes of one warp have raced here */
+} Memo;
+
+struct Instruction {
+    Handler run;
+    Operand operands[MAX_OPERANDS]; /* as written, with vectors spread out */
+    union {
+        Formula formula;
+        const Instruction *target;
+        size_t label; /* a target, while decoding */
+        Call *call;
+        const char *problem; /* why it cannot run */
+    };
+    int32_t offsets[2]; /* added to the first and the second address among the operands */
+    Operand predicate;  /* the second result, in "d|p" */
+    Opcode opcode;
+    uint8_t operand_count;
+    bool jumps;
+    uint16_t weight; /* how many instructions of the PTX it stands for */
+    const Location *location;
+    Memo memo;
+};
+
+struct Function {
+    const char *name; /* mangled */
+    Unit *unit;
+    uint64_t address;
+    bool is_kernel;
+    Slot result;
+    GArray *parameters;   /* Slot */
+    unsigned max_threads; /* from __launch_bounds__; else 0 */
+    Lexer body;           /* at its "{"; at the end if the function is only declared */
+
+    /* Known once it is decoded: */
+    Instruction *code;
+    Row *constants;
+    unsigned rows;               /* of its frame; before that, of its parameters */
+    unsigned variable_rows;      /* those of them that have an address; registers follow */
+    unsigned alignment;          /* of its frame, in rows */
+    GPtrArray *callees;          /* Function: those that it names */
+    GPtrArray *shared_variables; /* Variable: likewise */
+    bool signals;                /* it has fences or barriers for a part of the block */
+
+    Context *root;             /* of a kernel that has been launched */
+    unsigned max_dynamic_size; /* of shared memory, if the program has raised it */
+};
+
+typedef struct {
+    const char *name; /* mangled */
+    StateSpace space;
+    size_t size;
+    bool is_dynamic;  /* extern __shared__ */
+    uint64_t address; /* in its space; a shared variable gets one when code first names it */
+    Type type;
+    Lexer initializer; /* at the end if there is none */
+} Variable;

@@ -1,0 +1,123 @@
+/* Regions are kept in a tree by address, behind a few remembered answers: a kernel mostly goes back
+ * and forth between a handful of buffers. Padding keeps any two regions apart. */
+#include "engine/sim/memory.h"
+
+#include <stdlib.h>
+
+enum {
+    NEAR = 1 << 16
+};
+
+Region *region_new(RegionKind kind, size_t size)
+{
+    /* calloc leaves the pages of a large block untouched. */
+    uint8_t *storage = calloc(1, size + 2 * (size_t)ALLOCATION_ALIGNMENT);
+    if (!storage)
+        return NULL;
+    uint64_t address = round_up((uintptr_t)storage + 1, ALLOCATION_ALIGNMENT);
+    Region *region = g_new(Region, 1);
+    *region = (Region){.address = address,
+                       .size = size,
+                       .data = storage + (address - (uintptr_t)storage),
+                       .kind = kind,
+                       .storage = storage,
+                       .parameter = -1};
+    return region;
+}
+
+void region_free(Region *region)
+{
+    if (!region)
+        return;
+    free(region->storage);
+    free(region->shadow);
+    g_free(region);
+}
+
+static int compare_addresses(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void memory_init(Memory *memory)
+{
+    *memory = (Memory){
+        .regions = g_tree_new_full(compare_addresses, NULL, NULL, (GDestroyNotify)region_free)};
+}
+
+void memory_clear(Memory *memory)
+{
+    g_tree_unref(memory->regions);
+}
+
+static Region *add_region(Memory *memory, Region *region)
+{
+    region->number = memory->allocations++;
+    memory->allocated += region->size;
+    g_tree_replace(memory->regions, &region->address, region);
+    return region;
+}
+
+Region *memory_allocate(Memory *memory, RegionKind kind, size_t size)
+{
+    if (size > MEMORY_CAPACITY || memory->allocated + size > MEMORY_CAPACITY)
+        return NULL;
+    Region *region = region_new(kind, size);
+    return region ? add_region(memory, region) : NULL;
+}
+
+Region *memory_register(Memory *memory, void *data, size_t size)
+{
+    Region *region = g_new(Region, 1);
+    *region = (Region){(uintptr_t)data, size, data, .kind = REGION_REGISTERED, .parameter = -1};
+    return add_region(memory, region);
+}
+
+void memory_release(Memory *memory, Region *region)
+{
+    memset(memory->recent, 0, sizeof memory->recent);
+    memory->allocated -= region->size;
+    g_tree_remove(memory->regions, &region->address);
+}
+
+/* The regions that start at or below the address, and above it; either may be NULL. */
+static void find_neighbours(const Memory *memory, uint64_t address, Region **below, Region **above)
+{
+    GTreeNode *next = g_tree_upper_bound(memory->regions, &address);
+    GTreeNode *previous = next ? g_tree_node_previous(next) : g_tree_node_last(memory->regions);
+    *below = previous ? g_tree_node_value(previous) : NULL;
+    *above = next ? g_tree_node_value(next) : NULL;
+}
+
+Region *memory_find(Memory *memory, uint64_t address)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(memory->recent); index++)
+        if (memory->recent[index] && region_holds(memory->recent[index], address, 1))
+            return memory->recent[index];
+    Region *below, *above;
+    find_neighbours(memory, address, &below, &above);
+    if (!below || !region_holds(below, address, 1))
+        return NULL;
+    memory->recent[memory->lookups++ % G_N_ELEMENTS(memory->recent)] = below;
+    return below;
+}
+
+const Region *memory_find_near(const Memory *memory, uint64_t address)
+{
+    Region *below, *above;
+    find_neighbours(memory, address, &below, &above);
+    uint64_t past = below ? address - MIN(address, below->address + below->size) : NEAR;
+    uint64_t before = above ? above->address - address : NEAR;
+    if (MIN(past, before) >= NEAR)
+        return NULL;
+    return past <= before ? below : above;
+}
+
+GPtrArray *memory_list(const Memory *memory)
+{
+    GPtrArray *regions = g_ptr_array_new();
+    for (GTreeNode *node = g_tree_node_first(memory->regions); node; node = g_tree_node_next(node))
+        g_ptr_array_add(regions, g_tree_node_value(node));
+    return regions;
+}

@@ -1,0 +1,43 @@
+/* The instruction set, as tables. An opcode gets the first form of its name that takes its type. */
+#pragma once
+
+#include "engine/sim/code.h"
+
+typedef enum {
+    FORM_PLAIN = 1,   /* only with the default rounding, and no .ftz, .sat or the like */
+    FORM_SIGNALS = 2, /* it can order threads in ways that whole barriers cannot */
+    FORM_INTERNAL = 4, /* the decoder makes it; PTX cannot name it */
+} FormFlag;
+
+typedef struct {
+    const char *name;
+    uint32_t types;   /* a set of TYPES(), for the opcode's first type */
+    Handler run;      /* for all lanes at once; or else */
+    Formula formula;  /* for one lane at a time */
+    uint8_t variant;  /* becomes Opcode.variant */
+    uint8_t flags;    /* FormFlag */
+    uint32_t sources; /* a set for the second type; 0 takes any */
+} Form;
+
+#define TYPES(type) (1U << TYPE_##type)
+#define ANY_TYPE UINT32_MAX
+#define BITS(n) (TYPES(B##n) | TYPES(U##n) | TYPES(S##n))
+#define INTEGERS (BITS(8) | BITS(16) | BITS(32) | BITS(64))
+#define HALVES (TYPES(F16) | TYPES(BF16) | TYPES(F16X2) | TYPES(BF16X2))
+#define REALS (HALVES | TYPES(F32) | TYPES(F64))
+
+/* Each table ends with a form that has no name. */
+extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[], move_forms[],
+    access_forms[], control_forms[], collective_forms[], barrier_forms[];
+
+/* NULL if the simulator has no such instruction. */
+const Form *form_find(const char *name, const Opcode *opcode);
+/* Gives the instruction the form's handler. */
+void form_apply(const Form *form, Instruction *instruction);
+
+/* The number by which the form "mov.special" knows a register such as %tid.x; -1 if none. */
+int special_register_named(const char *name);
+/* What stands in for a function that the driver would supply, such as vprintf; NULL if none. */
+Handler builtin_named(const char *name);
+/* Stops the program, with the instruction's `problem`. */
+const Instruction *run_unsupported(Warp *warp, const Instruction *instruction);

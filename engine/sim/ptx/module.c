@@ -1,0 +1,466 @@
+/* The top level of PTX: variables, function headers, and the tables of files and names that line
+ * information refers to. Variables go into memory only after all units are read, since an
+ * initializer may hold the address of anything. */
+#include "engine/sim/ptx/module.h"
+
+#include "engine/model/each.h"
+
+enum {
+    FUNCTION_SPACING = 16,
+    MAX_ALIGNMENT = 1 << 12,
+    MAX_PARAMETER_SIZE = 1 << 16,
+    RESERVED_SHARED_SIZE = 1024,
+};
+
+#define MAX_VARIABLE_SIZE MEMORY_CAPACITY
+
+typedef struct {
+    bool exported, external;
+} Linkage;
+
+static void function_free(Function *function)
+{
+    g_array_unref(function->parameters);
+    g_ptr_array_unref(function->callees);
+    g_ptr_array_unref(function->shared_variables);
+    g_aligned_free(function->constants);
+    g_free(function->code);
+    g_free(function);
+}
+
+static void unit_free(Unit *unit)
+{
+    g_hash_table_unref(unit->symbols);
+    g_hash_table_unref(unit->files);
+    g_hash_table_unref(unit->strings);
+    g_ptr_array_unref(unit->variables);
+    g_ptr_array_unref(unit->owned);
+    g_free(unit->text);
+    g_free(unit);
+}
+
+static void module_free(Module *module)
+{
+    g_hash_table_unref(module->exports);
+    g_ptr_array_unref(module->units);
+    g_free(module);
+}
+
+Loader *loader_new(Memory *memory, const char *library_folders)
+{
+    /* The driver keeps some shared memory of each block for cooperative groups. */
+    static Variable reserved = {"reserved shared memory", STATE_SHARED, RESERVED_SHARED_SIZE,
+                                .address = SHARED_MARGIN};
+    Loader *loader = g_new(Loader, 1);
+    *loader = (Loader){
+        .memory = memory,
+        .functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_free),
+        .shared_variables = g_ptr_array_new(),
+        .opcodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .library_folders = g_ptr_array_new_with_free_func(g_free),
+        .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free),
+    };
+    g_ptr_array_add(loader->shared_variables, &reserved);
+    g_auto(GStrv) folders = g_strsplit(library_folders ? library_folders : "", ":", -1);
+    for (char **folder = folders; *folder; folder++)
+        if (**folder)
+            g_ptr_array_add(loader->library_folders, g_canonicalize_filename(*folder, NULL));
+    return loader;
+}
+
+void loader_free(Loader *loader)
+{
+    g_ptr_array_unref(loader->functions);
+    g_ptr_array_unref(loader->shared_variables);
+    g_hash_table_unref(loader->opcodes);
+    g_ptr_array_unref(loader->library_folders);
+    g_ptr_array_unref(loader->modules);
+    g_free(loader);
+}
+
+Function *loader_function_at(const Loader *loader, uint64_t address)
+{
+    uint64_t index = (address - FUNCTION_WINDOW) / FUNCTION_SPACING;
+    bool valid = address % FUNCTION_SPACING == 0 && index < loader->functions->len;
+    return valid ? loader->functions->pdata[index] : NULL;
+}
+
+uint64_t loader_place_shared(Loader *loader, Variable *variable)
+{
+    uint64_t stretch = (uint64_t)loader->shared_variables->len * SHARED_STRETCH;
+    if (!variable->address && stretch < WINDOW_SIZE &&
+        variable->size <= SHARED_STRETCH - SHARED_MARGIN) {
+        variable->address = stretch + SHARED_MARGIN;
+        g_ptr_array_add(loader->shared_variables, variable);
+    }
+    return variable->address;
+}
+
+void *unit_own(Unit *unit, void *block)
+{
+    g_ptr_array_add(unit->owned, block);
+    return block;
+}
+
+const Symbol *unit_find(const Unit *unit, const char *name)
+{
+    const Symbol *own = g_hash_table_lookup(unit->symbols, name);
+    if (own && !own->exported)
+        return own;
+    const Symbol *linked = g_hash_table_lookup(unit->module->exports, name);
+    return linked ? linked : own;
+}
+
+const Symbol *module_find(const Module *module, const char *name)
+{
+    FOR_EACH (const Unit, unit, module->units) {
+        const Symbol *symbol = unit_find(unit, name);
+        if (symbol)
+            return symbol;
+    }
+    return NULL;
+}
+
+StateSpace state_space_at(const Lexer *lexer)
+{
+    static const char *const names[] = {
+        [STATE_GLOBAL] = ".global", [STATE_SHARED] = ".shared", [STATE_LOCAL] = ".local",
+        [STATE_CONST] = ".const",   [STATE_PARAM] = ".param",
+    };
+    for (StateSpace space = STATE_GLOBAL; space <= STATE_PARAM; space++)
+        if (lexer_is(lexer, names[space]))
+            return space;
+    return STATE_GENERIC;
+}
+
+/* type = (".align" number | ".attribute(" ... ")" | ".v2" | ".v4" | ".u32" ... | ".ptr" ...)* */
+bool declaration_read_type(Lexer *lexer, Declaration *declaration)
+{
+    *declaration = (Declaration){0};
+    size_t elements = 1;
+    while (lexer->kind == TOKEN_DIRECTIVE || lexer_is(lexer, "(") || lexer_is(lexer, ")")) {
+        if (lexer_accept(lexer, ".align")) {
+            uint64_t alignment = lexer_integer(lexer);
+            if (!declaration->type) /* after the type it speaks of what a pointer points to */
+                declaration->alignment = MIN(alignment, MAX_ALIGNMENT);
+            continue;
+        }
+        if (lexer_is(lexer, ".v2") || lexer_is(lexer, ".v4"))
+            elements = lexer->text[2] - '0';
+        else if (type_at(lexer))
+            declaration->type = type_at(lexer);
+        lexer_next(lexer);
+    }
+    declaration->element_size = elements * type_size(declaration->type);
+    declaration->alignment = MAX(declaration->alignment, declaration->element_size);
+    return declaration->type != TYPE_NONE;
+}
+
+/* name = word ("[" number? "]")* */
+bool declaration_read_name(Lexer *lexer, Declaration *declaration)
+{
+    if (lexer->kind != TOKEN_WORD)
+        return false;
+    g_autofree char *name = lexer_take(lexer);
+    declaration->size = declaration->element_size;
+    declaration->unsized = false;
+    while (lexer_accept(lexer, "[")) {
+        declaration->unsized = lexer_is(lexer, "]");
+        if (!g_size_checked_mul(&declaration->size, declaration->size, lexer_integer(lexer)) ||
+            declaration->size > MAX_VARIABLE_SIZE || !lexer_accept(lexer, "]"))
+            return false;
+    }
+    declaration->name = g_steal_pointer(&name);
+    return true;
+}
+
+Variable *unit_add_variable(Unit *unit, Lexer *lexer, const Declaration *declaration,
+                            StateSpace space)
+{
+    Variable *variable = unit_own(unit, g_new(Variable, 1));
+    *variable = (Variable){.name = unit_own(unit, g_strdup(declaration->name)),
+                           .space = space,
+                           .size = declaration->size,
+                           .is_dynamic = space == STATE_SHARED && declaration->unsized,
+                           .type = declaration->type,
+                           .initializer = lexer_start("")};
+    if (lexer_accept(lexer, "=")) {
+        variable->initializer = *lexer;
+        while (lexer->kind != TOKEN_END && !lexer_is(lexer, ";"))
+            lexer_next(lexer);
+    }
+    return variable;
+}
+
+static void add_symbol(Unit *unit, const char *name, Symbol value, bool defined)
+{
+    if (!defined && g_hash_table_contains(unit->symbols, name))
+        return;
+    Symbol *symbol = unit_own(unit, g_memdup2(&value, sizeof value));
+    g_hash_table_insert(unit->symbols, (char *)name, symbol);
+    if (defined && value.exported && !g_hash_table_contains(unit->module->exports, name))
+        g_hash_table_insert(unit->module->exports, (char *)name, symbol);
+}
+
+/* variables = space type name ("=" initializer)? ("," name)* ";" */
+static void read_variables(Unit *unit, Lexer *lexer, Linkage linkage)
+{
+    StateSpace space = state_space_at(lexer);
+    lexer_next(lexer);
+    Declaration declaration;
+    bool more = declaration_read_type(lexer, &declaration) && space != STATE_LOCAL;
+    while (more && declaration_read_name(lexer, &declaration)) {
+        Variable *variable = unit_add_variable(unit, lexer, &declaration, space);
+        g_free(declaration.name);
+        if (variable->is_dynamic || !linkage.external) {
+            add_symbol(unit, variable->name, (Symbol){NULL, variable, linkage.exported}, true);
+            g_ptr_array_add(unit->variables, variable);
+        }
+        more = lexer_accept(lexer, ",");
+    }
+    lexer_skip_statement(lexer);
+}
+
+/* parameter = (".param" | ".reg") type name. It takes the next rows of the frame. */
+static bool read_parameter(Function *function, Lexer *lexer, Slot *slot)
+{
+    Declaration declaration;
+    if (!declaration_read_type(lexer, &declaration) || !declaration_read_name(lexer, &declaration))
+        return false;
+    unsigned alignment = MAX(declaration.alignment / sizeof(uint64_t), 1);
+    function->alignment = MAX(function->alignment, alignment);
+    function->rows = round_up(function->rows, alignment);
+    *slot = (Slot){{BANK_FRAME, function->rows},
+                   MIN(declaration.size, MAX_PARAMETER_SIZE),
+                   unit_own(function->unit, declaration.name)};
+    function->rows += slot_rows(slot);
+    return true;
+}
+
+static void read_parameters(Function *function, Lexer *lexer)
+{
+    Slot slot;
+    while (!lexer_is(lexer, ")") && function->rows < MAX_FRAME_ROWS &&
+           read_parameter(function, lexer, &slot)) {
+        g_array_append_val(function->parameters, slot);
+        lexer_accept(lexer, ",");
+    }
+}
+
+/* Everything between the parameters and the body. */
+static void read_attributes(Function *function, Lexer *lexer)
+{
+    while (lexer->kind != TOKEN_END && !lexer_is(lexer, "{") && !lexer_is(lexer, ";")) {
+        if (lexer_accept(lexer, ".maxntid") || lexer_accept(lexer, ".reqntid")) {
+            function->max_threads = lexer_integer(lexer);
+            while (lexer_accept(lexer, ","))
+                function->max_threads *= lexer_integer(lexer);
+        } else if (lexer_accept(lexer, ".pragma")) {
+            lexer_skip_statement(lexer);
+        } else {
+            lexer_next(lexer);
+        }
+    }
+}
+
+static Function *function_new(Unit *unit)
+{
+    GPtrArray *functions = unit->module->loader->functions;
+    Function *function = g_new(Function, 1);
+    *function = (Function){.unit = unit,
+                           .address = FUNCTION_WINDOW + (uint64_t)functions->len * FUNCTION_SPACING,
+                           .parameters = g_array_new(FALSE, FALSE, sizeof(Slot)),
+                           .body = lexer_start(""),
+                           .rows = 1,
+                           .alignment = 1,
+                           .callees = g_ptr_array_new(),
+                           .shared_variables = g_ptr_array_new()};
+    g_ptr_array_add(functions, function);
+    return function;
+}
+
+/* function = (".entry" | ".func" ("(" parameter ")")?) name ("(" parameters ")")? (body | ";") */
+static void read_function(Unit *unit, Lexer *lexer, Linkage linkage)
+{
+    Function *function = function_new(unit);
+    function->is_kernel = lexer_is(lexer, ".entry");
+    lexer_next(lexer);
+    if (lexer_accept(lexer, "(") && read_parameter(function, lexer, &function->result))
+        lexer_accept(lexer, ")");
+    function->name = unit_own(unit, lexer_take(lexer));
+    if (lexer_accept(lexer, "("))
+        read_parameters(function, lexer);
+    read_attributes(function, lexer);
+    bool defined = lexer_is(lexer, "{");
+    if (defined) {
+        function->body = *lexer;
+        lexer_skip_braces(lexer);
+    }
+    add_symbol(unit, function->name, (Symbol){function, NULL, linkage.exported}, defined);
+}
+
+static bool is_library_path(const Loader *loader, const char *path)
+{
+    g_autofree char *plain = g_canonicalize_filename(path, "/");
+    FOR_EACH (const char, folder, loader->library_folders)
+        if (g_str_has_prefix(plain, folder) && plain[strlen(folder)] == '/')
+            return true;
+    return g_str_has_prefix(plain, "/usr/include/") || strstr(path, "/bin/../targets/") ||
+           strstr(path, "/bin/../include/") || strstr(path, "/include/cccl/");
+}
+
+/* file = ".file" number string */
+static void read_file(Unit *unit, Lexer *lexer)
+{
+    unsigned number = lexer_integer(lexer);
+    if (lexer->kind != TOKEN_STRING || lexer->length < 2)
+        return;
+    g_autofree char *escaped = g_strndup(lexer->text + 1, lexer->length - 2);
+    SourceFile *file = unit_own(unit, g_new(SourceFile, 1));
+    file->path = unit_own(unit, g_strcompress(escaped));
+    file->in_library = is_library_path(unit->module->loader, file->path);
+    g_hash_table_insert(unit->files, GUINT_TO_POINTER(number), file);
+}
+
+/* strings = "{" (label ":" (".b8" number ("," number)*)*)* "}" */
+static void read_strings(Unit *unit, Lexer *lexer)
+{
+    lexer_accept(lexer, "{");
+    while (lexer->kind == TOKEN_WORD) {
+        char *label = unit_own(unit, lexer_take(lexer));
+        GString *text = g_string_new(NULL);
+        lexer_accept(lexer, ":");
+        while (lexer_accept(lexer, ".b8") || lexer_accept(lexer, ","))
+            g_string_append_c(text, (char)lexer_integer(lexer));
+        g_hash_table_insert(unit->strings, label, unit_own(unit, g_string_free(text, FALSE)));
+    }
+}
+
+static void read_top_level(Unit *unit, Lexer *lexer)
+{
+    Linkage linkage = {.external = lexer_accept(lexer, ".extern")};
+    linkage.exported = linkage.external || lexer_accept(lexer, ".visible") ||
+                       lexer_accept(lexer, ".weak") || lexer_accept(lexer, ".common");
+    if (lexer_is(lexer, ".entry") || lexer_is(lexer, ".func"))
+        read_function(unit, lexer, linkage);
+    else if (state_space_at(lexer))
+        read_variables(unit, lexer, linkage);
+    else if (lexer_accept(lexer, ".file"))
+        read_file(unit, lexer);
+    else if (lexer_accept(lexer, ".debug_str"))
+        read_strings(unit, lexer);
+    else if (lexer_is(lexer, "{"))
+        lexer_skip_braces(lexer);
+    else
+        lexer_next(lexer);
+}
+
+static Unit *unit_read(Module *module, const char *text)
+{
+    Unit *unit = g_new(Unit, 1);
+    *unit = (Unit){.module = module,
+                   .text = g_strdup(text),
+                   .symbols = g_hash_table_new(g_str_hash, g_str_equal),
+                   .files = g_hash_table_new(NULL, NULL),
+                   .strings = g_hash_table_new(g_str_hash, g_str_equal),
+                   .variables = g_ptr_array_new(),
+                   .owned = g_ptr_array_new_with_free_func(g_free)};
+    for (Lexer lexer = lexer_start(unit->text); lexer.kind != TOKEN_END;)
+        read_top_level(unit, &lexer);
+    return unit;
+}
+
+/* address = ("generic(" name ")" | name) ("+" constant)? */
+static bool read_address(Unit *unit, Lexer *lexer, uint64_t *address)
+{
+    bool generic = lexer_accept(lexer, "generic") && lexer_accept(lexer, "(");
+    g_autofree char *name = lexer_take(lexer);
+    const Symbol *symbol = unit_find(unit, name);
+    if (!symbol || (generic && !lexer_accept(lexer, ")")))
+        return false;
+    Number offset = {0};
+    if (lexer_is(lexer, "+") && !lexer_constant(lexer, &offset))
+        return false;
+    *address = (symbol->variable ? symbol->variable->address : symbol->function->address) +
+               offset.bits;
+    return true;
+}
+
+/* value = address | constant | mask "(" address ")", where the mask picks one byte */
+static bool read_value(Unit *unit, Lexer *lexer, Type type, uint64_t *value)
+{
+    if (lexer->kind == TOKEN_WORD)
+        return read_address(unit, lexer, value);
+    Number number;
+    if (!lexer_constant(lexer, &number))
+        return false;
+    *value = type_is_real(type) ? number_as_real(number, type_size(type)) : number.bits;
+    if (!lexer_accept(lexer, "("))
+        return true;
+    if (number.bits == 0 || !read_address(unit, lexer, value))
+        return false;
+    *value = (*value & number.bits) >> __builtin_ctzll(number.bits);
+    return lexer_accept(lexer, ")");
+}
+
+/* initializer = value | "{" initializer ("," initializer)* "}" */
+static bool initialize(Unit *unit, const Variable *variable, uint8_t *data)
+{
+    unsigned size = type_size(variable->type);
+    size_t offset = 0;
+    for (Lexer lexer = variable->initializer; lexer.kind != TOKEN_END && !lexer_is(&lexer, ";");) {
+        if (lexer_accept(&lexer, "{") || lexer_accept(&lexer, "}") || lexer_accept(&lexer, ","))
+            continue;
+        uint64_t value;
+        if (offset + size > variable->size || !read_value(unit, &lexer, variable->type, &value))
+            return false;
+        store_bytes(data + offset, size, value);
+        offset += size;
+    }
+    return true;
+}
+
+static void allocate_variable(Unit *unit, Variable *variable)
+{
+    if (variable->address || variable->space == STATE_SHARED)
+        return;
+    RegionKind kind = variable->space == STATE_CONST ? REGION_CONSTANT : REGION_VARIABLE;
+    Region *region = memory_allocate(unit->module->loader->memory, kind, MAX(variable->size, 1));
+    if (region) {
+        region->symbol = variable->name;
+        variable->address = region->address;
+    }
+}
+
+static void initialize_variable(Unit *unit, Variable *variable)
+{
+    const Region *region = memory_find(unit->module->loader->memory, variable->address);
+    if (region && !initialize(unit, variable, region->data))
+        variable->address = 0;
+}
+
+void unit_place_variable(Unit *unit, Variable *variable)
+{
+    allocate_variable(unit, variable);
+    initialize_variable(unit, variable);
+}
+
+static void for_each_variable(const Module *module, void (*visit)(Unit *, Variable *))
+{
+    FOR_EACH (Unit, unit, module->units)
+        FOR_EACH (Variable, variable, unit->variables)
+            visit(unit, variable);
+}
+
+Module *module_load(Loader *loader, const GPtrArray *texts)
+{
+    Module *module = g_new(Module, 1);
+    *module = (Module){loader, g_ptr_array_new_with_free_func((GDestroyNotify)unit_free),
+                       g_hash_table_new(g_str_hash, g_str_equal)};
+    g_ptr_array_add(loader->modules, module);
+    FOR_EACH (const char, text, texts)
+        g_ptr_array_add(module->units, unit_read(module, text));
+    for_each_variable(module, allocate_variable);
+    for_each_variable(module, initialize_variable);
+    return module;
+}

@@ -1,0 +1,84 @@
+/* A module is the device code of one fat binary: one unit of PTX, or several that are linked.
+ *
+ * Loading reads only the declarations; a function's body is decoded when it is first needed. What
+ * cannot be read is left out, and code that needs it stops as unsupported if it ever runs. */
+#pragma once
+
+#include "engine/sim/code.h"
+#include "engine/sim/memory.h"
+
+/* What all the modules of a process share. */
+typedef struct {
+    Memory *memory;
+    GPtrArray *functions;        /* Function, by address */
+    GPtrArray *shared_variables; /* Variable, by stretch of the shared window */
+    GHashTable *opcodes;         /* text -> what the decoder made of it */
+    GPtrArray *library_folders;  /* char *: code in these is not the user's */
+    GPtrArray *modules;          /* Module */
+} Loader;
+
+typedef struct {
+    Function *function;
+    Variable *variable;
+    bool exported;
+} Symbol;
+
+typedef struct {
+    Loader *loader;
+    GPtrArray *units;    /* Unit */
+    GHashTable *exports; /* name -> Symbol */
+} Module;
+
+typedef struct {
+    const char *path;
+    bool in_library;
+} SourceFile;
+
+struct Unit {
+    Module *module;
+    char *text;
+    GHashTable *symbols; /* name -> Symbol */
+    GHashTable *files;   /* number -> SourceFile */
+    GHashTable *strings; /* label -> the name of an inlined function */
+    GPtrArray *variables; /* Variable: those of the top level, in order */
+    GPtrArray *owned;    /* blocks that are freed with the unit */
+};
+
+/* `library_folders` is separated by colons, and may be NULL. */
+Loader *loader_new(Memory *memory, const char *library_folders);
+void loader_free(Loader *loader);
+/* NULL if no function has this address. */
+Function *loader_function_at(const Loader *loader, uint64_t address);
+/* The address of a shared variable within the shared window; 0 if the window is full. */
+uint64_t loader_place_shared(Loader *loader, Variable *variable);
+
+/* Reads and links the texts (char *), and puts their variables in memory. The loader owns it. */
+Module *module_load(Loader *loader, const GPtrArray *texts);
+/* What the host code knows by this name, or NULL. */
+const Symbol *module_find(const Module *module, const char *name);
+
+/* What this name means in the unit, or NULL. */
+const Symbol *unit_find(const Unit *unit, const char *name);
+/* Makes the unit free `block`, and returns it. */
+void *unit_own(Unit *unit, void *block);
+
+/* One name of a declaration such as ".shared .align 4 .b8 tile[16][16]". */
+typedef struct {
+    Type type;
+    size_t alignment, element_size;
+    char *name;
+    size_t size;
+    bool unsized; /* "name[]" */
+} Declaration;
+
+/* Reads from after the state space up to the first name; false if no type is there. */
+bool declaration_read_type(Lexer *lexer, Declaration *declaration);
+/* Reads a name, which the caller frees, and its dimensions. False, with no name, if it is bad. */
+bool declaration_read_name(Lexer *lexer, Declaration *declaration);
+/* A variable in global, constant or shared memory. Steps over its initializer. */
+Variable *unit_add_variable(Unit *unit, Lexer *lexer, const Declaration *declaration,
+                            StateSpace space);
+/* Puts a global or constant variable in memory, with its initial value. */
+void unit_place_variable(Unit *unit, Variable *variable);
+/* The state space that the current token names, as in ".shared"; else STATE_GENERIC. */
+StateSpace state_space_at(const Lexer *lexer);

@@ -1,0 +1,137 @@
+/* The tables of PTX's types and of the modifiers that are not part of a form's name. */
+#include "engine/sim/ptx/opcode.h"
+
+#include <glib.h>
+
+typedef struct {
+    const char *word;
+    Opcode sets;
+} Meaning;
+
+static const char *const type_names[TYPE_COUNT] = {
+    "",    "pred", "b8",  "b16", "b32",  "b64",   "u8",     "u16",  "u32", "u64", "s8",
+    "s16", "s32",  "s64", "f16", "bf16", "f16x2", "bf16x2", "tf32", "f32", "f64",
+};
+
+static const Meaning common_words[] = {
+    {"rn", {.rounding = ROUND_NEAREST}},
+    {"rz", {.rounding = ROUND_ZERO}},
+    {"rm", {.rounding = ROUND_DOWN}},
+    {"rp", {.rounding = ROUND_UP}},
+    {"rna", {.rounding = ROUND_AWAY}},
+    {"rni", {.modifiers = MODIFIER_INTEGRAL, .rounding = ROUND_NEAREST}},
+    {"rzi", {.modifiers = MODIFIER_INTEGRAL, .rounding = ROUND_ZERO}},
+    {"rmi", {.modifiers = MODIFIER_INTEGRAL, .rounding = ROUND_DOWN}},
+    {"rpi", {.modifiers = MODIFIER_INTEGRAL, .rounding = ROUND_UP}},
+    {"ftz", {.modifiers = MODIFIER_FTZ}},
+    {"sat", {.modifiers = MODIFIER_SAT}},
+    {"relu", {.modifiers = MODIFIER_RELU}},
+    {"NaN", {.modifiers = MODIFIER_NAN}},
+    {"volatile", {.modifiers = MODIFIER_VOLATILE}},
+    {"cg", {.modifiers = MODIFIER_UNCACHED}},
+    {"cv", {.modifiers = MODIFIER_UNCACHED}},
+    {"wt", {.modifiers = MODIFIER_UNCACHED}},
+    {"relaxed", {.modifiers = MODIFIER_RELAXED}},
+    {"acquire", {.modifiers = MODIFIER_RELAXED | MODIFIER_ACQUIRE}},
+    {"release", {.modifiers = MODIFIER_RELAXED | MODIFIER_RELEASE}},
+    {"acq_rel", {.modifiers = MODIFIER_RELAXED | MODIFIER_ACQUIRE | MODIFIER_RELEASE}},
+    {"cta", {.modifiers = MODIFIER_BLOCK_SCOPE}},
+    {"global", {.space = STATE_GLOBAL}},
+    {"shared", {.space = STATE_SHARED}},
+    {"shared::cta", {.space = STATE_SHARED}},
+    {"local", {.space = STATE_LOCAL}},
+    {"const", {.space = STATE_CONST}},
+    {"param", {.space = STATE_PARAM}},
+    {"param::entry", {.space = STATE_PARAM}},
+    {"param::func", {.space = STATE_PARAM}},
+    {"v2", {.elements = 2}},
+    {"v4", {.elements = 4}},
+    {0},
+};
+
+#define ORDERED (RELATION_LESS | RELATION_EQUAL | RELATION_GREATER)
+
+/* Only in set and setp, since "lo" and "hi" mean other things elsewhere. */
+static const Meaning comparisons[] = {
+    {"eq", {.relations = RELATION_EQUAL}},
+    {"ne", {.relations = RELATION_LESS | RELATION_GREATER}},
+    {"lt", {.relations = RELATION_LESS}},
+    {"le", {.relations = RELATION_LESS | RELATION_EQUAL}},
+    {"gt", {.relations = RELATION_GREATER}},
+    {"ge", {.relations = RELATION_GREATER | RELATION_EQUAL}},
+    {"lo", {.relations = RELATION_LESS}},
+    {"ls", {.relations = RELATION_LESS | RELATION_EQUAL}},
+    {"hi", {.relations = RELATION_GREATER}},
+    {"hs", {.relations = RELATION_GREATER | RELATION_EQUAL}},
+    {"equ", {.relations = RELATION_UNORDERED | RELATION_EQUAL}},
+    {"neu", {.relations = RELATION_UNORDERED | RELATION_LESS | RELATION_GREATER}},
+    {"ltu", {.relations = RELATION_UNORDERED | RELATION_LESS}},
+    {"leu", {.relations = RELATION_UNORDERED | RELATION_LESS | RELATION_EQUAL}},
+    {"gtu", {.relations = RELATION_UNORDERED | RELATION_GREATER}},
+    {"geu", {.relations = RELATION_UNORDERED | RELATION_GREATER | RELATION_EQUAL}},
+    {"num", {.relations = ORDERED}},
+    {"nan", {.relations = RELATION_UNORDERED}},
+    {0},
+};
+
+/* Defaults, and hints about caches. One device makes "gpu" and "sys" the same scope. */
+static const char *const idle_words[] = {"gpu",  "gl", "sys", "sc", "weak", "aligned", "noftz",
+                                         "sync", "nc", "ca",  "cs", "lu",   "wb",      NULL};
+
+static Type type_named(const char *name, size_t length)
+{
+    for (Type type = TYPE_PRED; type < TYPE_COUNT; type++)
+        if (strncmp(type_names[type], name, length) == 0 && type_names[type][length] == '\0')
+            return type;
+    return TYPE_NONE;
+}
+
+Type type_at(const Lexer *lexer)
+{
+    return lexer->kind == TOKEN_DIRECTIVE ? type_named(lexer->text + 1, lexer->length - 1)
+                                          : TYPE_NONE;
+}
+
+static bool take_type(Opcode *opcode, const char *word)
+{
+    Type type = type_named(word, strlen(word));
+    if (type && !opcode->type)
+        opcode->type = type;
+    else if (type && !opcode->source)
+        opcode->source = type;
+    return type != TYPE_NONE;
+}
+
+static bool take_meaning(Opcode *opcode, const Meaning *meanings, const char *word)
+{
+    while (meanings->word && !g_str_equal(meanings->word, word))
+        meanings++;
+    opcode->modifiers |= meanings->sets.modifiers;
+    opcode->relations |= meanings->sets.relations;
+    opcode->rounding = MAX(opcode->rounding, meanings->sets.rounding);
+    opcode->elements = MAX(opcode->elements, meanings->sets.elements);
+    if (!opcode->space)
+        opcode->space = meanings->sets.space;
+    return meanings->word != NULL;
+}
+
+static bool is_idle(const char *word)
+{
+    return g_strv_contains(idle_words, word) || g_str_has_prefix(word, "L1::") ||
+           (g_str_has_prefix(word, "L2::") && !g_str_equal(word, "L2::cache_hint"));
+}
+
+char *opcode_parse(const char *text, Opcode *opcode)
+{
+    *opcode = (Opcode){.elements = 1};
+    g_auto(GStrv) words = g_strsplit(text, ".", -1);
+    GString *name = g_string_new(words[0]);
+    bool compares = g_str_equal(name->str, "setp") || g_str_equal(name->str, "set");
+    for (char **word = words + (words[0] != NULL); *word; word++)
+        if (!take_type(opcode, *word) && !take_meaning(opcode, common_words, *word) &&
+            !(compares && take_meaning(opcode, comparisons, *word)) && !is_idle(*word))
+            g_string_append_printf(name, ".%s", *word);
+    if (!opcode->source)
+        opcode->source = opcode->type;
+    return g_string_free(name, FALSE);
+}

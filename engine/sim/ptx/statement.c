@@ -1,0 +1,400 @@
+/* Reads one instruction and lowers it to what the interpreter knows.
+ *
+ * Handlers see only rows. So a guard becomes a jump around the instruction, and an operand that
+ * needs work (a special register, a local address, a negated predicate) gets an instruction of its
+ * own first. An access to a parameter or local variable at a fixed offset needs no address. */
+#include "engine/sim/ops/forms.h"
+#include "engine/sim/ptx/decode.h"
+#include "engine/sim/ptx/decoder.h"
+
+typedef struct {
+    Opcode opcode;
+    const Form *form; /* NULL if there is none */
+    char name[];
+} Recognised;
+
+typedef struct {
+    Decoder *decoder;
+    Lexer *lexer;
+    const Recognised *recognised;
+    Instruction instruction;
+    unsigned groups, addresses; /* operands as written, so far; and those in brackets */
+    unsigned results;           /* how many of the instruction's operands it sets */
+    const char *lowered;        /* the name of the form, if not the opcode's own */
+    char *unknown;              /* a name that has no meaning */
+} Statement;
+
+static const Recognised *recognise(const Decoder *decoder, const char *text)
+{
+    GHashTable *opcodes = decoder->function->unit->module->loader->opcodes;
+    Recognised *known = g_hash_table_lookup(opcodes, text);
+    if (known)
+        return known;
+    Opcode opcode;
+    g_autofree char *name = opcode_parse(text, &opcode);
+    known = g_malloc(sizeof *known + strlen(name) + 1);
+    known->opcode = opcode;
+    known->form = form_find(name, &opcode);
+    memcpy(known->name, name, strlen(name) + 1);
+    g_hash_table_insert(opcodes, g_strdup(text), known);
+    return known;
+}
+
+static void mention(Decoder *decoder, Operand operand, bool written)
+{
+    if (operand.bank != BANK_VIRTUAL)
+        return;
+    Lifetime *lifetime = &g_array_index(decoder->lifetimes, Lifetime, operand.row);
+    if (lifetime->first == SIZE_MAX)
+        *lifetime = (Lifetime){.first = decoder->code->len, .starts_written = written};
+    lifetime->last = decoder->code->len;
+}
+
+static void emit(Decoder *decoder, Instruction instruction, unsigned results)
+{
+    for (unsigned index = instruction.operand_count; index-- > 0;)
+        mention(decoder, instruction.operands[index], index < results);
+    mention(decoder, instruction.predicate, true);
+    instruction.location = decoder->here;
+    g_array_append_val(decoder->code, instruction);
+}
+
+static Instruction instruction_of(const Decoder *decoder, const char *opcode)
+{
+    const Recognised *recognised = recognise(decoder, opcode);
+    Instruction instruction = {.opcode = recognised->opcode};
+    form_apply(recognised->form, &instruction);
+    return instruction;
+}
+
+void statement_emit_bare(Decoder *decoder, const char *opcode)
+{
+    emit(decoder, instruction_of(decoder, opcode), 0);
+}
+
+/* Emits an instruction that sets a new register, and returns that. */
+static Operand compute(Decoder *decoder, const char *opcode, Operand source, int32_t offset)
+{
+    Instruction instruction = instruction_of(decoder, opcode);
+    instruction.operands[0] = decoder_new_register(decoder);
+    instruction.operands[1] = source;
+    instruction.operand_count = 2;
+    instruction.offsets[0] = offset;
+    emit(decoder, instruction, 1);
+    return instruction.operands[0];
+}
+
+static bool address_of_variable(Decoder *decoder, Variable *variable, Operand *operand)
+{
+    Function *function = decoder->function;
+    if (variable->space == STATE_SHARED) {
+        loader_place_shared(function->unit->module->loader, variable);
+        g_ptr_array_add(function->shared_variables, variable);
+    }
+    *operand = decoder_constant(decoder, variable->address);
+    return variable->address != 0;
+}
+
+static bool resolve_own(Decoder *decoder, const Name *name, Operand *operand)
+{
+    if (name->kind == NAME_VARIABLE)
+        return address_of_variable(decoder, name->variable, operand);
+    if (name->kind == NAME_FRAME)
+        *operand = compute(decoder, "mov.frame", (Operand){0}, name->value * sizeof(uint64_t));
+    else
+        *operand = (Operand){BANK_VIRTUAL, name->value};
+    return name->kind == NAME_FRAME || name->kind == NAME_REGISTER;
+}
+
+static bool resolve(Decoder *decoder, const char *text, Operand *operand)
+{
+    const Name *name = decoder_find(decoder, text);
+    if (name)
+        return resolve_own(decoder, name, operand);
+    const Symbol *symbol = unit_find(decoder->function->unit, text);
+    if (symbol && symbol->variable)
+        return address_of_variable(decoder, symbol->variable, operand);
+    int special = special_register_named(text);
+    if (symbol)
+        *operand = decoder_constant(decoder, symbol->function->address);
+    else if (special >= 0)
+        *operand = compute(decoder, "mov.special", (Operand){0}, special);
+    else
+        *operand = (Operand){0};
+    return symbol || special >= 0 || g_str_equal(text, "_");
+}
+
+static bool read_name(Statement *statement, Operand *operand)
+{
+    g_autofree char *text = lexer_take(statement->lexer);
+    if (resolve(statement->decoder, text, operand))
+        return true;
+    statement->unknown = g_steal_pointer(&text);
+    return false;
+}
+
+static bool at_name(const Lexer *lexer)
+{
+    return lexer->kind == TOKEN_WORD && !lexer_is(lexer, "WARP_SZ");
+}
+
+/* value = "!"? name | name "+" constant | constant */
+static bool read_value(Statement *statement, Operand *operand)
+{
+    Decoder *decoder = statement->decoder;
+    bool negated = lexer_accept(statement->lexer, "!");
+    Number number;
+    if (!at_name(statement->lexer)) {
+        if (!lexer_constant(statement->lexer, &number))
+            return false;
+        Type type = statement->instruction.opcode.source;
+        *operand = decoder_constant(decoder, number_as_real(number, type_size(type)));
+    } else if (!read_name(statement, operand)) {
+        return false;
+    } else if (operand->bank == BANK_CONSTANT && lexer_is(statement->lexer, "+") &&
+               lexer_constant(statement->lexer, &number)) {
+        uint64_t base = g_array_index(decoder->constants, uint64_t, operand->row);
+        *operand = decoder_constant(decoder, base + number.bits);
+    }
+    if (negated)
+        *operand = compute(decoder, "not.pred", *operand, 0);
+    return true;
+}
+
+static bool add_operand(Statement *statement, Operand operand)
+{
+    Instruction *instruction = &statement->instruction;
+    if (instruction->operand_count == MAX_OPERANDS)
+        return false;
+    instruction->operands[instruction->operand_count++] = operand;
+    return true;
+}
+
+static bool add_value(Statement *statement)
+{
+    Operand operand;
+    return read_value(statement, &operand) && add_operand(statement, operand);
+}
+
+/* offset = (("+" | "-") constant)? "]" */
+static bool read_offset(Lexer *lexer, int64_t *offset)
+{
+    Number number = {0};
+    bool read = lexer_is(lexer, "]") || lexer_constant(lexer, &number);
+    *offset = (int64_t)number.bits;
+    return read && *offset == (int32_t)*offset && lexer_accept(lexer, "]");
+}
+
+static bool is_named(const Statement *statement, const char *name)
+{
+    return g_str_equal(statement->recognised->name, name);
+}
+
+/* Takes the address of a load or store if it is a fixed place within a variable of the frame. */
+static bool add_frame_address(Statement *statement)
+{
+    Lexer ahead = *statement->lexer;
+    g_autofree char *text = lexer_take(&ahead);
+    const Name *name = decoder_find(statement->decoder, g_str_equal(text, "%SP") ? "[%SP" : text);
+    const Opcode *opcode = &statement->instruction.opcode;
+    int64_t offset, size = type_size(opcode->type);
+    if (!name || name->kind != NAME_FRAME || !read_offset(&ahead, &offset) || offset < 0 ||
+        offset % size != 0 || (size_t)(offset + size * opcode->elements) > name->size)
+        return false;
+    *statement->lexer = ahead;
+    statement->lowered = is_named(statement, "ld") ? "ld.frame" : "st.frame";
+    statement->instruction.offsets[0] = name->value * sizeof(uint64_t) + offset;
+    return add_operand(statement, (Operand){0});
+}
+
+/* address = "[" (name | constant) offset */
+static bool add_address(Statement *statement)
+{
+    if ((is_named(statement, "ld") || is_named(statement, "st")) && add_frame_address(statement))
+        return true;
+    Operand base;
+    int64_t offset;
+    if (statement->addresses == G_N_ELEMENTS(statement->instruction.offsets) ||
+        !(at_name(statement->lexer) ? read_name(statement, &base) : read_value(statement, &base)) ||
+        !read_offset(statement->lexer, &offset))
+        return false;
+    statement->instruction.offsets[statement->addresses++] = offset;
+    return add_operand(statement, base);
+}
+
+/* vector = "{" value ("," value)* "}" */
+static bool add_vector(Statement *statement)
+{
+    unsigned count = 0;
+    do {
+        if (!add_value(statement))
+            return false;
+        count++;
+    } while (lexer_accept(statement->lexer, ","));
+    if (is_named(statement, "mov") && count > 1) {
+        statement->lowered = statement->groups == 0 ? "mov.unpack" : "mov.pack";
+        statement->instruction.opcode.elements = count;
+    }
+    return count <= 4 && lexer_accept(statement->lexer, "}");
+}
+
+/* operand = address | vector | value ("|" value)? */
+static bool add_group(Statement *statement)
+{
+    Lexer *lexer = statement->lexer;
+    if (lexer_accept(lexer, "["))
+        return add_address(statement);
+    if (!(lexer_accept(lexer, "{") ? add_vector(statement) : add_value(statement)))
+        return false;
+    if (statement->groups == 0)
+        statement->results = statement->instruction.operand_count;
+    if (!lexer_accept(lexer, "|"))
+        return true;
+    if (is_named(statement, "setp"))
+        statement->lowered = "setp.pair";
+    return read_value(statement, &statement->instruction.predicate);
+}
+
+static bool read_operands(Statement *statement)
+{
+    for (; !lexer_is(statement->lexer, ";"); statement->groups++)
+        if ((statement->groups > 0 && !lexer_accept(statement->lexer, ",")) ||
+            !add_group(statement))
+            return false;
+    const Form *form = statement->recognised->form;
+    if (statement->lowered)
+        form = form_find(statement->lowered, &statement->instruction.opcode);
+    if (!form || (form->flags & FORM_INTERNAL && !statement->lowered))
+        return false;
+    form_apply(form, &statement->instruction);
+    return true;
+}
+
+/* slots = "(" (name ("," name)*)? ")", each a parameter of the frame */
+static bool read_slots(Statement *statement, GArray *slots)
+{
+    while (!lexer_accept(statement->lexer, ")")) {
+        g_autofree char *text = lexer_take(statement->lexer);
+        const Name *name = decoder_find(statement->decoder, text);
+        if (!name || name->kind != NAME_FRAME)
+            return false;
+        Slot slot = {{BANK_FRAME, name->value}, name->size, NULL};
+        g_array_append_val(slots, slot);
+        lexer_accept(statement->lexer, ",");
+    }
+    return true;
+}
+
+/* callee = function | register */
+static bool read_callee(Statement *statement, Function **callee)
+{
+    Function *caller = statement->decoder->function;
+    g_autofree char *text = g_strndup(statement->lexer->text, statement->lexer->length);
+    const Symbol *symbol = unit_find(caller->unit, text);
+    *callee = symbol ? symbol->function : NULL;
+    if (!*callee)
+        return add_value(statement);
+    lexer_next(statement->lexer);
+    g_ptr_array_add(caller->callees, *callee);
+    return true;
+}
+
+/* call = (slots ",")? callee ("," slots)? ("," prototype)? */
+static bool read_call(Statement *statement)
+{
+    Lexer *lexer = statement->lexer;
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(Slot));
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(Slot));
+    Function *callee;
+    if ((lexer_accept(lexer, "(") && !(read_slots(statement, results) && lexer_accept(lexer, ","))) ||
+        !read_callee(statement, &callee) ||
+        (lexer_accept(lexer, ",") && lexer_accept(lexer, "(") && !read_slots(statement, arguments)))
+        return false;
+    Call *call = g_malloc0(sizeof *call + arguments->len * sizeof(Slot));
+    call->callee = callee;
+    if (results->len > 0)
+        call->result = g_array_index(results, Slot, 0);
+    for (; call->argument_count < arguments->len; call->argument_count++)
+        call->arguments[call->argument_count] =
+            g_array_index(arguments, Slot, call->argument_count);
+    form_apply(statement->recognised->form, &statement->instruction);
+    statement->instruction.call = unit_own(statement->decoder->function->unit, call);
+    if (callee && !function_is_defined(callee) && builtin_named(callee->name))
+        statement->instruction.run = builtin_named(callee->name);
+    return true;
+}
+
+/* A jump that is taken where the predicate is `wanted`. Returns its index. */
+static size_t emit_branch(Decoder *decoder, Operand predicate, bool wanted, unsigned weight)
+{
+    Instruction branch = instruction_of(decoder, wanted ? "bra.if" : "bra.unless");
+    branch.operands[branch.operand_count++] = predicate;
+    branch.weight = weight;
+    branch.jumps = true;
+    emit(decoder, branch, 0);
+    return decoder->code->len - 1;
+}
+
+static void read_jump(Decoder *decoder, const Operand *guard, bool wanted)
+{
+    Instruction jump = instruction_of(decoder, "bra");
+    jump.weight = 1;
+    jump.jumps = true;
+    if (guard)
+        emit_branch(decoder, *guard, wanted, 1);
+    else
+        emit(decoder, jump, 0);
+    decoder_aim(decoder, lexer_take(&decoder->lexer));
+}
+
+static void read_instruction(Statement *statement, const char *opcode)
+{
+    Decoder *decoder = statement->decoder;
+    const Form *form = statement->recognised->form;
+    statement->instruction = (Instruction){.opcode = statement->recognised->opcode, .weight = 1};
+    bool calls = is_named(statement, "call") || is_named(statement, "call.uni");
+    bool read = form && !statement->unknown &&
+                (calls ? read_call(statement) : read_operands(statement));
+    if (statement->unknown)
+        decoder_refuse(decoder, &statement->instruction, "the operand", statement->unknown);
+    else if (!read)
+        decoder_refuse(decoder, &statement->instruction, "the instruction", opcode);
+    else if (form->flags & FORM_SIGNALS || statement->instruction.opcode.modifiers & MODIFIER_RELEASE)
+        decoder->function->signals = true;
+    emit(decoder, statement->instruction, statement->results);
+}
+
+/* Inline assembly may put spaces between the modifiers. */
+static char *read_opcode(Lexer *lexer)
+{
+    GString *text = g_string_new(NULL);
+    do {
+        g_string_append_len(text, lexer->text, (gssize)lexer->length);
+        lexer_next(lexer);
+    } while (lexer->kind == TOKEN_DIRECTIVE);
+    return g_string_free(text, FALSE);
+}
+
+/* statement = ("@" "!"? name)? opcode (label | call | operand ("," operand)*)? ";" */
+void statement_read(Decoder *decoder)
+{
+    Lexer *lexer = &decoder->lexer;
+    Statement statement = {.decoder = decoder, .lexer = lexer};
+    Operand guard;
+    bool guarded = lexer_accept(lexer, "@");
+    bool wanted = !(guarded && lexer_accept(lexer, "!"));
+    guarded = guarded && read_name(&statement, &guard);
+    g_autofree char *opcode = read_opcode(lexer);
+    statement.recognised = recognise(decoder, opcode);
+    if (!statement.unknown && (is_named(&statement, "bra") || is_named(&statement, "bra.uni"))) {
+        read_jump(decoder, guarded ? &guard : NULL, wanted);
+    } else if (guarded) {
+        size_t skip = emit_branch(decoder, guard, !wanted, 0);
+        read_instruction(&statement, opcode);
+        g_array_index(decoder->code, Instruction, skip).label = decoder->code->len;
+    } else {
+        read_instruction(&statement, opcode);
+    }
+    g_free(statement.unknown);
+    lexer_skip_statement(lexer);
+}
