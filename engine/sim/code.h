@@ -10,7 +10,9 @@
 
 #include "engine/sim/ptx/opcode.h"
 
+typedef struct Block Block;
 typedef struct Context Context;
+typedef struct Grid Grid;
 typedef struct Function Function;
 typedef struct Instruction Instruction;
 typedef struct Stack Stack;
@@ -52,7 +54,8 @@ typedef struct Location {
 typedef struct {
     Operand start;
     unsigned size;    /* bytes */
-    const char *name; /* of a parameter */
+    const char *name; /* of a parameter, as is its alignment */
+    unsigned alignment;
 } Slot;
 
 static inline unsigned slot_rows(const Slot *slot)
@@ -61,9 +64,9 @@ static inline unsigned slot_rows(const Slot *slot)
 }
 
 typedef struct {
-    Function *callee;  /* NULL if the instruction's first operand holds its address */
-    Slot result;       /* of size 0 if there is none */
-    Context *latest;   /* where this call led the last time */
+    Function *callee;      /* NULL if the instruction's first operand holds its address */
+    Slot result;           /* of size 0 if there is none */
+    const Context *latest; /* where this call led the last time */
     unsigned argument_count;
     Slot arguments[];
 } Call;
@@ -82,8 +85,7 @@ enum {
 /* What the interpreter has learnt about an instruction. */
 typedef struct {
     const Context *context; /* where it last ran */
-    const Stack *stack;     /* its call stack there */
-    bool contested;         /* lanes of one warp have raced here */
+    unsigned site;          /* its number there, for the race detector */
 } Memo;
 
 struct Instruction {
@@ -126,7 +128,6 @@ struct Function {
     GPtrArray *shared_variables; /* Variable: likewise */
     bool signals;                /* it has fences or barriers for a part of the block */
 
-    Context *root;             /* of a kernel that has been launched */
     unsigned max_dynamic_size; /* of shared memory, if the program has raised it */
 };
 

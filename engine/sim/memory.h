@@ -16,7 +16,8 @@
 
 enum {
     SHARED_STRETCH = 1 << 18,
-    SHARED_MARGIN = 1 << 14, /* from the start of a stretch to its variable */
+    SHARED_MARGIN = 1 << 14,     /* from the start of a stretch to its variable */
+    RESERVED_SHARED_SIZE = 1024, /* of each block, for the driver */
     ALLOCATION_ALIGNMENT = 512,
 };
 

@@ -22,8 +22,8 @@ static Format format_of(Type type)
 static double half_value(uint16_t bits)
 {
     unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double magnitude = exponent == 0 ? fraction * 0x1p-24
-                                     : (fraction + 1024) * 0x1p-25 * (1U << exponent);
+    double magnitude =
+        exponent == 0 ? fraction * 0x1p-24 : (fraction + 1024) * 0x1p-25 * (1U << exponent);
     if (exponent == 31)
         magnitude = fraction ? NAN : INFINITY;
     return bits >> 15 ? -magnitude : magnitude;
@@ -58,11 +58,13 @@ static uint64_t round_magnitude(Format format, double value, Rounding rounding)
     int exponent = biased - 1023 + (int)low_bits(format.exponent_bits - 1);
     int shift = MIN(52 - format.fraction_bits + MAX(1 - exponent, 0), 63);
     /* The leading bit, and a carry out of the fraction, each add one to the exponent's field. */
-    uint64_t kept = ((uint64_t)MAX(exponent - 1, 0) << format.fraction_bits) + (significand >> shift);
+    uint64_t kept =
+        ((uint64_t)MAX(exponent - 1, 0) << format.fraction_bits) + (significand >> shift);
     bool negative = signbit(value);
     if (kept >= infinity)
         return infinity - 1 + rounds_up(rounding, negative, 0, 2, 1);
-    return kept + rounds_up(rounding, negative, kept, significand & low_bits(shift), 1ULL << (shift - 1));
+    return kept +
+           rounds_up(rounding, negative, kept, significand & low_bits(shift), 1ULL << (shift - 1));
 }
 
 uint64_t format_round(Type type, double value, Rounding rounding)
@@ -101,7 +103,8 @@ uint64_t format_write(const Opcode *opcode, Type type, double value)
     return opcode->modifiers & MODIFIER_FTZ ? format_flush(type, bits) : bits;
 }
 
-/* Rounds to odd: the error of the sum is found exactly (Knuth's TwoSum) and kept in the last bit. */
+/* Rounds to odd: the error of the sum is found exactly (Knuth's TwoSum) and kept in the last bit.
+ */
 double format_sum(double a, double b, Rounding rounding)
 {
     double sum = a + b;

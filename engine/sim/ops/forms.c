@@ -8,14 +8,15 @@ static bool form_takes(const Form *form, const Opcode *opcode)
 {
     bool plain = opcode->modifiers == 0 && opcode->rounding == ROUND_NEAREST;
     return form->types >> opcode->type & 1 && (plain || !(form->flags & FORM_PLAIN)) &&
+           (opcode->elements == 1 || !(form->flags & FORM_SCALAR)) &&
            (form->sources == 0 || form->sources >> opcode->source & 1);
 }
 
 const Form *form_find(const char *name, const Opcode *opcode)
 {
     static const Form *const tables[] = {
-        move_forms,   integer_forms, real_forms,       compare_forms, convert_forms,
-        access_forms, control_forms, collective_forms, barrier_forms,
+        move_forms,   integer_forms, real_forms,    compare_forms,    convert_forms,
+        access_forms, atomic_forms,  control_forms, collective_forms, barrier_forms,
     };
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         for (const Form *form = tables[index]; form->name; form++)
@@ -44,9 +45,15 @@ void form_apply(const Form *form, Instruction *instruction)
         instruction->formula = form->formula;
 }
 
+bool form_signals(const Form *form, const Instruction *instruction)
+{
+    return form->flags & FORM_SIGNALS || instruction->opcode.modifiers & MODIFIER_RELEASE ||
+           (form->flags & FORM_MAY_COUNT && form_has_count(instruction));
+}
+
 const Instruction *run_unsupported(Warp *warp, const Instruction *instruction)
 {
     report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED, "%s",
                  instruction->problem);
-    return warp_stop_launch(warp, LAUNCH_GAVE_UP);
+    return warp_give_up(warp);
 }

@@ -4,9 +4,11 @@
 #include "engine/sim/code.h"
 
 typedef enum {
-    FORM_PLAIN = 1,   /* only with the default rounding, and no .ftz, .sat or the like */
-    FORM_SIGNALS = 2, /* it can order threads in ways that whole barriers cannot */
-    FORM_INTERNAL = 4, /* the decoder makes it; PTX cannot name it */
+    FORM_PLAIN = 1,      /* only with the default rounding, and no .ftz, .sat or the like */
+    FORM_SIGNALS = 2,    /* it can order threads in ways that whole barriers cannot */
+    FORM_INTERNAL = 4,   /* the decoder makes it; PTX cannot name it */
+    FORM_SCALAR = 8,     /* not with .v2 or .v4 */
+    FORM_MAY_COUNT = 16, /* a barrier, which is for a part of the block if it has a count */
 } FormFlag;
 
 typedef struct {
@@ -28,16 +30,24 @@ typedef struct {
 
 /* Each table ends with a form that has no name. */
 extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[], move_forms[],
-    access_forms[], control_forms[], collective_forms[], barrier_forms[];
+    access_forms[], atomic_forms[], control_forms[], collective_forms[], barrier_forms[];
 
 /* NULL if the simulator has no such instruction. */
 const Form *form_find(const char *name, const Opcode *opcode);
 /* Gives the instruction the form's handler. */
 void form_apply(const Form *form, Instruction *instruction);
+/* Whether the instruction can order threads in ways that barriers of a whole block cannot. */
+bool form_signals(const Form *form, const Instruction *instruction);
+
+/* Of a barrier: its other operands are always odd in number. */
+static inline bool form_has_count(const Instruction *instruction)
+{
+    return instruction->operand_count % 2 == 0;
+}
 
 /* The number by which the form "mov.special" knows a register such as %tid.x; -1 if none. */
 int special_register_named(const char *name);
-/* What stands in for a function that the driver would supply, such as vprintf; NULL if none. */
-Handler builtin_named(const char *name);
+/* If the driver would supply a function of this name, such as vprintf, stands in for the call. */
+void builtin_apply(const char *name, Instruction *call);
 /* Stops the program, with the instruction's `problem`. */
 const Instruction *run_unsupported(Warp *warp, const Instruction *instruction);

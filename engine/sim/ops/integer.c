@@ -27,12 +27,6 @@ static inline uint64_t shift_right(Type type, uint64_t bits, uint32_t count)
     return ((value ^ fill) >> (count & 63ULL) & -(uint64_t)(count < 64)) ^ fill;
 }
 
-static inline bool is_less(Type type, uint64_t a, uint64_t b)
-{
-    uint64_t mask = low_bits(type_bits(type)), sign = type_sign_bit(type);
-    return ((a & mask) ^ sign) < ((b & mask) ^ sign);
-}
-
 LANEWISE(run_add, a + b)
 LANEWISE(run_sub, a - b)
 LANEWISE(run_neg, -a)
@@ -46,8 +40,8 @@ LANEWISE(run_mad, a *b + c)
 LANEWISE(run_mul_wide, type_extend(opcode.type, a) * type_extend(opcode.type, b))
 LANEWISE(run_shl, shift_left(a, b))
 LANEWISE(run_shr, shift_right(opcode.type, a, b))
-LANEWISE(run_min, is_less(opcode.type, a, b) ? a : b)
-LANEWISE(run_max, is_less(opcode.type, a, b) ? b : a)
+LANEWISE(run_min, type_is_less(opcode.type, a, b) ? a : b)
+LANEWISE(run_max, type_is_less(opcode.type, a, b) ? b : a)
 
 static Wide value_of(Type type, uint64_t bits)
 {
@@ -126,7 +120,7 @@ static uint64_t absolute(const Opcode *opcode, const uint64_t *in)
 
 static uint64_t absolute_difference(const Opcode *opcode, const uint64_t *in)
 {
-    return in[2] + (is_less(opcode->type, in[0], in[1]) ? in[1] - in[0] : in[0] - in[1]);
+    return in[2] + (type_is_less(opcode->type, in[0], in[1]) ? in[1] - in[0] : in[0] - in[1]);
 }
 
 static uint64_t logical_not(const Opcode *opcode, const uint64_t *in)
@@ -164,7 +158,7 @@ static uint64_t find_nth_set_bit(G_GNUC_UNUSED const Opcode *opcode, const uint6
     int64_t offset = (int32_t)in[2], left = ABS(offset);
     if (offset == 0)
         return has_lane(in[0], in[1] % WARP_SIZE) ? in[1] : UINT32_MAX;
-    for (uint32_t position = in[1]; position < WARP_SIZE; position += offset > 0 ? 1 : -1)
+    for (uint32_t position = in[1]; position<WARP_SIZE; position += offset> 0 ? 1 : -1)
         if (has_lane(in[0], position) && --left == 0)
             return position;
     return UINT32_MAX;

@@ -15,8 +15,7 @@
 #ifdef __clang__
 #define FOR_ALL_LANES(lane) for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #else
-#define FOR_ALL_LANES(lane)                                                                        \
-    _Pragma("GCC ivdep") for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
+#define FOR_ALL_LANES(lane) _Pragma("GCC ivdep") for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #endif
 
 static inline uint64_t *row_of(const Warp *warp, Operand operand)

@@ -359,7 +359,9 @@ Needs function_needs(Function *kernel)
         needs.signals |= function->signals;
         g_ptr_array_extend(pending, function->callees, NULL, NULL);
         FOR_EACH (Variable, variable, function->shared_variables)
-            if (g_hash_table_add(seen, variable))
+            if (variable->is_dynamic)
+                needs.dynamic = variable;
+            else if (g_hash_table_add(seen, variable))
                 needs.shared_size += variable->size;
     }
     return needs;

@@ -14,8 +14,9 @@ static inline bool function_is_defined(const Function *function)
 
 /* What a kernel needs, with all the functions that it names. */
 typedef struct {
-    size_t shared_size; /* static */
-    bool signals;       /* see Function */
+    size_t shared_size;      /* static */
+    const Variable *dynamic; /* an extern __shared__ array, or NULL */
+    bool signals;            /* see Function */
 } Needs;
 
 Needs function_needs(Function *kernel);

@@ -138,8 +138,8 @@ static Number read_literal(Lexer *lexer)
     char prefix = text[0] == '0' && lexer->length > 2 ? g_ascii_tolower(text[1]) : '\0';
     Number number = {NUMBER_INTEGER, 0};
     if (prefix == 'f' || prefix == 'd')
-        number = (Number){prefix == 'f' ? NUMBER_F32 : NUMBER_F64,
-                          g_ascii_strtoull(text + 2, NULL, 16)};
+        number =
+            (Number){prefix == 'f' ? NUMBER_F32 : NUMBER_F64, g_ascii_strtoull(text + 2, NULL, 16)};
     else if (prefix == 'b')
         number.bits = g_ascii_strtoull(text + 2, NULL, 2);
     else if (prefix != 'x' && strcspn(text, ".eE \t\n,;") < lexer->length)

@@ -9,7 +9,7 @@ enum {
     FUNCTION_SPACING = 16,
     MAX_ALIGNMENT = 1 << 12,
     MAX_PARAMETER_SIZE = 1 << 16,
-    RESERVED_SHARED_SIZE = 1024,
+    DYNAMIC_ADDRESS = SHARED_STRETCH + SHARED_MARGIN,
 };
 
 #define MAX_VARIABLE_SIZE MEMORY_CAPACITY
@@ -51,6 +51,9 @@ Loader *loader_new(Memory *memory, const char *library_folders)
     /* The driver keeps some shared memory of each block for cooperative groups. */
     static Variable reserved = {"reserved shared memory", STATE_SHARED, RESERVED_SHARED_SIZE,
                                 .address = SHARED_MARGIN};
+    /* All extern __shared__ arrays are this one. */
+    static Variable dynamic = {"dynamic shared memory", STATE_SHARED, .is_dynamic = true,
+                               .address = DYNAMIC_ADDRESS};
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .memory = memory,
@@ -61,6 +64,7 @@ Loader *loader_new(Memory *memory, const char *library_folders)
         .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free),
     };
     g_ptr_array_add(loader->shared_variables, &reserved);
+    g_ptr_array_add(loader->shared_variables, &dynamic);
     g_auto(GStrv) folders = g_strsplit(library_folders ? library_folders : "", ":", -1);
     for (char **folder = folders; *folder; folder++)
         if (**folder)
@@ -88,6 +92,8 @@ Function *loader_function_at(const Loader *loader, uint64_t address)
 uint64_t loader_place_shared(Loader *loader, Variable *variable)
 {
     uint64_t stretch = (uint64_t)loader->shared_variables->len * SHARED_STRETCH;
+    if (variable->is_dynamic)
+        variable->address = DYNAMIC_ADDRESS;
     if (!variable->address && stretch < WINDOW_SIZE &&
         variable->size <= SHARED_STRETCH - SHARED_MARGIN) {
         variable->address = stretch + SHARED_MARGIN;
@@ -232,7 +238,8 @@ static bool read_parameter(Function *function, Lexer *lexer, Slot *slot)
     function->rows = round_up(function->rows, alignment);
     *slot = (Slot){{BANK_FRAME, function->rows},
                    MIN(declaration.size, MAX_PARAMETER_SIZE),
-                   unit_own(function->unit, declaration.name)};
+                   unit_own(function->unit, declaration.name),
+                   declaration.alignment};
     function->rows += slot_rows(slot);
     return true;
 }
@@ -299,7 +306,7 @@ static void read_function(Unit *unit, Lexer *lexer, Linkage linkage)
     add_symbol(unit, function->name, (Symbol){function, NULL, linkage.exported}, defined);
 }
 
-static bool is_library_path(const Loader *loader, const char *path)
+bool loader_is_library(const Loader *loader, const char *path)
 {
     g_autofree char *plain = g_canonicalize_filename(path, "/");
     FOR_EACH (const char, folder, loader->library_folders)
@@ -318,7 +325,7 @@ static void read_file(Unit *unit, Lexer *lexer)
     g_autofree char *escaped = g_strndup(lexer->text + 1, lexer->length - 2);
     SourceFile *file = unit_own(unit, g_new(SourceFile, 1));
     file->path = unit_own(unit, g_strcompress(escaped));
-    file->in_library = is_library_path(unit->module->loader, file->path);
+    file->in_library = loader_is_library(unit->module->loader, file->path);
     g_hash_table_insert(unit->files, GUINT_TO_POINTER(number), file);
 }
 
@@ -381,8 +388,8 @@ static bool read_address(Unit *unit, Lexer *lexer, uint64_t *address)
     Number offset = {0};
     if (lexer_is(lexer, "+") && !lexer_constant(lexer, &offset))
         return false;
-    *address = (symbol->variable ? symbol->variable->address : symbol->function->address) +
-               offset.bits;
+    *address =
+        (symbol->variable ? symbol->variable->address : symbol->function->address) + offset.bits;
     return true;
 }
 
@@ -450,6 +457,21 @@ static void for_each_variable(const Module *module, void (*visit)(Unit *, Variab
     FOR_EACH (Unit, unit, module->units)
         FOR_EACH (Variable, variable, unit->variables)
             visit(unit, variable);
+}
+
+static void clear_variable(Unit *unit, Variable *variable)
+{
+    const Region *region = memory_find(unit->module->loader->memory, variable->address);
+    if (region)
+        memset(region->data, 0, region->size);
+}
+
+void loader_reset_variables(const Loader *loader)
+{
+    FOR_EACH (const Module, module, loader->modules) {
+        for_each_variable(module, clear_variable);
+        for_each_variable(module, initialize_variable);
+    }
 }
 
 Module *module_load(Loader *loader, const GPtrArray *texts)

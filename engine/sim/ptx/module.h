@@ -37,11 +37,11 @@ typedef struct {
 struct Unit {
     Module *module;
     char *text;
-    GHashTable *symbols; /* name -> Symbol */
-    GHashTable *files;   /* number -> SourceFile */
-    GHashTable *strings; /* label -> the name of an inlined function */
+    GHashTable *symbols;  /* name -> Symbol */
+    GHashTable *files;    /* number -> SourceFile */
+    GHashTable *strings;  /* label -> the name of an inlined function */
     GPtrArray *variables; /* Variable: those of the top level, in order */
-    GPtrArray *owned;    /* blocks that are freed with the unit */
+    GPtrArray *owned;     /* blocks that are freed with the unit */
 };
 
 /* `library_folders` is separated by colons, and may be NULL. */
@@ -51,6 +51,11 @@ void loader_free(Loader *loader);
 Function *loader_function_at(const Loader *loader, uint64_t address);
 /* The address of a shared variable within the shared window; 0 if the window is full. */
 uint64_t loader_place_shared(Loader *loader, Variable *variable);
+
+/* Whether the file is one of the toolkit's or the system's headers. */
+bool loader_is_library(const Loader *loader, const char *path);
+/* Gives all variables their initial values again. */
+void loader_reset_variables(const Loader *loader);
 
 /* Reads and links the texts (char *), and puts their variables in memory. The loader owns it. */
 Module *module_load(Loader *loader, const GPtrArray *texts);

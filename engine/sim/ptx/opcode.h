@@ -118,3 +118,9 @@ static inline uint64_t type_extend(Type type, uint64_t bits)
 {
     return ((bits & low_bits(type_bits(type))) ^ type_sign_bit(type)) - type_sign_bit(type);
 }
+
+static inline bool type_is_less(Type type, uint64_t a, uint64_t b)
+{
+    uint64_t mask = low_bits(type_bits(type)), sign = type_sign_bit(type);
+    return ((a & mask) ^ sign) < ((b & mask) ^ sign);
+}

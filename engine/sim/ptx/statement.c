@@ -278,7 +278,7 @@ static bool read_slots(Statement *statement, GArray *slots)
         const Name *name = decoder_find(statement->decoder, text);
         if (!name || name->kind != NAME_FRAME)
             return false;
-        Slot slot = {{BANK_FRAME, name->value}, name->size, NULL};
+        Slot slot = {{BANK_FRAME, name->value}, .size = name->size};
         g_array_append_val(slots, slot);
         lexer_accept(statement->lexer, ",");
     }
@@ -306,7 +306,8 @@ static bool read_call(Statement *statement)
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(Slot));
     g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(Slot));
     Function *callee;
-    if ((lexer_accept(lexer, "(") && !(read_slots(statement, results) && lexer_accept(lexer, ","))) ||
+    if ((lexer_accept(lexer, "(") &&
+         !(read_slots(statement, results) && lexer_accept(lexer, ","))) ||
         !read_callee(statement, &callee) ||
         (lexer_accept(lexer, ",") && lexer_accept(lexer, "(") && !read_slots(statement, arguments)))
         return false;
@@ -319,8 +320,8 @@ static bool read_call(Statement *statement)
             g_array_index(arguments, Slot, call->argument_count);
     form_apply(statement->recognised->form, &statement->instruction);
     statement->instruction.call = unit_own(statement->decoder->function->unit, call);
-    if (callee && !function_is_defined(callee) && builtin_named(callee->name))
-        statement->instruction.run = builtin_named(callee->name);
+    if (callee && !function_is_defined(callee))
+        builtin_apply(callee->name, &statement->instruction);
     return true;
 }
 
@@ -353,13 +354,13 @@ static void read_instruction(Statement *statement, const char *opcode)
     const Form *form = statement->recognised->form;
     statement->instruction = (Instruction){.opcode = statement->recognised->opcode, .weight = 1};
     bool calls = is_named(statement, "call") || is_named(statement, "call.uni");
-    bool read = form && !statement->unknown &&
-                (calls ? read_call(statement) : read_operands(statement));
+    bool read =
+        form && !statement->unknown && (calls ? read_call(statement) : read_operands(statement));
     if (statement->unknown)
         decoder_refuse(decoder, &statement->instruction, "the operand", statement->unknown);
     else if (!read)
         decoder_refuse(decoder, &statement->instruction, "the instruction", opcode);
-    else if (form->flags & FORM_SIGNALS || statement->instruction.opcode.modifiers & MODIFIER_RELEASE)
+    else if (form_signals(form, &statement->instruction))
         decoder->function->signals = true;
     emit(decoder, statement->instruction, statement->results);
 }

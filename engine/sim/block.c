@@ -1,0 +1,76 @@
+/* A place for a resident block. It is used again, with its rows and its shared memory, for each
+ * block that follows. Shared memory starts as zeros, so that a race does not also cause a crash. */
+#include "engine/model/each.h"
+#include "engine/sim/grid.h"
+
+Block *block_new(Grid *grid)
+{
+    Block *block = g_new0(Block, 1);
+    block->grid = grid;
+    block->warps = g_aligned_alloc(grid->block_warps, sizeof(Warp), _Alignof(Warp));
+    block->shared = g_ptr_array_new_with_free_func((GDestroyNotify)region_free);
+    for (unsigned index = 0; index < grid->block_warps; index++)
+        warp_init(&block->warps[index], block, index);
+    return block;
+}
+
+static void clear_barriers(Block *block)
+{
+    for (Barrier *barrier = block->barriers; barrier < block->barriers + BARRIER_COUNT; barrier++)
+        if (barrier->arrived > 0) {
+            clock_unref(barrier->clock);
+            *barrier = (Barrier){0};
+        }
+}
+
+void block_free(Block *block)
+{
+    clear_barriers(block);
+    order_reset(block);
+    for (unsigned index = 0; index < block->grid->block_warps; index++)
+        warp_clear(&block->warps[index]);
+    g_aligned_free(block->warps);
+    g_ptr_array_unref(block->shared);
+    g_free(block);
+}
+
+void block_start(Block *block, uint64_t position)
+{
+    const Grid *grid = block->grid;
+    block->index = index3_at(grid->job->grid_size, position);
+    block->thread = grid->thread + position * grid_block_span(grid);
+    block->live = index3_volume(grid->job->block_size);
+    clear_barriers(block);
+    order_reset(block);
+    FOR_EACH (const Region, region, block->shared)
+        if (region)
+            memset(region->data, 0, region->size);
+    for (unsigned index = 0; index < grid->block_warps; index++) {
+        block->warps[index].thread = block->thread + index * WARP_SIZE;
+        warp_start(&block->warps[index], low_bits(MIN(block->live - index * WARP_SIZE, WARP_SIZE)));
+    }
+}
+
+static Region *copy_of(const Grid *grid, const Variable *variable)
+{
+    Region *region =
+        region_new(REGION_SHARED, variable->is_dynamic ? grid->job->dynamic_size : variable->size);
+    g_assert(region);
+    region->address = SHARED_WINDOW + variable->address;
+    region->symbol =
+        variable->is_dynamic && grid->needs.dynamic ? grid->needs.dynamic->name : variable->name;
+    return region;
+}
+
+Region *block_shared(Block *block, uint64_t address)
+{
+    const GPtrArray *variables = block->grid->device->loader->shared_variables;
+    const uint64_t stretch = (address - SHARED_WINDOW) / SHARED_STRETCH;
+    if (stretch >= variables->len)
+        return NULL;
+    if (stretch >= block->shared->len)
+        g_ptr_array_set_size(block->shared, (int)stretch + 1);
+    if (!block->shared->pdata[stretch])
+        block->shared->pdata[stretch] = copy_of(block->grid, variables->pdata[stretch]);
+    return block->shared->pdata[stretch];
+}

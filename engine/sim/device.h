@@ -1,0 +1,57 @@
+/* The simulated GPU: everything that outlasts a launch. */
+#pragma once
+
+#include "engine/model/outcome.h"
+#include "engine/sim/ptx/module.h"
+
+typedef enum {
+    SCHEDULE_ROUND_ROBIN,
+    SCHEDULE_LOWEST_FIRST,
+    SCHEDULE_HIGHEST_FIRST,
+    SCHEDULE_RANDOM,
+} Schedule;
+
+enum {
+    MULTIPROCESSORS = 4, /* few, since programs size their grids by it */
+    MAX_BLOCK_THREADS = 1024,
+    MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE,
+    MAX_BLOCK_DEPTH = 64,
+    MAX_GRID_HEIGHT = 65535,
+    DEFAULT_SHARED_SIZE = 48 << 10,
+    MAX_SHARED_SIZE = 163 << 10,
+};
+
+typedef struct Calls Calls;
+typedef struct Hazards Hazards;
+typedef struct Report Report;
+
+typedef struct {
+    Memory memory;
+    Loader *loader;
+    Calls *calls;
+    Hazards *hazards;
+    Report *report;
+
+    Schedule schedule;
+    GRand *random;
+    char **kernels;        /* those to check; NULL for all */
+    unsigned max_launches; /* of those; 0 for no limit */
+    bool records_buffers;
+    GVariant *trace_request; /* or NULL */
+
+    unsigned launches, checked_launches;
+    uint32_t next_thread; /* threads are numbered across launches */
+    uint64_t ticks;       /* what the clock registers have last shown */
+    GString *printed;     /* by device code, and not yet passed on */
+} Device;
+
+/* Takes its settings from the environment, as protocol.h describes. */
+Device *device_new(void);
+/* Passes on what device code has printed. */
+void device_flush_output(Device *device);
+/* Records the region's contents if they were asked for, and releases it. */
+void device_release(Device *device, Region *region);
+/* Records all that is still due. The device stays usable. */
+void device_finish(Device *device);
+/* Finishes, and ends the process without running its exit handlers. */
+G_GNUC_NORETURN void device_exit(Device *device, int status);

@@ -1,0 +1,187 @@
+/* What happens around a launch: checks, records, and the launches that it makes itself.
+ *
+ * A child grid runs when its parent has ended, which is one of the orders that CUDA allows. */
+#include "engine/sim/grid.h"
+
+#include "engine/model/each.h"
+#include "engine/sim/names.h"
+#include "engine/sim/race/hazards.h"
+#include "engine/sim/race/shadow.h"
+#include "engine/sim/report.h"
+#include "engine/sim/trace.h"
+
+enum {
+    WORKSPACE_SIZE = 64
+};
+
+Job *job_new(Function *kernel, Index3 grid_size, Index3 block_size, size_t dynamic_size)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){kernel, grid_size, block_size, .dynamic_size = dynamic_size};
+    FOR_EACH_VALUE (const Slot, slot, kernel->parameters)
+        job->parameter_rows = slot->start.row + slot_rows(slot);
+    job->parameters = g_new0(uint64_t, job->parameter_rows);
+    return job;
+}
+
+void job_free(Job *job)
+{
+    g_free(job->parameters);
+    g_free(job);
+}
+
+const char *job_check(const Job *job)
+{
+    const Index3 grid = job->grid_size, block = job->block_size;
+    const Function *kernel = job->kernel;
+    if (grid.x == 0 || grid.y == 0 || grid.z == 0 || block.x == 0 || block.y == 0 || block.z == 0)
+        return "a size of its grid or block is 0";
+    if (MAX(block.x, block.y) > MAX_BLOCK_THREADS || block.z > MAX_BLOCK_DEPTH ||
+        index3_volume(block) > MAX_BLOCK_THREADS)
+        return "its blocks are too large";
+    if (grid.x > INT32_MAX || MAX(grid.y, grid.z) > MAX_GRID_HEIGHT)
+        return "its grid is too large";
+    if (kernel->max_threads > 0 && index3_volume(block) > kernel->max_threads)
+        return "its blocks exceed its launch bounds";
+    const size_t fixed = MIN(function_needs(job->kernel).shared_size, DEFAULT_SHARED_SIZE);
+    if (job->dynamic_size > MAX(DEFAULT_SHARED_SIZE - fixed, kernel->max_dynamic_size))
+        return "it asks for too much shared memory";
+    return NULL;
+}
+
+void grid_fail(Grid *grid, Ending ending)
+{
+    if (grid->ending == ENDING_WELL || ending == ENDING_GAVE_UP)
+        grid->ending = ending;
+}
+
+ThreadId grid_thread_id(const Grid *grid, uint32_t thread)
+{
+    const uint32_t position = thread - grid->thread;
+    return (ThreadId){index3_at(grid->job->grid_size, position / grid_block_span(grid)),
+                      index3_at(grid->job->block_size, position % grid_block_span(grid))};
+}
+
+const Pointer *grid_pointer_to(const Grid *grid, const Region *region, uint64_t offset)
+{
+    const Pointer *best = NULL;
+    FOR_EACH_VALUE (const Pointer, pointer, grid->pointers)
+        if (pointer->region == region && pointer->address <= region->address + offset &&
+            (!best || pointer->address > best->address))
+            best = pointer;
+    return best;
+}
+
+/* PTX has no pointer type, so any eight bytes that hold an address count as one. */
+static void find_pointers(Grid *grid)
+{
+    const GArray *slots = grid->job->kernel->parameters;
+    for (unsigned index = slots->len; index-- > 0;) {
+        const Slot *slot = &g_array_index(slots, Slot, index);
+        for (unsigned row = 0; row < slot->size / sizeof(uint64_t); row++) {
+            const uint64_t address = grid->job->parameters[slot->start.row + row];
+            Region *region = memory_find(&grid->device->memory, address);
+            if (!region)
+                continue;
+            g_array_prepend_val(grid->pointers, ((Pointer){address, region, (int)index}));
+            region->used = true;
+            region->kernel = grid->name;
+            region->parameter = (int)index;
+        }
+    }
+}
+
+/* False if there are more threads than numbers. */
+static bool number_threads(Grid *grid)
+{
+    Device *device = grid->device;
+    if (grid->block_count >= (UINT32_MAX - WARP_SIZE) / grid_block_span(grid))
+        return false;
+    const uint32_t count = grid->block_count * grid_block_span(grid);
+    if (count > UINT32_MAX - device->next_thread) {
+        shadow_forget(&device->memory);
+        device->next_thread = WARP_SIZE;
+    }
+    grid->thread = device->next_thread;
+    device->next_thread += count;
+    return true;
+}
+
+static bool is_checked(Device *device, const char *kernel)
+{
+    if (device->kernels && !g_strv_contains((const char *const *)device->kernels, kernel))
+        return false;
+    if (device->max_launches > 0 && device->checked_launches++ == device->max_launches)
+        device_exit(device, 0);
+    return true;
+}
+
+static void execute(Grid *grid, bool checked)
+{
+    Memory *memory = &grid->device->memory;
+    Region *workspace =
+        grid->job->is_cooperative ? memory_allocate(memory, REGION_HEAP, WORKSPACE_SIZE) : NULL;
+    grid->workspace = workspace ? workspace->address : 0;
+    grid->shadow = checked ? shadow_new() : NULL;
+    grid->tracer = trace_begin(grid);
+    find_pointers(grid);
+    scheduler_run(grid);
+    g_clear_pointer(&grid->tracer, trace_end);
+    g_clear_pointer(&grid->shadow, shadow_free);
+    g_clear_pointer(&grid->releases, g_hash_table_unref);
+    if (workspace)
+        memory_release(memory, workspace);
+}
+
+static Ending run_alone(Device *device, const Job *job, GPtrArray *children)
+{
+    g_autoptr(GArray) pointers = g_array_new(FALSE, FALSE, sizeof(Pointer));
+    Grid grid = {.device = device,
+                 .job = job,
+                 .name = name_plain(job->kernel->name),
+                 .number = device->launches++,
+                 .root = calls_root(device->calls, job->kernel),
+                 .needs = function_needs(job->kernel),
+                 .pointers = pointers,
+                 .block_count = index3_volume(job->grid_size),
+                 .block_warps = round_up(index3_volume(job->block_size), WARP_SIZE) / WARP_SIZE,
+                 .children = children};
+    const bool checked = is_checked(device, grid.name);
+    report_begin(&grid);
+    if (!number_threads(&grid)) {
+        report_host_fault(device->report, FAULT_LIMIT, NULL, grid.name,
+                          "the launch of %s has more than the 4 billion threads that the "
+                          "simulator can run",
+                          grid.name);
+        return ENDING_GAVE_UP;
+    }
+    execute(&grid, checked);
+    hazards_flush(device);
+    report_end(&grid);
+    return grid.ending;
+}
+
+/* Puts the children where they are taken next: in order, and the tail launches after the rest. */
+static void push_children(GQueue *pending, GPtrArray *children)
+{
+    for (int tails = 1; tails >= 0; tails--)
+        for (unsigned index = children->len; index-- > 0;)
+            if (((const Job *)children->pdata[index])->is_tail == tails)
+                g_queue_push_head(pending, children->pdata[index]);
+    g_ptr_array_set_size(children, 0);
+}
+
+Ending grid_run(Device *device, const Job *job)
+{
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    GQueue pending = G_QUEUE_INIT;
+    Ending ending = run_alone(device, job, children);
+    for (push_children(&pending, children); pending.length > 0; push_children(&pending, children)) {
+        g_autoptr(Job) child = g_queue_pop_head(&pending);
+        if (ending == ENDING_GAVE_UP)
+            continue;
+        const Ending own = run_alone(device, child, children);
+        ending = MAX(ending, own);
+    }
+    return ending;
+}

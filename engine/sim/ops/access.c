@@ -1,0 +1,179 @@
+/* Loads and stores. The operands are the elements and then the address, or the other way round. */
+#include "engine/sim/ops/lanes.h"
+#include "engine/sim/race/shadow.h"
+#include "engine/sim/trace.h"
+
+/* Libraries pass status words between blocks with volatile or uncached accesses, and no fence. */
+static bool is_atomic(const Batch *batch)
+{
+    const Instruction *instruction = batch->instruction;
+    const unsigned modifiers = instruction->opcode.modifiers;
+    return modifiers & MODIFIER_RELAXED ||
+           (modifiers & (MODIFIER_VOLATILE | MODIFIER_UNCACHED) && instruction->location &&
+            instruction->location->in_library && batch->region->kind != REGION_SHARED &&
+            (modifiers & MODIFIER_VOLATILE || batch->size > sizeof(uint32_t)));
+}
+
+static void note_read(const Batch *batch)
+{
+    Warp *warp = batch->warp;
+    Role role = batch->instruction->opcode.modifiers & MODIFIER_VOLATILE ? ROLE_WATCH : ROLE_READ;
+    if (is_atomic(batch))
+        role = ROLE_ATOMIC_READ;
+    uint64_t digest = 0;
+    FOR_EACH_LANE (lane, role == ROLE_READ ? 0 : batch->lanes) {
+        const uint8_t *data = batch_data(batch, lane, 0);
+        order_acquire(warp, lane, data);
+        digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
+    }
+    if (role != ROLE_READ)
+        warp_poll(warp, digest);
+    warp->order.fenced &= ~batch->lanes;
+    shadow_read(batch, batch->lanes, role);
+    if (warp->grid->tracer)
+        trace_access(batch, batch->lanes, ACCESS_READ);
+}
+
+static inline void load_element(const Batch *batch, unsigned element, unsigned size)
+{
+    const uint64_t sign = type_sign_bit(batch->instruction->opcode.type);
+    uint64_t *result = operand(batch->warp, batch->instruction, element);
+    FOR_EACH_LANE (lane, batch->lanes)
+        result[lane] = (load_bytes(batch_data(batch, lane, element * size), size) ^ sign) - sign;
+}
+
+static const Instruction *run_load(Warp *warp, const Instruction *instruction)
+{
+    const unsigned elements = instruction->opcode.elements;
+    const unsigned size = type_size(instruction->opcode.type);
+    Batch batch;
+    batch_start(&batch, warp, instruction, ACCESS_READ, elements);
+    while (batch_next(&batch)) {
+        if (batch_is_public(&batch))
+            note_read(&batch);
+        for (unsigned element = 0; element < elements; element++)
+            if (size == sizeof(uint32_t))
+                load_element(&batch, element, sizeof(uint32_t));
+            else
+                load_element(&batch, element, size);
+    }
+    FOR_EACH_LANE (lane, batch.strays)
+        for (unsigned element = 0; element < elements; element++)
+            operand(warp, instruction, element)[lane] = 0;
+    return batch_finish(&batch);
+}
+
+static void store_privately(const Batch *batch)
+{
+    const unsigned size = type_size(batch->instruction->opcode.type);
+    for (unsigned element = 0; element < batch->instruction->opcode.elements; element++) {
+        const uint64_t *source = operand(batch->warp, batch->instruction, 1 + element);
+        FOR_EACH_LANE (lane, batch->lanes)
+            store_bytes(batch_data(batch, lane, element * size), size, source[lane]);
+    }
+}
+
+static void store_lane(const Batch *batch, unsigned lane, Role role)
+{
+    const Opcode *opcode = &batch->instruction->opcode;
+    const unsigned size = type_size(opcode->type);
+    uint8_t *data = batch_data(batch, lane, 0);
+    uint64_t values[MAX_OPERANDS];
+    Write write = {.lane = lane};
+    for (unsigned element = 0; element < opcode->elements; element++) {
+        values[element] =
+            operand(batch->warp, batch->instruction, 1 + element)[lane] & low_bits(8 * size);
+        write.changes |= values[element] != load_bytes(data + element * size, size);
+        if (element * size < sizeof write.value)
+            write.value |= values[element] << 8 * element * size;
+    }
+    shadow_write(batch, role, write);
+    for (unsigned element = 0; element < opcode->elements; element++)
+        store_bytes(data + element * size, size, values[element]);
+    if (write.changes)
+        batch->warp->grid->idle_polls = 0;
+    if (role != ROLE_WRITE)
+        order_publish(batch->warp, lane, data, batch_scope(batch));
+    if (batch->warp->grid->tracer)
+        trace_access(batch, only_lane(lane), ACCESS_WRITE);
+}
+
+static void store_publicly(const Batch *batch)
+{
+    Warp *warp = batch->warp;
+    const unsigned modifiers = batch->instruction->opcode.modifiers;
+    if (modifiers & MODIFIER_RELEASE)
+        order_fence(warp, batch->lanes, batch_scope(batch));
+    if (!(modifiers & MODIFIER_VOLATILE))
+        warp->order.fenced &= ~batch->lanes;
+    const bool atomic = is_atomic(batch);
+    for (Lanes left = batch->lanes; left;) {
+        const unsigned lane = batch_take_lane(batch, &left);
+        const Role plain = has_lane(warp->order.fenced, lane) ? ROLE_FLAG : ROLE_WRITE;
+        store_lane(batch, lane, atomic ? ROLE_ATOMIC_WRITE : plain);
+    }
+}
+
+static const Instruction *run_store(Warp *warp, const Instruction *instruction)
+{
+    Batch batch;
+    batch_start(&batch, warp, instruction, ACCESS_WRITE, 0);
+    while (batch_next(&batch))
+        if (batch.region)
+            store_publicly(&batch);
+        else
+            store_privately(&batch);
+    return batch_finish(&batch);
+}
+
+/* An element at a fixed place in the frame is some bits of one row. */
+typedef struct {
+    uint64_t *row;
+    unsigned shift;
+    uint64_t mask;
+} Field;
+
+static inline Field field_of(const Warp *warp, const Instruction *instruction, unsigned element)
+{
+    const unsigned size = type_size(instruction->opcode.type);
+    const unsigned offset = instruction->offsets[0] + element * size;
+    return (Field){warp->banks[BANK_FRAME][offset / sizeof(uint64_t)].lane,
+                   offset % sizeof(uint64_t) * 8, low_bits(8 * size)};
+}
+
+VECTORISED static const Instruction *run_load_frame(Warp *warp, const Instruction *instruction)
+{
+    const uint64_t sign = type_sign_bit(instruction->opcode.type);
+    for (unsigned element = 0; element < instruction->opcode.elements; element++) {
+        const Field field = field_of(warp, instruction, element);
+        uint64_t *result = operand(warp, instruction, element);
+        FOR_ALL_LANES (lane)
+            assign(warp, result, lane,
+                   ((field.row[lane] >> field.shift & field.mask) ^ sign) - sign);
+    }
+    return instruction + 1;
+}
+
+VECTORISED static const Instruction *run_store_frame(Warp *warp, const Instruction *instruction)
+{
+    for (unsigned element = 0; element < instruction->opcode.elements; element++) {
+        const Field field = field_of(warp, instruction, element);
+        const uint64_t *source = operand(warp, instruction, 1 + element);
+        const uint64_t mask = field.mask << field.shift;
+        FOR_ALL_LANES (lane)
+            field.row[lane] ^=
+                (field.row[lane] ^ source[lane] << field.shift) & mask & warp->enabled.lane[lane];
+    }
+    return instruction + 1;
+}
+
+#define STORABLE (INTEGERS | REALS)
+
+const Form access_forms[] = {
+    {"ld", STORABLE, .run = run_load},
+    {"ldu", STORABLE, .run = run_load},
+    {"st", STORABLE, .run = run_store},
+    {"ld.frame", STORABLE, run_load_frame, .flags = FORM_INTERNAL},
+    {"st.frame", STORABLE, run_store_frame, .flags = FORM_INTERNAL},
+    {0},
+};

@@ -1,0 +1,213 @@
+/* The region of the first lane that is left decides the batch; mostly that is the only one. */
+#include "engine/sim/ops/batch.h"
+
+#include "engine/sim/names.h"
+#include "engine/sim/ops/lanes.h"
+#include "engine/sim/report.h"
+
+enum {
+    MAX_SOLOS = 4096, /* a lane alone is 32 times slower, and a few of them show the race */
+    BANKS = 32,
+    BANK_WIDTH = 4,
+};
+
+/* Lockstep would make warp-synchronous code work, which a GPU does not promise. */
+static void break_lockstep(Warp *warp, const Instruction *instruction)
+{
+    Grid *grid = warp->grid;
+    const Schedule schedule = grid->device->schedule;
+    if (grid->solos == MAX_SOLOS || schedule == SCHEDULE_ROUND_ROBIN ||
+        count_lanes(warp->active) == 1 ||
+        (schedule == SCHEDULE_RANDOM && g_rand_boolean(grid->device->random)))
+        return;
+    grid->solos++;
+    warp->favourite =
+        only_lane(grid->backwards ? last_lane(warp->active) : first_lane(warp->active));
+    warp_narrow(warp, warp->favourite, instruction);
+}
+
+VECTORISED void batch_start(Batch *batch, Warp *warp, const Instruction *instruction,
+                            AccessKind kind, unsigned address)
+{
+    if (warp->grid->lanes_race)
+        break_lockstep(warp, instruction);
+    const Opcode *opcode = &instruction->opcode;
+    batch->warp = warp;
+    batch->instruction = instruction;
+    batch->kind = kind;
+    batch->size = type_size(opcode->type) * opcode->elements;
+    batch->left = warp->active;
+    batch->strays = batch->doomed = 0;
+    const uint64_t *base = operand(warp, instruction, address);
+    const uint64_t window = window_of(opcode->space), mask = window ? UINT32_MAX : UINT64_MAX;
+    const int64_t offset = instruction->offsets[0];
+    FOR_ALL_LANES (lane)
+        batch->offsets[lane] = window + ((base[lane] + offset) & mask);
+}
+
+/* Makes a batch of the lanes whose access is aligned and lies in the `size` bytes at `start`. Their
+ * offsets then count from `origin`. */
+VECTORISED static bool take_lanes(Batch *batch, uint64_t origin, uint64_t start, uint64_t size)
+{
+    if (size < batch->size)
+        return false;
+    const uint64_t last = size - batch->size, odd = batch->size - 1;
+    uint64_t inside = 0;
+    FOR_ALL_LANES (lane) {
+        const uint64_t address = batch->offsets[lane];
+        inside |= (uint64_t)((address - start <= last) & ((address & odd) == 0)) << lane;
+    }
+    inside &= batch->left;
+    FOR_ALL_LANES (lane)
+        batch->offsets[lane] -= origin & -(inside >> lane & 1);
+    batch->lanes = inside;
+    batch->left &= ~batch->lanes;
+    return batch->lanes != 0;
+}
+
+/* The frame among whose variables an offset into the stack lies, if among any. */
+static const Context *frame_at(const Warp *warp, uint64_t offset)
+{
+    const Context *context = warp->context;
+    while (context->base * sizeof(uint64_t) > offset)
+        context = context->parent;
+    return context;
+}
+
+static bool is_in_window(uint64_t address, uint64_t window)
+{
+    return address - window < WINDOW_SIZE;
+}
+
+static Region *region_at(Warp *warp, uint64_t address)
+{
+    return is_in_window(address, SHARED_WINDOW) ? block_shared(warp->block, address)
+                                                : memory_find(&warp->grid->device->memory, address);
+}
+
+uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size)
+{
+    if (address % size != 0)
+        return NULL;
+    if (address - LOCAL_WINDOW < warp->stack_rows * sizeof(uint64_t))
+        return stack_byte(warp->stack, lane, address - LOCAL_WINDOW);
+    const Region *region = region_at(warp, address);
+    return region && region_holds(region, address, size) ? region->data + address - region->address
+                                                         : NULL;
+}
+
+static char *describe_miss(const Batch *batch, const Region *near, uint64_t address)
+{
+    if (address % batch->size != 0)
+        return g_strdup("at a misaligned address");
+    if (is_in_window(address, LOCAL_WINDOW))
+        return g_strdup("outside its local variables");
+    if (!near)
+        return g_strdup(address < SHARED_MARGIN ? "through a null pointer"
+                                                : "at an address that is not the device's");
+    if (near->kind == REGION_CONSTANT && region_holds(near, address, batch->size))
+        return g_strdup("in constant memory");
+    return g_strdup_printf("out of bounds, at byte %" G_GINT64_FORMAT " of %s, which has %zu",
+                           address - near->address,
+                           near->symbol ? name_plain(near->symbol) : "an allocation", near->size);
+}
+
+static void reject(Batch *batch, unsigned lane)
+{
+    Warp *warp = batch->warp;
+    const uint64_t address = batch->offsets[lane];
+    const bool is_aligned = address % batch->size == 0;
+    const Region *near = is_in_window(address, SHARED_WINDOW)
+                             ? block_shared(warp->block, address)
+                             : memory_find_near(&warp->grid->device->memory, address);
+    batch->left &= ~only_lane(lane);
+    /* On a GPU the thread would not have come past the assert that guards this access. */
+    if (warp->grid->ending == ENDING_ASSERT) {
+        batch->doomed |= only_lane(lane);
+        return;
+    }
+    g_autofree char *miss = describe_miss(batch, near, address);
+    report_fault(warp, batch->instruction, lane, FAULT_BAD_ACCESS, "a thread %s %u byte%s %s",
+                 batch->kind == ACCESS_READ ? "reads" : "writes", batch->size,
+                 batch->size == 1 ? "" : "s", miss);
+    if (near && is_aligned) {
+        batch->strays |= only_lane(lane);
+    } else {
+        batch->doomed |= only_lane(lane);
+        grid_fail(warp->grid, is_aligned ? ENDING_BAD_ADDRESS : ENDING_MISALIGNED);
+    }
+}
+
+/* The extra passes that lanes need because they want different words of one bank. Wide accesses are
+ * served half a warp or a quarter at a time. */
+static unsigned count_bank_conflicts(const Batch *batch)
+{
+    const unsigned words = MAX(batch->size / BANK_WIDTH, 1), group = WARP_SIZE / words;
+    unsigned conflicts = 0;
+    for (unsigned first = 0; first < WARP_SIZE; first += group) {
+        Lanes users[BANKS] = {0};
+        unsigned passes = 1;
+        FOR_EACH_LANE (lane, batch->lanes & low_bits(group) << first) {
+            const uint64_t word = batch->offsets[lane] / BANK_WIDTH;
+            bool is_new = true;
+            FOR_EACH_LANE (other, users[word % BANKS])
+                is_new &= batch->offsets[other] / BANK_WIDTH != word;
+            users[word % BANKS] |= (Lanes)is_new << lane;
+            passes = MAX(passes, count_lanes(users[word % BANKS]));
+        }
+        conflicts += passes - 1;
+    }
+    return conflicts;
+}
+
+static void count_request(const Batch *batch)
+{
+    Grid *grid = batch->warp->grid;
+    Counts *counts = &grid->counts;
+    guint64 *const requests[][3] = {
+        {&counts->global_loads, &counts->global_stores, &counts->global_atomics},
+        {&counts->shared_loads, &counts->shared_stores, &counts->shared_atomics},
+    };
+    const bool is_shared = batch->region->kind == REGION_SHARED;
+    ++*requests[is_shared][batch->kind];
+    if (is_shared && grid->device->records_buffers)
+        counts->bank_conflicts += count_bank_conflicts(batch);
+    batch->region->used |= batch->kind != ACCESS_READ;
+    batch->warp->fuel--;
+}
+
+static bool take_batch(Batch *batch, uint64_t address)
+{
+    batch->region = NULL;
+    if (is_in_window(address, LOCAL_WINDOW)) {
+        const Context *frame = frame_at(batch->warp, address - LOCAL_WINDOW);
+        return take_lanes(batch, LOCAL_WINDOW, LOCAL_WINDOW + frame->base * sizeof(uint64_t),
+                          frame->function->variable_rows * sizeof(uint64_t));
+    }
+    const Region *region = batch->region = region_at(batch->warp, address);
+    return region && (region->kind != REGION_CONSTANT || batch->kind == ACCESS_READ) &&
+           take_lanes(batch, region->address, region->address, region->size);
+}
+
+bool batch_next(Batch *batch)
+{
+    while (batch->left) {
+        const unsigned lane = first_lane(batch->left);
+        if (!take_batch(batch, batch->offsets[lane])) {
+            reject(batch, lane);
+            continue;
+        }
+        if (batch_is_public(batch))
+            count_request(batch);
+        return true;
+    }
+    return false;
+}
+
+const Instruction *batch_finish(const Batch *batch)
+{
+    const Instruction *next = batch->instruction + 1;
+    if (batch->doomed)
+        return warp_end_lanes(batch->warp, batch->doomed, next);
+    return batch->warp->fuel > 0 ? next : warp_pause(batch->warp, next);
+}

@@ -1,0 +1,81 @@
+/* Takes the addresses of a load, store or atomic apart, into batches that each go to one region. */
+#pragma once
+
+#include "engine/sim/grid.h"
+
+typedef struct {
+    Warp *warp;
+    const Instruction *instruction;
+    AccessKind kind;
+    unsigned size; /* bytes for each lane */
+    Lanes left;    /* in no batch so far */
+
+    Lanes lanes;
+    Region *region; /* NULL for local memory */
+    /* Within the region or the lane's stack; for lanes that are left, the generic address. */
+    uint64_t offsets[WARP_SIZE];
+
+    Lanes strays; /* they missed a variable narrowly, which a GPU would let pass; they read zeros */
+    Lanes doomed; /* their access would stop the kernel */
+} Batch;
+
+/* `address` is the index of the operand. In a warp whose lanes race, it may first narrow the active
+ * lanes to one. */
+void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind,
+                 unsigned address);
+/* Moves to the next batch; false after the last. Lanes with bad addresses are reported instead. */
+bool batch_next(Batch *batch);
+/* What the handler returns. */
+const Instruction *batch_finish(const Batch *batch);
+
+/* For the stand-ins of the driver's functions: memory at a generic address, unchecked for races.
+ * `size` is 1, 2, 4 or 8. NULL if nothing is there. */
+uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size);
+
+static inline uint8_t *stack_byte(Row *rows, unsigned lane, uint64_t offset)
+{
+    return (uint8_t *)&rows[offset / sizeof(uint64_t)].lane[lane] + offset % sizeof(uint64_t);
+}
+
+/* `skipped` must not lead out of the access, nor into the middle of an element. */
+static inline uint8_t *batch_data(const Batch *batch, unsigned lane, unsigned skipped)
+{
+    const uint64_t offset = batch->offsets[lane] + skipped;
+    return batch->region ? batch->region->data + offset
+                         : stack_byte(batch->warp->stack, lane, offset);
+}
+
+/* Whether other threads can write what the batch touches. */
+static inline bool batch_is_public(const Batch *batch)
+{
+    return batch->region && batch->region->kind != REGION_CONSTANT;
+}
+
+static inline Scope batch_scope(const Batch *batch)
+{
+    const bool is_narrow = batch->instruction->opcode.modifiers & MODIFIER_BLOCK_SCOPE;
+    return is_narrow || batch->region->kind == REGION_SHARED ? SCOPE_BLOCK : SCOPE_DEVICE;
+}
+
+/* Takes out the lane that acts next, where it matters which does. */
+static inline unsigned batch_take_lane(const Batch *batch, Lanes *lanes)
+{
+    const unsigned lane = batch->warp->grid->backwards ? last_lane(*lanes) : first_lane(*lanes);
+    *lanes &= ~only_lane(lane);
+    return lane;
+}
+
+/* What an atomic or volatile read of this batch saw, for warp_poll(). */
+static inline uint64_t batch_digest(const Batch *batch, uint64_t digest, unsigned lane,
+                                    uint64_t value)
+{
+    return digest * 1000003 + (batch->region->address + batch->offsets[lane]) * 8191 + value;
+}
+
+/* What a state space adds to an address to make it generic. */
+static inline uint64_t window_of(StateSpace space)
+{
+    if (space == STATE_SHARED)
+        return SHARED_WINDOW;
+    return space == STATE_LOCAL || space == STATE_PARAM ? LOCAL_WINDOW : 0;
+}

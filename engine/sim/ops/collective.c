@@ -1,0 +1,188 @@
+/* Shuffles, votes, matches, reductions and __syncwarp(). The last operand is a mask of lanes.
+ *
+ * Lanes wait until all the living lanes of their mask are at an instruction of the same kind, which
+ * need not be the same instruction. Only __syncwarp() orders memory. */
+#include "engine/sim/ops/lanes.h"
+#include "engine/sim/ops/waiting.h"
+
+typedef enum {
+    SYNC,
+    SHUFFLE_UP,
+    SHUFFLE_DOWN,
+    SHUFFLE_BUTTERFLY,
+    SHUFFLE_INDEX,
+    VOTE_ALL,
+    VOTE_ANY,
+    VOTE_UNIFORM,
+    VOTE_BALLOT,
+    MATCH_ANY,
+    MATCH_ALL,
+    REDUCE_ADD,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_XOR,
+} Kind;
+
+/* The lanes that have met, and the value that each brought. */
+typedef struct {
+    Kind kind;
+    Type type;
+    Lanes lanes;
+    uint64_t values[WARP_SIZE]; /* 0 for the others */
+} Meeting;
+
+static Lanes lanes_with(const Meeting *meeting, uint64_t value)
+{
+    Lanes lanes = 0;
+    FOR_EACH_LANE (lane, meeting->lanes)
+        lanes |= (Lanes)(meeting->values[lane] == value) << lane;
+    return lanes;
+}
+
+static uint64_t combine(const Meeting *meeting, uint64_t a, uint64_t b)
+{
+    const bool is_less = type_is_less(meeting->type, a, b);
+    const uint64_t results[] = {a + b, is_less ? a : b, is_less ? b : a, a & b, a | b, a ^ b};
+    return results[meeting->kind - REDUCE_ADD];
+}
+
+/* The result of a kind that gives every lane the same. */
+static uint64_t common_result(const Meeting *meeting)
+{
+    const Lanes lanes = meeting->lanes;
+    uint64_t result = meeting->values[first_lane(lanes)];
+    switch (meeting->kind) {
+    case VOTE_ALL:
+        return lanes_with(meeting, true) == lanes;
+    case VOTE_ANY:
+        return lanes_with(meeting, true) != 0;
+    case VOTE_UNIFORM:
+        return lanes_with(meeting, result) == lanes;
+    case VOTE_BALLOT:
+        return lanes_with(meeting, true);
+    case MATCH_ALL:
+        return lanes_with(meeting, result) == lanes ? lanes : 0;
+    default:
+        FOR_EACH_LANE (lane, meeting->kind >= REDUCE_ADD ? lanes & (lanes - 1) : 0)
+            result = combine(meeting, result, meeting->values[lane]);
+        return result;
+    }
+}
+
+/* The lane to read from, or -1. `limits` holds the last lane of a segment, and the bits that pick
+ * the segment. */
+static int shuffle_source(Kind kind, int lane, int step, uint32_t limits)
+{
+    const int segment = (int)(limits >> 8) % WARP_SIZE, start = lane & segment;
+    const int bound = start | ((int)limits & (WARP_SIZE - 1) & ~segment);
+    if (kind == SHUFFLE_UP)
+        return lane - step >= bound ? lane - step : -1;
+    int source = kind == SHUFFLE_DOWN ? lane + step : lane ^ step;
+    if (kind == SHUFFLE_INDEX)
+        source = start | (step & ~segment);
+    return source <= bound ? source : -1;
+}
+
+static void give_results(const Warp *warp, const Strand *strand, const Meeting *meeting)
+{
+    const Instruction *instruction = strand->at;
+    uint64_t *result = strand_row(warp, strand, instruction->operands[0]);
+    uint64_t *predicate = strand_row(warp, strand, instruction->predicate);
+    const uint64_t *steps = strand_row(warp, strand, instruction->operands[2]);
+    const uint64_t *limits = strand_row(warp, strand, instruction->operands[3]);
+    const uint64_t common = common_result(meeting);
+    FOR_EACH_LANE (lane, strand->lanes) {
+        if (meeting->kind <= SHUFFLE_INDEX) {
+            const int source = shuffle_source(meeting->kind, (int)lane,
+                                              (int)(steps[lane] % WARP_SIZE), limits[lane]);
+            predicate[lane] = source >= 0;
+            result[lane] = meeting->values[source >= 0 ? (unsigned)source : lane];
+        } else {
+            predicate[lane] = common != 0;
+            result[lane] =
+                meeting->kind == MATCH_ANY ? lanes_with(meeting, meeting->values[lane]) : common;
+        }
+    }
+}
+
+static void exchange(Warp *warp, const Opcode *opcode, Lanes lanes)
+{
+    Meeting meeting = {opcode->variant, opcode->type, .lanes = lanes};
+    const bool votes = meeting.kind >= VOTE_ALL && meeting.kind <= VOTE_BALLOT;
+    const uint64_t mask = votes ? 1 : low_bits(type_bits(meeting.type));
+    FOR_EACH_STRAND (strand, warp)
+        FOR_EACH_LANE (lane, strand->lanes & lanes)
+            meeting.values[lane] = strand_row(warp, strand, strand->at->operands[1])[lane] & mask;
+    FOR_EACH_STRAND (strand, warp)
+        if (strand->lanes & lanes)
+            give_results(warp, strand, &meeting);
+}
+
+/* Completes the operation at which the strand waits, if all its lanes have come. */
+static bool try_meeting(Warp *warp, const Strand *first)
+{
+    const Lanes mask = first->key;
+    const Opcode *opcode = &first->at->opcode;
+    Lanes arrived = 0;
+    FOR_EACH_STRAND (strand, warp)
+        if (strand->state == STRAND_AT_COLLECTIVE && strand->key == mask &&
+            strand->at->opcode.variant == opcode->variant)
+            arrived |= strand->lanes;
+    if (mask & warp->live & ~arrived)
+        return false;
+    if (opcode->variant == SYNC)
+        order_sync_lanes(warp, mask);
+    else
+        exchange(warp, opcode, arrived);
+    warp_wake(warp, arrived);
+    return true;
+}
+
+void collectives_resume(Warp *warp)
+{
+    for (unsigned index = 0; index < warp->strand_count;) {
+        const Strand *strand = &warp->strands[index];
+        index = strand->state == STRAND_AT_COLLECTIVE && try_meeting(warp, strand) ? 0 : index + 1;
+    }
+}
+
+static const Instruction *run_collective(Warp *warp, const Instruction *instruction)
+{
+    const uint64_t *masks = operand(warp, instruction, MAX(instruction->operand_count, 1) - 1);
+    for (Lanes left = warp->active; left;) {
+        const Lanes mask = masks[first_lane(left)];
+        Lanes alike = 0;
+        FOR_EACH_LANE (lane, left)
+            alike |= (Lanes)((Lanes)masks[lane] == mask) << lane;
+        warp_park(warp, alike, instruction, STRAND_AT_COLLECTIVE, mask);
+        left &= ~alike;
+    }
+    collectives_resume(warp);
+    return NULL;
+}
+
+LANEWISE(run_active_mask, warp->active)
+
+const Form collective_forms[] = {
+    {"bar.warp", ANY_TYPE, run_collective, .variant = SYNC},
+    {"shfl.up", BITS(32), run_collective, .variant = SHUFFLE_UP},
+    {"shfl.down", BITS(32), run_collective, .variant = SHUFFLE_DOWN},
+    {"shfl.bfly", BITS(32), run_collective, .variant = SHUFFLE_BUTTERFLY},
+    {"shfl.idx", BITS(32), run_collective, .variant = SHUFFLE_INDEX},
+    {"vote.all", TYPES(PRED), run_collective, .variant = VOTE_ALL},
+    {"vote.any", TYPES(PRED), run_collective, .variant = VOTE_ANY},
+    {"vote.uni", TYPES(PRED), run_collective, .variant = VOTE_UNIFORM},
+    {"vote.ballot", BITS(32), run_collective, .variant = VOTE_BALLOT},
+    {"match.any", INTEGERS, run_collective, .variant = MATCH_ANY},
+    {"match.all", INTEGERS, run_collective, .variant = MATCH_ALL},
+    {"redux.add", BITS(32), run_collective, .variant = REDUCE_ADD},
+    {"redux.min", BITS(32), run_collective, .variant = REDUCE_MIN},
+    {"redux.max", BITS(32), run_collective, .variant = REDUCE_MAX},
+    {"redux.and", BITS(32), run_collective, .variant = REDUCE_AND},
+    {"redux.or", BITS(32), run_collective, .variant = REDUCE_OR},
+    {"redux.xor", BITS(32), run_collective, .variant = REDUCE_XOR},
+    {"activemask", BITS(32), .run = run_active_mask},
+    {0},
+};

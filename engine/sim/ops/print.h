@@ -1,0 +1,11 @@
+/* printf in device code. */
+#pragma once
+
+#include "engine/sim/warp.h"
+
+/* The string at a generic address, as far as there is memory. The caller frees it. */
+char *print_read_string(Warp *warp, unsigned lane, uint64_t address);
+/* Appends what printf would print. `arguments` is the address of their values, each aligned to its
+ * size. Returns how many it took. */
+unsigned print_format(GString *text, Warp *warp, unsigned lane, const char *format,
+                      uint64_t arguments);

@@ -1,0 +1,29 @@
+/* Folds collisions into one hazard for each pair of sites and variable, and records those. */
+#pragma once
+
+#include "engine/sim/grid.h"
+
+enum {
+    SITE_BITS = 20
+};
+
+/* An access, with the number of its site. */
+typedef struct {
+    unsigned site;
+    uint32_t thread;
+    uint64_t value;
+} Party;
+
+typedef struct {
+    Party parties[2]; /* the earlier one first */
+    const Region *region;
+    uint64_t offset;
+    bool same_value;
+} Collision;
+
+Hazards *hazards_new(void);
+/* A site is what is the same in every access that an instruction makes by one path of calls. */
+unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size);
+void hazards_add(Grid *grid, const Collision *collision);
+/* Records the counts that have changed. */
+void hazards_flush(Device *device);

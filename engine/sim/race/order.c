@@ -1,0 +1,260 @@
+/* Keeps the times and the knowledge of order.h. */
+#include "engine/sim/race/order.h"
+
+#include "engine/sim/grid.h"
+
+/* What has been released at an address, to the device or to one block. */
+typedef struct {
+    const void *cell;
+    uint32_t audience; /* the block's first thread, or 0 */
+    Clock *clock;
+} Release;
+
+static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
+{
+    clock_learn(&knowledge->known, other->known);
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
+        clock_learn(&knowledge->released[scope], other->released[scope]);
+}
+
+static void knowledge_clear(Knowledge *knowledge)
+{
+    clock_unref(knowledge->known);
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
+        clock_unref(knowledge->released[scope]);
+    *knowledge = (Knowledge){0};
+}
+
+static Knowledge *knowledge_of(Warp *warp, unsigned lane)
+{
+    if (!warp->order.knowledge)
+        warp->order.knowledge = g_new0(Knowledge, WARP_SIZE);
+    return &warp->order.knowledge[lane];
+}
+
+static void tick(Warp *warp)
+{
+    warp->order.time = ++warp->block->order.time;
+}
+
+/* What the lanes knew goes to `heir`, unless that is NULL. */
+static void start_epoch(Block *block, Knowledge *heir)
+{
+    block->order.sync_time = ++block->order.time;
+    for (unsigned index = 0; index < block->grid->block_warps; index++) {
+        WarpOrder *order = &block->warps[index].order;
+        for (unsigned lane = 0; order->knowledge && lane < WARP_SIZE; lane++) {
+            if (heir)
+                knowledge_learn(heir, &order->knowledge[lane]);
+            knowledge_clear(&order->knowledge[lane]);
+        }
+        g_clear_pointer(&order->knowledge, g_free);
+        g_clear_pointer(&order->synced, g_free);
+        order->time = order->sync_time = block->order.time;
+        order->fenced = heir ? order->fenced : 0;
+    }
+}
+
+void order_reset(Block *block)
+{
+    start_epoch(block, NULL);
+    knowledge_clear(&block->order.knowledge);
+}
+
+void order_sync_block(Block *block)
+{
+    start_epoch(block, &block->order.knowledge);
+}
+
+static void sync_some_lanes(WarpOrder *order, Lanes lanes)
+{
+    if (!order->synced)
+        order->synced = g_malloc0_n(WARP_SIZE, sizeof *order->synced);
+    uint32_t joined[WARP_SIZE] = {0};
+    FOR_EACH_LANE (lane, lanes) {
+        for (unsigned other = 0; other < WARP_SIZE; other++)
+            joined[other] = MAX(joined[other], order->synced[lane][other]);
+        joined[lane] = order->time;
+    }
+    FOR_EACH_LANE (lane, lanes)
+        memcpy(order->synced[lane], joined, sizeof joined);
+}
+
+void order_sync_lanes(Warp *warp, Lanes lanes)
+{
+    WarpOrder *order = &warp->order;
+    tick(warp);
+    if (lanes == ALL_LANES)
+        order->sync_time = order->time;
+    else
+        sync_some_lanes(order, lanes);
+    if (!order->knowledge)
+        return;
+    Knowledge joined = {0};
+    FOR_EACH_LANE (lane, lanes)
+        knowledge_learn(&joined, &order->knowledge[lane]);
+    FOR_EACH_LANE (lane, lanes)
+        knowledge_learn(&order->knowledge[lane], &joined);
+    knowledge_clear(&joined);
+}
+
+static uint32_t warp_number(const Grid *grid, uint32_t thread)
+{
+    return (thread - grid->thread) / WARP_SIZE;
+}
+
+static void learn_times(Clock **clock, const Grid *grid, uint32_t thread, const Times *times)
+{
+    Clock *added =
+        clock_new(warp_number(grid, thread), grid->block_count * grid->block_warps, times);
+    clock_learn(clock, added);
+    clock_unref(added);
+}
+
+/* Adds all that happens before the present of the lanes, whose warp has just ticked. */
+static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
+{
+    const WarpOrder *order = &warp->order;
+    const Block *block = warp->block;
+    Times times = {0};
+    for (unsigned other = 0; other < WARP_SIZE; other++)
+        times.lanes[other] = has_lane(lanes, other) ? order->time : order->sync_time;
+    clock_learn(clock, block->order.knowledge.known);
+    FOR_EACH_LANE (lane, lanes) {
+        for (unsigned other = 0; order->synced && other < WARP_SIZE; other++)
+            times.lanes[other] = MAX(times.lanes[other], order->synced[lane][other]);
+        if (order->knowledge)
+            clock_learn(clock, order->knowledge[lane].known);
+    }
+    learn_times(clock, warp->grid, warp->thread, &times);
+    const uint32_t leader = warp_number(warp->grid, block->thread);
+    if (clock_times(*clock, leader)->block < block->order.sync_time)
+        learn_times(clock, warp->grid, block->thread, &(Times){.block = block->order.sync_time});
+}
+
+void order_arrive(Warp *warp, Lanes lanes, Clock **barrier)
+{
+    tick(warp);
+    learn_past(barrier, warp, lanes);
+}
+
+void order_depart(Warp *warp, Lanes lanes, Clock *barrier)
+{
+    FOR_EACH_LANE (lane, lanes)
+        clock_learn(&knowledge_of(warp, lane)->known, barrier);
+}
+
+void order_fence(Warp *warp, Lanes lanes, Scope scope)
+{
+    tick(warp);
+    warp->order.fenced |= lanes;
+    warp->grid->needs.signals = true;
+    FOR_EACH_LANE (lane, lanes) {
+        Clock *past = NULL;
+        learn_past(&past, warp, only_lane(lane));
+        for (Scope within = 0; within <= scope; within++)
+            clock_learn(&knowledge_of(warp, lane)->released[within], past);
+        clock_unref(past);
+    }
+}
+
+static guint hash_release(const void *key)
+{
+    const Release *release = key;
+    return g_direct_hash(release->cell) + release->audience * 31;
+}
+
+static gboolean same_release(const void *left, const void *right)
+{
+    const Release *a = left, *b = right;
+    return a->cell == b->cell && a->audience == b->audience;
+}
+
+static void release_free(void *release)
+{
+    clock_unref(((Release *)release)->clock);
+    g_free(release);
+}
+
+static Release release_key(const Warp *warp, const void *cell, Scope scope)
+{
+    return (Release){cell, scope == SCOPE_BLOCK ? warp->block->thread : 0, NULL};
+}
+
+static Clock **released_at(const Warp *warp, const void *cell, Scope scope)
+{
+    Grid *grid = warp->grid;
+    if (!grid->releases)
+        grid->releases = g_hash_table_new_full(hash_release, same_release, release_free, NULL);
+    const Release key = release_key(warp, cell, scope);
+    Release *release = g_hash_table_lookup(grid->releases, &key);
+    if (!release) {
+        release = g_memdup2(&key, sizeof key);
+        g_hash_table_add(grid->releases, release);
+    }
+    return &release->clock;
+}
+
+/* The write itself is published too: whoever has seen it may then reset the cell plainly. */
+void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
+{
+    Clock *const *common = warp->block->order.knowledge.released;
+    if (!common[SCOPE_BLOCK] &&
+        !(warp->order.knowledge && warp->order.knowledge[lane].released[SCOPE_BLOCK]))
+        return;
+    Clock *const *own = knowledge_of(warp, lane)->released;
+    tick(warp);
+    Times times = {0};
+    times.atomics[lane] = warp->order.time;
+    const bool is_alike =
+        own[SCOPE_BLOCK] == own[SCOPE_DEVICE] && common[SCOPE_BLOCK] == common[SCOPE_DEVICE];
+    for (Scope within = is_alike ? scope : SCOPE_BLOCK; within <= scope; within++) {
+        Clock **clock = released_at(warp, cell, within);
+        clock_learn(clock, common[within]);
+        clock_learn(clock, own[within]);
+        learn_times(clock, warp->grid, warp->thread, &times);
+    }
+}
+
+void order_acquire(Warp *warp, unsigned lane, const void *cell)
+{
+    for (Scope scope = 0; warp->grid->releases && scope < SCOPE_COUNT; scope++) {
+        const Release key = release_key(warp, cell, scope);
+        const Release *release = g_hash_table_lookup(warp->grid->releases, &key);
+        if (release)
+            clock_learn(&knowledge_of(warp, lane)->known, release->clock);
+    }
+}
+
+static Lanes unknown_to(const Clock *clock, const Grid *grid, Past past)
+{
+    if (!clock || !past.lanes)
+        return past.lanes;
+    const uint32_t number = warp_number(grid, past.thread);
+    if (past.time < clock_times(clock, number - number % grid->block_warps)->block)
+        return 0;
+    const Times *times = clock_times(clock, number);
+    Lanes unknown = past.lanes;
+    FOR_EACH_LANE (lane, past.lanes)
+        if (past.time < times->lanes[lane] || (past.are_atomic && past.time < times->atomics[lane]))
+            unknown &= ~only_lane(lane);
+    return unknown;
+}
+
+Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
+{
+    const WarpOrder *order = &warp->order;
+    const Block *block = warp->block;
+    if (past.thread - block->thread < grid_block_span(warp->grid) &&
+        past.time < block->order.sync_time)
+        return 0;
+    if (past.thread - warp->thread < WARP_SIZE) {
+        past.lanes &= past.time < order->sync_time ? 0 : ~only_lane(lane);
+        FOR_EACH_LANE (other, order->synced ? past.lanes : 0)
+            if (past.time < order->synced[lane][other])
+                past.lanes &= ~only_lane(other);
+    }
+    if (order->knowledge)
+        past.lanes = unknown_to(order->knowledge[lane].known, warp->grid, past);
+    return unknown_to(block->order.knowledge.known, warp->grid, past);
+}

@@ -1,0 +1,355 @@
+/* Each word of four bytes has a list of marks, the first of them in place. A mark stands for all
+ * the accesses of one site that a later access could still race with, so every pair of sites that
+ * collide is found, not only the first.
+ *
+ * While barriers are the only order, two threads of different warps (or blocks) stand for any
+ * number of them: whoever is ordered after both is ordered after all. With fences that is not so,
+ * and each warp gets a mark of its own, up to MAX_PEERS. */
+#include "engine/sim/race/shadow.h"
+
+#include <stdlib.h>
+
+#include "engine/model/each.h"
+#include "engine/sim/race/hazards.h"
+#include "engine/sim/report.h"
+
+enum {
+    WORD = 4,
+    MAX_PEERS = 32,
+    ROOMY_MARKS = 3 << 20, /* past so many in lists, a site's marks may give way to another's */
+};
+
+typedef enum {
+    SPREAD_WARP,  /* `lanes` of the warp of `thread` */
+    SPREAD_BLOCK, /* `thread`, and `other` of another warp */
+    SPREAD_GRID,  /* `thread`, and `other` of another block */
+} Spread;
+
+/* What accesses must have in common to share a mark. */
+typedef union {
+    struct {
+        uint32_t site : SITE_BITS, bytes : WORD, role : 3, is_narrow : 1;
+        uint32_t spread : 2, is_overwritten : 1; /* these two are the mark's own */
+    };
+    uint32_t bits;
+} Sort;
+
+#define SORT_MASK ((1U << (SITE_BITS + WORD + 4)) - 1)
+
+struct Mark {
+    uint32_t thread; /* the latest */
+    union {
+        Lanes lanes;
+        uint32_t other;
+    };
+    uint32_t time;
+    Sort sort;
+    uint32_t next; /* an index into the pool, or 0 */
+};
+
+struct Shadow {
+    GArray *pool; /* Mark */
+    uint32_t first_free, in_use;
+};
+
+/* An access to one word. */
+typedef struct {
+    const Batch *batch;
+    const Warp *warp;
+    Shadow *shadow;
+    bool is_shared;
+    Mark mark;
+    uint64_t offset; /* of the whole access */
+    Write write;     /* if it is one */
+} Visit;
+
+#define ROLES(role) (1U << ROLE_##role)
+#define WRITERS (ROLES(WRITE) | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
+
+static const uint8_t conflicts[] = {
+    [ROLE_READ] = WRITERS,
+    [ROLE_WRITE] = UINT8_MAX,
+    [ROLE_WATCH] = ROLES(WRITE),
+    [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(FLAG),
+    [ROLE_ATOMIC_READ] = ROLES(WRITE),
+    [ROLE_ATOMIC_WRITE] = ROLES(READ) | ROLES(WRITE),
+};
+
+Shadow *shadow_new(void)
+{
+    Shadow *shadow = g_new0(Shadow, 1);
+    shadow->pool = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Mark)), 1);
+    return shadow;
+}
+
+void shadow_free(Shadow *shadow)
+{
+    g_array_unref(shadow->pool);
+    g_free(shadow);
+}
+
+void shadow_forget(Memory *memory)
+{
+    g_autoptr(GPtrArray) regions = memory_list(memory);
+    FOR_EACH (Region, region, regions)
+        g_clear_pointer(&region->shadow, free);
+}
+
+static inline Mark *mark_at(const Shadow *shadow, uint32_t index)
+{
+    return &g_array_index(shadow->pool, Mark, index);
+}
+
+static void add_after(Shadow *shadow, Mark *head, Mark mark)
+{
+    uint32_t index = shadow->first_free;
+    if (index) {
+        shadow->first_free = mark_at(shadow, index)->next;
+    } else {
+        index = shadow->pool->len;
+        g_array_set_size(shadow->pool, index + 1);
+    }
+    shadow->in_use++;
+    mark.next = head->next;
+    head->next = index;
+    *mark_at(shadow, index) = mark;
+}
+
+static void remove_after(Shadow *shadow, Mark *before)
+{
+    const uint32_t index = before->next;
+    before->next = mark_at(shadow, index)->next;
+    mark_at(shadow, index)->next = shadow->first_free;
+    shadow->first_free = index;
+    shadow->in_use--;
+}
+
+static inline bool is_in_block(const Warp *warp, uint32_t thread)
+{
+    return thread - warp->block->thread < grid_block_span(warp->grid);
+}
+
+static inline bool is_in_warp(const Warp *warp, uint32_t thread)
+{
+    return thread - warp->thread < WARP_SIZE;
+}
+
+/* Whether it happens before every access that is still to come. */
+static inline bool is_past(const Visit *visit, const Mark *mark)
+{
+    if (visit->is_shared)
+        return mark->time < visit->warp->block->order.sync_time;
+    return mark->thread < visit->warp->grid->thread;
+}
+
+static inline Lanes concurrent_lanes(const Warp *warp, unsigned lane, const Mark *mark)
+{
+    return order_concurrent(
+        warp, lane, (Past){mark->thread, mark->lanes, mark->time, mark->sort.role >= ROLE_WATCH});
+}
+
+/* A thread of the mark whose access does not happen before that of `lane`; or 0. */
+static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark)
+{
+    if (mark->sort.spread == SPREAD_GRID)
+        return is_in_block(warp, mark->thread) ? mark->other : mark->thread;
+    if (mark->sort.spread == SPREAD_BLOCK) {
+        if (is_in_block(warp, mark->thread) && mark->time < warp->block->order.sync_time)
+            return 0;
+        return is_in_warp(warp, mark->thread) ? mark->other : mark->thread;
+    }
+    const Lanes lanes = concurrent_lanes(warp, lane, mark);
+    if (lanes == 0 || has_lane(lanes, mark->thread % WARP_SIZE))
+        return lanes ? mark->thread : 0;
+    return mark->thread / WARP_SIZE * WARP_SIZE + last_lane(lanes);
+}
+
+static void check(const Visit *visit, const Mark *mark)
+{
+    const Sort mine = visit->mark.sort, theirs = mark->sort;
+    const uint32_t roles = 1U << mine.role | 1U << theirs.role;
+    const bool same_value =
+        !(roles & ~(ROLES(WRITE) | ROLES(FLAG))) && !theirs.is_overwritten && !visit->write.changes;
+    /* Two atomics clash only if the scope of one leaves the other out. */
+    const bool only_across_blocks = !(conflicts[mine.role] >> theirs.role & 1);
+    if (!(roles & WRITERS) || (roles == ROLES(FLAG) && same_value))
+        return;
+    FOR_EACH_LANE (lane, visit->mark.lanes) {
+        const uint32_t rival = find_rival(visit->warp, lane, mark);
+        if (!rival || (only_across_blocks && is_in_block(visit->warp, rival)))
+            continue;
+        const Region *region = visit->batch->region;
+        const uint64_t held = load_bytes(region->data + visit->offset, MIN(visit->batch->size, 8));
+        const uint64_t value = WRITERS >> mine.role & 1 ? visit->write.value : held;
+        hazards_add(visit->warp->grid,
+                    &(Collision){{{theirs.site, rival, held},
+                                  {mine.site, visit->warp->thread + lane, value}},
+                                 region,
+                                 visit->offset,
+                                 same_value});
+        return;
+    }
+}
+
+typedef enum {
+    MARK_STAYS,
+    MARK_IS_PEER,     /* it stays, and is of the visit's own sort */
+    MARK_IS_NEEDLESS, /* whatever races with it races with the visit too */
+    MARK_ABSORBS,     /* it now stands for the visit as well */
+} Fate;
+
+static inline Fate widen(const Visit *visit, Mark *mark, uint32_t rival)
+{
+    const Warp *warp = visit->warp;
+    if (warp->grid->needs.signals || (mark->sort.spread == SPREAD_WARP && is_in_warp(warp, rival)))
+        return MARK_IS_PEER;
+    mark->sort.spread = is_in_block(warp, rival) ? SPREAD_BLOCK : SPREAD_GRID;
+    mark->other = rival;
+    mark->thread = visit->mark.thread;
+    mark->time = visit->mark.time;
+    return MARK_ABSORBS;
+}
+
+static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
+{
+    const Mark *mine = &visit->mark;
+    const unsigned lane = mine->thread % WARP_SIZE;
+    if (mark->sort.spread == SPREAD_WARP && is_in_warp(visit->warp, mark->thread)) {
+        mark->lanes &= ~mine->lanes;
+        if (mark->lanes && mark->time == mine->time) {
+            mark->lanes |= mine->lanes;
+            mark->thread = mine->thread;
+            return MARK_ABSORBS;
+        }
+    }
+    const uint32_t rival = find_rival(visit->warp, lane, mark);
+    return rival ? widen(visit, mark, rival) : MARK_IS_NEEDLESS;
+}
+
+static bool can_give_way(const Visit *visit, const Mark *mark)
+{
+    const Sort mine = visit->mark.sort, theirs = mark->sort;
+    return (mine.role == ROLE_WRITE || (mine.role == ROLE_READ && theirs.role == ROLE_READ)) &&
+           !(theirs.bytes & ~mine.bytes) &&
+           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark);
+}
+
+static inline Fate meet(const Visit *visit, Mark *mark)
+{
+    const Sort mine = visit->mark.sort, theirs = mark->sort;
+    if (is_past(visit, mark))
+        return MARK_IS_NEEDLESS;
+    if (!(mine.bytes & theirs.bytes))
+        return MARK_STAYS;
+    if (conflicts[mine.role] >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
+        check(visit, mark);
+    mark->sort.is_overwritten |= visit->write.changes;
+    if (((mine.bits ^ theirs.bits) & SORT_MASK) == 0)
+        return meet_own_sort(visit, mark);
+    return visit->shadow->in_use > ROOMY_MARKS && can_give_way(visit, mark) ? MARK_IS_NEEDLESS
+                                                                            : MARK_STAYS;
+}
+
+static inline void visit_word(const Visit *visit, Mark *head)
+{
+    Shadow *shadow = visit->shadow;
+    /* The lists of an earlier launch went with its pool. */
+    if (is_past(visit, head) && (!visit->is_shared || !head->next)) {
+        *head = visit->mark;
+        return;
+    }
+    const Fate head_fate = meet(visit, head);
+    bool is_absorbed = head_fate == MARK_ABSORBS;
+    unsigned peers = head_fate == MARK_IS_PEER;
+    for (Mark *before = head; before->next;) {
+        Mark *mark = mark_at(shadow, before->next);
+        const Fate fate = meet(visit, mark);
+        is_absorbed |= fate == MARK_ABSORBS;
+        peers += fate == MARK_IS_PEER;
+        if (fate == MARK_IS_NEEDLESS ||
+            (fate == MARK_IS_PEER && peers > MAX_PEERS && !visit->is_shared))
+            remove_after(shadow, before);
+        else
+            before = mark;
+    }
+    const uint32_t next = head->next;
+    if (!is_absorbed && head_fate == MARK_IS_NEEDLESS) {
+        *head = visit->mark;
+        head->next = next;
+    } else if (!is_absorbed) {
+        add_after(shadow, head, visit->mark);
+    }
+}
+
+static inline void visit_bytes(Visit *visit, Lanes lanes)
+{
+    const unsigned size = visit->batch->size;
+    visit->offset = visit->batch->offsets[first_lane(lanes)];
+    visit->mark.thread = visit->warp->thread + first_lane(lanes);
+    visit->mark.lanes = lanes;
+    if (size < WORD)
+        visit->mark.sort.bytes = low_bits(size) << visit->offset % WORD;
+    Mark *head = visit->batch->region->shadow + visit->offset / WORD;
+    for (unsigned done = 0; done < size; done += WORD)
+        visit_word(visit, head++);
+}
+
+static void make_shadow(const Batch *batch)
+{
+    Region *region = batch->region;
+    region->shadow = calloc(region->size / WORD + 1, sizeof(Mark));
+    if (region->shadow)
+        return;
+    report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
+                 "there is not enough memory to check a buffer of %zu MB", region->size >> 20);
+    device_exit(batch->warp->grid->device, SIM_EXIT_GAVE_UP);
+}
+
+static unsigned site_of(const Batch *batch)
+{
+    Memo *memo = &((Instruction *)batch->instruction)->memo;
+    const Context *context = batch->warp->context;
+    if (memo->context != context) {
+        const Device *device = batch->warp->grid->device;
+        const Stack *stack = calls_stack(device->calls, context, batch->instruction);
+        *memo = (Memo){context, hazards_site(device->hazards, stack, batch->kind, batch->size)};
+    }
+    return memo->site;
+}
+
+static inline Visit visit_of(const Batch *batch, Role role)
+{
+    const Warp *warp = batch->warp;
+    const bool is_shared = batch->region->kind == REGION_SHARED;
+    if (!batch->region->shadow)
+        make_shadow(batch);
+    const Sort sort = {{site_of(batch), low_bits(WORD), role,
+                        .is_narrow = !is_shared && batch_scope(batch) == SCOPE_BLOCK}};
+    return (Visit){batch, warp, warp->grid->shadow, is_shared,
+                   .mark = {.time = warp->order.time, .sort = sort}};
+}
+
+void shadow_read(const Batch *batch, Lanes lanes, Role role)
+{
+    if (!batch->warp->grid->shadow)
+        return;
+    Visit visit = visit_of(batch, role);
+    /* Neighbouring lanes that read the same address make one visit. */
+    while (lanes) {
+        const uint64_t offset = batch->offsets[first_lane(lanes)];
+        const Lanes before = lanes;
+        do
+            lanes &= lanes - 1;
+        while (lanes && batch->offsets[first_lane(lanes)] == offset);
+        visit_bytes(&visit, before ^ lanes);
+    }
+}
+
+void shadow_write(const Batch *batch, Role role, Write write)
+{
+    if (!batch->warp->grid->shadow)
+        return;
+    Visit visit = visit_of(batch, role);
+    visit.write = write;
+    visit_bytes(&visit, only_lane(write.lane));
+}

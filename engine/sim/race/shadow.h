@@ -1,0 +1,32 @@
+/* The race detector: it remembers the accesses to each word, and compares each new one with them.
+ */
+#pragma once
+
+#include "engine/sim/ops/batch.h"
+
+/* What an access is to the detector. */
+typedef enum {
+    ROLE_READ,
+    ROLE_WRITE,
+    ROLE_WATCH, /* a volatile read: it may wait for a flag or an atomic, but not for plain data */
+    ROLE_FLAG,  /* a volatile store straight after a fence */
+    ROLE_ATOMIC_READ,
+    ROLE_ATOMIC_WRITE,
+} Role;
+
+/* A store or an atomic, just before it is made. */
+typedef struct {
+    unsigned lane;
+    uint64_t value; /* the first 8 bytes */
+    bool changes;   /* memory holds something else */
+} Write;
+
+/* What the detector needs for one launch. */
+Shadow *shadow_new(void);
+void shadow_free(Shadow *shadow);
+/* Forgets all accesses, so that threads can be numbered from the start again. */
+void shadow_forget(Memory *memory);
+
+/* Both do nothing in a kernel that is not checked. */
+void shadow_read(const Batch *batch, Lanes lanes, Role role);
+void shadow_write(const Batch *batch, Role role, Write write);

@@ -1,0 +1,188 @@
+/* Each record is appended by one system call, so a program that crashes leaves whole records. */
+#include "engine/sim/report.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "engine/model/each.h"
+#include "engine/sim/names.h"
+
+enum {
+    PROGRESS_INTERVAL = 250 * 1000 /* microseconds */
+};
+
+typedef struct {
+    unsigned number;
+    FaultKind kind;
+    const Location *location;
+    const char *kernel;
+    char *message;
+    bool has_thread;
+    ThreadId by;
+    uint64_t count, written_count;
+} Incident;
+
+struct Report {
+    int file;             /* or -1 */
+    GPtrArray *incidents; /* Incident */
+    gint64 next_progress;
+};
+
+Report *report_new(const char *path)
+{
+    Report *report = g_new(Report, 1);
+    *report = (Report){path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1,
+                       .incidents = g_ptr_array_new()};
+    report_write(report, RECORD_START, g_variant_new(record_type(RECORD_START), getpid()));
+    return report;
+}
+
+bool report_has_file(const Report *report)
+{
+    return report->file >= 0;
+}
+
+void report_write(Report *report, RecordKind kind, GVariant *value)
+{
+    g_autoptr(GVariant) record = g_variant_ref_sink(value);
+    if (!report_has_file(report))
+        return;
+    uint64_t padding = 0;
+    RecordHeader header = {RECORDS_VERSION, kind, g_variant_get_size(record)};
+    const struct iovec parts[] = {{&header, sizeof header},
+                                  {(void *)g_variant_get_data(record), header.size},
+                                  {&padding, -header.size % sizeof padding}};
+    const ssize_t size = (ssize_t)(sizeof header + round_up(header.size, sizeof padding));
+    if (writev(report->file, parts, G_N_ELEMENTS(parts)) != size) {
+        /* A run that goes on with a record missing could pass for clean. */
+        perror("unrace: the simulator cannot write its records");
+        _exit(SIM_EXIT_GAVE_UP);
+    }
+}
+
+GVariant *report_place(const Location *location)
+{
+    if (!location || !location->file)
+        return g_variant_new("(^ay^ayuu)", "", "", 0, 0);
+    return g_variant_new("(^ay^ayuu)", location->file, name_plain(location->function),
+                         location->line, location->column);
+}
+
+GVariant *report_thread(ThreadId id)
+{
+    return g_variant_new(RECORD_THREAD, id.block.x, id.block.y, id.block.z, id.thread.x,
+                         id.thread.y, id.thread.z);
+}
+
+void report_begin(const Grid *grid)
+{
+    const Job *job = grid->job;
+    report_write(grid->device->report, RECORD_BEGIN,
+                 g_variant_new("(^ay@*u)", grid->name,
+                               report_thread((ThreadId){job->grid_size, job->block_size}),
+                               (unsigned)(grid->needs.shared_size + job->dynamic_size)));
+}
+
+void report_progress(const Grid *grid, uint64_t blocks_done)
+{
+    Report *report = grid->device->report;
+    const gint64 now = g_get_monotonic_time();
+    if (now < report->next_progress)
+        return;
+    report->next_progress = now + PROGRESS_INTERVAL;
+    report_write(report, RECORD_PROGRESS,
+                 g_variant_new(record_type(RECORD_PROGRESS), blocks_done, grid->block_count));
+}
+
+static void write_incident(Report *report, Incident *incident)
+{
+    incident->written_count = incident->count;
+    report_write(report, RECORD_FAULT,
+                 g_variant_new("(uu@*^ay^ayb@*t)", incident->number, incident->kind,
+                               report_place(incident->location),
+                               incident->kernel ? incident->kernel : "", incident->message,
+                               incident->has_thread, report_thread(incident->by), incident->count));
+}
+
+void report_end(const Grid *grid)
+{
+    Report *report = grid->device->report;
+    const Counts *counts = &grid->counts;
+    FOR_EACH (Incident, incident, report->incidents)
+        if (incident->count != incident->written_count)
+            write_incident(report, incident);
+    if (grid->ending != ENDING_GAVE_UP)
+        report_write(report, RECORD_END,
+                     g_variant_new(record_type(RECORD_END), counts->instructions, counts->barriers,
+                                   counts->shared_loads, counts->shared_stores,
+                                   counts->shared_atomics, counts->global_loads,
+                                   counts->global_stores, counts->global_atomics,
+                                   counts->bank_conflicts));
+}
+
+void report_buffer(Report *report, const Region *region)
+{
+    report_write(report, RECORD_BUFFER,
+                 g_variant_new("(u^ay^ayi@*)", region->number, name_plain(region->symbol),
+                               region->kernel ? region->kernel : "", region->parameter,
+                               g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, region->data,
+                                                       region->size, TRUE, NULL, NULL)));
+}
+
+static bool count_repeat(const Report *report, const Incident *incident)
+{
+    FOR_EACH (Incident, known, report->incidents)
+        if (known->kind == incident->kind && known->location == incident->location &&
+            known->kernel == incident->kernel) {
+            known->count++;
+            return true;
+        }
+    return false;
+}
+
+G_GNUC_PRINTF(3, 0)
+static bool add_incident(Report *report, Incident incident, const char *format, va_list arguments)
+{
+    if (count_repeat(report, &incident))
+        return false;
+    incident.number = report->incidents->len;
+    incident.count = 1;
+    incident.message = g_strdup_vprintf(format, arguments);
+    Incident *kept = g_memdup2(&incident, sizeof incident);
+    g_ptr_array_add(report->incidents, kept);
+    write_incident(report, kept);
+    const Location *location = incident.location;
+    if (!report_has_file(report) && incident.kind != FAULT_ASSERT)
+        fprintf(stderr, "unrace: %s:%u: %s\n", location && location->file ? location->file : "?",
+                location ? location->line : 0, incident.message);
+    return true;
+}
+
+bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lane, FaultKind kind,
+                  const char *format, ...)
+{
+    const Grid *grid = warp->grid;
+    const Stack *stack = calls_stack(grid->device->calls, warp->context, instruction);
+    const Incident incident = {.kind = kind,
+                               .location = stack_user_location(stack),
+                               .kernel = grid->name,
+                               .has_thread = true,
+                               .by = grid_thread_id(grid, warp->thread + lane)};
+    va_list arguments;
+    va_start(arguments, format);
+    const bool is_first = add_incident(grid->device->report, incident, format, arguments);
+    va_end(arguments);
+    return is_first;
+}
+
+void report_host_fault(Report *report, FaultKind kind, const Location *location, const char *kernel,
+                       const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_incident(report, (Incident){.kind = kind, .location = location, .kernel = kernel}, format,
+                 arguments);
+    va_end(arguments);
+}

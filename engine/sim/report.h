@@ -1,0 +1,29 @@
+/* Writes the records of protocol.h. */
+#pragma once
+
+#include "engine/sim/grid.h"
+#include "engine/sim/protocol.h"
+
+/* With no path, faults are told on standard error and the other records are dropped. */
+Report *report_new(const char *path);
+bool report_has_file(const Report *report);
+/* Takes a floating value of the kind's type. */
+void report_write(Report *report, RecordKind kind, GVariant *value);
+
+void report_begin(const Grid *grid);
+/* Call it often: it writes only a few times a second. */
+void report_progress(const Grid *grid, uint64_t blocks_done);
+/* Brings the counts of faults up to date, and says that the launch ended unless it gave up. */
+void report_end(const Grid *grid);
+void report_buffer(Report *report, const Region *region);
+
+/* Repeats at one place only add to its count. Returns whether this is the first. */
+bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lane, FaultKind kind,
+                  const char *format, ...) G_GNUC_PRINTF(5, 6);
+/* One that no thread met. `location` and `kernel` may be NULL. */
+void report_host_fault(Report *report, FaultKind kind, const Location *location, const char *kernel,
+                       const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Floating values of the types RECORD_PLACE, which takes NULL too, and RECORD_THREAD. */
+GVariant *report_place(const Location *location);
+GVariant *report_thread(ThreadId id);

@@ -1,0 +1,195 @@
+/* Launches, and what the host can ask or set about a kernel. */
+#include "engine/sim/names.h"
+#include "engine/sim/report.h"
+#include "engine/sim/runtime/runtime.h"
+
+enum {
+    MAX_NESTED_CONFIGURATIONS = 16, /* a launch's arguments may themselves launch kernels */
+    ATTRIBUTE_COOPERATIVE = 2,
+    ATTRIBUTE_CLUSTER_SIZE = 4,
+    ATTRIBUTE_MAX_DYNAMIC_SIZE = 8,
+    REGISTERS = 32, /* unknown before ptxas; few enough for any block size */
+    PTX_VERSION = 80,
+};
+
+/* cudaLaunchAttribute */
+typedef struct {
+    int id, padding, value[16];
+} Attribute;
+
+/* cudaLaunchConfig_t */
+typedef struct {
+    Index3 grid_size, block_size;
+    size_t dynamic_size;
+    void *stream;
+    const Attribute *attributes;
+    unsigned attribute_count;
+} Configuration;
+
+/* cudaFuncAttributes */
+typedef struct {
+    size_t shared_size, constant_size, local_size;
+    int max_threads, registers, ptx_version, binary_version, cache_mode, max_dynamic_size;
+    int others[24];
+} KernelAttributes;
+
+static _Thread_local Configuration configurations[MAX_NESTED_CONFIGURATIONS];
+static _Thread_local unsigned configuration_count;
+
+static unsigned max_threads(const Function *kernel)
+{
+    return kernel->max_threads ? kernel->max_threads : MAX_BLOCK_THREADS;
+}
+
+/* How many such blocks fit on one multiprocessor. */
+static unsigned occupancy(Function *kernel, unsigned threads, size_t dynamic_size)
+{
+    const size_t shared_size = function_needs(kernel).shared_size + dynamic_size;
+    if (threads == 0 || threads > max_threads(kernel))
+        return 0;
+    return MIN(MIN(PROCESSOR_BLOCKS, PROCESSOR_THREADS / round_up(threads, WARP_SIZE)),
+               PROCESSOR_SHARED_SIZE / (shared_size + RESERVED_SHARED_SIZE));
+}
+
+/* An empty grid leaves nothing unchecked, so only the program is told of that. */
+static Error check_job(const Runtime *runtime, const Job *job)
+{
+    const char *problem = job_check(job), *name = name_plain(job->kernel->name);
+    Error error = problem ? ERROR_INVALID_CONFIGURATION : SUCCESS;
+    if (!problem && job->is_cooperative &&
+        index3_volume(job->grid_size) >
+            MULTIPROCESSORS *
+                occupancy(job->kernel, index3_volume(job->block_size), job->dynamic_size)) {
+        problem = "a cooperative grid must fit on the simulator's few multiprocessors";
+        error = ERROR_COOPERATIVE_TOO_LARGE;
+    }
+    if (problem && index3_volume(job->grid_size) > 0)
+        report_host_fault(runtime->device->report, FAULT_LAUNCH, NULL, name,
+                          "the launch of %s failed: %s", name, problem);
+    return error;
+}
+
+static Error launch(const void *handle, Configuration configuration, void *const *arguments,
+                    bool is_cooperative)
+{
+    static const Error errors[] = {[ENDING_ASSERT] = ERROR_ASSERT,
+                                   [ENDING_BAD_ADDRESS] = ERROR_ILLEGAL_ADDRESS,
+                                   [ENDING_MISALIGNED] = ERROR_MISALIGNED_ADDRESS,
+                                   [ENDING_TRAP] = ERROR_LAUNCH_FAILURE};
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Function *kernel = runtime_kernel(runtime, handle);
+    if (!kernel)
+        return runtime_result(runtime, ERROR_INVALID_FUNCTION);
+    g_autoptr(Job) job = job_new(kernel, configuration.grid_size, configuration.block_size,
+                                 configuration.dynamic_size);
+    job->is_cooperative = is_cooperative;
+    for (unsigned index = 0; index < kernel->parameters->len; index++) {
+        const Slot *slot = &g_array_index(kernel->parameters, Slot, index);
+        memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
+    }
+    const Error error = check_job(runtime, job);
+    const Ending ending = error ? ENDING_WELL : grid_run(runtime->device, job);
+    if (ending == ENDING_GAVE_UP)
+        device_exit(runtime->device, SIM_EXIT_GAVE_UP);
+    runtime->pending = runtime->pending ? runtime->pending : errors[ending];
+    return runtime_result(runtime, error);
+}
+
+API(cudaLaunchKernel, const void *handle, Index3 grid_size, Index3 block_size, void **arguments,
+    size_t dynamic_size)
+{
+    return launch(handle, (Configuration){grid_size, block_size, .dynamic_size = dynamic_size},
+                  arguments, false);
+}
+API_ALIAS(__cudaLaunchKernel, cudaLaunchKernel);
+API_ALIAS(__cudaLaunchKernel_ptsz, cudaLaunchKernel);
+
+API(cudaLaunchCooperativeKernel, const void *handle, Index3 grid_size, Index3 block_size,
+    void **arguments, size_t dynamic_size)
+{
+    return launch(handle, (Configuration){grid_size, block_size, .dynamic_size = dynamic_size},
+                  arguments, true);
+}
+
+API(cudaLaunchKernelExC, const Configuration *configuration, const void *handle, void **arguments)
+{
+    bool is_cooperative = false;
+    for (unsigned index = 0; index < configuration->attribute_count; index++) {
+        const Attribute *attribute = &configuration->attributes[index];
+        is_cooperative |= attribute->id == ATTRIBUTE_COOPERATIVE && attribute->value[0];
+        if (attribute->id == ATTRIBUTE_CLUSTER_SIZE)
+            runtime_give_up("thread block clusters");
+    }
+    return launch(handle, *configuration, arguments, is_cooperative);
+}
+
+API(__cudaPushCallConfiguration, Index3 grid_size, Index3 block_size, size_t dynamic_size,
+    void *stream)
+{
+    if (configuration_count == MAX_NESTED_CONFIGURATIONS)
+        runtime_give_up("launches nested so deeply in each other's arguments");
+    configurations[configuration_count++] =
+        (Configuration){grid_size, block_size, dynamic_size, .stream = stream};
+    return SUCCESS;
+}
+
+API(__cudaPopCallConfiguration, Index3 *grid_size, Index3 *block_size, size_t *dynamic_size,
+    void **stream)
+{
+    if (configuration_count == 0)
+        return ERROR_MISSING_CONFIGURATION;
+    const Configuration *configuration = &configurations[--configuration_count];
+    *grid_size = configuration->grid_size;
+    *block_size = configuration->block_size;
+    *dynamic_size = configuration->dynamic_size;
+    *stream = configuration->stream;
+    return SUCCESS;
+}
+
+API(cudaGetKernel, const void **kernel, const void *handle)
+{
+    *kernel = handle;
+    return SUCCESS;
+}
+API_ALIAS(__cudaGetKernel, cudaGetKernel);
+
+API(cudaFuncGetAttributes, KernelAttributes *attributes, const void *handle)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Function *kernel = runtime_kernel(runtime, handle);
+    if (!kernel)
+        return runtime_result(runtime, ERROR_INVALID_FUNCTION);
+    const size_t shared_size = function_needs(kernel).shared_size;
+    *attributes = (KernelAttributes){
+        .shared_size = shared_size,
+        .max_threads = (int)max_threads(kernel),
+        .registers = REGISTERS,
+        .ptx_version = PTX_VERSION,
+        .binary_version = PTX_VERSION,
+        .max_dynamic_size = (int)MAX(DEFAULT_SHARED_SIZE - shared_size, kernel->max_dynamic_size),
+    };
+    return runtime_result(runtime, SUCCESS);
+}
+
+API(cudaFuncSetAttribute, const void *handle, int attribute, unsigned value)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Function *kernel = runtime_kernel(runtime, handle);
+    if (!kernel || attribute != ATTRIBUTE_MAX_DYNAMIC_SIZE)
+        return runtime_result(runtime, kernel ? SUCCESS : ERROR_INVALID_FUNCTION);
+    if (value + function_needs(kernel).shared_size > MAX_SHARED_SIZE)
+        return runtime_result(runtime, ERROR_INVALID_VALUE);
+    kernel->max_dynamic_size = value;
+    return runtime_result(runtime, SUCCESS);
+}
+
+API(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, const void *handle,
+    unsigned threads, size_t dynamic_size)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Function *kernel = runtime_kernel(runtime, handle);
+    *blocks = kernel ? (int)occupancy(kernel, threads, dynamic_size) : 0;
+    return runtime_result(runtime, kernel ? SUCCESS : ERROR_INVALID_FUNCTION);
+}
+API_ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+          cudaOccupancyMaxActiveBlocksPerMultiprocessor);

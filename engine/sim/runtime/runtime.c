@@ -1,0 +1,128 @@
+/* The one Runtime of the process, and its errors. */
+#include "engine/sim/runtime/runtime.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static GRecMutex lock;
+static Runtime state;
+static pid_t owner; /* a child of fork() must not finish its parent's records */
+static _Thread_local Error last_error;
+
+static const struct {
+    Error error;
+    const char *name, *text;
+} errors[] = {
+    {SUCCESS, "cudaSuccess", "no error"},
+    {ERROR_INVALID_VALUE, "cudaErrorInvalidValue", "invalid argument"},
+    {ERROR_MEMORY_ALLOCATION, "cudaErrorMemoryAllocation", "out of memory"},
+    {ERROR_INVALID_CONFIGURATION, "cudaErrorInvalidConfiguration",
+     "invalid configuration argument"},
+    {ERROR_INVALID_PITCH, "cudaErrorInvalidPitchValue", "invalid pitch argument"},
+    {ERROR_INVALID_SYMBOL, "cudaErrorInvalidSymbol", "invalid device symbol"},
+    {ERROR_INVALID_DIRECTION, "cudaErrorInvalidMemcpyDirection",
+     "invalid copy direction for memcpy"},
+    {ERROR_MISSING_CONFIGURATION, "cudaErrorMissingConfiguration",
+     "__global__ function call is not configured"},
+    {ERROR_INVALID_FUNCTION, "cudaErrorInvalidDeviceFunction", "invalid device function"},
+    {ERROR_INVALID_DEVICE, "cudaErrorInvalidDevice", "invalid device ordinal"},
+    {ERROR_INVALID_HANDLE, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
+    {ERROR_ILLEGAL_ADDRESS, "cudaErrorIllegalAddress", "an illegal memory access was encountered"},
+    {ERROR_ASSERT, "cudaErrorAssert", "device-side assert triggered"},
+    {ERROR_ALREADY_REGISTERED, "cudaErrorHostMemoryAlreadyRegistered",
+     "part or all of the requested memory range is already mapped"},
+    {ERROR_NOT_REGISTERED, "cudaErrorHostMemoryNotRegistered",
+     "pointer does not correspond to a registered memory region"},
+    {ERROR_MISALIGNED_ADDRESS, "cudaErrorMisalignedAddress", "misaligned address"},
+    {ERROR_LAUNCH_FAILURE, "cudaErrorLaunchFailure", "unspecified launch failure"},
+    {ERROR_COOPERATIVE_TOO_LARGE, "cudaErrorCooperativeLaunchTooLarge",
+     "too many blocks in cooperative launch"},
+};
+
+static void finish(void)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (getpid() == owner)
+        device_finish(runtime->device);
+}
+
+Runtime *runtime_enter(void)
+{
+    g_rec_mutex_lock(&lock);
+    if (!state.device) {
+        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL),
+                          g_hash_table_new_full(NULL, NULL, g_free, NULL),
+                          .events = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
+        owner = getpid();
+        atexit(finish);
+    }
+    return &state;
+}
+
+void runtime_leave(UNUSED Runtime *runtime)
+{
+    g_rec_mutex_unlock(&lock);
+}
+
+bool runtime_has_started(void)
+{
+    return state.device != NULL;
+}
+
+Error runtime_result(const Runtime *runtime, Error error)
+{
+    error = runtime->sticky ? runtime->sticky : error;
+    last_error = error ? error : last_error;
+    return error;
+}
+
+Error runtime_wait(Runtime *runtime, Error error)
+{
+    device_flush_output(runtime->device);
+    runtime->sticky = runtime->sticky ? runtime->sticky : runtime->pending;
+    return runtime_result(runtime, error);
+}
+
+Error runtime_succeed(void)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    return runtime_result(runtime, SUCCESS);
+}
+
+void runtime_forget_errors(Runtime *runtime)
+{
+    runtime->pending = runtime->sticky = last_error = SUCCESS;
+}
+
+API(cudaPeekAtLastError, void)
+{
+    return last_error;
+}
+
+API(cudaGetLastError, void)
+{
+    const Error error = last_error;
+    last_error = SUCCESS;
+    return error;
+}
+
+EXPORTED const char *cudaGetErrorName(Error error);
+EXPORTED const char *cudaGetErrorString(Error error);
+
+static const char *describe(Error error, bool by_name)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(errors); index++)
+        if (errors[index].error == error)
+            return by_name ? errors[index].name : errors[index].text;
+    return "unrecognized error code";
+}
+
+const char *cudaGetErrorName(Error error)
+{
+    return describe(error, true);
+}
+
+const char *cudaGetErrorString(Error error)
+{
+    return describe(error, false);
+}

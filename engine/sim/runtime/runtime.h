@@ -1,0 +1,87 @@
+/* The stand-in for the CUDA runtime: what its functions share.
+ *
+ * It is built without the toolkit's headers, so that one library serves CUDA 12 and 13. Every call
+ * does its work at once, under one lock; streams only name an order that is kept anyway. */
+#pragma once
+
+#include "engine/sim/grid.h"
+
+typedef enum {
+    SUCCESS = 0,
+    ERROR_INVALID_VALUE = 1,
+    ERROR_MEMORY_ALLOCATION = 2,
+    ERROR_INVALID_CONFIGURATION = 9,
+    ERROR_INVALID_PITCH = 12,
+    ERROR_INVALID_SYMBOL = 13,
+    ERROR_INVALID_DIRECTION = 21,
+    ERROR_MISSING_CONFIGURATION = 52,
+    ERROR_INVALID_FUNCTION = 98,
+    ERROR_INVALID_DEVICE = 101,
+    ERROR_INVALID_HANDLE = 400,
+    ERROR_ILLEGAL_ADDRESS = 700,
+    ERROR_ASSERT = 710,
+    ERROR_ALREADY_REGISTERED = 712,
+    ERROR_NOT_REGISTERED = 713,
+    ERROR_MISALIGNED_ADDRESS = 716,
+    ERROR_LAUNCH_FAILURE = 719,
+    ERROR_COOPERATIVE_TOO_LARGE = 720,
+} Error;
+
+enum {
+    PROCESSOR_THREADS = 2048, /* what one multiprocessor holds */
+    PROCESSOR_BLOCKS = 32,
+    PROCESSOR_SHARED_SIZE = MAX_SHARED_SIZE + RESERVED_SHARED_SIZE,
+};
+
+/* cudaExtent and cudaPos: bytes, rows and slices. */
+typedef struct {
+    size_t width, height, depth;
+} Extent;
+
+/* cudaPitchedPtr */
+typedef struct {
+    uint8_t *data;
+    size_t pitch, width, height;
+} Pitched;
+
+typedef struct {
+    Device *device;
+    GHashTable *symbols; /* the host's address for a kernel or variable -> Symbol */
+    GHashTable *streams; /* Stream */
+    GHashTable *events;  /* Event */
+    Error pending;       /* of a launch, until the host waits for it */
+    Error sticky;        /* from then on, until a reset */
+} Runtime;
+
+/* Takes the lock, and starts the simulator the first time. Use it with g_autoptr. */
+Runtime *runtime_enter(void);
+void runtime_leave(Runtime *runtime);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_leave)
+bool runtime_has_started(void);
+
+/* What a call returns: the sticky error, else this one. It also becomes the thread's last error. */
+Error runtime_result(const Runtime *runtime, Error error);
+/* Likewise, for a call that waits for the device. */
+Error runtime_wait(Runtime *runtime, Error error);
+/* For a call that has nothing to do here. */
+Error runtime_succeed(void);
+void runtime_forget_errors(Runtime *runtime);
+
+/* The kernel or variable that the host knows by this address, or NULL. */
+Function *runtime_kernel(const Runtime *runtime, const void *handle);
+Region *runtime_variable(const Runtime *runtime, const void *handle);
+
+/* Records that the program needs `what`, with the line of the call, and ends it. */
+G_GNUC_NORETURN void runtime_give_up(const char *what);
+
+#define EXPORTED __attribute__((visibility("default")))
+#define UNUSED G_GNUC_UNUSED
+
+/* Starts the definition of a function of the runtime, under the names that it has with a default
+ * stream for each thread too. */
+#define API(name, ...)                                                                             \
+    EXPORTED Error name(__VA_ARGS__);                                                              \
+    API_ALIAS(name##_ptsz, name);                                                                  \
+    API_ALIAS(name##_ptds, name);                                                                  \
+    Error name(__VA_ARGS__)
+#define API_ALIAS(other, name) EXPORTED extern __typeof__(name)(other) __attribute__((alias(#name)))

@@ -1,0 +1,154 @@
+/* Gives the resident warps their turns.
+ *
+ * Blocks always become resident in ascending order, as on a GPU, since library code waits for
+ * blocks before it. The schedule decides among those that are resident. Turns are at first as short
+ * as one access, so that a small program interleaves finely, and grow, so that a large one is fast.
+ * When all warps wait for memory to change, another block is let in. */
+#include "engine/model/each.h"
+#include "engine/sim/grid.h"
+#include "engine/sim/report.h"
+
+enum {
+    RESIDENT_THREADS = 4096,
+    RESIDENT_BLOCKS = 16,
+    MAX_RESIDENT_THREADS = 1 << 17,
+    TURNS_PER_GROWTH = 1024,
+    LONGEST_TURN = 255,
+    WHOLE_TURN = 1 << 16, /* ends only a spin on plain loads */
+    WORKING_TURN = 64,    /* one that is so long and never polls in vain is no spin */
+    POLLS_BEFORE_ADMITTING = 256,
+    POLLS_BEFORE_DEADLOCK = 1 << 21,
+    TURNS_PER_PROGRESS = 1024,
+};
+
+typedef struct {
+    Grid *grid;
+    GPtrArray *blocks; /* Block, in order of admission */
+    uint64_t admitted, turns;
+    unsigned cursor; /* where the search for a warp starts, among all resident ones */
+} Scheduler;
+
+static unsigned resident_warps(const Scheduler *scheduler)
+{
+    return scheduler->blocks->len * scheduler->grid->block_warps;
+}
+
+static void admit(Scheduler *scheduler, Block *block)
+{
+    block_start(block, scheduler->admitted++);
+    g_ptr_array_add(scheduler->blocks, block);
+}
+
+static void retire(Scheduler *scheduler, Block *block)
+{
+    g_ptr_array_remove(scheduler->blocks, block);
+    if (scheduler->admitted < scheduler->grid->block_count)
+        admit(scheduler, block);
+    else
+        block_free(block);
+}
+
+/* The first warp from the cursor on that can run, and the cursor moves past it; or NULL. */
+static Warp *next_warp(Scheduler *scheduler)
+{
+    const Grid *grid = scheduler->grid;
+    const unsigned count = resident_warps(scheduler);
+    const bool descends = grid->device->schedule == SCHEDULE_HIGHEST_FIRST;
+    if (grid->device->schedule == SCHEDULE_RANDOM)
+        scheduler->cursor = g_rand_int_range(grid->device->random, 0, (int)count);
+    for (unsigned tried = 0; tried < count; tried++) {
+        const unsigned step = scheduler->cursor < count ? scheduler->cursor : 0;
+        const unsigned position = descends ? count - 1 - step : step;
+        const Block *block = scheduler->blocks->pdata[position / grid->block_warps];
+        Warp *warp = &block->warps[position % grid->block_warps];
+        scheduler->cursor = step + 1;
+        if (warp->ready)
+            return warp;
+    }
+    return NULL;
+}
+
+static void take_turn(Scheduler *scheduler, Warp *warp)
+{
+    Grid *grid = scheduler->grid;
+    const Schedule schedule = grid->device->schedule;
+    const bool is_strict = schedule == SCHEDULE_LOWEST_FIRST || schedule == SCHEDULE_HIGHEST_FIRST;
+    int fuel = (int)MIN(1 + scheduler->turns++ / TURNS_PER_GROWTH, LONGEST_TURN);
+    grid->backwards = schedule == SCHEDULE_HIGHEST_FIRST;
+    if (schedule == SCHEDULE_RANDOM) {
+        fuel = g_rand_int_range(grid->device->random, 1, fuel + 4);
+        grid->backwards = g_rand_boolean(grid->device->random);
+    }
+    const uint64_t polls = grid->idle_polls;
+    warp->fuel = fuel = is_strict ? WHOLE_TURN : fuel;
+    warp_run(warp);
+    if (fuel >= WORKING_TURN && warp->fuel <= 0 && grid->idle_polls == polls)
+        grid->idle_polls = 0;
+    if (is_strict && warp->fuel > 0)
+        scheduler->cursor = 0;
+}
+
+/* Blames a strand that spins, else one that waits for its warp, else one at a barrier. */
+static void report_deadlock(const Scheduler *scheduler)
+{
+    static const char *const causes[] = {
+        [STRAND_READY] = "every running thread waits for a value that no thread will write",
+        [STRAND_AT_BARRIER] = "some threads wait at a barrier that the others never reach",
+        [STRAND_AT_COLLECTIVE] = "a warp operation waits for lanes of its mask that never come",
+    };
+    static const int ranks[] = {[STRAND_READY] = 2, [STRAND_AT_COLLECTIVE] = 1};
+    Warp *owner = NULL;
+    const Strand *blamed = NULL;
+    FOR_EACH (const Block, block, scheduler->blocks)
+        for (Warp *warp = block->warps; warp < block->warps + block->grid->block_warps; warp++)
+            FOR_EACH_STRAND (strand, warp)
+                if (!blamed || ranks[strand->state] > ranks[blamed->state]) {
+                    blamed = strand;
+                    owner = warp;
+                }
+    g_assert(blamed);
+    warp_enter(owner, blamed->context);
+    report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_DEADLOCK, "deadlock: %s",
+                 causes[blamed->state]);
+    grid_fail(scheduler->grid, ENDING_GAVE_UP);
+}
+
+static void relieve_stall(Scheduler *scheduler)
+{
+    Grid *grid = scheduler->grid;
+    const unsigned warps = resident_warps(scheduler);
+    if (scheduler->admitted < grid->block_count && warps * WARP_SIZE < MAX_RESIDENT_THREADS &&
+        grid->idle_polls > POLLS_BEFORE_ADMITTING + 8ULL * warps) {
+        grid->idle_polls = 0;
+        admit(scheduler, block_new(grid));
+    } else if (grid->idle_polls > POLLS_BEFORE_DEADLOCK) {
+        report_deadlock(scheduler);
+    }
+}
+
+void scheduler_run(Grid *grid)
+{
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    Scheduler scheduler = {grid, .blocks = blocks};
+    uint64_t resident = MIN(RESIDENT_THREADS / grid_block_span(grid), RESIDENT_BLOCKS);
+    if (grid->job->is_cooperative || grid->block_count < resident)
+        resident = grid->block_count;
+    while (scheduler.admitted < resident)
+        admit(&scheduler, block_new(grid));
+    while (blocks->len > 0 && grid->ending != ENDING_GAVE_UP) {
+        Warp *warp = next_warp(&scheduler);
+        if (!warp) {
+            report_deadlock(&scheduler);
+            break;
+        }
+        take_turn(&scheduler, warp);
+        if (warp->block->live == 0)
+            retire(&scheduler, warp->block);
+        if (grid->idle_polls > 0)
+            relieve_stall(&scheduler);
+        if (scheduler.turns % TURNS_PER_PROGRESS == 0)
+            report_progress(grid, scheduler.admitted - blocks->len);
+    }
+    FOR_EACH (Block, block, blocks)
+        block_free(block);
+}

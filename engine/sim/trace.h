@@ -1,0 +1,18 @@
+/* Records the Trace that SIM_ENV_TRACE asks for. The hooks need a grid that has a tracer. */
+#pragma once
+
+#include "engine/sim/ops/batch.h"
+
+/* NULL if this launch is not the one. */
+Tracer *trace_begin(Grid *grid);
+/* Writes the record, and frees the tracer. */
+void trace_end(Tracer *tracer);
+
+/* Whether the warp has a thread whose lines are wanted. */
+bool trace_follows(const Warp *warp);
+/* Before each instruction of such a warp. */
+void trace_step(const Warp *warp, const Instruction *instruction);
+/* After the lanes' access. */
+void trace_access(const Batch *batch, Lanes lanes, AccessKind kind);
+/* The block passes the barrier at which this strand of `warp` waits. */
+void trace_barrier(const Warp *warp, const Strand *strand);
