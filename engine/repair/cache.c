@@ -181,12 +181,32 @@ static void ask(const Draft *draft, GPtrArray *candidates)
     const char *name = draft->request->race->variable->name;
     Candidate *question = candidate_propose(candidates, STRATEGY_CACHE, "cache %s", name);
     g_clear_pointer(&question->patch, patch_free);
-    candidate_judge(question, CANDIDATE_ASKS,
-                    "Threads overwrite %s with different values, and nothing says which one must "
-                    "stay.",
-                    name);
+    candidate_judge(
+        question, CANDIDATE_ASKS,
+        draft->reading.keep == KEEP_OWN
+            ? "Each thread seems to use %s for itself, but the code does not prove that no value "
+              "passes through it to another thread or to the host."
+            : "Threads overwrite %s with different values, and nothing says which one must stay.",
+        name);
     question->region = region_span(&draft->region);
     draft_suggest(draft, question);
+}
+
+/* Asks where the table cannot prove what the diagnosis sees, but a policy would settle it. */
+static bool ask_despite(const RepairRequest *request, const GPtrArray *seeds, GPtrArray *candidates)
+{
+    const RaceKind kind = request->race->finding->kind;
+    const Reading reading = kind == RACE_PRIVATE_SCRATCH ? (Reading){KEEP_OWN, .by_hand = true}
+                                                         : (Reading){.keep = KEEP_FIRST};
+    if (request->forced || is_asserted(request->race->variable) ||
+        (kind != RACE_PRIVATE_SCRATCH && kind != RACE_COMPETING_WRITES))
+        return false;
+    g_autoptr(Draft) draft = best_draft(request, reading, seeds);
+    if (draft->refusal != NULL || (reading.keep == KEEP_FIRST && !draft_has_rule(draft, RULE_KEEP)))
+        return false;
+    propose_guesses(request, seeds, true, candidates);
+    ask(draft, candidates);
+    return true;
 }
 
 static bool has_only_same_tests(const Draft *draft)
@@ -243,6 +263,8 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         ask(draft, candidates);
         return;
     }
+    if (draft->refusal != NULL && keep == KEEP_UNSET && ask_despite(request, seeds, candidates))
+        return;
     const bool is_defied = draft->refusal == NULL && defies(draft, keep);
     if (is_defied)
         draft_refuse(draft, "The threads update %s, so `%s` has no offers to choose from.",

@@ -24,13 +24,15 @@ static const Proposer *const atomic_first[STRATEGY_COUNT] = {&atomic, &cache, &b
 static const Proposer *const barrier_first[STRATEGY_COUNT] = {&barrier, &stage, &atomic, &cache};
 
 /* A native atomic on a shared integer is as fast as a merge, in a smaller edit; and where the data
- * pick the element, a cache would have to copy the whole array. */
+ * pick the element, a cache would have to copy the whole array. Where one thread of a block or
+ * warp updates for the others, there is little left to merge. */
 static bool suits_an_atomic(const RepairRequest *request)
 {
     const Race *race = request->race;
     bool is_shared_integer = race->variable->storage == STORAGE_SHARED;
     FOR_EACH (const Access, access, race->accesses) {
-        if (index_uses_load(access->node) || index_uses_thread(access->node))
+        if (index_uses_load(access->node) || index_uses_thread(access->node) ||
+            is_for_one_thread(access->node, race->kernel->body))
             return true;
         const Type *type = type_innermost(access->node->type);
         is_shared_integer &= type_is_integer(type) && type->size == sizeof(int);
@@ -47,8 +49,9 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
         return cache_first;
     switch (request->race->finding->kind) {
     case RACE_PRIVATE_SCRATCH:
-    case RACE_COMPETING_WRITES:
         return cache_first;
+    case RACE_COMPETING_WRITES: /* equal stores need no election */
+        return request->race->finding->same_value ? atomic_first : cache_first;
     case RACE_LOST_UPDATE:
         return suits_an_atomic(request) ? atomic_first : cache_first;
     case RACE_COUNTER:

@@ -221,6 +221,9 @@ static void a_policy_answers_where_the_code_does_not(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {X "x = v;" USE, .answer = "asks"},
+        {X "x = v;\n__syncwarp();\nout[t] = x;", .answer = "asks"},
+        {"__shared__ int x[9];\nfor (int i = 0; i < n; i++)\n    x[i] = v;\nout[t] = x[n / 2];",
+         .answer = "asks|for itself"},
         {X "x = v;" USE, "largest(true, unrace::rank())", .choice.keep = KEEP_LAST},
         {X "x = v;\nout[t] = x;", "smallest(|__syncthreads();\nout[t] = x;",
          .choice.keep = KEEP_MIN},
@@ -301,6 +304,8 @@ static void other_code_is_refused(void **state G_GNUC_UNUSED)
         {X "if (x >= v)\n    x -= v;" USE, .answer = "refused|depends on the changes"},
         {X "if (v < x) {\n    x = v;\n    printf(\"better\");\n}" USE, "refused",
          .above = "#include <cstdio>"},
+        {X "unsigned u = v;\nif (u < x)\n    x = u;" USE, .answer = "refused"},
+        {X "x += v * 0.5f;" USE, .answer = "refused"},
         {X "out[x++] = v;", .answer = "refused|other threads are meant to change"},
         {X "x += v;\nout[t] = x;", .answer = "refused|meant to see"},
         {X "x = v;" SYNC "assert(x >= v++);", .answer = "refused|side effects"},

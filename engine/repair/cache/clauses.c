@@ -213,14 +213,6 @@ bool draft_is_common(const Draft *draft, const Node *node)
     return node->children->len > 0;
 }
 
-/* Whether the comparison orders keys as their own type does. */
-static bool keeps_order(const Type *key, const Type *bound)
-{
-    if (key->kind == TYPE_SIGNED && bound->kind == TYPE_UNSIGNED)
-        return bound->size < MAX(key->size, sizeof(int));
-    return type_is_integer(key) || key->kind == TYPE_FLOAT || key->kind == TYPE_HALF;
-}
-
 static bool read_extreme(const Draft *draft, Clause *clause, Literal literal)
 {
     const Node *test = literal.node;
@@ -233,7 +225,7 @@ static bool read_extreme(const Draft *draft, Clause *clause, Literal literal)
     clause->largest = (ascending == (side == 1)) != literal.negated;
     clause->strict = (test->op == OP_LESS || test->op == OP_GREATER) != literal.negated;
     return !reads_part(draft, clause->bound) && draft_is_common(draft, clause->key) &&
-           keeps_order(clause->key->type, clause->bound->type) &&
+           shape_keeps_order(clause->key->type, clause->bound->type) &&
            spell(draft, clause->key, &SUBSTITUTE_COPY) != NULL;
 }
 

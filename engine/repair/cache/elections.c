@@ -268,8 +268,7 @@ static bool check_across_blocks(Draft *draft, const Part *part)
 static bool check_rule(Draft *draft, const Part *part)
 {
     const Type *type = part_type(part);
-    const bool is_number =
-        type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+    const bool is_number = shape_is_number(type);
     if (part->rule == RULE_KEEP && part->keep >= KEEP_MIN && !is_number)
         return draft_refuse(draft, "%s is not a number, so it has no %s. State a requirement.",
                             spell_name(draft, part), keep_name(part->keep));

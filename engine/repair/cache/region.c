@@ -128,7 +128,8 @@ bool region_is_closed(const Region *region)
 {
     const Node *closing = region->closing;
     return closing != NULL && closing == shape_sibling(region->last, 1) &&
-           flow_is_block_barrier(closing, NULL) && node_argument_count(closing) == 0;
+           flow_is_block_barrier(closing, NULL) &&
+           !g_str_has_prefix(closing->name, "__syncthreads_");
 }
 
 Span region_span(const Region *region)

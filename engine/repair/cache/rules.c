@@ -12,11 +12,6 @@ static bool is_extreme(Family family)
     return family == FAMILY_MIN || family == FAMILY_MAX;
 }
 
-static bool is_number(const Type *type)
-{
-    return type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
-}
-
 static Part *part_written_by(const Draft *draft, const Access *write)
 {
     FOR_EACH (Part, part, draft->parts)
@@ -138,6 +133,9 @@ static Family common_family(const Part *part, const GPtrArray *updates)
     FOR_EACH (const Update, update, updates) {
         if (update->family != first->family || update->value_used || update->guards_more)
             return FAMILY_OTHER;
+        if (is_extreme(update->family) && update->operand != NULL &&
+            !shape_keeps_order(part_type(part), update->operand->type))
+            return FAMILY_OTHER;
         g_ptr_array_extend(reads, update->reads, NULL, NULL);
     }
     FOR_EACH (const Path, read, part->reads)
@@ -146,7 +144,7 @@ static Family common_family(const Part *part, const GPtrArray *updates)
     FOR_EACH (const Access, read, reads)
         if (read_within(part, read->node) == NULL)
             return FAMILY_OTHER;
-    return is_number(part_type(part)) ? first->family : FAMILY_OTHER;
+    return shape_is_number(part_type(part)) ? first->family : FAMILY_OTHER;
 }
 
 static bool classify_updates(Draft *draft, Part *part)
@@ -246,7 +244,8 @@ static bool classify_keyed(Draft *draft, Part *part)
         read_within(part, node_child(test, !side)) != NULL)
         return true;
     const Node *key = node_child(test, side);
-    if (!is_number(key->type) || !draft_is_common(draft, key) ||
+    if (!shape_keeps_order(key->type, node_child(test, !side)->type) ||
+        !draft_is_common(draft, key) ||
         !is_key_of(draft, key, stored_value(write), node_child(test, !side)))
         return true;
     part->rule = RULE_BEST;

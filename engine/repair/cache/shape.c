@@ -117,3 +117,15 @@ bool shape_has_own_text(const Node *node)
             return false;
     return !span_equal(node->span, node->parent->span);
 }
+
+bool shape_is_number(const Type *type)
+{
+    return type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+}
+
+bool shape_keeps_order(const Type *key, const Type *bound)
+{
+    if (key->kind == TYPE_SIGNED && bound->kind == TYPE_UNSIGNED)
+        return bound->size < MAX(key->size, sizeof(int));
+    return shape_is_number(key);
+}

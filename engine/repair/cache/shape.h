@@ -29,3 +29,6 @@ bool shape_is_fixed(const Node *expression);
 /* Whether node_text() gives this very node. So it does for a macro's argument, even one that the
  * macro uses twice. */
 bool shape_has_own_text(const Node *node);
+bool shape_is_number(const Type *type);
+/* Whether a comparison with a `bound` orders keys as their own type does. */
+bool shape_keeps_order(const Type *key, const Type *bound);

@@ -149,8 +149,11 @@ void draft_suggest(const Draft *draft, Candidate *candidate)
 {
     const Part *part = main_part(draft);
     const Type *type = part_type(part);
-    const bool is_number =
-        type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+    const bool is_number = shape_is_number(type);
+    if (draft->reading.keep == KEEP_OWN) {
+        candidate_suggest(candidate, NULL, KEEP_OWN, KEPT[KEEP_OWN]);
+        return;
+    }
     const char *value = is_number ? offered_value(draft, part) : NULL;
     if (value != NULL) {
         const char *shared = spell_shared(draft, part);
