@@ -1,0 +1,34 @@
+// The argument picks a thing that leaves the simulator without a verdict. A comment marks its line.
+#include <string>
+
+__global__ void fail(int how, int *out)
+{
+    __shared__ int tile[32];
+    if (how == 0)
+        out[threadIdx.x] = tile[threadIdx.x + 1]; // bounds
+    if (how == 1)
+        out[threadIdx.x] = *(int *)((char *)out + 130); // misaligned
+    if (how == 2 && threadIdx.x < 16)
+        __syncthreads();
+    if (how == 3 && threadIdx.x < 16)
+        __syncwarp();                          // deadlock
+    __syncthreads();                           // divergent
+    while (how == 4 && atomicAdd(out, 0) == 0) // spin
+        ;
+    if (how == 5 || how == 6)
+        tile[how == 5 ? threadIdx.x : 0] = threadIdx.x;
+    if (how == 5 || how == 6)
+        asm volatile("cp.async.wait_all;"); // instruction
+}
+
+int main(int, char **arguments)
+{
+    int how = std::stoi(arguments[1]), *out;
+    cudaGraph_t graph;
+    cudaMalloc(&out, 256);
+    cudaMemset(out, 0, 256);
+    fail<<<1, how == 7 ? 2048 : 32>>>(how, out);
+    if (how == 8)
+        cudaGraphCreate(&graph, 0); // function
+    cudaDeviceSynchronize();
+}

@@ -1,0 +1,257 @@
+// Every way to order two accesses, and the same with the order missing or too weak. A kernel whose
+// name starts with racy_ has a race; the others have none.
+#include <cooperative_groups.h>
+#include <cstdio>
+#include <cuda/atomic>
+#include <cuda/barrier>
+
+namespace cg = cooperative_groups;
+
+#define TID threadIdx.x
+#define GID (blockIdx.x * blockDim.x + threadIdx.x)
+#define KERNEL(name) __global__ void name(int *data, int *out)
+#define TWINS(name)                                                                                \
+    KERNEL(clean_##name)                                                                           \
+    {                                                                                              \
+        name<true>(data, out);                                                                     \
+    }                                                                                              \
+    KERNEL(racy_##name)                                                                            \
+    {                                                                                              \
+        name<false>(data, out);                                                                    \
+    }
+#define PATTERN(name) template <bool Right> __device__ void name(int *data, int *out)
+
+PATTERN(block_barrier)
+{
+    __shared__ int cell[64];
+    cell[TID] = TID;
+    Right ? __syncthreads() : __syncwarp();
+    out[GID] = cell[63 - TID];
+}
+
+PATTERN(lockstep)
+{
+    __shared__ volatile int cell[64];
+    cell[TID] = TID;
+    Right ? __syncwarp() : __threadfence_block();
+    cell[TID] += 0 * TID;
+    Right ? __syncwarp() : __threadfence_block();
+    out[GID] = cell[TID ^ 1];
+}
+
+// Lanes 0 to 15 meet, but lane 20 has read too.
+PATTERN(part_of_a_warp)
+{
+    __shared__ int cell;
+    int lane = TID % 32;
+    if (TID < 16 || (!Right && TID == 20))
+        out[GID] = cell;
+    __syncwarp(lane < 16 ? 0xffff : 0xffff0000);
+    if (TID == 0)
+        cell = 1;
+}
+
+PATTERN(chain_of_warp_syncs)
+{
+    __shared__ int cell;
+    if (TID == 0)
+        cell = 1;
+    if (TID < 2 && Right)
+        __syncwarp(3);
+    if (TID == 1 || TID == 2)
+        __syncwarp(6);
+    if (TID == 2)
+        out[GID] = cell;
+}
+
+PATTERN(shuffle)
+{
+    __shared__ int cell[64];
+    cell[TID] = TID;
+    Right ? __syncwarp() : (void)__shfl_sync(~0u, 0, 0);
+    out[GID] = cell[TID ^ 1];
+}
+
+PATTERN(bytes)
+{
+    ((char *)data)[GID] = 1;
+    out[GID] = Right ? ((char *)data)[GID] : ((short *)data)[GID / 2];
+}
+
+PATTERN(vectors)
+{
+    ((int4 *)data)[GID] = make_int4(1, 2, 3, 4);
+    out[GID] = data[4 * GID + (Right ? 3 : 4)];
+}
+
+// The writer reads too, and last.
+PATTERN(many_readers)
+{
+    if (blockIdx.x == 3 || !Right)
+        out[GID] = *data;
+    __syncthreads();
+    if (GID == 200)
+        *data = 1;
+}
+
+PATTERN(plain_and_atomic)
+{
+    if (GID == 100)
+        Right ? atomicExch(data, 0) : *data = 0;
+    atomicAdd(data, 1);
+}
+
+PATTERN(scope)
+{
+    atomicAdd_block(data + (Right ? blockIdx.x : 0), 1);
+}
+
+PATTERN(lock)
+{
+    while (atomicCAS(data, 0, 1) != 0)
+        ;
+    __threadfence();
+    ++*out;
+    Right ? __threadfence() : __threadfence_block();
+    atomicExch(data, 0);
+}
+
+PATTERN(flag)
+{
+    volatile int *ready = data;
+    if (GID == 255) {
+        data[1] = 7;
+        if (Right)
+            __threadfence();
+        *ready = 1;
+    }
+    if (GID == 0) {
+        while (!*ready)
+            ;
+        __threadfence();
+        *out = data[1];
+    }
+}
+
+PATTERN(write_after_the_flag)
+{
+    if (GID == 255) {
+        data[1] = 7;
+        __threadfence();
+        atomicExch(data, 1);
+        data[Right ? 2 : 1] = 8;
+    }
+    if (GID == 0) {
+        while (!atomicAdd(data, 0))
+            ;
+        *out = data[1];
+    }
+}
+
+PATTERN(last_block)
+{
+    __shared__ bool is_last;
+    out[GID] = TID;
+    if (Right)
+        __threadfence();
+    __syncthreads();
+    if (TID == 0)
+        is_last = atomicAdd(data, 1) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last && TID == 0) {
+        for (int i = 0; i < 256; i++)
+            data[1] += out[i];
+        data[0] = 0;
+    }
+}
+
+PATTERN(release_and_acquire)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_device> turn(*data);
+    if (TID > 0)
+        return;
+    while (turn.load(cuda::memory_order_acquire) != blockIdx.x)
+        ;
+    out[blockIdx.x + 1] = out[0] + out[blockIdx.x] + 1;
+    turn.store(blockIdx.x + 1, Right ? cuda::memory_order_release : cuda::memory_order_relaxed);
+}
+
+PATTERN(named_barrier)
+{
+    __shared__ int cell[32];
+    if (TID < 32 && Right)
+        cell[TID] = TID;
+    if (TID < 32)
+        asm volatile("bar.arrive 1, 64;" ::: "memory");
+    else
+        asm volatile("bar.sync 1, 64;" ::: "memory");
+    if (TID < 32 && !Right)
+        cell[TID] = TID;
+    if (TID >= 32)
+        out[GID] = cell[TID - 32];
+}
+
+PATTERN(barrier_object)
+{
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ int cell[64];
+    if (TID == 0)
+        init(&barrier, 64);
+    __syncthreads();
+    cell[TID] = TID;
+    auto token = barrier.arrive();
+    if (Right)
+        barrier.wait(std::move(token));
+    out[GID] = cell[63 - TID];
+}
+
+PATTERN(grid_sync)
+{
+    data[GID] = GID;
+    Right ? cg::this_grid().sync() : cg::this_thread_block().sync();
+    out[GID] = data[255 - GID];
+}
+
+PATTERN(two_names_for_dynamic_memory)
+{
+    extern __shared__ int words[];
+    extern __shared__ short halves[];
+    words[TID] = TID;
+    out[GID] = halves[Right ? 2 * TID + 1 : TID];
+}
+
+#define PATTERNS(each)                                                                             \
+    each(block_barrier) each(lockstep) each(part_of_a_warp) each(chain_of_warp_syncs)              \
+        each(shuffle) each(bytes) each(vectors) each(many_readers) each(plain_and_atomic)          \
+            each(scope) each(lock) each(flag) each(write_after_the_flag) each(last_block)          \
+                each(release_and_acquire) each(named_barrier) each(barrier_object) each(grid_sync) \
+                    each(two_names_for_dynamic_memory)
+
+PATTERNS(TWINS)
+
+KERNEL(racy_same_value)
+{
+    *data = 1;
+}
+
+static void launch(void (*kernel)(int *, int *), const char *name)
+{
+    int *data, *out;
+    cudaMalloc(&data, 8192);
+    cudaMalloc(&out, 8192);
+    cudaMemset(data, 0, 8192);
+    void *arguments[] = {&data, &out};
+    cudaLaunchCooperativeKernel((void *)kernel, 4, 64, arguments, 256);
+    printf("%s: %s\n", name, cudaGetErrorName(cudaDeviceSynchronize()));
+}
+
+#define LAUNCH(name)                                                                               \
+    launch(clean_##name, "clean_" #name);                                                          \
+    launch(racy_##name, "racy_" #name);
+
+int main()
+{
+    PATTERNS(LAUNCH)
+    launch(racy_same_value, "racy_same_value");
+}
