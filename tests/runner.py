@@ -12,7 +12,6 @@ import itertools
 import os
 import re
 import sys
-import time
 import unittest
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -117,8 +116,9 @@ def find_tasks(path: Path, pattern: str) -> Iterator[Task]:
 
 
 def perform(task: Task) -> tuple[list[Result], float]:
-    start = time.monotonic()
-    return task.perform(), time.monotonic() - start
+    """Also gives the processor seconds that it took, with those of the children it waited for."""
+    start = sum(os.times()[:4])
+    return task.perform(), sum(os.times()[:4]) - start
 
 
 def report(task: Task, results: list[Result], seconds: float) -> None:

@@ -119,8 +119,7 @@ class UnraceTest(unittest.TestCase):
         return list(report["findings"])
 
     def assert_race_free_and_passing(self, program: Path, *words: Word) -> None:
-        """On the simulator: no finding, and the program prints PASS under three thread orders."""
-        self.unrace("check", "--device", "cpu", program, *words)
-        for seed in 1, 22, 333:
-            done = self.unrace("run", "--device", "cpu", "--seed", seed, program, *words)
-            self.assertIn("PASS", done.stdout)
+        """On the simulator: no finding, and the program prints PASS under each thread order."""
+        said = self.unrace("check", "-v", "--device", "cpu", program, *words).stderr
+        self.assertIn("PASS", said)
+        self.assertNotIn("FAIL", said)
