@@ -60,6 +60,7 @@ bool support_insert(Patch *patch, const SourceFile *file, const char *name)
         if (!support_insert(patch, file, needed))
             return false;
     }
+    g_string_replace(body, "\n\n\n", "\n\n", 0);
     const unsigned offset = insertion_point(file);
     const bool below_text = layout_line_start(file, offset) > 0;
     g_autofree char *lines = g_strdup_printf(

@@ -9,31 +9,76 @@ static bool names(const Node *node, const Variable *variable)
     return node != NULL && node->kind == NODE_NAME && node->variable == variable;
 }
 
-static bool steps_by_one(const Node *step, const Variable *variable)
+static bool is_only_change(const Node *loop, const Node *change, const Variable *variable)
 {
-    if (step == NULL || step->op != OP_ADD || !names(node_child(step, 0), variable))
-        return false;
     FOR_EACH (const Access, access, variable->accesses)
-        if (access->kind != ACCESS_READ && access->operation != step)
+        if (access->kind != ACCESS_READ && access->operation != change &&
+            node_contains(loop, access->node) && !node_contains(loop->init, access->node))
             return false;
-    return step->kind == NODE_INCREMENT ||
-           (step->kind == NODE_ASSIGN && node_child(step, 1)->is_constant &&
-            node_child(step, 1)->constant == 1);
+    return true;
+}
+
+/* The part of a loop's head, among those that commas join, that sets the variable; or NULL. */
+static const Node *setter(const Node *head, const Variable *variable)
+{
+    if (head == NULL || head->kind == NODE_VARIABLE)
+        return head != NULL && head->variable == variable ? head : NULL;
+    if (head->kind == NODE_ASSIGN || head->kind == NODE_INCREMENT)
+        return names(node_child(head, 0), variable) ? head : NULL;
+    const Node *found = NULL;
+    FOR_EACH (const Node, part, head->children)
+        if ((head->kind == NODE_DECLARATION || head->op == OP_COMMA) && setter(part, variable))
+            found = setter(part, variable);
+    return found;
+}
+
+/* The value that a loop's head starts the variable from, or NULL. */
+static const Node *start_of(const Node *loop, const Variable *variable)
+{
+    const Node *start = setter(loop->init, variable);
+    if (start == NULL || start->op != OP_NONE)
+        return NULL;
+    return node_child(start, start->kind == NODE_ASSIGN);
+}
+
+static bool read_counter(const Node *loop, const Variable *variable, Counter *counter)
+{
+    const Node *start = start_of(loop, variable), *step = setter(loop->step, variable);
+    const Node *test = loop->condition;
+    if (step == NULL || test == NULL || test->kind != NODE_BINARY ||
+        !names(node_child(test, 0), variable) || !is_only_change(loop, step, variable) ||
+        (step->kind == NODE_ASSIGN &&
+         !(node_child(step, 1)->is_constant && node_child(step, 1)->constant == 1)))
+        return false;
+    const Node *limit = node_child(test, 1);
+    if (step->op == OP_ADD && start->is_constant &&
+        (test->op == OP_LESS || test->op == OP_LESS_EQUAL || test->op == OP_NOT_EQUAL)) {
+        *counter = (Counter){loop, limit, start->constant, test->op == OP_LESS_EQUAL};
+        return true;
+    }
+    if (step->op != OP_SUBTRACT || !limit->is_constant ||
+        (test->op != OP_GREATER && test->op != OP_GREATER_EQUAL))
+        return false;
+    const bool starts_below = start->op == OP_SUBTRACT && start->kind == NODE_BINARY &&
+                              node_child(start, 1)->is_constant &&
+                              node_child(start, 1)->constant == 1;
+    *counter = (Counter){loop, starts_below ? node_child(start, 0) : start,
+                         limit->constant + (test->op == OP_GREATER), !starts_below};
+    return true;
 }
 
 bool shape_counter(const Node *expression, Counter *counter)
 {
-    const Variable *variable = node_resolve(expression)->variable;
-    if (variable == NULL || variable->declaration == NULL || variable->initialiser == NULL ||
-        !variable->initialiser->is_constant || variable->escapes)
+    const Node *name = node_resolve(expression);
+    const Variable *variable = name->kind == NODE_NAME ? name->variable : NULL;
+    if (variable == NULL || variable->storage != STORAGE_LOCAL || variable->escapes)
         return false;
-    const Node *loop = variable->declaration->parent->parent, *test = loop->condition;
-    if (loop->kind != NODE_FOR || test == NULL || !names(node_child(test, 0), variable) ||
-        (test->op != OP_LESS && test->op != OP_LESS_EQUAL) || !steps_by_one(loop->step, variable))
-        return false;
-    *counter = (Counter){loop, node_child(test, 1), variable->initialiser->constant,
-                         test->op == OP_LESS_EQUAL};
-    return counter->bound->is_constant || shape_is_fixed(counter->bound);
+    const Node *loop = name->parent;
+    while (loop != NULL && (loop->kind != NODE_FOR || start_of(loop, variable) == NULL))
+        loop = loop->parent;
+    return loop != NULL && node_contains(loop->body, name) &&
+           read_counter(loop, variable, counter) &&
+           (counter->bound->is_constant || shape_is_fixed(counter->bound));
 }
 
 const Node *shape_sibling(const Node *statement, int offset)

@@ -3,7 +3,8 @@
 
 #include "engine/source/tree.h"
 
-/* `for (int i = start; i < bound; i++)`, where nothing else changes i. */
+/* `for (int i = start; i < bound; i++)`, or the same range downwards, where nothing else
+ * changes i. */
 typedef struct {
     const Node *loop, *bound;
     gint64 start;
