@@ -5,7 +5,7 @@ SUPPORT_TABLE := $(BUILD)/engine/repair/support_files
 
 $(BUILD)/libengine.a: $(SUPPORT_TABLE).o
 
-$(SUPPORT_TABLE).c: $(SUPPORT_SOURCES) engine/repair/support engine/repair/repair.mk
+$(SUPPORT_TABLE).c: $(SUPPORT_SOURCES) engine/repair/support/. engine/repair/repair.mk
 	@mkdir -p $(@D)
 	{ echo '#include "engine/repair/support.h"'; \
 	  echo 'const SupportFile SUPPORT_FILES[] = {'; \
