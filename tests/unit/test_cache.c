@@ -243,8 +243,15 @@ static void scratch_becomes_private(void **state G_GNUC_UNUSED)
         {X "x = v;\nx *= x;\nout[t] = x;", .answer = "\nint x;\nx = v;"},
         {"__shared__ int y, x[2], z;\nx[0] = v;\nx[1] = t;\nout[t] = x[v % 2];",
          .answer = "int y, z;|\nint x[2];"},
+        {"__shared__ int x[9];\nint i;\nfor (i = 0; i < n; i++)\n    x[i] = v;\nfor (i = n - 1; i "
+         ">= 0; i--)\n    out[t] += x[i];",
+         .answer = "\nint x[9];"},
+        {"__shared__ int x[9];\nint i;\nfor (i = 1; i < n; i++)\n    x[i] = v;\nfor (i = 0; i < n; "
+         "i++)\n    out[t] += x[i];",
+         .answer = "asks"},
         {"fill(v);\nout[t] = last();",
-         "fill(int v, int *x);|fill(int v, int *x) {|last(int *x)|int x[3];|fill(v, x);|last(x)",
+         "fill(int v, int (&x)[3]);|fill(int v, int (&x)[3]) {|last(int (&x)[3])|int x[3];|fill(v, "
+         "x);|last(x)",
          .above = "__device__ int x[3];\n__device__ void fill(int v);\n"
                   "__device__ void fill(int v) { for (int i = 0; i < 3; i++) x[i] = v + i; }\n"
                   "__device__ int last(void) { return x[2]; }"},

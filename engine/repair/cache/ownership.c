@@ -68,6 +68,13 @@ static const Node *outermost_fill(const Node *store, GPtrArray *loops)
     return loops->len == 0 ? cover : NULL;
 }
 
+/* Whether the index is the counter of a loop that has ended by the time of the read. */
+static bool sweeps(const Step *stored, const Path *read, Counter *fill)
+{
+    return stored->constant == 0 && counter_of(stored, fill) &&
+           !node_contains(fill->loop, read->access->node);
+}
+
 /* The node after which the write has stored what is read, or NULL. */
 static const Node *cover_of(const Path *write, const Path *read)
 {
@@ -77,10 +84,10 @@ static const Node *cover_of(const Path *write, const Path *read)
     for (unsigned i = 0; i < write->steps->len; i++) {
         const Step *stored = path_step(write, i), *loaded = path_step(read, i);
         Counter fill;
-        if (step_overlap(stored, loaded) == OVERLAP_SAME)
+        const bool is_swept = sweeps(stored, read, &fill);
+        if (!is_swept && step_overlap(stored, loaded) == OVERLAP_SAME)
             continue;
-        if (loaded->member != NULL || stored->constant != 0 || !counter_of(stored, &fill) ||
-            node_contains(fill.loop, read->access->node) || !range_includes(&fill, loaded))
+        if (loaded->member != NULL || !is_swept || !range_includes(&fill, loaded))
             return NULL;
         g_ptr_array_add(loops, (void *)fill.loop);
     }
@@ -134,9 +141,9 @@ static bool is_covered(const Path *read, const GPtrArray *given_starts)
         g_ptr_array_add(covers, (void *)widen_to_guard(cover, node));
         for (unsigned i = 0; i < write->steps->len; i++) {
             const Step *step = path_step(write, i);
-            for (unsigned j = 0; j < step->term_count; j++)
-                if (!node_is_loop(cover) || step_overlap(step, path_step(read, i)) == OVERLAP_SAME)
-                    add_changes_of(starts, step->terms[j]);
+            Counter fill;
+            for (unsigned j = 0; j < step->term_count && !sweeps(step, read, &fill); j++)
+                add_changes_of(starts, step->terms[j]);
         }
     }
     for (unsigned i = 0; i < starts->len; i++)

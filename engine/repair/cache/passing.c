@@ -12,8 +12,7 @@ char *passing_parameter(const char *type, const char *name, const char *bounds)
 {
     if (*bounds == '\0')
         return g_strdup_printf("%s &%s", type, name);
-    return strchr(bounds + 1, '[') == NULL ? g_strdup_printf("%s *%s", type, name)
-                                           : g_strdup_printf("%s (&%s)%s", type, name, bounds);
+    return g_strdup_printf("%s (&%s)%s", type, name, bounds);
 }
 
 static const SourceFile *file_of(const Node *node)

@@ -14,5 +14,5 @@ typedef struct {
 /* `users` are the Nodes that need it, each in the region or in a function called there. */
 void passing_add(Rewrite *rewrite, const Region *region, const GPtrArray *users,
                  const Passing *passing);
-/* "int &hits", "int *window" or "int (&tile)[4][4]". `bounds` is "" for a single object. */
+/* "int &hits", or "int (&tile)[4]", which keeps its sizeof. `bounds` is "" for a single object. */
 char *passing_parameter(const char *type, const char *name, const char *bounds);
