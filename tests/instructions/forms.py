@@ -121,6 +121,13 @@ def approximations() -> Iterator[Form]:
     yield from (alike(f"{name}.approx.ftz", "f64", 1) for name in ("rcp", "rsqrt"))
 
 
+def stored(opcode: str, result: str, kind: str) -> Form:
+    """Through memory, since ptxas 13.0 widens the 1.0 of a `set` to the integer 1."""
+    width = "b16" if result == "f16" else "b32"
+    code = f"{opcode} t, a, b; st.volatile.{width} [cell], t; ld.volatile.{width} d, [cell];"
+    return Form(opcode, code, result, (kind, kind))
+
+
 def comparisons() -> Iterator[Form]:
     for test, kind in product(ORDERED, INTEGERS):
         yield plain(f"setp.{test}.{kind}", "pred", kind, kind)
@@ -131,9 +138,9 @@ def comparisons() -> Iterator[Form]:
         yield Form(name, f"{name} p|d, a, b, !c;", "pred", ("s32", "s32", "pred"))
     yield Form("setp.lt.f16x2", "setp.lt.f16x2 p|d, a, b;", "pred", ("f16x2",) * 2)
     for result, kind in product(("u32", "f32"), ("s32", "f32", "f64")):
-        yield plain(f"set.le.{result}.{kind}", result, kind, kind)
+        yield stored(f"set.le.{result}.{kind}", result, kind)
     for result, kind in ("f16", "f16"), ("u32", "f16x2"), ("f16x2", "f16x2"):
-        yield plain(f"set.gtu.{result}.{kind}", result, kind, kind)
+        yield stored(f"set.gtu.{result}.{kind}", result, kind)
     yield from (plain(f"selp.{kind}", kind, kind, kind, "pred") for kind in BITS)
     yield from (plain(f"slct.b32.{kind}", "b32", "b32", "b32", kind) for kind in ("s32", "f32"))
 

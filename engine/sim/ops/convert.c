@@ -74,6 +74,8 @@ static uint64_t real_to_integer(const Opcode *opcode, const uint64_t *in)
 static uint64_t real_to_real(const Opcode *opcode, const uint64_t *in)
 {
     Type type = format_element(opcode->type);
+    if (opcode->source == TYPE_F64 && isnan(f64_of(in[0])) && !(opcode->modifiers & MODIFIER_SAT))
+        return format_narrow_nan(type, in[0]);
     Opcode writing = as_seen_by(opcode, type);
     uint64_t first = format_write(&writing, type, read_real(opcode, in[0]));
     if (type == opcode->type)

@@ -81,6 +81,14 @@ uint64_t format_round(Type type, double value, Rounding rounding)
     return (sign | round_magnitude(format, value, rounding)) << format.padding;
 }
 
+uint64_t format_narrow_nan(Type type, uint64_t bits)
+{
+    Format format = format_of(type);
+    return bits >> 63 << (format.exponent_bits + format.fraction_bits) |
+           low_bits(format.exponent_bits + 1) << (format.fraction_bits - 1) |
+           (bits & low_bits(52)) >> (52 - format.fraction_bits);
+}
+
 uint64_t format_flush(Type type, uint64_t bits)
 {
     Format format = format_of(type);
@@ -100,7 +108,11 @@ uint64_t format_write(const Opcode *opcode, Type type, double value)
     if (opcode->modifiers & MODIFIER_RELU && value <= 0)
         value = 0;
     uint64_t bits = format_round(type, value, opcode->rounding);
-    return opcode->modifiers & MODIFIER_FTZ ? format_flush(type, bits) : bits;
+    if (!(opcode->modifiers & MODIFIER_FTZ) || type == TYPE_F64 || !(fabs(value) < 1))
+        return opcode->modifiers & MODIFIER_FTZ ? format_flush(type, bits) : bits;
+    /* The device rounds as if there were no subnormal numbers, and flushes what is then too small. */
+    double rounded = format_value(type, format_round(type, 2 * value, opcode->rounding)) / 2;
+    return format_flush(type, format_round(type, rounded, ROUND_ZERO));
 }
 
 /* Rounds to odd: the error of the sum is found exactly (Knuth's TwoSum) and kept in the last bit.

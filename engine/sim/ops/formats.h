@@ -12,6 +12,8 @@ static inline Type format_element(Type type)
 double format_value(Type type, uint64_t bits);
 /* Rounds once. Any NaN becomes the device's own, except in a double. */
 uint64_t format_round(Type type, double value, Rounding rounding);
+/* A NaN that was a double keeps its sign and the top of its payload. */
+uint64_t format_narrow_nan(Type type, uint64_t bits);
 /* A subnormal number becomes a zero of its sign. */
 uint64_t format_flush(Type type, uint64_t bits);
 
