@@ -21,11 +21,15 @@ class Agreement(UnraceTest):
         lines = (answers.HERE / "gpu.txt").read_text().splitlines()
         recorded = dict(line.split("\t") for line in lines)
         pairs = zip(FORMS, answers.results_on(device), strict=True)
-        wrong = [form.name for form, got in pairs if not answers.agrees(form, got, recorded[form.name])]
+        wrong = [
+            form.name for form, got in pairs if not answers.agrees(form, got, recorded[form.name])
+        ]
         self.assertEqual(wrong, [])
 
     def assert_output_agrees(self, name: str, device: str) -> None:
-        done = self.unrace("run", "--device", device, *RECORDED[name], PROGRAMS / f"{name}.cu", status=None)
+        done = self.unrace(
+            "run", "--device", device, *RECORDED[name], PROGRAMS / f"{name}.cu", status=None
+        )
         self.assertEqual(done.stdout, (PROGRAMS / f"{name}.txt").read_text(), done.stderr)
 
     def test_instructions(self) -> None:

@@ -110,7 +110,8 @@ uint64_t format_write(const Opcode *opcode, Type type, double value)
     uint64_t bits = format_round(type, value, opcode->rounding);
     if (!(opcode->modifiers & MODIFIER_FTZ) || type == TYPE_F64 || !(fabs(value) < 1))
         return opcode->modifiers & MODIFIER_FTZ ? format_flush(type, bits) : bits;
-    /* The device rounds as if there were no subnormal numbers, and flushes what is then too small. */
+    /* The device rounds as if there were no subnormal numbers, and flushes what is then too small.
+     */
     double rounded = format_value(type, format_round(type, 2 * value, opcode->rounding)) / 2;
     return format_flush(type, format_round(type, rounded, ROUND_ZERO));
 }
