@@ -115,6 +115,58 @@ static bool ends_region(const Node *node, const void *variable)
     return flow_is_block_barrier(node, NULL) || is_requirement(node, variable);
 }
 
+/* Whether the loop gives each thread its share of some work: `for (i = threadIdx.x; ...)`. */
+static bool shares_out_work(const Node *loop)
+{
+    return loop->init != NULL && value_uses_thread(loop->init);
+}
+
+/* Whether each thread stores what the read gets, as it is, to an element of its own. */
+static bool is_kept_by_each(const Access *read)
+{
+    const Node *store = read->node->parent;
+    return store->kind == NODE_ASSIGN && read->node == node_child(store, 1) &&
+           index_is_per_thread(node_child(store, 0));
+}
+
+static bool resets_within(const Context *context, const Node *loop)
+{
+    FOR_EACH (const Access, access, context->race->accesses)
+        if (is_overwrite(context, access) && node_contains(loop, access->node))
+            return true;
+    return false;
+}
+
+/* `sum = 0; sum += mine;` builds one total, though each thread reads what it has just stored. A
+ * thread with a total of its own would go through a loop of its own, or keep its part. */
+static bool builds_one_total(const Context *context)
+{
+    bool is_kept = false;
+    unsigned steps = 0, shares = 0;
+    FOR_EACH (const Access, access, context->race->accesses) {
+        if (is_overwrite(context, access) && is_offer(context, access))
+            return false;
+        is_kept |= access->kind == ACCESS_READ && is_kept_by_each(access);
+    }
+    FOR_EACH (const Access, write, context->race->accesses) {
+        const Update *rule = rule_of(context, write);
+        if (rule == NULL || rule->write != write)
+            continue;
+        if (rule->family == FAMILY_OTHER || rule->value_used)
+            return false;
+        bool is_shared_out = false, repeats = false;
+        for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
+            if (node_is_loop(loop) && !resets_within(context, loop)) {
+                repeats = true;
+                is_shared_out |= shares_out_work(loop);
+            }
+        if (repeats && (!is_shared_out || is_kept))
+            return false;
+        *(repeats ? &shares : &steps) += 1;
+    }
+    return shares > 0 || steps == 1;
+}
+
 static bool is_scratch(const Context *context)
 {
     const Race *race = context->race;
@@ -137,7 +189,7 @@ static bool is_scratch(const Context *context)
             return false;
         is_read = true;
     }
-    return is_read;
+    return is_read && !builds_one_total(context);
 }
 
 /* Whether the value read picks the element that some store goes to. */

@@ -126,6 +126,11 @@ bool index_is_per_thread(const Node *lvalue)
            !address_has(lvalue, folds_threads, NULL, false);
 }
 
+bool value_uses_thread(const Node *expression)
+{
+    return value_has(expression, is_thread_index, NULL, false);
+}
+
 bool value_depends_on(const Node *expression, const Access *read)
 {
     return value_has(expression, is_node, read->node, true);

@@ -28,6 +28,8 @@ typedef struct {
     Patch *patch;  /* NULL if unfit or asking; an unfit one has it when it was forced */
     /* It removes only some of the finding's collisions; another repair must follow it. */
     bool partial;
+    /* It removes none of them, and only makes room for the repair that follows. */
+    bool prepares;
     /* The code alone does not justify it: it stands only if the program's own check accepts it and
      * rejects every other guess for the same finding. */
     bool guess;

@@ -7,7 +7,9 @@
 #include "engine/repair/atomic/doubts.h"
 #include "engine/repair/atomic/harmless.h"
 #include "engine/repair/atomic/native.h"
+#include "engine/repair/atomic/quote.h"
 #include "engine/repair/atomic/single.h"
+#include "engine/repair/expand.h"
 #include "engine/repair/strategy.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
@@ -70,7 +72,9 @@ static bool is_copy(const Attempt *attempt, const Transaction *transaction)
 {
     FOR_EACH (const Transaction, earlier, attempt->transactions)
         if (span_equal(earlier->first->span, transaction->first->span) &&
-        ((earlier->compound && transaction->compound) || span_equal(earlier->update->write->node->span, transaction->update->write->node->span)))
+            ((earlier->compound && transaction->compound) ||
+             span_equal(earlier->update->write->node->span,
+                        transaction->update->write->node->span)))
             return earlier != transaction;
     return false;
 }
@@ -123,7 +127,8 @@ static void edit_locked(Attempt *attempt)
     rewrite_free(attempt->repair.rewrite);
     attempt->repair.rewrite = rewrite_new(attempt->race->kernel);
     FOR_EACH (Transaction, transaction, attempt->transactions)
-        if (also_stores_locally(transaction->update->write) && node_frame(transaction->first)->parent != NULL)
+        if (also_stores_locally(transaction->update->write) &&
+            node_frame(transaction->first)->parent != NULL)
             transaction_take_in_call(transaction);
     bool any_atomic = false;
     FOR_EACH (const Access, access, attempt->race->accesses)
@@ -153,7 +158,8 @@ static void edit_singles(Attempt *attempt)
     if (single_narrow_scopes(repair, race, attempt->mended))
         attempt->reason = "The atomic holds only within a block, and several blocks meet in it.";
     if (single_unlocks(repair, race, attempt->mended))
-        attempt->reason = "The lock is released by a plain store. It needs an atomic one, and fences around what it guards.";
+        attempt->reason = "The lock is released by a plain store. It needs an atomic one, and "
+                          "fences around what it guards.";
     if (attempt->transactions->len == 0 && single_list_pushes(repair, race, attempt->mended))
         attempt->reason =
             "Each thread links its item to the head that it replaces, so the two must "
@@ -339,12 +345,35 @@ static void force(Attempt *attempt, Candidate *candidate)
     candidate->patch = rewrite_patch(attempt->repair.rewrite, NULL);
 }
 
-/* Returns whether the edit uses what the oldest GPUs lack. */
-static bool propose(const RepairRequest *request, GPtrArray *candidates, bool portable)
+/* Each is the fallback for an edit of the one before it, should the run veto that. */
+typedef enum {
+    VARIANT_BEST,
+    VARIANT_PORTABLE, /* without what the oldest GPUs lack */
+    VARIANT_LOCKED,   /* an element of less than a word may have no room or peace around it */
+    VARIANT_NONE,
+} Variant;
+
+static Variant fallback_of(const Attempt *attempt, Variant variant)
+{
+    bool is_recent = false, is_narrow = false;
+    FOR_EACH (const Transaction, transaction, attempt->transactions) {
+        is_recent |= native_is_recent(transaction->update);
+        is_narrow |= quote_element_type(transaction->update->write)->size < sizeof(unsigned);
+    }
+    if (variant == VARIANT_BEST && is_recent)
+        return VARIANT_PORTABLE;
+    return is_narrow && attempt->repair.means == MEANS_LOOP && variant != VARIANT_LOCKED
+               ? VARIANT_LOCKED
+               : VARIANT_NONE;
+}
+
+/* Returns the variant to propose next. */
+static Variant propose(const RepairRequest *request, GPtrArray *candidates, Variant variant)
 {
     g_auto(Attempt) attempt;
-    attempt_init(&attempt, request->race, portable);
-    if (!edit_lock_free(&attempt))
+    attempt_init(&attempt, request->race, variant != VARIANT_BEST);
+    const bool is_lock_free = variant != VARIANT_LOCKED && edit_lock_free(&attempt);
+    if (!is_lock_free)
         edit_locked(&attempt);
     edit_singles(&attempt);
     bool partial = false;
@@ -356,20 +385,20 @@ static bool propose(const RepairRequest *request, GPtrArray *candidates, bool po
         Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
         if (request->forced)
             force(&attempt, refusal);
-        return false;
+        return VARIANT_NONE;
     }
+    if (!is_lock_free && variant == VARIANT_BEST)
+        expand_propose(request->race, STRATEGY_ATOMIC, candidates);
     Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "update %s %s",
                                              attempt.name, MEANS[attempt.repair.means].how);
     candidate->partial = partial;
     describe(&attempt, candidate);
-    bool recent = false;
-    FOR_EACH (const Transaction, transaction, attempt.transactions)
-        recent |= native_is_recent(transaction->update);
-    return rewrite_finish(attempt.repair.rewrite, candidate) && recent;
+    return rewrite_finish(attempt.repair.rewrite, candidate) ? fallback_of(&attempt, variant)
+                                                             : VARIANT_NONE;
 }
 
 void atomic_propose(const RepairRequest *request, GPtrArray *candidates)
 {
-    if (propose(request, candidates, false))
-        propose(request, candidates, true);
+    for (Variant variant = VARIANT_BEST; variant != VARIANT_NONE;)
+        variant = propose(request, candidates, variant);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/repair/expand.h"
 
 typedef struct {
     Strategy strategy;
@@ -61,6 +62,27 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
     }
 }
 
+/* A cache silences any race, so it is never offered unasked where only order is missing. */
+static void withdraw_caches(const Race *race, GPtrArray *candidates)
+{
+    FOR_EACH (Candidate, candidate, candidates)
+        if (candidate->strategy == STRATEGY_CACHE && candidate->state != CANDIDATE_UNFIT) {
+            g_clear_pointer(&candidate->patch, patch_free);
+            candidate_judge(candidate, CANDIDATE_UNFIT,
+                            "Threads are meant to see each other's values of %s, which copies "
+                            "would hide from them.",
+                            race->variable->name);
+        }
+}
+
+static bool all_are_unfit(const GPtrArray *candidates)
+{
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (candidate->state != CANDIDATE_UNFIT)
+            return false;
+    return true;
+}
+
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
 {
     GPtrArray *candidates = candidates_new();
@@ -73,5 +95,14 @@ GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Ch
         if (is_named || (choices->strategies & order[i]->strategy) != 0)
             order[i]->propose(&request, candidates);
     }
+    const bool is_asked =
+        choice_wants_cache(choice) || (choice != NULL && choice->strategy == STRATEGY_CACHE);
+    if (!is_asked && race_count_needing_order(race) == race->collisions->len)
+        withdraw_caches(race, candidates);
+    const unsigned ordering = choices->strategies & (STRATEGY_BARRIER | STRATEGY_STAGE);
+    if (ordering != 0 && race_count_needing_order(race) > 0 &&
+        race->finding->kind != RACE_BETWEEN_BLOCKS && all_are_unfit(candidates))
+        expand_propose(race, ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER,
+                       candidates);
     return candidates;
 }

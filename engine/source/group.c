@@ -91,3 +91,25 @@ bool group_is_thread_rank(const Node *expression)
         return node->builtin == BUILTIN_THREAD_INDEX && group_kernel_is_flat(node->kernel);
     return is_named(node, "thread_rank") && group_call_width(node) == WIDTH_BLOCK;
 }
+
+static bool is_builtin(const Node *node, Builtin builtin)
+{
+    node = node_resolve(node);
+    return node->kind == NODE_BUILTIN && node->builtin == builtin && node->axis == 0;
+}
+
+bool group_is_grid_rank(const Node *node)
+{
+    node = node_resolve(node);
+    if (node->kind != NODE_BINARY || node->op != OP_ADD)
+        return false;
+    unsigned side = group_is_thread_rank(node_child(node, 0));
+    const Node *base = node_resolve(node_child(node, side));
+    if (!group_is_thread_rank(node_child(node, !side)) || base->op != OP_MULTIPLY)
+        return false;
+    side = is_builtin(node_child(base, 0), BUILTIN_BLOCK_INDEX);
+    const Node *size = node_resolve(node_child(base, side));
+    return is_builtin(node_child(base, !side), BUILTIN_BLOCK_INDEX) &&
+           (is_builtin(size, BUILTIN_BLOCK_SIZE) ||
+            (size->is_constant && size->constant % WIDTH_WARP == 0));
+}

@@ -17,3 +17,6 @@ unsigned group_call_width(const Node *call);
 unsigned group_barrier_width(const Node *node);
 /* Whether it is the thread's position in its block, from 0, so that warps are runs of 32. */
 bool group_is_thread_rank(const Node *expression);
+/* Whether it is blockIdx.x * blockDim.x + threadIdx.x. Code that divides that into warps relies on
+ * blocks of whole warps already. */
+bool group_is_grid_rank(const Node *node);

@@ -21,7 +21,7 @@ typedef struct {
 static bool same_atom(const Term *a, const Term *b)
 {
     return a->kind == b->kind && a->other == b->other &&
-           (a->kind != ATOM_VALUE || a->node == b->node || node_equivalent(a->node, b->node));
+           (a->node == b->node || node_equivalent(a->node, b->node));
 }
 
 static bool is_modest(gint64 number)
@@ -123,6 +123,12 @@ static Linear of_binary(const Node *node, unsigned width)
         return linear_add(left, &right, node->op == OP_ADD ? 1 : -1);
     if (node->op == OP_MULTIPLY && linear_is_constant(&left))
         return linear_add((Linear){0}, &right, left.constant);
+    if (node->op == OP_XOR && width < WIDTH_BLOCK && group_is_thread_rank(node_child(node, 0)) &&
+        linear_lowest(&right, NULL, width) >= 0 && linear_highest(&right, NULL, width) < width) {
+        Linear partner = single(ATOM_PARTNER, node, 1);
+        add_term(&partner, (Term){ATOM_GROUP, NULL, false, width});
+        return partner;
+    }
     if (!linear_is_constant(&right))
         return linear_atom(node);
     gint64 by = right.constant;
@@ -134,7 +140,9 @@ static Linear of_binary(const Node *node, unsigned width)
         return (Linear){.constant = left.constant / by};
     if (width < WIDTH_BLOCK && group_is_thread_rank(node_child(node, 0)))
         return of_rank_part(node, by, width);
-    return linear_atom(node);
+    const Linear part = of_rank_part(node, by, width);
+    const bool is_lane = width < WIDTH_BLOCK && part.terms[0].kind == ATOM_LANE;
+    return is_lane && group_is_grid_rank(node_child(node, 0)) ? part : linear_atom(node);
 }
 
 Linear linear_of(const Node *expression, unsigned width)
@@ -323,7 +331,7 @@ static Range value_range(const Node *node, unsigned width)
 
 static Range term_range(const Term *term, unsigned width)
 {
-    if (term->kind == ATOM_LANE)
+    if (term->kind == ATOM_LANE || term->kind == ATOM_PARTNER)
         return (Range){0, MIN(width, MOST_THREADS) - 1};
     if (term->kind == ATOM_GROUP)
         return (Range){0, MOST_THREADS / width - 1};

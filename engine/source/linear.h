@@ -8,12 +8,13 @@
 typedef enum {
     ATOM_LANE,
     ATOM_GROUP,
-    ATOM_VALUE, /* any expression that is not a sum */
+    ATOM_PARTNER, /* the lane of `rank ^ mask`, where the mask stays within a group */
+    ATOM_VALUE,   /* any expression that is not a sum */
 } AtomKind;
 
 typedef struct {
     AtomKind kind;
-    const Node *node; /* of an ATOM_VALUE */
+    const Node *node; /* of an ATOM_PARTNER or an ATOM_VALUE */
     bool other;       /* its value in a second thread, where two are compared */
     gint64 factor;
 } Term;

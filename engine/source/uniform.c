@@ -242,30 +242,6 @@ static unsigned alignment_of(gint64 number)
     return number == 0 ? WIDTH_WARP : (unsigned)MIN(number & -number, WIDTH_WARP);
 }
 
-static bool is_builtin(const Node *node, Builtin builtin)
-{
-    node = node_resolve(node);
-    return node->kind == NODE_BUILTIN && node->builtin == builtin && node->axis == 0;
-}
-
-/* blockIdx.x * blockDim.x + threadIdx.x. Code that divides it into warps relies on blocks of whole
- * warps already. */
-static bool is_grid_rank(const Node *node)
-{
-    node = node_resolve(node);
-    if (node->kind != NODE_BINARY || node->op != OP_ADD)
-        return false;
-    unsigned side = group_is_thread_rank(node_child(node, 0));
-    const Node *base = node_resolve(node_child(node, side));
-    if (!group_is_thread_rank(node_child(node, !side)) || base->op != OP_MULTIPLY)
-        return false;
-    side = is_builtin(node_child(base, 0), BUILTIN_BLOCK_INDEX);
-    const Node *size = node_resolve(node_child(base, side));
-    return is_builtin(node_child(base, !side), BUILTIN_BLOCK_INDEX) &&
-           (is_builtin(size, BUILTIN_BLOCK_SIZE) ||
-            (size->is_constant && size->constant % WIDTH_WARP == 0));
-}
-
 /* A thread's rank against a constant: t / 32, t >> 5, t & ~31, t < 64. Else 0. */
 static unsigned rank_step_width(const Node *node)
 {
@@ -276,7 +252,8 @@ static unsigned rank_step_width(const Node *node)
         rank = node_child(node, 1);
     }
     bool divides = !mirrored && (node->op == OP_DIVIDE || node->op == OP_SHIFT_RIGHT);
-    if (!other->is_constant || !(group_is_thread_rank(rank) || (divides && is_grid_rank(rank))))
+    if (!other->is_constant ||
+        !(group_is_thread_rank(rank) || (divides && group_is_grid_rank(rank))))
         return 0;
     switch (node->op) {
     case OP_DIVIDE:

@@ -50,6 +50,16 @@ static char *fault_sentence(const Fault *fault)
                            g_str_has_suffix(fault->message, ".") ? "" : ".");
 }
 
+/* A repair can bring threads to code that they did not reach, or not at once, and so show a race
+ * that was there all along. It must be gone by the end. */
+static bool is_uncovered(const Step *step, const Finding *finding)
+{
+    FOR_EACH (const Variable, variable, step->race->kernel->variables)
+        if (variable->name == finding->variable && variable_is_memory(variable))
+            return true;
+    return false;
+}
+
 char *judge_step(const Step *step, const Examination *after)
 {
     static const FaultKind harms[] = {FAULT_DIVERGENT_BARRIER, FAULT_DEADLOCK, FAULT_LAUNCH};
@@ -61,11 +71,12 @@ char *judge_step(const Step *step, const Examination *after)
     }
     const Tally was = tally(step->version, target->kernel, target->variable);
     const Tally is = tally(after, target->kernel, target->variable);
-    if (is.all >= was.all && is.needing_order >= was.needing_order)
+    if (!step->candidate->prepares && is.all >= was.all && is.needing_order >= was.needing_order)
         return g_strdup_printf("With it, `%s` still races.", target->variable);
     FOR_EACH (const Finding, finding, after->findings)
         if (finding_counts(finding) && finding->kernel == target->kernel &&
-            tally(step->version, finding->kernel, finding->variable).all == 0)
+            tally(step->version, finding->kernel, finding->variable).all == 0 &&
+            !is_uncovered(step, finding))
             return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
     return NULL;
 }
@@ -100,6 +111,23 @@ static bool mentions(const char *expression, const char *name)
     return g_regex_match_simple(pattern, expression, G_REGEX_RAW, 0);
 }
 
+static bool has_races(const Examination *version, const char *kernel)
+{
+    FOR_EACH (const Finding, finding, version->findings)
+        if (finding_counts(finding) && finding->kernel == kernel)
+            return true;
+    return false;
+}
+
+char *judge_new_races(const Step *step, const Examination *before, const Examination *after)
+{
+    FOR_EACH (const Finding, finding, after->findings)
+        if (finding_counts(finding) && finding->kernel == step->target->kernel &&
+            tally(before, finding->kernel, finding->variable).all == 0)
+            return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
+    return NULL;
+}
+
 char *judge_standing(const Step *step, const Examination *after)
 {
     static const FaultKind harms[] = {FAULT_DIVERGENT_BARRIER, FAULT_DEADLOCK, FAULT_LIMIT,
@@ -113,6 +141,9 @@ char *judge_standing(const Step *step, const Examination *after)
         if (fault != NULL)
             return fault_sentence(fault);
     }
+    const Fault *stray = find_fault(after, FAULT_BAD_ACCESS, target->kernel);
+    if (stray != NULL && stray->kernel != NULL && !has_races(after, target->kernel))
+        return fault_sentence(stray);
     FOR_EACH (const Fault, fault, after->faults)
         if (fault->kind == FAULT_ASSERT && mentions(fault->message, target->variable) &&
             (fault->kernel == NULL || names_kernel(fault->kernel, target->kernel)))

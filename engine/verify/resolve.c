@@ -77,6 +77,8 @@ static char *steps_account(const Target *target)
 {
     GString *account = g_string_new(NULL);
     FOR_EACH (const Step, step, target->steps) {
+        if (g_str_has_suffix(account->str, step->candidate->summary))
+            continue;
         g_string_append_printf(account, "%s%s", account->len > 0 ? "; then " : "",
                                step->candidate->summary);
         if (step->candidate->guess)

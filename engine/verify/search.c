@@ -167,7 +167,7 @@ static bool has_loose_ends(const Search *search)
 }
 
 /* Vetoes the steps that the final version speaks against. Returns whether there were any. */
-static bool veto_failures(const Search *search)
+static bool veto_failures(const Search *search, const Examination *before)
 {
     g_autoptr(GPtrArray) standing = g_ptr_array_new();
     bool vetoed = false;
@@ -176,6 +176,8 @@ static bool veto_failures(const Search *search)
         if (is_forced(target))
             return false;
         g_autofree char *objection = step != NULL ? judge_standing(step, search->version) : NULL;
+        if (step != NULL && objection == NULL)
+            objection = judge_new_races(step, before, search->version);
         if (objection != NULL)
             step_veto(step, CANDIDATE_FAILED, objection);
         else if (step != NULL)
@@ -217,7 +219,7 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
             g_propagate_error(error, search.error);
             return NULL;
         }
-        if (!has_loose_ends(&search) && !veto_failures(&search))
+        if (!has_loose_ends(&search) && !veto_failures(&search, before))
             return resolve_plan(agenda,
                                 &(Versions){before, amended, amendment, after->sources, after});
     }

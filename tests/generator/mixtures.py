@@ -117,6 +117,7 @@ def warp_leaders(d: Draft) -> Written:
             lambda trial: {0: sum(trial.data)}
         )
     adding = under(f"{d.t} % 32 == 0", d.reach(name, T, lambda v: [f"{v} += x;"]))
+    d.suits = lambda trial: trial.blocks > 1
     start = [f"__shared__ {T} {name};", *under(f"{d.t} == 0", [f"{name} = 0;"]), BARRIER]
     commit = under(f"{d.t} == 0", [f"out[0] += {name};"])
     body = [*start, f"{T} x = in[id];", shuffles, *adding, BARRIER, *commit]

@@ -136,6 +136,8 @@ static char *find_plans(GPtrArray *plans, const RepairRequest *request, bool sta
     g_autofree char *divergence = add_plans(plans, request, (Approach){stages, .mends = true});
     if (plans->len == 0)
         g_free(add_plans(plans, request, (Approach){stages, .trust_slices = true}));
+    if (plans->len == 0)
+        g_free(add_plans(plans, request, (Approach){stages, .trust_branches = true}));
     return divergence != NULL ? g_steal_pointer(&divergence) : g_steal_pointer(&problem);
 }
 

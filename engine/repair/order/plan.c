@@ -62,6 +62,29 @@ static void find_divergent_barriers(Ordering *ordering)
             g_ptr_array_add(ordering->moved, (void *)node);
 }
 
+static bool ends_kernel(const Node *branch)
+{
+    for (const Node *node = branch; node->parent != NULL; node = node->parent)
+        if ((node->parent->kind != NODE_BLOCK && node->parent->kind != NODE_IF) ||
+            !gap_is_at_edge(node, true))
+            return false;
+    return true;
+}
+
+static void trust_branches(Ordering *ordering)
+{
+    const Node *body = ordering->race->kernel->body;
+    FOR_EACH_NODE (node, body) {
+        const Node *scope = flow_jump_scope(node);
+        const bool is_exit = node->kind == NODE_IF && node->otherwise == NULL && ends_kernel(node);
+        const bool leaves_barriers = scope != NULL && node->kind == NODE_BREAK &&
+                                     node_is_loop(scope) && flow_holds_block_barrier(scope);
+        if (is_exit || leaves_barriers ||
+            (node->condition != NULL && flow_holds_block_barrier(node)))
+            g_ptr_array_add(ordering->settled, (void *)node);
+    }
+}
+
 static bool has_gap(const Ordering *ordering, const Gap *gap)
 {
     FOR_EACH_VALUE (const Gap, other, ordering->gaps)
@@ -293,6 +316,8 @@ static bool stages_anything(const Ordering *ordering)
 Ordering *ordering_plan(const RepairRequest *request, Approach approach)
 {
     g_autoptr(Ordering) ordering = ordering_new(request);
+    if (approach.trust_branches)
+        trust_branches(ordering);
     if (approach.mends)
         find_divergent_barriers(ordering);
     if (approach.mends && ordering->moved->len == 0)

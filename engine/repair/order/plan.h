@@ -16,6 +16,9 @@ typedef struct {
     bool stages;       /* it lifts reads that no barrier can follow */
     bool mends;        /* it moves the barriers that already diverge */
     bool trust_slices; /* as in overlap.h */
+    /* A branch or loop that holds a block barrier already is taken to be uniform, and so is one
+     * that threads skip only to leave the kernel. */
+    bool trust_branches;
     Thrift thrift;
 } Approach;
 
