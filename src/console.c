@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
+#include "engine/workspace/changes.h"
 #include "engine/workspace/explain.h"
 
 enum {
@@ -101,7 +102,10 @@ void console_diff(Console *console, const char *diff)
         return;
     }
     g_autoptr(Text) text = text_new();
-    text_add_diff(text, diff);
+    g_autofree char *folded = isatty(STDOUT_FILENO) ? changes_fold(diff) : g_strdup(diff);
+    text_add_diff(text, folded);
+    if (strcmp(folded, diff) != 0)
+        text_say(text, STYLE_FAINT, "Through a pipe, the diff has the helper code too.");
     console_print(console, stdout, text);
 }
 

@@ -56,14 +56,14 @@ static void add_question_help(Text *text, const Resolution *race)
              race->finding->variable, quoted);
 }
 
-/* A repaired race needs only its repair told; for any other, every strategy has its say. */
+/* A repaired race needs only its repair told; where one is refused, every strategy has its say. */
 static void add_race(Text *text, const Plan *plan, const Resolution *race)
 {
     if (race->state == RESOLUTION_VERIFIED) {
         explain_finding(text, plan->before, race->finding);
         explain_resolution(text, race);
     } else {
-        explain_race(text, plan, race);
+        explain_race(text, plan, race, race->state == RESOLUTION_ASKS ? DETAIL_BRIEF : DETAIL_FULL);
     }
     if (race->state == RESOLUTION_ASKS)
         add_question_help(text, race);
@@ -153,7 +153,7 @@ static bool report(const Start *start, Workspace *workspace, const Snapshot *sna
 }
 
 /* A path that cannot work is better refused before the long search than after it. */
-static bool check_destinations(const Options *options, const Sources *sources, GError **error)
+static bool check_folders(const Options *options, GError **error)
 {
     const char *paths[] = {options->output, options->report};
     for (unsigned i = 0; i < G_N_ELEMENTS(paths); i++) {
@@ -161,6 +161,11 @@ static bool check_destinations(const Options *options, const Sources *sources, G
         if (!g_file_test(folder, G_FILE_TEST_IS_DIR) && !g_str_has_suffix(paths[i], "/"))
             return unrace_fail(error, "cannot write %s: there is no folder %s", paths[i], folder);
     }
+    return true;
+}
+
+static bool check_report(const Options *options, const Sources *sources, GError **error)
+{
     if (options->report == NULL)
         return true;
     const char *note = sources_path(options->report);
@@ -173,10 +178,12 @@ static bool check_destinations(const Options *options, const Sources *sources, G
 
 int subcommand_fix(const Start *start, GError **error)
 {
+    if (!check_folders(start->options, error))
+        return STATUS_TROUBLE;
     g_autoptr(Workspace) workspace = start_workspace(start, start->files, error);
     g_autoptr(Snapshot) examined =
         workspace ? workspace_examined(workspace, start->job, error) : NULL;
-    if (examined == NULL || !check_destinations(start->options, examined->sources, error))
+    if (examined == NULL || !check_report(start->options, examined->sources, error))
         return STATUS_TROUBLE;
     g_autoptr(Snapshot) snapshot = repair(start, workspace, error);
     if (snapshot == NULL)

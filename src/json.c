@@ -92,12 +92,13 @@ static json_t *repairs_json(const Resolution *race)
 {
     json_t *repairs = json_array();
     FOR_EACH (const Candidate, candidate, race->candidates)
-        json_array_append_new(repairs, json_pack("{ss ss so so so}", "strategy",
-                                                 strategy_name(candidate->strategy), "state",
-                                                 explain_candidate_state(candidate), "summary",
-                                                 report_string(candidate->summary), "reason",
-                                                 report_string(candidate->reason), "cost",
-                                                 report_string(candidate->cost)));
+        if (resolution_shows(race, candidate))
+            json_array_append_new(repairs, json_pack("{ss ss so so so}", "strategy",
+                                                     strategy_name(candidate->strategy), "state",
+                                                     explain_candidate_state(candidate), "summary",
+                                                     report_string(candidate->summary), "reason",
+                                                     report_string(candidate->reason), "cost",
+                                                     report_string(candidate->cost)));
     return repairs;
 }
 

@@ -140,7 +140,7 @@ static json_t *changes_json(const Plan *plan, const GArray *rows)
 /* NULL if the repairs cannot be spelled out. */
 static json_t *fixes_json(const Plan *plan)
 {
-    g_autoptr(GArray) rows = changes_between(plan->before->sources, plan->repaired, NULL);
+    g_autoptr(GArray) rows = changes_between(plan->before->sources, plan->repaired, false, NULL);
     if (rows == NULL || rows->len == 0)
         return NULL;
     GString *words = g_string_new(NULL);

@@ -1,6 +1,7 @@
 /* The help and the status line, both made from the command table and the screen's bindings. */
 #include "ui/help.h"
 
+#include "engine/model/each.h"
 #include "engine/workspace/lab.h"
 #include "ui/keys.h"
 #include "ui/panes.h"
@@ -25,6 +26,10 @@ static void add_row(Text *text, const char *key, const char *usage, const char *
 void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
 {
     g_autoptr(Text) text = text_new();
+    text_say(text, STYLE_PLAIN,
+             "To repair a race, press A to let unrace choose, or Space to cache its variable. If "
+             "it asks for a requirement, press a suggestion's number, or a to type one. Then c "
+             "runs the repair, and w saves it. Any step can be undone with u.\n");
     text_say(text, STYLE_NOTE, "Commands: press the key, or type the name after a colon");
     for (const Command *command = commands(); command->name; command++) {
         g_autofree char *key = command_key_name(command);
@@ -51,18 +56,43 @@ static void offer(Text *line, int width, const char *key, const char *label)
     text_add(line, STYLE_PLAIN, " %s  ", label);
 }
 
-static void offer_commands(Text *line, int width, const View *view)
+typedef struct {
+    char key[16];
+    const char *label;
+    Offer offer;
+    bool is_shown;
+} Entry;
+
+static void add_entry(GArray *entries, const char *key, const char *label, Offer offer)
 {
-    const Lab *lab = &view->snapshot->lab;
-    offer(line, width, "1-9", lab_asks(lab) ? "answer" : NULL);
-    offer(line, width, "Enter", lab_can_go_on(lab) ? "go on" : NULL);
+    Entry entry = {.label = label, .offer = label ? offer : OFFER_NONE};
+    g_strlcpy(entry.key, key, sizeof entry.key);
+    g_array_append_val(entries, entry);
+}
+
+static void add_commands(GArray *entries, const Snapshot *snapshot)
+{
+    const Lab *lab = &snapshot->lab;
+    add_entry(entries, "1-9", lab_asks(lab) ? "answer" : NULL, OFFER_NEXT);
+    add_entry(entries, "Enter", lab_can_go_on(lab) ? "go on" : NULL, OFFER_NEXT);
     for (const Command *command = commands(); command->name; command++) {
         g_autofree char *key = command_key_name(command);
-        if (key && command->offered && command->offered(view->snapshot) &&
-            !g_str_equal(command->name, "quit") && !g_str_equal(command->name, "help") &&
-            !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
-            offer(line, width, key, command->name);
+        if (key && command->offer && !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
+            add_entry(entries, key, command->name, command->offer(snapshot));
     }
+}
+
+/* The room goes to the entries that deserve it most; they keep their order all the same. */
+static void choose_entries(GArray *entries, int room)
+{
+    for (Offer level = OFFER_NEXT; level > OFFER_NONE; level--)
+        FOR_EACH_VALUE (Entry, entry, entries) {
+            if (entry->offer != level)
+                continue;
+            const int width = (int)(strlen(entry->key) + strlen(entry->label)) + 3;
+            entry->is_shown = width <= room;
+            room -= entry->is_shown ? width : 0;
+        }
 }
 
 static void offer_usual_keys(Text *line, int width, const View *view)
@@ -72,12 +102,17 @@ static void offer_usual_keys(Text *line, int width, const View *view)
     offer(always, width, ":", "command");
     offer(always, width, "?", "help");
     offer(always, width, "q", covered ? "close" : "quit");
-    const int room = width - text_column(always) + 2;
-    offer(line, room, "Esc", covered ? "close" : view->progress ? "cancel" : NULL);
+
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    add_entry(entries, "Esc", covered ? "close" : view->progress ? "cancel" : NULL, OFFER_NEXT);
     if (!covered)
-        offer_commands(line, room, view);
+        add_commands(entries, view->snapshot);
     for (const Binding *binding = bindings(); binding->name; binding++)
-        offer(line, room, binding->name, binding->label ? binding->label(view) : NULL);
+        add_entry(entries, binding->name, binding->label ? binding->label(view) : NULL,
+                  binding->offer);
+    choose_entries(entries, width - (int)text_column(always) + 2);
+    FOR_EACH_VALUE (const Entry, entry, entries)
+        offer(line, width, entry->key, entry->is_shown ? entry->label : NULL);
     text_append(line, always);
 }
 

@@ -8,8 +8,8 @@
 #include "engine/workspace/explain.h"
 
 enum {
-    STATE_WIDTH = 8,
-    NAME_WIDTH = 16,
+    NUMBER_WIDTH = 4,
+    LETTERS_WIDTH = 3,
     CHECK_BOX_WIDTH = 4,
 };
 
@@ -28,31 +28,54 @@ static char *conflict_letters(const Finding *finding)
                            g_ascii_toupper(strchr(conflict, '/')[1]));
 }
 
-static void add_race(Page *page, const Resolution *race, bool selected, int width)
+/* Of the list's columns. */
+typedef struct {
+    int name, kind, line;
+} Widths;
+
+static Widths measure_races(const Snapshot *snapshot, int width)
+{
+    Widths widths = {0};
+    int state = 0;
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        const Finding *finding = race->finding;
+        widths.name = MAX(widths.name, (int)text_width(finding->variable));
+        widths.kind = MAX(widths.kind, (int)strlen(race_kind_name(finding->kind)));
+        widths.line = MAX(widths.line, g_snprintf(NULL, 0, "%u", explain_location(finding).line));
+        state = MAX(state, (int)strlen(explain_state(race)));
+    }
+    const int room = width - NUMBER_WIDTH - widths.line - state - 3;
+    if (widths.name + widths.kind > room)
+        widths.kind = LETTERS_WIDTH;
+    widths.name = MIN(widths.name + 1, room - widths.kind);
+    return widths;
+}
+
+static void add_race(Page *page, const Resolution *race, bool selected, Widths widths)
 {
     const Finding *finding = race->finding;
-    const int rest = width - STATE_WIDTH - 10;
-    const int kind_width = rest >= 2 * NAME_WIDTH ? rest - NAME_WIDTH - 1 : 3;
     g_autofree char *letters = conflict_letters(finding);
     page_add(page, selected ? INK_SELECTED : INK_PLAIN, "%s%2u", selected ? "▶" : " ",
              finding->number);
     page_add(page, INK_PLAIN, " ");
-    add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, rest - kind_width - 1);
-    page_add(page, INK_PLAIN, " ");
-    add_word(page, INK_PLAIN, kind_width > 3 ? race_kind_name(finding->kind) : letters, kind_width);
-    page_add(page, INK_FAINT, "%5u ", explain_location(finding).line);
+    add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, widths.name);
+    page_add(page, INK_PLAIN, " %-*s", widths.kind,
+             widths.kind > LETTERS_WIDTH ? race_kind_name(finding->kind) : letters);
+    page_add(page, INK_FAINT, " %*u ", widths.line, explain_location(finding).line);
     page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
 }
 
 void fill_races(Page *page, const View *view, Size size)
 {
     const Snapshot *snapshot = view->snapshot;
+    const Widths widths = measure_races(snapshot, size.width);
     if (snapshot_race_count(snapshot) == 0)
         page_add(page, INK_FAINT, "%s\n", snapshot->examination ? "none found" : "not checked yet");
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
         if (number == snapshot->selected)
             page_anchor(page);
-        add_race(page, snapshot_race(snapshot, number), number == snapshot->selected, size.width);
+        add_race(page, snapshot_race(snapshot, number), number == snapshot->selected, widths);
         page_end_line(page, number);
     }
 }

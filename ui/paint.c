@@ -14,9 +14,9 @@ static const struct {
     const char *characters;
     char stand_in;
 } ascii[] = {
-    {"─–—", '-'}, {"│╎", '|'}, {"┌┐└┘├┤┬┴┼╭╰", '+'}, {"═", '='}, {"█┃", '#'},
-    {"░·", '.'},  {"…±", '~'}, {"▶→", '>'},          {"←", '<'}, {"↑", '^'},
-    {"↓", 'v'},   {"×", 'x'},  {"●✓", '*'},          {"○", 'o'}, {"µ", 'u'},
+    {"─–—", '-'}, {"│╎", '|'}, {"┌┐└┘├┤┬┴┼╭╰", '+'}, {"═", '='},      {"█┃", '#'}, {"░·", '.'},
+    {"…±", '~'},  {"▶→", '>'}, {"←", '<'},           {"↑", '^'},      {"↓", 'v'},  {"×", 'x'},
+    {"●✓", '*'},  {"○", 'o'},  {"µ", 'u'},           {"\u00a0", ' '},
 };
 
 static char ascii_for(gunichar character)
@@ -68,7 +68,8 @@ void paint_line(Rect area, Line line, Clip clip)
         if (scrolled_away || character == '\t')
             continue;
         if (x + width > area.width) {
-            put(area.x + area.width - 1, area.y, L'…', INK_FAINT);
+            if (at + strspn(at, " ") < line.bytes + line.length)
+                put(area.x + area.width - 1, area.y, L'…', INK_FAINT);
             return;
         }
         put(area.x + x, area.y, character, inks[at - line.bytes]);

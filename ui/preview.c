@@ -55,6 +55,12 @@ static void add_hunk_head(Preview *preview, const DiffRow *row)
     page_add(preview->page, INK_NOTE, "%s:%u\n", explain_path(row->file), row->before);
 }
 
+static void add_fold(const Preview *preview, const DiffRow *row)
+{
+    page_add(preview->page, INK_ADDED, "%*s + ", listing_number_width(preview->after), "");
+    page_add(preview->page, INK_FAINT, CHANGES_FOLD_WORDS " (F unfolds them)\n", row->folded);
+}
+
 /* "NUMBER MARK CODE", from one version. */
 static void add_side(Page *page, const Preview *preview, const DiffRow *row, bool later)
 {
@@ -73,7 +79,7 @@ static void end_row(const Preview *preview, const DiffRow *left, const DiffRow *
 {
     Page *page = preview->page;
     if (preview->nearest && (left == preview->nearest || right == preview->nearest)) {
-        page->anchor.first = MAX(page_height(page) - preview->size.height / 3, 0);
+        page->anchor.first = MAX(page_height(page) - MAX(preview->size.height / 3 - 2, 1), 0);
         page->anchor.last = page->anchor.first + preview->size.height - 1;
     }
     page_end_line(page, 0);
@@ -144,6 +150,8 @@ void fill_preview(Page *page, const View *view, Size size)
     while (row < end) {
         if (row->kind == DIFF_HUNK)
             add_hunk_head(&preview, row++);
+        else if (row->kind == DIFF_FOLD)
+            add_fold(&preview, row++);
         else
             row = view->side_by_side ? add_side_by_side(&preview, row, end)
                                      : add_unified(&preview, row);

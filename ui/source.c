@@ -15,6 +15,10 @@
 #include "engine/workspace/watch.h"
 #include "ui/listing.h"
 
+enum {
+    NARROW_PANE = 64 /* columns; in less, code is shown with half its indentation */
+};
+
 /* What stands beside one line. */
 typedef struct {
     guint8 accesses; /* a bit for each AccessKind */
@@ -151,6 +155,17 @@ static void anchor_first_kernel(Page *page, Size size)
         }
 }
 
+static void add_code(Page *page, Line code, Size size)
+{
+    gsize length = 0;
+    int indentation = 0;
+    for (; size.width < NARROW_PANE && length < code.length && g_ascii_isspace(code.bytes[length]);
+         length++)
+        indentation += code.bytes[length] == '\t' ? 4 : 1;
+    page_add(page, INK_PLAIN, "%*s", indentation / 2, "");
+    page_add_code(page, (Line){code.bytes + length, code.inks + length, code.length - length});
+}
+
 void fill_source(Page *page, const View *view, Size size)
 {
     g_autoptr(Listing) listing = listing_new(shown_file(view));
@@ -171,7 +186,7 @@ void fill_source(Page *page, const View *view, Size size)
         add_marks(page, margins[line], margins[line].race == view->snapshot->selected);
         page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u ", digits, line);
         page_add(page, INK_BARRIER, "%s ", bar(&margins[line], code));
-        page_add_code(page, code);
+        add_code(page, code, size);
         page_end_line(page, margins[line].race);
     }
     anchor_first_kernel(page, size);

@@ -17,15 +17,41 @@ void page_invite(Page *page, Size size, const char *command, const char *purpose
     page_add_text(page, text, size.width);
 }
 
-/* The source is on the screen already, so what to do comes before the full diagnosis. */
+static void add_advice(Text *text, const Resolution *race)
+{
+    if (race->chosen == NULL) {
+        text_say(text, STYLE_WARNING, "No repair fits%s.",
+                 race->finding->cause != NULL ? " until its cause is repaired" : "");
+    } else if (race->chosen->state == CANDIDATE_ASKS) {
+        text_say(text, STYLE_NOTE,
+                 "Say which value must stay: press a number, or a to type an assert.");
+        explain_suggestions(text, race);
+    } else {
+        text_add(text, STYLE_NOTE, "Best repair: ");
+        text_say(text, STYLE_PLAIN, "%s. Press t to preview it, or A to repair and verify all.",
+                 race->chosen->summary);
+    }
+}
+
+/* The source is on the screen already, so its excerpt comes last. Once the user has decided
+ * something, the answer to that comes before the lesson. */
 static void add_race(Text *text, const Plan *plan, const Resolution *race)
 {
-    text_say(text, STYLE_STRONG, "%s", race->finding->what);
-    explain_resolution(text, race);
-    text_add(text, STYLE_PLAIN, "\n");
-    explain_finding(text, plan->before, race->finding);
-    text_add(text, STYLE_PLAIN, "\n");
-    explain_candidates(text, race);
+    const Finding *finding = race->finding;
+    text_say(text, STYLE_STRONG, "%s", finding->what);
+    if (race->state != RESOLUTION_OPEN) {
+        explain_resolution(text, race);
+        text_add(text, STYLE_PLAIN, "\n");
+    }
+    if (finding->why != NULL)
+        text_say(text, STYLE_PLAIN, "%s", finding->why);
+    explain_notes(text, 0, finding);
+    if (race->state == RESOLUTION_OPEN && finding_counts(finding))
+        add_advice(text, race);
+    text_add(text, STYLE_STRONG, "\nStrategies\n");
+    explain_candidates(text, race, DETAIL_FULL);
+    text_add(text, STYLE_STRONG, "\nAccesses, in %s\n", finding->kernel);
+    explain_lines(text, plan->before, finding);
 }
 
 void fill_why(Page *page, const View *view, Size size)

@@ -57,7 +57,8 @@ static void find_changes(View *view)
         return;
     const Plan *plan = view->snapshot->plan;
     g_autoptr(GError) error = NULL;
-    view->changes = changes_between(view->snapshot->examination->sources, plan->repaired, &error);
+    view->changes = changes_between(view->snapshot->examination->sources, plan->repaired,
+                                    !view->unfolded, &error);
     if (error)
         view_say(view, STYLE_ERROR, "%s", error->message);
 }
@@ -81,6 +82,13 @@ void view_set_snapshot(View *view, Snapshot *snapshot)
         for (PaneId pane = 0; pane < PANE_LOG; pane++)
             view_renew(view, pane);
     }
+}
+
+void view_unfold(View *view, bool unfolded)
+{
+    view->unfolded = unfolded;
+    find_changes(view);
+    view_renew(view, PANE_PREVIEW);
 }
 
 void view_show_tab(View *view, PaneId tab)

@@ -32,6 +32,7 @@ typedef struct {
     PaneId overlay; /* the pane that covers all others, or PANE_NONE */
     bool zoomed;    /* the focused pane has the whole screen */
     bool side_by_side;
+    bool unfolded; /* the preview shows the helper code too */
     unsigned site; /* the selected race's access that the source follows, from 1; 0 for all */
     char *search;  /* or NULL */
 
@@ -56,6 +57,7 @@ void view_renew(View *view, PaneId pane);
 /* Has every page made again. */
 void view_invalidate(View *view);
 
+void view_unfold(View *view, bool unfolded);
 void view_show_tab(View *view, PaneId tab);
 /* Shows text above the prompt, or as an overlay if it is long. Takes it over; NULL clears it. */
 void view_tell(View *view, Text *text);

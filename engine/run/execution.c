@@ -28,6 +28,13 @@ typedef struct {
     void (*read)(const char *report, Outcome *outcome);
 } ToolRow;
 
+static const char *const ORDERS[] = {
+    [ORDER_ROUND_ROBIN] = "round-robin",
+    [ORDER_LOWEST_FIRST] = "lowest-first",
+    [ORDER_HIGHEST_FIRST] = "highest-first",
+    [ORDER_RANDOM] = "random",
+};
+
 static char *simulator_progress(const Process *process)
 {
     g_autofree char *report = process_path(process, "report");
@@ -37,17 +44,11 @@ static char *simulator_progress(const Process *process)
 static bool prepare_simulator(const Bench *bench, Execution *execution, const char *report,
                               GError **error)
 {
-    static const char *const orders[] = {
-        [ORDER_ROUND_ROBIN] = "round-robin",
-        [ORDER_LOWEST_FIRST] = "lowest-first",
-        [ORDER_HIGHEST_FIRST] = "highest-first",
-        [ORDER_RANDOM] = "random",
-    };
     const Settings *settings = bench->settings;
     const RunRequest *request = &execution->request;
     Process *process = execution->process;
     process_set(process, SIM_ENV_RECORDS "=%s", report);
-    process_set(process, SIM_ENV_ORDER "=%s", orders[request->order]);
+    process_set(process, SIM_ENV_ORDER "=%s", ORDERS[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
     if (request->buffers)
         process_set(process, SIM_ENV_BUFFERS "=1");
@@ -297,10 +298,23 @@ static void judge_ending(const Execution *execution, Outcome *outcome)
         outcome->complete = false;
 }
 
-static void log_start(Job *job, const GString *text)
+/* Runs go side by side, so each one's output is one entry, under a line that says whose it is. */
+void execution_log(const Execution *execution, Job *job)
 {
-    g_autofree char *start = g_strndup(text->str, MIN(text->len, LOGGED_BYTES));
-    job_log(job, g_strchomp(start));
+    static const char *const streams[] = {"output", "errors"};
+    g_autoptr(GString) entry = g_string_new(NULL);
+    g_string_printf(entry, "# %s", execution->process->label);
+    if (execution->request.tool == TOOL_SIMULATOR)
+        g_string_append_printf(entry, ", in %s order", ORDERS[execution->request.order]);
+    g_string_append_printf(entry, ": exit status %d", execution->process->status);
+    for (gsize index = 0; index < G_N_ELEMENTS(streams); index++) {
+        g_autoptr(GString) text = process_read(execution->process, streams[index]);
+        g_string_truncate(text, MIN(text->len, LOGGED_BYTES));
+        mirror_restore(text);
+        if (*g_strchomp(text->str) != '\0')
+            g_string_append_printf(entry, "\n%s", text->str);
+    }
+    job_log(job, entry->str);
 }
 
 Outcome *execution_outcome(const Execution *execution, Job *job)
@@ -321,7 +335,6 @@ Outcome *execution_outcome(const Execution *execution, Job *job)
         device_output_read(outcome);
     judge_ending(execution, outcome);
     mirror_restore_outcome(outcome);
-    log_start(job, outcome->output);
-    log_start(job, outcome->errors);
+    execution_log(execution, job);
     return outcome;
 }

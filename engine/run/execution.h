@@ -21,5 +21,7 @@ Execution *execution_new(Bench *bench, const Version *version, const Build *buil
 void execution_free(Execution *execution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_free)
 
-/* After its process ran. */
+/* Puts the start of what it printed in the job's log. */
+void execution_log(const Execution *execution, Job *job);
+/* After its process ran; also logs it. */
 Outcome *execution_outcome(const Execution *execution, Job *job);

@@ -185,9 +185,13 @@ static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const 
         build != NULL && build->project != NULL ? g_mutex_locker_new(&slot->lock) : NULL;
     g_autoptr(Execution) execution = execution_new(order->workshop->bench, order->version, build,
                                                    ptx, request, order->job, error);
-    if (execution == NULL || !run_sharing_gpu(order, execution, error))
+    if (execution == NULL)
         return NULL;
-    return execution_outcome(execution, order->job);
+    if (run_sharing_gpu(order, execution, error))
+        return execution_outcome(execution, order->job);
+    if (execution->process->end != PROCESS_NOT_RUN) /* it was cancelled */
+        execution_log(execution, order->job);
+    return NULL;
 }
 
 Outcome *workshop_run(Workshop *workshop, const Version *version, Flavour flavour,

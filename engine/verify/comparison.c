@@ -130,6 +130,7 @@ static void side_clear(Side *side)
 static Comparison *tabulate(const Side sides[2], const Settings *settings, bool on_gpu)
 {
     Comparison *comparison = comparison_new();
+    comparison->is_timed = on_gpu;
     comparison_add_results(comparison, sides, settings);
     comparison_add_costs(comparison, sides, on_gpu);
     if (settings->counters && !on_gpu)

@@ -23,6 +23,7 @@ typedef struct {
 /* Immutable and reference-counted. */
 typedef struct Comparison {
     GArray *rows;       /* ComparisonRow, in the order to show them */
+    bool is_timed;      /* the amounts of its rows are times, not counts */
     char *verdict;      /* one plain sentence on the whole */
     GPtrArray *remarks; /* char *: how it was measured, and what could not be */
 } Comparison;

@@ -199,8 +199,8 @@ void comparison_add_costs(Comparison *comparison, const Side sides[2], bool on_g
         add_resource(comparison, sides, "registers", offsetof(Launch, registers), "");
     } else {
         add_counts(comparison, sides[0].runs->pdata[0], sides[1].runs->pdata[0], FROM_SIMULATOR);
-        comparison_remark(comparison,
-                          "Counts are the simulator's, of unoptimised code; times need a GPU.");
+        comparison_remark(comparison, "Counts are the simulator's, of unoptimised code, so they "
+                                      "overstate what a repair costs; times need a GPU.");
     }
     add_resource(comparison, sides, "shared memory", offsetof(Launch, shared_bytes), " B");
     if (sides[0].counters != NULL)

@@ -68,6 +68,14 @@ typedef enum {
     COMPLETE_COMMAND,
 } Completion;
 
+/* How much a key deserves a place on the status line. It works regardless. */
+typedef enum {
+    OFFER_NONE,
+    OFFER_SPARE, /* if there is room to spare */
+    OFFER_USUAL,
+    OFFER_NEXT, /* it is a likely next step */
+} Offer;
+
 typedef struct {
     const char *name;
     const char *arguments; /* for people: "VAR", "[FILE]"; required unless it starts with "[" */
@@ -78,8 +86,7 @@ typedef struct {
     /* The characters that run it on the screen, or NULL. Of several, the one pressed is also the
      * argument: "123456789". */
     const char *keys;
-    /* Whether the status line offers its key now; never, if NULL. The key works regardless. */
-    bool (*offered)(const Snapshot *snapshot);
+    Offer (*offer)(const Snapshot *snapshot); /* OFFER_NONE if NULL */
 } Command;
 
 /* The table, in the order of the help. It ends with a row that has no name. */

@@ -15,6 +15,17 @@ static Choice *begin(const Invocation *call, const Resolution *race, Snapshot **
     return choices_ensure((*next)->choices, race->finding);
 }
 
+/* Without edits the Why tab is shown, which has the account. */
+static void add_headline(Text *text, const Resolution *race)
+{
+    text_add(text, explain_state_style(race), "%s: ", explain_state(race));
+    if (resolution_has_edits(race))
+        text_say(text, STYLE_PLAIN, "%s", race->account);
+    else
+        text_say(text, STYLE_PLAIN, "`%s` %s.", race->finding->variable,
+                 race->state == RESOLUTION_ASKS ? "needs a requirement" : "has no repair");
+}
+
 static bool commit(const Invocation *call, Snapshot *next, const Resolution *race, GError **error)
 {
     Plan *plan =
@@ -30,8 +41,7 @@ static bool commit(const Invocation *call, Snapshot *next, const Resolution *rac
     explain_resolution(call->reply->text, now);
     call->reply->tab = resolution_has_edits(now) ? TAB_PREVIEW : TAB_WHY;
     call->reply->headline = text_new();
-    text_add(call->reply->headline, explain_state_style(now), "%s: ", explain_state(now));
-    text_add_word(call->reply->headline, STYLE_PLAIN, now->account);
+    add_headline(call->reply->headline, now);
     return true;
 }
 
@@ -226,6 +236,21 @@ bool run_force(const Invocation *call, GError **error)
     return choose_strategy(call, true, error);
 }
 
+/* Among the candidates that can be tried, the first from number `from` on that is no guess. */
+static unsigned next_candidate(const Resolution *race, unsigned from)
+{
+    unsigned number = 0, first = G_MAXUINT;
+    FOR_EACH (const Candidate, candidate, race->candidates) {
+        if (candidate_can_be_tried(candidate) && !candidate->guess) {
+            if (number >= from)
+                return number;
+            first = MIN(first, number);
+        }
+        number += candidate_can_be_tried(candidate);
+    }
+    return first;
+}
+
 bool run_try(const Invocation *call, GError **error)
 {
     const unsigned count = resolution_fitting_count(call->race);
@@ -237,7 +262,8 @@ bool run_try(const Invocation *call, GError **error)
     const bool narrowed = choice->strategy != 0 || choice->picked;
     if (count == 1 && applied && !narrowed)
         return unrace_fail(error, "no other repair fits this race; `explain` says why");
-    choice->candidate = applied && !narrowed ? (choice->candidate + 1) % count : 0;
+    choice->candidate =
+        narrowed ? 0 : next_candidate(call->race, applied ? choice->candidate + 1 : 0);
     choice->strategy = 0;
     choice->picked = choice->forced = false;
     return commit(call, next, call->race, error);

@@ -88,12 +88,20 @@ Span explain_location(const Finding *finding)
                                    : finding->declaration;
 }
 
+static void append_index(GString *name, const char *word, Index3 index)
+{
+    if (index.y == 0 && index.z == 0)
+        g_string_append_printf(name, "%s %u", word, index.x);
+    else
+        g_string_append_printf(name, "%s (%u,%u,%u)", word, index.x, index.y, index.z);
+}
+
 char *explain_thread(ThreadId id, bool with_block)
 {
     GString *name = g_string_new(NULL);
-    g_string_printf(name, "thread (%u,%u,%u)", id.thread.x, id.thread.y, id.thread.z);
+    append_index(name, "thread", id.thread);
     if (with_block)
-        g_string_append_printf(name, " of block (%u,%u,%u)", id.block.x, id.block.y, id.block.z);
+        append_index(name, " of block", id.block);
     return g_string_free(name, FALSE);
 }
 
@@ -172,12 +180,8 @@ static void add_remark(Text *text, unsigned margin, const char *kind, const char
     text_say(text, STYLE_PLAIN, "%s", words);
 }
 
-static void add_remarks(Text *text, unsigned margin, const Finding *finding)
+void explain_notes(Text *text, unsigned margin, const Finding *finding)
 {
-    if (finding->what != NULL)
-        add_remark(text, margin, "seen", "%s", finding->what);
-    if (finding->why != NULL && (finding->cause == NULL || finding->cause->kind != finding->kind))
-        add_remark(text, margin, "why", "%s", finding->why);
     if (finding->cause != NULL)
         add_remark(text, margin, "note", "This follows from race %u, on `%s`: repair that first.",
                    finding->cause->number, finding->cause->variable);
@@ -210,7 +214,12 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
     g_autofree char *numbered = g_strdup_printf("%s [race %u]", title, finding->number);
     explain_headline(text, (Place){at.file, NULL, at.line, at.column},
                      finding_counts(finding) ? "error" : "note", numbered);
-    add_remarks(text, explain_lines(text, examination, finding), finding);
+    const unsigned margin = explain_lines(text, examination, finding);
+    if (finding->what != NULL)
+        add_remark(text, margin, "seen", "%s", finding->what);
+    if (finding->why != NULL && (finding->cause == NULL || finding->cause->kind != finding->kind))
+        add_remark(text, margin, "why", "%s", finding->why);
+    explain_notes(text, margin, finding);
 }
 
 char *explain_suggestion(const Finding *finding, const Suggestion *suggestion)
@@ -220,7 +229,7 @@ char *explain_suggestion(const Finding *finding, const Suggestion *suggestion)
     return g_strdup_printf("keep %s %s", finding->variable, keep_name(suggestion->keep));
 }
 
-static void add_suggestions(Text *text, const Resolution *resolution)
+void explain_suggestions(Text *text, const Resolution *resolution)
 {
     const GArray *suggestions = resolution_suggestions(resolution);
     if (suggestions == NULL)
@@ -255,16 +264,28 @@ void explain_resolution(Text *text, const Resolution *resolution)
         add_detail(text, ACCOUNT_INDENT, "cost: ", resolution->chosen->cost);
     add_detail(text, ACCOUNT_INDENT, "offers: ", resolution->offers);
     if (!resolution_has_edits(resolution))
-        add_suggestions(text, resolution);
+        explain_suggestions(text, resolution);
 }
 
-void explain_candidates(Text *text, const Resolution *resolution)
+static bool all_are_unfit(const Resolution *resolution)
+{
+    FOR_EACH (const Candidate, candidate, resolution->candidates)
+        if (candidate->state != CANDIDATE_UNFIT && resolution_shows(resolution, candidate))
+            return false;
+    return true;
+}
+
+void explain_candidates(Text *text, const Resolution *resolution, Detail detail)
 {
     enum {
         STATE_COLUMN = ACCOUNT_INDENT + sizeof "barrier ",
         WORDS_COLUMN = STATE_COLUMN + sizeof "verified "
     };
+    const bool with_unfit = detail == DETAIL_FULL || all_are_unfit(resolution);
     FOR_EACH (const Candidate, candidate, resolution->candidates) {
+        if (!resolution_shows(resolution, candidate) ||
+            (candidate->state == CANDIDATE_UNFIT && !with_unfit))
+            continue;
         const bool taken = candidate == resolution->chosen && resolution_has_edits(resolution);
         const Badge badge = candidate_badge(candidate);
         text_add(text, STYLE_STRONG, "%*s%s", ACCOUNT_INDENT, taken ? "> " : "",
@@ -280,18 +301,18 @@ void explain_candidates(Text *text, const Resolution *resolution)
     }
 }
 
-void explain_race(Text *text, const Plan *plan, const Resolution *resolution)
+void explain_race(Text *text, const Plan *plan, const Resolution *resolution, Detail detail)
 {
     explain_finding(text, plan->before, resolution->finding);
     if (resolution->state != RESOLUTION_OPEN)
         explain_resolution(text, resolution);
     if (resolution->candidates->len > 0 && finding_counts(resolution->finding)) {
         text_add(text, STYLE_STRONG, "  repairs:\n");
-        explain_candidates(text, resolution);
+        explain_candidates(text, resolution, detail);
     }
     if (resolution->state == RESOLUTION_OPEN && resolution->chosen != NULL &&
         resolution->chosen->state == CANDIDATE_ASKS) {
         text_add(text, STYLE_STRONG, "  suggested requirements:\n");
-        add_suggestions(text, resolution);
+        explain_suggestions(text, resolution);
     }
 }

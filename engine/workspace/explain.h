@@ -6,6 +6,11 @@
 #include "engine/verify/plan.h"
 #include "engine/workspace/text.h"
 
+typedef enum {
+    DETAIL_BRIEF, /* the strategies that do not fit are left out, unless none does */
+    DETAIL_FULL,
+} Detail;
+
 /* A path as the user would write it: from the current folder if it is under it. Interned. */
 const char *explain_path(const char *path);
 /* A word or two: "open", "asks", "refused", "untested", "failing", "fixed", "allowed", "note". */
@@ -13,9 +18,9 @@ const char *explain_state(const Resolution *resolution);
 Style explain_state_style(const Resolution *resolution);
 /* "unfit", "asks", "untested", "failed" or "verified". */
 const char *explain_candidate_state(const Candidate *candidate);
-/* "thread (1,0,0)", or "thread (1,0,0) of block (2,0,0)". */
+/* "thread 1", or "thread (1,2,0) of block 3". */
 char *explain_thread(ThreadId id, bool with_block);
-/* "written by thread (1,0,0)" for a side of the witness, else "written here". */
+/* "written by thread 1" for a side of the witness, else "written here". */
 char *explain_site(const Finding *finding, const Site *site);
 /* As it would be typed at the prompt: "assert(peak >= mine)", "keep peak first". */
 char *explain_suggestion(const Finding *finding, const Suggestion *suggestion);
@@ -24,15 +29,19 @@ char *explain_suggestion(const Finding *finding, const Suggestion *suggestion);
 void explain_headline(Text *text, Place place, const char *severity, const char *message);
 /* The labelled source lines alone. Returns the width of their margin. */
 unsigned explain_lines(Text *text, const Examination *examination, const Finding *finding);
+/* What else there is to know of the race: its cause, who saw it, why it is allowed. */
+void explain_notes(Text *text, unsigned margin, const Finding *finding);
+/* The numbered requirements that `accept` takes. */
+void explain_suggestions(Text *text, const Resolution *resolution);
 /* "file:line:column: error: ...", the labelled source lines, what happened and why. */
 void explain_finding(Text *text, const Examination *examination, const Finding *finding);
 /* What becomes of the race: the repair, the question with its numbered suggestions, or the
  * refusal; and which offer won. */
 void explain_resolution(Text *text, const Resolution *resolution);
 /* Each strategy's candidate, with its verdict, reason and cost. */
-void explain_candidates(Text *text, const Resolution *resolution);
+void explain_candidates(Text *text, const Resolution *resolution, Detail detail);
 /* All three: what the `explain` command says. */
-void explain_race(Text *text, const Plan *plan, const Resolution *resolution);
+void explain_race(Text *text, const Plan *plan, const Resolution *resolution, Detail detail);
 
 /* The Findings in the order to tell them: each root cause, then the races that follow from it. */
 GPtrArray *explain_order(const Examination *examination);
@@ -42,7 +51,7 @@ char *explain_title(const Finding *finding);
 Span explain_location(const Finding *finding);
 /* "2 races, 1 allowed", "no races" or "no verdict". */
 char *explain_tally(const Examination *examination);
-/* "assert(ok) failed in thread (3,0,0) of block (0,0,0), and 7 more times". */
+/* "assert(ok) failed in thread 3 of block 0, and 7 more times". */
 char *explain_fault(const Fault *fault);
 /* Each fault as a diagnostic, with its line if `sources` has it. */
 void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults);

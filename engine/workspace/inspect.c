@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/run/diff.h"
+#include "engine/workspace/changes.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/excerpt.h"
 #include "engine/workspace/explain.h"
@@ -120,7 +121,7 @@ bool run_explain(const Invocation *call, GError **error)
 {
     const Resolution *race = select_race(call, error);
     if (race != NULL)
-        explain_race(call->reply->text, call->snapshot->plan, race);
+        explain_race(call->reply->text, call->snapshot->plan, race, DETAIL_FULL);
     return race != NULL;
 }
 
@@ -162,9 +163,12 @@ bool run_list(const Invocation *call, GError **error)
 bool run_diff(const Invocation *call, GError **error)
 {
     const Snapshot *snapshot = call->snapshot;
-    g_autofree char *diff = diff_sources(snapshot->sources, snapshot->plan->repaired, error);
-    if (diff == NULL)
+    if (!g_str_has_prefix("short", call->argument))
+        return unrace_fail(error, "usage: diff [short]");
+    g_autofree char *whole = diff_sources(snapshot->sources, snapshot->plan->repaired, error);
+    if (whole == NULL)
         return false;
+    g_autofree char *diff = *call->argument ? changes_fold(whole) : g_steal_pointer(&whole);
     call->reply->tab = TAB_PREVIEW;
     text_add_diff(call->reply->text, diff);
     if (diff[0] == '\0')

@@ -163,8 +163,9 @@ static void add_key(Text *text, const Map *map)
         add_cell(text, key[i].cell);
         text_add(text, STYLE_FAINT, " %s  ", key[i].meaning);
     }
-    text_add(text, STYLE_FAINT, "cell: %u thr. × %" G_GUINT64_FORMAT " elem.\n",
-             map->threads_per_column, map->elements_per_row);
+    text_add(text, STYLE_FAINT, "cell: %u thread%s × %" G_GUINT64_FORMAT " element%s\n",
+             map->threads_per_column, map->threads_per_column == 1 ? "" : "s",
+             map->elements_per_row, map->elements_per_row == 1 ? "" : "s");
 }
 
 static void add_picture(Text *text, const Map *map)
@@ -176,8 +177,10 @@ static void add_picture(Text *text, const Map *map)
                                                  map->first_element + row * map->elements_per_row);
         add_row(text, map, label, add_cells, row);
     }
-    add_row(text, map, map->recording->witness->space == SPACE_SHARED ? "ways" : "sectors",
-            add_costs, 0);
+    if (map->recording->witness->space == SPACE_GLOBAL)
+        add_row(text, map, "sectors", add_costs, 0);
+    else if (MAX(map->panels[0].traffic.worst_cost, map->panels[1].traffic.worst_cost) > 1)
+        add_row(text, map, "ways", add_costs, 0);
     add_row(text, map, "", add_total, 0);
     add_key(text, map);
 }
@@ -187,8 +190,8 @@ void explain_map(Text *text, const Recording *recording, unsigned width, unsigne
     const Trace *trace = &recording->takes[0].outcome->trace;
     Map map = {.recording = recording};
     for (unsigned take = 0; take < recording->take_count; take++)
-        map.panels[take].traffic =
-            traffic_measure(&recording->takes[take], recording->witness, recording->size);
+        map.panels[take].traffic = traffic_measure(&recording->takes[take], recording->witness,
+                                                   MAX(recording->size, recording->stride));
     choose_axes(&map, width, height);
     for (unsigned take = 0; take < recording->take_count; take++)
         fill_panel(&map, &map.panels[take]);

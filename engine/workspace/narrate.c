@@ -9,11 +9,33 @@
 
 static const char *const actor_names[] = {"", "A", "B", "A and B"};
 
+/* A vector such as float3 is accessed a component at a time. */
+static const char *accessed_type(const Recording *recording)
+{
+    static const struct {
+        const char *vector, *component;
+        unsigned size;
+    } vectors[] = {{"float?", "float", 4},
+                   {"double?", "double", 8},
+                   {"int?", "int", 4},
+                   {"uint?", "unsigned int", 4}};
+    const char *type = recording->finding->element_type;
+    for (gsize i = 0; type != NULL && i < G_N_ELEMENTS(vectors); i++)
+        if (g_pattern_match_simple(vectors[i].vector, type) && recording->size == vectors[i].size)
+            return vectors[i].component;
+    return type;
+}
+
 static char *value_of(const Recording *recording, Sample sample)
 {
-    return sample.known
-               ? describe_value(recording->finding->element_type, sample.bits, recording->size)
-               : g_strdup("?");
+    return sample.known ? describe_value(accessed_type(recording), sample.bits, recording->size)
+                        : g_strdup("?");
+}
+
+/* Whether the code means the read to see the value from before the other thread's write. */
+static bool wants_old_value(const Finding *finding)
+{
+    return finding->kind == RACE_EARLY_REUSE || finding->kind == RACE_NEIGHBOUR_UPDATE;
 }
 
 static char *action_of(const Moment *moment)
@@ -82,16 +104,25 @@ static void tell_harm(Text *text, const Recording *recording, const Moment *mome
                  early, old, element, late, new);
         break;
     case HARM_EARLY_READ:
-        text_say(text, STYLE_ERROR,
-                 "Stale read: %s read %s from %s on line %u, and only now does %s write %s there. "
-                 "Nothing orders the two.",
-                 early, old, element, first->place.line, late, new);
+        if (wants_old_value(recording->finding))
+            text_say(text, STYLE_ERROR,
+                     "Unordered read: %s read %s from %s on line %u, just before %s writes %s "
+                     "there. That was luck: nothing keeps the write from coming first.",
+                     early, old, element, first->place.line, late, new);
+        else
+            text_say(
+                text, STYLE_ERROR,
+                "Stale read: %s read %s from %s on line %u, and only now does %s write %s there. "
+                "Nothing orders the two.",
+                early, old, element, first->place.line, late, new);
         break;
     case HARM_LATE_READ:
         text_say(text, STYLE_ERROR,
-                 "Unordered read: %s wrote %s on line %u, and now %s reads %s from it. Had %s run "
-                 "first, it would have missed that write.",
-                 early, element, first->place.line, late, new, late);
+                 "Unordered read: %s wrote %s on line %u, and now %s reads %s from it. %s", early,
+                 element, first->place.line, late, new,
+                 wants_old_value(recording->finding)
+                     ? "The value that it was meant to read is gone."
+                     : "Had it run first, it would have missed that write.");
         break;
     default:
         text_say(text, STYLE_ERROR,

@@ -141,7 +141,8 @@ static bool record_repair(const Studio *studio, Recording *recording, GError **e
 {
     Take *take = &recording->takes[1];
     take->sources = recording->plan->repaired;
-    g_autoptr(GArray) changes = changes_between(recording->takes[0].sources, take->sources, error);
+    g_autoptr(GArray) changes =
+        changes_between(recording->takes[0].sources, take->sources, false, error);
     if (!changes)
         return false;
     job_progress(studio->job, "recording the repaired kernel");
@@ -149,6 +150,14 @@ static bool record_repair(const Studio *studio, Recording *recording, GError **e
     if (take->outcome)
         add_take(recording, changes);
     return take->outcome != NULL;
+}
+
+static unsigned stride_of(const Race *race)
+{
+    const Type *type = race->variable != NULL ? race->variable->type : NULL;
+    if (type == NULL || (type->kind != TYPE_ARRAY && race->variable->storage != STORAGE_BUFFER))
+        return 0;
+    return type->element != NULL ? type_innermost(type->element)->size : 0;
 }
 
 Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution *race, Job *job,
@@ -166,8 +175,9 @@ Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution
     if (!recording->witness || !record_race(&studio, recording, error))
         return NULL;
     add_take(recording, NULL);
-    recording->element = describe_element(plan->before->races->pdata[race->finding->number - 1],
-                                          recording->witness->offset);
+    const Race *diagnosed = plan->before->races->pdata[race->finding->number - 1];
+    recording->element = describe_element(diagnosed, recording->witness->offset);
+    recording->stride = stride_of(diagnosed);
     recording->size =
         trace_event(&recording->takes[0].outcome->trace, recording->clash.second)->size;
     if (resolution_has_edits(race) && !record_repair(&studio, recording, error))

@@ -26,7 +26,8 @@ typedef struct Recording {
     Hazard *witness; /* the simulator's: its two threads are the followed ones */
     Clash clash;     /* in the first take */
     char *element;   /* the one they clash on: "tile[3][4]" */
-    unsigned size;   /* in bytes */
+    unsigned size;   /* of their accesses, in bytes */
+    unsigned stride; /* of the variable's elements, which may be larger; 0 if it has none */
     Take takes[2];   /* before the repair, and after */
     unsigned take_count;
     GArray *moments; /* Moment (replay.h): those of the first take, then those of the second */

@@ -161,11 +161,21 @@ bool resolution_has_edits(const Resolution *resolution)
            resolution->state == RESOLUTION_VERIFIED;
 }
 
+bool resolution_shows(const Resolution *resolution, const Candidate *candidate)
+{
+    return !candidate->guess || candidate == resolution->chosen;
+}
+
+bool candidate_can_be_tried(const Candidate *candidate)
+{
+    return candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
+}
+
 unsigned resolution_fitting_count(const Resolution *resolution)
 {
     unsigned count = 0;
     FOR_EACH (const Candidate, candidate, resolution->candidates)
-        count += candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
+        count += candidate_can_be_tried(candidate) && !candidate->guess;
     return count;
 }
 

@@ -51,6 +51,10 @@ const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *n
 const GArray *resolution_suggestions(const Resolution *resolution);
 /* Whether the plan changes the sources for this race. */
 bool resolution_has_edits(const Resolution *resolution);
+/* Whether the user should see the candidate: a guess is only for the program's own check to judge.
+ */
+bool resolution_shows(const Resolution *resolution, const Candidate *candidate);
+bool candidate_can_be_tried(const Candidate *candidate);
 /* How many of its candidates have a repair to try. */
 unsigned resolution_fitting_count(const Resolution *resolution);
 /* Whether every race is repaired and verified, and the result is clean. */

@@ -120,7 +120,8 @@ void explain_examination(Text *text, const Plan *plan)
         if (finding->cause != NULL) /* its cause's repairs are the ones that matter */
             explain_finding(text, examination, finding);
         else
-            explain_race(text, plan, g_ptr_array_index(plan->resolutions, finding->number - 1));
+            explain_race(text, plan, g_ptr_array_index(plan->resolutions, finding->number - 1),
+                         DETAIL_BRIEF);
         text_add(text, STYLE_PLAIN, "\n");
     }
     explain_faults(text, examination->sources, examination->faults);
@@ -181,12 +182,14 @@ void explain_comparison(Text *text, const Comparison *comparison)
                                    [CHANGE_BETTER] = STYLE_GOOD,
                                    [CHANGE_WORSE] = STYLE_WARNING,
                                    [CHANGE_NEUTRAL] = STYLE_STRONG};
-    /* The verdict and the bars lead, as a small screen shows only the first lines. */
+    /* The verdict and the times lead, as a small screen shows only the first lines. Counts of
+     * unoptimised code say little about speed, so their bars come last. */
     text_say(text, STYLE_STRONG, "%s", comparison->verdict);
     g_autoptr(Columns) bars = columns_new(), columns = columns_new();
     FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows)
         add_bars(bars, row);
-    text_add_columns(text, bars);
+    if (comparison->is_timed)
+        text_add_columns(text, bars);
     text_add(text, STYLE_PLAIN, "\n");
     columns_heading(columns, "\tbefore\tafter");
     FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows) {
@@ -198,6 +201,9 @@ void explain_comparison(Text *text, const Comparison *comparison)
             columns_cell(columns, STYLE_FAINT, "%s", row->note);
     }
     text_add_columns(text, columns);
+    text_add(text, STYLE_PLAIN, "\n");
+    if (!comparison->is_timed)
+        text_add_columns(text, bars);
     FOR_EACH (const char, remark, comparison->remarks)
         text_say(text, STYLE_FAINT, "%s", remark);
 }

@@ -2,62 +2,118 @@
 #include "engine/workspace/verbs.h"
 #include "engine/workspace/watch.h"
 
-static bool always(G_GNUC_UNUSED const Snapshot *snapshot)
+static Offer offer_if(bool applies, Offer offer)
 {
-    return true;
+    return applies ? offer : OFFER_NONE;
 }
 
-static bool has_race(const Snapshot *snapshot)
+static bool suits_a_cache(const Resolution *race)
 {
-    return snapshot_selected(snapshot) != NULL;
+    return race->chosen != NULL && race->chosen->strategy == STRATEGY_CACHE;
 }
 
-static bool has_suggestions(const Snapshot *snapshot)
+static bool awaits_answer(const Resolution *race)
 {
-    return has_race(snapshot) && resolution_suggestions(snapshot_selected(snapshot)) != NULL;
+    return race != NULL && !resolution_has_edits(race) && resolution_suggestions(race) != NULL;
 }
 
-static bool has_requirements(const Snapshot *snapshot)
+static Offer offer_pick(const Snapshot *snapshot)
 {
-    if (!has_race(snapshot))
-        return false;
-    const Choice *choice = choices_find(snapshot->choices, snapshot_selected(snapshot)->finding);
-    return choice != NULL && choice->requirements->len > 0;
+    const Resolution *race = snapshot_selected(snapshot);
+    if (race == NULL)
+        return OFFER_NONE;
+    return race->state == RESOLUTION_OPEN && suits_a_cache(race) ? OFFER_NEXT : OFFER_SPARE;
 }
 
-static bool has_alternatives(const Snapshot *snapshot)
+static Offer offer_assert(const Snapshot *snapshot)
 {
-    return has_race(snapshot) && resolution_fitting_count(snapshot_selected(snapshot)) > 1;
+    const Resolution *race = snapshot_selected(snapshot);
+    return awaits_answer(race) ? OFFER_NEXT : offer_if(race && suits_a_cache(race), OFFER_SPARE);
 }
 
-static bool is_manual(const Snapshot *snapshot)
+static Offer offer_accept(const Snapshot *snapshot)
 {
-    return has_race(snapshot) && !snapshot->choices->automatic;
+    return offer_if(awaits_answer(snapshot_selected(snapshot)), OFFER_NEXT);
 }
 
-static bool is_unchecked(const Snapshot *snapshot)
+static Offer offer_amend(const Snapshot *snapshot)
 {
-    return snapshot->examination == NULL || !sources_equal(snapshot->sources, snapshot->on_disk);
+    const Resolution *race = snapshot_selected(snapshot);
+    const Choice *choice = race != NULL ? choices_find(snapshot->choices, race->finding) : NULL;
+    return offer_if(choice != NULL && choice->requirements->len > 0, OFFER_SPARE);
 }
 
-static bool can_undo(const Snapshot *snapshot)
+static Offer offer_try(const Snapshot *snapshot)
 {
-    return snapshot->can_undo;
+    const Resolution *race = snapshot_selected(snapshot);
+    if (race == NULL || resolution_fitting_count(race) < 2)
+        return OFFER_NONE;
+    return resolution_has_edits(race) ? OFFER_USUAL : OFFER_SPARE;
 }
 
-static bool can_redo(const Snapshot *snapshot)
+static Offer offer_auto(const Snapshot *snapshot)
 {
-    return snapshot->can_redo;
+    Offer offer = OFFER_NONE;
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        if (finding_counts(race->finding) && !resolution_has_edits(race))
+            offer = MAX(offer, awaits_answer(race) ? OFFER_SPARE : OFFER_NEXT);
+    }
+    return offer_if(!snapshot->choices->automatic, offer);
 }
 
-static bool is_replaying(const Snapshot *snapshot)
+static Offer offer_diff(const Snapshot *snapshot)
 {
-    return watch_moment(snapshot) != NULL;
+    return offer_if(snapshot_has_repairs(snapshot), OFFER_SPARE);
 }
 
-static bool awaits_student(const Snapshot *snapshot)
+static Offer offer_compare(const Snapshot *snapshot)
 {
-    return snapshot->lab.lesson != NULL && !snapshot->lab.met;
+    return offer_if(snapshot_has_repairs(snapshot),
+                    snapshot->comparison == NULL ? OFFER_NEXT : OFFER_SPARE);
+}
+
+static Offer offer_write(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_unsaved(snapshot), OFFER_NEXT);
+}
+
+static Offer offer_watch(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_selected(snapshot) != NULL, OFFER_USUAL);
+}
+
+static Offer offer_back(const Snapshot *snapshot)
+{
+    return offer_if(watch_moment(snapshot) != NULL, OFFER_USUAL);
+}
+
+static Offer offer_undo(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->can_undo, OFFER_USUAL);
+}
+
+static Offer offer_redo(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->can_redo, OFFER_USUAL);
+}
+
+static Offer offer_edit(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    return race != NULL && race->state == RESOLUTION_REFUSED ? OFFER_NEXT : OFFER_SPARE;
+}
+
+static Offer offer_check(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->examination == NULL ||
+                        !sources_equal(snapshot->sources, snapshot->on_disk),
+                    OFFER_USUAL);
+}
+
+static Offer offer_hint(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->lab.lesson != NULL && !snapshot->lab.met, OFFER_NEXT);
 }
 
 enum {
@@ -76,19 +132,19 @@ static const Command table[] = {
     {"explain", "[N]", "Says why the race happens, and which repairs fit it.", run_explain,
      COMMAND_ON_RACE, COMPLETE_NOTHING, "x", NULL},
     {"pick", "", "Picks the selected race's variable to be cached, or drops the pick.", run_pick,
-     DECIDES, COMPLETE_NOTHING, " ", has_race},
+     DECIDES, COMPLETE_NOTHING, " ", offer_pick},
     {"cache", "VAR", "Gives each thread its own copy of a variable.", run_cache, DECIDES,
      COMPLETE_VARIABLE, NULL, NULL},
     {"uncache", "VAR", "Drops all that you decided about a variable.", run_uncache, DECIDES,
      COMPLETE_VARIABLE, NULL, NULL},
     {"assert", "EXPR", "Adds a requirement, which says what value must go back.", run_assert,
-     DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", has_race},
+     DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", offer_assert},
     {"accept", "N", "Takes suggested requirement N.", run_accept, DECIDES, COMPLETE_NOTHING,
-     "123456789", has_suggestions},
+     "123456789", offer_accept},
     {"amend", "[N [EXPR]]", "Changes requirement N of the selected race, or its last.", run_amend,
-     DECIDES, COMPLETE_EXPRESSION, "E", has_requirements},
+     DECIDES, COMPLETE_EXPRESSION, "E", offer_amend},
     {"forget", "[N]", "Deletes requirement N of the selected race, or its last.", run_forget,
-     DECIDES, COMPLETE_NOTHING, "X", has_requirements},
+     DECIDES, COMPLETE_NOTHING, "X", offer_amend},
     {"keep", "VAR first|last|min|max|sum|own", "Says what value goes back, without an assert.",
      run_keep, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
     {"strategy", "cache|stage|barrier|atomic|best",
@@ -98,31 +154,31 @@ static const Command table[] = {
      "Applies a strategy that does not fit, so that you can watch it fail.", run_force,
      DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_WORDS, "f", NULL},
     {"try", "", "Takes the next of the repairs that fit the selected race.", run_try, DECIDES,
-     COMPLETE_NOTHING, "t", has_alternatives},
+     COMPLETE_NOTHING, "t", offer_try},
     {"auto", "", "Repairs every race as its diagnosis suggests, and verifies the result.", run_auto,
-     RUNS, COMPLETE_NOTHING, "A", is_manual},
-    {"diff", "", "Shows the repairs as a unified diff.", run_diff, READS, COMPLETE_NOTHING, "d",
-     snapshot_has_repairs},
+     RUNS, COMPLETE_NOTHING, "A", offer_auto},
+    {"diff", "[short]", "Shows the repairs as a unified diff.", run_diff, READS, COMPLETE_WORDS,
+     "d", offer_diff},
     {"verify", "", "Builds and runs the repairs, and keeps those that hold.", run_verify, RUNS,
      COMPLETE_NOTHING, "V", NULL},
     {"compare", "", "Verifies the repairs, and shows the before/after table.", run_compare, RUNS,
-     COMPLETE_NOTHING, "c", snapshot_has_repairs},
+     COMPLETE_NOTHING, "c", offer_compare},
     {"write", "[FILE]", "Verifies the repairs and saves them, in place or as a copy.", run_write,
-     RUNS, COMPLETE_FILE, "w", snapshot_unsaved},
+     RUNS, COMPLETE_FILE, "w", offer_write},
     {"step", "[N|end]", "Replays the selected race by a step or more, and then its repair.",
-     run_step, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_WORDS, "s", has_race},
+     run_step, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_WORDS, "s", offer_watch},
     {"back", "[N|start]", "Goes back in the replay.", run_back, COMMAND_RECORDED, COMPLETE_WORDS,
-     "b", is_replaying},
+     "b", offer_back},
     {"map", "[VAR]", "Draws which threads touch which elements, before and after the repair.",
-     run_map, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_VARIABLE, "m", has_race},
+     run_map, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_VARIABLE, "m", offer_watch},
     {"undo", "", "Takes back the last step, even a write.", run_undo, COMMAND_RECORDED,
-     COMPLETE_NOTHING, "u", can_undo},
+     COMPLETE_NOTHING, "u", offer_undo},
     {"redo", "", "Takes the step that was last undone again.", run_redo, COMMAND_RECORDED,
-     COMPLETE_NOTHING, "U", can_redo},
+     COMPLETE_NOTHING, "U", offer_redo},
     {"edit", "", "Opens your editor at the selected race, and then checks again.", run_edit, 0,
-     COMPLETE_NOTHING, "e", NULL},
+     COMPLETE_NOTHING, "e", offer_edit},
     {"check", "", "Reads the files again, and finds their races.", run_check, COMMAND_RECORDED,
-     COMPLETE_NOTHING, "R", is_unchecked},
+     COMPLETE_NOTHING, "R", offer_check},
     {"launch", "[LAUNCH]", "Drives a kernel that has no main(), or offers a line to do so.",
      run_launch, COMMAND_RECORDED, COMPLETE_NOTHING, "L", NULL},
     {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
@@ -132,11 +188,11 @@ static const Command table[] = {
     {"answer", "N", "Answers the lesson's question with choice N.", run_answer, COMMAND_RECORDED,
      COMPLETE_NOTHING, NULL, NULL},
     {"hint", "", "Gives a hint for the lesson's step.", run_hint, 0, COMPLETE_NOTHING, "H",
-     awaits_student},
+     offer_hint},
     {"help", "[COMMAND]", "Lists the commands, or describes one.", run_help, COMMAND_BY_INITIAL,
      COMPLETE_COMMAND, NULL, NULL},
     {"quit", "", "Leaves unrace; it asks first if a repair is unsaved.", run_quit, 0,
-     COMPLETE_NOTHING, "q", always},
+     COMPLETE_NOTHING, "q", NULL},
     {0},
 };
 

@@ -128,6 +128,7 @@ static Style diff_line_style(const char *line)
     case '-':
         return STYLE_REMOVED;
     case '@':
+    case '~':
         return STYLE_NOTE;
     default:
         return STYLE_PLAIN;

@@ -12,6 +12,7 @@ from tests.e2e.harness import UNRACE, Word, run
 # Seconds after which the screen counts as stuck; far above what any step needs.
 PATIENCE = 240
 SHELL_PROMPT = "shell>"
+RELEASE = 3  # of a mouse button, in the older encoding
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,13 @@ class Terminal:
     def mouse(self, words: str, button: int = 0) -> None:
         """Presses a button over the first place where the words stand. The wheel is 64 and 65."""
         y, line = next((y, line) for y, line in enumerate(self.lines()) if words in line)
-        event = f"\033[<{button};{line.index(words) + 1};{y + 1}"
-        self.type(f"{event}M{event}m" if button < 64 else f"{event}M")
+        x = line.index(words)
+        if self.state("mouse_sgr_flag") == "1":
+            event = f"\033[<{button};{x + 1};{y + 1}"
+            self.type(f"{event}M{event}m" if button < 64 else f"{event}M")
+        else:
+            for code in (button, RELEASE) if button < 64 else (button,):
+                self.type(f"\033[M{chr(32 + code)}{chr(33 + x)}{chr(33 + y)}")
 
     def resize(self, columns: int, lines: int) -> None:
         self.tmux("resize-window", "-x", columns, "-y", lines)
@@ -132,7 +138,3 @@ def descendants(process: int) -> list[int]:
     """Its children, each followed by its own."""
     table = run(["ps", "-o", "pid=", "--ppid", process]).stdout
     return [below for child in map(int, table.split()) for below in [child, *descendants(child)]]
-
-
-def is_running(process: int) -> bool:
-    return run(["ps", "-o", "stat=", "-p", process]).stdout.strip()[:1] not in ("", "Z")

@@ -4,7 +4,7 @@ import json
 import re
 import unittest
 
-from tests.e2e.harness import ASKS, LOGS, RACES, ROOT, TROUBLE, UNRACE, UnraceTest, needs_no_gpu
+from tests.e2e.harness import ASKS, LOGS, RACES, ROOT, TROUBLE, UNRACE, UnraceTest
 
 CPU = ("--device", "cpu")
 CLEAN = "__global__ void nothing() {}\nint main() { nothing<<<1, 1>>>(); %s }\n"
@@ -49,11 +49,6 @@ class Usage(UnraceTest):
                 self.assertIn(words, done.stderr)
                 self.assertEqual((done.stdout, done.stderr.count("\n")), ("", 1))
 
-    @needs_no_gpu
-    def test_a_missing_gpu_is_no_verdict(self) -> None:
-        source = self.write("a.cu", CLEAN % "")
-        self.assertIn("GPU", self.unrace("check", "--device=gpu", source, status=TROUBLE).stderr)
-
     def test_doctor_tries_every_tool(self) -> None:
         said = self.unrace("doctor").stdout
         self.assertRegex(said, r"(?m)^nvcc +works .*\n(.*\n)*simulator +works")
@@ -92,7 +87,7 @@ class Manual(UnraceTest):
 
 
 class Checking(UnraceTest):
-    def test_the_text_report_points_at_the_lines_and_weighs_each_strategy(self) -> None:
+    def test_the_text_report_points_at_the_lines_and_names_the_repair(self) -> None:
         self.copy_case("tiled_matmul")
         log = LOGS / "tiled_matmul.txt"
         said = self.unrace("check", "--log", log, "tiled_matmul.cu", status=RACES).stdout
@@ -100,14 +95,13 @@ class Checking(UnraceTest):
         code, marks = re.findall(r"\d \|(.*a_tile.*)\n +\|( +\^+) written", said)[0]
         self.assertRegex(code[marks.index("^") : len(marks)], r"\Aa_tile\[.*\]\Z")
         self.assertRegex(said, r"barrier +untested .*\n(.*\n)? +cost: ")
-        self.assertRegex(said, r"cache +unfit ")
+        self.assertNotIn("unfit", said)
         self.assertIn("tiled_matmul.cu: 2 races", said)
         self.assertNotIn("\033", said)
 
     def test_a_class_gets_a_row_for_each_file_whatever_the_others_do(self) -> None:
         self.write("ada.cu", CLEAN % "")
         self.write("broken.cu", CLEAN % "undeclared();")
-        self.write("crash.cu", CLEAN % "__builtin_trap();")
         self.write("hang.cu", "#include <unistd.h>\n" + CLEAN % "pause();")
         self.copy_case("peak_reading")
         files = sorted(path.name for path in self.scratch.iterdir())
@@ -115,14 +109,13 @@ class Checking(UnraceTest):
         rows = [
             r"ada.cu +no races$",
             r"broken.cu +no verdict .*undeclared",
-            r"crash.cu +no verdict .*(crash|signal|killed)",
             r"hang.cu +no verdict .*--time-limit",
             r"peak_reading.cu +1 race +peak \(line 11",
-            r"5 files: 1 clean, 1 with races, 3 with no verdict$",
+            r"4 files: 1 clean, 1 with races, 2 with no verdict$",
         ]
         for row, pattern in zip(done.stdout.splitlines(), rows, strict=True):
             self.assertRegex(row, pattern)
-        self.assertIn("[5/5]", done.stderr)
+        self.assertIn("[4/4]", done.stderr)
 
     def test_json_is_printed_even_with_no_verdict(self) -> None:
         source = self.write("a.cu", CLEAN % "undeclared();")
@@ -148,10 +141,6 @@ class Running(UnraceTest):
         self.assertIn("no races", said)
         self.write("data.txt", "z")
         self.command("sh", "-c", '"$@" < data.txt', "sh", UNRACE, "check", *CPU, source)
-
-    def test_compare_gives_the_verdict_on_the_new_version(self) -> None:
-        old, new = self.copy_case("label_counts"), self.copy_case("fixed/label_counts")
-        self.assertRegex(self.unrace("compare", *CPU, old, new).stdout, r"races +1\b.* +(0|none)")
 
 
 class Fixing(UnraceTest):

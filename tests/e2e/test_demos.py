@@ -87,18 +87,17 @@ class Demos(UnraceTest):
         self.assertEqual(set(table), names)
 
 
-def on_simulator(demo: Demo) -> Callable[[Demos], None]:
-    return lambda test: test.assert_race_free_and_passing(test.repair(demo, *CPU), *demo.running)
+def repaired_on(device: str, demo: Demo) -> Callable[[Demos], None]:
+    """The saved file must pass under a thread order that `fix` has not tried, or on the GPU."""
+    finding, running = (CPU, ["--seed", "22"]) if device == "cpu" else ([], ["--device", "gpu"])
 
-
-def on_gpu(demo: Demo) -> Callable[[Demos], None]:
     def test(self: Demos) -> None:
-        done = self.unrace("run", "--device", "gpu", self.repair(demo), *demo.running)
+        done = self.unrace("run", *running, self.repair(demo, *finding), *demo.running)
         self.assertIn("PASS", done.stdout)
 
-    return needs_gpu(test)
+    return test
 
 
 for row in REPAIRED:
-    setattr(Demos, f"test_{row.name}", on_simulator(row))
-    setattr(Demos, f"test_{row.name}_on_gpu", on_gpu(row))
+    setattr(Demos, f"test_{row.name}", repaired_on("cpu", row))
+    setattr(Demos, f"test_{row.name}_on_gpu", needs_gpu(repaired_on("gpu", row)))

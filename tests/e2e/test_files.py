@@ -3,17 +3,17 @@
 import os
 import signal
 import subprocess
-import time
 import unittest
-from collections.abc import Callable
-from pathlib import Path
 
 from tests.e2e.harness import CASES, LOGS, PATIENCE, RACES, TROUBLE, UNRACE, UnraceTest
+from tests.e2e.programs import is_running, wait_until
 
 CPU = ("--device", "cpu")
 PEAK = (CASES / "peak_reading.cu").read_bytes()
 GRADIENT = (CASES / "image_gradient.cu").read_bytes()
 SHIFT_JIS = "// 最大値の表示\n".encode("shift_jis")
+STAMP = b"2025-03-04T10:11:12.1234567Z "
+NO_BREAK = "\u00a0".encode()
 
 # It forks a child that leaves the session; both then wait for ever.
 FORKING = """#include <cstdio>
@@ -30,19 +30,8 @@ int main(int, char **argv) {
 """
 
 
-def wait_until(holds: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not holds():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.05)
-
-
-def is_running(pid: str) -> bool:
-    try:
-        return "State:\tZ" not in Path("/proc", pid, "status").read_text()
-    except OSError:
-        return False
+def windows(text: bytes) -> bytes:
+    return b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")
 
 
 class AsSaved(UnraceTest):
@@ -57,15 +46,19 @@ class AsSaved(UnraceTest):
         log = (LOGS / "peak_reading.txt").read_bytes()
         lines = log.splitlines(keepends=True)
         forms = {
-            "CRLF": (PEAK.replace(b"\n", b"\r\n"), log.replace(b"\n", b"\r\n")),
-            "marks": (b"\xef\xbb\xbf" + PEAK, b"\xef\xbb\xbf" + log),
-            "tabs, no last newline": (PEAK.replace(b"    ", b"\t").rstrip(), log.rstrip()),
-            "Shift-JIS": (SHIFT_JIS + PEAK.split(b"\n", 1)[1], log),
-            "colours": (PEAK, b"".join(b"\033[31m" + line[:-1] + b"\033[0m\n" for line in lines)),
-            "CI": (PEAK, b"".join(b"2025-03-04T10:11:12.1234567Z " + line for line in lines)),
-            "another machine": (PEAK, log.replace(b" in peak_", b" in /home/ci/my work/peak_")),
-            "web page": (PEAK, log.replace(b" ", "\u00a0".encode())),
-            "cut off": (PEAK, log[: log.index(b"RACECHECK SUMMARY")]),
+            "Windows": (windows(PEAK), windows(log)),
+            "tabs and no last newline; cut off": (
+                PEAK.replace(b"    ", b"\t").rstrip(),
+                log[: log.index(b"RACECHECK SUMMARY")],
+            ),
+            "Shift-JIS; coloured, from CI": (
+                SHIFT_JIS + PEAK.split(b"\n", 1)[1],
+                b"".join(STAMP + b"\033[31m" + line[:-1] + b"\033[0m\n" for line in lines),
+            ),
+            "another machine's, from a web page": (
+                PEAK,
+                log.replace(b" in peak_", b" in /home/ci/my work/peak_").replace(b" ", NO_BREAK),
+            ),
         }
         for name, (source, report) in forms.items():
             with self.subTest(name):
@@ -76,7 +69,7 @@ class AsSaved(UnraceTest):
 
     def test_a_repair_keeps_every_other_byte_the_mode_and_the_link(self) -> None:
         body = GRADIENT.replace(b"    ", b"\t").rstrip()
-        before = (b"\xef\xbb\xbf// caf\xe9\n" + SHIFT_JIS + body).replace(b"\n", b"\r\n")
+        before = windows(b"// caf\xe9\n" + SHIFT_JIS + body)
         target = self.write('it\'s "é" $(touch ran)/-a `touch ran`;.cu', before)
         target.chmod(0o640)
         link = self.scratch / "-link.cu"
@@ -148,14 +141,15 @@ class NothingLost(UnraceTest):
             self.addCleanup(unrace.kill)
             started[number] = unrace, folder, pids
         for number, (unrace, folder, pids) in started.items():
-            wait_until(lambda: pids.read_text() != "" or unrace.poll() is not None)
+            wait_until(lambda: pids.read_text() != "" or unrace.poll() is not None, "it forks")
             self.assertNotEqual(os.listdir(folder), [])
             unrace.send_signal(number)
             self.assertEqual((unrace.communicate()[1], unrace.returncode), (b"", -number))
             if number == signal.SIGKILL:
                 wait_until(
                     lambda: not os.listdir(folder)
-                    and not any(map(is_running, pids.read_text().split()))
+                    and not any(map(is_running, pids.read_text().split())),
+                    "all is gone",
                 )
             self.assertEqual(os.listdir(folder), [])
             self.assertFalse(any(map(is_running, pids.read_text().split())))

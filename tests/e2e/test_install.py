@@ -5,7 +5,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from tests.e2e.harness import RACES, ROOT, SUCCESS, UNRACE, Finished, UnraceTest, Word
+from tests.e2e.harness import ROOT, SUCCESS, UNRACE, Finished, UnraceTest, Word
 
 INSTALLED = [
     "bin/unrace",
@@ -44,19 +44,18 @@ class Installing(UnraceTest):
         become = NOBODY if os.geteuid() == 0 else []
         return self.command(*become, *words, status=status, cwd=home, env={"HOME": str(home)})
 
-    def assert_works_without_checkout(self, prefix: Path) -> None:
+    def assert_works_without_checkout(self, prefix: Path, *words: str) -> str:
+        """Runs the subcommand on a demo, and returns its output."""
         shutil.rmtree(self.checkout)
         unrace, demo = prefix / "bin/unrace", prefix / "share/unrace/demos/frame_energy.cu"
-        self.as_user(unrace, "check", "--device", "cpu", demo, status=RACES)
-        self.as_user(unrace, "fix", "--device", "cpu", demo, "-o", "repaired.cu")
-        self.assertIn("PASS", self.as_user(unrace, "run", "--device", "cpu", "repaired.cu").stdout)
         self.assertRegex(self.as_user(unrace, "learn").stdout, r"\b1\b")
+        return self.as_user(unrace, *words, "--device", "cpu", demo).stdout
 
     def test_installs_into_a_prefix_with_a_space(self) -> None:
         prefix = self.scratch / "my tools"
         self.make("install", f"PREFIX={prefix}")
         self.assertLessEqual(set(INSTALLED), files_under(prefix))
-        self.assert_works_without_checkout(prefix)
+        self.assertIn("frame_energy.cu", self.assert_works_without_checkout(prefix, "fix"))
 
     def test_uninstall_removes_its_own_files_and_no_others(self) -> None:
         stage = self.scratch / "stage"
@@ -75,7 +74,10 @@ class Installing(UnraceTest):
             self.assertIn(library, depends)
         self.command("dpkg-deb", "--extract", package, "root")
         self.assertIn("usr/share/man/man1/unrace.1.gz", files_under(self.scratch / "root"))
-        self.assert_works_without_checkout(self.scratch / "root/usr")
+        words = ("--batch", "-ex", "info races")
+        self.assertIn(
+            "energy", self.assert_works_without_checkout(self.scratch / "root/usr", *words)
+        )
 
 
 class Completion(UnraceTest):

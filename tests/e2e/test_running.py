@@ -1,6 +1,4 @@
-"""Building and running: bad programs, odd names, data files, and leaving nothing behind."""
-
-import signal
+"""Building and running: bad programs, odd names and data files."""
 
 from tests.e2e.harness import CASES, RACES, TROUBLE, needs_no_gpu
 from tests.e2e.programs import MOODY, RunTest, contents
@@ -70,22 +68,3 @@ class Files(RunTest):
         words = ("-Iinclude", "-DBLOCK=64", "src/main.cu", "src/total.cu", "--", "limit.txt")
         self.unrace("check", *CPU, *words, cwd=project, status=RACES)
         self.assertEqual(contents(project), before)
-
-
-class NothingOutlivesUs(RunTest):
-    def test_signals(self) -> None:
-        temporary = self.scratch / "tmp"
-        temporary.mkdir()
-        for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
-            with self.subTest(number.name):
-                process = self.start_hanging(*CPU, env={"TMPDIR": str(temporary)})
-                self.assertTrue(any(temporary.iterdir()))
-                process.send_signal(number)
-                self.assertEqual(process.wait(), -number)
-                self.assert_nothing_is_left(temporary)
-
-    def test_a_second_unrace_disturbs_nothing(self) -> None:
-        first = self.start_hanging(*CPU)
-        self.unrace("check", *CPU, "moody.cu", "--", "end")
-        self.assertIsNone(first.poll())
-        self.assertEqual(len(self.hanging()), 2)

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tests.e2e.harness import DEMOS, LOGS, ROOT, TROUBLE, UnraceTest, Word, needs_gpu
-from tests.e2e.terminal import SHELL_PROMPT, Look, Terminal, descendants, is_running
+from tests.e2e.programs import is_running
+from tests.e2e.terminal import SHELL_PROMPT, Look, Terminal, descendants
 
 ENDLESS = """#include <cstdio>
 int main()
@@ -70,7 +71,9 @@ class WholeLoop(ScreenTest):
         terminal.type("c")
         terminal.wait_for("[Compare]", "1 race, 1 repaired", "unsaved")
         terminal.type("z")
-        self.assertRegex(terminal.wait_for(measure, "unzoom"), r"races +1 +0(.*\n)+.*█")
+        self.assertRegex(terminal.wait_for(measure, "unzoom"), r"races +1 +0")
+        terminal.type("G" if device == "cpu" else "g")
+        terminal.wait_for("before  █")
         terminal.type("zx")
         terminal.wait_for("[Why]", "offers:")
 
@@ -120,7 +123,7 @@ class WholeLoop(ScreenTest):
             r"\n{\n    int district = blockIdx.x * blockDim.x + threadIdx.x;/;"
             r"s/^    vote_shares\(<<<.*\)/&\n    divide\1/"
         )
-        editor = self.editor(f"echo \"$1 $2\" > asked; sed -i '{split}' \"$3\"")
+        editor = self.editor(f'echo "$1 $2" > asked; sed -i \'{split}\' "$3"')
         terminal = self.open("learn", 6, "--device=cpu", env=editor)
         terminal.wait_for("1 of 4: Predict", "1-9 answer", "Checked")
         terminal.type("2H")
@@ -139,7 +142,7 @@ class Panes(ScreenTest):
     def test_races_variables_and_source_follow_the_selection(self) -> None:
         terminal = self.open_log("nearest_site")
         screen = terminal.wait_for("2 races", "[ ] best_distance", "[ ] best_site")
-        self.assertRegex(screen, r"▶ 1 best_dista.* W/R +21 open")
+        self.assertRegex(screen, r"▶ 1 best_distance +W/R +21 open")
         self.assertRegex(screen, r"R +20 .*\n.*W +21 .*\n.*w +22 ")
         self.assertTrue(look_of(terminal, "best_distance").bold)
         terminal.type("j")
@@ -153,8 +156,8 @@ class Panes(ScreenTest):
 
     def test_fast_typing_picks_the_race_that_was_selected(self) -> None:
         terminal = self.open_log("nearest_site")
-        terminal.type("j k:info variables\r")
-        terminal.wait_for("nearest_site::best_site", "▶ 1")
+        terminal.type("j k")
+        terminal.wait_for("untested", "▶ 1")
         terminal.type(":script sitting\r")
         terminal.wait_for("Saved the commands")
         self.assertIn("race 2\npick\n", (self.scratch / "sitting").read_text())
@@ -182,6 +185,10 @@ class Panes(ScreenTest):
         screen = terminal.wait_for("assert pick >= sample", "[Preview]", "v side by side")
         self.assertRegex(screen, r"11 - +pick = sample;.*\n")
         self.assertRegex(screen, r"12 ═ +__syncthreads")
+        self.assertRegex(screen, r"\+ \d+ added lines of helper code")
+        terminal.type("F")
+        terminal.wait_for("#endif // UNRACE_")
+        terminal.type("F")
         terminal.type("v")
         self.assertRegex(terminal.wait_for("v unified"), r"11 - +pick = sample; +│ +\d+ \+ ")
         terminal.type("E")
@@ -262,7 +269,9 @@ class Prompt(ScreenTest):
 class Safety(ScreenTest):
     def test_quitting_with_unsaved_repairs_asks(self) -> None:
         terminal = self.open_log("peak_reading")
-        terminal.type(" q")
+        terminal.type(" ")
+        terminal.wait_for("unsaved")
+        terminal.type("q")
         terminal.wait_for("Quit even so?", "y yes")
         terminal.press("Escape")
         self.assertIn("unsaved", terminal.wait_gone("Quit even so?"))
@@ -287,7 +296,7 @@ class Safety(ScreenTest):
         terminal = self.open("endless.cu", "--device=cpu")
         for key in ("Escape", "C-c"):
             terminal.wait_until(lambda _: started.exists(), "the program to start")
-            programs = [p for p in descendants(terminal.job()) if not self.is_unrace(p)]
+            programs = [p for p in descendants(terminal.job()) if self.is_program(p)]
             self.assertTrue(programs)
             terminal.type("?")
             self.assertNotIn("still here", terminal.wait_for("Help"))
@@ -301,8 +310,8 @@ class Safety(ScreenTest):
         terminal.wait_for("[Log]", "still here ^[[31m")
 
     @staticmethod
-    def is_unrace(process: int) -> bool:
-        return Path(f"/proc/{process}/comm").read_text() == "unrace\n"
+    def is_program(process: int) -> bool:
+        return Path(f"/proc/{process}/comm").read_text() == "program\n"
 
 
 class Terminals(ScreenTest):
