@@ -3,7 +3,7 @@
 .PHONY: record-gpu bench-simulator
 record-gpu: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.instructions.answers >tests/instructions/gpu.txt
-	for name in language runtime libraries; do $(BUILD)/unrace run --device gpu \
+	for name in language runtime; do $(BUILD)/unrace run --device gpu \
 		--nvcc-flags=-rdc=true tests/programs/$$name.cu >tests/programs/$$name.txt || exit; done
 	$(MAKE) test TESTS=tests/e2e/test_simulator.py
 

@@ -20,7 +20,7 @@ typedef struct {
     AccessKind kind;
     GArray *positions; /* Position, innermost first */
     bool in_library;
-    bool is_loose; /* anywhere in the same braces: the optimiser merges neighbouring accesses */
+    bool is_loose; /* anywhere in the same braces or loop: the optimiser merges and moves accesses */
 } Side;
 
 /* The number of trailing bytes that two paths share, if their base names are equal; else 0. */
@@ -137,6 +137,13 @@ static bool kinds_fit(const Access *access, AccessKind seen)
     return access->kind == seen || access->kind == ACCESS_ATOMIC;
 }
 
+static bool is_in_loop_at(const Node *node, const Position *position)
+{
+    while (node != NULL && !node_is_loop(node))
+        node = node->parent;
+    return node != NULL && is_on_line(node->span, position->line);
+}
+
 static bool fits(const Access *access, const Side *side)
 {
     if (!kinds_fit(access, side->kind))
@@ -147,6 +154,8 @@ static bool fits(const Access *access, const Side *side)
     const Node *around = node_statement(access->operation)->parent;
     if (!side->is_loose || around == NULL)
         return is_at_line(access->operation, innermost);
+    if (is_in_loop_at(access->operation, innermost))
+        return true;
     FOR_EACH (const Access, other, access->node->kernel->accesses)
         if (other->kind == access->kind && variable_is_memory(other->variable) &&
             node_statement(other->operation)->parent == around &&

@@ -12,7 +12,6 @@ CPU = ("--device", "cpu")
 RECORDED: dict[str, list[Word]] = {
     "language": ["--nvcc-flags=-rdc=true"],
     "runtime": [],
-    "libraries": [],
 }
 
 
@@ -41,9 +40,15 @@ class Agreement(UnraceTest):
     def test_the_runtime(self) -> None:
         self.assert_output_agrees("runtime", "cpu")
 
-    def test_thrust_computes_the_same_with_no_race(self) -> None:
-        expected = PROGRAMS / "libraries.txt"
-        self.unrace("check", *CPU, "--reference", f"cat '{expected}'", PROGRAMS / "libraries.cu")
+    def test_thrust_passes_its_check_with_no_race(self) -> None:
+        self.unrace("check", *CPU, PROGRAMS / "libraries.cu")
+
+    def test_shared_traffic_is_counted_as_by_ncu(self) -> None:
+        program = PROGRAMS / "banks.cu"
+        conflicts = [int(count) for count in re.findall(r"; +// (\d+)", program.read_text())]
+        table = self.unrace("compare", *CPU, program, program).stdout
+        self.assertRegex(table, rf"bank conflicts +{sum(conflicts)} ")
+        self.assertRegex(table, rf"shared loads +{2 * len(conflicts)} ")
 
     @needs_gpu
     def test_this_gpu_gives_the_recorded_answers(self) -> None:

@@ -1,36 +1,41 @@
-// Thrust's algorithms, which run CUB's kernels. It has no race; libraries.txt holds what a GPU
-// printed.
-#include <cstdio>
+// Thrust's algorithms, which run CUB's kernels, against the standard library's. It has no race.
+#include <algorithm>
+#include <numeric>
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
-#include <thrust/tabulate.h>
+#include <vector>
 
-struct Scatter {
-    __device__ unsigned operator()(unsigned i) const
-    {
-        return i * 2654435761u >> 12;
-    }
-};
+using Host = std::vector<unsigned>;
+using Device = thrust::device_vector<unsigned>;
 
 struct IsOdd {
-    __device__ bool operator()(unsigned value) const
-    {
-        return value % 2;
-    }
+    __host__ __device__ bool operator()(unsigned value) const { return value % 2; }
 };
+
+static bool is_equal(const Device &device, const Host &host)
+{
+    Host copy(device.size());
+    thrust::copy(device.begin(), device.end(), copy.begin());
+    return copy == host;
+}
 
 int main()
 {
-    thrust::device_vector<unsigned> values(20000), others(20000);
-    thrust::tabulate(values.begin(), values.end(), Scatter());
-    printf("sum %u\n", thrust::reduce(values.begin(), values.end()));
-    thrust::inclusive_scan(values.begin(), values.end(), others.begin());
-    printf("scan %u\n", (unsigned)others[17000]);
-    auto end = thrust::copy_if(values.begin(), values.end(), others.begin(), IsOdd());
-    printf("odd %d, last %u\n", (int)(end - others.begin()), (unsigned)end[-1]);
+    Host numbers(20000), expected(numbers.size());
+    for (unsigned i = 0; i < numbers.size(); i++)
+        numbers[i] = i * 2654435761u >> 12;
+    Device values = numbers, results(numbers.size());
+
+    std::partial_sum(numbers.begin(), numbers.end(), expected.begin());
+    thrust::inclusive_scan(values.begin(), values.end(), results.begin());
+    if (!is_equal(results, expected) || thrust::reduce(values.begin(), values.end()) != expected.back())
+        return 1;
+    std::copy_if(numbers.begin(), numbers.end(), expected.begin(), IsOdd());
+    thrust::copy_if(values.begin(), values.end(), results.begin(), IsOdd());
+    std::sort(numbers.begin(), numbers.end());
     thrust::sort(values.begin(), values.end());
-    printf("median %u\n", (unsigned)values[10000]);
+    return !is_equal(results, expected) || !is_equal(values, numbers);
 }

@@ -138,11 +138,23 @@ static void reject(Batch *batch, unsigned lane)
     }
 }
 
+static bool pairs_agree(const Batch *batch, unsigned distance)
+{
+    FOR_EACH_LANE (lane, batch->lanes)
+        if (has_lane(batch->lanes, lane ^ distance) &&
+            batch->offsets[lane] != batch->offsets[lane ^ distance])
+            return false;
+    return true;
+}
+
 /* The extra passes that lanes need because they want different words of one bank. Wide accesses are
- * served half a warp or a quarter at a time. */
+ * served half a warp or a quarter at a time; twice as many lanes if they read in pairs. */
 static unsigned count_bank_conflicts(const Batch *batch)
 {
-    const unsigned words = MAX(batch->size / BANK_WIDTH, 1), group = WARP_SIZE / words;
+    unsigned group = WARP_SIZE / MAX(batch->size / BANK_WIDTH, 1);
+    if (group < WARP_SIZE && batch->kind == ACCESS_READ &&
+        (pairs_agree(batch, 1) || pairs_agree(batch, 2)))
+        group *= 2;
     unsigned conflicts = 0;
     for (unsigned first = 0; first < WARP_SIZE; first += group) {
         Lanes users[BANKS] = {0};
@@ -185,8 +197,12 @@ static bool take_batch(Batch *batch, uint64_t address)
                           frame->function->variable_rows * sizeof(uint64_t));
     }
     const Region *region = batch->region = region_at(batch->warp, address);
+    /* An atomic on a byte or a half works on the whole word around it. */
+    const bool is_atomic =
+        batch->kind == ACCESS_ATOMIC || batch->instruction->opcode.modifiers & MODIFIER_RELAXED;
     return region && (region->kind != REGION_CONSTANT || batch->kind == ACCESS_READ) &&
-           take_lanes(batch, region->address, region->address, region->size);
+           take_lanes(batch, region->address, region->address,
+                      is_atomic ? round_up(region->size, sizeof(uint32_t)) : region->size);
 }
 
 bool batch_next(Batch *batch)
