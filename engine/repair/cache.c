@@ -235,7 +235,8 @@ static bool defies(const Draft *draft, Keep keep)
 static Draft *by_hand(const RepairRequest *request, Keep keep, const GPtrArray *seeds)
 {
     g_autoptr(Draft) draft = best_draft(request, (Reading){keep, .by_hand = true}, seeds);
-    return keep == KEEP_SUM || draft->refusal != NULL || draft_has_rule(draft, RULE_UNDECIDED)
+    return keep == KEEP_SUM || draft->refusal != NULL || draft_has_rule(draft, RULE_UNDECIDED) ||
+                   (keep == KEEP_UNSET && draft->clauses->len == 0)
                ? NULL
                : g_steal_pointer(&draft);
 }

@@ -56,9 +56,9 @@ __global__ void __launch_bounds__(MOST_THREADS) write_back(const Thread *threads
     float *element = &sums[me.group];
     result.wins[FIRST][rank] = unrace::first(me.offers, me.passes);
     result.wins[LARGEST][rank] = unrace::largest(me.offers, me.key);
-    result.wins[SMALLEST][rank] = unrace::smallest<1>(me.offers, me.value);
+    result.wins[SMALLEST][rank] = unrace::smallest<1>(me.offers, me.value - 9LL);
     result.wins[ACCEPTED][rank] = unrace::accepted(me.offers, period, divides);
-    result.wins[LARGEST_AT][rank] = unrace::largest_at(element, me.offers, me.key);
+    result.wins[LARGEST_AT][rank] = unrace::largest_at(element, me.offers, (double)me.key);
     result.wins[ACCEPTED_AT][rank] =
         unrace::accepted_at(element, me.offers, period, element, divides);
     unrace::merge_at(element, me.offers, (float)me.value, [](float a, float b) { return a + b; });

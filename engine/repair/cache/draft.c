@@ -307,6 +307,20 @@ static bool check_collisions(Draft *draft, const Race *race)
     return true;
 }
 
+/* Stores that no other thread competes with lack only order. */
+static bool check_rivals(Draft *draft)
+{
+    FOR_EACH_VALUE (const Collision, collision, draft->request->race->collisions)
+        if (draft->reading.by_hand ||
+            (!collision->needs_order && (region_contains(&draft->region, collision->first->node) ||
+                                         region_contains(&draft->region, collision->second->node))))
+            return true;
+    return draft_refuse(draft,
+                        "Threads are meant to see each other's values in %s, and a private copy "
+                        "would hide them. What is missing is order.",
+                        race_name(draft));
+}
+
 static bool check_companions(Draft *draft)
 {
     FOR_EACH (const Copy, copy, draft->copies) {
@@ -354,7 +368,7 @@ Draft *draft_new(const RepairRequest *request, Reading reading, const Access *se
 {
     Draft *draft = draft_begin(request, reading, seed);
     const bool keeps_own = reading.keep == KEEP_OWN;
-    if (check_collisions(draft, request->race) &&
+    if (check_collisions(draft, request->race) && check_rivals(draft) &&
         (keeps_own ? check_kept_to_the_end(draft) : check_no_barrier_inside(draft)) &&
         draft_find_copies(draft) && draft_classify(draft) && draft_find_clauses(draft) &&
         draft_decide(draft) && check_companions(draft) && draft_writes_back(draft))

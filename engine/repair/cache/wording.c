@@ -21,17 +21,17 @@ static const struct {
                    "comes from the same thread.",
                    "warp shuffles and one more barrier"},
     [RULE_EQUAL] = {"Every thread that writes stores the same value, so one can store it for all.",
-                    "a vote and one more barrier"},
+                    "a vote and two more barriers"},
     [RULE_EXTREME] = {"The requirement compares the variable with each thread's value, so if any "
                       "offer meets it, the extreme one does.",
                       "warp shuffles and one more barrier"},
     [RULE_FIRST_PASSING] = {"The requirement is the same test in all threads, so each can try its "
                             "own offer.",
-                            "a vote and one more barrier"},
+                            "a vote and two more barriers"},
     [RULE_SEARCH] = {"The requirement differs from thread to thread, so every thread has to try an "
                      "offer before it can go back.",
-                     "a search: each thread tests the 32 offers of its warp, and each distinct "
-                     "offer that a whole warp accepts costs five barriers, until one passes"},
+                     "a search: each thread tests the 32 offers of its warp, and at worst every "
+                     "offer of the block, at three barriers for each warp"},
     [RULE_KEEP] = {"Threads overwrite each other's values, and the policy says which one stays.",
                    "warp shuffles and one more barrier"},
 };

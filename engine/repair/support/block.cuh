@@ -17,17 +17,6 @@ __device__ inline unsigned warp_count()
 // Whether this is the lowest of the lanes.
 __device__ inline bool leads(unsigned lanes)
 {
-    return (lanes & (0u - lanes)) == 1u << rank() % 32;
-}
-
-// A barrier. Returns a bit for each warp that has not returned; `lanes` are this warp's threads.
-__device__ inline unsigned sync_warps(unsigned lanes)
-{
-    if (__syncthreads_count(leads(lanes)) == (int)warp_count())
-        return ~0u >> (32 - warp_count());
-    unsigned warps = 0;
-    for (unsigned warp = 0; warp < warp_count(); warp++)
-        warps |= __syncthreads_or(rank() / 32 == warp) ? 1u << warp : 0u;
-    return warps;
+    return lanes << (31 - rank() % 32) == 1u << 31;
 }
 } // namespace unrace

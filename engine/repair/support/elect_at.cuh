@@ -8,11 +8,10 @@ template <class T> __device__ bool elect_at(size_t element, bool offers, T grade
 {
     __shared__ size_t elements[32];
     __shared__ T grades[32];
-    unsigned lanes = __ballot_sync(~0u, true);
     bool wins = false;
     for (unsigned rest = __ballot_sync(~0u, offers); rest;) {
         bool peer = __shfl_sync(~0u, element, __ffs(rest) - 1) == element && offers;
-        T best = warp_max(lanes, peer ? grade : 0);
+        T best = warp_max(peer ? grade : 0);
         wins |= leads(__ballot_sync(~0u, peer && grade == best));
         rest &= ~__ballot_sync(~0u, peer);
     }

@@ -1,16 +1,22 @@
 #pragma once
 
-#include "vote.cuh"
+#include "block.cuh"
 
 namespace unrace
 {
 // True in the lowest thread whose offer passes; if none does, in the lowest that offers.
 template <int Site = 0> __device__ bool first(bool offers, bool passes = true)
 {
-    unsigned lanes = __ballot_sync(~0u, true), offering = __ballot_sync(~0u, offers);
-    unsigned passing = __ballot_sync(~0u, offers && passes);
-    int grade = passing ? 2 : offering ? 1 : 0;
-    auto beats = [=](int other, bool earlier) { return other + earlier > grade; };
-    return !any_warp<Site>(lanes, grade, beats) && leads(passing ? passing : offering);
+    __shared__ unsigned lowest;
+    unsigned ticket = rank() + (passes ? 0 : 1024);
+    unsigned passing = __ballot_sync(~0u, offers && passes), offering = __ballot_sync(~0u, offers);
+    bool bids = leads(passing ? passing : offering);
+    if (bids)
+        atomicExch(&lowest, ~0u);
+    __syncthreads();
+    if (bids)
+        atomicMin(&lowest, ticket);
+    __syncthreads();
+    return bids && ticket == lowest;
 }
 } // namespace unrace

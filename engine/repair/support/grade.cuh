@@ -17,15 +17,15 @@ template <class Key> __device__ Grade<Key> grade(Key key, bool largest)
         return (Grade<Key>)key ^ (std::is_unsigned<Key>::value ? 0 : top) ^ flip;
     Grade<Key> bits = sizeof(Key) == 8 ? __double_as_longlong((double)key + 0.0)
                                        : __float_as_uint((float)key + 0.0f);
-    return key == key ? (bits & top ? ~bits : bits | top) ^ flip : 0;
+    return key == key ? bits ^ (bits & top ? ~Grade<Key>(0) : top) ^ flip : 0;
 }
 
-template <class T> __device__ T warp_max(unsigned lanes, T value)
+template <class T> __device__ T warp_max(T value)
 {
 #if __CUDA_ARCH__ >= 800
     if (sizeof(T) == 4)
         return __reduce_max_sync(~0u, (unsigned)value);
 #endif
-    return warp_fold(lanes, value, [](T a, T b) { return a < b ? b : a; });
+    return warp_fold(__ballot_sync(~0u, true), value, [](T a, T b) { return a < b ? b : a; });
 }
 } // namespace unrace

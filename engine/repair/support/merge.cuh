@@ -8,20 +8,27 @@ namespace unrace
 template <class T, class Combine> __device__ bool merge(T &value, Combine combine)
 {
     __shared__ __align__(16) T slots[32];
-    unsigned lanes = __ballot_sync(~0u, true);
+    unsigned lanes = __ballot_sync(~0u, true), warp = rank() / 32;
     value = warp_fold(lanes, value, combine);
     if (leads(lanes))
-        slots[rank() / 32] = value;
-    unsigned others = sync_warps(lanes) & ~(1u << rank() / 32);
-    if (!leads(lanes) || others & ~(~0u << rank() / 32))
-        return false;
-    for (unsigned base = 0; others; base += 8, others >>= 8) {
+        slots[warp] = value;
+    if (__builtin_expect(__syncthreads_count(true) == int(blockDim.x * blockDim.y * blockDim.z),
+                         true)) {
+        if (rank() != 0)
+            return false;
 #pragma unroll
-        for (unsigned i = 0; i < 8; i++) {
-            T both = combine(value, slots[base + i]);
-            value = others >> i & 1 ? both : value;
+        for (unsigned i = 1; i < 32 && (i % 8 || i < warp_count()); i++) {
+            T both = combine(value, slots[i]);
+            value = i < warp_count() ? both : value;
         }
+        return true;
     }
+    unsigned warps = warps_where(leads(lanes)); // some threads have returned
+    if (!leads(lanes) || (int)warp != __ffs(warps) - 1)
+        return false;
+#pragma unroll 1
+    while (warps &= warps - 1)
+        value = combine(value, slots[__ffs(warps) - 1]);
     return true;
 }
 } // namespace unrace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "broadcast.cuh"
 #include "first.cuh"
 
 namespace unrace
@@ -15,14 +14,6 @@ template <class T> __device__ T shuffle(T value, int lane)
     return value;
 }
 
-template <class T> __device__ bool same_bytes(const T &a, const T &b)
-{
-    bool same = true;
-    for (unsigned i = 0; i < sizeof(T); i++)
-        same &= ((const char *)&a)[i] == ((const char *)&b)[i];
-    return same;
-}
-
 // Whether this thread has an offer that its whole warp accepts.
 template <class T, class Test> __device__ bool warp_accepts(bool offers, T offer, Test accepts)
 {
@@ -33,16 +24,31 @@ template <class T, class Test> __device__ bool warp_accepts(bool offers, T offer
 }
 
 // True in the lowest thread whose offer every thread accepts; if there is none, in the lowest that
-// offers. Only the offers that their own warp accepts are shown to the block, each value once.
+// offers. The warps take turns to show the block those offers that they accept themselves.
 template <class T, class Test> __device__ bool accepted(bool offers, T offer, Test accepts)
 {
+    __shared__ __align__(16) unsigned char shown[32][sizeof(T)];
+    __shared__ unsigned rejected;
     bool open = warp_accepts(offers, offer, accepts);
-    while (__syncthreads_or(open)) {
-        bool mine = first<-1>(open);
-        T tried = broadcast(mine, offer);
-        if (__syncthreads_and(accepts(tried)))
-            return mine;
-        open = open && !mine && !same_bytes(offer, tried);
+    for (unsigned warp = 0; warp < warp_count(); warp++) {
+        bool shows = open && rank() / 32 == warp;
+        int slot = __popc(__ballot_sync(~0u, shows) & ~(~0u << rank() % 32));
+        if (shows)
+            memcpy(shown[slot], &offer, sizeof(T));
+        if (shows && slot == 0)
+            rejected = 0;
+        unsigned mine = 0;
+        for (int i = __syncthreads_count(shows) - 1; i >= 0; i--) {
+            T tried = offer;
+            memcpy(&tried, shown[i], sizeof(T));
+            mine |= accepts(tried) ? 0 : 1u << i;
+        }
+        if (mine)
+            atomicOr(&rejected, mine);
+        __syncthreads();
+        bool wins = shows && slot == __ffs(~rejected) - 1;
+        if (__syncthreads_or(wins))
+            return wins;
     }
     return first<-1>(offers);
 }

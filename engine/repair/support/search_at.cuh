@@ -1,5 +1,6 @@
 #pragma once
 
+#include "broadcast.cuh"
 #include "search.cuh"
 
 namespace unrace

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <cstdio>
 
-#include "search.cuh"
+#include "broadcast.cuh"
+#include "first.cuh"
 
 namespace unrace
 {
