@@ -26,10 +26,10 @@ static void add_variables(GPtrArray *words, const Snapshot *snapshot, const char
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL); /* by name; NULL if several */
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
         const Finding *finding = snapshot_race(snapshot, number)->finding;
-        void *kernel = (char *)finding->kernel;
-        g_hash_table_lookup_extended(kernels, finding->variable, NULL, &kernel);
+        const bool is_alone = !g_hash_table_contains(kernels, finding->variable) ||
+                              g_hash_table_lookup(kernels, finding->variable) == finding->kernel;
         g_hash_table_insert(kernels, (char *)finding->variable,
-                            kernel == finding->kernel ? kernel : NULL);
+                            is_alone ? (char *)finding->kernel : NULL);
     }
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
         const Finding *finding = snapshot_race(snapshot, number)->finding;

@@ -56,10 +56,13 @@ static void choose_axes(Map *map, unsigned width, unsigned height)
     map->threads_per_column = scale_to_fit(threads, room);
     map->columns = divide_up(threads, map->threads_per_column);
     map->panel_width = MAX(map->columns, LEAST_PANEL);
-    map->first_element = lowest;
-    map->elements_per_row =
-        scale_to_fit(highest - lowest + 1, MAX(height, OTHER_ROWS + 2) - OTHER_ROWS);
-    map->rows = divide_up(highest - lowest + 1, map->elements_per_row);
+    const unsigned most_rows = MAX(height, OTHER_ROWS + 2) - OTHER_ROWS;
+    guint64 scale = 1;
+    while (highest / scale - lowest / scale >= most_rows)
+        scale *= 2;
+    map->elements_per_row = scale;
+    map->first_element = lowest / scale * scale;
+    map->rows = highest / scale - lowest / scale + 1;
 }
 
 static void fill_panel(const Map *map, Panel *panel)

@@ -107,6 +107,9 @@ bool run_map(const Invocation *call, GError **error)
         return false;
     workspace_select(call->workspace, race->finding->number);
     workspace_publish(call->workspace, next);
+    reply_conclude(call->reply, STYLE_PLAIN,
+                   "The accesses to `%s` between the barriers around race %u.",
+                   race->finding->variable, race->finding->number);
     explain_map(call->reply->text, next->recording, MAP_WIDTH, MAP_HEIGHT);
     call->reply->tab = TAB_MAP;
     return true;

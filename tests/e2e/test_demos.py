@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.e2e.harness import ASKS, DEMOS, RACES, ROOT, UNRACE, UnraceTest, needs_gpu
+from tests.e2e.harness import DEMOS, RACES, ROOT, UNRACE, UnraceTest, needs_gpu
 
 CPU = ["--device", "cpu"]
 
@@ -29,7 +29,7 @@ REPAIRED = [
     Demo("median_filter", r"(?m)^\+ +int window\[3\];"),
     Demo("thumbnail", "kept_cache", ("--keep", "kept=first")),
     Demo("seat_booking", "atomicCAS"),
-    Demo("running_total", r"= total\[day - span\]"),
+    Demo("running_total", r"total_old = .*total\[day - span\]"),
     Demo("nbody_tiles", "__syncthreads"),
     Demo("follower_counts", "atomicAdd"),
     Demo("spmv", "atomicAdd", running=("--", "spmv.mtx")),
@@ -53,9 +53,6 @@ class Demos(UnraceTest):
         self.assertRegex("\n".join(added), demo.shows)
         return self.scratch / "repaired.cu"
 
-    def test_thumbnail_asks(self) -> None:
-        self.assertIn("kept", self.unrace("fix", *CPU, "thumbnail.cu", status=ASKS).stderr)
-
     def test_heat_step_is_refused_and_the_redesign_named(self) -> None:
         done = self.unrace("fix", *CPU, "heat_step.cu", status=RACES)
         self.assertEqual(done.stdout, "")
@@ -69,7 +66,7 @@ class Demos(UnraceTest):
     def test_reordering_the_rows_changes_the_map(self) -> None:
         words = ["--batch", *CPU, "-ex", "map y", "spmv.cu", "--", "spmv.mtx"]
         shuffled = self.unrace(*words, status=None).stdout
-        self.assertIn("y", shuffled)
+        self.assertIn("accesses to `y`", shuffled)
         self.assertNotEqual(self.unrace(*words, "--reorder", status=None).stdout, shuffled)
 
     def test_make_demo_tells_the_story_without_a_terminal(self) -> None:

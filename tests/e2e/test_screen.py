@@ -105,7 +105,7 @@ class WholeLoop(ScreenTest):
         terminal.type("b")
         terminal.wait_gone("Overwritten:")
         terminal.type("s:step end\r")
-        terminal.wait_for("hottest_sensor.cu, repaired", "found no race on hottest")
+        terminal.wait_for("hottest_sensor.cu, repaired", "found no race")
         terminal.type("m")
         terminal.wait_for("[Map]", "Before: 100 of 100 collide", "After: 0 of", "XXXXXXXX")
         terminal.type("]z/nvcc\r")

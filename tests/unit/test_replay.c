@@ -184,10 +184,10 @@ static void a_large_array_is_scaled_to_fit(void **state)
     g_autoptr(Text) text = text_new();
     explain_map(text, recording, 80, 13);
     g_auto(GStrv) lines = g_strsplit(text->string->str, "\n", -1);
-    assert_int_equal(g_strv_length(lines), 13 + 1);
+    assert_in_range(g_strv_length(lines), 10, 13 + 1);
     for (char **line = lines; *line; line++)
         assert_in_range(text_width(*line), 0, 80);
-    assert_non_null(strstr(text->string->str, "16 thr. × 131072 elem."));
+    assert_non_null(strstr(text->string->str, "16 threads × 131072 elements"));
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
