@@ -32,11 +32,14 @@ PATTERN(block_barrier)
 PATTERN(lockstep)
 {
     __shared__ volatile int cell[64];
-    cell[TID] = TID;
-    Right ? __syncwarp() : __threadfence_block();
-    cell[TID] += 0 * TID;
-    Right ? __syncwarp() : __threadfence_block();
-    out[GID] = cell[TID ^ 1];
+    int sum = TID;
+    for (int step = 1; step < 32; step *= 2) {
+        Right ? __syncwarp() : __threadfence_block();
+        cell[TID] = sum;
+        Right ? __syncwarp() : __threadfence_block();
+        sum += cell[TID ^ step];
+    }
+    out[GID] = sum;
 }
 
 // Lanes 0 to 15 meet, but lane 20 has read too.

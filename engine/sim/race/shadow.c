@@ -69,8 +69,8 @@ typedef struct {
 static const uint8_t conflicts[] = {
     [ROLE_READ] = WRITERS,
     [ROLE_WRITE] = UINT8_MAX,
-    [ROLE_WATCH] = ROLES(WRITE),
-    [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(FLAG),
+    [ROLE_WATCH] = ROLES(WRITE) | ROLES(FLAG),
+    [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(WATCH) | ROLES(FLAG),
     [ROLE_ATOMIC_READ] = ROLES(WRITE),
     [ROLE_ATOMIC_WRITE] = ROLES(READ) | ROLES(WRITE),
 };
@@ -164,19 +164,27 @@ static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *m
     return mark->thread / WARP_SIZE * WARP_SIZE + last_lane(lanes);
 }
 
+static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
+{
+    const Sort mine = visit->mark.sort;
+    /* Within a warp, fences and volatile shared memory are code that counts on lockstep. */
+    if ((1U << mine.role | 1U << theirs.role) == (ROLES(WATCH) | ROLES(FLAG)))
+        return !visit->is_shared || !is_in_warp(visit->warp, rival);
+    /* Two atomics clash only if the scope of one leaves the other out. */
+    return !(conflicts[mine.role] >> theirs.role & 1) && is_in_block(visit->warp, rival);
+}
+
 static void check(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     const uint32_t roles = 1U << mine.role | 1U << theirs.role;
     const bool same_value =
         !(roles & ~(ROLES(WRITE) | ROLES(FLAG))) && !theirs.is_overwritten && !visit->write.changes;
-    /* Two atomics clash only if the scope of one leaves the other out. */
-    const bool only_across_blocks = !(conflicts[mine.role] >> theirs.role & 1);
     if (!(roles & WRITERS) || (roles == ROLES(FLAG) && same_value))
         return;
     FOR_EACH_LANE (lane, visit->mark.lanes) {
         const uint32_t rival = find_rival(visit->warp, lane, mark);
-        if (!rival || (only_across_blocks && is_in_block(visit->warp, rival)))
+        if (!rival || is_excused(visit, theirs, rival))
             continue;
         const Region *region = visit->batch->region;
         const uint64_t held = load_bytes(region->data + visit->offset, MIN(visit->batch->size, 8));
