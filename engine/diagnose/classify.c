@@ -7,6 +7,7 @@
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/source/flow.h"
+#include "engine/source/overlap.h"
 #include "engine/source/update.h"
 
 typedef struct {
@@ -242,8 +243,35 @@ static bool read_is_rival(const Context *context, const Access *write, const Acc
     return has_offer && reads_own_store(context, read);
 }
 
+/* Whether its value is made from another element of the variable too. */
+static bool combines_elements(const Update *update)
+{
+    const Node *value = node_child(update->write->operation, 1);
+    FOR_EACH (const Access, read, update->write->variable->accesses)
+        if (value != NULL && read->kind == ACCESS_READ && read->node->id < node_end_id(value) &&
+            !g_ptr_array_find(update->reads, read, NULL) && value_depends_on(value, read))
+            return true;
+    return false;
+}
+
+/* A butterfly: each turn of a loop deals the elements out to the threads anew, and builds on the
+ * turn before. */
+static bool is_dealt_out(const Update *update)
+{
+    const Access *write = update->write;
+    if (!index_uses_thread(write->node) || index_uses_load(write->node) ||
+        !combines_elements(update))
+        return false;
+    for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
+        if (node_is_loop(loop) && overlap_moves(write, loop))
+            return true;
+    return false;
+}
+
 static bool updates_are_rivals(const Context *context, const Update *a, const Update *b)
 {
+    if (is_dealt_out(a) || is_dealt_out(b))
+        return false;
     if (a == b || (a->family == b->family && a->family != FAMILY_OTHER))
         return true;
     return is_contested(context, a->write) || is_contested(context, b->write) ||

@@ -131,6 +131,11 @@ bool value_uses_thread(const Node *expression)
     return value_has(expression, is_thread_index, NULL, false);
 }
 
+bool value_uses_load(const Node *expression)
+{
+    return value_has(expression, is_load, NULL, false);
+}
+
 bool value_depends_on(const Node *expression, const Access *read)
 {
     return value_has(expression, is_node, read->node, true);

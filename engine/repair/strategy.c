@@ -5,6 +5,7 @@
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/expand.h"
+#include "engine/repair/once.h"
 
 typedef struct {
     Strategy strategy;
@@ -62,19 +63,6 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
     }
 }
 
-/* A cache silences any race, so it is never offered unasked where only order is missing. */
-static void withdraw_caches(const Race *race, GPtrArray *candidates)
-{
-    FOR_EACH (Candidate, candidate, candidates)
-        if (candidate->strategy == STRATEGY_CACHE && candidate->state != CANDIDATE_UNFIT) {
-            g_clear_pointer(&candidate->patch, patch_free);
-            candidate_judge(candidate, CANDIDATE_UNFIT,
-                            "Threads are meant to see each other's values of %s, which copies "
-                            "would hide from them.",
-                            race->variable->name);
-        }
-}
-
 static bool all_are_unfit(const GPtrArray *candidates)
 {
     FOR_EACH (const Candidate, candidate, candidates)
@@ -83,26 +71,60 @@ static bool all_are_unfit(const GPtrArray *candidates)
     return true;
 }
 
+static void withdraw(GPtrArray *candidates, unsigned strategies, const char *reason)
+{
+    FOR_EACH (Candidate, candidate, candidates)
+        if ((candidate->strategy & strategies) != 0 && candidate->state != CANDIDATE_UNFIT) {
+            g_clear_pointer(&candidate->patch, patch_free);
+            candidate_judge(candidate, CANDIDATE_UNFIT, "%s", reason);
+        }
+}
+
+/* What would silence the race without being sure to repair it is not offered unasked. */
+static void withdraw_doubtful(const Race *race, GPtrArray *candidates)
+{
+    g_autofree char *doubt = once_doubt(race);
+    g_autofree char *hides = g_strdup_printf(
+        "Threads are meant to see each other's values of %s, which copies would hide from them.",
+        race->variable->name);
+    if (doubt != NULL)
+        withdraw(candidates, STRATEGY_CACHE | STRATEGY_ATOMIC, doubt);
+    if (race_count_needing_order(race) == race->collisions->len)
+        withdraw(candidates, STRATEGY_CACHE, hides);
+}
+
+/* Where no order can be added, a macro may be in the way. Failing that, the refusal that says most
+ * goes first. */
+static void follow_up_refusals(const Race *race, unsigned strategies, GPtrArray *candidates)
+{
+    const unsigned ordering = strategies & (STRATEGY_BARRIER | STRATEGY_STAGE);
+    if (ordering == 0 || race->finding->kind == RACE_BETWEEN_BLOCKS)
+        return;
+    if (race->finding->kind == RACE_NEIGHBOUR_UPDATE && candidates->len > 1 &&
+        ((Candidate *)candidates->pdata[1])->strategy == STRATEGY_STAGE)
+        g_ptr_array_insert(candidates, 0, g_ptr_array_steal_index(candidates, 1));
+    expand_propose(race, ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER,
+                   candidates);
+}
+
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
 {
     GPtrArray *candidates = candidates_new();
     const Choice *choice = choices_find(choices, race->finding);
+    const bool is_asked = choice_wants_cache(choice) || (choice != NULL && choice->strategy != 0);
     RepairRequest request = {race, races, choice, choices, false};
     const Proposer *const *order = preferred_order(&request);
+    if (!is_asked && (choices->strategies & STRATEGY_CACHE) != 0)
+        once_propose(race, candidates);
     for (unsigned i = 0; i < STRATEGY_COUNT; i++) {
         const bool is_named = choice != NULL && choice->strategy == order[i]->strategy;
         request.forced = is_named && choice->forced;
         if (is_named || (choices->strategies & order[i]->strategy) != 0)
             order[i]->propose(&request, candidates);
     }
-    const bool is_asked =
-        choice_wants_cache(choice) || (choice != NULL && choice->strategy == STRATEGY_CACHE);
-    if (!is_asked && race_count_needing_order(race) == race->collisions->len)
-        withdraw_caches(race, candidates);
-    const unsigned ordering = choices->strategies & (STRATEGY_BARRIER | STRATEGY_STAGE);
-    if (ordering != 0 && race_count_needing_order(race) > 0 &&
-        race->finding->kind != RACE_BETWEEN_BLOCKS && all_are_unfit(candidates))
-        expand_propose(race, ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER,
-                       candidates);
+    if (!is_asked)
+        withdraw_doubtful(race, candidates);
+    if (race_count_needing_order(race) > 0 && all_are_unfit(candidates))
+        follow_up_refusals(race, choices->strategies, candidates);
     return candidates;
 }

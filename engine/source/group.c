@@ -113,3 +113,35 @@ bool group_is_grid_rank(const Node *node)
            (is_builtin(size, BUILTIN_BLOCK_SIZE) ||
             (size->is_constant && size->constant % WIDTH_WARP == 0));
 }
+
+static bool splits_off_lane(const Node *node)
+{
+    const bool splits = node->op == OP_DIVIDE || node->op == OP_REMAINDER || node->op == OP_AND ||
+                        node->op == OP_SHIFT_RIGHT;
+    if (node->kind != NODE_BINARY || !splits)
+        return false;
+    FOR_EACH_NODE (part, node_resolve(node_child(node, 0))) {
+        const Node *source = node_resolve(part);
+        if (source->kind == NODE_BUILTIN && source->builtin == BUILTIN_THREAD_INDEX)
+            return true;
+    }
+    return false;
+}
+
+bool group_rows_are_warps(const Kernel *kernel)
+{
+    bool has_rows = false, syncs_warps = false;
+    FOR_EACH_NODE (node, kernel->body) {
+        const bool is_index = node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX;
+        if ((is_index && node->axis == 2) || (node->kind == NODE_CALL && node->call == CALL_GROUP))
+            return false;
+        has_rows |= is_index && node->axis == 1;
+        syncs_warps |= node->kind == NODE_CALL &&
+                       (node->call == CALL_WARP_BARRIER || node->call == CALL_WARP_EXCHANGE) &&
+                       group_call_width(node) == WIDTH_WARP;
+    }
+    FOR_EACH_NODE (node, kernel->body)
+        if (!has_rows || !syncs_warps || splits_off_lane(node))
+            return false;
+    return true;
+}

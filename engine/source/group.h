@@ -20,3 +20,6 @@ bool group_is_thread_rank(const Node *expression);
 /* Whether it is blockIdx.x * blockDim.x + threadIdx.x. Code that divides that into warps relies on
  * blocks of whole warps already. */
 bool group_is_grid_rank(const Node *node);
+/* Whether the code relies on each row of its 2D blocks being one warp: whole warps work together,
+ * and nothing works out a lane or a warp from the thread's index. */
+bool group_rows_are_warps(const Kernel *kernel);

@@ -152,6 +152,9 @@ Linear linear_of(const Node *expression, unsigned width)
         return (Linear){.constant = node->constant};
     if (group_is_thread_rank(node))
         return linear_rank(width);
+    if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX &&
+        width == WIDTH_WARP && group_rows_are_warps(node->kernel))
+        return single(node->axis == 0 ? ATOM_LANE : ATOM_GROUP, NULL, 1);
     if (node->kind == NODE_BINARY)
         return of_binary(node, width);
     if (node->kind == NODE_CALL && node->call == CALL_GROUP)

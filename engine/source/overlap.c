@@ -257,7 +257,7 @@ static bool run_by_one_group(const Pair *pair)
 static bool names_group(const Kernel *kernel, unsigned width)
 {
     FOR_EACH_NODE (node, kernel->body) {
-        if (node->kind != NODE_BINARY && node->kind != NODE_CALL)
+        if (node->kind != NODE_BINARY && node->kind != NODE_CALL && node->kind != NODE_BUILTIN)
             continue;
         Linear sum = linear_of(node, width);
         if (sum.count == 1 && sum.terms[0].kind == ATOM_GROUP)

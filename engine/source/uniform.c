@@ -355,7 +355,7 @@ static unsigned call_width(Inquiry *inquiry, const Node *call)
 static unsigned builtin_width(const Node *node)
 {
     if (node->builtin == BUILTIN_THREAD_INDEX)
-        return WIDTH_THREAD;
+        return node->axis == 1 && group_rows_are_warps(node->kernel) ? WIDTH_WARP : WIDTH_THREAD;
     return node->builtin == BUILTIN_BLOCK_INDEX ? WIDTH_BLOCK : WIDTH_GRID;
 }
 

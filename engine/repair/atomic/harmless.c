@@ -17,7 +17,8 @@ static const Access *only_store(const Race *race)
             races |= racing->operation == access->operation;
         if (access->kind == ACCESS_READ || !races)
             continue;
-        if (only != NULL || access->operation->kind != NODE_ASSIGN || access->operation->op != OP_NONE)
+        if (only != NULL || access->operation->kind != NODE_ASSIGN ||
+            access->operation->op != OP_NONE)
             return NULL;
         only = access;
     }
@@ -105,8 +106,8 @@ static bool follows_claim(const Race *race, const Access *read)
     const Access *store = only_store(race);
     g_autoptr(Update) update = store != NULL ? update_of(store) : NULL;
     const Node *expected = NULL;
-    if (update == NULL || !transaction_claims(update, &expected) || update->guards_more ||
-        update->companions->len > 0 || !update_same_element(read, store))
+    if (update == NULL || !transaction_claims(update, &expected) || update->companions->len > 0 ||
+        !update_same_element(read, store))
         return false;
     const Node *guard = update->guard, *test = update->test, *body = store->operation->parent;
     return (test == guard->condition || (expected == NULL && test->parent == guard->condition)) &&
@@ -126,19 +127,23 @@ static bool tests_other_level(const Race *race, const Access *read)
         return false;
     const Node *level = node_resolve(node_child(test, !node_position(read->node)));
     const Node *next = node_resolve(node_child(store->operation, 1));
-    return trace_is_local(level) && level->variable->parameter >= 0 && variable_is_fixed(level->variable) &&
-           next->kind == NODE_BINARY && next->op == OP_ADD && node_equivalent(node_child(next, 0), level) &&
-           node_child(next, 1)->is_constant && node_child(next, 1)->constant > 0;
+    return trace_is_local(level) && level->variable->parameter >= 0 &&
+           variable_is_fixed(level->variable) && next->kind == NODE_BINARY && next->op == OP_ADD &&
+           node_equivalent(node_child(next, 0), level) && node_child(next, 1)->is_constant &&
+           node_child(next, 1)->constant > 0;
 }
 
 static const struct {
     bool (*fits)(const Race *race, const Access *read);
     const char *why;
 } IDIOMS[] = {
-    {is_first_guess, "The compare-and-swap loop checks its first read, which only needs to be atomic too."},
+    {is_first_guess,
+     "The compare-and-swap loop checks its first read, which only needs to be atomic too."},
     {is_early_out, "The threads all store the same value, and reading it only saves them work."},
-    {follows_claim, "The first thread's claim stands, so a thread that has tried its own reads the final value."},
-    {tests_other_level, "Claims only move elements into the next level, so the test for this level is not affected."},
+    {follows_claim,
+     "The first thread's claim stands, so a thread that has tried its own reads the final value."},
+    {tests_other_level,
+     "Claims only move elements into the next level, so the test for this level is not affected."},
 };
 
 const char *harmless_read(const Race *race, const Access *read)

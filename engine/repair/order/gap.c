@@ -150,7 +150,12 @@ static bool is_strided(const Node *loop)
            uniform_value(node_child(step, 1), SCOPE_BLOCK);
 }
 
-/* Running such a loop in step is what it means only if each round uses the same elements anew. */
+static bool store_moves(const Access *access, const Node *loop)
+{
+    return access->kind != ACCESS_READ && overlap_moves(access, loop);
+}
+
+/* Running such a loop in step is what it means only if each round fills the same elements anew. */
 static const Node *loop_to_round_up(const Gap *gap, const GArray *demands, const GPtrArray *settled)
 {
     const Node *block = gap->statement->parent, *loop = block->parent;
@@ -158,7 +163,7 @@ static const Node *loop_to_round_up(const Gap *gap, const GArray *demands, const
         return NULL;
     FOR_EACH_VALUE (const Demand, demand, demands)
         if (node_contains(loop, demand->from->node) && node_contains(loop, demand->to->node) &&
-            (overlap_moves(demand->from, loop) || overlap_moves(demand->to, loop)))
+            (store_moves(demand->from, loop) || store_moves(demand->to, loop)))
             return NULL;
     return is_uniform_without(gap, loop, settled) ? loop : NULL;
 }

@@ -1,0 +1,124 @@
+/* A store of one value by all threads is the simplest write-back there is: no copy is needed, since
+ * they all agree. An update of that kind has two readings, once or once for each thread, and the
+ * code does not tell which is meant. */
+#include "engine/repair/once.h"
+
+#include "engine/diagnose/index.h"
+#include "engine/model/each.h"
+#include "engine/repair/rewrite.h"
+#include "engine/source/program.h"
+#include "engine/source/uniform.h"
+#include "engine/source/update.h"
+
+static bool all_threads_stay(const Kernel *kernel)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (node_is_assembly(node) ||
+            (node->kind == NODE_RETURN && node_frame(node) == kernel->body &&
+             !uniform_before(node, SCOPE_BLOCK)))
+            return false;
+    return true;
+}
+
+/* `settled` is as in uniform.h. */
+static bool is_alike_in_all(const Node *store, const GPtrArray *settled)
+{
+    if (store->kind != NODE_ASSIGN || !node_is_statement(store))
+        return false;
+    FOR_EACH_NODE (node, store)
+        if (node->kind == NODE_CALL && node->call == CALL_WARP_EXCHANGE)
+            return false;
+    FOR_EACH (const Node, part, node_child(store, 0)->children) if (node_has_effects(part) && part->kind != NODE_NAME) return false;
+return !node_has_effects(node_child(store, 1)) && uniform_before(store, SCOPE_BLOCK) &&
+           uniform_address(node_child(store, 0), SCOPE_BLOCK) &&
+           uniform_value_width(node_child(store, 1), settled) >= WIDTH_BLOCK;
+}
+
+static bool one_thread_will_do(const Access *write)
+{
+    g_autoptr(Update) update = update_of(write);
+    g_autoptr(GPtrArray) twins = program_twins(write->operation);
+    FOR_EACH (const Node, twin, twins)
+        if (!is_alike_in_all(twin, NULL) || !all_threads_stay(twin->kernel))
+            return false;
+    return update == NULL && write->operation->op == OP_NONE && write->operation->exact;
+}
+
+static bool is_asserted(const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (node_statement(access->node)->kind == NODE_ASSERT)
+            return true;
+    return false;
+}
+
+static char *first_thread_test(const Kernel *kernel)
+{
+    bool has_axis[3] = {true};
+    FOR_EACH_NODE (node, kernel->body)
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX)
+            has_axis[node->axis] = true;
+    return g_strconcat("threadIdx.x == 0", has_axis[1] ? " && threadIdx.y == 0" : "",
+                       has_axis[2] ? " && threadIdx.z == 0" : "", NULL);
+}
+
+static void leave_to_first(Rewrite *rewrite, const Node *store)
+{
+    g_autofree char *test = first_thread_test(store->kernel), *text = node_text(store);
+    g_autofree char *guarded = g_strdup_printf("if (%s) %s", test, text);
+    if (store->parent->kind == NODE_IF)
+        rewrite_braces(rewrite, store);
+    rewrite_expression(rewrite, store, guarded);
+}
+
+void once_propose(const Race *race, GPtrArray *candidates)
+{
+    if (race->finding->kind == RACE_PRIVATE_SCRATCH || is_asserted(race->variable))
+        return;
+    g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
+    unsigned count = 0;
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (collision->first == collision->second && collision->first->kind == ACCESS_WRITE &&
+            !(collision->reach & REACH_GRID) && one_thread_will_do(collision->first)) {
+            leave_to_first(rewrite, collision->first->operation);
+            count++;
+        }
+    if (count == 0)
+        return;
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE, "let one thread store %s",
+                                             race->variable->name);
+    candidate->reason =
+        g_strdup("All threads of the block store the same value, so one is enough.");
+    candidate->partial = count < race->collisions->len;
+    rewrite_finish(rewrite, candidate);
+}
+
+/* Each thread may well add a constant, to be counted; not so a value from memory, nor a factor. */
+static bool seems_meant_once(const Update *update)
+{
+    if (update->value_used || update->guard != NULL)
+        return false;
+    if (update->family != FAMILY_SUM)
+        return update->family == FAMILY_PRODUCT || update->family == FAMILY_OTHER;
+    return update->operand != NULL && value_uses_load(update->operand);
+}
+
+char *once_doubt(const Race *race)
+{
+    g_autoptr(GPtrArray) settled = g_ptr_array_new();
+    g_ptr_array_add(settled, (void *)race->variable);
+    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
+        const Access *write = collision->first;
+        if (write != collision->second || write->kind != ACCESS_WRITE || write->in_library ||
+            collision->reach == REACH_GRID || !is_alike_in_all(write->operation, settled))
+            continue;
+        g_autoptr(Update) update = update_of(write);
+        if (update != NULL && seems_meant_once(update))
+            return g_strdup_printf(
+                "Every thread of the block makes the very same update of %s on line %u, and the "
+                "code does not say whether it is meant to count once, or once for each thread. If "
+                "once, put it under `if (threadIdx.x == 0)`; if not, pick a strategy by name.",
+                race->variable->name, write->node->span.line);
+    }
+    return NULL;
+}
