@@ -56,14 +56,15 @@ static void add_question_help(Text *text, const Resolution *race)
              race->finding->variable, quoted);
 }
 
-/* A repaired race needs only its repair told; where one is refused, every strategy has its say. */
+/* A race needs only its repair or its question told; where one is refused, every strategy has its
+ * say. */
 static void add_race(Text *text, const Plan *plan, const Resolution *race)
 {
-    if (race->state == RESOLUTION_VERIFIED) {
+    if (race->state == RESOLUTION_VERIFIED || race->state == RESOLUTION_ASKS) {
         explain_finding(text, plan->before, race->finding);
         explain_resolution(text, race);
     } else {
-        explain_race(text, plan, race, race->state == RESOLUTION_ASKS ? DETAIL_BRIEF : DETAIL_FULL);
+        explain_race(text, plan, race, DETAIL_FULL);
     }
     if (race->state == RESOLUTION_ASKS)
         add_question_help(text, race);

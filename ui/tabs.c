@@ -20,16 +20,15 @@ void page_invite(Page *page, Size size, const char *command, const char *purpose
 static void add_advice(Text *text, const Resolution *race)
 {
     if (race->chosen == NULL) {
-        text_say(text, STYLE_WARNING, "No repair fits%s.",
-                 race->finding->cause != NULL ? " until its cause is repaired" : "");
+        text_say(text, STYLE_WARNING, "No repair fits; each strategy says why below.");
     } else if (race->chosen->state == CANDIDATE_ASKS) {
         text_say(text, STYLE_NOTE,
                  "Say which value must stay: press a number, or a to type an assert.");
         explain_suggestions(text, race);
     } else {
         text_add(text, STYLE_NOTE, "Best repair: ");
-        text_say(text, STYLE_PLAIN, "%s. Press t to preview it, or A to repair and verify all.",
-                 race->chosen->summary);
+        text_say(text, STYLE_PLAIN, "%s", race->chosen->summary);
+        text_say(text, STYLE_NOTE, "Press t to preview it, or A to repair every race and verify.");
     }
 }
 
@@ -46,7 +45,7 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
     if (finding->why != NULL)
         text_say(text, STYLE_PLAIN, "%s", finding->why);
     explain_notes(text, 0, finding);
-    if (race->state == RESOLUTION_OPEN && finding_counts(finding))
+    if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL)
         add_advice(text, race);
     text_add(text, STYLE_STRONG, "\nStrategies\n");
     explain_candidates(text, race, DETAIL_FULL);
@@ -58,7 +57,9 @@ void fill_why(Page *page, const View *view, Size size)
 {
     const Snapshot *snapshot = view->snapshot;
     g_autoptr(Text) text = text_new();
-    if (snapshot_selected(snapshot))
+    if (snapshot_selected(snapshot) && lab_asks(&snapshot->lab))
+        text_say(text, STYLE_FAINT, "Make your prediction first: this tab would give it away.");
+    else if (snapshot_selected(snapshot))
         add_race(text, snapshot->plan, snapshot_selected(snapshot));
     else if (snapshot->examination)
         explain_examination(text, snapshot->plan);

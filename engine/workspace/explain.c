@@ -281,6 +281,7 @@ void explain_candidates(Text *text, const Resolution *resolution, Detail detail)
         STATE_COLUMN = ACCOUNT_INDENT + sizeof "barrier ",
         WORDS_COLUMN = STATE_COLUMN + sizeof "verified "
     };
+    const char *said = NULL;
     const bool with_unfit = detail == DETAIL_FULL || all_are_unfit(resolution);
     FOR_EACH (const Candidate, candidate, resolution->candidates) {
         if (!resolution_shows(resolution, candidate) ||
@@ -295,7 +296,9 @@ void explain_candidates(Text *text, const Resolution *resolution, Detail detail)
         if (candidate->summary == NULL && candidate->reason == NULL)
             text_add(text, STYLE_PLAIN, "\n");
         add_detail(text, WORDS_COLUMN, "", candidate->summary);
-        add_detail(text, WORDS_COLUMN, "", candidate->reason);
+        const bool repeats = candidate->reason != NULL && g_strcmp0(candidate->reason, said) == 0;
+        add_detail(text, WORDS_COLUMN, "", repeats ? "Likewise." : candidate->reason);
+        said = candidate->reason;
         if (candidate->state != CANDIDATE_UNFIT)
             add_detail(text, WORDS_COLUMN, "cost: ", candidate->cost);
     }

@@ -82,14 +82,6 @@ static char *file_argument(const char *argument)
     return g_strdup(argument);
 }
 
-static bool has_forced_failure(const Plan *plan)
-{
-    FOR_EACH (const Resolution, race, plan->resolutions)
-        if (race->state == RESOLUTION_FAILING)
-            return true;
-    return false;
-}
-
 static bool fail_nothing_to_write(const Invocation *call, const Snapshot *verified, GError **error)
 {
     FOR_EACH (const Resolution, race, verified->plan->resolutions)
@@ -115,7 +107,7 @@ static bool write_plan(const Invocation *call, const Snapshot *verified, const c
         reply_conclude(call->reply, STYLE_PLAIN, "These repairs are written already.");
         return true;
     }
-    if (!call->confirmed && has_forced_failure(plan))
+    if (!call->confirmed && plan_has_forced_failure(plan))
         return reply_ask(call, "The forced edit is no repair. %s %s even so?",
                          lost != NULL ? "Overwrite" : "Write", names);
     if (!call->confirmed && lost != NULL)

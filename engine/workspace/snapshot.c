@@ -179,6 +179,14 @@ unsigned resolution_fitting_count(const Resolution *resolution)
     return count;
 }
 
+bool plan_has_forced_failure(const Plan *plan)
+{
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        if (race->state == RESOLUTION_FAILING)
+            return true;
+    return false;
+}
+
 bool plan_succeeded(const Plan *plan)
 {
     FOR_EACH (const Resolution, resolution, plan->resolutions)

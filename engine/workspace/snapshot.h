@@ -57,6 +57,7 @@ bool resolution_shows(const Resolution *resolution, const Candidate *candidate);
 bool candidate_can_be_tried(const Candidate *candidate);
 /* How many of its candidates have a repair to try. */
 unsigned resolution_fitting_count(const Resolution *resolution);
+bool plan_has_forced_failure(const Plan *plan);
 /* Whether every race is repaired and verified, and the result is clean. */
 bool plan_succeeded(const Plan *plan);
 

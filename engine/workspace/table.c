@@ -14,7 +14,10 @@ static bool suits_a_cache(const Resolution *race)
 
 static bool awaits_answer(const Resolution *race)
 {
-    return race != NULL && !resolution_has_edits(race) && resolution_suggestions(race) != NULL;
+    if (race == NULL || resolution_has_edits(race) || resolution_suggestions(race) == NULL)
+        return false;
+    return race->state != RESOLUTION_OPEN || (race->finding->cause == NULL && suits_a_cache(race) &&
+                                              race->chosen->state == CANDIDATE_ASKS);
 }
 
 static Offer offer_pick(const Snapshot *snapshot)
@@ -75,7 +78,8 @@ static Offer offer_compare(const Snapshot *snapshot)
 
 static Offer offer_write(const Snapshot *snapshot)
 {
-    return offer_if(snapshot_unsaved(snapshot), OFFER_NEXT);
+    return offer_if(snapshot_unsaved(snapshot) && !plan_has_forced_failure(snapshot->plan),
+                    OFFER_NEXT);
 }
 
 static Offer offer_watch(const Snapshot *snapshot)

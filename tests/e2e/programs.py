@@ -84,7 +84,7 @@ class RunTest(UnraceTest):
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        self.addCleanup(process.communicate)
+        self.enterContext(process)
         self.addCleanup(process.kill)
         return process
 

@@ -39,7 +39,11 @@ class Projects(RunTest):
         changed = re.findall(r"^\+\+\+ b/(.*)", diff, re.MULTILINE)
         self.assertCountEqual(changed, ["include/tally.cuh", "src/total.cu"])
         self.command("git", "apply", cwd=project, stdin=diff)
-        self.assertNotEqual(contents(project), before)
+        self.assertIn("atomicAdd", (project / "include/tally.cuh").read_text())
+        self.command("patch", "-p1", "--reverse", cwd=project, stdin=diff)
+        self.assertEqual(
+            (project / "src/total.cu").read_bytes(), before[project / "src/total.cu"][0]
+        )
 
     def test_cmake_and_its_database(self) -> None:
         project = self.copy_project()
