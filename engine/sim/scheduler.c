@@ -73,7 +73,8 @@ static void take_turn(Scheduler *scheduler, Warp *warp)
     Grid *grid = scheduler->grid;
     const Schedule schedule = grid->device->schedule;
     const bool is_strict = schedule == SCHEDULE_LOWEST_FIRST || schedule == SCHEDULE_HIGHEST_FIRST;
-    int fuel = (int)MIN(1 + scheduler->turns++ / TURNS_PER_GROWTH, LONGEST_TURN);
+    int fuel = (int)MIN(1 + scheduler->turns / TURNS_PER_GROWTH, LONGEST_TURN);
+    scheduler->turns++;
     grid->backwards = schedule == SCHEDULE_HIGHEST_FIRST;
     if (schedule == SCHEDULE_RANDOM) {
         fuel = g_rand_int_range(grid->device->random, 1, fuel + 4);

@@ -85,7 +85,7 @@ uint64_t format_narrow_nan(Type type, uint64_t bits)
 {
     Format format = format_of(type);
     return bits >> 63 << (format.exponent_bits + format.fraction_bits) |
-           low_bits(format.exponent_bits + 1) << (format.fraction_bits - 1) |
+           low_bits(format.exponent_bits + 1) << format.fraction_bits >> 1 |
            (bits & low_bits(52)) >> (52 - format.fraction_bits);
 }
 
