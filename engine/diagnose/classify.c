@@ -233,9 +233,26 @@ static bool follows_write_back(const Context *context, const Access *write, cons
             flow_reaches(kernel, write->operation, read->node, flow_is_block_barrier, NULL));
 }
 
+/* `n++; mean += (x - mean) / n;`: the read is for a step that each thread takes in its turn. */
+static bool feeds_serial_step(const Context *context, const Access *write, const Access *read)
+{
+    if (rule_of(context, write) == NULL || !is_contested(context, write))
+        return false;
+    FOR_EACH (const Access, store, context->race->kernel->accesses) {
+        const Update *rule = store->kind == ACCESS_WRITE ? rule_of(context, store) : NULL;
+        if (rule != NULL && rule->family == FAMILY_OTHER && rule->write == store &&
+            store != write && store->operation->kind == NODE_ASSIGN &&
+            !index_is_per_thread(store->node) && !is_for_one_thread(store->node, write->node) &&
+            value_depends_on(node_child(store->operation, 1), read))
+            return true;
+    }
+    return false;
+}
+
 static bool read_is_rival(const Context *context, const Access *write, const Access *read)
 {
-    if (takes_a_ticket(context, write, read) || follows_write_back(context, write, read))
+    if (takes_a_ticket(context, write, read) || feeds_serial_step(context, write, read) ||
+        follows_write_back(context, write, read))
         return true;
     bool has_offer = false;
     FOR_EACH (const Access, access, context->race->accesses)
@@ -360,6 +377,9 @@ static RaceKind kind_of_rivalry(const Context *context, const Collision *collisi
     if ((first->kind == ACCESS_READ && takes_a_ticket(context, second, first)) ||
         (second->kind == ACCESS_READ && takes_a_ticket(context, first, second)))
         return RACE_COUNTER;
+    FOR_EACH (const Access, read, context->race->accesses)
+        if (read->kind == ACCESS_READ && first == second && address_depends_on(first->node, read))
+            return RACE_COUNTER;
     if (is_overwrite(context, first) || is_overwrite(context, second))
         return RACE_COMPETING_WRITES;
     return RACE_LOST_UPDATE;

@@ -94,10 +94,23 @@ static bool is_node(const Node *node, const void *other)
     return node == other;
 }
 
+/* The field that an element of an array lies in: `q->items` for `q->items[i]`; else the node. */
+static const Node *enclosing_field(const Node *lvalue)
+{
+    const Node *node = lvalue;
+    while (node->kind == NODE_INDEX && node_child(node, 0)->type->kind == TYPE_ARRAY)
+        node = node_resolve(node_child(node, 0));
+    return node->kind == NODE_MEMBER ? node : lvalue;
+}
+
 bool index_apart(const Node *a, const Node *b)
 {
     a = node_resolve(a);
     b = node_resolve(b);
+    if (a->kind != b->kind) {
+        a = enclosing_field(a);
+        b = enclosing_field(b);
+    }
     if (a->kind != b->kind || (a->kind != NODE_MEMBER && a->kind != NODE_INDEX))
         return false;
     const Node *a_base = node_resolve(node_child(a, 0)), *b_base = node_resolve(node_child(b, 0));

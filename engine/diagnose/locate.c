@@ -20,7 +20,8 @@ typedef struct {
     AccessKind kind;
     GArray *positions; /* Position, innermost first */
     bool in_library;
-    bool is_loose; /* anywhere in the same braces or loop: the optimiser merges and moves accesses */
+    bool
+        is_loose; /* anywhere in the same braces or loop: the optimiser merges and moves accesses */
 } Side;
 
 /* The number of trailing bytes that two paths share, if their base names are equal; else 0. */
@@ -213,6 +214,26 @@ static bool may_overlap(const Collision *pair, const Side sides[2] G_GNUC_UNUSED
     return !index_apart(pair->first->node, pair->second->node);
 }
 
+static bool is_stored_to(const Access *element)
+{
+    return element->kind != ACCESS_READ || element->operation != element->node;
+}
+
+/* In `q[1 + q[0]++] = x`, the slot is not its own counter. */
+static bool is_picked_by(const Access *slot, const Access *counter)
+{
+    FOR_EACH (const Access, read, counter->variable->accesses)
+        if (read->kind == ACCESS_READ && read->node == counter->node &&
+            address_depends_on(slot->node, read))
+            return is_stored_to(counter);
+    return false;
+}
+
+static bool not_slot_and_counter(const Collision *pair, const Side sides[2] G_GNUC_UNUSED)
+{
+    return !is_picked_by(pair->first, pair->second) && !is_picked_by(pair->second, pair->first);
+}
+
 static bool between_same_barriers(const Collision *pair, const Side sides[2] G_GNUC_UNUSED)
 {
     return (pair->hazard->reach & REACH_GRID) != 0 ||
@@ -291,9 +312,9 @@ static bool precedes(const Access *a, const Access *b)
 
 GArray *locate_hazard(const Program *program, const Hazard *hazard)
 {
-    static const Sieve sieves[] = {
-        in_same_calls, on_one_variable, on_named_variable,     at_columns,
-        of_same_kinds, may_overlap,     between_same_barriers, not_own_element};
+    static const Sieve sieves[] = {in_same_calls,        on_one_variable,       on_named_variable,
+                                   at_columns,           of_same_kinds,         may_overlap,
+                                   not_slot_and_counter, between_same_barriers, not_own_element};
     Side sides[] = {side_of(program, &hazard->sides[0], hazard->detector),
                     side_of(program, &hazard->sides[1], hazard->detector)};
     GArray *pairs = pairs_of(program, hazard, sides);

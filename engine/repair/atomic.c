@@ -3,6 +3,7 @@
  * can, and then asks of every collision whether both its ends are now part of such a step. An end
  * that is not was meant to see, or to come before, other threads' work; making it atomic would only
  * hide that. The forms are in atomic/. */
+#include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/doubts.h"
 #include "engine/repair/atomic/harmless.h"
@@ -187,9 +188,22 @@ static bool are_rivals(const Transaction *a, const Transaction *b)
            flow_fork(a->first, b->first) != NULL;
 }
 
+/* Whether a counter that becomes atomic picks the element, which is then the thread's own. */
+static bool is_slot(const Attempt *attempt, const Access *store)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        FOR_EACH (const Access, read, transaction->reads)
+            if (address_depends_on(store->node, read))
+                return true;
+    return false;
+}
+
 static bool is_mended(const Attempt *attempt, const Collision *collision)
 {
     const Access *a = collision->first, *b = collision->second;
+    if (a->kind == ACCESS_WRITE && b->kind == ACCESS_WRITE && is_slot(attempt, a) &&
+        is_slot(attempt, b))
+        return true;
     if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
         return attempt->mended->len > 0;
     return is_settled(attempt, a) && is_settled(attempt, b) &&
@@ -256,6 +270,13 @@ static char *why_not(const Attempt *attempt, const Collision *collision)
         a = collision->second;
         b = collision->first;
     }
+    if (a->kind == ACCESS_READ && !collision->needs_order &&
+        attempt->race->finding->kind == RACE_LOST_UPDATE)
+        return g_strdup_printf(
+            "Line %u uses %s as this thread's update on line %u left it, so the threads would have "
+            "to take turns at the whole step. Accumulate plain sums instead, and derive the rest "
+            "once all threads have finished.",
+            a->node->span.line, attempt->name, b->node->span.line);
     return a->kind == ACCESS_READ ? why_not_read(attempt, a, b, across)
                                   : why_not_store(attempt, a, b, across);
 }

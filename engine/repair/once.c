@@ -6,6 +6,7 @@
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/rewrite.h"
+#include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
 #include "engine/source/update.h"
@@ -28,8 +29,10 @@ static bool is_alike_in_all(const Node *store, const GPtrArray *settled)
     FOR_EACH_NODE (node, store)
         if (node->kind == NODE_CALL && node->call == CALL_WARP_EXCHANGE)
             return false;
-    FOR_EACH (const Node, part, node_child(store, 0)->children) if (node_has_effects(part) && part->kind != NODE_NAME) return false;
-return !node_has_effects(node_child(store, 1)) && uniform_before(store, SCOPE_BLOCK) &&
+    FOR_EACH (const Node, part, node_child(store, 0)->children)
+        if (node_has_effects(part) && part->kind != NODE_NAME)
+            return false;
+    return !node_has_effects(node_child(store, 1)) && uniform_before(store, SCOPE_BLOCK) &&
            uniform_address(node_child(store, 0), SCOPE_BLOCK) &&
            uniform_value_width(node_child(store, 1), settled) >= WIDTH_BLOCK;
 }
@@ -103,8 +106,47 @@ static bool seems_meant_once(const Update *update)
     return update->operand != NULL && value_uses_load(update->operand);
 }
 
+/* Whether a thread gets to the node in a loop over work of its own, not over its share of the
+ * block's. */
+static bool is_in_own_loop(const Node *node, const Node *outside)
+{
+    for (; !node_contains(node, outside); node = node->parent)
+        if (node_is_loop(node) && (node->init == NULL || !value_uses_thread(node->init)))
+            return true;
+    return false;
+}
+
+/* `found = false; if (match) found = true; use(found);` */
+static bool may_be_common_flag(const Race *race)
+{
+    const Access *lowered = NULL;
+    bool is_raised = false;
+    FOR_EACH (const Access, store, race->accesses) {
+        if (store->kind == ACCESS_READ)
+            continue;
+        const Node *operation = store->operation;
+        if (operation->kind != NODE_ASSIGN || operation->op != OP_NONE ||
+            !node_child(operation, 1)->is_constant)
+            return false;
+        if (lowered == NULL)
+            lowered = store;
+        else if (flow_fork(lowered->node, store->node) != NULL ||
+                 is_in_own_loop(store->node, lowered->node))
+            return false;
+        else
+            is_raised = true;
+    }
+    return is_raised;
+}
+
 char *once_doubt(const Race *race)
 {
+    if (race->finding->kind == RACE_PRIVATE_SCRATCH && may_be_common_flag(race))
+        return g_strdup_printf(
+            "Every thread clears %s and some then set it, and the code does not say whether each "
+            "means a flag of its own, or all mean one flag. If its own, make it a local; if one, "
+            "put a barrier after the clearing and another before the reading.",
+            race->variable->name);
     g_autoptr(GPtrArray) settled = g_ptr_array_new();
     g_ptr_array_add(settled, (void *)race->variable);
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
