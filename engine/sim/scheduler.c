@@ -6,6 +6,7 @@
  * When all warps wait for memory to change, another block is let in. */
 #include "engine/model/each.h"
 #include "engine/sim/grid.h"
+#include "engine/sim/race/shadow.h"
 #include "engine/sim/report.h"
 
 enum {
@@ -42,6 +43,7 @@ static void admit(Scheduler *scheduler, Block *block)
 static void retire(Scheduler *scheduler, Block *block)
 {
     g_ptr_array_remove(scheduler->blocks, block);
+    shadow_tidy(scheduler->grid, scheduler->blocks);
     if (scheduler->admitted < scheduler->grid->block_count)
         admit(scheduler, block);
     else

@@ -47,6 +47,18 @@ __global__ void cub_scan(const int *values, int *sums, int n)
         sums[i] = value;
 }
 
+// Several lines read each byte, from several threads.
+__global__ void blur(const unsigned char *in, unsigned char *out, int n)
+{
+    int i = blockIdx.x * THREADS + threadIdx.x;
+    if (i < 1 || i >= n - 1)
+        return;
+    int sum = in[i - 1];
+    sum += 2 * in[i];
+    sum += in[i + 1];
+    out[i] = sum / 4;
+}
+
 static size_t allocated;
 
 template <class T> static T *buffer(size_t count)
@@ -67,6 +79,8 @@ int main(int, char **arguments)
             buffer<float>(n * n), buffer<float>(n * n), buffer<float>(n * n), n);
     else if (kernel == "reduction")
         reduction<<<blocks, THREADS>>>(buffer<int>(n), buffer<int>(1), n);
+    else if (kernel == "blur")
+        blur<<<blocks, THREADS>>>(buffer<unsigned char>(n), buffer<unsigned char>(n), n);
     else
         cub_scan<<<blocks, THREADS>>>(buffer<int>(n), buffer<int>(n), n);
     printf("%zu\n", allocated);

@@ -19,6 +19,7 @@ JOBS = [
     ("reduction", 1_000_000),
     ("reduction", 10_000_000),
     ("cub_scan", 1_000_000),
+    ("blur", 10_000_000),
 ]
 RUNS = 3
 RECORD_END = 3

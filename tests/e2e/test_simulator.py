@@ -62,7 +62,7 @@ class Detection(UnraceTest):
         program = PROGRAMS / "orders.cu"
         patterns = re.findall(r"^PATTERN\((\w+)\)", program.read_text(), re.MULTILINE)
         found = self.findings(*CPU, program)
-        expected = {f"racy_{name}" for name in (*patterns, "same_value")}
+        expected = {f"racy_{name}" for name in (*patterns, "same_value", "after_many_blocks")}
         self.assertEqual({finding["kernel"] for finding in found}, expected)
 
     def test_a_seed_repeats_and_some_order_breaks_lockstep(self) -> None:

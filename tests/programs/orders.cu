@@ -238,6 +238,17 @@ KERNEL(racy_same_value)
     *data = 1;
 }
 
+// So many accesses that the detector must forget most of them before the last block writes.
+__global__ void racy_after_many_blocks(char *bytes, int *out)
+{
+    int sum = bytes[GID];
+    sum += bytes[GID + 1];
+    if (sum > 0)
+        *out = sum;
+    if (GID == gridDim.x * blockDim.x - 1)
+        bytes[1002] = 0;
+}
+
 static void launch(void (*kernel)(int *, int *), const char *name)
 {
     int *data, *out;
@@ -257,4 +268,8 @@ int main()
 {
     PATTERNS(LAUNCH)
     launch(racy_same_value, "racy_same_value");
+    char *bytes;
+    cudaMalloc(&bytes, 4096 * 256 + 1);
+    cudaMemset(bytes, 0, 4096 * 256 + 1);
+    racy_after_many_blocks<<<4096, 256>>>(bytes, nullptr);
 }

@@ -9,47 +9,11 @@
 
 #include <stdlib.h>
 
-#include "engine/model/each.h"
-#include "engine/sim/race/hazards.h"
+#include "engine/sim/race/marks.h"
 #include "engine/sim/report.h"
 
 enum {
-    WORD = 4,
-    MAX_PEERS = 32,
-    ROOMY_MARKS = 3 << 20, /* past so many in lists, a site's marks may give way to another's */
-};
-
-typedef enum {
-    SPREAD_WARP,  /* `lanes` of the warp of `thread` */
-    SPREAD_BLOCK, /* `thread`, and `other` of another warp */
-    SPREAD_GRID,  /* `thread`, and `other` of another block */
-} Spread;
-
-/* What accesses must have in common to share a mark. */
-typedef union {
-    struct {
-        uint32_t site : SITE_BITS, bytes : WORD, role : 3, is_narrow : 1;
-        uint32_t spread : 2, is_overwritten : 1; /* these two are the mark's own */
-    };
-    uint32_t bits;
-} Sort;
-
-#define SORT_MASK ((1U << (SITE_BITS + WORD + 4)) - 1)
-
-struct Mark {
-    uint32_t thread; /* the latest */
-    union {
-        Lanes lanes;
-        uint32_t other;
-    };
-    uint32_t time;
-    Sort sort;
-    uint32_t next; /* an index into the pool, or 0 */
-};
-
-struct Shadow {
-    GArray *pool; /* Mark */
-    uint32_t first_free, in_use;
+    MAX_PEERS = 32
 };
 
 /* An access to one word. */
@@ -62,67 +26,6 @@ typedef struct {
     uint64_t offset; /* of the whole access */
     Write write;     /* if it is one */
 } Visit;
-
-#define ROLES(role) (1U << ROLE_##role)
-#define WRITERS (ROLES(WRITE) | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
-
-static const uint8_t conflicts[] = {
-    [ROLE_READ] = WRITERS,
-    [ROLE_WRITE] = UINT8_MAX,
-    [ROLE_WATCH] = ROLES(WRITE) | ROLES(FLAG),
-    [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(WATCH) | ROLES(FLAG),
-    [ROLE_ATOMIC_READ] = ROLES(WRITE),
-    [ROLE_ATOMIC_WRITE] = ROLES(READ) | ROLES(WRITE),
-};
-
-Shadow *shadow_new(void)
-{
-    Shadow *shadow = g_new0(Shadow, 1);
-    shadow->pool = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Mark)), 1);
-    return shadow;
-}
-
-void shadow_free(Shadow *shadow)
-{
-    g_array_unref(shadow->pool);
-    g_free(shadow);
-}
-
-void shadow_forget(Memory *memory)
-{
-    g_autoptr(GPtrArray) regions = memory_list(memory);
-    FOR_EACH (Region, region, regions)
-        g_clear_pointer(&region->shadow, free);
-}
-
-static inline Mark *mark_at(const Shadow *shadow, uint32_t index)
-{
-    return &g_array_index(shadow->pool, Mark, index);
-}
-
-static void add_after(Shadow *shadow, Mark *head, Mark mark)
-{
-    uint32_t index = shadow->first_free;
-    if (index) {
-        shadow->first_free = mark_at(shadow, index)->next;
-    } else {
-        index = shadow->pool->len;
-        g_array_set_size(shadow->pool, index + 1);
-    }
-    shadow->in_use++;
-    mark.next = head->next;
-    head->next = index;
-    *mark_at(shadow, index) = mark;
-}
-
-static void remove_after(Shadow *shadow, Mark *before)
-{
-    const uint32_t index = before->next;
-    before->next = mark_at(shadow, index)->next;
-    mark_at(shadow, index)->next = shadow->first_free;
-    shadow->first_free = index;
-    shadow->in_use--;
-}
 
 static inline bool is_in_block(const Warp *warp, uint32_t thread)
 {
@@ -171,7 +74,7 @@ static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
     if ((1U << mine.role | 1U << theirs.role) == (ROLES(WATCH) | ROLES(FLAG)))
         return !visit->is_shared || !is_in_warp(visit->warp, rival);
     /* Two atomics clash only if the scope of one leaves the other out. */
-    return !(conflicts[mine.role] >> theirs.role & 1) && is_in_block(visit->warp, rival);
+    return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, rival);
 }
 
 static void check(const Visit *visit, const Mark *mark)
@@ -249,7 +152,7 @@ static inline Fate meet(const Visit *visit, Mark *mark)
         return MARK_IS_NEEDLESS;
     if (!(mine.bytes & theirs.bytes))
         return MARK_STAYS;
-    if (conflicts[mine.role] >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
+    if (role_conflicts(mine.role) >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
         check(visit, mark);
     mark->sort.is_overwritten |= visit->write.changes;
     if (((mine.bits ^ theirs.bits) & SORT_MASK) == 0)
@@ -270,23 +173,20 @@ static inline void visit_word(const Visit *visit, Mark *head)
     bool is_absorbed = head_fate == MARK_ABSORBS;
     unsigned peers = head_fate == MARK_IS_PEER;
     for (Mark *before = head; before->next;) {
-        Mark *mark = mark_at(shadow, before->next);
+        Mark *mark = marks_at(shadow, before->next);
         const Fate fate = meet(visit, mark);
         is_absorbed |= fate == MARK_ABSORBS;
         peers += fate == MARK_IS_PEER;
         if (fate == MARK_IS_NEEDLESS ||
             (fate == MARK_IS_PEER && peers > MAX_PEERS && !visit->is_shared))
-            remove_after(shadow, before);
+            marks_remove_after(shadow, before);
         else
             before = mark;
     }
-    const uint32_t next = head->next;
-    if (!is_absorbed && head_fate == MARK_IS_NEEDLESS) {
-        *head = visit->mark;
-        head->next = next;
-    } else if (!is_absorbed) {
-        add_after(shadow, head, visit->mark);
-    }
+    if (!is_absorbed && head_fate == MARK_IS_NEEDLESS)
+        mark_replace(head, &visit->mark);
+    else if (!is_absorbed)
+        marks_add(shadow, head, visit->mark, visit->batch->region);
 }
 
 static inline void visit_bytes(Visit *visit, Lanes lanes)

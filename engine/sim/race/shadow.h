@@ -27,6 +27,10 @@ void shadow_free(Shadow *shadow);
 /* Forgets all accesses, so that threads can be numbered from the start again. */
 void shadow_forget(Memory *memory);
 
+/* Call it when a block has ended. Once marks take much room, each word keeps only enough of those
+ * of finished blocks that a race on it is still found, though not on every line. */
+void shadow_tidy(const Grid *grid, const GPtrArray *resident);
+
 /* Both do nothing in a kernel that is not checked. */
 void shadow_read(const Batch *batch, Lanes lanes, Role role);
 void shadow_write(const Batch *batch, Role role, Write write);

@@ -1,0 +1,111 @@
+/* The pool of marks, and what keeps it small in a large launch. */
+#include "engine/sim/race/marks.h"
+
+#include <stdlib.h>
+
+#include "engine/model/each.h"
+
+Shadow *shadow_new(void)
+{
+    Shadow *shadow = g_new0(Shadow, 1);
+    shadow->pool = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Mark)), 1);
+    shadow->crowded = g_ptr_array_new();
+    shadow->tidy_at = ROOMY_MARKS;
+    return shadow;
+}
+
+void shadow_free(Shadow *shadow)
+{
+    g_array_unref(shadow->pool);
+    g_ptr_array_unref(shadow->crowded);
+    g_free(shadow);
+}
+
+void shadow_forget(Memory *memory)
+{
+    g_autoptr(GPtrArray) regions = memory_list(memory);
+    FOR_EACH (Region, region, regions)
+        g_clear_pointer(&region->shadow, free);
+}
+
+void marks_add(Shadow *shadow, Mark *head, Mark mark, const Region *region)
+{
+    uint32_t index = shadow->first_free;
+    if (index) {
+        shadow->first_free = marks_at(shadow, index)->next;
+    } else {
+        index = shadow->pool->len;
+        g_array_set_size(shadow->pool, index + 1);
+    }
+    /* Shared and heap memory may be freed before the launch ends. */
+    if (!head->sort.is_listed && region->kind != REGION_SHARED && region->kind != REGION_HEAP) {
+        head->sort.is_listed = true;
+        g_ptr_array_add(shadow->crowded, head);
+    }
+    shadow->in_use++;
+    mark.next = head->next;
+    head->next = index;
+    *marks_at(shadow, index) = mark;
+}
+
+void marks_remove_after(Shadow *shadow, Mark *before)
+{
+    const uint32_t index = before->next;
+    before->next = marks_at(shadow, index)->next;
+    marks_at(shadow, index)->next = shadow->first_free;
+    shadow->first_free = index;
+    shadow->in_use--;
+}
+
+/* Whether no access that is still to come can be ordered after the mark. */
+static bool is_beyond_order(const GPtrArray *resident, const Mark *mark)
+{
+    FOR_EACH (const Block, block, resident)
+        if (mark->thread - block->thread < grid_block_span(block->grid))
+            return mark->sort.spread == SPREAD_GRID;
+    return true;
+}
+
+/* Whether the keeper, which is beyond order, now races with all that the other would. */
+static bool takes_over(Mark *keeper, const Mark *other, const GPtrArray *resident)
+{
+    const Sort kept = keeper->sort, dropped = other->sort;
+    if (kept.is_narrow != dropped.is_narrow ||
+        role_conflicts(dropped.role) & ~role_conflicts(kept.role))
+        return false;
+    if (kept.site == dropped.site && kept.role == dropped.role && is_beyond_order(resident, other))
+        keeper->sort.bytes |= dropped.bytes;
+    keeper->sort.is_overwritten |= dropped.is_overwritten;
+    return !(dropped.bytes & ~keeper->sort.bytes);
+}
+
+static void shorten(Shadow *shadow, Mark *head, const GPtrArray *resident)
+{
+    for (Mark *before = head; before->next;) {
+        Mark *mark = marks_at(shadow, before->next);
+        if (is_beyond_order(resident, head) && takes_over(head, mark, resident)) {
+            marks_remove_after(shadow, before);
+        } else if (is_beyond_order(resident, mark) && takes_over(mark, head, resident)) {
+            mark_replace(head, mark);
+            marks_remove_after(shadow, before);
+        } else {
+            before = mark;
+        }
+    }
+}
+
+void shadow_tidy(const Grid *grid, const GPtrArray *resident)
+{
+    Shadow *shadow = grid->shadow;
+    if (!shadow || grid->needs.signals || shadow->in_use < shadow->tidy_at)
+        return;
+    for (unsigned index = shadow->crowded->len; index-- > 0;) {
+        Mark *head = shadow->crowded->pdata[index];
+        shorten(shadow, head, resident);
+        head->sort.is_listed = head->next != 0;
+        if (!head->next)
+            g_ptr_array_remove_index_fast(shadow->crowded, index);
+    }
+    /* From now on often, while the marks are still in the processor's cache. */
+    shadow->tidy_at = 2ULL * shadow->in_use;
+}

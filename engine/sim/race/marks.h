@@ -1,0 +1,81 @@
+/* The detector's memory of accesses: a list of marks for each word. Private to shadow.c. */
+#pragma once
+
+#include "engine/sim/race/hazards.h"
+#include "engine/sim/race/shadow.h"
+
+enum {
+    WORD = 4,
+    ROOMY_MARKS = 1 << 20, /* past so many in lists, a site's marks may give way to another's */
+};
+
+typedef enum {
+    SPREAD_WARP,  /* `lanes` of the warp of `thread` */
+    SPREAD_BLOCK, /* `thread`, and `other` of another warp */
+    SPREAD_GRID,  /* `thread`, and `other` of another block */
+} Spread;
+
+/* What accesses must have in common to share a mark. */
+typedef union {
+    struct {
+        uint32_t site : SITE_BITS, bytes : WORD, role : 3, is_narrow : 1;
+        uint32_t spread : 2, is_overwritten : 1; /* these are the mark's own */
+        uint32_t is_listed : 1;                  /* of the first in a list: it is in `crowded` */
+    };
+    uint32_t bits;
+} Sort;
+
+#define SORT_MASK ((1U << (SITE_BITS + WORD + 4)) - 1)
+
+struct Mark {
+    uint32_t thread; /* the latest */
+    union {
+        Lanes lanes;
+        uint32_t other;
+    };
+    uint32_t time;
+    Sort sort;
+    uint32_t next; /* an index into the pool, or 0 */
+};
+
+struct Shadow {
+    GArray *pool; /* Mark: all but the first of each list */
+    uint32_t first_free, in_use;
+    GPtrArray *crowded; /* Mark: the first of each list that shadow_tidy() may shorten */
+    uint64_t tidy_at; /* a value of `in_use` */
+};
+
+#define ROLES(role) (1U << ROLE_##role)
+#define WRITERS (ROLES(WRITE) | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
+
+/* The set of roles that this one can race with. */
+static inline unsigned role_conflicts(Role role)
+{
+    static const uint8_t conflicts[] = {
+        [ROLE_READ] = WRITERS,
+        [ROLE_WRITE] = UINT8_MAX,
+        [ROLE_WATCH] = ROLES(WRITE) | ROLES(FLAG),
+        [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(WATCH) | ROLES(FLAG),
+        [ROLE_ATOMIC_READ] = ROLES(WRITE),
+        [ROLE_ATOMIC_WRITE] = ROLES(READ) | ROLES(WRITE),
+    };
+    return conflicts[role];
+}
+
+static inline Mark *marks_at(const Shadow *shadow, uint32_t index)
+{
+    return &g_array_index(shadow->pool, Mark, index);
+}
+
+/* Keeps its place in the list. */
+static inline void mark_replace(Mark *mark, const Mark *other)
+{
+    const Mark old = *mark;
+    *mark = *other;
+    mark->next = old.next;
+    mark->sort.is_listed = old.sort.is_listed;
+}
+
+/* `head` is in the region's shadow. Pointers into the pool do not survive this. */
+void marks_add(Shadow *shadow, Mark *head, Mark mark, const Region *region);
+void marks_remove_after(Shadow *shadow, Mark *before);
