@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.e2e.harness import RACES, TROUBLE
+from tests.e2e.harness import RACES, TROUBLE, needs_gpu
 from tests.e2e.programs import MAKE, RunTest, contents
 
 CPU = ("--device", "cpu")
@@ -44,6 +44,13 @@ class Projects(RunTest):
         self.assertEqual(
             (project / "src/total.cu").read_bytes(), before[project / "src/total.cu"][0]
         )
+
+    @needs_gpu
+    def test_make_on_a_gpu(self) -> None:
+        project = self.copy_project()
+        words = ("--device", "gpu", *MAKE, "--write", "src/main.cu")
+        self.assertIn("racecheck", self.unrace("fix", *words, cwd=project).stderr)
+        self.assertIn("atomicAdd", (project / "include/tally.cuh").read_text())
 
     def test_cmake_and_its_database(self) -> None:
         project = self.copy_project()

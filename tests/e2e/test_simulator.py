@@ -106,6 +106,7 @@ class GivingUp(UnraceTest):
             5: ("instruction", "does not support the instruction cp.async.wait_all"),
             7: (None, "the launch of fail failed: its blocks are too large"),
             8: ("function", "does not support cudaGraphCreate"),
+            9: (None, "no room for another 40960 MB"),
         }
         for how, (mark, words) in causes.items():
             with self.subTest(words):

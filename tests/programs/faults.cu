@@ -30,5 +30,7 @@ int main(int, char **arguments)
     fail<<<1, how == 7 ? 2048 : 32>>>(how, out);
     if (how == 8)
         cudaGraphCreate(&graph, 0); // function
+    if (how == 9)
+        cudaMalloc(&out, 40ull << 30);
     cudaDeviceSynchronize();
 }

@@ -1,5 +1,8 @@
 /* Memory of every kind. All of it is the host's, so only the kind tells them apart. */
+#include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
+
+#define LARGEST_GPU_MEMORY (1ULL << 40)
 
 enum {
     PITCH_STEP = 512
@@ -26,6 +29,11 @@ static Error allocate(void **pointer, RegionKind kind, size_t size)
         return runtime_result(runtime, ERROR_INVALID_VALUE);
     const Region *region = size ? memory_allocate(&runtime->device->memory, kind, size) : NULL;
     *pointer = region ? region->data : NULL;
+    /* With that memory, a GPU would run code that goes unchecked here. */
+    if (size && !region && size <= LARGEST_GPU_MEMORY)
+        report_host_fault(runtime->device->report, FAULT_LIMIT, NULL, NULL,
+                          "the simulator has no room for another %zu MB; its device has %llu GB",
+                          size >> 20, MEMORY_CAPACITY >> 30);
     return runtime_result(runtime, size && !region ? ERROR_MEMORY_ALLOCATION : SUCCESS);
 }
 
