@@ -408,7 +408,8 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
             force(&attempt, refusal);
         return VARIANT_NONE;
     }
-    if (!is_lock_free && variant == VARIANT_BEST)
+    g_autoptr(Patch) edits = rewrite_patch(attempt.repair.rewrite, NULL);
+    if ((!is_lock_free || edits == NULL) && variant == VARIANT_BEST)
         expand_propose(request->race, STRATEGY_ATOMIC, candidates);
     Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "update %s %s",
                                              attempt.name, MEANS[attempt.repair.means].how);

@@ -194,6 +194,23 @@ static void add_user_file(CXFile file, CXSourceLocation *includers, unsigned dep
     unit->program->sources = sources_with(without, path, text != NULL ? text : "", length);
 }
 
+/* libclang lists only the #includes that open a file. Later ones show by what they declare. */
+static enum CXChildVisitResult add_declaring_file(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
+                                                  void *data)
+{
+    const Inclusions *inclusions = data;
+    const CXSourceLocation location = clang_getCursorLocation(cursor);
+    if (clang_Location_isInSystemHeader(location))
+        return CXChildVisit_Continue;
+    CXFile file = NULL;
+    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
+    if (file != NULL && !g_hash_table_contains(inclusions->unit->paths, file))
+        add_user_file(file, NULL, 0, data);
+    return cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec
+               ? CXChildVisit_Recurse
+               : CXChildVisit_Continue;
+}
+
 static void add_errors(const Unit *unit)
 {
     for (unsigned i = 0; i < clang_getNumDiagnostics(unit->clang); i++) {
@@ -225,6 +242,8 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
             return NULL;
         }
         clang_getInclusions(unit.clang, add_user_file, &(Inclusions){parser, &unit});
+        clang_visitChildren(clang_getTranslationUnitCursor(unit.clang), add_declaring_file,
+                            &(Inclusions){parser, &unit});
         add_errors(&unit);
         unit_add_kernels(&unit);
     }

@@ -68,7 +68,8 @@ static bool is_stored_to(const Node *element)
     const Node *parent = element->parent;
     if (element != node_child(parent, 0))
         return false;
-    return parent->kind == NODE_MEMBER || parent->kind == NODE_INDEX ? is_stored_to(parent) : parent->kind == NODE_ASSIGN;
+    return parent->kind == NODE_MEMBER || parent->kind == NODE_INDEX ? is_stored_to(parent)
+                                                                     : parent->kind == NODE_ASSIGN;
 }
 
 /* Whether the value picks the slot to fill, or the one to empty if the counter `falls`; or tells
@@ -87,7 +88,8 @@ static bool is_ticket(const Node *value, bool falls)
     case NODE_BINARY:
         if (parent->op == OP_EQUAL)
             return quote_mentions(parent, parent, "gridDim");
-        return (parent->op <= OP_MULTIPLY || parent->op == OP_REMAINDER) && is_ticket(parent, falls);
+        return (parent->op <= OP_MULTIPLY || parent->op == OP_REMAINDER) &&
+               is_ticket(parent, falls);
     default:
         return parent->kind == NODE_CAST && is_ticket(parent, falls);
     }
@@ -97,9 +99,10 @@ static bool is_counter(const Update *update)
 {
     const TypeKind kind = quote_element_type(update->write)->kind;
     const Node *value = node_child(update->write->operation, 1);
-    const bool wraps = value != NULL && value->kind == NODE_BINARY && (value->op == OP_REMAINDER || value->op == OP_AND);
+    const bool wraps = value != NULL && value->kind == NODE_BINARY &&
+                       (value->op == OP_REMAINDER || value->op == OP_AND);
     return (update->family == FAMILY_SUM || wraps) && update->guard == NULL &&
-           (kind == TYPE_SIGNED || kind == TYPE_UNSIGNED);
+           (kind == TYPE_SIGNED || kind == TYPE_UNSIGNED || kind == TYPE_FLOAT);
 }
 
 /* The read stands in the increment's own block, so the same threads run both. */
@@ -113,7 +116,8 @@ static bool reads_counter(const Transaction *transaction, const Access *read)
     const bool waits =
         node_is_loop(node_statement(read->node)) && node_statement(read->node)->kind != NODE_FOR;
     const GArray *terms = transaction->update->terms;
-    const bool ticket = is_ticket(read->node, terms->len == 1 && g_array_index(terms, Term, 0).subtracted);
+    const bool ticket =
+        is_ticket(read->node, terms->len == 1 && g_array_index(terms, Term, 0).subtracted);
     if (waits || (read->node->id > increment->id && !ticket))
         return false;
     return ticket || transaction->reads->len > transaction->update->reads->len ||
@@ -159,7 +163,8 @@ static void gather_reads(Transaction *transaction)
             !update_same_element(read, write) || barrier_between(read->node, write->node))
             continue;
         const bool governed = update->guard != NULL && transaction_holds(transaction, read->node);
-        if (governed || returns_new_value(write, read) || (is_counter(update) && reads_counter(transaction, read) && is_free(read, write))) {
+        if (governed || returns_new_value(write, read) ||
+            (is_counter(update) && reads_counter(transaction, read) && is_free(read, write))) {
             g_ptr_array_add(transaction->reads, (void *)read);
             take_in(transaction, read->node);
         }
@@ -454,7 +459,7 @@ static bool gather_conditions(GArray *conditions, const Node *node, const Node *
         return transaction_always_runs(store);
     const Node *next = node_child_towards(node, store);
     if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
- add_conditions(conditions, node->condition, next == node->body, read);
+        add_conditions(conditions, node->condition, next == node->body, read);
     else if (node->kind != NODE_BLOCK)
         return false;
     for (unsigned i = 0; node->kind == NODE_BLOCK && node_child(node, i) != next; i++) {
