@@ -48,7 +48,7 @@ class Projects(RunTest):
     @needs_gpu
     def test_make_on_a_gpu(self) -> None:
         project = self.copy_project()
-        words = ("--device", "gpu", *MAKE, "--write", "src/main.cu")
+        words = (*MAKE, "--write", "src/main.cu")
         self.assertIn("racecheck", self.unrace("fix", *words, cwd=project).stderr)
         self.assertIn("atomicAdd", (project / "include/tally.cuh").read_text())
 
