@@ -104,7 +104,9 @@ static bool is_at_line(const Node *node, const Position *position)
     const Node *statement = node_statement(node);
     const Span text = statement->kind == NODE_DO ? statement->condition->span : head_of(statement);
     const bool is_do_keyword =
-        statement->kind == NODE_DO && position->line.line == statement->span.line;
+        statement->kind == NODE_DO &&
+        span_contains(position->line, (Span){statement->span.file, statement->span.start,
+                                             statement->span.start, 0, 0});
     return is_on_line(text, position->line) || is_on_line(node->span, position->line) ||
            is_do_keyword;
 }

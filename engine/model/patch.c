@@ -83,19 +83,50 @@ static GArray *edits_of(const Patch *patch, const SourceFile *file)
     return edits;
 }
 
-static GString *edited_text(const SourceFile *file, const GArray *edits)
+static unsigned count_line_ends(const char *text, gsize length)
+{
+    unsigned count = 0;
+    for (gsize i = 0; i < length; i++)
+        count += text[i] == '\n';
+    return count;
+}
+
+/* A file's new text, as it is put together. */
+typedef struct {
+    const SourceFile *file;
+    GString *text;
+    GArray *origins;
+    unsigned line; /* that has been reached in the old text */
+} Output;
+
+static void append(Output *output, const char *text, gsize length, bool is_old)
+{
+    for (gsize i = 0; i < length; i++) {
+        if (output->text->len == 0 || output->text->str[output->text->len - 1] == '\n') {
+            const unsigned origin = source_file_origin(output->file, output->line);
+            g_array_append_val(output->origins, origin);
+        }
+        g_string_append_c(output->text, text[i]);
+        output->line += is_old && text[i] == '\n';
+    }
+}
+
+static Sources *with_edits(const Sources *sources, const SourceFile *file, const GArray *edits)
 {
     g_autoptr(GString) text = g_string_sized_new(file->length);
+    g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    Output output = {file, text, origins, 1};
     unsigned done = 0;
     FOR_EACH_VALUE (const Edit, edit, edits) {
         if (edit->start < done || edit->end < edit->start || edit->end > file->length)
             return NULL;
-        g_string_append_len(text, file->text + done, edit->start - done);
-        g_string_append(text, edit->text);
+        append(&output, file->text + done, edit->start - done, true);
+        append(&output, edit->text, strlen(edit->text), false);
+        output.line += count_line_ends(file->text + edit->start, edit->end - edit->start);
         done = edit->end;
     }
-    g_string_append_len(text, file->text + done, file->length - done);
-    return g_steal_pointer(&text);
+    append(&output, file->text + done, file->length - done, true);
+    return sources_with_patched(sources, file->path, text, origins);
 }
 
 Sources *patch_apply(const Patch *patch, const Sources *sources)
@@ -106,21 +137,12 @@ Sources *patch_apply(const Patch *patch, const Sources *sources)
         g_autoptr(GArray) edits = edits_of(patch, file);
         if (edits->len == 0)
             continue;
-        g_autoptr(GString) text = edited_text(file, edits);
-        if (text == NULL)
-            return NULL;
         g_autoptr(Sources) previous = result;
-        result = sources_with(previous, file->path, text->str, text->len);
+        result = with_edits(previous, file, edits);
+        if (result == NULL)
+            return NULL;
     }
     return g_steal_pointer(&result);
-}
-
-static unsigned count_line_ends(const char *text, gsize length)
-{
-    unsigned count = 0;
-    for (gsize i = 0; i < length; i++)
-        count += text[i] == '\n';
-    return count;
 }
 
 unsigned patch_map_line(const Patch *patch, const SourceFile *before, unsigned line)

@@ -18,6 +18,7 @@ struct Sources {
 static void file_clear(SourceFile *file)
 {
     g_free((char *)file->text);
+    g_clear_pointer(&file->origins, g_array_unref);
 }
 
 static void file_release(SourceFile *file)
@@ -28,7 +29,7 @@ static void file_release(SourceFile *file)
 static SourceFile *file_new(const char *path, const char *text, gsize length)
 {
     SourceFile *file = g_atomic_rc_box_new(SourceFile);
-    *file = (SourceFile){path, g_string_free(g_string_new_len(text, length), FALSE), length};
+    *file = (SourceFile){path, g_string_free(g_string_new_len(text, length), FALSE), length, NULL};
     return file;
 }
 
@@ -170,6 +171,20 @@ Span source_file_line(const SourceFile *file, unsigned line)
     return (Span){file->path, start - file->text, end - file->text, line, 1};
 }
 
+unsigned source_file_origin(const SourceFile *file, unsigned line)
+{
+    const bool is_mapped = file->origins != NULL && line - 1 < file->origins->len;
+    return is_mapped ? g_array_index(file->origins, unsigned, line - 1) : line;
+}
+
+unsigned source_file_line_at(const SourceFile *file, unsigned offset)
+{
+    unsigned line = 1;
+    for (gsize i = 0; i < MIN(offset, file->length); i++)
+        line += file->text[i] == '\n';
+    return line;
+}
+
 const char *sources_path(const char *path)
 {
     g_autofree char *resolved = realpath(path, NULL);
@@ -201,6 +216,14 @@ GPtrArray *sources_changed(const Sources *before, const Sources *after)
         if (!source_file_is_as_in(file, before))
             g_ptr_array_add(changed, file);
     return changed;
+}
+
+Sources *sources_with_patched(const Sources *sources, const char *path, const GString *text,
+                              GArray *origins)
+{
+    Sources *next = sources_with(sources, path, text->str, text->len);
+    ((SourceFile *)sources_find(next, path))->origins = g_array_ref(origins);
+    return next;
 }
 
 Sources *sources_with_units(const Sources *sources, const char *const *units)

@@ -10,6 +10,7 @@ typedef struct {
     const char *path;
     const char *text; /* the file's exact bytes, in any encoding, with a NUL after them */
     gsize length;
+    GArray *origins; /* unsigned: for each line, its number before any patch; or NULL */
 } SourceFile;
 
 typedef struct Sources Sources;
@@ -20,6 +21,9 @@ Sources *sources_load(const char *const *paths, GError **error);
 Sources *sources_from_text(const char *path, const char *text);
 /* A new version in which `path` holds `text`. */
 Sources *sources_with(const Sources *sources, const char *path, const char *text, gsize length);
+/* Likewise, for text that was patched; it keeps a reference to `origins`. */
+Sources *sources_with_patched(const Sources *sources, const char *path, const GString *text,
+                              GArray *origins);
 /* The same files with other translation units; those that it does not hold are read. */
 Sources *sources_with_units(const Sources *sources, const char *const *units);
 Sources *sources_ref(const Sources *sources);
@@ -43,6 +47,10 @@ GPtrArray *sources_changed(const Sources *before, const Sources *after);
 char *sources_span_text(const Sources *sources, Span span);
 /* The span of a line (from 1) without its line end; the empty span if there is no such line. */
 Span source_file_line(const SourceFile *file, unsigned line);
+/* The number that a line had in the user's own text. */
+unsigned source_file_origin(const SourceFile *file, unsigned line);
+/* The line that holds this byte. */
+unsigned source_file_line_at(const SourceFile *file, unsigned offset);
 
 /* The engine's form of a path that the user gave: absolute, symlinks resolved, interned. */
 const char *sources_path(const char *path);

@@ -7,8 +7,10 @@
 /* A range of bytes, as the parser sees it. `file` is NULL in the empty span. */
 typedef struct {
     const char *file;
-    unsigned start, end;   /* byte offsets; `end` is one past the last byte */
-    unsigned line, column; /* of `start`, from 1; the column counts bytes */
+    unsigned start, end; /* byte offsets; `end` is one past the last byte */
+    /* Of `start`, from 1; the column counts bytes. The parser gives the line that the user knows,
+     * before any patch moved it. */
+    unsigned line, column;
 } Span;
 
 /* A position as a running program reports it. All strings are interned. */

@@ -92,6 +92,8 @@ static Span locate(const Unit *unit, CXSourceLocation location, Locator locator)
     locator(location, &file, &span.line, &span.column, &span.start);
     span.file = g_hash_table_lookup(unit->paths, file);
     span.end = span.start;
+    const SourceFile *text = sources_find(unit->program->sources, span.file);
+    span.line = text != NULL ? source_file_origin(text, span.line) : span.line;
     return span.file != NULL ? span : (Span){0};
 }
 

@@ -27,9 +27,6 @@ static Span span_before(const Versions *versions, Span span)
         return span;
     span.start = patch_unmap_offset(versions->amendment, file, span.start);
     span.end = MAX(span.start, patch_unmap_offset(versions->amendment, file, span.end));
-    span.line = 1;
-    for (unsigned i = 0; i < span.start && i < file->length; i++)
-        span.line += file->text[i] == '\n';
     return span;
 }
 

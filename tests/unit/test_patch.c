@@ -23,6 +23,24 @@ static void applies_edits_in_text_order(void **state G_GNUC_UNUSED)
     assert_int_equal(patch_unmap_offset(patch, file, 10), 8);
 }
 
+static void remembers_the_users_lines_through_patches(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Sources) sources = sources_from_text("/a.cu", "one\ntwo\nthree\nfour\n");
+    const char *path = sources_file(sources, 0)->path;
+    g_autoptr(Patch) first = patch_new();
+    g_autoptr(Patch) second = patch_new();
+    patch_insert(first, path, 0, "a\nb\n");
+    patch_replace(first, (Span){.file = path, .start = 4, .end = 13}, "joined");
+    patch_insert(second, path, 0, "c\n");
+    g_autoptr(Sources) once = patch_apply(first, sources);
+    g_autoptr(Sources) twice = patch_apply(second, once);
+    const SourceFile *file = sources_file(twice, 0);
+    assert_string_equal(file->text, "c\na\nb\none\njoined\nfour\n");
+    const unsigned origins[] = {1, 1, 1, 1, 2, 4};
+    for (unsigned line = 1; line <= G_N_ELEMENTS(origins); line++)
+        assert_int_equal(source_file_origin(file, line), origins[line - 1]);
+}
+
 static void merges_equal_edits_and_rejects_overlaps(void **state G_GNUC_UNUSED)
 {
     const char *path = sources_path("/a.cu");
@@ -42,6 +60,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(applies_edits_in_text_order),
+        cmocka_unit_test(remembers_the_users_lines_through_patches),
         cmocka_unit_test(merges_equal_edits_and_rejects_overlaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,12 +19,9 @@ unsigned gap_id(const Gap *gap)
 
 unsigned gap_line(const Gap *gap)
 {
-    Span span = gap->statement->span;
-    const char *text = sources_find(gap->statement->kernel->program->sources, span.file)->text;
-    unsigned line = span.line;
-    for (unsigned at = span.start; gap->after && at < span.end; at++)
-        line += text[at] == '\n';
-    return line;
+    const Span span = gap->statement->span;
+    const SourceFile *file = sources_find(gap->statement->kernel->program->sources, span.file);
+    return gap->after ? source_file_origin(file, source_file_line_at(file, span.end)) : span.line;
 }
 
 const Node *gap_home(const Gap *gap)
