@@ -121,7 +121,8 @@ static int copy_input(void)
     return length == 0 ? copy : -1;
 }
 
-/* `< FILE` is enough to give the program its input. A pipe might never end, so that takes --input -. */
+/* `< FILE` is enough to give the program its input. A pipe might never end, so that takes --input
+ * -. */
 static bool share_input(Settings *settings, GError **error)
 {
     struct stat about;

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.e2e.harness import DEMOS
 from tests.e2e.terminal import Look, Row, Terminal
 
-COLUMNS, LINES = 100, 30
+COLUMNS, LINES = 112, 30
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, MARGIN = 9, 17, 14.95, 13, 12
 BACKGROUND, FOREGROUND = "#16181d", "#dcdfe4"
 

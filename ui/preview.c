@@ -148,7 +148,7 @@ void fill_preview(Page *page, const View *view, Size size)
     preview.nearest = nearest_change(view->changes, snapshot_selected(view->snapshot));
     const DiffRow *row = (const void *)view->changes->data, *end = row + view->changes->len;
     while (row < end) {
-        if (row->kind == DIFF_HUNK)
+        if (row->kind == DIFF_HUNK || !preview.before)
             add_hunk_head(&preview, row++);
         else if (row->kind == DIFF_FOLD)
             add_fold(&preview, row++);

@@ -221,12 +221,12 @@ static bool add_command(Bench *bench, Execution *execution, const Version *versi
                         const Build *build, Job *job, GError **error)
 {
     const ToolRow *row = &TOOLS[execution->request.tool];
-    if (execution->request.tool == TOOL_TEST)
-        return add_test(bench, execution, version, build, job, error);
-    if (execution->request.tool == TOOL_REFERENCE) {
+    if (execution->request.tool == TOOL_REFERENCE || build == NULL) {
         add_reference(bench, execution, build);
         return true;
     }
+    if (execution->request.tool == TOOL_TEST)
+        return add_test(bench, execution, version, build, job, error);
     g_autofree char *report = process_path(execution->process, "report");
     return (row->prepare == NULL || row->prepare(bench, execution, report, error)) &&
            add_program(bench, execution, build, error);

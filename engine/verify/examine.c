@@ -19,6 +19,8 @@ struct Examiner {
     GMutex lock;
     Runner *runner;
     Outcome *reference; /* the reference command's, which is run once */
+    /* A new requirement is checked, previewed and searched from in the same amended version. */
+    Examination *amended, *amended_from;
 };
 
 typedef struct {
@@ -55,6 +57,8 @@ void examiner_free(Examiner *examiner)
 {
     g_clear_pointer(&examiner->runner, runner_free);
     g_clear_pointer(&examiner->reference, outcome_free);
+    g_clear_pointer(&examiner->amended, examination_unref);
+    g_clear_pointer(&examiner->amended_from, examination_unref);
     source_reader_free(examiner->reader);
     g_mutex_clear(&examiner->lock);
     g_free(examiner);
@@ -332,6 +336,25 @@ static Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, co
     return moved;
 }
 
+static Examination *recall_amended(Examiner *examiner, const Examination *before,
+                                   const Sources *amended)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    return examiner->amended_from == before && sources_equal(examiner->amended->sources, amended)
+               ? examination_ref(examiner->amended)
+               : NULL;
+}
+
+static void remember_amended(Examiner *examiner, const Examination *before,
+                             const Examination *amended)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    g_clear_pointer(&examiner->amended, examination_unref);
+    g_clear_pointer(&examiner->amended_from, examination_unref);
+    examiner->amended = examination_ref(amended);
+    examiner->amended_from = examination_ref(before);
+}
+
 Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
                              GError **error)
 {
@@ -340,11 +363,17 @@ Examination *examine_amended(Examiner *examiner, const Examination *before, cons
         g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "two of the edits overlap");
         return NULL;
     }
+    Examination *examination = recall_amended(examiner, before, amended);
+    if (examination != NULL)
+        return examination;
     g_autoptr(Program) program = examiner_parse(examiner, amended, error);
     if (program == NULL)
         return NULL;
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
     FOR_EACH (const Outcome, outcome, before->outcomes)
         g_ptr_array_add(outcomes, moved_outcome(outcome, before->sources, patch));
-    return examination_new(examiner, amended, program, outcomes, before->requests, error);
+    examination = examination_new(examiner, amended, program, outcomes, before->requests, error);
+    if (examination != NULL)
+        remember_amended(examiner, before, examination);
+    return examination;
 }

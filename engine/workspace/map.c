@@ -52,7 +52,8 @@ static void choose_axes(Map *map, unsigned width, unsigned height)
             lowest = MIN(lowest, touch->element);
             highest = MAX(highest, touch->element);
         }
-    const unsigned room = (MAX(width, LABEL_WIDTH + LEAST_PANEL) - LABEL_WIDTH + GAP) / count - GAP;
+    const unsigned room =
+        (MAX(width, LABEL_WIDTH + LEAST_PANEL) - LABEL_WIDTH + GAP) / MAX(count, 1) - GAP;
     map->threads_per_column = scale_to_fit(threads, room);
     map->columns = divide_up(threads, map->threads_per_column);
     map->panel_width = MAX(map->columns, LEAST_PANEL);

@@ -27,7 +27,7 @@ class Screen:
             fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 60, 200, 0, 0))
             os.chdir(program.parent)
             settings = {"TERM": "xterm-256color", "XDG_STATE_HOME": str(program.parent)}
-            os.execve(UNRACE, [UNRACE, "--device", "cpu", program.name], os.environ | settings)
+            os.execve(UNRACE, [str(UNRACE), "--device", "cpu", program.name], os.environ | settings)
 
     def wait_for(self, words: bytes) -> float:
         seen = b""

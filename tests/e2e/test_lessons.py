@@ -5,7 +5,7 @@ from tests.e2e.harness import DEMOS, TROUBLE, Finished, UnraceTest
 LESSONS = DEMOS / "lessons"
 
 # What a student does at each step.
-PLAYS = {
+PLAYS: dict[str, list[list[str]]] = {
     "1-last-writer": [
         ["answer 3"],
         ["step end"],

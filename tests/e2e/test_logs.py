@@ -37,6 +37,6 @@ class Logs(UnraceTest):
 
     def test_what_is_no_log(self) -> None:
         program = CASES / "peak_reading.cu"
-        for log, expected in (program, "not a report"), ("gone.txt", "No such file"):
+        for log, expected in (program, "not a report"), (self.scratch / "gone", "No such file"):
             done = self.unrace("check", "--log", log, program, status=TROUBLE)
             self.assertIn(expected, done.stderr)

@@ -62,8 +62,8 @@ class Slurm(ServerTest):
         self.start_slurm()
         programs = [self.copy_case(name) for name in ("peak_reading", "take_turns")]
         programs.append(self.write("broken.cu", "oops"))
-        words = ("check", "-j", 3, *self.launcher(), *CPU, *programs)
-        rows = self.unrace(*words, env=self.env, status=RACES).stdout
+        words = ("check", "-j3", *self.launcher(), *CPU)
+        rows = self.unrace(*words, *programs, env=self.env, status=RACES).stdout
         self.assertRegex(rows, "peak_reading.cu .*peak")
         self.assertRegex(rows, "take_turns.cu .*(clean|no race)")
         self.assertRegex(rows, "broken.cu .*compile")
