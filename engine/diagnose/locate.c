@@ -111,10 +111,11 @@ static bool is_at_line(const Node *node, const Position *position)
            is_do_keyword;
 }
 
+/* The compiler may give one column for all the rest of a line. */
 static bool is_at_column(const Node *node, const Position *position)
 {
     const Span head = head_of(node_statement(node));
-    return !position->has_column || (head.start <= position->offset && position->offset < head.end);
+    return !position->has_column || position->offset < head.end;
 }
 
 typedef bool (*PositionTest)(const Node *node, const Position *position);

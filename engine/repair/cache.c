@@ -260,7 +260,8 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         !copies_elements(draft) && propose_private(request, seeds->pdata[0], false, candidates))
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
-        propose_guesses(request, seeds, true, candidates);
+        if (!is_asserted(race->variable) || has_only_same_tests(draft))
+            propose_guesses(request, seeds, true, candidates);
         ask(draft, candidates);
         return;
     }
@@ -287,10 +288,42 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
     }
 }
 
-void cache_propose(const RepairRequest *request, GPtrArray *candidates)
+/* A variable is cached as a whole, so the races on its several fields become one. */
+static GPtrArray *races_by_variable(const RepairRequest *request)
 {
+    GPtrArray *joined = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    g_autoptr(GPtrArray) races = g_ptr_array_new();
+    g_ptr_array_add(races, (void *)request->race);
+    FOR_EACH (Race, race, request->races)
+        if (race != request->race)
+            g_ptr_array_add(races, race);
+    FOR_EACH (const Race, race, races) {
+        Race *home = NULL;
+        FOR_EACH (Race, earlier, joined)
+            home = earlier->variable == race->variable ? earlier : home;
+        if (home == NULL) {
+            g_ptr_array_add(joined, home = race_new());
+            home->kernel = race->kernel;
+            home->variable = race->variable;
+            home->finding->kernel = race->finding->kernel;
+            home->finding->variable = race->finding->variable;
+            home->finding->kind = race->finding->kind;
+            home->finding->cause = race->finding->cause;
+        }
+        home->finding->reach |= race->finding->reach;
+        g_array_append_vals(home->collisions, race->collisions->data, race->collisions->len);
+        g_ptr_array_extend(home->accesses, race->accesses, NULL, NULL);
+    }
+    return joined;
+}
+
+void cache_propose(const RepairRequest *given, GPtrArray *candidates)
+{
+    g_autoptr(GPtrArray) races = races_by_variable(given);
+    const RepairRequest *request =
+        &(RepairRequest){races->pdata[0], races, given->choice, given->choices, given->forced};
     const Keep keep = request->choice != NULL ? request->choice->keep : KEEP_UNSET;
-    g_autoptr(GPtrArray) seeds = region_seeds(request->race);
+    g_autoptr(GPtrArray) seeds = region_seeds(given->race);
     if (seeds->len == 0)
         candidate_refuse(
             candidates, STRATEGY_CACHE,

@@ -339,9 +339,10 @@ static Splice splice_at(const Seat *seat, Phase phase, unsigned start, unsigned 
 static Splice splice_beside(const Seat *seat, const Request *request)
 {
     const bool before = request->kind == REQUEST_BEFORE;
+    const bool is_passage = !is_bare_body(request->node) && strchr(request->text, '\n') != NULL;
     const bool whole = request->nesting != 0 ? request->whole_lines
                        : before              ? seat->starts_line
-                                             : seat->next_line != 0 && seat->starts_line;
+                                : seat->next_line != 0 && (seat->starts_line || is_passage);
     unsigned offset = before ? seat->extent.start : seat->extent.end;
     char *text = NULL;
     if (whole) {

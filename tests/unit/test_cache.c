@@ -212,6 +212,13 @@ static void a_requirement_chooses_among_offers(void **state G_GNUC_UNUSED)
          .answer = "smallest_at(&x[t / 9]"},
         {"__shared__ int x[8];\nx[t / 9] = v;" SYNC "assert(v % x[t / 9] == 0);",
          .answer = "accepted_at(&x[t / 9]"},
+        {X "x = t;" SYNC "assert(x <= threadIdx.x);",
+         .answer = "smallest(true, (unsigned int)x_cache)"},
+        {X "int *p = &x;\n(*p) = v;" SYNC "assert(x >= v);",
+         .answer = "int x_cache = 0;|(x_cache) = v;"},
+        {"__shared__ int x, at;\nx = v;" SYNC "assert(x >= v);\nif (v == x)\n    at = t;" SYNC
+         "assert(v != x || at <= t);",
+         .answer = "largest(true, x_cache)"},
         {X "if (v)\n    x = 1;" USE, .answer = "first(x_written)"},
         {0},
     });

@@ -39,6 +39,32 @@ static bool follows_other_write(const Draft *draft, const Path *use)
     return !flow_reaches(last->kernel, last, node, is_rewrite, use);
 }
 
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+static bool changes_between(const Access *write, const Node *from, const Node *to)
+{
+    const Kernel *kernel = from->kernel;
+    return !node_contains(to, write->node) &&
+           flow_reaches(kernel, from, write->operation, is_node, to) &&
+           flow_reaches(kernel, write->operation, to, is_node, from);
+}
+
+/* Whether it is the requirement of a later region, and only mentions this one's result. */
+static bool serves_later_race(const Draft *draft, const Node *assertion)
+{
+    FOR_EACH (const Race, race, draft->request->races)
+        FOR_EACH (const Access, access, race->accesses)
+            if (access->kind == ACCESS_WRITE && node_touches(assertion, race->variable) &&
+                !g_ptr_array_find(draft->variables, race->variable, NULL) &&
+                access->node->id >= node_end_id(draft->region.last) &&
+                changes_between(access, draft->region.last, assertion))
+                return true;
+    return false;
+}
+
 GPtrArray *draft_asserts(const Draft *draft)
 {
     GPtrArray *asserts = g_ptr_array_new();
@@ -46,7 +72,7 @@ GPtrArray *draft_asserts(const Draft *draft)
         const Node *assertion = shape_assert(path->access->node);
         if (assertion != NULL && assertion->id >= node_end_id(draft->region.last) &&
             draft_part_of(draft, path) != NULL && !follows_other_write(draft, path) &&
-            !g_ptr_array_find(asserts, assertion, NULL))
+            !serves_later_race(draft, assertion) && !g_ptr_array_find(asserts, assertion, NULL))
             g_ptr_array_add(asserts, (void *)assertion);
     }
     return asserts;
@@ -72,19 +98,6 @@ static bool is_typed(const Draft *draft, const Node *assertion)
 
 /* What the write-back can evaluate */
 
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
-static bool changes_between(const Access *write, const Node *from, const Node *to)
-{
-    const Kernel *kernel = from->kernel;
-    return !node_contains(to, write->node) &&
-           flow_reaches(kernel, from, write->operation, is_node, to) &&
-           flow_reaches(kernel, write->operation, to, is_node, from);
-}
-
 static bool may_overlap(const Access *a, const Access *b)
 {
     g_autoptr(Path) first = path_of(a);
@@ -102,12 +115,25 @@ static bool refuse_late(Draft *draft, const Node *assertion, const char *name)
                         (draft->region.closing ? draft->region.closing : assertion)->span.line);
 }
 
+/* Two views of one extern array that were not seen to race are taken to be different parts of it.
+ */
+static bool are_other_views(const Access *write, const Access *input, const Race *race)
+{
+    g_autoptr(Path) first = path_of(write);
+    g_autoptr(Path) second = path_of(input);
+    return input->variable->is_extern && race != NULL && !first->lost && !second->lost &&
+           g_ptr_array_find(race->accesses, write, NULL) &&
+           !g_ptr_array_find(race->accesses, input, NULL) &&
+           path_is_uniform(first, first->steps->len);
+}
+
 static bool check_input(Draft *draft, const Access *input, const Node *assertion)
 {
     const Node *last = draft->region.last;
     const Race *race = draft_race(draft, input->variable);
     FOR_EACH (const Access, write, input->variable->accesses) {
-        if (write->kind == ACCESS_READ || !may_overlap(write, input))
+        if (write->kind == ACCESS_READ || !may_overlap(write, input) ||
+            are_other_views(write, input, race))
             continue;
         if (changes_between(write, last, assertion))
             return refuse_late(draft, assertion, input->variable->name);
@@ -223,10 +249,13 @@ static bool read_extreme(const Draft *draft, Clause *clause, Literal literal)
     clause->key = node_child(test, side);
     clause->bound = node_child(test, !side);
     clause->largest = (ascending == (side == 1)) != literal.negated;
-    clause->strict = (test->op == OP_LESS || test->op == OP_GREATER) != literal.negated;
+    const bool keeps_order = shape_keeps_order(clause->key->type, clause->bound->type);
+    const bool can_cast = clause->key->type->kind == TYPE_SIGNED &&
+                          !draft->region.frame->is_generic &&
+                          clause->bound->type->size >= clause->key->type->size;
+    clause->cast = keeps_order ? NULL : clause->bound->type->spelling;
     return !reads_part(draft, clause->bound) && draft_is_common(draft, clause->key) &&
-           shape_keeps_order(clause->key->type, clause->bound->type) &&
-           spell(draft, clause->key, &SUBSTITUTE_COPY) != NULL;
+           (keeps_order || can_cast) && spell(draft, clause->key, &SUBSTITUTE_COPY) != NULL;
 }
 
 static ClauseKind kind_of(const Draft *draft, Clause *clause)

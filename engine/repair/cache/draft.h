@@ -80,7 +80,9 @@ typedef struct {
     GPtrArray *uses;  /* Path: its reads of cached variables */
     ClauseKind kind;
     const Node *key, *bound; /* of CLAUSE_EXTREME */
-    bool largest, strict;
+    const char
+        *cast; /* what the comparison turns the key into, if that changes its order; or NULL */
+    bool largest;
     bool typed; /* by the user, rather than found in the source */
 } Clause;
 

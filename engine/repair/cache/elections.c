@@ -165,9 +165,10 @@ static Rule rule_for_clauses(const Draft *draft, const Part *leader)
         if (clause->kind == CLAUSE_SAME_TEST)
             continue;
         if (clause->kind == CLAUSE_GENERAL ||
-            (extreme != NULL && (extreme->largest != clause->largest ||
-                                 !g_str_equal(spell(draft, extreme->key, &SUBSTITUTE_COPY),
-                                              spell(draft, clause->key, &SUBSTITUTE_COPY)))))
+            (extreme != NULL &&
+             (extreme->largest != clause->largest || extreme->cast != clause->cast ||
+              !g_str_equal(spell(draft, extreme->key, &SUBSTITUTE_COPY),
+                           spell(draft, clause->key, &SUBSTITUTE_COPY)))))
             return RULE_SEARCH;
         extreme = clause;
     }

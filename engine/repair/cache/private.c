@@ -63,7 +63,9 @@ static void remove_declarator(Rewrite *rewrite, const Variable *variable, const 
     } else {
         span.start = variable->declaration_span.start;
         const unsigned next = layout_next_line(file, ++span.end);
-        if (next != 0 && layout_starts_line(file, span.start))
+        if (!layout_starts_line(file, span.start))
+            span.start = layout_code_end(file, layout_line_start(file, span.start), span.start);
+        else if (next != 0)
             span = (Span){
                 .file = span.file, .start = layout_line_start(file, span.start), .end = next};
     }

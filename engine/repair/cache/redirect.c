@@ -79,6 +79,8 @@ static const char *zero_of(const Draft *draft, const Type *type)
 {
     if (type->kind == TYPE_BOOL && !draft->region.frame->is_generic)
         return "false";
+    if (type->kind == TYPE_POINTER)
+        return "nullptr";
     return type_is_integer(type) || type->kind == TYPE_FLOAT ? "0" : "{}";
 }
 
@@ -124,6 +126,7 @@ static const Path *opening_store(const Draft *draft, const Copy *copy)
         draft->returns->len > 0 || !shape_is_store(first->access) ||
         store != statement_of(draft, first) || store->parent->kind != NODE_BLOCK ||
         first->steps->len != copy->depth || !first->access->node->exact ||
+        !span_equal(first->access->node->span, first->access->node->extent) ||
         copy_mention(draft, first, copy->depth)->node != first->access->node)
         return NULL;
     FOR_EACH (const Path, member, copy->members)
@@ -135,7 +138,8 @@ static const Path *opening_store(const Draft *draft, const Copy *copy)
 static const char *declaration_of(Draft *draft, Rewrite *rewrite, const Copy *copy)
 {
     const char *bounds = spell_bounds(draft, copy->path, copy->depth);
-    const char *head = draft_text(draft, "%s %s%s", copy->type, copy->name, bounds);
+    const char *head =
+        draft_text(draft, "%s%s", spell_declarator(draft, copy->type, copy->name), bounds);
     const char *guard = entry_guard(draft, copy), *loads = NULL;
     const char *lines =
         draft_text(draft, "%s = %s;", head, zero_of(draft, path_type(copy->path, copy->depth)));
@@ -275,7 +279,7 @@ static void redirect_members(Draft *draft, Rewrite *rewrite, const Copy *copy)
             shadow(draft, rewrite, copy, mention->node, shadowed);
         else
             replace(draft, rewrite, mention,
-                    member == opening ? draft_text(draft, "%s %s", copy->type, copy->name)
+                    member == opening ? spell_declarator(draft, copy->type, copy->name)
                                       : copy->name);
     }
     g_autofree char *parameter =
@@ -366,11 +370,15 @@ static void set_anchor(Draft *draft, Rewrite *rewrite, const Copy *copy)
     }
 }
 
-/* A jump to the write-back must not pass a declaration, so then all of them come first. */
+/* The declarations stand together at the top, where no jump to the write-back passes them. One
+ * that is also a store, or that loads through names that may not exist yet, waits for its first
+ * use. */
 static const Node *place_of(const Draft *draft, const Copy *copy)
 {
-    return draft->returns->len > 0 ? draft->region.first
-                                   : statement_of(draft, copy->members->pdata[0]);
+    bool waits = opening_store(draft, copy) != NULL;
+    FOR_EACH (const Part, part, copy->parts)
+        waits |= part->needs_entry && draft->returns->len == 0;
+    return waits ? statement_of(draft, copy->members->pdata[0]) : draft->region.first;
 }
 
 void draft_redirect(Draft *draft, Rewrite *rewrite)

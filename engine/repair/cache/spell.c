@@ -237,6 +237,11 @@ const char *spell_bounds(const Draft *draft, const Path *path, unsigned depth)
     return bounds;
 }
 
+const char *spell_declarator(const Draft *draft, const char *type, const char *name)
+{
+    return draft_text(draft, "%s%s%s", type, g_str_has_suffix(type, "*") ? "" : " ", name);
+}
+
 bool spell_is_name(const char *text)
 {
     return text != NULL && text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] == '\0';

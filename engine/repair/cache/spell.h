@@ -35,6 +35,8 @@ const char *spell_length(const Draft *draft, const Path *path, unsigned step);
 
 /* The bounds of the array that a copy is: "[BINS]", or "". */
 const char *spell_bounds(const Draft *draft, const Path *path, unsigned depth);
+/* "int total", "int *next". */
+const char *spell_declarator(const Draft *draft, const char *type, const char *name);
 /* Whether `text` is one identifier. */
 bool spell_is_name(const char *text);
 

@@ -197,7 +197,7 @@ static const char *elect_first(Writer *writer, const Part *part, const char *pas
 }
 
 static const char *elect_by_key(Writer *writer, const Part *part, bool largest, const char *offers,
-                                const Node *key)
+                                const Node *key, const char *cast)
 {
     const Draft *draft = writer->draft;
     const char *text = spell(draft, key, &SUBSTITUTE_COPY);
@@ -208,6 +208,8 @@ static const char *elect_by_key(Writer *writer, const Part *part, bool largest, 
                           spell_operand(draft, key, &SUBSTITUTE_COPY),
                           key->type->kind == TYPE_HALF ? draft_text(draft, "%s()", key->type->name)
                                                        : "0");
+    if (cast != NULL)
+        text = draft_text(draft, spell_is_name(text) ? "(%s)%s" : "(%s)(%s)", cast, text);
     return elect(writer, part, largest, offers, text);
 }
 
@@ -222,7 +224,7 @@ static const char *elect_extreme(Writer *writer, const Part *part)
     }
     FOR_EACH (const Clause, clause, part->clauses)
         if (clause->kind == CLAUSE_EXTREME)
-            return elect_by_key(writer, part, clause->largest, offers, clause->key);
+            return elect_by_key(writer, part, clause->largest, offers, clause->key, clause->cast);
     return NULL;
 }
 
@@ -250,7 +252,7 @@ static const char *election(Writer *writer, const Part *part)
     const bool largest = part->family == FAMILY_MAX;
     switch (part->rule) {
     case RULE_BEST:
-        return part->key != NULL ? elect_by_key(writer, part, largest, offers, part->key)
+        return part->key != NULL ? elect_by_key(writer, part, largest, offers, part->key, NULL)
                                  : elect(writer, part, largest, offers, cached);
     case RULE_EXTREME:
         return elect_extreme(writer, part);
