@@ -62,7 +62,7 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
 {
     if (race->state == RESOLUTION_VERIFIED || race->state == RESOLUTION_ASKS) {
         explain_finding(text, plan->before, race->finding);
-        explain_resolution(text, race);
+        explain_resolution_once(text, plan, race);
     } else {
         explain_race(text, plan, race, DETAIL_FULL);
     }
@@ -90,6 +90,7 @@ static void tell_result(const Start *start, const Snapshot *snapshot, Status sta
         explain_verdict(text, last);
     } else {
         g_autofree char *summary = explain_plan(plan);
+        explain_blind_spot(text, plan);
         if (last->obstacle != NULL)
             text_say(text, STYLE_WARNING, "There may be more races: %s", last->obstacle);
         if (snapshot_has_repairs(snapshot) && status != STATUS_ASKS)

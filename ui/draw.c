@@ -27,6 +27,23 @@ static void add_tally(Text *text, const Snapshot *snapshot)
         text_add(text, STYLE_PLAIN, snapshot_unsaved(snapshot) ? " · unsaved" : " · saved");
 }
 
+/* As much of "NVIDIA H100 · racecheck + simulator" as fits whole: all, the detectors, or the first.
+ */
+static void add_device(Text *text, const char *device)
+{
+    const char *dot = strstr(device, " · "), *detectors = dot ? dot + strlen(" · ") : device;
+    g_autofree char *first = g_strndup(detectors, strcspn(detectors, " "));
+    const char *const names[] = {device, detectors, first};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const int column = COLS - 2 - (int)text_width(names[i]);
+        if (column >= (int)text_column(text) + 2) {
+            text_pad(text, column);
+            text_add_word(text, STYLE_FAINT, names[i]);
+            return;
+        }
+    }
+}
+
 static void draw_title(const View *view)
 {
     const Snapshot *snapshot = view->snapshot;
@@ -41,11 +58,8 @@ static void draw_title(const View *view)
         text_add(text, STYLE_PLAIN, "   ");
         add_tally(text, snapshot);
     }
-    if (snapshot->device) {
-        text_add(text, STYLE_PLAIN, "   ");
-        text_pad(text, MAX(COLS - 2 - (int)text_width(snapshot->device), 0));
-        text_add(text, STYLE_FAINT, "%s", snapshot->device);
-    }
+    if (snapshot->device)
+        add_device(text, snapshot->device);
     paint_line((Rect){1, 0, COLS - 1, 1}, line_of_text(text), (Clip){0});
 }
 

@@ -267,6 +267,24 @@ void explain_resolution(Text *text, const Resolution *resolution)
         explain_suggestions(text, resolution);
 }
 
+void explain_resolution_once(Text *text, const Plan *plan, const Resolution *resolution)
+{
+    const Finding *finding = resolution->finding;
+    FOR_EACH (const Resolution, first, plan->resolutions) {
+        if (first == resolution)
+            break;
+        if (first->finding->kernel == finding->kernel &&
+            first->finding->variable == finding->variable && first->state == resolution->state &&
+            g_str_equal(first->account, resolution->account)) {
+            text_add(text, explain_state_style(resolution), "%s: ", explain_state(resolution));
+            text_say(text, STYLE_PLAIN, "`%s` (race %u): as for race %u", finding->variable,
+                     finding->number, first->finding->number);
+            return;
+        }
+    }
+    explain_resolution(text, resolution);
+}
+
 static bool all_are_unfit(const Resolution *resolution)
 {
     FOR_EACH (const Candidate, candidate, resolution->candidates)

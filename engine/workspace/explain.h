@@ -38,6 +38,8 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
 /* What becomes of the race: the repair, the question with its numbered suggestions, or the
  * refusal; and which offer won. */
 void explain_resolution(Text *text, const Resolution *resolution);
+/* The same, in a list of all: a race that fares as an earlier one on its variable refers to it. */
+void explain_resolution_once(Text *text, const Plan *plan, const Resolution *resolution);
 /* Each strategy's candidate, with its verdict, reason and cost. */
 void explain_candidates(Text *text, const Resolution *resolution, Detail detail);
 /* All three: what the `explain` command says. */
@@ -62,6 +64,8 @@ void explain_verdict(Text *text, const Examination *examination);
 void explain_examination(Text *text, const Plan *plan);
 /* "2 of 3 races repaired and verified; 1 refused." */
 char *explain_plan(const Plan *plan);
+/* A note, if a run vetoed a repair while racecheck alone was watching. */
+void explain_blind_spot(Text *text, const Plan *plan);
 /* A message in the manner of a compiler's: its first line is prose, and the rest stay whole. */
 void explain_error(Text *text, const char *message);
 /* The before/after table and its verdict. */

@@ -32,12 +32,6 @@ static char *value_of(const Recording *recording, Sample sample)
                         : g_strdup("?");
 }
 
-/* Whether the code means the read to see the value from before the other thread's write. */
-static bool wants_old_value(const Finding *finding)
-{
-    return finding->kind == RACE_EARLY_REUSE || finding->kind == RACE_NEIGHBOUR_UPDATE;
-}
-
 static char *action_of(const Moment *moment)
 {
     static const char *const verbs[] = {
@@ -104,25 +98,17 @@ static void tell_harm(Text *text, const Recording *recording, const Moment *mome
                  early, old, element, late, new);
         break;
     case HARM_EARLY_READ:
-        if (wants_old_value(recording->finding))
-            text_say(text, STYLE_ERROR,
-                     "Unordered read: %s read %s from %s on line %u, just before %s writes %s "
-                     "there. That was luck: nothing keeps the write from coming first.",
-                     early, old, element, first->place.line, late, new);
-        else
-            text_say(
-                text, STYLE_ERROR,
-                "Stale read: %s read %s from %s on line %u, and only now does %s write %s there. "
-                "Nothing orders the two.",
-                early, old, element, first->place.line, late, new);
+        text_say(text, STYLE_ERROR,
+                 "%s read: %s read %s from %s on line %u, and only now does %s write %s there. "
+                 "Had %s run first, %s would have read that.",
+                 recording->finding->kind == RACE_HAND_OVER ? "Stale" : "Unordered", early, old,
+                 element, first->place.line, late, new, late, early);
         break;
     case HARM_LATE_READ:
         text_say(text, STYLE_ERROR,
-                 "Unordered read: %s wrote %s on line %u, and now %s reads %s from it. %s", early,
-                 element, first->place.line, late, new,
-                 wants_old_value(recording->finding)
-                     ? "The value that it was meant to read is gone."
-                     : "Had it run first, it would have missed that write.");
+                 "Unordered read: %s wrote %s on line %u, and now %s reads %s from it. Had %s run "
+                 "first, it would have read the value from before.",
+                 early, element, first->place.line, late, new, late);
         break;
     default:
         text_say(text, STYLE_ERROR,

@@ -157,6 +157,29 @@ char *explain_plan(const Plan *plan)
     return g_string_free(g_string_append_c(words, '.'), FALSE);
 }
 
+static bool has_vetoed_repair(const Plan *plan)
+{
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        FOR_EACH (const Candidate, candidate, race->candidates)
+            if (race->state == RESOLUTION_REFUSED && candidate->state == CANDIDATE_FAILED)
+                return true;
+    return false;
+}
+
+void explain_blind_spot(Text *text, const Plan *plan)
+{
+    const Examination *last = plan->after != NULL ? plan->after : plan->before;
+    FOR_EACH_VALUE (const RunRequest, request, last->requests)
+        if (request->tool == TOOL_SIMULATOR)
+            return;
+    if (last->requests->len == 0 || !has_vetoed_repair(plan))
+        return;
+    text_add(text, STYLE_NOTE, "note: ");
+    text_say(text, STYLE_PLAIN,
+             "Global memory went unchecked, as racecheck does not see it. A race there may be what "
+             "keeps the program failing; --device auto looks for it.");
+}
+
 /* Two bars for a row that has amounts; the longer one is full. */
 static void add_bars(Columns *columns, const ComparisonRow *row)
 {
