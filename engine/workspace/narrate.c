@@ -85,6 +85,8 @@ static void tell_harm(Text *text, const Recording *recording, const Moment *mome
     const char *element = recording->element;
     g_autofree char *old = value_of(recording, (Sample){true, first->value});
     g_autofree char *new = value_of(recording, moment->value);
+    const RaceKind kind = recording->finding->kind;
+    const bool wants_old_value = kind == RACE_EARLY_REUSE || kind == RACE_NEIGHBOUR_UPDATE;
     switch (recording->clash.harm) {
     case HARM_LOST_UPDATE:
         text_say(text, STYLE_ERROR,
@@ -101,8 +103,8 @@ static void tell_harm(Text *text, const Recording *recording, const Moment *mome
         text_say(text, STYLE_ERROR,
                  "%s read: %s read %s from %s on line %u, and only now does %s write %s there. "
                  "Had %s run first, %s would have read that.",
-                 recording->finding->kind == RACE_HAND_OVER ? "Stale" : "Unordered", early, old,
-                 element, first->place.line, late, new, late, early);
+                 wants_old_value ? "Unordered" : "Stale", early, old, element, first->place.line,
+                 late, new, late, early);
         break;
     case HARM_LATE_READ:
         text_say(text, STYLE_ERROR,

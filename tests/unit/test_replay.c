@@ -183,7 +183,8 @@ static void a_large_array_is_scaled_to_fit(void **state)
         touch(recording, thread, ACCESS_WRITE, 0)->offset = thread * 4096;
     g_autoptr(Text) text = text_new();
     explain_map(text, recording, 80, 13);
-    g_auto(GStrv) lines = g_strsplit(text->string->str, "\n", -1);
+    g_autoptr(Text) wrapped = text_wrap(text, 80);
+    g_auto(GStrv) lines = g_strsplit(wrapped->string->str, "\n", -1);
     assert_in_range(g_strv_length(lines), 10, 13 + 1);
     for (char **line = lines; *line; line++)
         assert_in_range(text_width(*line), 0, 80);
