@@ -6,6 +6,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/expand.h"
 #include "engine/repair/once.h"
+#include "engine/repair/order/sink.h"
 
 typedef struct {
     Strategy strategy;
@@ -93,18 +94,21 @@ static void withdraw_doubtful(const Race *race, GPtrArray *candidates)
         withdraw(candidates, STRATEGY_CACHE, hides);
 }
 
-/* Where no order can be added, a macro may be in the way. Failing that, the refusal that says most
- * goes first. */
-static void follow_up_refusals(const Race *race, unsigned strategies, GPtrArray *candidates)
+/* Where no order can be added as the code stands, a macro or a branch may be in the way. Failing
+ * that, the refusal that says most goes first. */
+static void make_room(const Race *race, unsigned strategies, GPtrArray *candidates)
 {
     const unsigned ordering = strategies & (STRATEGY_BARRIER | STRATEGY_STAGE);
+    const Strategy strategy = ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER;
+    const bool is_stuck = all_are_unfit(candidates);
     if (ordering == 0 || race->finding->kind == RACE_BETWEEN_BLOCKS)
         return;
-    if (race->finding->kind == RACE_NEIGHBOUR_UPDATE && candidates->len > 1 &&
+    if (is_stuck && race->finding->kind == RACE_NEIGHBOUR_UPDATE && candidates->len > 1 &&
         ((Candidate *)candidates->pdata[1])->strategy == STRATEGY_STAGE)
         g_ptr_array_insert(candidates, 0, g_ptr_array_steal_index(candidates, 1));
-    expand_propose(race, ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER,
-                   candidates);
+    if (is_stuck)
+        expand_propose(race, strategy, candidates);
+    sink_propose(race, strategy, candidates);
 }
 
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
@@ -124,7 +128,7 @@ GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Ch
     }
     if (!is_asked)
         withdraw_doubtful(race, candidates);
-    if (race_count_needing_order(race) > 0 && all_are_unfit(candidates))
-        follow_up_refusals(race, choices->strategies, candidates);
+    if (race_count_needing_order(race) > 0)
+        make_room(race, choices->strategies, candidates);
     return candidates;
 }
