@@ -103,8 +103,9 @@ static void make_room(const Race *race, unsigned strategies, GPtrArray *candidat
     const bool is_stuck = all_are_unfit(candidates);
     if (ordering == 0 || race->finding->kind == RACE_BETWEEN_BLOCKS)
         return;
-    if (is_stuck && race->finding->kind == RACE_NEIGHBOUR_UPDATE && candidates->len > 1 &&
-        ((Candidate *)candidates->pdata[1])->strategy == STRATEGY_STAGE)
+    const RaceKind kind = race->finding->kind;
+    if (is_stuck && (kind == RACE_NEIGHBOUR_UPDATE || kind == RACE_WARP_SYNCHRONOUS) &&
+        candidates->len > 1 && ((Candidate *)candidates->pdata[1])->strategy == STRATEGY_STAGE)
         g_ptr_array_insert(candidates, 0, g_ptr_array_steal_index(candidates, 1));
     if (is_stuck)
         expand_propose(race, strategy, candidates);

@@ -138,6 +138,21 @@ static Node *build_object(Builder *builder, CXCursor member)
     return arrow ? build_dereference(builder, object) : object;
 }
 
+/* libclang shows an omitted argument as an empty expression. Unless it is a number, the default in
+ * the user's declaration stands for it. */
+static Node *build_argument(Builder *builder, Node *call, CXCursor given, CXCursor parameter)
+{
+    Node *argument = build_expression(builder, given);
+    if (argument->kind != NODE_CONSTANT || argument->is_constant || draft_of(call)->is_library ||
+        cursor_bare(given).kind != CXCursor_UnexposedExpr)
+        return argument;
+    const CXCursor fallback = clang_Cursor_getVarDeclInitializer(parameter);
+    if (!cursor_is_null(fallback))
+        return discard(argument, build_expression(builder, fallback));
+    argument->kind = NODE_OTHER;
+    return argument;
+}
+
 static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCursor callee)
 {
     g_autoptr(GArray) operands = cursor_operands(cursor);
@@ -155,9 +170,10 @@ static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCur
         member.kind == CXCursor_MemberRefExpr)
         build_adopt(call, build_object(builder, member));
     for (int i = 0; i < count; i++) {
+        const int position = (int)call->children->len - call->has_object;
         const Node *argument =
-            build_adopt(call, build_expression(builder, clang_Cursor_getArgument(cursor, i)));
-        const int position = (int)call->children->len - 1 - call->has_object;
+            build_adopt(call, build_argument(builder, call, clang_Cursor_getArgument(cursor, i),
+                                             clang_Cursor_getArgument(callee, position)));
         if (position >= 0)
             draft_of(argument)->passed_as =
                 unit_type(builder->unit, clang_getArgType(clang_getCursorType(callee), position));

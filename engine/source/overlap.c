@@ -83,8 +83,27 @@ static Subscripts of_lvalue(const Node *lvalue, unsigned width)
     return (Subscripts){0};
 }
 
+/* What a library's object was made to work on, as in `WarpScan(storage[warp])`; or NULL. */
+static const Node *storage_of(const Node *object)
+{
+    if (object->kind == NODE_NAME && object->variable->storage == STORAGE_LOCAL &&
+        !object->variable->type->is_reference && object->variable->initialiser != NULL)
+        object = object->variable->initialiser;
+    if (object->kind == NODE_CAST && object->children->len == 1)
+        object = node_child(object, 0);
+    const bool is_made =
+        object->kind == NODE_CALL && object->call == CALL_PURE && object->children->len == 1;
+    const Node *storage = is_made ? node_child(object, 0) : NULL;
+    return storage != NULL && storage->type->kind == TYPE_RECORD &&
+                   g_str_has_suffix(storage->type->name, "::TempStorage")
+               ? storage
+               : NULL;
+}
+
 static Subscripts of_access(const Access *access, unsigned width)
 {
+    if (access->in_library && storage_of(access->node) != NULL)
+        return of_lvalue(storage_of(access->node), width);
     if (access->operation->kind != NODE_CALL || !is_address(access->node))
         return of_lvalue(access->node, width);
     Subscripts place = of_pointee(access->node, width);

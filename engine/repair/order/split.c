@@ -245,11 +245,22 @@ static const Gap *neighbour(const GArray *gaps, int index, int direction)
     return NULL;
 }
 
+/* Whether the two cut a branch at one place, with no statement between them. */
+static bool is_same_cut(const Gap *a, const Gap *b)
+{
+    return a->shape == GAP_IN_BRANCH && b->shape == GAP_IN_BRANCH && a->outer == b->outer &&
+           statement_above(a) == statement_above(b);
+}
+
 void split_write(const GArray *gaps, const GPtrArray *lines, Rewrite *rewrite, const Hoist *hoist)
 {
     for (int i = 0; i < (int)gaps->len; i++) {
         const Gap *gap = &g_array_index(gaps, Gap, i), *previous = neighbour(gaps, i, -1);
-        const char *text = lines->pdata[i];
+        g_autofree char *text = g_strdup(lines->pdata[i]);
+        while (i + 1 < (int)gaps->len && is_same_cut(gap, &g_array_index(gaps, Gap, i + 1))) {
+            g_autofree char *above = text;
+            text = g_strjoin("\n", above, lines->pdata[++i], NULL);
+        }
         switch (gap->shape) {
         case GAP_PLAIN:
             (gap->after ? rewrite_after : rewrite_before)(rewrite, gap->statement, text);
