@@ -9,9 +9,11 @@ FUZZED := $(BUILD)/fuzz
 .PHONY: fuzz fuzzers instrumented-fuzzers $(FUZZ_NAMES:%=fuzz-%)
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 
+# GLib drops its table of interned strings whenever that grows, which looks like a leak at the end.
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: instrumented-fuzzers
 	@mkdir -p $(FUZZED)/corpus/$*
-	G_SLICE=always-malloc $(FUZZED)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	G_SLICE=always-malloc ASAN_OPTIONS=leak_check_at_exit=0 \
+		$(FUZZED)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
 		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZED)/$*- \
 		$(FUZZED)/corpus/$* $(wildcard tests/fuzz/$*) $(FUZZ_SEEDS)
 

@@ -43,8 +43,9 @@ static Hazard *find_witness(const Studio *studio, const Recording *recording, GE
     const Finding *finding = recording->finding;
     if (finding->witness->detector == DETECTOR_SIMULATOR)
         return hazard_copy(finding->witness);
-    g_autoptr(Outcome) outcome = runner_run(studio->runner, recording->takes[0].sources,
-                                            &(RunRequest){TOOL_SIMULATOR}, studio->job, error);
+    g_autoptr(Outcome) outcome =
+        runner_run(studio->runner, recording->takes[0].sources,
+                   &(RunRequest){.tool = TOOL_SIMULATOR}, studio->job, error);
     if (!outcome)
         return NULL;
     FOR_EACH (const Hazard, hazard, outcome->hazards)
