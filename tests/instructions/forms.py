@@ -52,6 +52,8 @@ def integer_arithmetic() -> Iterator[Form]:
         yield plain(f"mad.wide.{kind}", wide, kind, kind, wide)
     for half, kind in product(("lo", "hi"), WORDS[:2]):
         yield from (alike(f"mul24.{half}", kind, 2), alike(f"mad24.{half}", kind, 3))
+    for parts, summed in product("24", ("", ".add")):
+        yield plain(f"vabsdiff{parts}.u32.u32.u32{summed}", "u32", "u32", "u32", "u32")
     for name, left, right in product(("dp4a", "dp2a.lo", "dp2a.hi"), WORDS[:2], WORDS[:2]):
         yield plain(f"{name}.{left}.{right}", "u32", left, right, "u32")
 

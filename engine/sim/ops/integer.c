@@ -262,6 +262,22 @@ static uint64_t dot_product(const Opcode *opcode, const uint64_t *in)
     return sum;
 }
 
+enum {
+    SUMS_PARTS = 1 /* beside the bits of a part, in the variant */
+};
+
+static uint64_t part_differences(const Opcode *opcode, const uint64_t *in)
+{
+    const unsigned bits = opcode->variant & ~SUMS_PARTS;
+    uint64_t sum = in[2], parts = 0;
+    for (unsigned shift = 0; shift < 32; shift += bits) {
+        const uint64_t a = in[0] >> shift & low_bits(bits), b = in[1] >> shift & low_bits(bits);
+        sum += MAX(a, b) - MIN(a, b);
+        parts |= (MAX(a, b) - MIN(a, b)) << shift;
+    }
+    return opcode->variant & SUMS_PARTS ? sum : parts;
+}
+
 #define LOGICAL (INTEGERS | TYPES(PRED))
 #define LOW_MAD (PRODUCT_LOW | WITH_ADDEND)
 #define HIGH_MAD (PRODUCT_HIGH | WITH_ADDEND)
@@ -301,6 +317,12 @@ const Form integer_forms[] = {
     {"sad", INTEGERS, .formula = absolute_difference},
     {"min", INTEGERS, run_min, .flags = FORM_PLAIN},
     {"max", INTEGERS, run_max, .flags = FORM_PLAIN},
+    {"vabsdiff4", TYPES(U32), .formula = part_differences, 8, .sources = TYPES(U32)},
+    {"vabsdiff2", TYPES(U32), .formula = part_differences, 16, .sources = TYPES(U32)},
+    {"vabsdiff4.add", TYPES(U32), .formula = part_differences, 8 | SUMS_PARTS,
+     .sources = TYPES(U32)},
+    {"vabsdiff2.add", TYPES(U32), .formula = part_differences, 16 | SUMS_PARTS,
+     .sources = TYPES(U32)},
     {"dp4a", BITS(32), .formula = dot_product},
     {"dp2a.lo", BITS(32), .formula = dot_product, 1},
     {"dp2a.hi", BITS(32), .formula = dot_product, 2},
