@@ -133,7 +133,7 @@ static bool is_kept_by_each(const Access *read)
 static bool resets_within(const Context *context, const Node *loop)
 {
     FOR_EACH (const Access, access, context->race->accesses)
-        if (is_overwrite(context, access) && node_contains(loop, access->node))
+        if (is_overwrite(context, access) && node_contains(loop->body, access->node))
             return true;
     return false;
 }

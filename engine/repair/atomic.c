@@ -411,7 +411,8 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
     g_autoptr(Patch) edits = rewrite_patch(attempt.repair.rewrite, NULL);
     if ((!is_lock_free || edits == NULL) && variant == VARIANT_BEST)
         expand_propose(request->race, STRATEGY_ATOMIC, candidates);
-    Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "update %s %s",
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "%s %s %s",
+                                             attempt.transactions->len > 0 ? "update" : "access",
                                              attempt.name, MEANS[attempt.repair.means].how);
     candidate->partial = partial;
     describe(&attempt, candidate);

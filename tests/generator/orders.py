@@ -221,6 +221,58 @@ def tree_sum(d: Draft) -> Written:
     return body, d.exactly(per_tile(lambda tile: [sum(tile)]))
 
 
+def butterfly(d: Draft) -> Written:
+    """A Walsh transform: each round deals the pairs out to the threads anew."""
+    T = d.begin(WIDE, dimensions=1)
+    d.shapes, t, (loaded, turned) = [(32, 1, 1), (64, 1, 1), (128, 1, 1)], d.t, barriers(d, 2)
+
+    def code(s: str) -> list[Statement]:
+        pair: list[Statement] = [
+            f"int low = {t} % half + {t} / half * 2 * half;",
+            f"{T} a = {s}[low], b = {s}[low + half];",
+            f"{s}[low] = a + b;",
+            f"{s}[low + half] = a - b;",
+        ]
+        step = [*under(f"{t} < {d.size} / 2", pair), *turned]
+        loop = Nest(f"for (int half = 1; half < {d.size}; half *= 2)", step)
+        return [f"{s}[{t}] = in[id];", *loaded, loop, f"out[id] = {s}[{t}];"]
+
+    def result(xs: list[Number]) -> list[Number]:
+        return [
+            sum(-x if (i & k).bit_count() % 2 else x for k, x in enumerate(xs))
+            for i in range(len(xs))
+        ]
+
+    body = in_function(d, d.shared_array(d.unique("wave", "terms")), code)
+    return body, d.exactly(per_tile(result))
+
+
+def guarded_scan(d: Draft) -> Written:
+    """A loop that needs barriers stands inside the bounds check."""
+    d.begin(WIDE)
+    d.fit, t, s = Fit.RAGGED, d.t, d.shared_array(d.unique("sums", "prefix"))
+    step = f"{s}[{t}] += {s}[{t} - span];"
+    if d.chance(0.3):
+        d.outside.append(f"#define STEP_{d.name}(a, k) a[{t}] += a[{t} - (k)]")
+        step = f"STEP_{d.name}({s}, span);"
+    loop = Nest(f"for (int span = 1; span < {d.size}; span *= 2)", under(f"{t} >= span", [step]))
+    body = under("id < n", [f"{s}[{t}] = in[id];", loop, f"out[id] = {s}[{t}];"])
+    after: list[Statement] = ["at[id] = 0;"] if d.chance(0.7) else []
+    return [*body, *after], d.exactly(per_tile(lambda tile: list(itertools.accumulate(tile))))
+
+
+def cleared_by_all(d: Draft) -> Written:
+    """Every thread clears the total, adds to it and reads it, which only looks like scratch."""
+    T = d.begin(WIDE)
+    name, (cleared, added) = d.unique("total", "sum"), barriers(d, 2)
+    d.expect = Expect.REPAIR
+    adding = d.reach(name, T, lambda v: [f"{v} += x;"])
+    body = [f"__shared__ {T} {name};", f"{T} x = in[id];", f"{name} = 0;", *cleared, *adding]
+    return [*body, *added, f"out[id] = {name} - x;"], d.exactly(
+        per_tile(lambda xs: [sum(xs) - x for x in xs])
+    )
+
+
 def counted_in_shared(d: Draft) -> Written:
     """Atomics in shared memory, between plain stores and plain loads."""
     d.begin([INT])
@@ -287,6 +339,9 @@ FAMILIES = {
     scan: 4,
     stencil: 2,
     tree_sum: 5,
+    butterfly: 2,
+    guarded_scan: 3,
+    cleared_by_all: 3,
     counted_in_shared: 2,
     between_blocks: 2,
     race_free: 3,

@@ -28,10 +28,15 @@ def updating(d: Draft, op: Operator, target: str) -> list[Statement]:
     return [load, *d.reach(target, d.type.name, op.spell(d))]
 
 
-def collide(sweep: Sweep) -> Callable[[Trial], bool]:
-    return lambda trial: len({thread for thread, _ in sweep.visits(trial)}) >= min(
-        12, trial.size // 2
-    )
+def collide(sweep: Sweep, op: Operator | None = None) -> Callable[[Trial], bool]:
+    """Enough threads take part; and with an operator, one of them changes the value."""
+
+    def suits(trial: Trial) -> bool:
+        visits = list(sweep.visits(trial))
+        changes = op is None or any(op.apply(op.start, op.value(trial, i)) != op.start for _, i in visits)
+        return changes and len({thread for thread, _ in visits}) >= min(12, trial.size // 2)
+
+    return suits
 
 
 def fold_in_block(d: Draft, op: Operator, sweep: Sweep) -> Written:
@@ -55,7 +60,7 @@ def fold_in_block(d: Draft, op: Operator, sweep: Sweep) -> Written:
                     out[rounds * thread + round] = cells[cell.key(trial, thread)]
         return out
 
-    d.suits = collide(sweep)
+    d.suits = collide(sweep, op)
     return [*cell.reset(d.type.literal(op.start)), BARRIER, *sweep.leave(), *work], d.exactly(model)
 
 
@@ -93,7 +98,7 @@ def grid_merge(d: Draft) -> Written:
             value = op.apply(value, op.value(trial, i))
         return {0: value}
 
-    d.suits = collide(sweep)
+    d.suits = collide(sweep, op)
     return [*sweep.leave(), *sweep.code(d, updating(d, op, name))], d.exactly(model)
 
 

@@ -1,6 +1,5 @@
 /* The exact edits and refusals of the barrier and stage strategies, for the examples in
- * tests/orders. The collisions are given by hand here; tests/e2e/test_orders.py finds them by
- * running the same examples. */
+ * tests/orders. The collisions are given by hand here; tests/e2e/test_textbook.py runs repairs. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -12,8 +11,10 @@
 #include "engine/repair/strategy.h"
 #include "tests/unit/support/kernels.h"
 
-static const char PREAMBLE[] = "#include <cooperative_groups.h>\n"
-                               "namespace cg = cooperative_groups;\n";
+/* The parser keeps the headers from one example to the next, and those of the groups are slow. */
+static const char PLAIN[] = "#include <stddef.h>\n\n";
+static const char GROUPS[] = "#include <cooperative_groups.h>\n"
+                             "namespace cg = cooperative_groups;\n";
 static const char OPENING[] = "__global__ void k(const int *in, int *out, int n) {\n"
                               "    __shared__ int s[256], r[256];\n"
                               "    const int t = threadIdx.x;\n";
@@ -22,7 +23,8 @@ static const char OPENING[] = "__global__ void k(const int *in, int *out, int n)
 static char *program_text(char **lines, char skipped)
 {
     g_autoptr(GString) body = g_string_new(OPENING);
-    GString *text = g_string_new(PREAMBLE);
+    g_autofree char *example = g_strjoinv("\n", lines);
+    GString *text = g_string_new(strstr(example, "cg::") != NULL ? GROUPS : PLAIN);
     for (char **line = lines; *line != NULL; line++) {
         const bool is_outside = **line == '@';
         const char *code = *line + is_outside;
@@ -119,8 +121,10 @@ static void examples_hold(void **state)
     assert_true(g_file_get_contents(*state, &text, NULL, NULL));
     g_auto(GStrv) examples = g_strsplit(text, "\n== ", 0);
     unsigned wrong = 0;
-    for (char **example = examples + 1; *example != NULL; example++)
-        wrong += !example_holds(*example);
+    for (int with_groups = 0; with_groups < 2; with_groups++)
+        for (char **example = examples + 1; *example != NULL; example++)
+            if ((strstr(*example, "cg::") != NULL) == with_groups)
+                wrong += !example_holds(*example);
     assert_true(g_strv_length(examples) > 1);
     assert_int_equal(wrong, 0);
 }

@@ -1,0 +1,73 @@
+"""Breaks the correct kernels of tests/orders/textbook.txt, and holds `fix` to their results.
+
+All the broken kernels go into one program, which says nothing while unrace repairs it.
+"""
+
+import re
+from dataclasses import dataclass
+
+from tests.e2e.harness import RACES, ROOT, SUCCESS, UnraceTest
+
+ORDERS = ROOT / "tests" / "orders"
+CHOICE = re.compile(r"«(.*?)¦(.*?)»", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    launch: str
+    refusal: str
+    broken: str
+    correct: str
+
+
+def read_examples() -> list[Example]:
+    examples = []
+    for section in (ORDERS / "textbook.txt").read_text().split("\n== ")[1:]:
+        head, _, code = section.partition("\n")
+        title, _, refusal = head.partition(" refused: ")
+        name, blocks, block, *is_list = title.split()
+        launch = f"{name}<<<{blocks}, dim3({block}), 4096>>>(in, out, aux, 250);"
+        launch += f' report("{name}", argc, {len(is_list)});'
+        broken, correct = (CHOICE.sub(side, code) for side in (r"\1", r"\2"))
+        examples.append(Example(name, launch, refusal, broken, correct))
+    return examples
+
+
+def program(examples: list[Example], broken: bool) -> str:
+    kernels = (example.broken if broken else example.correct for example in examples)
+    runs = (f"    prepare(); {example.launch}\n" for example in examples)
+    main = "int main(int argc, char **)\n{\n" + "".join(runs) + "}\n"
+    return "\n".join([(ORDERS / "textbook.cuh").read_text(), *kernels, main])
+
+
+class Textbook(UnraceTest):
+    def results(self, name: str, seed: int) -> list[str]:
+        done = self.unrace("run", "--device", "cpu", "--seed", seed, name, "--", "say")
+        return done.stdout.splitlines()
+
+    def test_repairs_give_the_results_of_the_correct_kernels(self) -> None:
+        examples = [example for example in read_examples() if not example.refusal]
+        self.write("correct.cu", program(examples, broken=False))
+        self.write("broken.cu", program(examples, broken=True))
+        said = self.unrace("fix", "--device", "cpu", "--write", "broken.cu", status=SUCCESS).stderr
+        for example in examples:
+            self.assertIn(f" in {example.name}: ", said)
+        expected = self.results("correct.cu", 1)
+        self.assertEqual(len(expected), len(examples))
+        self.assertEqual(self.results("broken.cu", 7), expected)
+
+    def test_code_with_no_sure_repair_is_refused(self) -> None:
+        examples = [example for example in read_examples() if example.refusal]
+        self.write("broken.cu", program(examples, broken=True))
+        done = self.unrace("fix", "--device", "cpu", "broken.cu", status=RACES)
+        self.assertEqual(done.stdout, "")
+        for example in examples:
+            self.assertRegex(done.stderr, f"refused: .*{re.escape(example.refusal)}")
+
+    def test_a_kernel_in_a_header_below_other_code_is_repaired(self) -> None:
+        example = read_examples()[0]
+        header = self.write("kernel.cuh", example.broken)
+        source = program([example], broken=True).replace(example.broken, '#include "kernel.cuh"')
+        self.unrace("fix", "--device", "cpu", "--write", self.write("main.cu", source))
+        self.assertIn("__syncthreads();", header.read_text())
