@@ -153,7 +153,11 @@ static bool builds_one_total(const Context *context)
         const Update *rule = rule_of(context, write);
         if (rule == NULL || rule->write != write)
             continue;
-        if (rule->family == FAMILY_OTHER || rule->value_used)
+        const Node *statement = node_statement(write->node);
+        const bool counts_rounds =
+            statement->step != NULL && node_contains(statement->step, write->node) &&
+            statement->init != NULL && node_touches(statement->init, write->variable);
+        if (rule->family == FAMILY_OTHER || rule->value_used || counts_rounds)
             return false;
         bool is_shared_out = false, repeats = false;
         for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
