@@ -117,6 +117,16 @@ static bool is_asserted(const Variable *variable)
     return false;
 }
 
+/* The diagnosis cannot see into a library, and takes whatever happens there to need order. */
+static bool needs_order(const Race *race)
+{
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (collision->needs_order && !collision->first->in_library &&
+            !collision->second->in_library)
+            return true;
+    return false;
+}
+
 static Candidate *propose_private(const RepairRequest *request, const Access *seed,
                                   bool across_barriers, GPtrArray *candidates)
 {
@@ -256,7 +266,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
 {
     const Race *race = request->race;
     g_autoptr(Draft) draft = best_draft(request, (Reading){.keep = keep}, seeds);
-    if (keep == KEEP_UNSET && race_count_needing_order(race) == 0 && !is_asserted(race->variable) &&
+    if (keep == KEEP_UNSET && !needs_order(race) && !is_asserted(race->variable) &&
         !copies_elements(draft) && propose_private(request, seeds->pdata[0], false, candidates))
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {

@@ -149,6 +149,10 @@ char *once_doubt(const Race *race)
             race->variable->name);
     g_autoptr(GPtrArray) settled = g_ptr_array_new();
     g_ptr_array_add(settled, (void *)race->variable);
+    FOR_EACH (const Access, write, race->accesses)
+        if (race->finding->kind == RACE_PRIVATE_SCRATCH && write->kind == ACCESS_WRITE &&
+            !is_alike_in_all(write->operation, settled))
+            return NULL; /* each thread starts from a value of its own */
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
         const Access *write = collision->first;
         if (write != collision->second || write->kind != ACCESS_WRITE || write->in_library ||

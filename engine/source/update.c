@@ -167,6 +167,18 @@ static bool fold_local(Fold *fold, const Variable *local, const Node *use)
     return fold_value(fold, trace_assigned(local, definition));
 }
 
+/* `fma(a, b, x)` adds a product that no one node stands for. */
+static bool fold_multiply_add(Fold *fold, const Node *value)
+{
+    static const char *const NAMES[] = {"fma", "fmaf", "__fma_rn", "__fmaf_rn", NULL};
+    if (fold->family != FAMILY_SUM || value->kind != NODE_CALL || value->call != CALL_PURE ||
+        value->children->len != 3 || !g_strv_contains(NAMES, value->name) || rounds(fold, value))
+        return false;
+    fold->scattered = true;
+    return fold_term(fold, node_child(value, 0), OP_NONE) &&
+           fold_term(fold, node_child(value, 1), OP_NONE) && fold_value(fold, node_child(value, 2));
+}
+
 /* Whether the value is the old one, combined by the family with terms that do not depend on it. */
 static bool fold_value(Fold *fold, const Node *value)
 {
@@ -176,7 +188,8 @@ static bool fold_value(Fold *fold, const Node *value)
     if (trace_is_local(value))
         return fold_local(fold, value->variable, value);
     if (!operands_of(fold, value, operands))
-        return trace_origin(value) != NULL && fold_value(fold, trace_origin(value));
+        return trace_origin(value) != NULL ? fold_value(fold, trace_origin(value))
+                                           : fold_multiply_add(fold, value);
     const bool old_first = trace_depends(fold->trace, operands[0]);
     const Operator op = value->kind == NODE_BINARY ? value->op : OP_NONE;
     return (old_first || op != OP_SUBTRACT) && fold_term(fold, operands[old_first], op) &&
@@ -411,7 +424,7 @@ static void note_region(Update *update)
     if (node_contains(guard, store)) {
         const Node *taken = node_child_towards(guard, store);
         update->guards_more = guard->otherwise != NULL || guard->kind == NODE_WHILE;
- note_governed(update, taken);
+        note_governed(update, taken);
         return;
     }
     update->guards_more =

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *stuck;   /* Candidate: the answers that left no way forward; or NULL */
     char *obstacle;     /* what stopped it, if that was no candidate's own fault; or NULL */
     char *offers;       /* as in Resolution */
+    bool is_unmet;      /* `offers` says that none passed, which another race may have caused */
     GPtrArray *steps;   /* Step: those applied in this pass */
 } Target;
 

@@ -106,6 +106,8 @@ static void resolve_applied(Resolution *resolution, const Target *target, const 
     } else {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
         resolution->account = steps_account(target);
+        if (target->is_unmet)
+            g_clear_pointer(&resolution->offers, g_free);
     }
     resolution->chosen = applied(resolution, target, resolution->state == RESOLUTION_VERIFIED);
 }

@@ -44,6 +44,7 @@ static void *survey_all(void *data)
                                                step->target->kernel, step->target->variable);
         g_free(step->target->offers);
         step->target->offers = g_strdup(survey->sentence);
+        step->target->is_unmet = survey->unmet;
         if (step->candidate->needs_survey && !survey->rejected)
             g_ptr_array_add(surveying->unjustified, step);
     }

@@ -138,6 +138,7 @@ static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
     check((const Example[]){
         {X "x += v;\nif (v)\n    x--;" USE,
          .answer = "int x_cache = 0;|x_cache--|merge|x += x_cache;"},
+        {"__shared__ float x;\nx = fmaf(v, v, x);" USE, .answer = "x_cache = 0;|x += x_cache;"},
         {X "x *= v;" USE, .answer = "x_cache = 1;|a * b|x *= x_cache;"},
         {X "x &= v;" USE, .answer = "x_cache = ~0;|a & b|x &= x_cache;"},
         {X "if (v < x)\n    x = v;" USE, .answer = "x_cache = x;|if (v < x_cache)|x = x_cache;"},
@@ -198,6 +199,8 @@ static void a_requirement_chooses_among_offers(void **state G_GNUC_UNUSED)
         {X "x = v;" SYNC "assert(x >= v);", .answer = "int x_cache = v;|largest(true, x_cache)"},
         {X "x = v;\nassert(!(v < x));\nout[t] = x;",
          .answer = "smallest(|__syncthreads();\nassert"},
+        {X "if (v)\n    x = v;\nelse\n    x = n;" SYNC "assert(x >= v);",
+         .answer = "largest(true, x_cache)"},
         {X "x = t;" SYNC "assert(in[x] >= in[t]);", .answer = "largest(true, in[x_cache])"},
         {X "if (v)\n    x = t;" SYNC "assert(in[x] >= n);",
          .answer = "x_written = true;|first(x_written, x_written && in[x_cache] >= n)"},
@@ -256,6 +259,7 @@ static void scratch_becomes_private(void **state G_GNUC_UNUSED)
         {"__shared__ int x[9];\nint i;\nfor (i = 1; i < n; i++)\n    x[i] = v;\nfor (i = 0; i < n; "
          "i++)\n    out[t] += x[i];",
          .answer = "asks"},
+        {"__shared__ float x;\nfloat c;\nsincosf(v, &x, &c);\nout[t] = x;", .answer = "\nfloat x;"},
         {"fill(v);\nout[t] = last();",
          "fill(int v, int (&x)[3]);|fill(int v, int (&x)[3]) {|last(int (&x)[3])|int x[3];|fill(v, "
          "x);|last(x)",

@@ -5,6 +5,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
 
@@ -376,14 +377,20 @@ bool part_is_array(const Part *part)
     return false;
 }
 
+static bool stores_part(const Node *node, Moment moment, const void *data)
+{
+    FOR_EACH (const Path, write, ((const Part *)data)->writes)
+        if (moment == MOMENT_RUN && write->access->operation == node)
+            return true;
+    return false;
+}
+
 bool part_is_always_written(const Draft *draft, const Part *part)
 {
-    const Node *first_return = draft->returns->len > 0 ? draft->returns->pdata[0] : NULL;
-    FOR_EACH (const Path, write, part->writes) {
-        const Node *operation = write->access->operation;
-        if (!part_is_array(part) && (first_return == NULL || operation->id < first_return->id) &&
-            shape_always_runs(operation, region_statement(&draft->region, operation)))
-            return true;
-    }
-    return false;
+    g_autofree Flow *unwritten =
+        flow_from(draft->region.first, MOMENT_ENTER, &(FlowRules){stores_part, part, false});
+    FOR_EACH (const Node, exit, draft->returns)
+        if (flow_has(unwritten, exit, MOMENT_ENTER))
+            return false;
+    return !part_is_array(part) && !flow_has(unwritten, draft->region.last, MOMENT_LEAVE);
 }

@@ -75,10 +75,21 @@ static bool sweeps(const Step *stored, const Path *read, Counter *fill)
            !node_contains(fill->loop, read->access->node);
 }
 
+/* Whether it is a library's function that only stores through the pointer, and stores all of it. */
+static bool is_output(const Access *access)
+{
+    static const char *const NAMES[] = {"sincos",    "sincosf",     "__sincosf", "sincospi",
+                                        "sincospif", "modf",        "modff",     "frexp",
+                                        "frexpf",    "curand_init", NULL};
+    return access->in_library && access->node->op == OP_ADDRESS &&
+           access->operation->name != NULL && g_strv_contains(NAMES, access->operation->name);
+}
+
 /* The node after which the write has stored what is read, or NULL. */
 static const Node *cover_of(const Path *write, const Path *read)
 {
-    if (write->lost || write->access->in_library || write->steps->len > read->steps->len)
+    if (write->lost || (write->access->in_library && !is_output(write->access)) ||
+        write->steps->len > read->steps->len)
         return NULL;
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     for (unsigned i = 0; i < write->steps->len; i++) {
@@ -174,7 +185,8 @@ static bool covers_elements(const Path *read, const GPtrArray *starts, unsigned 
 static bool covers_from(const Access *read, const GPtrArray *starts)
 {
     g_autoptr(Path) path = path_of(read);
-    return !path->lost && read->kind == ACCESS_READ && covers_elements(path, starts, 0);
+    return !path->lost && read->kind == ACCESS_READ &&
+           (is_output(read) || covers_elements(path, starts, 0));
 }
 
 static bool orders_threads(const Node *node)
