@@ -128,21 +128,17 @@ static bool needs_order(const Race *race)
 }
 
 static Candidate *propose_private(const RepairRequest *request, const Access *seed,
-                                  bool across_barriers, GPtrArray *candidates)
+                                  const char *reason, GPtrArray *candidates)
 {
     const Race *race = request->race;
-    Patch *patch = private_fits(race, across_barriers) ? private_patch(request, seed) : NULL;
+    Patch *patch = private_patch(request, seed);
     if (patch == NULL)
         return NULL;
     Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE,
                                              "give each thread its own %s", race->variable->name);
     patch_free(candidate->patch);
     candidate->patch = patch;
-    candidate->reason =
-        g_strdup(across_barriers ? "Each thread has written it before it reads it, so it can keep "
-                                   "its own value across the barriers."
-                                 : "Each thread reads only what it wrote itself, and nothing "
-                                   "reads it later, so nothing has to go back.");
+    candidate->reason = g_strdup(reason);
     g_autoptr(Draft) draft = draft_begin(request, (Reading){.keep = KEEP_OWN}, seed);
     candidate->region = region_span(&draft->region);
     return candidate;
@@ -157,16 +153,35 @@ static bool copies_elements(const Draft *draft)
     return false;
 }
 
-static Candidate *propose_own(const RepairRequest *request, const GPtrArray *seeds, bool by_hand,
+static bool propose_scratch(const Draft *draft, const Access *seed, GPtrArray *candidates)
+{
+    const Race *race = draft->request->race;
+    return !needs_order(race) && !is_asserted(race->variable) && !copies_elements(draft) &&
+           private_fits(race, false) &&
+           propose_private(draft->request, seed,
+                           "Each thread reads only what it wrote itself, and nothing reads it "
+                           "later, so nothing has to go back.",
+                           candidates) != NULL;
+}
+
+/* `is_asked`: the user said so, and need not be given a proof. */
+static Candidate *propose_own(const RepairRequest *request, const GPtrArray *seeds, bool is_asked,
                               GPtrArray *candidates)
 {
-    Candidate *candidate = propose_private(request, seeds->pdata[0], true, candidates);
+    const Race *race = request->race;
+    const char *reason = "Each thread keeps its own value, across the barriers too.";
+    Candidate *candidate = private_fits(race, true)
+                               ? propose_private(request, seeds->pdata[0], reason, candidates)
+                               : NULL;
     if (candidate != NULL)
         return candidate;
     g_autoptr(Draft) draft = best_draft(request, (Reading){KEEP_OWN, .by_hand = true}, seeds);
-    if ((candidate = propose(draft, candidates)) == NULL && by_hand)
-        candidate_refuse(candidates, STRATEGY_CACHE, "%s", draft->refusal);
-    return candidate;
+    if ((candidate = propose(draft, candidates)) != NULL || !is_asked)
+        return candidate;
+    if (private_starts_alike(race))
+        candidate = propose_private(request, seeds->pdata[0], reason, candidates);
+    return candidate != NULL ? candidate
+                             : candidate_refuse(candidates, STRATEGY_CACHE, "%s", draft->refusal);
 }
 
 /* Questions */
@@ -266,8 +281,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
 {
     const Race *race = request->race;
     g_autoptr(Draft) draft = best_draft(request, (Reading){.keep = keep}, seeds);
-    if (keep == KEEP_UNSET && !needs_order(race) && !is_asserted(race->variable) &&
-        !copies_elements(draft) && propose_private(request, seeds->pdata[0], false, candidates))
+    if (keep == KEEP_UNSET && propose_scratch(draft, seeds->pdata[0], candidates))
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
         if (!is_asserted(race->variable) || has_only_same_tests(draft))

@@ -94,13 +94,8 @@ static void withdraw(GPtrArray *candidates, unsigned strategies, const char *rea
 static void withdraw_doubtful(const Race *race, GPtrArray *candidates)
 {
     g_autofree char *doubt = once_doubt(race);
-    g_autofree char *hides = g_strdup_printf(
-        "Threads are meant to see each other's values of %s, which copies would hide from them.",
-        race->variable->name);
     if (doubt != NULL)
         withdraw(candidates, STRATEGY_CACHE | STRATEGY_ATOMIC, doubt);
-    if (race_count_needing_order(race) == race->collisions->len)
-        withdraw(candidates, STRATEGY_CACHE, hides);
 }
 
 /* Where no order can be added as the code stands, a macro or a branch may be in the way. Failing

@@ -1,7 +1,5 @@
 """The cache repair at work: its helpers, unusual spellings, and the rules about requirements."""
 
-from pathlib import Path
-
 from tests.e2e.harness import ASKS, RACES, ROOT, SUCCESS, TROUBLE, UnraceTest, Word, needs_gpu
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -65,22 +63,18 @@ class Requirements(UnraceTest):
         options: list[Word] = ["--device", "cpu", "--strategy", "cache", "-o", "repaired.cu"]
         return self.unrace("fix", program, *options, *words, status=status).stderr
 
-    def result(self) -> int:
-        return int(self.unrace("run", "--device", "cpu", Path("repaired.cu")).stdout)
+    def result(self, *words: Word) -> int:
+        return int(self.unrace("run", "--device", "cpu", *words, "repaired.cu").stdout)
 
     def test_an_assert_that_every_offer_passes_is_only_a_sanity_check(self) -> None:
         story = self.fix("kept = mine;", "assert(kept >= 0);", status=ASKS)
         self.assertIn("sanity", story)
         self.assertIn("kept >= mine", story)
 
-    def test_a_typed_one_is_taken_at_its_word(self) -> None:
-        self.fix("kept = mine;", "", "--assert", "kept >= 0")
-        self.assertEqual(self.result(), 3)
-
-    def test_the_variable_keeps_its_value_if_no_thread_writes(self) -> None:
-        self.fix("if (mine > LIMIT) kept = mine;", "", "--keep", "kept=min", "-DLIMIT=20")
-        self.assertEqual(self.unrace("run", "-DLIMIT=20", "repaired.cu").stdout, "21\n")
-        self.assertEqual(self.unrace("run", "-DLIMIT=50", "repaired.cu").stdout, "100\n")
+    def test_a_typed_one_is_taken_at_its_word_and_no_offer_leaves_the_value(self) -> None:
+        self.fix("if (mine > LIMIT) kept = mine;", "", "--assert", "kept >= 0", "-DLIMIT=20")
+        self.assertEqual(self.result("-DLIMIT=20"), 24)
+        self.assertEqual(self.result("-DLIMIT=50"), 100)
 
     def test_when_no_offer_passes_the_block_and_some_offers_are_named(self) -> None:
         story = " ".join(self.fix("kept = mine;", "assert(kept > 50);", status=RACES).split())

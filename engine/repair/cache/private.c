@@ -33,6 +33,18 @@ bool private_fits(const Race *race, bool across_barriers)
     return true;
 }
 
+bool private_starts_alike(const Race *race)
+{
+    FOR_EACH (const Access, access, race->variable->accesses) {
+        bool has_rival = false;
+        FOR_EACH_VALUE (const Collision, collision, race->collisions)
+            has_rival |= collision->first == access && collision->second == access;
+        if (access->kind == ACCESS_ATOMIC || (access->kind == ACCESS_WRITE && !has_rival))
+            return false;
+    }
+    return race->variable->storage == STORAGE_SHARED;
+}
+
 /* The declarator of a variable within its declaration, with any bounds and initialiser. */
 typedef struct {
     const SourceFile *file;

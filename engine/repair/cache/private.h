@@ -5,5 +5,8 @@
 
 /* Whether every thread reads only what it wrote, and nothing outside the kernel reads it. */
 bool private_fits(const Race *race, bool across_barriers);
+/* Whether it is in shared memory and every store to it has rivals, so that no thread starts from a
+ * value that was prepared for it. */
+bool private_starts_alike(const Race *race);
 /* Moves the race's variable to local memory, if its declaration allows it. */
 bool private_rewrite(const Draft *draft, Rewrite *rewrite);
