@@ -30,6 +30,9 @@ typedef struct {
     bool partial;
     /* It removes none of them, and only makes room for the repair that follows. */
     bool prepares;
+    /* It changes nothing that another repair of its kernel builds on, so they can be run at once.
+     */
+    bool independent;
     /* The code alone does not justify it: it stands only if the program's own check accepts it and
      * rejects every other guess for the same finding. */
     bool guess;

@@ -349,6 +349,14 @@ static void describe(const Attempt *attempt, Candidate *candidate)
     candidate->cost = g_strdup(MEANS[attempt->repair.means].cost);
 }
 
+static bool only_updates(const Attempt *attempt)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (transaction_does_more(transaction) || transaction->compound)
+            return false;
+    return attempt->mended->len == 0;
+}
+
 /* The beginner's edit: every access that is left becomes atomic on its own. */
 static void force(Attempt *attempt, Candidate *candidate)
 {
@@ -415,6 +423,7 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
                                              attempt.transactions->len > 0 ? "update" : "access",
                                              attempt.name, MEANS[attempt.repair.means].how);
     candidate->partial = partial;
+    candidate->independent = is_lock_free && !partial && only_updates(&attempt);
     describe(&attempt, candidate);
     return rewrite_finish(attempt.repair.rewrite, candidate) ? fallback_of(&attempt, variant)
                                                              : VARIANT_NONE;

@@ -16,13 +16,23 @@ typedef struct {
     Job *job;
     Examination *version; /* with the steps of this pass so far */
     unsigned round_size;  /* halved when a round does not build, to find the step at fault */
+    bool is_hopeful;      /* nothing has failed yet, so independent steps may share a kernel */
     GError *error;
 } Search;
 
-static bool edits_kernel(const GPtrArray *steps, const char *kernel)
+/* One of the round's steps in that kernel, or NULL. */
+static const Step *step_in(const GPtrArray *steps, const char *kernel)
 {
     FOR_EACH (const Step, step, steps)
         if (step->target->kernel == kernel)
+            return step;
+    return NULL;
+}
+
+static bool shares_a_kernel(const GPtrArray *round)
+{
+    FOR_EACH (const Step, step, round)
+        if (step_in(round, step->target->kernel) != step)
             return true;
     return false;
 }
@@ -37,6 +47,16 @@ static bool is_forced(const Target *target)
     return last_step(target) != NULL && step_is_forced(last_step(target));
 }
 
+static bool goes_at_once(const Search *search, const Race *race)
+{
+    const Target *target = agenda_target(search->agenda, race->finding);
+    const unsigned number = target->steps->len;
+    g_autoptr(GPtrArray) candidates =
+        agenda_candidates(search->agenda, search->version, race, number);
+    const Candidate *best = agenda_pick(search->agenda, race->finding, candidates, number);
+    return target->choice == NULL && best != NULL && best->independent;
+}
+
 /* A guess is judged by the program's own check, so it waits until nothing else is left to do, and
  * is then a round of its own. */
 static GPtrArray *next_round(const Search *search)
@@ -48,8 +68,13 @@ static GPtrArray *next_round(const Search *search)
     FOR_EACH (const Race, race, races) {
         const Finding *finding = race->finding;
         const Target *target = agenda_target(search->agenda, finding);
-        if (round->len == search->round_size || edits_kernel(round, finding->kernel) ||
-            target->is_settled || is_forced(target) || finding->cause != NULL)
+        const Step *other = step_in(round, finding->kernel);
+        const bool has_room =
+            other == NULL ||
+            (search->is_hopeful && other->candidate->independent && other->target->choice == NULL &&
+             race_count_needing_order(race) == 0 && goes_at_once(search, race));
+        if (round->len == search->round_size || !has_room || target->is_settled ||
+            is_forced(target) || finding->cause != NULL)
             continue;
         g_autoptr(Step) step = agenda_next_step(search->agenda, search->version, race);
         if (step != NULL && step->candidate->guess && guess == NULL)
@@ -70,7 +95,7 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     if (round->len == 1)
         job_progress(search->job, "trying to %s", first->candidate->summary);
     else
-        job_progress(search->job, "trying repairs in %u kernels", round->len);
+        job_progress(search->job, "trying %u repairs at once", round->len);
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
     g_autoptr(Examination) after =
@@ -88,7 +113,9 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     FOR_EACH (const Step, step, round) {
         g_autofree char *objection = step_is_forced(step) ? NULL : judge_step(step, after);
         const bool is_unjustified = g_ptr_array_find(unjustified, step, NULL);
-        if (objection != NULL)
+        if (objection != NULL && shares_a_kernel(round))
+            search->is_hopeful = false;
+        else if (objection != NULL)
             step_veto(step, CANDIDATE_FAILED, objection);
         else if (is_unjustified)
             step_veto(step, CANDIDATE_ASKS,
@@ -206,13 +233,14 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
                   GError **error)
 {
     g_autoptr(Agenda) agenda = agenda_new(before, choices);
-    for (;; agenda_rewind(agenda)) {
+    for (bool is_first = true;; agenda_rewind(agenda), is_first = false) {
         g_autoptr(Patch) amendment = patch_new();
         g_autoptr(Examination) amended =
             requirements_insert(examiner, before, agenda, amendment, error);
         if (amended == NULL)
             return NULL;
-        Search search = {examiner, agenda, job, examination_ref(amended), G_MAXUINT, NULL};
+        Search search = {examiner,  agenda,   job, examination_ref(amended),
+                         G_MAXUINT, is_first, NULL};
         run_pass(&search);
         g_autoptr(Examination) after = search.version;
         if (search.error != NULL) {
