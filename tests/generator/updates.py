@@ -33,7 +33,9 @@ def collide(sweep: Sweep, op: Operator | None = None) -> Callable[[Trial], bool]
 
     def suits(trial: Trial) -> bool:
         visits = list(sweep.visits(trial))
-        changes = op is None or any(op.apply(op.start, op.value(trial, i)) != op.start for _, i in visits)
+        changes = op is None or any(
+            op.apply(op.start, op.value(trial, i)) != op.start for _, i in visits
+        )
         return changes and len({thread for thread, _ in visits}) >= min(12, trial.size // 2)
 
     return suits

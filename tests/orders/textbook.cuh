@@ -1,4 +1,5 @@
-// The host's side of the kernels in textbook.txt: the same input for each, and a hash of its output.
+// The host's side of the kernels in textbook.txt: the same input for each, and a hash of its
+// output.
 #include <climits>
 #include <cstdio>
 

@@ -68,11 +68,13 @@ static const Access *tie_breaker(const Transaction *transaction)
     const Update *update = transaction->update;
     if ((update->family != FAMILY_MIN && update->family != FAMILY_MAX) || update->tie_break ||
         update->takes_ties || update->guards_more || transaction->compound ||
-        update->steps->len > 0 || update->operand == NULL || update->test == NULL || !update->test->exact)
+        update->steps->len > 0 || update->operand == NULL || update->test == NULL ||
+        !update->test->exact)
         return NULL;
     FOR_EACH (const Access, companion, transaction->coupled) {
         const Node *value = node_child(companion->operation, 1);
-        if (companion->node->type->kind == TYPE_SIGNED && transaction_follows_thread(value) &&
+        const TypeKind kind = companion->node->type->kind;
+        if ((kind == TYPE_SIGNED || kind == TYPE_UNSIGNED) && transaction_follows_thread(value) &&
             node_frame(value) == node_frame(update->test))
             return companion;
     }

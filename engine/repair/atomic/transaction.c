@@ -197,6 +197,12 @@ bool transaction_follows_thread(const Node *value)
     value = node_resolve(value);
     if (value->kind == NODE_BUILTIN)
         return value->builtin == BUILTIN_THREAD_INDEX;
+    if (value->kind == NODE_CALL && value->call == CALL_GROUP)
+        return g_str_equal(value->name, "thread_rank");
+    if (value->kind == NODE_CAST && value->children->len == 1)
+        return transaction_follows_thread(node_child(value, 0));
+    if (value->kind == NODE_CALL && trace_origin(value) != NULL)
+        return transaction_follows_thread(trace_origin(value));
     if (trace_is_local(value) && value->variable->initialiser != NULL)
         return transaction_follows_thread(value->variable->initialiser);
     const bool linear = value->kind == NODE_BINARY && value->op <= OP_MULTIPLY;
