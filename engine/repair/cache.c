@@ -341,20 +341,20 @@ static GPtrArray *races_by_variable(const RepairRequest *request)
     return joined;
 }
 
-void cache_propose(const RepairRequest *given, GPtrArray *candidates)
+void cache_propose(const RepairRequest *request, GPtrArray *candidates)
 {
-    g_autoptr(GPtrArray) races = races_by_variable(given);
-    const RepairRequest *request =
-        &(RepairRequest){races->pdata[0], races, given->choice, given->choices, given->forced};
+    g_autoptr(GPtrArray) races = races_by_variable(request);
+    g_autoptr(GPtrArray) seeds = region_seeds(request->race);
+    const RepairRequest joined = {races->pdata[0], races, request->choice, request->choices,
+                                  request->forced};
     const Keep keep = request->choice != NULL ? request->choice->keep : KEEP_UNSET;
-    g_autoptr(GPtrArray) seeds = region_seeds(given->race);
     if (seeds->len == 0)
         candidate_refuse(
             candidates, STRATEGY_CACHE,
             "No plain store to %s takes part in the race, so there is nothing to cache.",
             request->race->variable->name);
     else if (keep == KEEP_OWN)
-        propose_own(request, seeds, true, candidates);
+        propose_own(&joined, seeds, true, candidates);
     else
-        propose_by_table(request, keep, seeds, candidates);
+        propose_by_table(&joined, keep, seeds, candidates);
 }

@@ -279,8 +279,8 @@ static ClauseKind kind_of(const Draft *draft, Clause *clause)
 static Literal without_nots(Literal literal)
 {
     while (literal.node->kind == NODE_UNARY && literal.node->op == OP_NOT &&
-           shape_has_own_text(node_child(literal.node, 0)))
-        literal = (Literal){node_child(literal.node, 0), !literal.negated};
+           shape_has_own_text(literal.node->children->pdata[0]))
+        literal = (Literal){literal.node->children->pdata[0], !literal.negated};
     return literal;
 }
 
