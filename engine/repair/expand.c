@@ -134,7 +134,9 @@ static const char *expand(Rewrite *rewrite, const Node *use)
 {
     const Sources *sources = use->kernel->program->sources;
     const SourceFile *file = sources_find(sources, use->span.file);
-    const char *start = file != NULL ? file->text + use->span.start : "";
+    if (file == NULL)
+        return NULL;
+    const char *start = file->text + use->span.start;
     if (!g_ascii_isalpha(*start) && *start != '_')
         return NULL;
     g_autofree char *name = g_strndup(start, scan_item(start) - start);
