@@ -180,6 +180,7 @@ static void write_at_arm(const Gap *gap, const char *lines, Rewrite *rewrite, co
 static void guard_run(const Gap *gap, const Node *above, const Node *last, Rewrite *rewrite,
                       const Hoist *hoist)
 {
+    g_assert(gap->outer != NULL);
     const Node *block = gap->statement->parent;
     const Node *first = node_child(block, above != NULL ? node_position(above) + 1 : 0);
     while (first != NULL && last != NULL && first->id <= last->id &&
