@@ -142,6 +142,10 @@ static int dispatch(Options *options, Console *console, GError **error)
     const bool says_help = g_strcmp0(options->operands[0], "help") == 0;
     const char *const *operands = (const char *const *)options->operands + says_help;
     const Subcommand *subcommand = find_subcommand(operands[0]);
+    /* Only repairs make later versions, and only SARIF has `check` try them. */
+    options->settings.parses_once =
+        subcommand->run == subcommand_compare ||
+        (subcommand->run == subcommand_check && options->format != FORMAT_SARIF);
     if (options->version) {
         console_write(console, "unrace " UNRACE_VERSION "\n");
         return STATUS_SUCCESS;

@@ -31,6 +31,7 @@ typedef struct {
     char *remote;          /* the ssh host that builds and runs on a GPU */
     char *launcher;        /* a command that each run on a GPU is prefixed with */
     bool counters;         /* a comparison also reads the hardware's counters */
+    bool parses_once;      /* no later version will be parsed, so nothing is prepared for one */
 } Settings;
 
 enum {

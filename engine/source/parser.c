@@ -27,6 +27,7 @@ struct Parser {
     GHashTable *units;         /* path -> CXTranslationUnit */
     GHashTable *library_files; /* paths */
     char *cuda_headers;
+    unsigned options; /* CXTranslationUnit_Flags */
 };
 
 /* clang's own headers lie beside the library, or beside the folder that a distribution puts it in.
@@ -110,6 +111,10 @@ Parser *parser_new(const Settings *settings, const char *cuda_root)
     parser->index = clang_createIndexWithOptions(&options);
     clang_toggleCrashRecovery(false); /* it would take over the program's signal handlers */
     parser->arguments = arguments_new(settings, cuda_root);
+    parser->options = CXTranslationUnit_KeepGoing;
+    if (!settings->parses_once) /* a preamble doubles the time of the first parse */
+        parser->options |=
+            CXTranslationUnit_PrecompiledPreamble | CXTranslationUnit_CreatePreambleOnFirstParse;
     parser->units =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)clang_disposeTranslationUnit);
     parser->library_files = g_hash_table_new(NULL, NULL);
@@ -150,9 +155,7 @@ static CXTranslationUnit translate(Parser *parser, const Sources *sources, const
         return clang;
     clang = clang_parseTranslationUnit(
         parser->index, path, (const char *const *)parser->arguments->pdata, parser->arguments->len,
-        files, unsaved->len,
-        CXTranslationUnit_PrecompiledPreamble | CXTranslationUnit_CreatePreambleOnFirstParse |
-            CXTranslationUnit_KeepGoing);
+        files, unsaved->len, parser->options);
     g_hash_table_insert(parser->units, (void *)path, clang);
     return clang;
 }

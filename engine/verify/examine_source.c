@@ -61,7 +61,8 @@ static const Setup *current_setup(SourceReader *reader, const Sources *sources, 
         flags_add_build_log(setup->flags, reader->build_log);
     const Settings effective = {.include_dirs = (char **)setup->flags->include_dirs->pdata,
                                 .defines = (char **)setup->flags->defines->pdata,
-                                .nvcc_flags = (char **)setup->flags->others->pdata};
+                                .nvcc_flags = (char **)setup->flags->others->pdata,
+                                .parses_once = reader->settings->parses_once};
     setup->parser = parser_new(&effective, toolkit);
     return setup;
 }

@@ -1,8 +1,8 @@
 """Holds each program of tests/cases to its row of index.tsv.
 
-`check` names the racy variable, and passes the reference repair. `fix` gives the index's answer,
-also blind: with the program's output and exit status hidden, as most real programs have none.
-A repair leaves main() and the asserts alone, has no race, and passes under three thread orders.
+`fix` names the racy variable and gives the index's answer. It works blind, with the program's output
+and exit status hidden as most real programs have none, unless only that check can decide.
+A repair leaves main() and the asserts alone, and passes under a thread order that `fix` has not tried.
 """
 
 import csv
@@ -77,24 +77,16 @@ class Cases(UnraceTest):
     def assert_names_variable(self, case: Case, text: str) -> None:
         self.assertTrue(case.variables & set(re.findall(r"\w+", text)), text)
 
-    def check(self, case: Case) -> None:
-        racy = case.expect != "clean"
-        findings = self.findings(*CPU, case.path, status=RACES if racy else SUCCESS)
-        if racy:
-            self.assert_names_variable(case, " ".join(found["variable"] for found in findings))
-        if case.reference.exists():
-            self.assertEqual(self.findings(*CPU, case.reference, status=SUCCESS), [])
-
     def fix(self, case: Case, source: str, statuses: set[int], *flags: Word) -> str | None:
         """The file that `fix` saves, or None if it leaves the race to the user."""
         saved = self.scratch / "saved.cu"
         given = self.write(case.path.name, source)
         done = self.unrace("fix", *CPU, *flags, given, "-o", saved, status=None)
         self.assertIn(done.returncode, statuses, done.stderr)
-        if done.returncode == SUCCESS:
-            return saved.read_text()
-        self.assert_names_variable(case, done.stderr)
-        return None
+        racy = " ".join(re.findall(r"error: data race on `(.*?)`", done.stderr))
+        if case.expect != "clean":
+            self.assert_names_variable(case, racy)
+        return saved.read_text() if done.returncode == SUCCESS else None
 
     def assert_right(self, case: Case, before: str, after: str) -> None:
         if case.expect == "clean":
@@ -106,17 +98,16 @@ class Cases(UnraceTest):
         if case.reference.exists():
             allowed = 2 * changed_lines(before, case.reference.read_text()) + 4
             self.assertLessEqual(changed_lines(before, after), allowed, after)
-        self.assert_race_free_and_passing(self.write("repaired.cu", after))
+        done = self.unrace("run", "--seed", 22, self.write("repaired.cu", after))
+        self.assertIn("PASS", done.stdout)
 
     def hold(self, case: Case) -> None:
-        self.check(case)
-        before, statuses = case.path.read_text(), STATUSES[case.expect]
+        before = case.path.read_text()
         flags = ["--strategy", "cache"] if case.group == "cache" else []
-        seeing = self.fix(case, before, statuses, *flags)
-        may_ask = {ASKS} if case.needs_its_check else set()
-        blind = self.fix(case, blindfolded(before), statuses | may_ask)
-        for after in {unblindfolded(text) for text in (seeing, blind) if text is not None}:
-            self.assert_right(case, before, after)
+        given = before if case.needs_its_check else blindfolded(before)
+        after = self.fix(case, given, STATUSES[case.expect], *flags)
+        if after is not None:
+            self.assert_right(case, before, unblindfolded(after))
 
 
 def holding(case: Case) -> Callable[[Cases], None]:

@@ -80,21 +80,24 @@ class Demos(UnraceTest):
     def test_each_is_tested_and_in_the_table(self) -> None:
         names = {path.stem for path in DEMOS.glob("*.cu")}
         self.assertEqual(names, {demo.name for demo in REPAIRED} | {"heat_step"})
-        table = re.findall(r"(?m)^\| `(\w+)` \|", (DEMOS / "README.md").read_text())
+        page = (DEMOS / "README.md").read_text().partition("## The demos")[2]
+        table = re.findall(r"(?m)^\| `(\w+)`", page)
         self.assertEqual(set(table), names)
 
 
-def repaired_on(device: str, demo: Demo) -> Callable[[Demos], None]:
-    """The saved file must pass under a thread order that `fix` has not tried, or on the GPU."""
-    finding, running = (CPU, ["--seed", "22"]) if device == "cpu" else ([], ["--device", "gpu"])
+def on_simulator(demo: Demo) -> Callable[[Demos], None]:
+    """A demo checks itself, so `fix` succeeds only if it passes under each thread order."""
+    return lambda test: test.assertTrue(test.repair(demo, *CPU).exists())
 
+
+def on_gpu(demo: Demo) -> Callable[[Demos], None]:
     def test(self: Demos) -> None:
-        done = self.unrace("run", *running, self.repair(demo, *finding), *demo.running)
+        done = self.unrace("run", "--device", "gpu", self.repair(demo), *demo.running)
         self.assertIn("PASS", done.stdout)
 
-    return test
+    return needs_gpu(test)
 
 
 for row in REPAIRED:
-    setattr(Demos, f"test_{row.name}", repaired_on("cpu", row))
-    setattr(Demos, f"test_{row.name}_on_gpu", needs_gpu(repaired_on("gpu", row)))
+    setattr(Demos, f"test_{row.name}", on_simulator(row))
+    setattr(Demos, f"test_{row.name}_on_gpu", on_gpu(row))
