@@ -43,8 +43,8 @@ class Files(RunTest):
         text = (CASES / "peak_reading.cu").read_text()
         kernel, host = text.split("static unsigned next_random")
         self.write(f"{odd}/include {odd}/kernel.cuh", kernel)
-        self.write(f"{odd}/shared $x/empty.h", "")
-        head = '#include <kernel.cuh>\n#include "../shared $x/empty.h"\nconst char *note = NOTE;\n'
+        self.write(f"{odd}/common $x/empty.h", "")
+        head = '#include <kernel.cuh>\n#include "../common $x/empty.h"\nconst char *note = NOTE;\n'
         program = self.write(f"{odd}/src/{odd}.cu", f"{head}static unsigned next_random{host}")
         (self.scratch / odd / "tmp").mkdir()
         flags = ("-I", f"include {odd}", "-D", 'NOTE="a, $(touch $TRAP)"')
