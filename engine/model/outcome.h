@@ -39,10 +39,10 @@ typedef struct {
 typedef struct {
     const char *kernel; /* interned, as Place.function */
     Index3 grid, block;
-    unsigned shared_bytes; /* static and dynamic */
-    unsigned registers;    /* 0 if unknown */
-    double milliseconds;   /* 0 if not timed */
-    Counts counts;         /* the simulator's; or ncu's, for shared memory */
+    unsigned shared_bytes;  /* static and dynamic */
+    unsigned registers;     /* 0 if unknown */
+    double milliseconds;    /* 0 if not timed */
+    Counts counts;          /* the simulator's; or ncu's, for shared memory */
     guint64 local_accesses; /* ncu's: warp-level loads and stores of local memory */
     double occupancy;       /* ncu's: the percentage of an SM's warps that were active */
 } Launch;

@@ -32,8 +32,8 @@ typedef struct {
     GPtrArray *steps;      /* Node: the NODE_VARIABLEs and assignments that carry it in locals */
     GArray *terms;         /* Term; empty if they cannot all be evaluated at the store */
     const Node *operand;   /* d; NULL for ++, -- and wherever no one node is the operand */
-    const Node *guard; /* the outermost NODE_IF that tests the old value; or NULL. (Or the
- * NODE_WHILE of `while (n < end) job = n++;`) */
+    const Node *guard;     /* the outermost NODE_IF that tests the old value; or NULL. (Or the
+                            * NODE_WHILE of `while (n < end) job = n++;`) */
     const Node *test;      /* the part of its condition that does */
     bool test_holds;       /* the store runs when `test` is true, not when it is false */
     bool takes_ties;       /* the test of a min or max lets an equal value through */

@@ -12,7 +12,10 @@ using Host = std::vector<unsigned>;
 using Device = thrust::device_vector<unsigned>;
 
 struct IsOdd {
-    __host__ __device__ bool operator()(unsigned value) const { return value % 2; }
+    __host__ __device__ bool operator()(unsigned value) const
+    {
+        return value % 2;
+    }
 };
 
 static bool is_equal(const Device &device, const Host &host)
@@ -31,7 +34,8 @@ int main()
 
     std::partial_sum(numbers.begin(), numbers.end(), expected.begin());
     thrust::inclusive_scan(values.begin(), values.end(), results.begin());
-    if (!is_equal(results, expected) || thrust::reduce(values.begin(), values.end()) != expected.back())
+    if (!is_equal(results, expected) ||
+        thrust::reduce(values.begin(), values.end()) != expected.back())
         return 1;
     std::copy_if(numbers.begin(), numbers.end(), expected.begin(), IsOdd());
     thrust::copy_if(values.begin(), values.end(), results.begin(), IsOdd());

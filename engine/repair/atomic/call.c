@@ -12,7 +12,7 @@ typedef struct {
     const Access *at;         /* the access that it takes the place of */
     const GArray *conditions; /* Condition: those that it must test itself */
     bool result_used;
- const char *operand; /* the local that holds the operand, if that has effects; or NULL */
+    const char *operand; /* the local that holds the operand, if that has effects; or NULL */
 } Step;
 
 typedef struct {
@@ -85,7 +85,8 @@ static char *loop_call(const Step *step, const Quoting *quoting)
     g_autofree char *address = quote_address(step->at);
     g_autofree char *value = new_value(update, quoting);
     g_autofree char *test = joined_conditions(step->conditions, quoting);
-    if (!address || !value || !test || (value_has_effects(update) && !step->operand) || !native_fits_word(type))
+    if (!address || !value || !test || (value_has_effects(update) && !step->operand) ||
+        !native_fits_word(type))
         return NULL;
     const char *spelling = quote_type(update->write);
     g_autofree char *result = *test != '\0'
@@ -124,8 +125,12 @@ static Call call_for(Repair *repair, const Step *step)
     const Transaction *transaction = step->transaction;
     const Update *update = transaction->update;
     const bool moves = !node_contains(update->write->operation, step->at->node);
-    const Quoting quoting = {transaction->reads, form_parameter(repair, transaction), update->steps,
-                             moves ? step->at->node : update->write->operation, step->operand ? update->operand : NULL, step->operand};
+    const Quoting quoting = {transaction->reads,
+                             form_parameter(repair, transaction),
+                             update->steps,
+                             moves ? step->at->node : update->write->operation,
+                             step->operand ? update->operand : NULL,
+                             step->operand};
     FOR_EACH (const Access, read, transaction->reads)
         if (!update_same_element(read, update->write))
             return (Call){0};

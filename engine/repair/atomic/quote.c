@@ -126,8 +126,8 @@ static char *parenthesised(char *text)
 static bool is_loose(const Node *node, const Quoting *quoting)
 {
     if (quoting != NULL && is_named(node, quoting))
- return false;
- if (quoting != NULL && is_written_out(node, quoting) && trace_origin(node) != NULL)
+        return false;
+    if (quoting != NULL && is_written_out(node, quoting) && trace_origin(node) != NULL)
         return is_loose(trace_origin(node), quoting);
     return node->kind == NODE_BINARY || node->kind == NODE_CONDITIONAL || node->kind == NODE_ASSIGN;
 }

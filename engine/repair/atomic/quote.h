@@ -9,8 +9,8 @@ typedef struct {
     const char *old;
     const GPtrArray *steps; /* Node: the locals that these set are written out */
     const Node *place;      /* where the text will be evaluated; NULL for where it stands */
-    const Node *hoisted; /* an operand that has been evaluated already, or NULL */
- const char *hoisted_name;
+    const Node *hoisted;    /* an operand that has been evaluated already, or NULL */
+    const char *hoisted_name;
 } Quoting;
 
 /* `quoting` may be NULL. */

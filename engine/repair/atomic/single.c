@@ -193,7 +193,8 @@ static const Node *acquiring_loop(const Access *store)
     FOR_EACH (const Access, take, store->variable->accesses) {
         const Node *call = take->operation, *loop = node_statement(call);
         if (take->kind != ACCESS_ATOMIC || call->id > store->node->id || !node_is_loop(loop) ||
-            node_contains(loop, store->node) || !free_value->is_constant || !update_same_element(take, store))
+            node_contains(loop, store->node) || !free_value->is_constant ||
+            !update_same_element(take, store))
             continue;
         const Node *argument = node_resolve(node_argument(call, 1));
         const bool swaps = g_str_has_prefix(call->name, "atomicCAS");

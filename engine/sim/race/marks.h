@@ -42,7 +42,7 @@ struct Shadow {
     GArray *pool; /* Mark: all but the first of each list */
     uint32_t first_free, in_use;
     GPtrArray *crowded; /* Mark: the first of each list that shadow_tidy() may shorten */
-    uint64_t tidy_at; /* a value of `in_use` */
+    uint64_t tidy_at;   /* a value of `in_use` */
 };
 
 #define ROLES(role) (1U << ROLE_##role)
