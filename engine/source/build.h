@@ -73,7 +73,7 @@ Node *build_function(Builder *builder, CXCursor definition, Node *call, GPtrArra
 /* variables.c */
 Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage, const Type *type);
 /* The variable that a declaration stands for here, made if it is new. */
-Variable *build_variable(Builder *builder, CXCursor declaration);
+Variable *build_variable(Builder *builder, CXCursor cursor);
 void build_bind(Builder *builder, Variable *variable, const Node *initialiser);
 
 /* library.c */

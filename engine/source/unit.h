@@ -36,7 +36,7 @@ const char *unit_spelling(const Unit *unit, CXCursor cursor);
 /* The file's text from the start of the span on; "" for the empty span. */
 const char *unit_text(const Unit *unit, Span span);
 
-const Type *unit_type(const Unit *unit, CXType type);
+const Type *unit_type(const Unit *unit, CXType written);
 /* The same type as a reference, or as none. */
 const Type *unit_type_referring(const Unit *unit, const Type *type, bool is_reference);
 

@@ -97,6 +97,7 @@ static Variable *variable_new(Builder *builder, CXCursor declaration)
     variable->span.end += variable->span.file != NULL ? strlen(variable->name) : 0;
     variable->declaration_span = unit_span(unit, declaration, NULL);
     variable->is_extern = clang_Cursor_getStorageClass(declaration) == CX_SC_Extern;
+    g_assert(builder->frame != NULL);
     const bool is_inside =
         span_contains(unit_span(unit, builder->frame->function, NULL), variable->declaration_span);
     variable->written_type =

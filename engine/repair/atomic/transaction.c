@@ -407,10 +407,7 @@ bool transaction_covers(const Transaction *transaction, const Access *access)
     if (!transaction_holds(transaction, access->node))
         return false;
     FOR_EACH (const Access, companion, transaction->coupled)
-        if (update_same_element(access, companion) && companion->variable != write->variable)
-            return true;
-        else if (update_same_element(access, companion) && companion->node->kind == NODE_MEMBER)
-            return true;
+        if (update_same_element(access, companion) && (companion->variable != write->variable || companion->node->kind == NODE_MEMBER)) return true;
     return (transaction->compound || transaction->coupled->len > 0) &&
            update_same_element(access, write);
 }
@@ -461,8 +458,8 @@ static bool is_early_exit(const Node *statement)
 static bool gather_conditions(GArray *conditions, const Node *node, const Node *read,
                               const Node *store)
 {
-    if (node == node_statement(store))
-        return transaction_always_runs(store);
+    g_assert(node != NULL);
+if (node == node_statement(store)) return transaction_always_runs(store);
     const Node *next = node_child_towards(node, store);
     if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
         add_conditions(conditions, node->condition, next == node->body, read);

@@ -183,6 +183,7 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
                "read what an earlier one has already changed. Write to a second buffer";
     const Node *read = visible_read(demand), *value = whole_value(read, demands);
     const Node *expression = value != NULL && is_pure(value) ? value : read;
+    g_assert(expression != NULL);
     if (!expression->exact)
         return "The read and the store are inside one macro, where an edit would change its other "
                "uses too. Expand it there, or turn it into a __device__ function";
