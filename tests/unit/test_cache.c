@@ -203,7 +203,8 @@ static void a_requirement_chooses_among_offers(void **state G_GNUC_UNUSED)
          .answer = "largest(true, x_cache)"},
         {X "x = t;" SYNC "assert(in[x] >= in[t]);", .answer = "largest(true, in[x_cache])"},
         {X "if (v)\n    x = t;" SYNC "assert(in[x] >= n);",
-         .answer = "x_written = true;|first(x_written, x_written && in[x_cache] >= n)"},
+         .answer = "bool x_written = v;|int x_cache = x_written ? t : 0;|first(x_written, "
+                   "x_written && in[x_cache] >= n)"},
         {X "x = v;" SYNC "if (t == 0)\n    assert(x > n);", .answer = "first(true, x_cache > n)"},
         {X "x = v;" SYNC "assert(v % x == 0);",
          .answer = "[&](int x) { return v % x == 0; }|accepted("},

@@ -370,12 +370,56 @@ static void set_anchor(Draft *draft, Rewrite *rewrite, const Copy *copy)
     }
 }
 
+static bool is_builtin_number(const Type *type)
+{
+    return shape_is_number(type) && type->kind != TYPE_HALF;
+}
+
+/* The branch, if all that the region does with its one copy is `if (test) x = value;` and that can
+ * become two declarations; else NULL. */
+static const Node *opening_branch(const Draft *draft, const Copy *copy)
+{
+    const Path *only = copy->members->pdata[0];
+    const Part *part = copy->parts->pdata[0];
+    const Node *store = only->access->operation, *branch = store->parent;
+    if (draft->copies->len > 1 || copy->members->len > 1 || !is_whole(copy) || part->flag == NULL ||
+        part->needs_entry || copy->anchor != NULL || draft->returns->len > 0 ||
+        draft->region.frame->is_generic || !shape_is_store(only->access) ||
+        only->steps->len != copy->depth || branch != statement_of(draft, only) ||
+        branch->kind != NODE_IF || branch->body != store || branch->children->len != 2 ||
+        branch->parent->kind != NODE_BLOCK || !branch->exact)
+        return NULL;
+    const Node *test = branch->condition, *value = node_child(store, 1);
+    g_autofree char *all = node_text(branch);
+    g_autofree char *test_text = node_text(test);
+    g_autofree char *store_text = node_text(store);
+    const bool is_plain = !strstr(all, "//") && !strstr(all, "/*") && !strchr(all, '#') &&
+                          !strpbrk(test_text, ",\n") && !strchr(store_text, '\n');
+    return is_plain && shape_has_own_text(test) && shape_has_own_text(value) &&
+                   !node_has_effects(test) && is_builtin_number(test->type) &&
+                   is_builtin_number(value->type) && is_builtin_number(part_type(part))
+               ? branch
+               : NULL;
+}
+
+static void declare_for_branch(const Draft *draft, Rewrite *rewrite, const Copy *copy,
+                               const Node *branch)
+{
+    const Part *part = copy->parts->pdata[0];
+    g_autofree char *test = node_text(branch->condition);
+    g_autofree char *value = node_text(node_child(branch->body, 1));
+    rewrite_statement(rewrite, branch,
+                      draft_text(draft, "bool %s = %s;\n%s = %s ? %s : %s;", part->flag, test,
+                                 spell_declarator(draft, copy->type, copy->name), part->flag, value,
+                                 zero_of(draft, part_type(part))));
+}
+
 /* The declarations stand together at the top, where no jump to the write-back passes them. One
  * that is also a store, or that loads through names that may not exist yet, waits for its first
  * use. */
 static const Node *place_of(const Draft *draft, const Copy *copy)
 {
-    bool waits = opening_store(draft, copy) != NULL;
+    bool waits = opening_store(draft, copy) != NULL || opening_branch(draft, copy) != NULL;
     FOR_EACH (const Part, part, copy->parts)
         waits |= part->needs_entry && draft->returns->len == 0;
     return waits ? statement_of(draft, copy->members->pdata[0]) : draft->region.first;
@@ -391,6 +435,11 @@ void draft_redirect(Draft *draft, Rewrite *rewrite)
     rewrite_before(
         rewrite, top,
         draft_text(draft, "// Each thread works on its own copy of %s.", draft_names(draft)));
+    const Node *branch = opening_branch(draft, draft->copies->pdata[0]);
+    if (branch != NULL) {
+        declare_for_branch(draft, rewrite, draft->copies->pdata[0], branch);
+        return;
+    }
     FOR_EACH (const Copy, copy, draft->copies)
         declare(draft, rewrite, copy, place_of(draft, copy));
     FOR_EACH (const Copy, copy, draft->copies) {
