@@ -250,5 +250,6 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
         add_errors(&unit);
         unit_add_kernels(&unit);
     }
+    program_finish(program);
     return g_steal_pointer(&program);
 }

@@ -22,6 +22,17 @@ static void parse_error_clear(ParseError *error)
     g_free(error->message);
 }
 
+static guint hash_text(const void *node)
+{
+    return ((const Node *)node)->span.start * 31 + ((const Node *)node)->span.end;
+}
+
+static gboolean is_twin(const void *left, const void *right)
+{
+    const Node *a = left, *b = right;
+    return a->kind == b->kind && span_equal(a->span, b->span);
+}
+
 Program *program_new(const Sources *sources)
 {
     Program *program = g_atomic_rc_box_new0(Program);
@@ -30,6 +41,8 @@ Program *program_new(const Sources *sources)
     program->errors = g_array_new(FALSE, FALSE, sizeof(ParseError));
     g_array_set_clear_func(program->errors, (GDestroyNotify)parse_error_clear);
     program->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    program->twins =
+        g_hash_table_new_full(hash_text, is_twin, NULL, (GDestroyNotify)g_ptr_array_unref);
     return program;
 }
 
@@ -44,6 +57,7 @@ static void program_clear(Program *program)
     g_ptr_array_unref(program->kernels);
     g_array_unref(program->errors);
     g_hash_table_unref(program->types);
+    g_hash_table_unref(program->twins);
 }
 
 void program_unref(Program *program)
@@ -51,12 +65,17 @@ void program_unref(Program *program)
     g_atomic_rc_box_release_full(program, (GDestroyNotify)program_clear);
 }
 
+void program_finish(Program *program)
+{
+    FOR_EACH (const Kernel, kernel, program->kernels)
+        FOR_EACH (Node, node, kernel->nodes) {
+            if (!g_hash_table_contains(program->twins, node))
+                g_hash_table_insert(program->twins, node, g_ptr_array_sized_new(1));
+            g_ptr_array_add(g_hash_table_lookup(program->twins, node), node);
+        }
+}
+
 GPtrArray *program_twins(const Node *node)
 {
-    GPtrArray *twins = g_ptr_array_new();
-    FOR_EACH (const Kernel, kernel, node->kernel->program->kernels)
-        FOR_EACH (Node, other, kernel->nodes)
-            if (other->kind == node->kind && span_equal(other->span, node->span))
-                g_ptr_array_add(twins, other);
-    return twins;
+    return g_ptr_array_copy(g_hash_table_lookup(node->kernel->program->twins, node), NULL, NULL);
 }

@@ -16,6 +16,7 @@ typedef struct Program {
     GPtrArray *kernels; /* Kernel: one for each instantiation that the program uses */
     GArray *errors;     /* ParseError, in the user's files */
     GHashTable *types;  /* owns the Types */
+    GHashTable *twins;  /* Node -> all that program_twins() gives for it */
     bool has_main;
 } Program;
 
@@ -32,6 +33,8 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error);
 
 /* With no kernels yet. */
 Program *program_new(const Sources *sources);
+/* After the last kernel has been added. */
+void program_finish(Program *program);
 Program *program_ref(const Program *program);
 void program_unref(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
