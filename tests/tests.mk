@@ -7,7 +7,8 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_TESTS := $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
 
-TESTS ?= $(wildcard tests/e2e/test_*.py) $(UNIT_TESTS) $(SANITIZED_TESTS)
+# The unit tests run under the sanitizers; the end-to-end tests try the optimised build.
+TESTS ?= $(SANITIZED_TESTS) $(wildcard tests/e2e/test_*.py)
 
 .PHONY: test unit-tests sanitized-tests
 # G_SLICE lets LeakSanitizer see GLib's small objects.

@@ -1,5 +1,5 @@
 // The argument picks a thing that leaves the simulator without a verdict. A comment marks its line.
-#include <string>
+#include <cstdlib>
 
 __global__ void fail(int how, int *out)
 {
@@ -23,7 +23,7 @@ __global__ void fail(int how, int *out)
 
 int main(int, char **arguments)
 {
-    int how = std::stoi(arguments[1]), *out;
+    int how = atoi(arguments[1]), *out;
     cudaGraph_t graph;
     cudaMalloc(&out, 256);
     cudaMemset(out, 0, 256);

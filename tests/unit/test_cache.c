@@ -97,7 +97,9 @@ static char *patched(const Patch *patch, const Program *program)
 {
     g_autoptr(Sources) repaired = patch_apply(patch, program->sources);
     const char *text = sources_file(repaired, 0)->text;
-    program_unref(kernels_parse(text));
+    /* While the directives before the first declaration stay, clang reuses its parsed headers. */
+    g_autofree char *padded = g_strconcat("#include <cassert>\nstruct Pair;\n", text, NULL);
+    program_unref(kernels_parse(padded));
     return g_strdup(strstr(text, "struct Pair"));
 }
 
