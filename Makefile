@@ -38,12 +38,13 @@ $(BUILD)/unrace: $(FRONT_OBJECTS) $(BUILD)/libengine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/libengine.a: $(ENGINE_OBJECTS)
-	$(RM) $@
-	$(AR) rcs $@ $^
+	@$(RM) $@
+	@$(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	@echo "CC $<"
+	@$(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 # An empty file that says that a group of packages is there.
 $(BUILD)/packages/%: .ci/packages

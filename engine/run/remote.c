@@ -105,12 +105,20 @@ static char *receiver(const Settings *settings, goffset size)
                            quoted);
 }
 
-/* A launcher that is still queued reads nothing, so the end of the connection has to stop it. */
-static char *through_ssh(const Settings *settings, const char *command)
+/* A launcher that is still queued reads nothing, so the end of the connection has to stop it. The
+ * parcel waits in an unlinked file, since behind a full pipe that end would never be seen. */
+static char *stopped_by_hang_up(const char *command, goffset size)
 {
-    g_autofree char *watched = settings->launcher != NULL
-                                   ? g_strdup_printf("{ cat; kill 0; } | { %s; kill 0; }", command)
-                                   : g_strdup(command);
+    return g_strdup_printf(
+        "f=$(mktemp) && exec 3>\"$f\" 4<\"$f\" && rm \"$f\" && head -c %" G_GOFFSET_FORMAT
+        " >&3 && { cat <&4 & cat; kill 0; } | { %s; kill 0; }",
+        size, command);
+}
+
+static char *through_ssh(const Settings *settings, const char *command, goffset size)
+{
+    g_autofree char *watched =
+        settings->launcher != NULL ? stopped_by_hang_up(command, size) : g_strdup(command);
     g_autofree char *inner = g_shell_quote(watched);
     g_autofree char *login = g_strconcat("sh -c ", inner, NULL);
     g_autofree char *outer = g_shell_quote(login);
@@ -150,7 +158,8 @@ static Process *trip_new(Scratch *post, const Settings *settings, const char *pa
     g_autofree char *name = remote_name(settings);
     g_autofree char *label = g_strconcat(settings->remote != NULL ? "on " : "through ", name, NULL);
     g_autofree char *command = receiver(settings, about.st_size);
-    g_autofree char *sent = settings->remote != NULL ? through_ssh(settings, command) : NULL;
+    g_autofree char *sent =
+        settings->remote != NULL ? through_ssh(settings, command, about.st_size) : NULL;
     g_autofree char *line =
         g_strdup_printf("tail -c +1 -s 0.1 -f %s | %s", parcel, sent != NULL ? sent : command);
     Process *trip = process_new(scratch_folder(post, "trip"), label);

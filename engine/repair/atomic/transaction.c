@@ -407,7 +407,9 @@ bool transaction_covers(const Transaction *transaction, const Access *access)
     if (!transaction_holds(transaction, access->node))
         return false;
     FOR_EACH (const Access, companion, transaction->coupled)
-        if (update_same_element(access, companion) && (companion->variable != write->variable || companion->node->kind == NODE_MEMBER)) return true;
+        if (update_same_element(access, companion) &&
+            (companion->variable != write->variable || companion->node->kind == NODE_MEMBER))
+            return true;
     return (transaction->compound || transaction->coupled->len > 0) &&
            update_same_element(access, write);
 }
@@ -459,7 +461,8 @@ static bool gather_conditions(GArray *conditions, const Node *node, const Node *
                               const Node *store)
 {
     g_assert(node != NULL);
-if (node == node_statement(store)) return transaction_always_runs(store);
+    if (node == node_statement(store))
+        return transaction_always_runs(store);
     const Node *next = node_child_towards(node, store);
     if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
         add_conditions(conditions, node->condition, next == node->body, read);

@@ -191,6 +191,7 @@ static void trim_region(Draft *draft)
         region_pass_barriers(region, draft->variables);
     else if (draft->reading.keep != KEEP_UNSET)
         region_end_with_writes(region, draft->variables);
+    g_assert(region->first != NULL && last_use != NULL);
     FOR_EACH (const Path, path, draft->paths) {
         const Node *node = path->access->node;
         if (region_contains(region, node))
@@ -208,6 +209,7 @@ static void trim_region(Draft *draft)
 static bool find_jumps(Draft *draft)
 {
     const Region *region = &draft->region;
+    g_assert(region->first != NULL);
     const Kernel *kernel = region->first->kernel;
     for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
         const Node *jump = kernel->nodes->pdata[id];
