@@ -18,7 +18,7 @@
 
 enum {
     LIFELINE = 3,              /* the keeper's descriptor of its socket */
-    GRACE_MILLISECONDS = 1500, /* after SIGTERM, in which a launcher withdraws its job */
+    GRACE_MILLISECONDS = 3000, /* after SIGTERM, in which a launcher withdraws its job */
     CANNOT_RUN = 127,
 };
 

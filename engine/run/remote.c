@@ -105,23 +105,28 @@ static char *receiver(const Settings *settings, goffset size)
                            quoted);
 }
 
-/* A launcher that is still queued reads nothing, so the end of the connection has to stop it. The
- * parcel waits in an unlinked file, since behind a full pipe that end would never be seen. */
+/* Stops a launcher when its input ends. A running job gets a second to see that end and clean up,
+ * since Slurm answers a signal with SIGKILL. A queued one reads nothing, so the parcel waits in an
+ * unlinked file: behind a full pipe the end would never be seen. */
 static char *stopped_by_hang_up(const char *command, goffset size)
 {
-    return g_strdup_printf(
-        "f=$(mktemp) && exec 3>\"$f\" 4<\"$f\" && rm \"$f\" && head -c %" G_GOFFSET_FORMAT
-        " >&3 && { cat <&4 & cat; kill 0; } | { %s; kill 0; }",
-        size, command);
+    return g_strdup_printf("f=$(mktemp) && exec 3>\"$f\" 4<\"$f\" && rm \"$f\" && "
+                           "head -c %" G_GOFFSET_FORMAT " >&3 && "
+                           "{ cat <&4 & cat; exec >&-; sleep 1; kill 0; } | { %s; kill 0; }",
+                           size, command);
 }
 
-static char *through_ssh(const Settings *settings, const char *command, goffset size)
+/* The command here that takes the parcel on its standard input. */
+static char *carrier(const Settings *settings, goffset size)
 {
+    g_autofree char *command = receiver(settings, size);
     g_autofree char *watched =
         settings->launcher != NULL ? stopped_by_hang_up(command, size) : g_strdup(command);
     g_autofree char *inner = g_shell_quote(watched);
-    g_autofree char *login = g_strconcat("sh -c ", inner, NULL);
-    g_autofree char *outer = g_shell_quote(login);
+    g_autofree char *shell = g_strconcat("sh -c ", inner, NULL);
+    if (settings->remote == NULL)
+        return g_strconcat("setsid -w ", shell, NULL); /* out of reach of the signal that cancels */
+    g_autofree char *outer = g_shell_quote(shell);
     g_autofree char *host = g_shell_quote(settings->remote);
     return g_strdup_printf("ssh -T -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15 "
                            "-- %s %s",
@@ -157,11 +162,8 @@ static Process *trip_new(Scratch *post, const Settings *settings, const char *pa
     stat(parcel, &about);
     g_autofree char *name = remote_name(settings);
     g_autofree char *label = g_strconcat(settings->remote != NULL ? "on " : "through ", name, NULL);
-    g_autofree char *command = receiver(settings, about.st_size);
-    g_autofree char *sent =
-        settings->remote != NULL ? through_ssh(settings, command, about.st_size) : NULL;
-    g_autofree char *line =
-        g_strdup_printf("tail -c +1 -s 0.1 -f %s | %s", parcel, sent != NULL ? sent : command);
+    g_autofree char *command = carrier(settings, about.st_size);
+    g_autofree char *line = g_strdup_printf("tail -c +1 -s 0.1 -f %s | %s", parcel, command);
     Process *trip = process_new(scratch_folder(post, "trip"), label);
     process_add(trip, "sh", "-c", line, NULL);
     trip->unlimited_output = true;

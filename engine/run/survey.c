@@ -37,7 +37,8 @@ static void fact_clear(ToolFact *fact)
 static bool add_fact(Survey *survey, const char *name, bool works, char *detail, const char *remedy)
 {
     const bool required = strcmp(name, "nvcc") == 0 || strcmp(name, "simulator") == 0;
-    const ToolFact fact = {name, works, required, detail, works ? NULL : g_strdup(remedy)};
+    ToolFact fact = {name, works, required, NULL, works ? NULL : g_strdup(remedy)};
+    fact.detail = detail;
     g_array_append_val(survey->facts, fact);
     return works;
 }
