@@ -70,8 +70,9 @@ unsigned pane_tag_at(const Pane *pane, int y)
 static void paint_scroll_bar(const Pane *pane)
 {
     const Rect area = pane->area;
-    const int length = MAX(area.height * area.height / MAX(page_height(pane->page), 1), 1);
-    const int start = pane->top * (area.height - length) / last_top(pane);
+    const int length = MAX(area.height * area.height / page_height(pane->page), 1);
+    const int last = last_top(pane);
+    const int start = last > 0 ? pane->top * (area.height - length) / last : 0;
     for (int row = start; row < start + length; row++)
         paint_words(area.x + area.width, area.y + row, INK_NOTE, "┃");
 }
