@@ -334,10 +334,9 @@ static void click(Controls *controls, int x, int y)
         worker_submit(controls->worker, "pick");
 }
 
-static void use_mouse(Controls *controls)
+static void use_mouse_event(Controls *controls, MEVENT event)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK || controls->view->question)
+    if (controls->view->question)
         return;
     const PaneId pane = layout_pane_at(controls->view, event.x, event.y);
     if (event.bstate & BUTTON1_PRESSED)
@@ -345,6 +344,13 @@ static void use_mouse(Controls *controls)
     else if (pane != PANE_NONE && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
         pane_scroll(&controls->view->panes[pane],
                     event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES, 0);
+}
+
+/* One KEY_MOUSE stands for all the events that came together. */
+static void use_mouse(Controls *controls)
+{
+    for (MEVENT event; getmouse(&event) == OK;)
+        use_mouse_event(controls, event);
 }
 
 /* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. */
