@@ -9,11 +9,10 @@ FUZZED := $(BUILD)/fuzz
 .PHONY: fuzz fuzzers instrumented-fuzzers $(FUZZ_NAMES:%=fuzz-%)
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 
-# GLib drops its table of interned strings whenever that grows, which looks like a leak at the end.
+# G_SLICE lets LeakSanitizer see GLib's small objects.
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: instrumented-fuzzers
 	@mkdir -p $(FUZZED)/corpus/$*
-	G_SLICE=always-malloc ASAN_OPTIONS=leak_check_at_exit=0 \
-		$(FUZZED)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	G_SLICE=always-malloc $(FUZZED)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
 		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZED)/$*- \
 		$(FUZZED)/corpus/$* $(wildcard tests/fuzz/$*) $(FUZZ_SEEDS)
 
@@ -23,7 +22,7 @@ instrumented-fuzzers: | $(BUILD)/packages/fuzz
 
 fuzzers: $(FUZZERS)
 
-$(FUZZERS): %: %.o $(BUILD)/libengine.a
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/intern.o $(BUILD)/libengine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
 -include $(FUZZERS:=.d)

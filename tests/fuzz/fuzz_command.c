@@ -1,14 +1,18 @@
 /* The input is a script. Each line is completed and then run, on races from a saved report. The job
- * is cancelled, so no program is built; a command that names a file is only completed. */
+ * is cancelled, so no program is built; a command that names a file is only completed.
+ * So, in most scripts, is one that plans the repairs anew: that waits for libclang and diff, and
+ * takes as long as hundreds of the others. */
 #include <stdint.h>
 #include <string.h>
 
 #include "engine/workspace/command.h"
+#include "engine/workspace/requirement.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum {
-    MOST_LINES = 16
+    MOST_LINES = 16,
+    SCRIPTS_FOR_A_SLOW_ONE = 32,
 };
 
 /* Made once, since parsing is slow. */
@@ -36,16 +40,28 @@ static bool is_safe_to_show(const Text *text)
            text->styles->len == text->string->len;
 }
 
-static bool touches_files(const char *line)
+static bool may_run(const char *line, bool has_time)
 {
     g_autofree char *name = g_strchug(g_strdup(line));
     name[strspn(name, G_CSET_a_2_z)] = '\0';
     const Command *command = command_find(name, NULL);
-    return command != NULL &&
-           (command->completion == COMPLETE_FILE || g_str_equal(command->name, "launch"));
+    if (command == NULL)
+        return true;
+    const bool is_slow = (command->flags & COMMAND_RECORDED) || g_str_equal(command->name, "diff");
+    return command->completion != COMPLETE_FILE && !g_str_equal(command->name, "launch") &&
+           (has_time || !is_slow);
 }
 
-static void try_line(Workspace *workspace, const char *line, Job *job)
+/* All that happens to a requirement before libclang sees it. */
+static void route_as_requirement(const Snapshot *snapshot, const char *line)
+{
+    g_autofree char *expression = requirement_unwrap(line);
+    const Resolution *race = requirement_race(snapshot, expression, NULL);
+    if (race != NULL)
+        g_free(requirement_unqualify(expression, race->finding));
+}
+
+static void try_line(Workspace *workspace, const char *line, bool has_time, Job *job)
 {
     g_autoptr(Snapshot) before = workspace_snapshot(workspace);
     gsize start = 0;
@@ -53,7 +69,8 @@ static void try_line(Workspace *workspace, const char *line, Job *job)
     g_assert(start <= strlen(line));
     for (char **word = words; *word != NULL; word++)
         g_assert(g_str_has_prefix(*word, line + start));
-    if (touches_files(line))
+    route_as_requirement(before, line);
+    if (!may_run(line, has_time))
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(Reply) reply = command_run(workspace, line, job, &error);
@@ -69,8 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     job_cancel(job);
     g_autofree char *script = g_strndup((const char *)data, size);
     g_auto(GStrv) lines = g_strsplit(script, "\n", MOST_LINES);
+    const bool has_time = g_str_hash(script) % SCRIPTS_FOR_A_SLOW_ONE == 0;
     for (char **line = lines; *line != NULL; line++)
-        try_line(workspace, *line, job);
+        try_line(workspace, *line, has_time, job);
     for (char *label; (label = workspace_undo(workspace, NULL)) != NULL;)
         g_free(label);
     g_autoptr(Snapshot) undone = workspace_snapshot(workspace);
