@@ -12,4 +12,3 @@ bench-simulator: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.simulator
 
 $(BUILD)/tests/fuzz/fuzz_ptx: $(filter-out $(BUILD)/engine/sim/runtime/%,$(SIM_OBJECTS))
-$(BUILD)/tests/fuzz/fuzz_ptx: LDLIBS += -lstdc++

@@ -30,6 +30,11 @@ typedef enum {
     REACH_WARP = 1,  /* two lanes of one warp */
     REACH_BLOCK = 2, /* two warps of one block */
     REACH_GRID = 4,  /* two blocks */
+    /* Two launches, or a launch and a copy, that nothing orders; it comes with REACH_GRID. The
+     * sides have no threads, and the outermost function of each is its kernel, "cudaMemcpy" or
+     * "cudaMemset". The hazard's kernel and parameter are those of the second side's launch, or,
+     * if that is a copy, of the last one that was passed the buffer. */
+    REACH_LAUNCHES = 8,
 } Reach;
 
 typedef enum {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "engine/run/names.h"
+#include "engine/model/names.h"
 
 #define REGISTERS "launch__registers_per_thread"
 #define OCCUPANCY "sm__warps_active.avg.pct_of_peak_sustained_active"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/run/names.h"
+#include "engine/model/names.h"
 
 typedef bool (*LineFilter)(Outcome *outcome, const char *line, const GRegex *pattern);
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "engine/model/names.h"
 #include "engine/probe/protocol.h"
-#include "engine/run/names.h"
 
 static const char *read_name(const char *at, gsize length)
 {

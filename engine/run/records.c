@@ -134,7 +134,6 @@ static void read_side(HazardSide *side, GVariant *value)
     unsigned kind;
     g_variant_get(value, "(u@*@*ut)", &kind, &stack, &thread, &side->size, &side->value);
     side->kind = MIN(kind, ACCESS_ATOMIC);
-    side->has_thread = true;
     side->by = read_thread(thread);
     g_array_unref(side->stack);
     side->stack = read_places(stack);
@@ -155,6 +154,7 @@ static void read_hazard(Reader *reader, GVariant *record)
                   &same_value, &hazard->count);
     read_side(&hazard->sides[0], first);
     read_side(&hazard->sides[1], second);
+    hazard->sides[0].has_thread = hazard->sides[1].has_thread = !(hazard->reach & REACH_LAUNCHES);
     hazard->space = MIN(space, SPACE_GLOBAL);
     hazard->kernel = intern_or_null(kernel);
     hazard->symbol = intern_or_null(symbol);
@@ -306,17 +306,11 @@ char *records_progress(const char *path)
                            kernel, launches, MIN(done + 1, total), total);
 }
 
-static GVariant *thread_variant(ThreadId id)
-{
-    return g_variant_new(RECORD_THREAD, id.block.x, id.block.y, id.block.z, id.thread.x,
-                         id.thread.y, id.thread.z);
-}
-
 char *records_trace_setting(const TraceRequest *request)
 {
     g_autoptr(GVariant) setting = g_variant_ref_sink(g_variant_new(
         "(uu^ayi@*@*u)", request->launch, request->space, request->symbol ? request->symbol : "",
-        request->parameter, thread_variant(request->follow[0]), thread_variant(request->follow[1]),
+        request->parameter, record_thread(request->follow[0]), record_thread(request->follow[1]),
         request->max_events));
     return g_variant_print(setting, FALSE);
 }

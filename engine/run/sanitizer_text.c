@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/run/names.h"
+#include "engine/model/names.h"
 #include "engine/run/sanitizer_formats.h"
 
 #define MARK "========="

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/run/names.h"
+#include "engine/model/names.h"
 #include "engine/run/sanitizer_formats.h"
 
 #define ROOT "ComputeSanitizerOutput"

@@ -4,7 +4,7 @@
 #include "engine/sim/grid.h"
 
 #include "engine/model/each.h"
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/report.h"
@@ -138,7 +138,7 @@ static Ending run_alone(Device *device, const Job *job, GPtrArray *children)
     g_autoptr(GArray) pointers = g_array_new(FALSE, FALSE, sizeof(Pointer));
     Grid grid = {.device = device,
                  .job = job,
-                 .name = name_plain(job->kernel->name),
+                 .name = names_plain(job->kernel->name),
                  .number = device->launches++,
                  .root = calls_root(device->calls, job->kernel),
                  .needs = function_needs(job->kernel),

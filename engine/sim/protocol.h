@@ -12,6 +12,8 @@
 
 #include <stdint.h>
 
+#include "engine/model/hazard.h"
+
 /* Uncompressed, unoptimised PTX with lines; -g1 gives the line of an unsupported host call. Without
  * -rdc, adding --no-device-link saves time. */
 #define SIM_NVCC_FLAGS                                                                             \
@@ -85,6 +87,18 @@ typedef struct {
 #define RECORD_EVENT "(u" RECORD_THREAD "uututu)"
 /* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events */
 #define RECORD_TRACE_REQUEST "(uuayi" RECORD_THREAD RECORD_THREAD "u)"
+
+static inline const char *record_text(const char *text)
+{
+    return text ? text : "";
+}
+
+/* A floating value of the type RECORD_THREAD. */
+static inline GVariant *record_thread(ThreadId id)
+{
+    return g_variant_new(RECORD_THREAD, id.block.x, id.block.y, id.block.z, id.thread.x,
+                         id.thread.y, id.thread.z);
+}
 
 static inline const char *record_type(RecordKind kind)
 {

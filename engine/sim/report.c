@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "engine/model/each.h"
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 
 enum {
     PROGRESS_INTERVAL = 250 * 1000 /* microseconds */
@@ -66,14 +66,8 @@ GVariant *report_place(const Location *location)
 {
     if (!location || !location->file)
         return g_variant_new("(^ay^ayuu)", "", "", 0, 0);
-    return g_variant_new("(^ay^ayuu)", location->file, name_plain(location->function),
+    return g_variant_new("(^ay^ayuu)", location->file, record_text(names_plain(location->function)),
                          location->line, location->column);
-}
-
-GVariant *report_thread(ThreadId id)
-{
-    return g_variant_new(RECORD_THREAD, id.block.x, id.block.y, id.block.z, id.thread.x,
-                         id.thread.y, id.thread.z);
 }
 
 void report_begin(const Grid *grid)
@@ -81,7 +75,7 @@ void report_begin(const Grid *grid)
     const Job *job = grid->job;
     report_write(grid->device->report, RECORD_BEGIN,
                  g_variant_new("(^ay@*u)", grid->name,
-                               report_thread((ThreadId){job->grid_size, job->block_size}),
+                               record_thread((ThreadId){job->grid_size, job->block_size}),
                                (unsigned)(grid->needs.shared_size + job->dynamic_size)));
 }
 
@@ -101,9 +95,9 @@ static void write_incident(Report *report, Incident *incident)
     incident->written_count = incident->count;
     report_write(report, RECORD_FAULT,
                  g_variant_new("(uu@*^ay^ayb@*t)", incident->number, incident->kind,
-                               report_place(incident->location),
-                               incident->kernel ? incident->kernel : "", incident->message,
-                               incident->has_thread, report_thread(incident->by), incident->count));
+                               report_place(incident->location), record_text(incident->kernel),
+                               incident->message, incident->has_thread, record_thread(incident->by),
+                               incident->count));
 }
 
 void report_end(const Grid *grid)
@@ -125,8 +119,9 @@ void report_end(const Grid *grid)
 void report_buffer(Report *report, const Region *region)
 {
     report_write(report, RECORD_BUFFER,
-                 g_variant_new("(u^ay^ayi@*)", region->number, name_plain(region->symbol),
-                               region->kernel ? region->kernel : "", region->parameter,
+                 g_variant_new("(u^ay^ayi@*)", region->number,
+                               record_text(names_plain(region->symbol)),
+                               record_text(region->kernel), region->parameter,
                                g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, region->data,
                                                        region->size, TRUE, NULL, NULL)));
 }

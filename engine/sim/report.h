@@ -24,6 +24,5 @@ bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lan
 void report_host_fault(Report *report, FaultKind kind, const Location *location, const char *kernel,
                        const char *format, ...) G_GNUC_PRINTF(5, 6);
 
-/* Floating values of the types RECORD_PLACE, which takes NULL too, and RECORD_THREAD. */
+/* A floating value of the type RECORD_PLACE. It takes NULL too. */
 GVariant *report_place(const Location *location);
-GVariant *report_thread(ThreadId id);

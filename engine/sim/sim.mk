@@ -6,7 +6,11 @@ all: $(BUILD)/libunrace-sim.so
 $(SIM_OBJECTS): BASE_CFLAGS += -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -ftree-vectorize
 
-$(BUILD)/libunrace-sim.so: $(SIM_OBJECTS)
+# The library and the program share this, and the C++ library's demangler.
+$(BUILD)/engine/model/names.o: BASE_CFLAGS += -fPIC -fvisibility=hidden
+LDLIBS += -lstdc++
+
+$(BUILD)/libunrace-sim.so: $(SIM_OBJECTS) $(BUILD)/engine/model/names.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(shell pkg-config --libs glib-2.0) -lstdc++ -ldl -lm
 
 -include $(SIM_OBJECTS:.o=.d)

@@ -1,7 +1,7 @@
 /* Events are gathered in memory, and written as one record when the launch ends. */
 #include "engine/sim/trace.h"
 
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/report.h"
 
 struct Tracer {
@@ -79,7 +79,7 @@ static void add_event(Tracer *tracer, uint32_t thread, const Location *location,
         g_variant_builder_add_value(&tracer->places, report_place(location));
     }
     g_variant_builder_add(&tracer->events, "(u@*uututu)", event.kind,
-                          report_thread(grid_thread_id(tracer->grid, thread)), number - 1,
+                          record_thread(grid_thread_id(tracer->grid, thread)), number - 1,
                           event.access, event.offset, event.size, event.value, event.request);
 }
 
@@ -127,7 +127,7 @@ static bool find_start(const Tracer *tracer, const Region *region, uint64_t offs
     if ((region->kind == REGION_SHARED) != (tracer->space == SPACE_SHARED))
         return false;
     if (*tracer->symbol)
-        return name_plain(region->symbol) == tracer->symbol;
+        return names_plain(region->symbol) == tracer->symbol;
     const Pointer *pointer = grid_pointer_to(tracer->grid, region, offset);
     if (pointer)
         *start = pointer->address - region->address;

@@ -1,7 +1,7 @@
 /* The region of the first lane that is left decides the batch; mostly that is the only one. */
 #include "engine/sim/ops/batch.h"
 
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
 
@@ -109,7 +109,7 @@ static char *describe_miss(const Batch *batch, const Region *near, uint64_t addr
         return g_strdup("in constant memory");
     return g_strdup_printf("out of bounds, at byte %" G_GINT64_FORMAT " of %s, which has %zu",
                            address - near->address,
-                           near->symbol ? name_plain(near->symbol) : "an allocation", near->size);
+                           near->symbol ? names_plain(near->symbol) : "an allocation", near->size);
 }
 
 static void reject(Batch *batch, unsigned lane)

@@ -2,7 +2,7 @@
  * written for one lane, and takes the place of the call. */
 #include <stdio.h>
 
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/forms.h"
 #include "engine/sim/ops/print.h"

@@ -1,5 +1,5 @@
 /* Jumps, calls and the end of a thread. */
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
 
@@ -67,7 +67,8 @@ static const Instruction *refuse_callee(Warp *warp, const Instruction *instructi
                                         const Function *callee)
 {
     report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED,
-                 "the simulator does not support the device function %s", name_plain(callee->name));
+                 "the simulator does not support the device function %s",
+                 names_plain(callee->name));
     return warp_give_up(warp);
 }
 

@@ -49,10 +49,10 @@ static void module_free(Module *module)
 Loader *loader_new(Memory *memory, const char *library_folders)
 {
     /* The driver keeps some shared memory of each block for cooperative groups. */
-    static Variable reserved = {"reserved shared memory", STATE_SHARED, RESERVED_SHARED_SIZE,
+    static Variable reserved = {"reserved_shared_memory", STATE_SHARED, RESERVED_SHARED_SIZE,
                                 .address = SHARED_MARGIN};
     /* All extern __shared__ arrays are this one. */
-    static Variable dynamic = {"dynamic shared memory", STATE_SHARED, .is_dynamic = true,
+    static Variable dynamic = {"dynamic_shared_memory", STATE_SHARED, .is_dynamic = true,
                                .address = DYNAMIC_ADDRESS};
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "engine/model/each.h"
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/report.h"
 
 typedef struct {
@@ -95,20 +95,20 @@ static GVariant *side_of(const Hazards *hazards, const Entry *entry, unsigned si
         for (const Location *at = stack->location; at; at = at->inlined_at)
             g_variant_builder_add_value(&places, report_place(at));
     return g_variant_new("(u@*@*ut)", site->kind, g_variant_builder_end(&places),
-                         report_thread(entry->threads[side]), site->size,
+                         record_thread(entry->threads[side]), site->size,
                          entry->parties[side].value & low_bits(8 * site->size));
 }
 
 static void write_entry(const Device *device, Entry *entry)
 {
     entry->written_count = entry->count;
-    report_write(device->report, RECORD_HAZARD,
-                 g_variant_new("(u@*@*u^ay^ayixuubt)", entry->number,
-                               side_of(device->hazards, entry, 0),
-                               side_of(device->hazards, entry, 1),
-                               entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL, entry->kernel,
-                               name_plain(entry->key.symbol), entry->key.parameter, entry->offset,
-                               entry->launch, entry->reach, entry->same_value, entry->count));
+    report_write(
+        device->report, RECORD_HAZARD,
+        g_variant_new("(u@*@*u^ay^ayixuubt)", entry->number, side_of(device->hazards, entry, 0),
+                      side_of(device->hazards, entry, 1),
+                      entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL, entry->kernel,
+                      record_text(names_plain(entry->key.symbol)), entry->key.parameter,
+                      entry->offset, entry->launch, entry->reach, entry->same_value, entry->count));
 }
 
 static void tell(const Hazards *hazards, const Entry *entry)
@@ -119,7 +119,7 @@ static void tell(const Hazards *hazards, const Entry *entry)
         lines[side] = site->stack ? stack_user_location(site->stack)->line : 0;
     }
     fprintf(stderr, "unrace: a race in %s on %s, between lines %u and %u\n", entry->kernel,
-            entry->key.symbol ? name_plain(entry->key.symbol) : "a buffer", lines[0], lines[1]);
+            entry->key.symbol ? names_plain(entry->key.symbol) : "a buffer", lines[0], lines[1]);
 }
 
 static Entry *entry_for(const Grid *grid, const Key *key)

@@ -1,5 +1,5 @@
 /* Launches, and what the host can ask or set about a kernel. */
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
 
@@ -54,7 +54,7 @@ static unsigned occupancy(Function *kernel, unsigned threads, size_t dynamic_siz
 /* An empty grid leaves nothing unchecked, so only the program is told of that. */
 static Error check_job(const Runtime *runtime, const Job *job)
 {
-    const char *problem = job_check(job), *name = name_plain(job->kernel->name);
+    const char *problem = job_check(job), *name = names_plain(job->kernel->name);
     Error error = problem ? ERROR_INVALID_CONFIGURATION : SUCCESS;
     if (!problem && job->is_cooperative &&
         index3_volume(job->grid_size) >

@@ -1,7 +1,8 @@
 /* The C++ library demangles; the plain name is then the last identifier outside brackets. */
-#include "engine/sim/names.h"
+#include "engine/model/names.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,25 +29,34 @@ static size_t identifier_length(const char *at)
     return length;
 }
 
-static char *last_identifier(const char *text)
+/* After a function's parameters only "::" leads on, to something that is declared inside it. */
+static const char *last_identifier(const char *text)
 {
-    const char *last = text;
-    int depth = 0;
+    const char *last = "";
+    unsigned depth = 0;
+    bool is_past_parameters = false;
     for (const char *at = text; *at; at += MAX(identifier_length(at), 1)) {
-        depth += (strchr("<([{", *at) != NULL) - (strchr(">)]}", *at) != NULL);
-        if (depth == 0 && identifier_length(at) > 0 && !g_str_equal(at, "const"))
+        if (strchr("<([{", *at)) {
+            is_past_parameters |= depth == 0 && *at == '(' && at > text && !strchr(" :", at[-1]);
+            depth++;
+        } else if (strchr(">)]}", *at)) {
+            depth -= depth > 0;
+        } else if (depth == 0 && identifier_length(at) > 0 &&
+                   (!is_past_parameters || at[-1] == ':')) {
             last = at;
+        }
     }
-    return g_strndup(last, identifier_length(last));
+    g_autofree char *identifier = g_strndup(last, identifier_length(last));
+    return *identifier ? g_intern_string(identifier) : NULL;
 }
 
-const char *name_plain(const char *mangled)
+const char *names_plain(const char *name)
 {
-    if (!mangled)
-        return "";
-    const char *name = without_unit(mangled);
+    if (!name)
+        return NULL;
+    name = without_unit(name);
     char *full = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    g_autofree char *plain = full ? last_identifier(full) : g_strdup(name);
+    const char *plain = last_identifier(full ? full : name);
     free(full);
-    return g_intern_string(plain);
+    return plain;
 }
