@@ -90,7 +90,7 @@ static void tell_result(const Start *start, const Snapshot *snapshot, Status sta
         explain_verdict(text, last);
     } else {
         g_autofree char *summary = explain_plan(plan);
-        explain_blind_spot(text, plan);
+        explain_caveats(text, plan);
         if (last->obstacle != NULL)
             text_say(text, STYLE_WARNING, "There may be more races: %s", last->obstacle);
         if (snapshot_has_repairs(snapshot) && status != STATUS_ASKS)

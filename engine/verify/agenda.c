@@ -68,6 +68,16 @@ bool target_has_requirements(const Target *target)
     return target->choice != NULL && target->choice->requirements->len > 0 && !target->is_dropped;
 }
 
+const Step *target_last_step(const Target *target)
+{
+    return target->steps->len > 0 ? target->steps->pdata[target->steps->len - 1] : NULL;
+}
+
+bool target_is_forced(const Target *target)
+{
+    return target_last_step(target) != NULL && step_is_forced(target_last_step(target));
+}
+
 void agenda_accept(Agenda *agenda, Step *step)
 {
     g_ptr_array_add(step->target->steps, step);
@@ -140,7 +150,7 @@ GPtrArray *agenda_candidates(Agenda *agenda, const Examination *version, const R
     return candidates;
 }
 
-static bool is_tryable(const Candidate *candidate)
+bool candidate_can_be_tried(const Candidate *candidate)
 {
     return candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
 }
@@ -151,7 +161,8 @@ Candidate *agenda_pick(const Agenda *agenda, const Finding *finding, const GPtrA
     const Choice *choice = choices_find(agenda->choices, finding);
     g_autoptr(GPtrArray) admitted = g_ptr_array_new();
     FOR_EACH (Candidate, candidate, candidates)
-        if ((choice_strategies(choice) & candidate->strategy) != 0 && is_tryable(candidate))
+        if ((choice_strategies(choice) & candidate->strategy) != 0 &&
+            candidate_can_be_tried(candidate))
             g_ptr_array_add(admitted, candidate);
     if (admitted->len > 0 && choice != NULL && choice->candidate > 0 && step_number == 0) {
         Candidate *named = admitted->pdata[choice->candidate % admitted->len];
@@ -202,6 +213,13 @@ void step_veto(const Step *step, CandidateState state, const char *reason)
 bool step_is_forced(const Step *step)
 {
     return step->candidate->state == CANDIDATE_UNFIT;
+}
+
+bool step_claims(const Step *step, const Finding *finding)
+{
+    return step->target->kernel == finding->kernel &&
+           (g_ptr_array_find(step->candidate->companions, finding->variable, NULL) ||
+            (finding->cause != NULL && finding->cause->variable == step->target->variable));
 }
 
 bool step_has_alternative(const Step *step)

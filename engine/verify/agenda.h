@@ -59,6 +59,10 @@ void agenda_rewind(Agenda *agenda);
 
 /* Whether it has typed requirements that are still to go into the source. */
 bool target_has_requirements(const Target *target);
+/* NULL if this pass has applied none. */
+const Step *target_last_step(const Target *target);
+/* Whether its last step is one that the user forced. */
+bool target_is_forced(const Target *target);
 
 void step_free(Step *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
@@ -66,5 +70,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
 void step_veto(const Step *step, CandidateState state, const char *reason);
 /* Whether the user forced a strategy that does not fit. */
 bool step_is_forced(const Step *step);
+/* Whether it says that it also removes this race: on a companion, or one that follows from its own.
+ */
+bool step_claims(const Step *step, const Finding *finding);
 /* Whether another candidate could take its place. */
 bool step_has_alternative(const Step *step);

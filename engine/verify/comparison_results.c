@@ -19,17 +19,9 @@ static const Outcome *shown_run(const Side *side, bool needs_buffers)
     return side->runs->pdata[0];
 }
 
-static unsigned count_races(const Examination *examination)
-{
-    unsigned count = 0;
-    FOR_EACH (const Finding, finding, examination->findings)
-        count += finding_counts(finding);
-    return count;
-}
-
 static char *races_cell(const Examination *examination)
 {
-    const unsigned count = count_races(examination);
+    const unsigned count = examination_race_count(examination);
     if (examination->verdict == VERDICT_INCONCLUSIVE)
         return g_strdup("no verdict");
     return g_strdup_printf(examination->obstacle != NULL ? "%u or more" : "%u", count);
@@ -38,9 +30,10 @@ static char *races_cell(const Examination *examination)
 static void add_races(Comparison *comparison, const Examination *before, const Examination *after)
 {
     const bool known = after->verdict != VERDICT_INCONCLUSIVE;
-    comparison_add_row(comparison, "races", races_cell(before), races_cell(after), NULL,
-                       known ? comparison_change(count_races(before), count_races(after))
-                             : CHANGE_NEUTRAL);
+    comparison_add_row(
+        comparison, "races", races_cell(before), races_cell(after), NULL,
+        known ? comparison_change(examination_race_count(before), examination_race_count(after))
+              : CHANGE_NEUTRAL);
 }
 
 /* The first fault of that kind whose message starts so. */
@@ -191,7 +184,7 @@ static void add_variation(Comparison *comparison, const Side sides[2])
 static char *verdict_on(const Side sides[2], bool results_differ)
 {
     const Examination *before = sides[0].examination, *after = sides[1].examination;
-    const unsigned had = count_races(before), has = count_races(after);
+    const unsigned had = examination_race_count(before), has = examination_race_count(after);
     if (after->verdict == VERDICT_INCONCLUSIVE)
         return g_strdup_printf("There is no verdict on the new version: %s.", after->obstacle);
     if (has > 0)

@@ -333,6 +333,7 @@ static Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, co
     g_string_append_len(moved->errors, outcome->errors->str, outcome->errors->len);
     moved->exit_status = outcome->exit_status;
     moved->complete = outcome->complete;
+    moved->is_simulated = outcome->is_simulated;
     return moved;
 }
 

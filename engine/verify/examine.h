@@ -31,11 +31,9 @@ typedef struct {
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
     GPtrArray *faults;       /* the outcomes' Faults, each once */
     Verdict verdict;
-    char
-        *obstacle; /* why the verdict is inconclusive, or the list of races may be short; or NULL */
-    char *coverage; /* a sentence on what the verdict covers */
-    char
-        *failure; /* how the program went wrong, races aside: a fault or its exit status; or NULL */
+    char *obstacle;  /* why there is no verdict, or there may be more races; or NULL */
+    char *coverage;  /* a sentence on what the verdict covers */
+    char *failure;   /* what went wrong, races aside: a fault or the exit status; or NULL */
     int exit_status; /* the first that was not 0 */
 } Examination;
 
@@ -58,6 +56,9 @@ Examination *examine_version(Examiner *examiner, const Sources *sources, Depth d
 /* The same races in a version whose patch only adds lines. Parses, and runs nothing. */
 Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
                              GError **error);
+
+/* Of the findings, those that count. */
+unsigned examination_race_count(const Examination *examination);
 
 Examination *examination_ref(const Examination *examination);
 void examination_unref(Examination *examination);

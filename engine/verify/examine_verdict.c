@@ -7,6 +7,7 @@
 
 #include "engine/diagnose/race.h"
 #include "engine/model/each.h"
+#include "engine/source/program.h"
 
 typedef enum {
     WATCHER_SIMULATOR,
@@ -68,7 +69,9 @@ static void survey_watchers(const Examination *examination, Watch watches[WATCHE
 static gboolean same_fault(const void *a, const void *b)
 {
     const Fault *first = a, *second = b;
-    return first->kind == second->kind && first->place.file == second->place.file &&
+    const bool same_kernel =
+        first->kernel == NULL || second->kernel == NULL || first->kernel == second->kernel;
+    return first->kind == second->kind && same_kernel && first->place.file == second->place.file &&
            first->place.line == second->place.line &&
            (first->place.line != 0 || strcmp(first->message, second->message) == 0);
 }
@@ -201,6 +204,43 @@ static void add_scope(GString *text, const Settings *settings)
                                settings->max_launches);
 }
 
+unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)
+{
+    unsigned count = outcome->launches->len;
+    while (count > 0 && g_array_index(outcome->launches, Launch, count - 1).kernel != kernel)
+        count--;
+    return count;
+}
+
+static bool is_launched(const Examination *examination, const char *kernel)
+{
+    FOR_EACH (const Outcome, outcome, examination->outcomes)
+        if (outcome_launches_through(outcome, kernel) > 0)
+            return true;
+    return false;
+}
+
+static void add_idle_kernels(GString *text, const Examination *examination,
+                             const Settings *settings)
+{
+    enum {
+        MOST_NAMES = 4
+    };
+    g_autoptr(GPtrArray) idle = g_ptr_array_new();
+    FOR_EACH (const Kernel, kernel, examination->program->kernels)
+        if (is_chosen(settings, kernel->name) && !is_launched(examination, kernel->name) &&
+            !g_ptr_array_find(idle, kernel->name, NULL))
+            g_ptr_array_add(idle, (char *)kernel->name);
+    for (unsigned index = 0; index < MIN(idle->len, MOST_NAMES); index++)
+        g_string_append_printf(text, "%s%s",
+                               index == 0 ? " Never launched, so not checked: " : ", ",
+                               (const char *)idle->pdata[index]);
+    if (idle->len > MOST_NAMES)
+        g_string_append_printf(text, " and %u more", idle->len - MOST_NAMES);
+    if (idle->len > 0)
+        g_string_append_c(text, '.');
+}
+
 static char *describe_coverage(const Examination *examination, const Settings *settings,
                                const Watch watches[WATCHER_COUNT])
 {
@@ -224,15 +264,17 @@ static char *describe_coverage(const Examination *examination, const Settings *s
                                simulator->excused ? "The simulator" : "racecheck", why);
     }
     add_scope(text, settings);
+    if (simulator->complete)
+        add_idle_kernels(text, examination, settings);
     return g_string_free(text, FALSE);
 }
 
-static bool has_races(const Examination *examination)
+unsigned examination_race_count(const Examination *examination)
 {
+    unsigned count = 0;
     FOR_EACH (const Finding, finding, examination->findings)
-        if (finding_counts(finding))
-            return true;
-    return false;
+        count += finding_counts(finding);
+    return count;
 }
 
 void examination_conclude(Examination *examination, const Settings *settings)
@@ -243,7 +285,7 @@ void examination_conclude(Examination *examination, const Settings *settings)
     gather_findings(examination, settings, watches[WATCHER_SIMULATOR].complete);
     examination->coverage = describe_coverage(examination, settings, watches);
     examination->obstacle = find_gap(examination, settings, watches);
-    if (has_races(examination)) {
+    if (examination_race_count(examination) > 0) {
         examination->verdict = VERDICT_RACES;
         return;
     }

@@ -7,3 +7,5 @@
 void examination_conclude(Examination *examination, const Settings *settings);
 /* One sentence on a fault, with its place. The caller frees it. */
 char *examination_describe_fault(const Fault *fault);
+/* How many launches the run made, up to and with its last of that kernel; 0 if there was none. */
+unsigned outcome_launches_through(const Outcome *outcome, const char *kernel);

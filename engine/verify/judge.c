@@ -1,6 +1,7 @@
 #include "engine/verify/judge.h"
 
 #include "engine/model/each.h"
+#include "engine/verify/examine_verdict.h"
 
 typedef struct {
     unsigned all, needing_order;
@@ -20,24 +21,18 @@ static Tally tally(const Examination *version, const char *kernel, const char *v
 
 bool judge_is_racy(const Examination *version, const Target *target)
 {
-    if (target != NULL)
-        return tally(version, target->kernel, target->variable).all > 0;
-    FOR_EACH (const Finding, finding, version->findings)
-        if (finding_counts(finding))
-            return true;
-    return false;
+    return tally(version, target->kernel, target->variable).all > 0;
 }
 
-static bool names_kernel(const char *reported, const char *kernel)
+static bool may_be_in(const Fault *fault, const char *kernel)
 {
-    const char *scope = g_strrstr(reported, "::");
-    return g_str_equal(scope != NULL ? scope + 2 : reported, kernel);
+    return fault->kernel == NULL || fault->kernel == kernel;
 }
 
 static const Fault *find_fault(const Examination *version, FaultKind kind, const char *kernel)
 {
     FOR_EACH (const Fault, fault, version->faults)
-        if (fault->kind == kind && (fault->kernel == NULL || names_kernel(fault->kernel, kernel)))
+        if (fault->kind == kind && may_be_in(fault, kernel))
             return fault;
     return NULL;
 }
@@ -83,25 +78,13 @@ char *judge_step(const Step *step, const Examination *after)
 
 char *judge_program(const Examination *after)
 {
-    FOR_EACH (const Fault, fault, after->faults)
-        return fault_sentence(fault);
-    if (after->exit_status != 0)
-        return g_strdup_printf("With it, the program exits with status %d.", after->exit_status);
+    if (after->faults->len > 0)
+        return fault_sentence(after->faults->pdata[0]);
+    if (after->failure != NULL)
+        return g_strdup_printf("With it, %s.", after->failure);
     if (after->verdict == VERDICT_INCONCLUSIVE)
-        return g_strdup_printf("It could not be checked: %s", after->obstacle);
+        return g_strdup_printf("It could not be checked: %s.", after->obstacle);
     return NULL;
-}
-
-static bool has_run(const Examination *version, const char *kernel)
-{
-    FOR_EACH (const Outcome, outcome, version->outcomes) {
-        if (outcome->complete && outcome->launches->len == 0)
-            return true;
-        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
-            if (names_kernel(launch->kernel, kernel))
-                return true;
-    }
-    return false;
 }
 
 static bool mentions(const char *expression, const char *name)
@@ -111,42 +94,80 @@ static bool mentions(const char *expression, const char *name)
     return g_regex_match_simple(pattern, expression, G_REGEX_RAW, 0);
 }
 
-static bool has_races(const Examination *version, const char *kernel)
+char *judge_standing(const Step *step, const Examination *before, const Examination *after)
 {
-    FOR_EACH (const Finding, finding, version->findings)
-        if (finding_counts(finding) && finding->kernel == kernel)
-            return true;
-    return false;
-}
-
-char *judge_new_races(const Step *step, const Examination *before, const Examination *after)
-{
+    const Target *target = step->target;
+    FOR_EACH (const Fault, fault, after->faults)
+        if (may_be_in(fault, target->kernel) &&
+            (fault->kind == FAULT_DIVERGENT_BARRIER || fault->kind == FAULT_DEADLOCK ||
+             (fault->kind == FAULT_ASSERT && mentions(fault->message, target->variable))))
+            return fault_sentence(fault);
+    const Fault *limit = find_fault(after, FAULT_LIMIT, target->kernel);
+    if (limit != NULL && find_fault(before, FAULT_LIMIT, target->kernel) == NULL)
+        return fault_sentence(limit);
     FOR_EACH (const Finding, finding, after->findings)
-        if (finding_counts(finding) && finding->kernel == step->target->kernel &&
+        if (finding_counts(finding) && finding->kernel == target->kernel &&
             tally(before, finding->kernel, finding->variable).all == 0)
             return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
     return NULL;
 }
 
-char *judge_standing(const Step *step, const Examination *after)
+/* Only the simulator tells the order of the launches; without it, any may come first. */
+static bool may_precede(const Examination *version, const char *earlier, const char *kernel)
 {
-    static const FaultKind harms[] = {FAULT_DIVERGENT_BARRIER, FAULT_DEADLOCK, FAULT_LIMIT,
-                                      FAULT_UNSUPPORTED};
-    const Target *target = step->target;
-    if (!has_run(after, target->kernel))
-        return g_strdup_printf("It could not be checked: with it, the program never runs `%s`.",
-                               target->kernel);
-    for (unsigned i = 0; i < G_N_ELEMENTS(harms); i++) {
-        const Fault *fault = find_fault(after, harms[i], target->kernel);
-        if (fault != NULL)
-            return fault_sentence(fault);
-    }
-    const Fault *stray = find_fault(after, FAULT_BAD_ACCESS, target->kernel);
-    if (stray != NULL && stray->kernel != NULL && !has_races(after, target->kernel))
-        return fault_sentence(stray);
+    const Outcome *outcome = version->outcomes->pdata[0];
+    const unsigned count = outcome_launches_through(outcome, kernel);
+    for (unsigned index = 0; index < count; index++)
+        if (g_array_index(outcome->launches, Launch, index).kernel == earlier)
+            return true;
+    return count == 0;
+}
+
+char *judge_kernel(const Step *step, const Examination *after)
+{
+    const char *kernel = step->target->kernel;
+    FOR_EACH (const Finding, finding, after->findings)
+        if (finding_counts(finding) && may_precede(after, finding->kernel, kernel))
+            return NULL;
     FOR_EACH (const Fault, fault, after->faults)
-        if (fault->kind == FAULT_ASSERT && mentions(fault->message, target->variable) &&
-            (fault->kernel == NULL || names_kernel(fault->kernel, target->kernel)))
+        if (fault->kernel == kernel)
             return fault_sentence(fault);
     return NULL;
+}
+
+/* A run that was cut short may not have finished its last launch, and one that failed may have
+ * stopped before the launch that raced. */
+static bool simulator_watched(const Outcome *outcome, const Finding *finding)
+{
+    const unsigned begun = outcome->launches->len;
+    const unsigned ended = outcome->complete || begun == 0 ? begun : begun - 1;
+    const unsigned needed = outcome_launches_through(outcome, finding->kernel);
+    const bool stopped_early = outcome->exit_status != 0 && ended <= finding->witness->launch &&
+                               finding->witness->detector == DETECTOR_SIMULATOR;
+    return needed > 0 && needed <= ended && !stopped_early;
+}
+
+static bool is_watched(const Finding *finding, const Examination *after)
+{
+    bool is_sanitized = false, is_simulated = false;
+    for (unsigned index = 0; index < after->requests->len; index++) {
+        const Tool tool = g_array_index(after->requests, RunRequest, index).tool;
+        const Outcome *outcome = after->outcomes->pdata[index];
+        if (tool == TOOL_SIMULATOR && simulator_watched(outcome, finding))
+            return true;
+        is_simulated |= tool == TOOL_SIMULATOR && outcome->complete;
+        is_sanitized |= tool == TOOL_RACECHECK && outcome->complete;
+    }
+    /* racecheck does not say which kernels ran, so it counts only where the simulator cannot. */
+    return is_sanitized && !is_simulated && finding->detectors != DETECTOR_SIMULATOR;
+}
+
+char *judge_unwatched(const Finding *finding, const Examination *after)
+{
+    if (is_watched(finding, after))
+        return NULL;
+    return g_strdup_printf(
+        "It could not be checked: with it, `%s` is not seen to run to its end%s%s.",
+        finding->kernel, after->failure != NULL ? "; " : "",
+        after->failure != NULL ? after->failure : "");
 }

@@ -9,11 +9,17 @@
 char *judge_step(const Step *step, const Examination *after);
 /* Against the program as a whole: a fault, a failed check or exit status, or no verdict. */
 char *judge_program(const Examination *after);
-/* Against a step whose kernel ends up with a race that the user's program did not show. */
-char *judge_new_races(const Step *step, const Examination *before, const Examination *after);
-/* Against a step that stands in the final version: its kernel never ran, still has a divergent
- * barrier, or fails an assert that open races do not excuse. */
-char *judge_standing(const Step *step, const Examination *after);
 
-/* Whether the version has a race that counts, on the target's variable; on any, if it is NULL. */
+/* These three are against a step that stands in the final version. */
+
+/* What is its own fault: its kernel has a race that the user's program did not show, diverges, no
+ * longer ends, or fails an assert on its variable. */
+char *judge_standing(const Step *step, const Examination *before, const Examination *after);
+/* What is the fault of some repair in its kernel: a failure there that no open race explains. */
+char *judge_kernel(const Step *step, const Examination *after);
+/* No detector that could see the race has watched the kernel to its end, so its absence is no news.
+ */
+char *judge_unwatched(const Finding *finding, const Examination *after);
+
+/* Whether the version has a race that counts on the target's variable. */
 bool judge_is_racy(const Examination *version, const Target *target);

@@ -29,6 +29,8 @@ typedef struct {
     Sources *repaired;      /* the same text as before->sources if nothing was repaired */
     GPtrArray *resolutions; /* Resolution: one for each of before->findings, in order */
     Examination *after;     /* of `repaired`; NULL in a preview */
+    /* char *: what became of each race that showed only once others were repaired. */
+    GPtrArray *sequels;
 } Plan;
 
 /* The best candidates, applied without running anything. Fast enough for every key press. */
@@ -44,6 +46,9 @@ bool plan_check_requirement(Examiner *examiner, const Examination *before, const
                             const char *requirement, GError **error);
 /* The names that a requirement for this finding can use: interned, sorted. */
 GPtrArray *plan_names_in_scope(const Examination *before, const Finding *finding);
+
+/* Whether it has a patch to run, whatever came of that. Choice.candidate counts these. */
+bool candidate_can_be_tried(const Candidate *candidate);
 
 Plan *plan_ref(const Plan *plan);
 void plan_unref(Plan *plan);

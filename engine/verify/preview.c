@@ -8,9 +8,7 @@ static bool is_covered(const Agenda *agenda, const Finding *finding)
 {
     FOR_EACH (const Target, target, agenda->targets)
         FOR_EACH (const Step, step, target->steps)
-            if (target->kernel == finding->kernel &&
-                (g_ptr_array_find(step->candidate->companions, finding->variable, NULL) ||
-                 (finding->cause != NULL && finding->cause->variable == target->variable)))
+            if (step_claims(step, finding))
                 return true;
     return false;
 }

@@ -100,9 +100,8 @@ static void resolve_forced(Resolution *resolution, const Step *step, const Exami
 
 static void resolve_applied(Resolution *resolution, const Target *target, const Examination *after)
 {
-    const Step *first = target->steps->pdata[0];
-    if (step_is_forced(first)) {
-        resolve_forced(resolution, first, after);
+    if (target_is_forced(target)) {
+        resolve_forced(resolution, target_last_step(target), after);
     } else {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
         resolution->account = steps_account(target);
@@ -112,29 +111,32 @@ static void resolve_applied(Resolution *resolution, const Target *target, const 
     resolution->chosen = applied(resolution, target, resolution->state == RESOLUTION_VERIFIED);
 }
 
-/* The step of another target that removes the finding too; without a run, as far as it says so. */
-static const Step *step_removing(Agenda *agenda, const Finding *finding, const Examination *after)
+/* The step of another target that removes the finding too: one that says so, or after a run, in
+ * which the race was gone, the likeliest. A forced edit may only have hidden it. */
+static const Step *step_removing(const Agenda *agenda, const Finding *finding, bool is_gone)
 {
-    const Step *any = NULL;
-    FOR_EACH (const Target, target, agenda->targets)
+    const Step *likeliest = NULL;
+    FOR_EACH (const Target, target, agenda->targets) {
+        const bool is_near = target->kernel == finding->kernel;
+        if (target_is_forced(target) && is_near)
+            return NULL;
         FOR_EACH (const Step, step, target->steps) {
-            if (target->kernel != finding->kernel || step_is_forced(step))
-                continue;
-            if (g_ptr_array_find(step->candidate->companions, finding->variable, NULL) ||
-                (finding->cause != NULL && finding->cause->variable == target->variable))
+            if (step_claims(step, finding))
                 return step;
-            any = step;
+            if (!step_is_forced(step) && (is_near || likeliest == NULL))
+                likeliest = step;
         }
-    return after != NULL ? any : NULL;
+    }
+    return is_gone ? likeliest : NULL;
 }
 
 /* The likeliest candidate says why the race stays: one that failed, else the best that is unfit. */
-static char *refusal(const Resolution *resolution, const Choice *choice)
+static char *refusal(const GPtrArray *candidates, const Choice *choice)
 {
-    const Candidate *failed = find_in_state(resolution->candidates, CANDIDATE_FAILED);
+    const Candidate *failed = find_in_state(candidates, CANDIDATE_FAILED);
     if (failed != NULL)
         return g_strdup_printf("tried to %s. %s", failed->summary, failed->reason);
-    FOR_EACH (const Candidate, candidate, resolution->candidates)
+    FOR_EACH (const Candidate, candidate, candidates)
         if (candidate->state == CANDIDATE_UNFIT &&
             (choice_strategies(choice) & candidate->strategy) != 0)
             return g_strdup(candidate->reason);
@@ -161,7 +163,7 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         resolution->chosen = question;
         resolution->account = g_strdup(question->reason);
     } else {
-        resolution->account = refusal(resolution, target->choice);
+        resolution->account = refusal(resolution->candidates, target->choice);
     }
 }
 
@@ -189,8 +191,9 @@ static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned in
     *resolution = (Resolution){.finding = finding,
                                .candidates = first_candidates(agenda, versions, index),
                                .offers = g_strdup(target->offers)};
-    const bool remains = after != NULL && judge_is_racy(after, target);
-    const Step *other = remains ? NULL : step_removing(agenda, finding, after);
+    g_autofree char *doubt = after != NULL ? judge_unwatched(finding, after) : NULL;
+    const bool is_gone = after != NULL && doubt == NULL && !judge_is_racy(after, target);
+    const Step *other = after == NULL || is_gone ? step_removing(agenda, finding, is_gone) : NULL;
     if (finding_counts(finding) && target->steps->len > 0) {
         resolve_applied(resolution, target, after);
     } else if (finding_counts(finding) && other != NULL) {
@@ -205,6 +208,47 @@ static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned in
     return resolution;
 }
 
+static bool was_shown(const Examination *version, const Target *target)
+{
+    FOR_EACH (const Finding, finding, version->findings)
+        if (finding->kernel == target->kernel && finding->variable == target->variable)
+            return true;
+    return false;
+}
+
+/* What became of a race that the user's program did not show; NULL if the result does not have it.
+ */
+static char *sequel(const Target *target, const Examination *after)
+{
+    g_autofree char *race = g_strdup_printf("A race on `%s` in %s showed only after other repairs",
+                                            target->variable, target->kernel);
+    if (target->steps->len > 0) {
+        g_autofree char *account = steps_account(target);
+        return g_strdup_printf("%s, and is repaired too: %s.", race, account);
+    }
+    if (!judge_is_racy(after, target))
+        return NULL;
+    if (target->stuck == NULL || find_in_state(target->stuck, CANDIDATE_ASKS) != NULL)
+        return g_strdup_printf("%s, and is still open: save these, and check again.", race);
+    g_autofree char *reason = refusal(target->stuck, target->choice);
+    return g_strdup_printf("%s, and is refused: %s", race, reason);
+}
+
+static GPtrArray *list_sequels(Agenda *agenda, const Versions *versions)
+{
+    GPtrArray *sequels = g_ptr_array_new_with_free_func(g_free);
+    if (versions->after == NULL)
+        return sequels;
+    FOR_EACH (const Finding, finding, versions->after->findings)
+        agenda_target(agenda, finding);
+    FOR_EACH (const Target, target, agenda->targets) {
+        char *words = was_shown(versions->before, target) ? NULL : sequel(target, versions->after);
+        if (words != NULL)
+            g_ptr_array_add(sequels, words);
+    }
+    return sequels;
+}
+
 Plan *resolve_plan(Agenda *agenda, const Versions *versions)
 {
     Plan *plan = g_atomic_rc_box_new0(Plan);
@@ -214,6 +258,7 @@ Plan *resolve_plan(Agenda *agenda, const Versions *versions)
     plan->resolutions = g_ptr_array_new_with_free_func((GDestroyNotify)resolution_free);
     for (unsigned i = 0; i < versions->before->findings->len; i++)
         g_ptr_array_add(plan->resolutions, resolve(agenda, versions, i));
+    plan->sequels = list_sequels(agenda, versions);
     return plan;
 }
 
@@ -225,6 +270,7 @@ Plan *plan_ref(const Plan *plan)
 static void plan_clear(Plan *plan)
 {
     g_ptr_array_unref(plan->resolutions);
+    g_ptr_array_unref(plan->sequels);
     g_clear_pointer(&plan->after, examination_unref);
     sources_unref(plan->repaired);
     examination_unref(plan->before);

@@ -1,13 +1,14 @@
 /* The diagnosis chooses, and the run only vetoes. A pass starts from the user's program and goes in
  * rounds: each applies one candidate in every kernel that still races, runs the result, and
  * diagnoses it afresh, so edits never overlap and a race that only followed from another is never
- * touched. At the end of a pass the repairs are judged as a whole. Any veto there, or any variable
- * left half repaired, starts another pass, which knows more than the last. */
+ * touched. At the end of a pass the repairs are judged as a whole (review.c). Any veto there, or
+ * any variable left half repaired, starts another pass, which knows more than the last. */
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/verify/judge.h"
 #include "engine/verify/requirements.h"
 #include "engine/verify/resolve.h"
+#include "engine/verify/review.h"
 #include "engine/verify/trial.h"
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     Job *job;
     Examination *version; /* with the steps of this pass so far */
     unsigned round_size;  /* halved when a round does not build, to find the step at fault */
-    bool is_hopeful;      /* nothing has failed yet, so independent steps may share a kernel */
+    bool is_hopeful;      /* independent steps may share a kernel, until such a round fails */
     GError *error;
 } Search;
 
@@ -37,16 +38,6 @@ static bool shares_a_kernel(const GPtrArray *round)
     return false;
 }
 
-static const Step *last_step(const Target *target)
-{
-    return target->steps->len > 0 ? target->steps->pdata[target->steps->len - 1] : NULL;
-}
-
-static bool is_forced(const Target *target)
-{
-    return last_step(target) != NULL && step_is_forced(last_step(target));
-}
-
 static bool goes_at_once(const Search *search, const Race *race)
 {
     const Target *target = agenda_target(search->agenda, race->finding);
@@ -55,6 +46,17 @@ static bool goes_at_once(const Search *search, const Race *race)
         agenda_candidates(search->agenda, search->version, race, number);
     const Candidate *best = agenda_pick(search->agenda, race->finding, candidates, number);
     return target->choice == NULL && best != NULL && best->independent;
+}
+
+/* A kernel takes one step a round, unless all of its steps are independent. */
+static bool has_room(const Search *search, const GPtrArray *round, const Race *race)
+{
+    const Step *other = step_in(round, race->finding->kernel);
+    if (round->len == search->round_size)
+        return false;
+    return other == NULL ||
+           (search->is_hopeful && other->candidate->independent && other->target->choice == NULL &&
+            race_count_needing_order(race) == 0 && goes_at_once(search, race));
 }
 
 /* A guess is judged by the program's own check, so it waits until nothing else is left to do, and
@@ -68,13 +70,8 @@ static GPtrArray *next_round(const Search *search)
     FOR_EACH (const Race, race, races) {
         const Finding *finding = race->finding;
         const Target *target = agenda_target(search->agenda, finding);
-        const Step *other = step_in(round, finding->kernel);
-        const bool has_room =
-            other == NULL ||
-            (search->is_hopeful && other->candidate->independent && other->target->choice == NULL &&
-             race_count_needing_order(race) == 0 && goes_at_once(search, race));
-        if (round->len == search->round_size || !has_room || target->is_settled ||
-            is_forced(target) || finding->cause != NULL)
+        if (target->is_settled || target_is_forced(target) || finding->cause != NULL ||
+            !has_room(search, round, race))
             continue;
         g_autoptr(Step) step = agenda_next_step(search->agenda, search->version, race);
         if (step != NULL && step->candidate->guess && guess == NULL)
@@ -182,72 +179,40 @@ static void run_pass(Search *search)
     }
 }
 
-/* Whether a variable that still races has left edits or asserts behind, which must go again. */
-static bool has_loose_ends(const Search *search)
+/* Whether a variable that still races has left edits or asserts behind, which must go again. So
+ * must a typed assert that has never been run. */
+static bool has_loose_ends(const Search *search, const Examination *amended)
 {
     bool found = false;
     FOR_EACH (Target, target, search->agenda->targets)
-        if (!is_forced(target) && (target_has_requirements(target) || target->steps->len > 0) &&
-            judge_is_racy(search->version, target))
+        if (!target_is_forced(target) &&
+            (target_has_requirements(target) || target->steps->len > 0) &&
+            (search->version == amended || judge_is_racy(search->version, target)))
             found = target->is_settled = target->is_dropped = true;
     return found;
-}
-
-/* Vetoes the steps that the final version speaks against. Returns whether there were any. */
-static bool veto_failures(const Search *search, const Examination *before)
-{
-    g_autoptr(GPtrArray) standing = g_ptr_array_new();
-    bool vetoed = false;
-    FOR_EACH (const Target, target, search->agenda->targets) {
-        const Step *step = last_step(target);
-        if (is_forced(target))
-            return false;
-        g_autofree char *objection = step != NULL ? judge_standing(step, search->version) : NULL;
-        if (step != NULL && objection == NULL)
-            objection = judge_new_races(step, before, search->version);
-        if (objection != NULL)
-            step_veto(step, CANDIDATE_FAILED, objection);
-        else if (step != NULL)
-            g_ptr_array_add(standing, (void *)step);
-        vetoed |= objection != NULL;
-    }
-    /* Races that are still open may keep the program failing. */
-    if (vetoed || standing->len == 0 || judge_is_racy(search->version, NULL))
-        return vetoed;
-    g_autofree char *objection = judge_program(search->version);
-    if (objection == NULL)
-        return false;
-    /* Nothing tells which repair is at fault: try the alternatives, and at last give up on all. */
-    FOR_EACH (const Step, step, standing)
-        if (step_has_alternative(step)) {
-            step_veto(step, CANDIDATE_FAILED, objection);
-            vetoed = true;
-        }
-    FOR_EACH (const Step, step, standing)
-        if (!vetoed)
-            step_veto(step, CANDIDATE_FAILED, objection);
-    return true;
 }
 
 Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
                   GError **error)
 {
     g_autoptr(Agenda) agenda = agenda_new(before, choices);
-    for (bool is_first = true;; agenda_rewind(agenda), is_first = false) {
+    Search search = {.examiner = examiner, .agenda = agenda, .job = job, .is_hopeful = true};
+    for (;; agenda_rewind(agenda)) {
         g_autoptr(Patch) amendment = patch_new();
         g_autoptr(Examination) amended =
             requirements_insert(examiner, before, agenda, amendment, error);
         if (amended == NULL)
             return NULL;
-        Search search = {examiner,  agenda,   job, examination_ref(amended),
-                         G_MAXUINT, is_first, NULL};
+        search.version = examination_ref(amended);
+        search.round_size = G_MAXUINT;
         run_pass(&search);
         g_autoptr(Examination) after = search.version;
         if (search.error != NULL) {
             g_propagate_error(error, search.error);
             return NULL;
         }
-        if (!has_loose_ends(&search) && !veto_failures(&search, before))
+        if (!has_loose_ends(&search, amended) &&
+            !review_pass(&(Review){examiner, agenda, before, after, job}))
             return resolve_plan(agenda,
                                 &(Versions){before, amended, amendment, after->sources, after});
     }

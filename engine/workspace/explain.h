@@ -64,8 +64,9 @@ void explain_verdict(Text *text, const Examination *examination);
 void explain_examination(Text *text, const Plan *plan);
 /* "2 of 3 races repaired and verified; 1 refused." */
 char *explain_plan(const Plan *plan);
-/* A note, if a run vetoed a repair while racecheck alone was watching. */
-void explain_blind_spot(Text *text, const Plan *plan);
+/* Notes on what its resolutions do not tell: races that showed late, a run that still fails, and
+ * memory that nothing watched. */
+void explain_caveats(Text *text, const Plan *plan);
 /* A message in the manner of a compiler's: its first line is prose, and the rest stay whole. */
 void explain_error(Text *text, const char *message);
 /* The before/after table and its verdict. */

@@ -185,7 +185,7 @@ void reply_plan(Reply *reply, const Snapshot *snapshot)
     FOR_EACH (const Resolution, race, snapshot->plan->resolutions)
         if (race->state != RESOLUTION_OPEN)
             explain_resolution_once(reply->text, snapshot->plan, race);
-    explain_blind_spot(reply->text, snapshot->plan);
+    explain_caveats(reply->text, snapshot->plan);
     g_autofree char *summary = explain_plan(snapshot->plan);
     reply_conclude(reply, plan_succeeded(snapshot->plan) ? STYLE_GOOD : STYLE_WARNING, "%s",
                    summary);

@@ -166,11 +166,6 @@ bool resolution_shows(const Resolution *resolution, const Candidate *candidate)
     return !candidate->guess || candidate == resolution->chosen;
 }
 
-bool candidate_can_be_tried(const Candidate *candidate)
-{
-    return candidate->state != CANDIDATE_UNFIT && candidate->state != CANDIDATE_ASKS;
-}
-
 unsigned resolution_fitting_count(const Resolution *resolution)
 {
     unsigned count = 0;

@@ -54,7 +54,6 @@ bool resolution_has_edits(const Resolution *resolution);
 /* Whether the user should see the candidate: a guess is only for the program's own check to judge.
  */
 bool resolution_shows(const Resolution *resolution, const Candidate *candidate);
-bool candidate_can_be_tried(const Candidate *candidate);
 /* How many of its candidates have a repair to try. */
 unsigned resolution_fitting_count(const Resolution *resolution);
 bool plan_has_forced_failure(const Plan *plan);

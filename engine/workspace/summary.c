@@ -153,7 +153,9 @@ char *explain_plan(const Plan *plan)
         if (counts[state] > 0)
             g_string_append_printf(words, "; %u %s", counts[state], fates[state]);
     if (counts[RESOLUTION_VERIFIED] == total && !plan_succeeded(plan))
-        g_string_append(words, ", but the result is not known to be clean");
+        g_string_append(words, plan->after->verdict == VERDICT_RACES
+                                   ? ", but the repairs uncover more"
+                                   : ", but the result is not known to be clean");
     return g_string_free(g_string_append_c(words, '.'), FALSE);
 }
 
@@ -166,7 +168,7 @@ static bool has_vetoed_repair(const Plan *plan)
     return false;
 }
 
-void explain_blind_spot(Text *text, const Plan *plan)
+static void add_blind_spot(Text *text, const Plan *plan)
 {
     const Examination *last = plan->after != NULL ? plan->after : plan->before;
     FOR_EACH_VALUE (const RunRequest, request, last->requests)
@@ -178,6 +180,22 @@ void explain_blind_spot(Text *text, const Plan *plan)
     text_say(text, STYLE_PLAIN,
              "Global memory went unchecked, as racecheck does not see it. A race there may be what "
              "keeps the program failing; --device auto looks for it.");
+}
+
+void explain_caveats(Text *text, const Plan *plan)
+{
+    FOR_EACH (const char, sequel, plan->sequels) {
+        text_add(text, STYLE_NOTE, "note: ");
+        text_say(text, STYLE_PLAIN, "%s", sequel);
+    }
+    add_blind_spot(text, plan);
+    const Examination *after = plan->after;
+    if (after == NULL || after->failure == NULL || after->verdict != VERDICT_RACES ||
+        sources_equal(plan->repaired, plan->before->sources))
+        return;
+    text_add(text, STYLE_NOTE, "note: ");
+    text_say(text, STYLE_PLAIN, "The program still fails, as it may while races are open: %s",
+             after->failure);
 }
 
 /* Two bars for a row that has amounts; the longer one is full. */

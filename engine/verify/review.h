@@ -1,0 +1,15 @@
+/* Judges the repairs of a finished pass as a set. Private to this folder. */
+#pragma once
+
+#include "engine/verify/agenda.h"
+
+typedef struct {
+    Examiner *examiner;
+    const Agenda *agenda;
+    const Examination *before; /* the user's program */
+    const Examination *after;  /* with all of the agenda's steps */
+    Job *job;
+} Review;
+
+/* Vetoes the steps that the runs of `after` speak against, and returns whether there were any. */
+bool review_pass(const Review *review);

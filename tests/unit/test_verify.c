@@ -1,0 +1,178 @@
+/* The verdict on a version, and the review of a set of repairs, from made-up runs. Kernels are
+ * named by single letters, and each races, if at all, on `x`. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "engine/model/each.h"
+#include "engine/source/program.h"
+#include "engine/verify/examine_verdict.h"
+#include "engine/verify/review.h"
+
+/* How the one simulated run of a version went. */
+typedef struct {
+    const char *launched, *racing; /* kernels; NULL is none */
+    int exit_status;
+    const char *asserting; /* the kernel in which assert(ok) fails */
+    bool is_cut_short;     /* in its last launch, by something unsupported */
+    bool with_racecheck, with_test;
+} Story;
+
+static const char *kernel_name(char letter)
+{
+    return g_intern_string((char[]){letter, '\0'});
+}
+
+static Outcome *add_run(Examination *version, Tool tool, int exit_status)
+{
+    Outcome *outcome = outcome_new();
+    outcome->complete = true;
+    outcome->exit_status = exit_status;
+    g_ptr_array_add(version->outcomes, outcome);
+    g_array_append_val(version->requests, ((RunRequest){.tool = tool}));
+    return outcome;
+}
+
+static Race *race_in(char letter, unsigned launch)
+{
+    Race *race = race_new();
+    Finding *finding = race->finding;
+    finding->kernel = kernel_name(letter);
+    finding->variable = g_intern_static_string("x");
+    finding->detectors = DETECTOR_SIMULATOR;
+    finding->witness = hazard_new(DETECTOR_SIMULATOR);
+    finding->witness->launch = launch;
+    return race;
+}
+
+static Examination *version_of(Story story)
+{
+    Examination *version = g_atomic_rc_box_new0(Examination);
+    version->sources = sources_from_text("made_up.cu", "");
+    version->program = program_new(version->sources);
+    version->outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    version->requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    version->races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    version->findings = g_ptr_array_new();
+    version->faults = g_ptr_array_new();
+    Outcome *outcome = add_run(version, TOOL_SIMULATOR, story.exit_status);
+    for (const char *letter = story.launched; *letter != '\0'; letter++)
+        g_array_append_val(outcome->launches, ((Launch){.kernel = kernel_name(*letter)}));
+    for (const char *letter = story.racing; letter != NULL && *letter != '\0'; letter++)
+        g_ptr_array_add(version->races,
+                        race_in(*letter, strrchr(story.launched, *letter) - story.launched));
+    if (story.asserting != NULL)
+        outcome_add_fault(outcome, FAULT_ASSERT, "ok")->kernel = kernel_name(*story.asserting);
+    if (story.is_cut_short)
+        outcome_add_fault(outcome, FAULT_UNSUPPORTED, "textures");
+    outcome->complete = !story.is_cut_short;
+    if (story.with_racecheck)
+        add_run(version, TOOL_RACECHECK, story.exit_status);
+    if (story.with_test)
+        add_run(version, TOOL_TEST, 0);
+    examination_conclude(version, &(Settings){0});
+    return version;
+}
+
+/* Each race that is gone has had one step; `expected` are the kernels whose steps are vetoed. */
+static void assert_vetoes(Story first, Story last, const char *expected)
+{
+    g_autoptr(Examination) before = version_of(first);
+    g_autoptr(Examination) after = version_of(last);
+    g_autoptr(Choices) choices = choices_new();
+    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    FOR_EACH (const Race, race, before->races) {
+        if (last.racing != NULL && strstr(last.racing, race->finding->kernel) != NULL)
+            continue;
+        Step step = {agenda_target(agenda, race->finding), race, examination_ref(before),
+                     candidates_new(), NULL};
+        step.candidate = candidate_propose(step.candidates, STRATEGY_ATOMIC, "repair it");
+        agenda_accept(agenda, g_memdup2(&step, sizeof step));
+    }
+    const bool has_vetoed = review_pass(&(Review){NULL, agenda, before, after, NULL});
+    g_autoptr(GString) vetoed = g_string_new(NULL);
+    FOR_EACH (const Target, target, agenda->targets)
+        if (g_hash_table_size(target->vetoes) > 0)
+            g_string_append(vetoed, target->kernel);
+    assert_string_equal(vetoed->str, expected);
+    assert_int_equal(has_vetoed, *expected != '\0');
+}
+
+static const Story FAILING = {.launched = "ab", .racing = "ab", .exit_status = 1};
+
+static void repairs_that_pass_stand(G_GNUC_UNUSED void **state)
+{
+    assert_vetoes(FAILING, (Story){.launched = "ab"}, "");
+}
+
+static void a_failure_that_nothing_explains_vetoes_all(G_GNUC_UNUSED void **state)
+{
+    assert_vetoes(FAILING, (Story){.launched = "ab", .exit_status = 1}, "ab");
+}
+
+static void a_failed_assert_vetoes_its_kernel_alone(G_GNUC_UNUSED void **state)
+{
+    assert_vetoes(FAILING, (Story){.launched = "ab", .exit_status = 1, .asserting = "b"}, "b");
+    assert_vetoes(FAILING, (Story){.launched = "a", .exit_status = 1, .asserting = "a"}, "a");
+}
+
+static void an_open_race_explains_only_what_comes_after_it(G_GNUC_UNUSED void **state)
+{
+    Story last = {.launched = "ab", .racing = "a", .exit_status = 1, .asserting = "b"};
+    assert_vetoes(FAILING, last, "");
+    last.racing = "b";
+    last.asserting = "a";
+    assert_vetoes(FAILING, last, "a");
+}
+
+static void a_repair_that_lets_the_program_go_on_is_cleared(G_GNUC_UNUSED void **state)
+{
+    assert_vetoes(FAILING, (Story){.launched = "abcb", .exit_status = 1}, "b");
+}
+
+static void a_race_is_not_gone_where_nothing_looked(G_GNUC_UNUSED void **state)
+{
+    assert_vetoes(FAILING, (Story){.launched = "a", .with_test = true}, "b");
+    assert_vetoes(FAILING, (Story){.launched = "a", .with_racecheck = true}, "b");
+    assert_vetoes(FAILING, (Story){.launched = "ab", .is_cut_short = true, .with_racecheck = true},
+                  "b");
+    assert_vetoes((Story){.launched = "abb", .racing = "ab", .exit_status = 1},
+                  (Story){.launched = "ab", .racing = "a", .exit_status = 1}, "b");
+}
+
+static void clean_needs_a_whole_run_that_passed(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        Story story;
+        Verdict verdict;
+    } cases[] = {
+        {{.launched = "a"}, VERDICT_CLEAN},
+        {{.launched = ""}, VERDICT_INCONCLUSIVE},
+        {{.launched = "a", .exit_status = 1}, VERDICT_INCONCLUSIVE},
+        {{.launched = "a", .asserting = "a"}, VERDICT_INCONCLUSIVE},
+        {{.launched = "a", .is_cut_short = true}, VERDICT_INCONCLUSIVE},
+        {{.launched = "a", .racing = "a", .is_cut_short = true}, VERDICT_RACES},
+    };
+    for (gsize index = 0; index < G_N_ELEMENTS(cases); index++) {
+        g_autoptr(Examination) version = version_of(cases[index].story);
+        assert_int_equal(version->verdict, cases[index].verdict);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(repairs_that_pass_stand),
+        cmocka_unit_test(a_failure_that_nothing_explains_vetoes_all),
+        cmocka_unit_test(a_failed_assert_vetoes_its_kernel_alone),
+        cmocka_unit_test(an_open_race_explains_only_what_comes_after_it),
+        cmocka_unit_test(a_repair_that_lets_the_program_go_on_is_cleared),
+        cmocka_unit_test(a_race_is_not_gone_where_nothing_looked),
+        cmocka_unit_test(clean_needs_a_whole_run_that_passed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
