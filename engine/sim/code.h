@@ -126,7 +126,7 @@ struct Function {
     unsigned alignment;          /* of its frame, in rows */
     GPtrArray *callees;          /* Function: those that it names */
     GPtrArray *shared_variables; /* Variable: likewise */
-    bool signals;                /* it has fences or barriers for a part of the block */
+    bool signals;                /* it may fence, launch, or sync a part of the block */
 
     unsigned max_dynamic_size; /* of shared memory, if the program has raised it */
 };

@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/sim/calls.h"
+#include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
 
@@ -32,6 +33,8 @@ Device *device_new(void)
     *device = (Device){
         .calls = calls_new(),
         .hazards = hazards_new(),
+        .footprints = footprints_new(),
+        .horizons.finished = horizon_new(),
         .report = report_new(g_getenv(SIM_ENV_RECORDS)),
         .schedule = schedule_named(g_getenv(SIM_ENV_ORDER)),
         .random = g_rand_new_with_seed_array((guint32[]){seed, seed >> 32}, 2),

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "engine/model/outcome.h"
-#include "engine/sim/ptx/module.h"
+#include "engine/sim/host.h"
+#include "engine/sim/race/work.h"
 
 typedef enum {
     SCHEDULE_ROUND_ROBIN,
@@ -22,6 +23,7 @@ enum {
 };
 
 typedef struct Calls Calls;
+typedef struct Footprints Footprints;
 typedef struct Hazards Hazards;
 typedef struct Report Report;
 
@@ -30,6 +32,8 @@ typedef struct {
     Loader *loader;
     Calls *calls;
     Hazards *hazards;
+    Footprints *footprints;
+    Horizons horizons;
     Report *report;
 
     Schedule schedule;
@@ -41,6 +45,7 @@ typedef struct {
 
     unsigned launches, checked_launches;
     uint32_t next_thread; /* threads are numbered across launches */
+    uint64_t streams;     /* how many device code has made */
     uint64_t ticks;       /* what the clock registers have last shown */
     GString *printed;     /* by device code, and not yet passed on */
 } Device;

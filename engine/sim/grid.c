@@ -1,12 +1,9 @@
-/* What happens around a launch: checks, records, and the launches that it makes itself.
- *
- * A child grid runs when its parent has ended, which is one of the orders that CUDA allows. */
+/* What happens around a launch: checks and records. */
 #include "engine/sim/grid.h"
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
-#include "engine/sim/race/hazards.h"
-#include "engine/sim/race/shadow.h"
+#include "engine/sim/race/marks.h"
 #include "engine/sim/report.h"
 #include "engine/sim/trace.h"
 
@@ -26,6 +23,7 @@ Job *job_new(Function *kernel, Index3 grid_size, Index3 block_size, size_t dynam
 
 void job_free(Job *job)
 {
+    clock_unref(job->known);
     g_free(job->parameters);
     g_free(job);
 }
@@ -127,61 +125,55 @@ static void execute(Grid *grid, bool checked)
     find_pointers(grid);
     scheduler_run(grid);
     g_clear_pointer(&grid->tracer, trace_end);
+    if (grid->shadow && grid->children->len > 0)
+        grid->unordered = marks_keep_unordered(grid);
     g_clear_pointer(&grid->shadow, shadow_free);
+    grid->work->signals = grid->releases != NULL;
     g_clear_pointer(&grid->releases, g_hash_table_unref);
     if (workspace)
         memory_release(memory, workspace);
 }
 
-static Ending run_alone(Device *device, const Job *job, GPtrArray *children)
+Grid *grid_new(Device *device, const Job *job)
 {
-    g_autoptr(GArray) pointers = g_array_new(FALSE, FALSE, sizeof(Pointer));
-    Grid grid = {.device = device,
-                 .job = job,
-                 .name = names_plain(job->kernel->name),
-                 .number = device->launches++,
-                 .root = calls_root(device->calls, job->kernel),
-                 .needs = function_needs(job->kernel),
-                 .pointers = pointers,
-                 .block_count = index3_volume(job->grid_size),
-                 .block_warps = round_up(index3_volume(job->block_size), WARP_SIZE) / WARP_SIZE,
-                 .children = children};
-    const bool checked = is_checked(device, grid.name);
-    report_begin(&grid);
-    if (!number_threads(&grid)) {
-        report_host_fault(device->report, FAULT_LIMIT, NULL, grid.name,
+    Grid *grid = g_new(Grid, 1);
+    *grid = (Grid){.device = device,
+                   .job = job,
+                   .name = names_plain(job->kernel->name),
+                   .number = device->launches++,
+                   .root = calls_root(device->calls, job->kernel),
+                   .needs = function_needs(job->kernel),
+                   .pointers = g_array_new(FALSE, FALSE, sizeof(Pointer)),
+                   .block_count = index3_volume(job->grid_size),
+                   .block_warps = round_up(index3_volume(job->block_size), WARP_SIZE) / WARP_SIZE,
+                   .work = work_new(STANDING_OWN),
+                   .children = g_ptr_array_new()};
+    return grid;
+}
+
+void grid_free(Grid *grid)
+{
+    g_array_unref(grid->pointers);
+    work_unref(grid->work);
+    g_ptr_array_unref(grid->children);
+    g_clear_pointer(&grid->unordered, g_hash_table_unref);
+    g_free(grid);
+}
+
+void grid_run(Grid *grid)
+{
+    Device *device = grid->device;
+    const bool checked = is_checked(device, grid->name);
+    report_begin(grid);
+    if (!number_threads(grid)) {
+        report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name,
                           "the launch of %s has more than the 4 billion threads that the "
                           "simulator can run",
-                          grid.name);
-        return ENDING_GAVE_UP;
+                          grid->name);
+        grid_fail(grid, ENDING_GAVE_UP);
+        return;
     }
-    execute(&grid, checked);
+    execute(grid, checked);
     hazards_flush(device);
-    report_end(&grid);
-    return grid.ending;
-}
-
-/* Puts the children where they are taken next: in order, and the tail launches after the rest. */
-static void push_children(GQueue *pending, GPtrArray *children)
-{
-    for (int tails = 1; tails >= 0; tails--)
-        for (unsigned index = children->len; index-- > 0;)
-            if (((const Job *)children->pdata[index])->is_tail == tails)
-                g_queue_push_head(pending, children->pdata[index]);
-    g_ptr_array_set_size(children, 0);
-}
-
-Ending grid_run(Device *device, const Job *job)
-{
-    g_autoptr(GPtrArray) children = g_ptr_array_new();
-    GQueue pending = G_QUEUE_INIT;
-    Ending ending = run_alone(device, job, children);
-    for (push_children(&pending, children); pending.length > 0; push_children(&pending, children)) {
-        g_autoptr(Job) child = g_queue_pop_head(&pending);
-        if (ending == ENDING_GAVE_UP)
-            continue;
-        const Ending own = run_alone(device, child, children);
-        ending = MAX(ending, own);
-    }
-    return ending;
+    report_end(grid);
 }

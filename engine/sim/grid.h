@@ -24,10 +24,15 @@ typedef struct {
     Index3 grid_size, block_size;
     size_t dynamic_size; /* of shared memory */
     bool is_cooperative;
-    bool is_tail;         /* launched from the device, to run after its parent's other children */
     uint64_t *parameters; /* the first rows of the kernel's frame, one value for each */
     unsigned parameter_rows;
+
+    /* Of a launch from the device: */
+    uint64_t stream; /* equal among those of one parent that run in order */
+    Clock *known;    /* what of its parent happens before it; NULL for a tail launch */
 } Job;
+
+#define TAIL_STREAM UINT64_MAX
 
 typedef struct {
     unsigned arrived;  /* threads */
@@ -74,7 +79,12 @@ struct Grid {
     Shadow *shadow; /* NULL if the kernel is not checked */
     Tracer *tracer; /* NULL unless it is traced */
     GHashTable *releases;
-    GPtrArray *children; /* Job: launched from the device */
+    Work *work;
+    bool has_heard; /* it has read a flag or an atomic at which an overlapping launch released */
+
+    GPtrArray *children;   /* Job: launched from the device; not owned */
+    GHashTable *unordered; /* once it has ended: see marks_keep_unordered() */
+    Clock *known_to_child; /* what of it happens before the child that runs */
 
     uint64_t idle_polls; /* since anything changed */
     unsigned solos;      /* how often a lane has run ahead of its warp */
@@ -91,8 +101,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 /* Why the device cannot run a job of this shape, or NULL. */
 const char *job_check(const Job *job);
 
-/* Runs the job, and all that it launches in turn. */
-Ending grid_run(Device *device, const Job *job);
+Grid *grid_new(Device *device, const Job *job);
+void grid_free(Grid *grid);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grid, grid_free)
+/* Runs its blocks, but not its children. */
+void grid_run(Grid *grid);
 /* Notes how the launch ends, unless it already has a bad ending. */
 void grid_fail(Grid *grid, Ending ending);
 ThreadId grid_thread_id(const Grid *grid, uint32_t thread);
@@ -122,6 +135,11 @@ void block_free(Block *block);
 void block_start(Block *block, uint64_t position);
 /* The block's copy of the shared variable that is nearest to this generic address, or NULL. */
 Region *block_shared(Block *block, uint64_t address);
+
+/* children.c */
+
+/* Runs the job, which it frees, and all that it launches in turn, as a part of the host's work. */
+Ending job_run(Device *device, Job *job, Work *queued);
 
 /* scheduler.c */
 

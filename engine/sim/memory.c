@@ -31,7 +31,14 @@ void region_free(Region *region)
         return;
     free(region->storage);
     free(region->shadow);
+    g_clear_pointer(&region->footprints, g_ptr_array_unref);
     g_free(region);
+}
+
+void region_free_page(void *page)
+{
+    if (page)
+        g_ptr_array_unref(page);
 }
 
 static int compare_addresses(const void *left, const void *right, G_GNUC_UNUSED void *data)

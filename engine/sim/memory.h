@@ -39,7 +39,8 @@ typedef struct {
     uint64_t address; /* generic */
     size_t size;
     uint8_t *data;
-    Mark *shadow; /* the race detector's, made on the first access */
+    Mark *shadow;          /* the race detector's, made on the first access */
+    GPtrArray *footprints; /* likewise: for each page NULL, or a GPtrArray that frees its items */
     RegionKind kind;
     const char *symbol; /* mangled; NULL for an allocation */
     void *storage;      /* what to free */
@@ -62,6 +63,8 @@ typedef struct {
 /* A zeroed region outside any Memory; NULL if the host has no room. */
 Region *region_new(RegionKind kind, size_t size);
 void region_free(Region *region);
+/* Frees an item of `footprints`. */
+void region_free_page(void *page);
 
 static inline bool region_holds(const Region *region, uint64_t address, size_t size)
 {

@@ -64,10 +64,11 @@ void report_write(Report *report, RecordKind kind, GVariant *value)
 
 GVariant *report_place(const Location *location)
 {
-    if (!location || !location->file)
+    if (!location)
         return g_variant_new("(^ay^ayuu)", "", "", 0, 0);
-    return g_variant_new("(^ay^ayuu)", location->file, record_text(names_plain(location->function)),
-                         location->line, location->column);
+    return g_variant_new("(^ay^ayuu)", record_text(location->file),
+                         record_text(names_plain(location->function)),
+                         location->file ? location->line : 0, location->column);
 }
 
 void report_begin(const Grid *grid)

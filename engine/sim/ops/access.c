@@ -1,6 +1,6 @@
 /* Loads and stores. The operands are the elements and then the address, or the other way round. */
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/race/shadow.h"
+#include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
 
 /* Libraries pass status words between blocks with volatile or uncached accesses, and no fence. */
@@ -30,6 +30,7 @@ static void note_read(const Batch *batch)
         warp_poll(warp, digest);
     warp->order.fenced &= ~batch->lanes;
     shadow_read(batch, batch->lanes, role);
+    footprints_access(batch, batch->lanes, role);
     if (warp->grid->tracer)
         trace_access(batch, batch->lanes, ACCESS_READ);
 }
@@ -51,6 +52,8 @@ static const Instruction *run_load(Warp *warp, const Instruction *instruction)
     while (batch_next(&batch)) {
         if (batch_is_public(&batch))
             note_read(&batch);
+        else if (batch.region)
+            footprints_access(&batch, batch.lanes, ROLE_READ);
         for (unsigned element = 0; element < elements; element++)
             if (size == sizeof(uint32_t))
                 load_element(&batch, element, sizeof(uint32_t));
@@ -106,11 +109,13 @@ static void store_publicly(const Batch *batch)
         order_fence(warp, batch->lanes, batch_scope(batch));
     if (!(modifiers & MODIFIER_VOLATILE))
         warp->order.fenced &= ~batch->lanes;
-    const bool atomic = is_atomic(batch);
+    const Role role = is_atomic(batch) ? ROLE_ATOMIC_WRITE : ROLE_WRITE;
+    const Lanes flags = role == ROLE_WRITE ? batch->lanes & warp->order.fenced : 0;
+    footprints_access(batch, batch->lanes & ~flags, role);
+    footprints_access(batch, flags, ROLE_FLAG);
     for (Lanes left = batch->lanes; left;) {
         const unsigned lane = batch_take_lane(batch, &left);
-        const Role plain = has_lane(warp->order.fenced, lane) ? ROLE_FLAG : ROLE_WRITE;
-        store_lane(batch, lane, atomic ? ROLE_ATOMIC_WRITE : plain);
+        store_lane(batch, lane, has_lane(flags, lane) ? ROLE_FLAG : role);
     }
 }
 

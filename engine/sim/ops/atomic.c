@@ -2,7 +2,7 @@
  * A formula gives the new contents from the old ones and the operands after the address. */
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/race/shadow.h"
+#include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
 
 typedef enum {
@@ -116,6 +116,8 @@ static void update_batch(const Batch *batch)
         opcode.modifiers |= MODIFIER_FTZ;
     if (is_public && (opcode.modifiers & MODIFIER_RELEASE || opcode.variant & ORDERS))
         order_fence(warp, batch->lanes, batch_scope(batch));
+    if (is_public)
+        footprints_access(batch, batch->lanes, ROLE_ATOMIC_WRITE);
     bool changes = false;
     uint64_t digest = 0;
     for (Lanes left = batch->lanes; left;) {

@@ -9,12 +9,16 @@
 #include "engine/sim/report.h"
 
 enum {
+    PER_THREAD_STREAM = 2, /* lower handles mean the block's stream */
     TAIL_LAUNCH_STREAM = 3,
-    FIRST_DEVICE_STREAM = 16,
+    FIRE_AND_FORGET_STREAM = 4,
     ERROR_NO_MEMORY = 2,
     ERROR_BAD_CONFIGURATION = 9,
     MAX_UNFLUSHED_OUTPUT = 1 << 20,
 };
+
+/* The handles of streams that device code makes. Below are the numbers of threads. */
+#define FIRST_NAMED_STREAM (1ULL << 33)
 
 typedef struct {
     Warp *warp;
@@ -166,7 +170,26 @@ static Job *job_from(const Device *device, const uint8_t *buffer)
     return job;
 }
 
-static uint64_t launch(const Caller *caller)
+static uint64_t new_stream(const Caller *caller)
+{
+    return FIRST_NAMED_STREAM + device_of(caller)->streams++;
+}
+
+static uint64_t stream_of(const Caller *caller, uint64_t handle)
+{
+    switch (handle) {
+    case PER_THREAD_STREAM:
+        return 2ULL * (caller->warp->thread + caller->lane) + 1;
+    case TAIL_LAUNCH_STREAM:
+        return TAIL_STREAM;
+    case FIRE_AND_FORGET_STREAM:
+        return new_stream(caller);
+    default:
+        return handle < PER_THREAD_STREAM ? 2ULL * caller->warp->block->thread : handle;
+    }
+}
+
+static uint64_t launch_in(const Caller *caller, uint64_t handle)
 {
     Device *device = device_of(caller);
     Region *region = memory_find(&device->memory, argument(caller, 0));
@@ -181,14 +204,26 @@ static uint64_t launch(const Caller *caller)
                      "a launch from the device failed: %s", problem);
         return ERROR_BAD_CONFIGURATION;
     }
-    job->is_tail = argument(caller, 1) == TAIL_LAUNCH_STREAM;
+    job->stream = stream_of(caller, handle);
+    if (job->stream != TAIL_STREAM)
+        order_arrive(caller->warp, only_lane(caller->lane), &job->known);
     g_ptr_array_add(caller->warp->grid->children, g_steal_pointer(&job));
     return 0;
 }
 
-static uint64_t create_handle(const Caller *caller)
+static uint64_t launch(const Caller *caller)
 {
-    give(caller, FIRST_DEVICE_STREAM);
+    return launch_in(caller, argument(caller, 1));
+}
+
+static uint64_t launch_per_thread(const Caller *caller)
+{
+    return launch_in(caller, argument(caller, 1) ? argument(caller, 1) : PER_THREAD_STREAM);
+}
+
+static uint64_t create_stream(const Caller *caller)
+{
+    give(caller, new_stream(caller));
     return 0;
 }
 
@@ -208,10 +243,10 @@ static const struct {
     {"free", release},
     {"__cudaCDP2GetParameterBufferV2", prepare_launch},
     {"__cudaCDP2LaunchDeviceV2", launch},
-    {"__cudaCDP2LaunchDeviceV2_ptsz", launch},
+    {"__cudaCDP2LaunchDeviceV2_ptsz", launch_per_thread},
     {"__cudaCDP2Malloc", allocate_through},
     {"__cudaCDP2Free", release},
-    {"__cudaCDP2StreamCreateWithFlags", create_handle},
+    {"__cudaCDP2StreamCreateWithFlags", create_stream},
     {"__cudaCDP2StreamDestroy", succeed},
     {"__cudaCDP2GetLastError", succeed},
     {"__cudaCDP2PeekAtLastError", succeed},
@@ -235,4 +270,9 @@ void builtin_apply(const char *name, Instruction *call)
             call->run = run_builtin;
             call->opcode.variant = index;
         }
+}
+
+bool builtin_launches(const Instruction *call)
+{
+    return call->run == run_builtin && builtins[call->opcode.variant].run == prepare_launch;
 }

@@ -47,6 +47,9 @@ void form_apply(const Form *form, Instruction *instruction)
 
 bool form_signals(const Form *form, const Instruction *instruction)
 {
+    /* What a call through a pointer will do is not known in time. */
+    if (form->flags & FORM_CALLS)
+        return !instruction->call->callee || builtin_launches(instruction);
     return form->flags & FORM_SIGNALS || instruction->opcode.modifiers & MODIFIER_RELEASE ||
            (form->flags & FORM_MAY_COUNT && form_has_count(instruction));
 }

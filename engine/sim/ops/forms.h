@@ -9,6 +9,7 @@ typedef enum {
     FORM_INTERNAL = 4,   /* the decoder makes it; PTX cannot name it */
     FORM_SCALAR = 8,     /* not with .v2 or .v4 */
     FORM_MAY_COUNT = 16, /* a barrier, which is for a part of the block if it has a count */
+    FORM_CALLS = 32,
 } FormFlag;
 
 typedef struct {
@@ -49,5 +50,7 @@ static inline bool form_has_count(const Instruction *instruction)
 int special_register_named(const char *name);
 /* If the driver would supply a function of this name, such as vprintf, stands in for the call. */
 void builtin_apply(const char *name, Instruction *call);
+/* Whether the call is a step of a launch from the device. */
+bool builtin_launches(const Instruction *call);
 /* Stops the program, with the instruction's `problem`. */
 const Instruction *run_unsupported(Warp *warp, const Instruction *instruction);

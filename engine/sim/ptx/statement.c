@@ -353,7 +353,7 @@ static void read_instruction(Statement *statement, const char *opcode)
     Decoder *decoder = statement->decoder;
     const Form *form = statement->recognised->form;
     statement->instruction = (Instruction){.opcode = statement->recognised->opcode, .weight = 1};
-    bool calls = is_named(statement, "call") || is_named(statement, "call.uni");
+    bool calls = form && form->flags & FORM_CALLS;
     bool read =
         form && !statement->unknown && (calls ? read_call(statement) : read_operands(statement));
     if (statement->unknown)

@@ -7,17 +7,23 @@
 #include "engine/model/names.h"
 #include "engine/sim/report.h"
 
+enum {
+    SPARE_SITES = 1 << 14 /* for those without a stack */
+};
+
 typedef struct {
     const Stack *stack;
     AccessKind kind;
     unsigned size;
+    HostCall call;      /* of a transfer, which has no stack */
+    Location *location; /* of that call, once it has been needed */
 } Site;
 
 typedef struct {
     unsigned sites[2]; /* ascending */
     const char *symbol;
     int parameter;
-    bool is_shared;
+    bool is_shared, is_between_launches;
 } Key;
 
 typedef struct {
@@ -49,7 +55,8 @@ static guint hash_site(const void *key)
 static gboolean same_site(const void *left, const void *right)
 {
     const Site *a = left, *b = right;
-    return a->stack == b->stack && a->kind == b->kind && a->size == b->size;
+    return a->stack == b->stack && a->kind == b->kind && a->size == b->size &&
+           a->call.return_address == b->call.return_address;
 }
 
 static guint hash_key(const void *key)
@@ -61,7 +68,8 @@ static gboolean same_key(const void *left, const void *right)
 {
     const Key *a = left, *b = right;
     return a->sites[0] == b->sites[0] && a->sites[1] == b->sites[1] && a->symbol == b->symbol &&
-           a->parameter == b->parameter && a->is_shared == b->is_shared;
+           a->parameter == b->parameter && a->is_shared == b->is_shared &&
+           a->is_between_launches == b->is_between_launches;
 }
 
 Hazards *hazards_new(void)
@@ -72,11 +80,8 @@ Hazards *hazards_new(void)
     return hazards;
 }
 
-unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size)
+static unsigned number_of(Hazards *hazards, Site site)
 {
-    /* When the numbers run short, races are still found, but without their lines. */
-    const bool has_room = hazards->sites->len < (1 << SITE_BITS) - 64;
-    const Site site = {has_room ? stack : NULL, kind, size};
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(hazards->numbers, &site));
     if (number == 0) {
         Site *kept = g_memdup2(&site, sizeof site);
@@ -87,16 +92,43 @@ unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, uns
     return number - 1;
 }
 
-static GVariant *side_of(const Hazards *hazards, const Entry *entry, unsigned side)
+unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size)
 {
-    const Site *site = hazards->sites->pdata[entry->parties[side].site];
+    /* When the numbers run short, races are still found, but without their lines. */
+    const bool has_room = hazards->sites->len < (1 << SITE_BITS) - SPARE_SITES;
+    return number_of(hazards, (Site){has_room ? stack : NULL, kind, .size = size});
+}
+
+unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size)
+{
+    return number_of(hazards, (Site){.kind = kind, .size = size, .call = call});
+}
+
+/* A stack whose location is NULL if no line is known. */
+static Stack stack_of(const Device *device, unsigned number)
+{
+    Site *site = device->hazards->sites->pdata[number];
+    if (site->call.function && !site->location) {
+        Location location = host_locate(device->loader, site->call.return_address);
+        location.function = site->call.function;
+        site->location = g_memdup2(&location, sizeof location);
+    }
+    return site->stack ? *site->stack : (Stack){site->location, NULL};
+}
+
+static GVariant *side_of(const Device *device, const Entry *entry, unsigned side)
+{
+    const Party *party = &entry->parties[side];
+    const Site *site = device->hazards->sites->pdata[party->site];
+    const Stack innermost = stack_of(device, party->site);
     GVariantBuilder places = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" RECORD_PLACE));
-    for (const Stack *stack = site->stack; stack; stack = stack->caller)
+    for (const Stack *stack = &innermost; stack; stack = stack->caller)
         for (const Location *at = stack->location; at; at = at->inlined_at)
             g_variant_builder_add_value(&places, report_place(at));
+    const unsigned size = entry->key.is_between_launches ? 0 : site->size;
     return g_variant_new("(u@*@*ut)", site->kind, g_variant_builder_end(&places),
-                         record_thread(entry->threads[side]), site->size,
-                         entry->parties[side].value & low_bits(8 * site->size));
+                         record_thread(entry->threads[side]), size,
+                         party->value & low_bits(8 * size));
 }
 
 static void write_entry(const Device *device, Entry *entry)
@@ -104,37 +136,64 @@ static void write_entry(const Device *device, Entry *entry)
     entry->written_count = entry->count;
     report_write(
         device->report, RECORD_HAZARD,
-        g_variant_new("(u@*@*u^ay^ayixuubt)", entry->number, side_of(device->hazards, entry, 0),
-                      side_of(device->hazards, entry, 1),
-                      entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL, entry->kernel,
-                      record_text(names_plain(entry->key.symbol)), entry->key.parameter,
-                      entry->offset, entry->launch, entry->reach, entry->same_value, entry->count));
+        g_variant_new("(u@*@*u^ay^ayixuubt)", entry->number, side_of(device, entry, 0),
+                      side_of(device, entry, 1), entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
+                      record_text(entry->kernel), record_text(names_plain(entry->key.symbol)),
+                      entry->key.parameter, entry->offset, entry->launch, entry->reach,
+                      entry->same_value, entry->count));
 }
 
-static void tell(const Hazards *hazards, const Entry *entry)
+static void tell(const Device *device, const Entry *entry)
 {
     unsigned lines[2];
     for (unsigned side = 0; side < 2; side++) {
-        const Site *site = hazards->sites->pdata[entry->key.sites[side]];
-        lines[side] = site->stack ? stack_user_location(site->stack)->line : 0;
+        const Stack stack = stack_of(device, entry->key.sites[side]);
+        lines[side] = stack.location ? stack_user_location(&stack)->line : 0;
     }
-    fprintf(stderr, "unrace: a race in %s on %s, between lines %u and %u\n", entry->kernel,
-            entry->key.symbol ? names_plain(entry->key.symbol) : "a buffer", lines[0], lines[1]);
+    fprintf(stderr, "unrace: a race in %s on %s, between lines %u and %u%s\n",
+            entry->kernel ? entry->kernel : "copies",
+            entry->key.symbol ? names_plain(entry->key.symbol) : "a buffer", lines[0], lines[1],
+            entry->key.is_between_launches ? " of two launches" : "");
 }
 
-static Entry *entry_for(const Grid *grid, const Key *key)
+static Entry *entry_for(const Device *device, const Key *key, const char *kernel)
 {
-    Hazards *hazards = grid->device->hazards;
+    Hazards *hazards = device->hazards;
     Entry *entry = g_hash_table_lookup(hazards->by_key, key);
     if (entry)
         return entry;
     entry = g_new(Entry, 1);
-    *entry = (Entry){*key, hazards->entries->len, grid->name, .same_value = true};
+    *entry = (Entry){*key, hazards->entries->len, kernel, .same_value = true};
     g_ptr_array_add(hazards->entries, entry);
     g_hash_table_add(hazards->by_key, entry);
-    if (!report_has_file(grid->device->report))
-        tell(hazards, entry);
+    if (!report_has_file(device->report))
+        tell(device, entry);
     return entry;
+}
+
+static const Pointer *pointer_to(const Grid *grid, const Collision *collision)
+{
+    return collision->region->symbol ? NULL
+                                     : grid_pointer_to(grid, collision->region, collision->offset);
+}
+
+static Key key_of(const Collision *collision, const Pointer *pointer)
+{
+    const Party *parties = collision->parties;
+    return (Key){{MIN(parties[0].site, parties[1].site), MAX(parties[0].site, parties[1].site)},
+                 collision->region->symbol,
+                 pointer ? pointer->parameter : -1,
+                 .is_shared = collision->region->kind == REGION_SHARED};
+}
+
+static void take_as_witness(Entry *entry, const Collision *collision, const Pointer *pointer)
+{
+    const Region *region = collision->region;
+    entry->same_value = collision->same_value;
+    entry->offset = region->symbol ? (int64_t)collision->offset : -1;
+    if (pointer)
+        entry->offset = (int64_t)(region->address + collision->offset - pointer->address);
+    memcpy(entry->parties, collision->parties, sizeof entry->parties);
 }
 
 static Reach reach_of(const Grid *grid, const Party parties[2])
@@ -147,33 +206,39 @@ static Reach reach_of(const Grid *grid, const Party parties[2])
 
 void hazards_add(Grid *grid, const Collision *collision)
 {
-    const Region *region = collision->region;
     const Party *parties = collision->parties;
-    const Pointer *pointer =
-        region->symbol ? NULL : grid_pointer_to(grid, region, collision->offset);
-    const Key key = {{MIN(parties[0].site, parties[1].site), MAX(parties[0].site, parties[1].site)},
-                     region->symbol,
-                     pointer ? pointer->parameter : -1,
-                     region->kind == REGION_SHARED};
-    Entry *entry = entry_for(grid, &key);
+    const Pointer *pointer = pointer_to(grid, collision);
+    const Key key = key_of(collision, pointer);
+    Entry *entry = entry_for(grid->device, &key, grid->name);
     const Reach reach = reach_of(grid, parties);
     const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value);
     const bool is_news = is_better || !(entry->reach & reach);
     grid->lanes_race |= reach == REACH_WARP;
     entry->reach |= reach;
     if (is_better) {
-        entry->same_value = collision->same_value;
+        take_as_witness(entry, collision, pointer);
         entry->launch = grid->number;
-        entry->offset = region->symbol ? (int64_t)collision->offset : -1;
-        if (pointer)
-            entry->offset = (int64_t)(region->address + collision->offset - pointer->address);
-        for (unsigned side = 0; side < 2; side++) {
-            entry->parties[side] = parties[side];
+        for (unsigned side = 0; side < 2; side++)
             entry->threads[side] = grid_thread_id(grid, parties[side].thread);
-        }
     }
     if (is_news)
         write_entry(grid->device, entry);
+}
+
+void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision)
+{
+    const Pointer *pointer = grid ? pointer_to(grid, collision) : NULL;
+    Key key = key_of(collision, pointer);
+    key.is_between_launches = true;
+    if (!grid)
+        key.parameter = collision->region->parameter;
+    Entry *entry = entry_for(device, &key, grid ? grid->name : collision->region->kernel);
+    if (entry->count++ > 0)
+        return;
+    take_as_witness(entry, collision, pointer);
+    entry->launch = MAX(device->launches, 1) - 1;
+    entry->reach = REACH_GRID | REACH_LAUNCHES;
+    write_entry(device, entry);
 }
 
 void hazards_flush(Device *device)

@@ -24,6 +24,9 @@ typedef struct {
 Hazards *hazards_new(void);
 /* A site is what is the same in every access that an instruction makes by one path of calls. */
 unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size);
+unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size);
 void hazards_add(Grid *grid, const Collision *collision);
+/* The parties have only sites. `grid` is the second one's, or NULL if that is a transfer. */
+void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision);
 /* Records the counts that have changed. */
 void hazards_flush(Device *device);

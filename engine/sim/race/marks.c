@@ -10,6 +10,7 @@ Shadow *shadow_new(void)
     Shadow *shadow = g_new0(Shadow, 1);
     shadow->pool = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Mark)), 1);
     shadow->crowded = g_ptr_array_new();
+    shadow->pages = g_hash_table_new(NULL, NULL);
     shadow->tidy_at = ROOMY_MARKS;
     return shadow;
 }
@@ -18,6 +19,7 @@ void shadow_free(Shadow *shadow)
 {
     g_array_unref(shadow->pool);
     g_ptr_array_unref(shadow->crowded);
+    g_hash_table_unref(shadow->pages);
     g_free(shadow);
 }
 

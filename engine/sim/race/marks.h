@@ -1,4 +1,4 @@
-/* The detector's memory of accesses: a list of marks for each word. Private to shadow.c. */
+/* The detector's memory of accesses: a list of marks for each word. */
 #pragma once
 
 #include "engine/sim/race/hazards.h"
@@ -42,6 +42,7 @@ struct Shadow {
     GArray *pool; /* Mark: all but the first of each list */
     uint32_t first_free, in_use;
     GPtrArray *crowded; /* Mark: the first of each list that shadow_tidy() may shorten */
+    GHashTable *pages;  /* the addresses that marks_note_page() was given */
     uint64_t tidy_at;   /* a value of `in_use` */
 };
 
@@ -62,6 +63,24 @@ static inline unsigned role_conflicts(Role role)
     return conflicts[role];
 }
 
+/* No scope narrower than the device holds two launches; flags and watching are fine among them. */
+static inline bool sorts_clash_between_launches(Sort a, Sort b)
+{
+    const unsigned roles = 1U << a.role | 1U << b.role;
+    if (a.is_narrow || b.is_narrow)
+        return roles & WRITERS;
+    return role_conflicts(a.role) >> b.role & 1 && roles & (ROLES(READ) | ROLES(WRITE));
+}
+
+/* Of a mark of SPREAD_WARP. */
+static inline Past mark_past(const Mark *mark)
+{
+    return (Past){mark->thread, mark->lanes, mark->time, mark->sort.role >= ROLE_WATCH};
+}
+
+/* What the batch's accesses are, if they take whole words. */
+Sort shadow_sort(const Batch *batch, Role role);
+
 static inline Mark *marks_at(const Shadow *shadow, uint32_t index)
 {
     return &g_array_index(shadow->pool, Mark, index);
@@ -79,3 +98,12 @@ static inline void mark_replace(Mark *mark, const Mark *other)
 /* `head` is in the region's shadow. Pointers into the pool do not survive this. */
 void marks_add(Shadow *shadow, Mark *head, Mark mark, const Region *region);
 void marks_remove_after(Shadow *shadow, Mark *before);
+
+/* parents.c */
+
+/* Notes that the grid has touched the page of footprints at this address. */
+void marks_note_page(Shadow *shadow, uint64_t address);
+/* When a parent has ended: those of its marks that a child could race with; NULL if none. */
+GHashTable *marks_keep_unordered(const Grid *parent);
+/* One of those that an access of this sort, within the child that runs, races with; or NULL. */
+const Mark *marks_rival_of_child(const Grid *parent, Sort sort, uint64_t address, unsigned size);

@@ -226,7 +226,7 @@ void order_acquire(Warp *warp, unsigned lane, const void *cell)
     }
 }
 
-static Lanes unknown_to(const Clock *clock, const Grid *grid, Past past)
+Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
 {
     if (!clock || !past.lanes)
         return past.lanes;
@@ -255,6 +255,6 @@ Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
                 past.lanes &= ~only_lane(other);
     }
     if (order->knowledge)
-        past.lanes = unknown_to(order->knowledge[lane].known, warp->grid, past);
-    return unknown_to(block->order.knowledge.known, warp->grid, past);
+        past.lanes = order_unknown(order->knowledge[lane].known, warp->grid, past);
+    return order_unknown(block->order.knowledge.known, warp->grid, past);
 }

@@ -61,3 +61,5 @@ typedef struct {
 
 /* Those of the lanes whose access does not happen before what `lane` of `warp` does now. */
 Lanes order_concurrent(const Warp *warp, unsigned lane, Past past);
+/* Likewise, for whoever knows only what the clock does of that grid. */
+Lanes order_unknown(const Clock *clock, const Grid *grid, Past past);

@@ -45,12 +45,6 @@ static inline bool is_past(const Visit *visit, const Mark *mark)
     return mark->thread < visit->warp->grid->thread;
 }
 
-static inline Lanes concurrent_lanes(const Warp *warp, unsigned lane, const Mark *mark)
-{
-    return order_concurrent(
-        warp, lane, (Past){mark->thread, mark->lanes, mark->time, mark->sort.role >= ROLE_WATCH});
-}
-
 /* A thread of the mark whose access does not happen before that of `lane`; or 0. */
 static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark)
 {
@@ -61,7 +55,7 @@ static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *m
             return 0;
         return is_in_warp(warp, mark->thread) ? mark->other : mark->thread;
     }
-    const Lanes lanes = concurrent_lanes(warp, lane, mark);
+    const Lanes lanes = order_concurrent(warp, lane, mark_past(mark));
     if (lanes == 0 || has_lane(lanes, mark->thread % WARP_SIZE))
         return lanes ? mark->thread : 0;
     return mark->thread / WARP_SIZE * WARP_SIZE + last_lane(lanes);
@@ -225,16 +219,21 @@ static unsigned site_of(const Batch *batch)
     return memo->site;
 }
 
+Sort shadow_sort(const Batch *batch, Role role)
+{
+    const bool is_narrow =
+        batch->region->kind != REGION_SHARED && batch_scope(batch) == SCOPE_BLOCK;
+    return (Sort){{site_of(batch), low_bits(WORD), role, .is_narrow = is_narrow}};
+}
+
 static inline Visit visit_of(const Batch *batch, Role role)
 {
     const Warp *warp = batch->warp;
     const bool is_shared = batch->region->kind == REGION_SHARED;
     if (!batch->region->shadow)
         make_shadow(batch);
-    const Sort sort = {{site_of(batch), low_bits(WORD), role,
-                        .is_narrow = !is_shared && batch_scope(batch) == SCOPE_BLOCK}};
     return (Visit){batch, warp, warp->grid->shadow, is_shared,
-                   .mark = {.time = warp->order.time, .sort = sort}};
+                   .mark = {.time = warp->order.time, .sort = shadow_sort(batch, role)}};
 }
 
 void shadow_read(const Batch *batch, Lanes lanes, Role role)

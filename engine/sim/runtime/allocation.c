@@ -81,15 +81,24 @@ API(cudaMalloc3D, Pitched *pitched, Extent extent)
                            extent.height * extent.depth);
 }
 
-API(cudaFree, const void *pointer)
+API(cudaFreeAsync, const void *pointer)
 {
     return release(pointer, 1 << REGION_DEVICE | 1 << REGION_MANAGED, ERROR_INVALID_VALUE);
 }
-API_ALIAS(cudaFreeAsync, cudaFree);
-API_ALIAS(cudaFreeAsync_ptsz, cudaFree);
+
+API(cudaFree, const void *pointer)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (pointer)
+        streams_finish_all(runtime);
+    return cudaFreeAsync(pointer);
+}
 
 API(cudaFreeHost, const void *pointer)
 {
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (pointer)
+        streams_finish_all(runtime);
     return release(pointer, 1 << REGION_PINNED, ERROR_INVALID_VALUE);
 }
 

@@ -1,5 +1,6 @@
-/* Copies and fills. Each is a box of rows and slices, of which a plain one has one. An asynchronous
- * function is its plain one, which never looks at the last argument, the stream. */
+/* Copies and fills. Each is a box of rows and slices, of which a plain one has one. */
+#include "engine/sim/race/footprints.h"
+#include "engine/sim/race/hazards.h"
 #include "engine/sim/runtime/runtime.h"
 
 typedef enum {
@@ -22,6 +23,15 @@ typedef struct {
     Direction direction;
 } BoxCopy;
 
+/* A copy, or a fill with `value` if the source has no data. */
+typedef struct {
+    Request request;
+    bool is_async;
+    Pitched target, source;
+    int value;
+    Extent extent;
+} Move;
+
 static bool is_empty(Extent extent)
 {
     return extent.width == 0 || extent.height == 0 || extent.depth == 0;
@@ -32,50 +42,98 @@ static uint8_t *row_at(Pitched box, size_t row, size_t slice)
     return box.data + (slice * box.height + row) * box.pitch;
 }
 
-static Error check_box(const Runtime *runtime, Pitched box, Extent extent, bool is_on_device)
+static Error check_box(const Runtime *runtime, Pitched box, Extent extent, bool must_be_known)
 {
     if (extent.width > box.pitch)
         return ERROR_INVALID_PITCH;
     const Region *region = memory_find(&runtime->device->memory, (uintptr_t)box.data);
     const size_t size = row_at(box, extent.height - 1, extent.depth - 1) + extent.width - box.data;
     if (!region)
-        return box.data && !is_on_device ? SUCCESS : ERROR_INVALID_VALUE;
+        return box.data && !must_be_known ? SUCCESS : ERROR_INVALID_VALUE;
     return region_holds(region, (uintptr_t)box.data, size) ? SUCCESS : ERROR_INVALID_VALUE;
 }
 
-static Error copy_box(Pitched target, Pitched source, Extent extent, Direction direction)
+/* Memory that the host cannot reach by itself. */
+static bool is_on_device(const Runtime *runtime, Pitched box)
+{
+    const Region *region = memory_find(&runtime->device->memory, (uintptr_t)box.data);
+    return region && region->kind != REGION_MANAGED && region->kind != REGION_PINNED &&
+           region->kind != REGION_REGISTERED;
+}
+
+/* Whether the call returns only when it is done. A copy to pageable memory always does; within the
+ * device, even a plain copy or fill does not. */
+static bool host_waits(const Runtime *runtime, const Move *move)
+{
+    if (move->is_async)
+        return !memory_find(&runtime->device->memory, (uintptr_t)move->target.data);
+    return !is_on_device(runtime, move->target) ||
+           (move->source.data && !is_on_device(runtime, move->source));
+}
+
+static void move_row(Device *device, const Move *move, Transfer transfer, size_t row, size_t slice)
+{
+    uint8_t *target = row_at(move->target, row, slice);
+    if (move->source.data) {
+        const uint8_t *source = row_at(move->source, row, slice);
+        transfer.kind = ACCESS_READ;
+        transfer.address = (uintptr_t)source;
+        footprints_transfer(device, &transfer);
+        memmove(target, source, transfer.size);
+    } else {
+        memset(target, move->value, transfer.size);
+    }
+    transfer.kind = ACCESS_WRITE;
+    transfer.address = (uintptr_t)target;
+    footprints_transfer(device, &transfer);
+}
+
+/* Its boxes have been checked. */
+static Error run_move(const Runtime *runtime, const Move *move)
+{
+    Work *queued = streams_enqueue(runtime, move->request);
+    if (!queued)
+        return ERROR_INVALID_HANDLE;
+    const bool waits = host_waits(runtime, move);
+    const Transfer transfer = {
+        {move->source.data ? "cudaMemcpy" : "cudaMemset", move->request.return_address},
+        .size = move->extent.width,
+        .work = waits ? NULL : queued};
+    for (size_t slice = 0; slice < move->extent.depth; slice++)
+        for (size_t row = 0; row < move->extent.height; row++)
+            move_row(runtime->device, move, transfer, row, slice);
+    hazards_flush(runtime->device);
+    return waits ? streams_finish(runtime, move->request) : SUCCESS;
+}
+
+static Error copy_box(Move move, Direction direction)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    if (direction > ANY_DIRECTION || is_empty(extent))
+    if (direction > ANY_DIRECTION || is_empty(move.extent))
         return runtime_wait(runtime, direction > ANY_DIRECTION ? ERROR_INVALID_DIRECTION : SUCCESS);
     const bool is_inner = direction == DEVICE_TO_DEVICE;
-    Error error = check_box(runtime, target, extent, is_inner || direction == HOST_TO_DEVICE);
+    Error error =
+        check_box(runtime, move.target, move.extent, is_inner || direction == HOST_TO_DEVICE);
     if (!error)
-        error = check_box(runtime, source, extent, is_inner || direction == DEVICE_TO_HOST);
-    for (size_t slice = 0; !error && slice < extent.depth; slice++)
-        for (size_t row = 0; row < extent.height; row++)
-            memmove(row_at(target, row, slice), row_at(source, row, slice), extent.width);
-    return runtime_wait(runtime, error);
+        error =
+            check_box(runtime, move.source, move.extent, is_inner || direction == DEVICE_TO_HOST);
+    return runtime_wait(runtime, error ? error : run_move(runtime, &move));
 }
 
-#define ASYNC_TOO(name)                                                                            \
-    API_ALIAS(name##Async, name);                                                                  \
-    API_ALIAS(name##Async_ptsz, name)
-
-API(cudaMemcpy2D, void *target, size_t target_pitch, const void *source, size_t source_pitch,
-    size_t width, size_t height, Direction direction)
+static Error copy_rows(Move move, Pitched target, Pitched source, Direction direction)
 {
-    return copy_box((Pitched){target, target_pitch, width, height},
-                    (Pitched){(void *)source, source_pitch, width, height},
-                    (Extent){width, height, 1}, direction);
+    move.target = target;
+    move.source = source;
+    move.extent = (Extent){target.width, target.height, 1};
+    return copy_box(move, direction);
 }
-ASYNC_TOO(cudaMemcpy2D);
 
-API(cudaMemcpy, void *target, const void *source, size_t size, Direction direction)
+static Error copy_bytes(Move move, void *target, const void *source, size_t size,
+                        Direction direction)
 {
-    return cudaMemcpy2D(target, size, source, size, size, 1, direction);
+    return copy_rows(move, (Pitched){target, size, size, 1},
+                     (Pitched){(void *)source, size, size, 1}, direction);
 }
-ASYNC_TOO(cudaMemcpy);
 
 static Pitched moved_to(Pitched box, Extent position)
 {
@@ -83,12 +141,13 @@ static Pitched moved_to(Pitched box, Extent position)
     return box;
 }
 
-API(cudaMemcpy3D, const BoxCopy *copy)
+static Error copy_slices(Move move, const BoxCopy *copy)
 {
-    return copy_box(moved_to(copy->target, copy->target_position),
-                    moved_to(copy->source, copy->source_position), copy->extent, copy->direction);
+    move.target = moved_to(copy->target, copy->target_position);
+    move.source = moved_to(copy->source, copy->source_position);
+    move.extent = copy->extent;
+    return copy_box(move, copy->direction);
 }
-ASYNC_TOO(cudaMemcpy3D);
 
 static Error find_bytes(const void *symbol, size_t offset, size_t size, uint8_t **data)
 {
@@ -100,44 +159,56 @@ static Error find_bytes(const void *symbol, size_t offset, size_t size, uint8_t 
     return SUCCESS;
 }
 
-API(cudaMemcpyToSymbol, const void *symbol, const void *source, size_t size, size_t offset,
-    Direction direction)
+static Error copy_to_symbol(Move move, const void *symbol, const void *source, size_t size,
+                            size_t offset, Direction direction)
 {
     uint8_t *data = NULL;
     const Error error = find_bytes(symbol, offset, size, &data);
-    return error ? error : cudaMemcpy(data, source, size, direction);
+    return error ? error : copy_bytes(move, data, source, size, direction);
 }
-ASYNC_TOO(cudaMemcpyToSymbol);
 
-API(cudaMemcpyFromSymbol, void *target, const void *symbol, size_t size, size_t offset,
-    Direction direction)
+static Error copy_from_symbol(Move move, void *target, const void *symbol, size_t size,
+                              size_t offset, Direction direction)
 {
     uint8_t *data = NULL;
     const Error error = find_bytes(symbol, offset, size, &data);
-    return error ? error : cudaMemcpy(target, data, size, direction);
+    return error ? error : copy_bytes(move, target, data, size, direction);
 }
-ASYNC_TOO(cudaMemcpyFromSymbol);
 
-API(cudaMemset3D, Pitched target, int value, Extent extent)
+static Error fill(Move move, Pitched target, int value, Extent extent)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     if (is_empty(extent) || check_box(runtime, target, extent, true))
         return runtime_result(runtime, is_empty(extent) ? SUCCESS : ERROR_INVALID_VALUE);
-    for (size_t slice = 0; slice < extent.depth; slice++)
-        for (size_t row = 0; row < extent.height; row++)
-            memset(row_at(target, row, slice), value, extent.width);
-    return runtime_result(runtime, SUCCESS);
+    move.target = target;
+    move.value = value;
+    move.extent = extent;
+    return runtime_result(runtime, run_move(runtime, &move));
 }
-ASYNC_TOO(cudaMemset3D);
 
-API(cudaMemset2D, void *target, size_t pitch, int value, size_t width, size_t height)
-{
-    return cudaMemset3D((Pitched){target, pitch, width, height}, value, (Extent){width, height, 1});
-}
-ASYNC_TOO(cudaMemset2D);
+#define SPREAD(...) __VA_ARGS__
+/* Defines the plain function and the asynchronous one, which call `function` with a Move first. */
+#define MOVE_API(name, parameters, function, ...)                                                  \
+    STREAM_API(name, parameters, NULL, function((Move){.request = request}, __VA_ARGS__));         \
+    STREAM_API(name##Async, (SPREAD parameters, const Stream *stream), stream,                     \
+               function((Move){request, .is_async = true}, __VA_ARGS__))
 
-API(cudaMemset, void *target, int value, size_t size)
-{
-    return cudaMemset2D(target, size, value, size, 1);
-}
-ASYNC_TOO(cudaMemset);
+MOVE_API(cudaMemcpy, (void *target, const void *source, size_t size, Direction direction),
+         copy_bytes, target, source, size, direction);
+MOVE_API(cudaMemcpy2D,
+         (void *target, size_t target_pitch, void *source, size_t source_pitch, size_t width,
+          size_t height, Direction direction),
+         copy_rows, (Pitched){target, target_pitch, width, height},
+         (Pitched){source, source_pitch, width, height}, direction);
+MOVE_API(cudaMemcpy3D, (const BoxCopy *copy), copy_slices, copy);
+MOVE_API(cudaMemcpyToSymbol,
+         (const void *symbol, const void *source, size_t size, size_t offset, Direction direction),
+         copy_to_symbol, symbol, source, size, offset, direction);
+MOVE_API(cudaMemcpyFromSymbol,
+         (void *target, const void *symbol, size_t size, size_t offset, Direction direction),
+         copy_from_symbol, target, symbol, size, offset, direction);
+MOVE_API(cudaMemset, (void *target, int value, size_t size), fill, (Pitched){target, size, size, 1},
+         value, (Extent){size, 1, 1});
+MOVE_API(cudaMemset2D, (void *target, size_t pitch, int value, size_t width, size_t height), fill,
+         (Pitched){target, pitch, width, height}, value, (Extent){width, height, 1});
+MOVE_API(cudaMemset3D, (Pitched target, int value, Extent extent), fill, target, value, extent);

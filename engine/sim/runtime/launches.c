@@ -10,6 +10,7 @@ enum {
     ATTRIBUTE_MAX_DYNAMIC_SIZE = 8,
     REGISTERS = 32, /* unknown before ptxas; few enough for any block size */
     PTX_VERSION = 80,
+    MOST_MULTIPROCESSORS = 192, /* a cooperative grid may be sized for a real GPU */
 };
 
 /* cudaLaunchAttribute */
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     Index3 grid_size, block_size;
     size_t dynamic_size;
-    void *stream;
+    Stream *stream;
     const Attribute *attributes;
     unsigned attribute_count;
 } Configuration;
@@ -52,15 +53,19 @@ static unsigned occupancy(Function *kernel, unsigned threads, size_t dynamic_siz
 }
 
 /* An empty grid leaves nothing unchecked, so only the program is told of that. */
-static Error check_job(const Runtime *runtime, const Job *job)
+static Error check_job(const Runtime *runtime, const Job *job, bool has_stream)
 {
     const char *problem = job_check(job), *name = names_plain(job->kernel->name);
     Error error = problem ? ERROR_INVALID_CONFIGURATION : SUCCESS;
+    if (!problem && !has_stream) {
+        problem = "its stream does not exist";
+        error = ERROR_INVALID_HANDLE;
+    }
     if (!problem && job->is_cooperative &&
         index3_volume(job->grid_size) >
-            MULTIPROCESSORS *
+            (uint64_t)MOST_MULTIPROCESSORS *
                 occupancy(job->kernel, index3_volume(job->block_size), job->dynamic_size)) {
-        problem = "a cooperative grid must fit on the simulator's few multiprocessors";
+        problem = "a cooperative grid must fit on the device all at once";
         error = ERROR_COOPERATIVE_TOO_LARGE;
     }
     if (problem && index3_volume(job->grid_size) > 0)
@@ -69,8 +74,8 @@ static Error check_job(const Runtime *runtime, const Job *job)
     return error;
 }
 
-static Error launch(const void *handle, Configuration configuration, void *const *arguments,
-                    bool is_cooperative)
+static Error launch(Request request, const void *handle, Configuration configuration,
+                    void *const *arguments, bool is_cooperative)
 {
     static const Error errors[] = {[ENDING_ASSERT] = ERROR_ASSERT,
                                    [ENDING_BAD_ADDRESS] = ERROR_ILLEGAL_ADDRESS,
@@ -87,31 +92,31 @@ static Error launch(const void *handle, Configuration configuration, void *const
         const Slot *slot = &g_array_index(kernel->parameters, Slot, index);
         memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
     }
-    const Error error = check_job(runtime, job);
-    const Ending ending = error ? ENDING_WELL : grid_run(runtime->device, job);
+    Work *queued = streams_enqueue(runtime, request);
+    const Error error = check_job(runtime, job, queued != NULL);
+    const Ending ending =
+        error ? ENDING_WELL : job_run(runtime->device, g_steal_pointer(&job), queued);
     if (ending == ENDING_GAVE_UP)
         device_exit(runtime->device, SIM_EXIT_GAVE_UP);
     runtime->pending = runtime->pending ? runtime->pending : errors[ending];
     return runtime_result(runtime, error);
 }
 
-API(cudaLaunchKernel, const void *handle, Index3 grid_size, Index3 block_size, void **arguments,
-    size_t dynamic_size)
-{
-    return launch(handle, (Configuration){grid_size, block_size, .dynamic_size = dynamic_size},
-                  arguments, false);
-}
-API_ALIAS(__cudaLaunchKernel, cudaLaunchKernel);
-API_ALIAS(__cudaLaunchKernel_ptsz, cudaLaunchKernel);
+#define PLAIN_LAUNCH(name, is_cooperative)                                                         \
+    STREAM_API(name,                                                                               \
+               (const void *handle, Index3 grid_size, Index3 block_size, void **arguments,         \
+                size_t dynamic_size, const Stream *stream),                                        \
+               stream,                                                                             \
+               launch(request, handle,                                                             \
+                      (Configuration){grid_size, block_size, .dynamic_size = dynamic_size},        \
+                      arguments, is_cooperative))
 
-API(cudaLaunchCooperativeKernel, const void *handle, Index3 grid_size, Index3 block_size,
-    void **arguments, size_t dynamic_size)
-{
-    return launch(handle, (Configuration){grid_size, block_size, .dynamic_size = dynamic_size},
-                  arguments, true);
-}
+PLAIN_LAUNCH(cudaLaunchKernel, false);
+PLAIN_LAUNCH(__cudaLaunchKernel, false);
+PLAIN_LAUNCH(cudaLaunchCooperativeKernel, true);
 
-API(cudaLaunchKernelExC, const Configuration *configuration, const void *handle, void **arguments)
+static Error launch_with_attributes(Request request, const Configuration *configuration,
+                                    const void *handle, void **arguments)
 {
     bool is_cooperative = false;
     for (unsigned index = 0; index < configuration->attribute_count; index++) {
@@ -120,11 +125,16 @@ API(cudaLaunchKernelExC, const Configuration *configuration, const void *handle,
         if (attribute->id == ATTRIBUTE_CLUSTER_SIZE)
             runtime_give_up("thread block clusters");
     }
-    return launch(handle, *configuration, arguments, is_cooperative);
+    return launch(request, handle, *configuration, arguments, is_cooperative);
 }
 
+STREAM_API(cudaLaunchKernelExC,
+           (const Configuration *configuration, const void *handle, void **arguments),
+           configuration->stream,
+           launch_with_attributes(request, configuration, handle, arguments));
+
 API(__cudaPushCallConfiguration, Index3 grid_size, Index3 block_size, size_t dynamic_size,
-    void *stream)
+    Stream *stream)
 {
     if (configuration_count == MAX_NESTED_CONFIGURATIONS)
         runtime_give_up("launches nested so deeply in each other's arguments");
@@ -134,7 +144,7 @@ API(__cudaPushCallConfiguration, Index3 grid_size, Index3 block_size, size_t dyn
 }
 
 API(__cudaPopCallConfiguration, Index3 *grid_size, Index3 *block_size, size_t *dynamic_size,
-    void **stream)
+    Stream **stream)
 {
     if (configuration_count == 0)
         return ERROR_MISSING_CONFIGURATION;

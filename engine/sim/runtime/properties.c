@@ -180,6 +180,7 @@ API(cudaDeviceReset, void)
     g_autoptr(Runtime) runtime = runtime_enter();
     Device *device = runtime->device;
     device_flush_output(device);
+    streams_finish_all(runtime);
     g_autoptr(GPtrArray) regions = memory_list(&device->memory);
     FOR_EACH (Region, region, regions)
         if (!region->symbol)

@@ -50,9 +50,7 @@ Runtime *runtime_enter(void)
 {
     g_rec_mutex_lock(&lock);
     if (!state.device) {
-        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL),
-                          g_hash_table_new_full(NULL, NULL, g_free, NULL),
-                          .events = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
+        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL), .streams = streams_new()};
         owner = getpid();
         atexit(finish);
     }

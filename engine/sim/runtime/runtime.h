@@ -1,7 +1,7 @@
 /* The stand-in for the CUDA runtime: what its functions share.
  *
  * It is built without the toolkit's headers, so that one library serves CUDA 12 and 13. Every call
- * does its work at once, under one lock; streams only name an order that is kept anyway. */
+ * does its work at once, under one lock; streams only tell the race detector what is ordered. */
 #pragma once
 
 #include "engine/sim/grid.h"
@@ -44,13 +44,22 @@ typedef struct {
     size_t pitch, width, height;
 } Pitched;
 
+typedef struct Stream Stream;
+typedef struct Streams Streams;
+
+/* A call that names a stream. */
+typedef struct {
+    const void *return_address;
+    bool is_per_thread; /* the null stream means the thread's own */
+    const Stream *stream;
+} Request;
+
 typedef struct {
     Device *device;
     GHashTable *symbols; /* the host's address for a kernel or variable -> Symbol */
-    GHashTable *streams; /* Stream */
-    GHashTable *events;  /* Event */
-    Error pending;       /* of a launch, until the host waits for it */
-    Error sticky;        /* from then on, until a reset */
+    Streams *streams;
+    Error pending; /* of a launch, until the host waits for it */
+    Error sticky;  /* from then on, until a reset */
 } Runtime;
 
 /* Takes the lock, and starts the simulator the first time. Use it with g_autoptr. */
@@ -71,6 +80,14 @@ void runtime_forget_errors(Runtime *runtime);
 Function *runtime_kernel(const Runtime *runtime, const void *handle);
 Region *runtime_variable(const Runtime *runtime, const void *handle);
 
+Streams *streams_new(void);
+/* Makes a launch or a copy the next thing in its stream, and the device's current work. Returns
+ * what it is a part of, which the runtime owns; NULL if there is no such stream. */
+Work *streams_enqueue(const Runtime *runtime, Request request);
+/* The host waits for the stream, or for all of them. */
+Error streams_finish(const Runtime *runtime, Request request);
+void streams_finish_all(const Runtime *runtime);
+
 /* Records that the program needs `what`, with the line of the call, and ends it. */
 G_GNUC_NORETURN void runtime_give_up(const char *what);
 
@@ -85,3 +102,17 @@ G_GNUC_NORETURN void runtime_give_up(const char *what);
     API_ALIAS(name##_ptds, name);                                                                  \
     Error name(__VA_ARGS__)
 #define API_ALIAS(other, name) EXPORTED extern __typeof__(name)(other) __attribute__((alias(#name)))
+
+/* Defines a function for which that difference matters. It returns `result`, in which `request` is
+ * the call's Request for the stream `handle`. */
+#define STREAM_API(name, parameters, handle, result)                                               \
+    STREAM_FUNCTION(name, false, parameters, handle, result)                                       \
+    STREAM_FUNCTION(name##_ptsz, true, parameters, handle, result)                                 \
+    API_ALIAS(name##_ptds, name##_ptsz)
+#define STREAM_FUNCTION(name, is_per_thread, parameters, handle, result)                           \
+    EXPORTED Error name parameters;                                                                \
+    Error name parameters                                                                          \
+    {                                                                                              \
+        const Request request = {__builtin_return_address(0), is_per_thread, handle};              \
+        return result;                                                                             \
+    }

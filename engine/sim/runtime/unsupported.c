@@ -5,8 +5,6 @@
  * which function the program called, and from where. */
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <link.h>
-#include <stdlib.h>
 
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
@@ -25,35 +23,6 @@ static bool is_library_frame(const Dl_info *frame)
            g_str_has_prefix(name, "libunrace-sim");
 }
 
-/* The first line of the call at this address that is not in a header of the toolkit; or NULL. */
-static const Location *locate_call(const Loader *loader, const void *return_address)
-{
-    Dl_info frame;
-    struct link_map *object;
-    if (!dladdr1(return_address, &frame, (void **)&object, RTLD_DL_LINKMAP))
-        return NULL;
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *offset = g_strdup_printf("%#zx", (size_t)return_address - object->l_addr - 1),
-                    *output = NULL;
-    const char *command[] = {"addr2line", "-ie", *object->l_name ? object->l_name : program, offset,
-                             NULL};
-    if (!g_spawn_sync(NULL, (char **)command, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
-                      NULL, NULL))
-        return NULL;
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        char *colon = strrchr(*line, ':');
-        if (!colon)
-            continue;
-        *colon = '\0';
-        const Location location = {g_intern_string(*line), .line = strtoul(colon + 1, NULL, 10)};
-        if (location.line > 0 && !loader_is_library(loader, location.file))
-            return g_memdup2(&location, sizeof location);
-    }
-    return NULL;
-}
-
 /* With no `what`, it names the function by which the program entered NVIDIA's code. */
 void runtime_give_up(const char *what)
 {
@@ -70,10 +39,10 @@ void runtime_give_up(const char *what)
         if (frame.dli_sname && !g_str_equal(frame.dli_sname, "dlopen"))
             function = frame.dli_sname;
     }
-    const Location *location = NULL;
-    for (; !location && caller < count; caller++)
-        location = locate_call(runtime->device->loader, frames[caller]);
-    report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, location, NULL,
+    Location location = {0};
+    for (; !location.file && caller < count; caller++)
+        location = host_locate(runtime->device->loader, frames[caller]);
+    report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, &location, NULL,
                       "the simulator does not support %s", what ? what : function);
     device_exit(runtime->device, SIM_EXIT_GAVE_UP);
 }

@@ -1,0 +1,257 @@
+/* Each page of a region has a list of footprints. The running launch makes its own, and learns then
+ * whether any other on the page could race with it; mostly none can, and an access only sets a bit.
+ */
+#include "engine/sim/race/footprints.h"
+
+#include "engine/model/each.h"
+#include "engine/sim/race/marks.h"
+#include "engine/sim/report.h"
+
+enum {
+    RECENT_COUNT = 1024,
+    LARGEST_ELEMENT = 16,
+};
+
+typedef struct {
+    Work *work;
+    Sort sort;
+    uint8_t shift; /* an element has 1 << shift bytes */
+    bool is_contested;
+    uint16_t word_count;
+    uint64_t words[];
+} Footprint;
+
+/* A footprint of the running launch, so that its page's list need not be searched. */
+typedef struct {
+    unsigned launch, region;
+    uint32_t sort;
+    size_t page;
+    Footprint *footprint;
+} Recent;
+
+struct Footprints {
+    Recent recent[RECENT_COUNT];
+};
+
+/* Accesses of one sort and element size to one region. */
+typedef struct {
+    Device *device;
+    const Batch *batch; /* NULL for a transfer */
+    Work *work;
+    Region *region;
+    Sort sort;
+    unsigned shift;
+} Step;
+
+Footprints *footprints_new(void)
+{
+    return g_new0(Footprints, 1);
+}
+
+static void footprint_free(void *footprint)
+{
+    work_unref(((Footprint *)footprint)->work);
+    g_free(footprint);
+}
+
+/* The bits from `first` to `last` that lie in this word. */
+static uint64_t bits_in_word(size_t word, size_t first, size_t last)
+{
+    return ~low_bits(MAX(first, 64 * word) % 64) & low_bits(MIN(last, 64 * word + 63) % 64 + 1);
+}
+
+static void footprint_cover(Footprint *footprint, uint64_t offset, size_t size)
+{
+    const size_t first = offset % FOOTPRINT_PAGE >> footprint->shift;
+    const size_t last = (offset + size - 1) % FOOTPRINT_PAGE >> footprint->shift;
+    for (size_t word = first / 64; word <= last / 64; word++)
+        footprint->words[word] |= bits_in_word(word, first, last);
+}
+
+/* Whether it has any of these bytes, which lie in its page; `offset` then moves to the first. */
+static bool footprint_meets(const Footprint *footprint, uint64_t *offset, size_t size)
+{
+    const size_t first = *offset % FOOTPRINT_PAGE >> footprint->shift;
+    const size_t last = (*offset + size - 1) % FOOTPRINT_PAGE >> footprint->shift;
+    for (size_t word = first / 64; word <= last / 64; word++) {
+        const uint64_t common = footprint->words[word] & bits_in_word(word, first, last);
+        if (common) {
+            *offset += (64 * word + __builtin_ctzll(common) - first) << footprint->shift;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the newer of two footprints of one sort can stand for the older too, as it then does. */
+static bool absorbs(Footprint *newer, const Footprint *older)
+{
+    const Work *a = newer->work, *b = older->work;
+    if (a != b && (a->standing != STANDING_QUEUED || b->standing != STANDING_QUEUED ||
+                   a->stream != b->stream))
+        return false;
+    for (unsigned word = 0; word < newer->word_count; word++)
+        if (a == b)
+            newer->words[word] |= older->words[word];
+        else if (older->words[word] & ~newer->words[word])
+            return false;
+    return true;
+}
+
+static void prune(const Step *step, GPtrArray *page)
+{
+    Footprint *newest = NULL;
+    for (unsigned index = page->len; index-- > 0;) {
+        Footprint *footprint = page->pdata[index];
+        const Standing standing =
+            work_standing(work_resolve(&footprint->work), &step->device->horizons);
+        const bool is_alike = footprint->sort.bits == step->sort.bits;
+        if (standing == STANDING_FINISHED || (is_alike && newest && absorbs(newest, footprint)))
+            g_ptr_array_remove_index(page, index);
+        else if (is_alike && !newest)
+            newest = footprint;
+    }
+}
+
+/* Whether the step could learn, from what the footprint's work has released, of that work's past.
+ */
+static bool may_hear(const Step *step, const Footprint *other)
+{
+    return other->work->signals &&
+           (ROLES(WATCH) | ROLES(ATOMIC_READ) | ROLES(ATOMIC_WRITE)) >> step->sort.role & 1 &&
+           (ROLES(FLAG) | ROLES(ATOMIC_WRITE)) >> other->sort.role & 1;
+}
+
+static bool is_rival(const Step *step, const Footprint *other)
+{
+    const Standing standing = work_standing(other->work, &step->device->horizons);
+    return (standing == STANDING_BESIDE ||
+            (standing == STANDING_PARENT && other->work->grid->unordered)) &&
+           (sorts_clash_between_launches(step->sort, other->sort) || may_hear(step, other));
+}
+
+static GPtrArray *page_at(Region *region, uint64_t offset)
+{
+    if (!region->footprints) {
+        region->footprints = g_ptr_array_new_with_free_func(region_free_page);
+        g_ptr_array_set_size(region->footprints, (int)(region->size / FOOTPRINT_PAGE) + 1);
+    }
+    GPtrArray **page = (GPtrArray **)&region->footprints->pdata[offset / FOOTPRINT_PAGE];
+    if (!*page)
+        *page = g_ptr_array_new_with_free_func(footprint_free);
+    return *page;
+}
+
+static Footprint *own_footprint(const Step *step, uint64_t offset)
+{
+    GPtrArray *page = page_at(step->region, offset);
+    FOR_EACH (Footprint, footprint, page)
+        if (footprint->work == step->work && footprint->sort.bits == step->sort.bits)
+            return footprint;
+    prune(step, page);
+    const size_t word_count = (MIN(step->region->size, FOOTPRINT_PAGE - 1) >> step->shift) / 64 + 1;
+    Footprint *own = g_malloc0(sizeof *own + word_count * sizeof *own->words);
+    *own = (Footprint){work_ref(step->work), step->sort, step->shift, .word_count = word_count};
+    FOR_EACH (const Footprint, other, page)
+        own->is_contested |= is_rival(step, other);
+    g_ptr_array_add(page, own);
+    return own;
+}
+
+static void collide(const Step *step, Sort theirs, uint64_t offset)
+{
+    const Batch *batch = step->batch;
+    Grid *grid = batch ? batch->warp->grid : NULL;
+    if (grid && grid->has_heard)
+        report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_UNSUPPORTED,
+                     "launches that may overlap share this memory and signal to each other; the "
+                     "simulator cannot tell whether that orders them");
+    else
+        hazards_add_between_launches(
+            step->device, grid,
+            &(Collision){{{.site = theirs.site}, {.site = step->sort.site}},
+                         step->region,
+                         .offset = offset});
+}
+
+/* The bytes lie in one page, which has been pruned since the step's launch or transfer began. */
+static void check(const Step *step, uint64_t start, size_t size)
+{
+    FOR_EACH (const Footprint, other, page_at(step->region, start)) {
+        uint64_t offset = start;
+        if (!footprint_meets(other, &offset, size) || !is_rival(step, other))
+            continue;
+        if (!sorts_clash_between_launches(step->sort, other->sort)) {
+            step->batch->warp->grid->has_heard = true;
+        } else if (other->work->standing == STANDING_PARENT) {
+            const Mark *mark = marks_rival_of_child(other->work->grid, step->sort,
+                                                    step->region->address + start, size);
+            if (mark)
+                collide(step, mark->sort, offset);
+        } else {
+            collide(step, other->sort, offset);
+        }
+    }
+}
+
+static inline Footprint *recent_footprint(const Step *step, uint64_t offset)
+{
+    Grid *grid = step->batch->warp->grid;
+    const size_t page = offset / FOOTPRINT_PAGE;
+    Recent *recent =
+        &step->device->footprints->recent[(page + step->sort.site * 37) % RECENT_COUNT];
+    if (recent->footprint && recent->launch == grid->number && recent->page == page &&
+        recent->region == step->region->number && recent->sort == step->sort.bits)
+        return recent->footprint;
+    *recent = (Recent){grid->number, step->region->number, step->sort.bits, page,
+                       own_footprint(step, offset)};
+    if (grid->needs.signals)
+        marks_note_page(grid->shadow, step->region->address + page * FOOTPRINT_PAGE);
+    return recent->footprint;
+}
+
+void footprints_access(const Batch *batch, Lanes lanes, Role role)
+{
+    const Grid *grid = batch->warp->grid;
+    if (!lanes || !grid->shadow || batch->region->kind == REGION_SHARED)
+        return;
+    const Step step = {grid->device,
+                       batch,
+                       grid->work,
+                       batch->region,
+                       shadow_sort(batch, role),
+                       __builtin_ctz(batch->size)};
+    Footprint *own = NULL;
+    size_t page = 0;
+    FOR_EACH_LANE (lane, lanes) {
+        const uint64_t offset = batch->offsets[lane];
+        if (!own || offset / FOOTPRINT_PAGE != page) {
+            page = offset / FOOTPRINT_PAGE;
+            own = recent_footprint(&step, offset);
+        }
+        const size_t element = offset % FOOTPRINT_PAGE >> step.shift;
+        own->words[element / 64] |= 1ULL << element % 64;
+        if (own->is_contested)
+            check(&step, offset, batch->size);
+    }
+}
+
+void footprints_transfer(Device *device, const Transfer *transfer)
+{
+    Region *region = memory_find(&device->memory, transfer->address);
+    if (!region || (!transfer->work && !region->footprints))
+        return;
+    const uint64_t start = transfer->address - region->address, end = start + transfer->size;
+    const unsigned shift = __builtin_ctzll(start | end | LARGEST_ELEMENT);
+    const Sort sort = {
+        {.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift),
+         .role = transfer->kind == ACCESS_READ ? ROLE_READ : ROLE_WRITE}};
+    const Step step = {device, NULL, transfer->work, region, sort, shift};
+    for (uint64_t offset = start, size; offset < end; offset += size) {
+        size = MIN(end, round_up(offset + 1, FOOTPRINT_PAGE)) - offset;
+        prune(&step, page_at(region, offset));
+        if (transfer->work)
+            footprint_cover(own_footprint(&step, offset), offset, size);
+        check(&step, offset, size);
+    }
+}

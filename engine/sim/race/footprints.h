@@ -1,0 +1,26 @@
+/* The detector of races between launches, and with copies.
+ *
+ * A launch's marks end with it. What stays is a footprint: one bit for each element that a site has
+ * touched, until the host has waited for that work. So such a race has lines, but no threads. */
+#pragma once
+
+#include "engine/sim/race/shadow.h"
+
+enum {
+    FOOTPRINT_PAGE = 1 << 14 /* bytes of a region that one footprint covers */
+};
+
+/* What a copy or a fill does to one run of bytes. */
+typedef struct {
+    HostCall call;
+    AccessKind kind;
+    uint64_t address;
+    size_t size;
+    Work *work; /* NULL if the host waits for it, so that nothing later can race with it */
+} Transfer;
+
+Footprints *footprints_new(void);
+/* Does nothing for shared memory, or in a kernel that is not checked. */
+void footprints_access(const Batch *batch, Lanes lanes, Role role);
+/* Does nothing for memory that is not the device's. */
+void footprints_transfer(Device *device, const Transfer *transfer);
