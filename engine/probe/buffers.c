@@ -203,6 +203,7 @@ INTERPOSE(int, cudaFreeAsync, void *start, void *stream)
 INTERPOSE(int, cudaDeviceReset, void)
 {
     retire_all();
+    witness_end();
     return RUNTIME(cudaDeviceReset)();
 }
 

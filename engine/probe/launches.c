@@ -26,6 +26,8 @@ typedef struct {
 } Shape;
 
 typedef struct {
+    const void *function;
+    Shape shape;
     bool watched;
     void *stream, *start, *stop;
     const char *kernel;
@@ -50,11 +52,13 @@ static void hold(__attribute__((unused)) void *data)
 /* Asking for the attributes also loads the kernel's code, which would otherwise be timed. */
 static Timer timer_start(const void *function, void **arguments, Shape shape, bool per_thread)
 {
-    Timer timer = {.stream = shape.stream == NULL && per_thread ? PER_THREAD_STREAM : shape.stream};
+    Timer timer = {function, shape,
+                   .stream = shape.stream == NULL && per_thread ? PER_THREAD_STREAM : shape.stream};
     Attributes attributes = {0};
     int capturing = 0;
-    if (!report_is_wanted() || RUNTIME(cudaStreamIsCapturing)(timer.stream, &capturing) != 0 ||
-        capturing != 0 || RUNTIME(cudaFuncGetAttributes)(&attributes, function) != 0)
+    if (!report_is_wanted() || witness_is_wanted() ||
+        RUNTIME(cudaStreamIsCapturing)(timer.stream, &capturing) != 0 || capturing != 0 ||
+        RUNTIME(cudaFuncGetAttributes)(&attributes, function) != 0)
         return timer;
     if (RUNTIME(cudaFuncGetName) != NULL) /* from CUDA 12.3 */
         RUNTIME(cudaFuncGetName)(&timer.kernel, function);
@@ -75,6 +79,8 @@ static Timer timer_start(const void *function, void **arguments, Shape shape, bo
 /* Passes on the launch's status. */
 static int timer_stop(Timer *timer, int status)
 {
+    if (witness_is_wanted())
+        witness_launch(timer->function, timer->shape.grid, timer->shape.block, status);
     if (!timer->watched)
         return status;
     if (status == 0 && RUNTIME(cudaEventRecord)(timer->stop, timer->stream) == 0 &&

@@ -25,3 +25,9 @@ void report_write(ProbeRecord record, const char *kernel, const char *symbol, co
 
 /* Notes which buffers a launch was given, and arranges for all of them to be recorded at exit. */
 void buffers_see_launch(const void *function, const char *kernel, void **arguments);
+
+bool witness_is_wanted(void);
+/* Records a launch that the runtime answered with `status`. */
+void witness_launch(const void *function, Dim3 grid, Dim3 block, int status);
+/* Waits for the kernels, and records it if one failed. */
+void witness_end(void);

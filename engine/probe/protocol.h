@@ -10,10 +10,15 @@
 #define PROBE_ENV_REPORT "UNRACE_PROBE_REPORT"
 /* If set, record the device buffers. */
 #define PROBE_ENV_BUFFERS "UNRACE_PROBE_BUFFERS"
+/* If set, time nothing, and record the launches that fail as well. */
+#define PROBE_ENV_WITNESS "UNRACE_PROBE_WITNESS"
 
 typedef enum {
     PROBE_LAUNCH = 0x70720101, /* the values also serve as the format's version */
     PROBE_BUFFER,
+    /* In these two the number is a cudaError_t, and the symbol is the runtime's words for it. */
+    PROBE_REFUSAL, /* of a launch */
+    PROBE_ENDING,  /* the device's state when the program left it */
 } ProbeKind;
 
 /* Each is followed by its kernel's mangled name, its symbol's name, and its contents. */
