@@ -116,7 +116,8 @@ bool index_apart(const Node *a, const Node *b)
     const Node *a_base = node_resolve(node_child(a, 0)), *b_base = node_resolve(node_child(b, 0));
     if (a->kind == NODE_MEMBER)
         return a_base->type->name == b_base->type->name &&
-               (a->name != b->name || (!a->arrow && index_apart(a_base, b_base)));
+               ((a->name != b->name && !type_innermost(a_base->type)->is_union) ||
+                (!a->arrow && index_apart(a_base, b_base)));
     const Node *i = node_child(a, 1), *j = node_child(b, 1);
     return index_apart(a_base, b_base) ||
            (i->is_constant && j->is_constant && i->constant != j->constant &&

@@ -77,6 +77,8 @@ static void initialise(Walk *walk, const Variable *variable, const Node *initial
     g_autoptr(Links) place = link_to(variable);
     g_autoptr(Links) value = pass(walk, initialiser, variable->type);
     aliases_store(walk->aliases, place, value);
+    if (variable->type->has_destructor && !variable->type->is_reference)
+        let_escape(value);
 }
 
 /* An assignment or an increment. Returns the place that it changes. */
@@ -321,6 +323,15 @@ static int compare_accesses(const void *a, const void *b)
     return (int)first->node->id - (int)second->node->id;
 }
 
+/* A lambda's body names the local that it copies, which is right only while neither changes. */
+static void check_captures(const Node *lambda)
+{
+    FOR_EACH (Variable, local, lambda->captures)
+        FOR_EACH (const Access, access, local->accesses)
+            local->escapes |= local->storage == STORAGE_LOCAL && access->kind != ACCESS_READ &&
+                              access->node->id > lambda->id;
+}
+
 void kernel_find_accesses(Kernel *kernel)
 {
     g_autoptr(Aliases) aliases = aliases_new(kernel);
@@ -338,4 +349,7 @@ void kernel_find_accesses(Kernel *kernel)
     g_ptr_array_sort(kernel->accesses, compare_accesses);
     FOR_EACH (Access, access, kernel->accesses)
         g_ptr_array_add(access->variable->accesses, access);
+    FOR_EACH (const Node, node, kernel->nodes)
+        if (node->kind == NODE_LAMBDA)
+            check_captures(node);
 }

@@ -3,7 +3,7 @@
  * this folder. */
 #pragma once
 
-#include "engine/source/unit.h"
+#include "engine/source/linker.h"
 
 /* Every Node is the head of one of these. */
 typedef struct {
@@ -36,7 +36,8 @@ struct Frame {
 };
 
 typedef struct {
-    const Unit *unit;
+    Linker *linker;
+    const Unit *unit; /* of the function being copied */
     Kernel *kernel;
     Frame *frame;
     GPtrArray *frames;   /* Frame: all so far, since a lambda may outlive its own */
@@ -46,6 +47,7 @@ typedef struct {
 } Builder;
 
 /* kernels.c */
+Kernel *kernel_build(Linker *linker, Definition definition);
 Node *build_node(Builder *builder, NodeKind kind, CXCursor cursor);
 /* A node for something that has no text of its own, placed at `at`. */
 Node *build_implicit(Builder *builder, NodeKind kind, const Node *at, const Type *type);
@@ -86,3 +88,6 @@ void kernel_settle_extents(Kernel *kernel);
 
 /* accesses.c */
 void kernel_find_accesses(Kernel *kernel);
+
+/* values.c: sets each Variable's `outdated_at`, once the accesses are known. */
+void kernel_date_locals(Kernel *kernel);

@@ -119,6 +119,23 @@ static bool can_copy_in(const Builder *builder, const Node *call, CXCursor curso
            clang_Cursor_getNumArguments(definition) == (int)node_argument_count(call);
 }
 
+/* Gives a call of the user's function its body, which may be written in another unit. */
+static void copy_in(Builder *builder, Node *call, CXCursor cursor, CXCursor callee)
+{
+    const Unit *home = builder->unit;
+    const Definition definition = linker_find(builder->linker, home, callee);
+    if (!can_copy_in(builder, call, cursor, definition.cursor)) {
+        linker_hide_callers(builder->linker, home, callee);
+        return;
+    }
+    call->call = CALL_USER;
+    call->parameters = g_ptr_array_new();
+    builder->unit = definition.unit;
+    call->body =
+        build_adopt(call, build_function(builder, definition.cursor, call, call->parameters));
+    builder->unit = home;
+}
+
 static Node *discard(Node *node, Node *kept)
 {
     g_ptr_array_unref(node->children);
@@ -235,7 +252,7 @@ static void build_lambda_body(Builder *builder, Node *lambda)
 Node *build_call(Builder *builder, CXCursor cursor)
 {
     const CXCursor callee = clang_getCursorReferenced(cursor);
-    const CXCursor definition = clang_getCursorDefinition(callee);
+    const CXCursor definition = linker_find(builder->linker, builder->unit, callee).cursor;
     const bool is_function = clang_Cursor_getNumArguments(callee) >= 0;
     Node *call = build_node(builder, NODE_CALL, cursor);
     call->name = cursor_name(callee);
@@ -261,12 +278,42 @@ Node *build_call(Builder *builder, CXCursor cursor)
                                       g_str_equal(call->name, "group_index");
     } else if (is_function && clang_CXXMethod_isDefaulted(callee)) {
         call->call = CALL_PURE;
-    } else if (is_function && can_copy_in(builder, call, cursor, definition)) {
-        call->call = CALL_USER;
-        call->parameters = g_ptr_array_new();
-        call->body = build_adopt(call, build_function(builder, definition, call, call->parameters));
+    } else if (is_function) {
+        copy_in(builder, call, cursor, callee);
     }
     return call;
+}
+
+static enum CXChildVisitResult collect_name(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
+                                            void *names)
+{
+    if (cursor.kind == CXCursor_DeclRefExpr)
+        g_array_append_val((GArray *)names, cursor);
+    return CXChildVisit_Recurse;
+}
+
+/* libclang lists the operands of what initialises each capture. So it shows the name of a copy,
+ * which is converted or constructed, and nothing for a reference. */
+static void build_captures(Builder *builder, Node *lambda, CXCursor cursor)
+{
+    g_autoptr(GArray) parts = cursor_children(cursor);
+    g_autoptr(GArray) copied = g_array_new(FALSE, FALSE, sizeof(CXCursor));
+    FOR_EACH_VALUE (const CXCursor, part, parts) {
+        const CXCursor captured = clang_getCursorReferenced(*part);
+        if (part->kind == CXCursor_VariableRef && captured.kind == CXCursor_VarDecl &&
+            clang_equalLocations(clang_getCursorLocation(captured), clang_getCursorLocation(*part)))
+            build_adopt(lambda, build_statement(builder, captured)); /* [name = value] */
+        if (clang_isExpression(part->kind)) {
+            collect_name(*part, cursor, copied);
+            clang_visitChildren(*part, collect_name, copied);
+        }
+    }
+    lambda->captures = g_ptr_array_new();
+    FOR_EACH_VALUE (const CXCursor, name, copied) {
+        const CXCursor declaration = clang_getCursorReferenced(*name);
+        if (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_ParmDecl)
+            g_ptr_array_add(lambda->captures, build_variable(builder, declaration));
+    }
 }
 
 Node *build_lambda(Builder *builder, CXCursor cursor)
@@ -275,5 +322,6 @@ Node *build_lambda(Builder *builder, CXCursor cursor)
     const CXCursor closure = clang_getTypeDeclaration(clang_getCursorType(cursor));
     g_hash_table_insert(builder->lambdas, cursor_key(closure), builder->frame);
     draft_of(node)->cursor = cursor;
+    build_captures(builder, node, cursor);
     return node;
 }

@@ -95,6 +95,8 @@ static void build_name(Builder *builder, Node *node, CXCursor cursor)
     node->kind = is_variable ? NODE_NAME : NODE_CONSTANT;
     if (is_variable)
         node->variable = build_variable(builder, declaration);
+    else
+        linker_hide_callers(builder->linker, builder->unit, declaration);
     if (is_variable && node->variable->type->kind == TYPE_POINTER) /* `int a[]` as a parameter */
         node->type = unit_type_referring(builder->unit, node->variable->type, false);
 }
@@ -115,7 +117,7 @@ static bool build_builtin(Builder *builder, Node *node, CXCursor object)
         if (g_str_equal(name, names[builtin])) {
             node->kind = NODE_BUILTIN;
             node->builtin = builtin;
-            node->axis = node->name[0] - 'x';
+            node->axis = strlen(node->name) == 1 ? node->name[0] - 'x' : AXIS_ALL;
             builder->kernel->uses_grid |=
                 builtin == BUILTIN_BLOCK_INDEX || builtin == BUILTIN_GRID_SIZE;
             return true;

@@ -100,12 +100,6 @@ static void repeat_loop(Search *search, const Node *loop)
         test_loop(search, loop);
 }
 
-static bool is_case(const Node *node)
-{
-    return node->kind == NODE_LABEL &&
-           (g_str_equal(node->name, "case") || g_str_equal(node->name, "default"));
-}
-
 static const Node *enclosing_switch(const Node *node)
 {
     while (node != NULL && node->kind != NODE_SWITCH)
@@ -117,7 +111,7 @@ static void enter_cases(Search *search, const Node *choice)
 {
     bool has_default = false;
     FOR_EACH_NODE (label, choice->body) {
-        if (is_case(label) && enclosing_switch(label) == choice) {
+        if (node_is_case(label) && enclosing_switch(label) == choice) {
             reach(search, label, MOMENT_ENTER);
             has_default |= g_str_equal(label->name, "default");
         }
@@ -331,7 +325,7 @@ const Node *flow_fork(const Node *a, const Node *b)
         common == common->parent->body) {
         for (unsigned id = MIN(a->id, b->id) + 1; id <= MAX(a->id, b->id); id++) {
             const Node *between = g_ptr_array_index(a->kernel->nodes, id);
-            if (between->parent == common && is_case(between))
+            if (between->parent == common && node_is_case(between))
                 return common->parent;
         }
     }

@@ -30,8 +30,10 @@ unsigned group_type_width(const Type *type)
     if (name == NULL || !g_str_has_prefix(name, "cooperative_groups::"))
         return 0;
     const char *size = strstr(name, tile);
-    if (size != NULL)
-        return MIN(strtoul(size + strlen(tile), NULL, 10), WIDTH_WARP);
+    if (size != NULL) {
+        const unsigned threads = strtoul(size + strlen(tile), NULL, 10);
+        return threads <= WIDTH_WARP ? threads : 0;
+    }
     if (g_str_has_suffix(name, "::thread_block"))
         return WIDTH_BLOCK;
     return g_str_has_suffix(name, "::grid_group") ? WIDTH_GRID : 0;
@@ -133,7 +135,7 @@ bool group_rows_are_warps(const Kernel *kernel)
     bool has_rows = false, syncs_warps = false;
     FOR_EACH_NODE (node, kernel->body) {
         const bool is_index = node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX;
-        if ((is_index && node->axis == 2) || (node->kind == NODE_CALL && node->call == CALL_GROUP))
+        if ((is_index && node->axis >= 2) || (node->kind == NODE_CALL && node->call == CALL_GROUP))
             return false;
         has_rows |= is_index && node->axis == 1;
         syncs_warps |= node->kind == NODE_CALL &&

@@ -6,7 +6,8 @@
 #include "engine/source/tree.h"
 
 bool group_kernel_is_flat(const Kernel *kernel);
-/* The width of a cooperative group of this type; 0 if it is none, or its members vary. */
+/* The width of a cooperative group of this type; 0 if it is none, if its members vary, or if it is
+ * a tile of several warps, which no width stands for. */
 unsigned group_type_width(const Type *type);
 /* Likewise of the group in a variable, even one that knows it only as a thread_group. */
 unsigned group_variable_width(const Variable *variable);

@@ -1,5 +1,4 @@
-/* Finds a unit's kernels and builds each one's tree. libclang shows an instantiation only through
- * a reference to it, so the search follows references, from the functions that are no templates. */
+/* Builds one kernel's tree. */
 #include "engine/model/each.h"
 #include "engine/source/build.h"
 
@@ -57,12 +56,13 @@ static void frame_free(Frame *frame)
     g_free(frame);
 }
 
-static Kernel *kernel_build(const Unit *unit, CXCursor definition)
+Kernel *kernel_build(Linker *linker, Definition definition)
 {
+    const Unit *unit = definition.unit;
     Kernel *kernel = g_new0(Kernel, 1);
-    *kernel = (Kernel){.name = cursor_name(definition),
+    *kernel = (Kernel){.name = cursor_name(definition.cursor),
                        .program = unit->program,
-                       .span = unit_span(unit, definition, NULL),
+                       .span = unit_span(unit, definition.cursor, NULL),
                        .nodes = g_ptr_array_new_with_free_func(g_free),
                        .variables = g_ptr_array_new_with_free_func(g_free),
                        .parameters = g_ptr_array_new(),
@@ -70,85 +70,14 @@ static Kernel *kernel_build(const Unit *unit, CXCursor definition)
     g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
     g_autoptr(GHashTable) statics = cursor_table_new();
     g_autoptr(GHashTable) lambdas = cursor_table_new();
-    Builder builder = {unit, kernel, NULL, frames, statics, lambdas, 0};
-    Node *body = build_function(&builder, definition, NULL, kernel->parameters);
+    Builder builder = {linker, unit, kernel, NULL, frames, statics, lambdas, 0};
+    Node *body = build_function(&builder, definition.cursor, NULL, kernel->parameters);
     kernel->body = body;
     for (unsigned i = 0; i < kernel->parameters->len; i++)
         ((Variable *)kernel->parameters->pdata[i])->parameter = (int)i;
     number_nodes(kernel, body);
     kernel_settle_extents(kernel);
     kernel_find_accesses(kernel);
+    kernel_date_locals(kernel);
     return kernel;
-}
-
-typedef struct {
-    const Unit *unit;
-    GHashTable *seen;  /* definitions */
-    GArray *functions; /* CXCursor: the same, in the order they were met */
-} Search;
-
-static bool is_function(enum CXCursorKind kind)
-{
-    return kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
-           kind == CXCursor_Constructor;
-}
-
-static void meet(Search *search, CXCursor function)
-{
-    const CXCursor definition = clang_getCursorDefinition(function);
-    if (is_function(definition.kind) && unit_owns(search->unit, definition) &&
-        g_hash_table_add(search->seen, cursor_key(definition)))
-        g_array_append_val(search->functions, definition);
-}
-
-static enum CXChildVisitResult visit_code(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
-                                          void *search)
-{
-    if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_CallExpr) {
-        const CXCursor referenced = clang_getCursorReferenced(cursor);
-        if (is_function(referenced.kind))
-            meet(search, referenced);
-    }
-    return CXChildVisit_Recurse;
-}
-
-static enum CXChildVisitResult visit_scope(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
-                                           void *data)
-{
-    Search *search = data;
-    if (!unit_owns(search->unit, cursor))
-        return CXChildVisit_Continue;
-    switch (cursor.kind) {
-    case CXCursor_Namespace:
-    case CXCursor_LinkageSpec:
-    case CXCursor_StructDecl:
-    case CXCursor_ClassDecl:
-        return CXChildVisit_Recurse;
-    case CXCursor_VarDecl:
-        clang_visitChildren(cursor, visit_code, search);
-        break;
-    case CXCursor_FunctionDecl:
-    case CXCursor_CXXMethod:
-        meet(search, cursor);
-        break;
-    default:
-        break;
-    }
-    return CXChildVisit_Continue;
-}
-
-void unit_add_kernels(const Unit *unit)
-{
-    g_autoptr(GHashTable) seen = cursor_table_new();
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(CXCursor));
-    Search search = {unit, seen, functions};
-    clang_visitChildren(clang_getTranslationUnitCursor(unit->clang), visit_scope, &search);
-    for (unsigned i = 0; i < functions->len; i++) {
-        const CXCursor function = g_array_index(functions, CXCursor, i);
-        clang_visitChildren(function, visit_code, &search);
-        if (cursor_has_child(function, CXCursor_CUDAGlobalAttr))
-            g_ptr_array_add(unit->program->kernels, kernel_build(unit, function));
-        else if (g_str_equal(cursor_name(function), "main"))
-            unit->program->has_main = true;
-    }
 }

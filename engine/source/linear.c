@@ -171,6 +171,9 @@ bool linear_changes(const Node *expression, unsigned from, unsigned to)
     FOR_EACH_NODE (name, expression) {
         if (name->kind != NODE_NAME || name->variable->storage != STORAGE_LOCAL)
             continue;
+        if (name->variable->escapes && !name->variable->type->is_const &&
+            type_is_integer(name->type))
+            return true;
         FOR_EACH (const Access, access, name->variable->accesses)
             if (access->kind != ACCESS_READ && access->operation->id >= from &&
                 access->operation->id < to && !node_contains(expression, access->operation))
@@ -185,6 +188,14 @@ bool linear_changes(const Node *expression, unsigned from, unsigned to)
 
 /* Guards. */
 
+/* Whether the comparison is unsigned, and its upper side falls below 0 in some threads. */
+static bool may_wrap(const Node *low, const Node *high, const Linear *above, unsigned width)
+{
+    const bool is_unsigned = low->type->kind == TYPE_UNSIGNED || high->type->kind == TYPE_UNSIGNED;
+    return is_unsigned && linear_factor(above, &(Term){.kind = ATOM_LANE}) != 0 &&
+           linear_lowest(above, NULL, width) < 0 && is_modest(linear_lowest(above, NULL, width));
+}
+
 /* Records `low + slack <= high`. */
 static void add_order(GArray *guards, const Node *low, const Node *high, int slack, unsigned width)
 {
@@ -192,7 +203,7 @@ static void add_order(GArray *guards, const Node *low, const Node *high, int sla
     Linear guard = linear_add(linear_of(low, width), &above, -1);
     guard.constant += slack;
     if (type_is_integer(low->type) && type_is_integer(high->type) && !guard.lost &&
-        guards->len < MOST_GUARDS)
+        guards->len < MOST_GUARDS && !may_wrap(low, high, &above, width))
         g_array_append_val(guards, guard);
 }
 
@@ -216,23 +227,12 @@ static void add_condition(GArray *guards, const Node *condition, bool truth, uns
     }
 }
 
-/* The id up to which changes can come between `test` and `use`: a loop around `use` counts whole.
- */
-static unsigned horizon(const Node *test, const Node *use)
-{
-    unsigned end = use->id;
-    for (const Node *above = use; !node_contains(above, test); above = above->parent)
-        if (node_is_loop(above))
-            end = node_end_id(above);
-    return end;
-}
-
 static void add_test(GArray *guards, const Node *branch, bool truth, const Node *use,
                      unsigned width)
 {
     const Node *test = branch->condition;
     unsigned from = branch->kind == NODE_FOR ? branch->body->id : node_end_id(test);
-    if (!linear_changes(test, from, horizon(test, use)))
+    if (!linear_changes(test, from, node_horizon(test, use)))
         add_condition(guards, test, truth, width);
 }
 
@@ -241,6 +241,15 @@ static bool always_jumps(const Node *statement)
     if (statement->kind == NODE_BLOCK && statement->children->len > 0)
         return always_jumps(node_child(statement, statement->children->len - 1));
     return statement->kind != NODE_GOTO && flow_jump_scope(statement) != NULL;
+}
+
+/* Whether a thread can get to `part` by a label, without passing the earlier statement `exit`. */
+static bool is_bypassed(const Node *exit, const Node *part)
+{
+    for (unsigned i = node_position(exit) + 1; i <= node_position(part); i++)
+        if (node_child(part->parent, i)->kind == NODE_LABEL)
+            return true;
+    return false;
 }
 
 GArray *linear_guards(const Node *node, unsigned width)
@@ -255,7 +264,8 @@ GArray *linear_guards(const Node *node, unsigned width)
         if (parent->kind != NODE_BLOCK)
             continue;
         FOR_EACH (const Node, exit, parent->children)
-            if (exit->id < part->id && exit->kind == NODE_IF && always_jumps(exit->body))
+            if (exit->id < part->id && exit->kind == NODE_IF && always_jumps(exit->body) &&
+                !is_bypassed(exit, part))
                 add_test(guards, exit, false, node, width);
     }
     return guards;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/model/error.h"
-#include "engine/source/unit.h"
+#include "engine/source/linker.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"
 
@@ -232,14 +232,21 @@ static void add_errors(const Unit *unit)
     }
 }
 
+static void unit_clear(Unit *unit)
+{
+    g_hash_table_unref(unit->paths);
+}
+
 Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser->lock);
     g_autoptr(Program) program = program_new(sources);
+    g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(Unit));
+    g_array_set_clear_func(units, (GDestroyNotify)unit_clear);
     for (unsigned i = 0; i < sources_unit_count(sources); i++) {
         const char *path = sources_file(sources, i)->path;
-        g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
-        const Unit unit = {translate(parser, sources, path), program, paths};
+        const Unit unit = {translate(parser, sources, path), program, g_hash_table_new(NULL, NULL)};
+        g_array_append_val(units, unit);
         if (unit.clang == NULL) {
             g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL, "libclang could not read %s", path);
             return NULL;
@@ -248,8 +255,8 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
         clang_visitChildren(clang_getTranslationUnitCursor(unit.clang), add_declaring_file,
                             &(Inclusions){parser, &unit});
         add_errors(&unit);
-        unit_add_kernels(&unit);
     }
+    linker_add_kernels(program, units);
     program_finish(program);
     return g_steal_pointer(&program);
 }

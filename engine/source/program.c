@@ -7,6 +7,7 @@ static void kernel_free(Kernel *kernel)
     FOR_EACH (Node, node, kernel->nodes) {
         g_ptr_array_unref(node->children);
         g_clear_pointer(&node->parameters, g_ptr_array_unref);
+        g_clear_pointer(&node->captures, g_ptr_array_unref);
     }
     FOR_EACH (Variable, variable, kernel->variables)
         g_ptr_array_unref(variable->accesses);

@@ -84,6 +84,7 @@ static void build_range_for(Parts *parts)
 {
     Builder *builder = parts->builder;
     Node *node = parts->node;
+    bool is_counted = false; /* the range is an array, of one length in all threads */
     if (parts->end - parts->next == 3 && parts->next->kind == CXCursor_VarDecl) {
         Variable *variable = build_variable(builder, parts->next[0]);
         Node *declared = build_adopt(node, build_node(builder, NODE_VARIABLE, parts->next[0]));
@@ -96,8 +97,10 @@ static void build_range_for(Parts *parts)
         variable->declaration = node->init = declared;
         build_bind(builder, variable, element);
         parts->next += 2;
+        is_counted = range->type->kind == TYPE_ARRAY;
     }
-    node->condition = build_adopt(node, build_implicit(builder, NODE_OTHER, node, node->type));
+    node->condition = build_adopt(
+        node, build_implicit(builder, is_counted ? NODE_CONSTANT : NODE_OTHER, node, node->type));
     while (parts->end - parts->next > 1)
         take(parts);
     node->body = need(parts);
@@ -134,11 +137,12 @@ static void build_declared(Parts *parts)
         variable->declaration = node;
     const CXCursor initialiser = clang_Cursor_getVarDeclInitializer(parts->cursor);
     if (variable->storage == STORAGE_LOCAL && !cursor_is_null(initialiser)) {
-        const bool is_default_construction =
+        const bool is_left_unset =
             initialiser.kind == CXCursor_CallExpr &&
             clang_Cursor_getNumArguments(initialiser) == 0 &&
-            clang_CXXMethod_isDefaulted(clang_getCursorReferenced(initialiser));
-        if (!is_default_construction)
+            clang_CXXMethod_isDefaulted(clang_getCursorReferenced(initialiser)) &&
+            clang_isPODType(clang_getCursorType(initialiser));
+        if (!is_left_unset)
             build_bind(parts->builder, variable,
                        build_adopt(node, build_expression(parts->builder, initialiser)));
     }

@@ -1,4 +1,4 @@
-/* Questions about the shape of a kernel's tree and the meaning of its expressions. */
+/* Questions about the shape of a kernel's tree, its variables and its types. */
 #include "engine/source/tree.h"
 
 #include "engine/model/each.h"
@@ -72,6 +72,32 @@ bool node_is_loop(const Node *node)
     return node->kind == NODE_FOR || node->kind == NODE_WHILE || node->kind == NODE_DO;
 }
 
+bool node_is_case(const Node *node)
+{
+    return node->kind == NODE_LABEL &&
+           (g_str_equal(node->name, "case") || g_str_equal(node->name, "default"));
+}
+
+bool node_repeats(const Node *loop, const Node *node)
+{
+    return node_is_loop(loop) && node_contains(loop, node) &&
+           (loop->init == NULL || !node_contains(loop->init, node));
+}
+
+unsigned node_horizon(const Node *earlier, const Node *later)
+{
+    unsigned end = later->id;
+    for (const Node *above = later->parent; above != NULL; above = above->parent)
+        if (node_repeats(above, later) && !node_repeats(above, earlier))
+            end = node_end_id(above);
+    for (unsigned id = earlier->id; id < later->id; id++) {
+        const Node *between = g_ptr_array_index(later->kernel->nodes, id);
+        if (between->kind == NODE_LABEL && !node_is_case(between))
+            end = MAX(end, node_end_id(node_frame(between)));
+    }
+    return end;
+}
+
 bool node_is_statement(const Node *node)
 {
     const Node *parent = node->parent;
@@ -135,110 +161,6 @@ GPtrArray *node_accesses(const Node *node)
     for (unsigned i = first_access_from(node->kernel, node->id); i < end; i++)
         g_ptr_array_add(accesses, node->kernel->accesses->pdata[i]);
     return accesses;
-}
-
-/* Whether its value could be worked out again later: it loads nothing, and calls nothing impure. */
-static bool is_repeatable(const Node *expression)
-{
-    FOR_EACH_NODE (node, expression) {
-        const bool is_pure = node->call == CALL_PURE || node->call == CALL_MIN ||
-                             node->call == CALL_MAX || node->call == CALL_GROUP ||
-                             node->call == CALL_USER;
-        if ((node->kind == NODE_CALL && !is_pure) || node->kind == NODE_ASSIGN ||
-            node->kind == NODE_INCREMENT || node_is_assembly(node))
-            return false;
-    }
-    g_autoptr(GPtrArray) accesses = node_accesses(expression);
-    FOR_EACH (const Access, access, accesses)
-        if (variable_is_memory(access->variable))
-            return false;
-    return true;
-}
-
-static bool keeps_value(const Type *from, const Type *to)
-{
-    if (type_is_integer(from) && type_is_integer(to))
-        return to->size >= MIN(from->size, sizeof(int));
-    if (from->element != NULL && to->element != NULL)
-        return from->element->name == to->element->name;
-    return from->name == to->name;
-}
-
-const Node *node_resolve(const Node *node)
-{
-    for (;;) {
-        const Node *next = NULL;
-        if (node->kind == NODE_CAST)
-            next = node_child(node, 0);
-        else if (node->kind == NODE_NAME && node->variable->initialiser != NULL &&
-                 (node->variable->type->is_reference ||
-                  (variable_is_fixed(node->variable) &&
-                   is_repeatable(node->variable->initialiser))))
-            next = node->variable->initialiser;
-        /* An initialiser comes before its uses, except in `int i = i`. */
-        if (next == NULL || !keeps_value(next->type, node->type) ||
-            (node->kind == NODE_NAME && node_end_id(next) > node->id))
-            return node;
-        node = next;
-    }
-}
-
-static bool same_label(const Node *a, const Node *b)
-{
-    if (a->kind == NODE_CONSTANT) {
-        g_autofree char *first = node_text(a), *second = node_text(b);
-        return g_str_equal(first, second);
-    }
-    if (a->kind == NODE_CAST)
-        return a->type->name == b->type->name;
-    return a->variable == b->variable && a->name == b->name && a->op == b->op &&
-           a->postfix == b->postfix && a->builtin == b->builtin && a->axis == b->axis;
-}
-
-bool node_equivalent(const Node *a, const Node *b)
-{
-    if (a->is_constant && b->is_constant)
-        return a->constant == b->constant;
-    a = node_resolve(a);
-    b = node_resolve(b);
-    if (a == b || (a->is_constant && b->is_constant))
-        return a == b || a->constant == b->constant;
-    if (a->kind != b->kind || a->children->len != b->children->len || !same_label(a, b))
-        return false;
-    if (a->kind == NODE_CALL && a->body != NULL && !span_equal(a->body->span, b->body->span))
-        return false;
-    for (unsigned i = 0; i < a->children->len; i++) {
-        const bool is_callee = a->kind == NODE_CALL && node_child(a, i) == a->body;
-        if (!is_callee && !node_equivalent(node_child(a, i), node_child(b, i)))
-            return false;
-    }
-    return a->kind != NODE_LAMBDA && (a->kind != NODE_OTHER || a->name != NULL);
-}
-
-static bool is_declared_within(const Variable *variable, const Node *node)
-{
-    const Node *origin =
-        variable->declaration != NULL ? variable->declaration : variable->initialiser;
-    if (variable->storage != STORAGE_LOCAL)
-        return false;
-    return origin != NULL ? node_contains(node, origin) : g_str_equal(variable->name, "this");
-}
-
-bool node_has_effects(const Node *root)
-{
-    FOR_EACH_NODE (node, root) {
-        const bool is_quiet = node->call == CALL_USER || node->call == CALL_PURE ||
-                              node->call == CALL_MIN || node->call == CALL_MAX ||
-                              node->call == CALL_GROUP;
-        if ((node->kind == NODE_CALL && !is_quiet) || node_is_assembly(node))
-            return true;
-    }
-    g_autoptr(GPtrArray) accesses = node_accesses(root);
-    FOR_EACH (const Access, access, accesses)
-        if (access->kind != ACCESS_READ && !(node_frame(access->node) != node_frame(root) &&
-                                             is_declared_within(access->variable, root)))
-            return true;
-    return false;
 }
 
 bool node_touches(const Node *node, const Variable *variable)

@@ -34,6 +34,8 @@ struct Type {
     bool is_reference, is_const, is_volatile;
     const Type *element; /* of a pointer or an array */
     unsigned length;     /* of an array; 0 if unknown */
+    bool is_union; /* or a struct of the user's with an anonymous one: its fields may overlap */
+    bool has_destructor; /* of the user's, which the tree does not show */
     Span definition;     /* of a struct of the user's, from its keyword to its closing brace */
 };
 
@@ -59,7 +61,9 @@ struct Variable {
     int parameter;            /* among the kernel's, for that parameter and its buffer; else -1 */
     bool is_extern;
     GPtrArray *accesses; /* Access, through any alias, in tree order. Initialising is none */
-    bool escapes;        /* its address goes where the model cannot follow it */
+    bool escapes;        /* it may be used, or changed, where the model cannot follow it */
+    /* The id from which a local that its initialiser reads may hold something else; 0 if never. */
+    unsigned outdated_at;
 };
 
 typedef enum {
@@ -68,12 +72,12 @@ typedef enum {
     NODE_DECLARATION, /* children: NODE_VARIABLE */
     NODE_VARIABLE,    /* `variable`; its child is the initialiser, if any */
     NODE_IF,          /* `init`, `condition`, `body`, `otherwise` */
-    NODE_FOR,    /* `init`, `condition`, `step`, `body`. A range-for's condition is NODE_OTHER */
-    NODE_WHILE,  /* `condition`, `body` */
-    NODE_DO,     /* `body`, `condition` */
-    NODE_SWITCH, /* `condition`, `body` */
-    NODE_LABEL,  /* `body`. `name` is the label's, "case" or "default" */
-    NODE_RETURN, /* its child is the value, if any. It leaves node_frame(), not the kernel */
+    NODE_FOR,         /* `init`, `condition`, `step`, `body`. A range-for's condition has no text */
+    NODE_WHILE,       /* `condition`, `body` */
+    NODE_DO,          /* `body`, `condition` */
+    NODE_SWITCH,      /* `condition`, `body` */
+    NODE_LABEL,       /* `body`. `name` is the label's, "case" or "default" */
+    NODE_RETURN,      /* its child is the value, if any. It leaves node_frame(), not the kernel */
     NODE_BREAK,
     NODE_CONTINUE,
     NODE_GOTO, /* `name` */
@@ -133,6 +137,10 @@ typedef enum {
     BUILTIN_GRID_SIZE,
 } Builtin;
 
+enum {
+    AXIS_ALL = 3 /* after x, y and z: `dim3 id = threadIdx` */
+};
+
 /* What a call does, as far as the model knows (library.c has the table). */
 typedef enum {
     CALL_USER,    /* the user's function, copied into `body` */
@@ -175,8 +183,12 @@ struct Node {
     CallKind call;
     bool has_object;       /* a call's first child is the object of a method */
     GPtrArray *parameters; /* of a CALL_USER: a Variable for each child before `body` */
+    GPtrArray *captures;   /* of a lambda: the Variables that it copies */
     const char *unsound;   /* of a function's body: why it must not be edited; or NULL */
     bool is_generic;       /* of a function's body: it is one instantiation of a template */
+    /* Of a function's body: it may also run where no tree shows it, by recursion, through a pointer
+     * or a virtual call, or from a destructor. */
+    bool has_hidden_callers;
 };
 
 /* One read or write. `x += 1` is two, with one node. A library call that is given memory reads and
@@ -224,10 +236,17 @@ const Node *node_common_ancestor(const Node *a, const Node *b);
 const Node *node_child_towards(const Node *ancestor, const Node *node);
 unsigned node_position(const Node *node); /* among its parent's children */
 
+/* The id up to which nodes can run between `earlier` and `later`: a loop that repeats only `later`
+ * counts whole, and so does a function in which a goto may land between them. */
+unsigned node_horizon(const Node *earlier, const Node *later);
+
 /* Whether it names an object, which has an address, rather than a value. */
 bool node_is_lvalue(const Node *node);
 bool node_is_assembly(const Node *node);
 bool node_is_loop(const Node *node);
+bool node_is_case(const Node *node); /* or default */
+/* Whether `loop` is a loop that runs the node in each round. */
+bool node_repeats(const Node *loop, const Node *node);
 /* Whether it stands in a block, or as the body of a branch, loop or label. */
 bool node_is_statement(const Node *node);
 /* The innermost statement that contains it, perhaps itself. */
@@ -242,11 +261,15 @@ unsigned node_argument_count(const Node *call);
 const Node *node_argument(const Node *call, unsigned index);
 
 /* Follows casts that keep the value, and names of locals that are set once, by their initialiser
- * or argument, to what they stand for. A local that holds something loaded is not followed. */
+ * or argument, to what they stand for. A local is not followed if it holds something loaded, or if
+ * what it was made from has changed since; a reference always is. Integers are taken to fit into an
+ * int, so a cast between int and wider types keeps the value. */
 const Node *node_resolve(const Node *node);
 /* Whether two expressions are spelled alike once resolved: the same operators on the same
  * variables. It does not ask whether those change in between. */
 bool node_equivalent(const Node *a, const Node *b);
+/* Whether it is a call or assembly that does more than work out a value from its operands. */
+bool node_is_opaque(const Node *node);
 /* Whether evaluating it may write, print, synchronise or call something unknown. Writes to the
  * locals of a function that it calls do not count. */
 bool node_has_effects(const Node *node);

@@ -53,14 +53,36 @@ static const Type *intern(const Unit *unit, const Type *type)
     return known;
 }
 
+static enum CXChildVisitResult note_member(CXCursor member, CXCursor parent G_GNUC_UNUSED,
+                                           void *data)
+{
+    Type *record = data;
+    const bool is_anonymous = clang_Cursor_isAnonymousRecordDecl(member);
+    record->has_destructor |=
+        member.kind == CXCursor_Destructor && !clang_CXXMethod_isDefaulted(member);
+    record->is_union |= is_anonymous && member.kind == CXCursor_UnionDecl;
+    return is_anonymous ? CXChildVisit_Recurse : CXChildVisit_Continue;
+}
+
+/* libclang shows an instantiation's members only in its template. */
+static void describe_record(const Unit *unit, Type *record, CXCursor definition)
+{
+    const CXCursor pattern = clang_getSpecializedCursorTemplate(definition);
+    record->definition = unit_span(unit, definition, NULL);
+    record->is_union = definition.kind == CXCursor_UnionDecl;
+    if (record->definition.file != NULL)
+        clang_visitChildren(cursor_is_null(pattern) ? definition
+                                                    : clang_getCursorDefinition(pattern),
+                            note_member, record);
+}
+
 static void measure(const Unit *unit, Type *type, CXType canonical)
 {
     type->size = MAX(clang_Type_getSizeOf(canonical), 0);
     type->alignment = MAX(clang_Type_getAlignOf(canonical), 0);
     type->length = MAX(clang_getArraySize(canonical), 0);
     if (type->kind == TYPE_RECORD)
-        type->definition =
-            unit_span(unit, clang_getCursorDefinition(clang_getTypeDeclaration(canonical)), NULL);
+        describe_record(unit, type, clang_getCursorDefinition(clang_getTypeDeclaration(canonical)));
 }
 
 const Type *unit_type(const Unit *unit, CXType written)

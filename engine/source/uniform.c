@@ -12,10 +12,24 @@
 typedef struct {
     const GPtrArray *settled;
     GHashTable *seen;  /* the Nodes whose value is already counted */
+    GHashTable *jumps; /* Node -> the widest Node within which its control is already counted */
     const Node *place; /* the one asked about, in a question of control */
 } Inquiry;
 
+static Inquiry inquiry_new(const GPtrArray *settled, const Node *place)
+{
+    return (Inquiry){settled, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), place};
+}
+
+static void inquiry_clear(Inquiry *inquiry)
+{
+    g_hash_table_unref(inquiry->seen);
+    g_hash_table_unref(inquiry->jumps);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+
 static unsigned value_width(Inquiry *inquiry, const Node *node);
+static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, const Node *outer);
 
 static unsigned narrower(unsigned a, unsigned b)
 {
@@ -82,6 +96,16 @@ static bool is_in_step(const Node *loop, const Node *node)
     return loop->step != NULL && node_contains(loop->step, node);
 }
 
+/* Threads take a jump together only if they get to it together, past the other jumps. */
+static unsigned jump_width(Inquiry *inquiry, const Node *jump, const Node *outer)
+{
+    const Node *counted = g_hash_table_lookup(inquiry->jumps, jump);
+    if (counted != NULL && node_contains(counted, outer))
+        return WIDTH_GRID;
+    g_hash_table_insert(inquiry->jumps, (void *)jump, (void *)outer);
+    return control_width(inquiry, jump, false, outer);
+}
+
 static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, const Node *outer)
 {
     if (outer == NULL || !node_contains(outer, node))
@@ -89,13 +113,13 @@ static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, co
     unsigned width = branches_width(inquiry, node, outer);
     FOR_EACH_NODE (jump, outer) {
         const Node *scope = flow_jump_scope(jump);
-        if (scope == NULL || scope == node || !node_contains(scope, node) ||
-            !jump_skips(jump, scope, node, after))
+        if (scope == NULL || scope == node || (jump == node && !after) ||
+            !node_contains(scope, node) || !jump_skips(jump, scope, node, after))
             continue;
         if (is_settled(inquiry, jump) && (node == inquiry->place || is_in_step(scope, node)))
             continue;
         const Node *limit = node_contains(outer, scope) ? scope : outer;
-        width = narrower(width, branches_width(inquiry, jump, limit));
+        width = narrower(width, jump_width(inquiry, jump, limit));
     }
     return width;
 }
@@ -146,8 +170,16 @@ static unsigned store_width(Inquiry *inquiry, const Access *store)
     return narrower(width, address_width(inquiry, store->node, true));
 }
 
+/* As for the names of a structured binding, and the object that a constructor is making. */
+static bool has_unknown_origin(const Variable *local)
+{
+    return local->declaration == NULL && local->initialiser == NULL && local->parameter < 0;
+}
+
 static unsigned local_width(Inquiry *inquiry, const Variable *variable, const Node *use)
 {
+    if (has_unknown_origin(variable))
+        return WIDTH_THREAD;
     if (variable->escapes && !variable->type->is_const && group_type_width(variable->type) == 0)
         return WIDTH_THREAD;
     const Kernel *kernel = use->kernel;
@@ -283,13 +315,17 @@ static unsigned operands_width(Inquiry *inquiry, const Node *node)
     return width;
 }
 
-static unsigned result_width(Inquiry *inquiry, const Node *body)
+static unsigned result_width(Inquiry *inquiry, const Node *call)
 {
+    const Node *body = call->body;
+    const bool constructs = call->variable != NULL; /* with fields that the tree may not show */
+    if (call->type->is_reference || constructs || body->unsound != NULL)
+        return WIDTH_THREAD;
     unsigned width = WIDTH_GRID;
     FOR_EACH_NODE (exit, body)
         if (exit->kind == NODE_RETURN && node_frame(exit) == body)
-            width = narrower(width, narrower(operands_width(inquiry, exit),
-                                             branches_width(inquiry, exit, body)));
+            width = narrower(
+                width, narrower(operands_width(inquiry, exit), jump_width(inquiry, exit, body)));
     return width;
 }
 
@@ -324,8 +360,12 @@ static unsigned exchange_width(Inquiry *inquiry, const Node *call)
     return lane != NULL ? narrower(width, value_width(inquiry, lane)) : WIDTH_THREAD;
 }
 
-static bool takes_pointer(const Node *call)
+/* Whether a pure call may get its value from more than its operands' own: from behind a pointer, a
+ * register such as the lane's number, or the default initialisers of a struct of the user's. */
+static bool has_other_sources(const Node *call)
 {
+    if (call->children->len == 0)
+        return type_is_integer(call->type) || call->type->definition.file != NULL;
     FOR_EACH (const Node, argument, call->children)
         if (argument->type->kind == TYPE_POINTER || argument->type->kind == TYPE_ARRAY)
             return true;
@@ -336,11 +376,11 @@ static unsigned call_width(Inquiry *inquiry, const Node *call)
 {
     switch (call->call) {
     case CALL_USER:
-        return call->type->is_reference ? WIDTH_THREAD : result_width(inquiry, call->body);
+        return result_width(inquiry, call);
     case CALL_PURE:
     case CALL_MIN:
     case CALL_MAX:
-        return takes_pointer(call) ? WIDTH_THREAD : operands_width(inquiry, call);
+        return has_other_sources(call) ? WIDTH_THREAD : operands_width(inquiry, call);
     case CALL_GROUP:
         return group_answer_width(call);
     case CALL_BLOCK_BARRIER:
@@ -405,15 +445,28 @@ static unsigned scope_width(Scope scope)
 
 unsigned uniform_value_width(const Node *expression, const GPtrArray *settled)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return value_width(&(Inquiry){settled, seen, NULL}, expression);
+    g_auto(Inquiry) inquiry = inquiry_new(settled, NULL);
+    return value_width(&inquiry, expression);
+}
+
+const char *uniform_unknown_entry(const Node *node)
+{
+    for (const Node *frame = node_frame(node);; frame = node_frame(frame->parent)) {
+        if (frame->has_hidden_callers)
+            return "its function is also called recursively, through a pointer, by a virtual "
+                   "function or by a destructor";
+        if (frame->unsound != NULL || frame->parent == NULL)
+            return frame->unsound;
+    }
 }
 
 unsigned uniform_control_width(const Node *node, bool after, const Node *outer,
                                const GPtrArray *settled)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return control_width(&(Inquiry){settled, seen, node}, node, after, outer);
+    if (outer == NULL && uniform_unknown_entry(node) != NULL)
+        return WIDTH_THREAD;
+    g_auto(Inquiry) inquiry = inquiry_new(settled, node);
+    return control_width(&inquiry, node, after, outer);
 }
 
 bool uniform_value(const Node *expression, Scope scope)
@@ -423,8 +476,8 @@ bool uniform_value(const Node *expression, Scope scope)
 
 bool uniform_address(const Node *lvalue, Scope scope)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return address_width(&(Inquiry){NULL, seen, NULL}, lvalue, false) >= scope_width(scope);
+    g_auto(Inquiry) inquiry = inquiry_new(NULL, NULL);
+    return address_width(&inquiry, lvalue, false) >= scope_width(scope);
 }
 
 bool uniform_before(const Node *statement, Scope scope)

@@ -42,6 +42,3 @@ const Type *unit_type_referring(const Unit *unit, const Type *type, bool is_refe
 
 /* The pointer that a parameter of array type really is. */
 const Type *unit_type_decayed(const Unit *unit, const Type *array);
-
-/* Adds the unit's kernels to its program. */
-void unit_add_kernels(const Unit *unit);

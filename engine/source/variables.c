@@ -85,9 +85,8 @@ static const char *written_type(const Builder *builder, const Variable *variable
     return g_intern_string(type);
 }
 
-static Variable *variable_new(Builder *builder, CXCursor declaration)
+static Variable *variable_new(Builder *builder, const Unit *unit, CXCursor declaration)
 {
-    const Unit *unit = builder->unit;
     const Type *type = unit_type(unit, clang_getCursorType(declaration));
     if (declaration.kind == CXCursor_ParmDecl && type->kind == TYPE_ARRAY && !type->is_reference)
         type = unit_type_decayed(unit, type);
@@ -98,8 +97,8 @@ static Variable *variable_new(Builder *builder, CXCursor declaration)
     variable->declaration_span = unit_span(unit, declaration, NULL);
     variable->is_extern = clang_Cursor_getStorageClass(declaration) == CX_SC_Extern;
     g_assert(builder->frame != NULL);
-    const bool is_inside =
-        span_contains(unit_span(unit, builder->frame->function, NULL), variable->declaration_span);
+    const bool is_inside = span_contains(unit_span(builder->unit, builder->frame->function, NULL),
+                                         variable->declaration_span);
     variable->written_type =
         written_type(builder, variable, is_inside && builder->frame->is_generic);
     return variable;
@@ -107,7 +106,9 @@ static Variable *variable_new(Builder *builder, CXCursor declaration)
 
 Variable *build_variable(Builder *builder, CXCursor cursor)
 {
-    const CXCursor declaration = clang_getCanonicalCursor(cursor);
+    const Definition definition = linker_find(builder->linker, builder->unit, cursor);
+    const CXCursor declaration =
+        clang_getCanonicalCursor(definition.unit != builder->unit ? definition.cursor : cursor);
     Variable *variable = g_hash_table_lookup(builder->statics, &declaration);
     for (const Frame *frame = builder->frame; variable == NULL && frame != NULL;
          frame = frame->enclosing)
@@ -115,8 +116,8 @@ Variable *build_variable(Builder *builder, CXCursor cursor)
     if (variable != NULL)
         return variable;
     /* Unlike a child of a declaration statement, the definition spans the specifiers too. */
-    const CXCursor definition = clang_getCursorDefinition(cursor);
-    variable = variable_new(builder, cursor_is_null(definition) ? cursor : definition);
+    variable = variable_new(builder, definition.unit,
+                            cursor_is_null(definition.cursor) ? cursor : definition.cursor);
     g_hash_table_insert(variable->storage == STORAGE_LOCAL ? builder->frame->locals
                                                            : builder->statics,
                         cursor_key(declaration), variable);

@@ -168,6 +168,37 @@ static void resolves_only_what_cannot_change(void **state G_GNUC_UNUSED)
         node_equivalent(kernels_node(kernel, "a[loaded]", 0), kernels_node(kernel, "a[a[0]]", 0)));
 }
 
+static void does_not_resolve_a_copy_of_what_has_changed(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program =
+        kernels_parse(HEADERS "__global__ void k(int *a, int i) {\n"
+                              "  int was = i, next = was + 1, &r = a[i];\n"
+                              "  a[was] = a[i]; i++; a[was] = a[next] + r + a[i + 1];\n"
+                              "  for (int first = i; i < 9;) { a[first] = 0; i++; }\n"
+                              "}\n");
+    const Kernel *kernel = kernels_find(program, "k");
+    const Node *current = kernels_node(kernel, "a[i]", 1);
+    assert_true(node_equivalent(current, kernels_node(kernel, "a[was]", 0)));
+    assert_false(node_equivalent(current, kernels_node(kernel, "a[was]", 1)));
+    assert_false(node_equivalent(current, kernels_node(kernel, "r", 0)));
+    assert_false(node_equivalent(current, kernels_node(kernel, "a[first]", 0)));
+    assert_false(
+        node_equivalent(kernels_node(kernel, "a[i + 1]", 0), kernels_node(kernel, "a[next]", 0)));
+}
+
+static void knows_unions_and_whole_indexes(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program =
+        kernels_parse(HEADERS "union U { int i; float f; }; struct S { int i; U u; };\n"
+                              "template <class T> struct A { union { int i; T f; }; };\n"
+                              "__global__ void k(U u, S s, A<float> a) { dim3 id = threadIdx; }\n");
+    const Kernel *kernel = kernels_find(program, "k");
+    assert_true(kernels_variable(kernel, "u")->type->is_union);
+    assert_false(kernels_variable(kernel, "s")->type->is_union);
+    assert_true(kernels_variable(kernel, "a")->type->is_union);
+    assert_int_equal(node_child(kernels_node(kernel, "threadIdx", 0), 0)->axis, AXIS_ALL);
+}
+
 static void knows_scopes_and_effects(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Program) program =
@@ -209,6 +240,8 @@ int main(void)
         cmocka_unit_test(sorts_the_parts_of_statements),
         cmocka_unit_test(sees_each_instantiation_of_a_template),
         cmocka_unit_test(resolves_only_what_cannot_change),
+        cmocka_unit_test(does_not_resolve_a_copy_of_what_has_changed),
+        cmocka_unit_test(knows_unions_and_whole_indexes),
         cmocka_unit_test(knows_scopes_and_effects),
         cmocka_unit_test(marks_a_function_with_an_error),
     };

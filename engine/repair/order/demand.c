@@ -38,15 +38,9 @@ typedef struct {
     const Marks *marks;
 } Walk;
 
-static bool repeats_with(const Node *loop, const Node *node)
-{
-    return node_is_loop(loop) && node_contains(loop, node) &&
-           (loop->init == NULL || !node_contains(loop->init, node));
-}
-
 static bool holds_both(const Node *loop, const Demand *demand)
 {
-    return repeats_with(loop, demand->from->operation) && repeats_with(loop, demand->to->operation);
+    return node_repeats(loop, demand->from->operation) && node_repeats(loop, demand->to->operation);
 }
 
 /* Where each iteration starts. */
