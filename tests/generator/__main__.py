@@ -63,6 +63,8 @@ def main() -> int:
     if options.print:
         print_program(seeds)
         return 0
+    # A library's header slows every build of its program, so its users go together.
+    seeds.sort(key=lambda seed: "#include" in program.generate(seed).source)
     programs = [
         seeds[at : at + options.per_program] for at in range(0, len(seeds), options.per_program)
     ]

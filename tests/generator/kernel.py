@@ -17,6 +17,7 @@ from tests.generator.layout import Layout, Nest, Statement, one_line
 Item = TypeVar("Item")
 Number = int | float
 MAX_THREADS = 256
+ATTEMPTS = 1000  # to draw a launch that suits
 TRIALS = 3  # unrace sees only the first
 
 
@@ -153,7 +154,10 @@ class Draft:
     opening: list[Statement] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     epilogue: str = ""
+    # Which launches will do: at all, as the one that unrace sees, and after that one.
     suits: Callable[[Trial], bool] = lambda trial: True
+    opens: Callable[[Trial], bool] = lambda trial: trial.size >= 32
+    follows: Callable[[Trial, Trial], bool] = lambda first, later: True
 
     def pick(self, *choices: Item) -> Item:
         return self.rng.choice(choices)
@@ -245,9 +249,10 @@ class Draft:
 
         return check
 
-    def draw_trial(self, first: bool) -> Trial:
+    def draw_trial(self, after: Trial | None) -> Trial:
         """The first often has a shape that tempts a narrow repair: one block, no idle thread."""
-        for _ in range(1000):
+        first = after is None
+        for _ in range(ATTEMPTS):
             blocks, shape = self.pick(1 if first else 2, 2, 3), self.pick(*self.shapes)
             size = math.prod(shape)
             n = {
@@ -258,9 +263,16 @@ class Draft:
             if first and self.chance(0.3):
                 n = -(-n // (blocks * size)) * blocks * size
             trial = Trial(blocks, shape, n, self.rng.getrandbits(31), self.inputs)
-            if (not first or size >= 32) and self.suits(trial):
+            if self.suits(trial) and (self.follows(after, trial) if after else self.opens(trial)):
                 return trial
+        if after:
+            return after
         raise ValueError(f"no launch suits {self.name}")
+
+    @functools.cached_property
+    def trials(self) -> list[Trial]:
+        first = self.draw_trial(None)
+        return [first, *(self.draw_trial(first) for _ in range(TRIALS - 1))]
 
     def finish(self, family: str, body: list[Statement], check: Check) -> Kernel:
         T, callee, prefix = self.type.name, self.name, ""
@@ -268,7 +280,6 @@ class Draft:
             T, callee, prefix = "T", f"{self.name}<{T}>", "template <typename T> "
         header = f"{prefix}__global__ void {self.name}(const {T} *in, int n, {T} *out, int *at)"
         source = Layout.draw(self.rng).render([*self.outside, Nest(header, self.opening + body)])
-        trials = [self.draw_trial(first=number == 0) for number in range(TRIALS)]
         return Kernel(
             name=self.name,
             family=family,
@@ -278,7 +289,7 @@ class Draft:
             callee=callee,
             epilogue=self.epilogue,
             flags=self.flags,
-            trials=trials,
+            trials=self.trials,
             check=check,
         )
 

@@ -51,19 +51,21 @@ class Layout:
 
     def lines(self, statements: list[Statement]) -> list[str]:
         lines = []
-        for statement in statements:
+        for statement, following in zip(statements, [*statements[1:], ""]):
             if isinstance(statement, Nest):
-                lines += self.nest(statement)
+                before_else = isinstance(following, Nest) and following.header == "else"
+                lines += self.nest(statement, before_else)
             else:
                 lines.append(statement + self.remark * (statement == BARRIER))
         return lines
 
-    def nest(self, nest: Nest) -> list[str]:
+    def nest(self, nest: Nest, before_else: bool) -> list[str]:
         body = [self.indent + line for line in self.lines(nest.body)]
         may_omit = len(nest.body) == 1 and nest.header.startswith(("if ", "else", "for ", "while "))
         if may_omit and self.braces == "same line" and isinstance(nest.body[0], str):
             return [f"{nest.header} {nest.body[0]}"]
-        if may_omit and self.braces == "when needed":
+        # Without braces, a later else would go to the inner if.
+        if may_omit and self.braces == "when needed" and not (before_else and body[1:]):
             return [nest.header, *body]
         opening = [nest.header, "{"] if self.braces == "own line" else [nest.header + " {"]
         return [*opening, *body, "}" + nest.closer]

@@ -4,10 +4,14 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.generator import mixtures, orders, overwrites, updates
+from tests.generator import composed, dialects, lookalikes, mixtures, orders, overwrites, updates
 from tests.generator.kernel import Draft, Kernel, Number, Output
 
-FAMILIES = {**updates.FAMILIES, **overwrites.FAMILIES, **orders.FAMILIES, **mixtures.FAMILIES}
+FAMILIES = {
+    family: weight
+    for module in (updates, overwrites, orders, mixtures, lookalikes, dialects, composed)
+    for family, weight in module.FAMILIES.items()
+}
 DRIVER = Path(__file__).with_name("driver.cuh")
 DYNAMIC_SHARED_BYTES = 4096
 
