@@ -6,6 +6,7 @@ two thread orders, on that launch and on two more with other data and shapes.
 
 import enum
 import json
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -90,10 +91,13 @@ class Bench:
         return [judged(self.kernels[0], verdict, detail)] if len(self.kernels) == 1 else []
 
     def judge(self) -> list[Judgement]:
-        """Empty if something went wrong that cannot be laid to one kernel."""
+        """Leaves out the kernels that must be tried again without the others."""
         done = self.fix()
         if done.returncode == ASKS:
-            return self.unanswered(Verdict.REFUSED, done.stderr)
+            asked = reasons(done.stderr, "asks")
+            return [
+                judged(k, Verdict.REFUSED, asked[k.name]) for k in self.kernels if k.name in asked
+            ]
         if done.returncode not in (SUCCESS, RACES):
             return self.unanswered(Verdict.NO_ANSWER, done.stderr)
         still_racy = self.racy([]) if done.returncode == RACES else set()
@@ -103,12 +107,24 @@ class Bench:
         if faults is None:
             return self.unanswered(Verdict.WRONG, "fails at another launch")
         text = (self.folder / "repaired.cu").read_text()
+        refused = reasons(done.stderr, "refused")
         return [
-            left_racy(kernel, done.stderr if len(self.kernels) == 1 else "")
+            left_racy(kernel, refused.get(kernel.name, ""))
             if kernel.name in still_racy
             else settled(kernel, kernel.source not in text, faults.get(kernel.name, ""))
             for kernel in self.kernels
         ]
+
+
+def reasons(story: str, label: str) -> dict[str, str]:
+    """For each kernel, a line of the story that has this label."""
+    found = {}
+    for paragraph in story.split("\n\n"):
+        kernel = re.search(r"data race on .* in (k\d+)", paragraph)
+        line = re.search(f"^{label}: (.*)", paragraph, re.MULTILINE)
+        if kernel and line:
+            found[kernel[1]] = line[1]
+    return found
 
 
 def left_racy(kernel: Kernel, said: str) -> Judgement:
@@ -127,8 +143,15 @@ def settled(kernel: Kernel, edited: bool, fault: str) -> Judgement:
 
 
 def judge(seeds: Sequence[int], device: str = "cpu") -> list[Judgement]:
-    """A program that gives no answer for its kernels is tried again in halves."""
+    """A program that gives no answer for any of its kernels is tried again in halves."""
+    kernels = {seed: program.generate(seed) for seed in seeds}
     with tempfile.TemporaryDirectory(prefix="test-unrace-") as folder:
-        judgements = Bench([program.generate(seed) for seed in seeds], Path(folder), device).judge()
-    half = len(seeds) // 2
-    return judgements or judge(seeds[:half], device) + judge(seeds[half:], device)
+        judgements = Bench(list(kernels.values()), Path(folder), device).judge()
+    answered = {judgement.name for judgement in judgements}
+    rest = [seed for seed, kernel in kernels.items() if kernel.name not in answered]
+    if not judgements and len(seeds) == 1:
+        return [judged(kernels[seeds[0]], Verdict.NO_ANSWER)]
+    half = len(rest) // 2
+    for part in [rest] if judgements else [rest[:half], rest[half:]]:
+        judgements += judge(part, device) if part else []
+    return judgements
