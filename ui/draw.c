@@ -128,7 +128,7 @@ static Rect bottom_row(int from_bottom)
 
 static void draw_bottom(const View *view)
 {
-    const bool typing = prompt_kind() != PROMPT_CLOSED && !view->question;
+    const bool typing = prompt_kind() != PROMPT_CLOSED;
     const int below = typing || view->progress ? 2 : 1;
     g_autoptr(Page) notice = layout_notice(view);
     for (int line = 0; line < page_height(notice); line++)

@@ -119,7 +119,7 @@ static void offer_usual_keys(Text *line, int width, const View *view)
 Text *help_status_line(const View *view, int width)
 {
     Text *line = text_new();
-    if (view->question) {
+    if (view_question(view)) {
         offer(line, width, "y", "yes");
         offer(line, width, "n", "no");
     } else if (prompt_kind() != PROMPT_CLOSED) {

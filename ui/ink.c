@@ -36,9 +36,13 @@ void ink_start(void)
     if ((no_color && *no_color) || !has_colors())
         return;
     start_color();
-    use_default_colors();
-    for (int ink = 0; ink < INK_COUNT; ink++)
-        init_pair(ink + 1, COLORS >= 256 ? palette[ink].shade : palette[ink].basic, DEFAULT);
+    const bool has_defaults = use_default_colors() == OK;
+    for (int ink = 0; ink < INK_COUNT; ink++) {
+        /* A terminal with more than 256 colours takes their numbers for red, green and blue. */
+        const short colour = COLORS == 256 ? palette[ink].shade : palette[ink].basic;
+        init_pair(ink + 1, colour == DEFAULT && !has_defaults ? COLOR_WHITE : colour,
+                  has_defaults ? DEFAULT : COLOR_BLACK);
+    }
 }
 
 attr_t ink_attributes(Ink ink)

@@ -353,16 +353,16 @@ static void use_mouse(Controls *controls)
         use_mouse_event(controls, event);
 }
 
-/* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. */
+/* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. Ctrl-C is the way out of a paste whose end was lost. */
 static void collect_paste(Controls *controls, int key)
 {
-    if (key != KEY_PASTE_END) {
+    if (key != KEY_PASTE_END && key != KEY_CONTROL('c')) {
         if (key > 0 && key <= 0xff)
             g_string_append_c(controls->paste, key);
         return;
     }
     g_autofree char *text = g_string_free(g_steal_pointer(&controls->paste), FALSE);
-    if (controls->view->question)
+    if (view_question(controls->view) || key != KEY_PASTE_END)
         return;
     if (prompt_kind() == PROMPT_CLOSED)
         prompt_open(PROMPT_COMMAND, "");
@@ -423,7 +423,7 @@ static void dispatch(Controls *controls, int key)
     const bool works_anywhere = key == KEY_CONTROL('l') || key == KEY_CONTROL('z');
     if (key == KEY_MOUSE)
         use_mouse(controls);
-    else if (controls->view->question && !works_anywhere)
+    else if (view_question(controls->view) && !works_anywhere)
         answer_question(controls, key);
     else if (prompt_kind() != PROMPT_CLOSED && !works_anywhere)
         edit_line(controls, key);

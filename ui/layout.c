@@ -45,7 +45,7 @@ bool layout_fits(void)
 Page *layout_notice(const View *view)
 {
     Page *page = page_new();
-    if (view->question)
+    if (view_question(view))
         page_say(page, INK_WARNING, COLS - 2, "%s (y or n)", view->question);
     else if (view->message)
         page_add_text(page, view->message, COLS - 2);

@@ -81,6 +81,7 @@ void prompt_start(void)
 {
     rl_readline_name = "unrace";
     rl_catch_signals = rl_catch_sigwinch = rl_change_environment = 0;
+    rl_inhibit_completion = 1;
     rl_prep_term_function = NULL;
     rl_deprep_term_function = NULL;
     rl_getc_function = next_byte;

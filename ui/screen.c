@@ -103,7 +103,7 @@ static void show_error(Screen *screen, const GError *error)
         text_say(text, STYLE_WARNING, "Cancelled.");
     else
         explain_error(text, error->message);
-    text_append(view->log, text);
+    view_log(view, text);
     if (!cancelled)
         worker_drop_waiting(screen->controls.worker);
     if (view->snapshot->examination) {
@@ -153,7 +153,7 @@ static void show_reply(Screen *screen, Reply *reply)
     if (reply->tab != TAB_NONE && tab_panes[reply->tab] <= LAST_TAB)
         view_show_tab(view, tab_panes[reply->tab]);
     if (words && words->string->len > 0) {
-        text_append(view->log, words);
+        view_log(view, words);
         view_tell(view, copy_text(words));
     }
     act(screen, reply);
@@ -164,8 +164,8 @@ static void catch_up(Screen *screen)
     View *view = screen->controls.view;
     Worker *worker = screen->controls.worker;
     g_autoptr(Result) result = worker_collect(worker);
-    if (worker_take_log(worker, view->log))
-        view_log_grew(view);
+    g_autoptr(Text) log = worker_take_log(worker);
+    view_log(view, log);
     view_set_snapshot(view, worker_snapshot(worker));
     if (result && result->reply)
         show_reply(screen, result->reply);

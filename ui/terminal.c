@@ -142,14 +142,25 @@ void terminal_resize(void)
     clearok(curscr, TRUE);
 }
 
-void terminal_suspend(void)
+/* After a stop, curses' handler takes the screen back, whoever has it; so it is put aside. */
+static void lend(struct sigaction *on_stop)
 {
     terminal_close();
-    /* Curses' own handler would take the screen back before we could. */
-    void (*handler)(int) = signal(SIGTSTP, SIG_DFL);
-    kill(0, SIGTSTP);
-    signal(SIGTSTP, handler);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, on_stop);
+}
+
+static void take_back(const struct sigaction *on_stop)
+{
+    sigaction(SIGTSTP, on_stop, NULL);
     take();
+}
+
+void terminal_suspend(void)
+{
+    struct sigaction on_stop;
+    lend(&on_stop);
+    kill(0, SIGTSTP);
+    take_back(&on_stop);
 }
 
 bool terminal_edit(const char *path, unsigned line, GError **error)
@@ -158,12 +169,13 @@ bool terminal_edit(const char *path, unsigned line, GError **error)
     const char *words[] = {
         "sh", "-c", "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'", "unrace", at_line, path, NULL};
     int status = 0;
-    terminal_close();
+    struct sigaction on_stop;
+    lend(&on_stop);
     bool ran =
         g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
                      NULL, NULL, NULL, NULL, &status, error) &&
         g_spawn_check_wait_status(status, error);
-    take();
+    take_back(&on_stop);
     if (!ran)
         g_prefix_error(error, "the editor failed ($VISUAL or $EDITOR names it): ");
     return ran;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/workspace/changes.h"
+#include "ui/prompt.h"
 
 enum {
     MESSAGE_LINES = 5,
@@ -77,7 +78,8 @@ void view_set_snapshot(View *view, Snapshot *snapshot)
         view_renew(view, PANE_WHY);
         view_renew(view, PANE_PREVIEW);
     }
-    if (snapshot->selected != previous->selected) {
+    if (snapshot->selected != previous->selected ||
+        snapshot->examination != previous->examination) {
         view->site = 0;
         for (PaneId pane = 0; pane < PANE_LOG; pane++)
             view_renew(view, pane);
@@ -128,9 +130,14 @@ void view_say(View *view, Style style, const char *format, ...)
     view_tell(view, text);
 }
 
-void view_log_grew(View *view)
+void view_log(View *view, const Text *text)
 {
     Text *log = view->log;
+    if (text->string->len == 0)
+        return;
+    text_append(log, text);
+    if (log->string->str[log->string->len - 1] != '\n')
+        text_add(log, STYLE_PLAIN, "\n");
     view->panes[PANE_LOG].stale = true;
     if (log->string->len <= LOG_BYTES)
         return;
@@ -139,6 +146,11 @@ void view_log_grew(View *view)
     g_string_erase(log->string, 0, dropped);
     g_byte_array_remove_range(log->styles, 0, dropped);
     g_array_set_size(log->hangs, 0);
+}
+
+const char *view_question(const View *view)
+{
+    return prompt_kind() == PROMPT_CLOSED ? view->question : NULL;
 }
 
 PaneId view_active_pane(const View *view)

@@ -62,9 +62,11 @@ void view_show_tab(View *view, PaneId tab);
 /* Shows text above the prompt, or as an overlay if it is long. Takes it over; NULL clears it. */
 void view_tell(View *view, Text *text);
 void view_say(View *view, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Call it after adding to `log`. */
-void view_log_grew(View *view);
+/* Adds whole lines to the Log tab, which forgets its oldest ones. */
+void view_log(View *view, const Text *text);
 
+/* The question to show, or NULL. It waits while the user types, so that no letter answers it. */
+const char *view_question(const View *view);
 /* The pane that scrolls and is searched: the overlay, or else the focused one. */
 PaneId view_active_pane(const View *view);
 bool pane_is_list(PaneId pane);

@@ -190,15 +190,12 @@ Result *worker_collect(Worker *worker)
     return g_steal_pointer(&worker->result);
 }
 
-bool worker_take_log(Worker *worker, Text *log)
+Text *worker_take_log(Worker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    if (worker->log->string->len == 0)
-        return false;
-    text_append(log, worker->log);
-    text_free(worker->log);
+    Text *log = worker->log;
     worker->log = text_new();
-    return true;
+    return log;
 }
 
 bool worker_busy(const Worker *worker)
@@ -212,8 +209,9 @@ char *worker_progress(Worker *worker)
     if (!worker->thread || elapsed < QUIET_MICROSECONDS)
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    return g_strdup_printf("%c %s (%d s)", "|/-\\"[elapsed / (G_USEC_PER_SEC / 8) % 4],
-                           worker -> progress ? worker -> progress : worker -> result -> line,
+    static const char spinner[] = "|/-\\";
+    return g_strdup_printf("%c %s (%d s)", spinner[elapsed / (G_USEC_PER_SEC / 8) % 4],
+                           worker->progress ? worker->progress : worker->result->line,
                            (int)(elapsed / G_USEC_PER_SEC));
 }
 

@@ -34,8 +34,8 @@ void worker_cancel(Worker *worker);
 void worker_start(Worker *worker);
 /* The result of the running command once it has ended; until then NULL. */
 Result *worker_collect(Worker *worker);
-/* Moves what has been logged since the last call to `log`. Returns whether there was anything. */
-bool worker_take_log(Worker *worker, Text *log);
+/* What has been logged since the last call, for the caller to free. */
+Text *worker_take_log(Worker *worker);
 
 bool worker_busy(const Worker *worker);
 /* What is being done, for people; NULL if nothing is, or it has only just begun. */

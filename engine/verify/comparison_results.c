@@ -198,8 +198,12 @@ static char *verdict_on(const Side sides[2], bool results_differ)
                                exit_status(&sides[1]));
     if (before->failure != NULL || exit_status(&sides[0]) != 0)
         return g_strdup_printf("%s, and the program no longer fails.", races);
-    return g_strdup_printf("%s, and the results %s.", races,
-                           results_differ ? "have changed" : "are the same");
+    if (results_differ)
+        return g_strdup_printf("%s, and the results have changed.", races);
+    const bool saw_buffers = shown_run(&sides[0], true)->buffers->len > 0 &&
+                             shown_run(&sides[1], true)->buffers->len > 0;
+    return g_strdup_printf("%s, and %s the same.", races,
+                           saw_buffers ? "the results are" : "the output is");
 }
 
 void comparison_add_results(Comparison *comparison, const Side sides[2], const Settings *settings)

@@ -209,8 +209,8 @@ void recording_unref(Recording *recording)
 
 bool recording_is_of(const Recording *recording, const Plan *plan, const Resolution *race)
 {
-    return recording && race && recording->finding->number == race->finding->number &&
-           sources_equal(recording->plan->before->sources, plan->before->sources);
+    return recording && race && recording->plan->before == plan->before &&
+           recording->finding == race->finding;
 }
 
 bool recording_is_current(const Recording *recording, const Plan *plan, const Resolution *race)

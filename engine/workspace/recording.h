@@ -40,7 +40,7 @@ Recording *recording_ref(const Recording *recording);
 void recording_unref(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_unref)
 
-/* Whether it is of that race, in the same program. */
+/* Whether it is of that race, from the same examination. */
 bool recording_is_of(const Recording *recording, const Plan *plan, const Resolution *race);
 /* And of the same repair. */
 bool recording_is_current(const Recording *recording, const Plan *plan, const Resolution *race);

@@ -60,14 +60,24 @@ bool run_launch(const Invocation *call, GError **error)
     return true;
 }
 
+/* Where a line of the version being repaired stands in the file, which may hold the repairs. */
+static unsigned line_on_disk(const Snapshot *snapshot, Span span)
+{
+    const SourceFile *file = sources_find(snapshot->on_disk, span.file);
+    for (unsigned line = 1; file->origins != NULL && line <= file->origins->len; line++)
+        if (source_file_origin(file, line) >= span.line)
+            return line;
+    return span.line;
+}
+
 bool run_edit(const Invocation *call, G_GNUC_UNUSED GError **error)
 {
     const Sources *sources = call->snapshot->sources;
     Span span = call->race != NULL ? explain_location(call->race->finding) : (Span){0};
     if (sources_find(sources, span.file) == NULL)
-        span = (Span){.file = sources_file(sources, 0)->path, .line = 1, .column = 1};
+        span = (Span){.file = sources_file(sources, 0)->path, .line = 1};
     call->reply->action = ACTION_EDIT;
-    call->reply->place = (Place){.file = span.file, .line = span.line, .column = span.column};
+    call->reply->place = (Place){.file = span.file, .line = line_on_disk(call->snapshot, span)};
     return true;
 }
 

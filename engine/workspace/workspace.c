@@ -227,10 +227,19 @@ static Sources *read_again(const Sources *sources, GError **error)
     return sources_load(paths, error);
 }
 
+/* A verdict may change with the program's data, or with luck where it ran out of time. Races that
+ * were seen are there still, and their repairs are worth keeping. */
+static bool is_worth_running_again(const Examination *examination)
+{
+    return examination != NULL && examination->verdict != VERDICT_RACES &&
+           examination->requests->len > 0;
+}
+
 bool workspace_reload(Workspace *workspace, Job *job, GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
-    if (workspace_changed_file(workspace) == NULL && sources_equal(now->sources, now->on_disk))
+    if (workspace_changed_file(workspace) == NULL && sources_equal(now->sources, now->on_disk) &&
+        !is_worth_running_again(now->examination))
         return true;
     g_autoptr(Sources) sources = read_again(now->sources, error);
     if (sources == NULL)
@@ -244,7 +253,7 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error)
     }
     g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
     if (next != NULL)
-        workspace_step(workspace, next, "reading the changed files");
+        workspace_step(workspace, next, "`check`");
     return next != NULL;
 }
 

@@ -48,7 +48,7 @@ void workspace_record(Workspace *workspace, const char *line, unsigned selected)
 /* The lines so far, as -x replays them. */
 const char *workspace_script(Workspace *workspace);
 
-/* Reads the files again and, if they differ from the sources, examines them as a new step. */
+/* Reads the files again and examines them as a new step, unless they still have the same races. */
 bool workspace_reload(Workspace *workspace, Job *job, GError **error);
 
 /* Examines the files under another launch line, as a new step. */

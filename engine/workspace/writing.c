@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
@@ -102,6 +103,10 @@ Writing *writing_to(const char *path, const Sources *before, const Sources *afte
             unrace_fail(error,
                         "%s is one of the program's own files; name another, or write in place",
                         target);
+            return NULL;
+        }
+        if (g_file_test(target, G_FILE_TEST_IS_REGULAR) && g_access(target, R_OK) != 0) {
+            unrace_fail(error, "%s cannot be read, so `undo` could not bring it back", target);
             return NULL;
         }
         add_copy(writing, target, file);
