@@ -21,8 +21,8 @@ static void add_tally(Text *text, const Snapshot *snapshot)
     else if (races == 0)
         text_add(text, STYLE_GOOD, "no races");
     else
-        text_add(text, repaired < races ? STYLE_ERROR : STYLE_GOOD, "%u race%s, %u repaired", races,
-                 races == 1 ? "" : "s", repaired);
+        text_add(text, plan_succeeded(snapshot->plan) ? STYLE_GOOD : STYLE_ERROR,
+                 "%u race%s, %u repaired", races, races == 1 ? "" : "s", repaired);
     if (snapshot_has_repairs(snapshot))
         text_add(text, STYLE_PLAIN, snapshot_unsaved(snapshot) ? " · unsaved" : " · saved");
 }
@@ -53,7 +53,7 @@ static void draw_title(const View *view)
     text_add(text, (Style)INK_KEY, "unrace  ");
     text_add_word(text, STYLE_STRONG, name);
     if (view->changed_file) {
-        text_add(text, STYLE_WARNING, " has changed on disk; :check reads it again");
+        text_add(text, STYLE_WARNING, " has changed on disk; R reads it again");
     } else if (snapshot->plan) {
         text_add(text, STYLE_PLAIN, "   ");
         add_tally(text, snapshot);

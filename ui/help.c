@@ -23,6 +23,16 @@ static void add_row(Text *text, const char *key, const char *usage, const char *
     text_say(text, STYLE_PLAIN, "%s", summary);
 }
 
+static void add_command_rows(Text *text, bool with_keys)
+{
+    for (const Command *command = commands(); command->name; command++) {
+        g_autofree char *key = command_key_name(command);
+        g_autofree char *usage = g_strjoin(" ", command->name, command->arguments, NULL);
+        if ((key != NULL) == with_keys)
+            add_row(text, key, usage, command->summary);
+    }
+}
+
 void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
 {
     g_autoptr(Text) text = text_new();
@@ -31,11 +41,7 @@ void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
              "it asks for a requirement, press a suggestion's number, or a to type one. Then c "
              "runs the repair, and w saves it. Any step can be undone with u.\n");
     text_say(text, STYLE_NOTE, "Commands: press the key, or type the name after a colon");
-    for (const Command *command = commands(); command->name; command++) {
-        g_autofree char *key = command_key_name(command);
-        g_autofree char *usage = g_strjoin(" ", command->name, command->arguments, NULL);
-        add_row(text, key, usage, command->summary);
-    }
+    add_command_rows(text, true);
     text_add(text, STYLE_NOTE, "\nLooking around\n");
     for (const Binding *binding = bindings(); binding->name; binding++)
         add_row(text, binding->name, "", binding->summary);
@@ -44,6 +50,8 @@ void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
     add_row(text, "r w a", "", "Another race does.");
     add_row(text, "╭ │ ╰", "", "The region in which each thread works on its own copy.");
     add_row(text, "═", "", "A barrier.");
+    text_add(text, STYLE_NOTE, "\nCommands that have no key\n");
+    add_command_rows(text, false);
     page_add_text(page, text, size.width);
 }
 
@@ -104,7 +112,7 @@ static void offer_usual_keys(Text *line, int width, const View *view)
     offer(always, width, "q", covered ? "close" : "quit");
 
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    add_entry(entries, "Esc", covered ? "close" : view->progress ? "cancel" : NULL, OFFER_NEXT);
+    add_entry(entries, "Esc", !covered && view->progress ? "cancel" : NULL, OFFER_NEXT);
     if (!covered)
         add_commands(entries, view->snapshot);
     for (const Binding *binding = bindings(); binding->name; binding++)

@@ -120,7 +120,9 @@ static void add_variable(Text *text, const Resolution *race, const Choice *choic
         add_detail(text, STYLE_NOTE, "keep ", keep_name(choice->keep));
     if (race->state == RESOLUTION_ASKS)
         add_detail(text, STYLE_WARNING, "", "needs a requirement");
-    else if (resolution_has_edits(race) && race->chosen && race->chosen->summary)
+    else if (resolution_has_edits(race) && !race->chosen)
+        add_detail(text, STYLE_FAINT, "", race->account);
+    else if (resolution_has_edits(race) && race->chosen->summary)
         add_detail(text, STYLE_PLAIN, "", race->chosen->summary);
 }
 

@@ -23,5 +23,3 @@ Filler fill_help;
 
 /* The name of the file in the source pane. The caller frees it. */
 char *source_title(const View *view);
-/* Says "Press KEY to ...", with the key that the command table gives the command. */
-void page_invite(Page *page, Size size, const char *command, const char *purpose);

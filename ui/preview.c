@@ -127,15 +127,15 @@ static const DiffRow *add_side_by_side(const Preview *preview, const DiffRow *ro
 static void say_no_changes(Page *page, const Snapshot *snapshot, Size size)
 {
     const Resolution *race = snapshot_selected(snapshot);
-    page_say(page, INK_FAINT, size.width, "There is no repair to show yet.");
+    g_autoptr(Text) text = text_new();
+    text_say(text, STYLE_FAINT, "There is no repair to show%s.", race ? " yet" : "");
     if (race && race->state != RESOLUTION_OPEN) {
-        g_autoptr(Text) text = text_new();
         explain_resolution(text, race);
-        page_add_text(page, text, size.width);
     } else if (race) {
-        page_invite(page, size, "pick", "cache the selected variable");
-        page_invite(page, size, "auto", "have every race repaired as its diagnosis suggests");
+        invite(text, "pick", "cache the selected variable");
+        invite(text, "auto", "have every race repaired as its diagnosis suggests");
     }
+    page_add_text(page, text, size.width);
 }
 
 void fill_preview(Page *page, const View *view, Size size)

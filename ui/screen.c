@@ -106,14 +106,10 @@ static void show_error(Screen *screen, const GError *error)
     view_log(view, text);
     if (!cancelled)
         worker_drop_waiting(screen->controls.worker);
-    if (view->snapshot->examination) {
+    if (view->snapshot->examination)
         view_tell(view, text);
-        return;
-    }
-    g_clear_pointer(&view->failure, text_free);
-    view->failure = text;
-    view_renew(view, PANE_WHY);
-    view_show_tab(view, PANE_WHY);
+    else
+        view_set_failure(view, text, "edit", "edit the file, or R to try again");
 }
 
 static void edit(Screen *screen, Place place)
@@ -137,6 +133,9 @@ static void act(Screen *screen, Reply *reply)
         edit(screen, reply->place);
         break;
     case ACTION_PROMPT:
+        if (!screen->controls.view->snapshot->examination)
+            view_set_failure(screen->controls.view, copy_text(reply->text), "launch",
+                             "write the launch, with a type and a length for each buffer");
         prompt_open(PROMPT_COMMAND, reply->line);
         break;
     case ACTION_ASK:

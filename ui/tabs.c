@@ -6,14 +6,15 @@
 #include "engine/workspace/lab.h"
 #include "engine/workspace/watch.h"
 
-void page_invite(Page *page, Size size, const char *command, const char *purpose)
+/* What an empty tab says. */
+static void add_invitation(Page *page, const View *view, Size size, const char *command,
+                           const char *purpose)
 {
-    g_autofree char *key = command_key_name(command_find(command, NULL));
     g_autoptr(Text) text = text_new();
-    text_hang(text);
-    text_add(text, STYLE_PLAIN, "Press ");
-    text_add(text, (Style)INK_KEY, "%s", key);
-    text_add(text, STYLE_PLAIN, " to %s.\n", purpose);
+    if (snapshot_selected(view->snapshot))
+        invite(text, command, purpose);
+    else
+        text_say(text, STYLE_FAINT, "There is nothing to show without a race.");
     page_add_text(page, text, size.width);
 }
 
@@ -40,6 +41,7 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
     text_say(text, STYLE_STRONG, "%s", finding->what);
     if (race->state != RESOLUTION_OPEN) {
         explain_resolution(text, race);
+        explain_caveats(text, plan);
         text_add(text, STYLE_PLAIN, "\n");
     }
     if (finding->why != NULL)
@@ -51,6 +53,9 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
     explain_candidates(text, race, DETAIL_FULL);
     text_add(text, STYLE_STRONG, "\nAccesses, in %s\n", finding->kernel);
     explain_lines(text, plan->before, finding);
+    text_add(text, STYLE_STRONG, "\nThe run\n");
+    explain_faults(text, plan->before->sources, plan->before->faults);
+    explain_verdict(text, plan->before);
 }
 
 void fill_why(Page *page, const View *view, Size size)
@@ -68,14 +73,12 @@ void fill_why(Page *page, const View *view, Size size)
     else
         text_say(text, STYLE_FAINT, "The program is being built and run, to find its races.");
     page_add_text(page, text, size.width);
-    if (view->failure)
-        page_invite(page, size, "edit", "edit the file, or type :check to try again");
 }
 
 void fill_compare(Page *page, const View *view, Size size)
 {
     if (!view->snapshot->comparison) {
-        page_invite(page, size, "compare", "run both versions and compare them");
+        add_invitation(page, view, size, "compare", "run both versions and compare them");
         return;
     }
     g_autoptr(Text) text = text_new();
@@ -86,7 +89,7 @@ void fill_compare(Page *page, const View *view, Size size)
 void fill_step(Page *page, const View *view, Size size)
 {
     if (!watch_moment(view->snapshot)) {
-        page_invite(page, size, "step", "replay the selected race, a step at a time");
+        add_invitation(page, view, size, "step", "replay the selected race, a step at a time");
         return;
     }
     /* As many earlier steps as leave room for the story of this one. */
@@ -106,7 +109,7 @@ void fill_map(Page *page, const View *view, Size size)
 {
     const Recording *recording = watch_recording(view->snapshot);
     if (!recording) {
-        page_invite(page, size, "map", "see which threads touch which elements");
+        add_invitation(page, view, size, "map", "see which threads touch which elements");
         return;
     }
     g_autoptr(Text) text = text_new();

@@ -130,6 +130,24 @@ void view_say(View *view, Style style, const char *format, ...)
     view_tell(view, text);
 }
 
+void invite(Text *text, const char *command, const char *purpose)
+{
+    g_autofree char *key = command_key_name(command_find(command, NULL));
+    text_hang(text);
+    text_add(text, STYLE_PLAIN, "Press ");
+    text_add(text, (Style)INK_KEY, "%s", key);
+    text_add(text, STYLE_PLAIN, " to %s.\n", purpose);
+}
+
+void view_set_failure(View *view, Text *text, const char *command, const char *purpose)
+{
+    invite(text, command, purpose);
+    g_clear_pointer(&view->failure, text_free);
+    view->failure = text;
+    view_renew(view, PANE_WHY);
+    view_show_tab(view, PANE_WHY);
+}
+
 void view_log(View *view, const Text *text)
 {
     Text *log = view->log;

@@ -62,6 +62,10 @@ void view_show_tab(View *view, PaneId tab);
 /* Shows text above the prompt, or as an overlay if it is long. Takes it over; NULL clears it. */
 void view_tell(View *view, Text *text);
 void view_say(View *view, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Adds "Press KEY to ...", with the key that the command table gives the command. */
+void invite(Text *text, const char *command, const char *purpose);
+/* Says in the Why tab why nothing is checked, and which command's key helps. Takes `text` over. */
+void view_set_failure(View *view, Text *text, const char *command, const char *purpose);
 /* Adds whole lines to the Log tab, which forgets its oldest ones. */
 void view_log(View *view, const Text *text);
 

@@ -37,6 +37,6 @@ int main()
 
     std::vector<int> listed(list, list + *length);
     std::sort(listed.begin(), listed.end());
-    printf("%zu late parcels listed, expected %zu\n", listed.size(), expected.size());
+    printf("%zu listed of %zu late\n", listed.size(), expected.size());
     return listed != expected;
 }

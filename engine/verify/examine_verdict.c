@@ -138,11 +138,17 @@ static bool simulator_saw(const GPtrArray *races, const Finding *finding)
     return false;
 }
 
+/* A race that may be in any kernel must not be left out. */
+static const char *known_kernel(const Race *race)
+{
+    return race->kernel != NULL ? race->kernel->name : race->finding->witness->kernel;
+}
+
 static void gather_findings(Examination *examination, const Settings *settings, bool simulated)
 {
     GPtrArray *races = examination->races;
     for (unsigned index = races->len; index-- > 0;)
-        if (!is_chosen(settings, ((Race *)races->pdata[index])->finding->kernel))
+        if (!is_chosen(settings, known_kernel(races->pdata[index])))
             g_ptr_array_remove_index(races, index);
     FOR_EACH (const Race, race, races) {
         Finding *finding = race->finding;

@@ -123,6 +123,21 @@ static bool may_precede(const Examination *version, const char *earlier, const c
     return count == 0;
 }
 
+/* A build with NDEBUG trips no assert, so the survey has to tell. Any other race could mislead it.
+ */
+char *judge_offers(const Step *step)
+{
+    const Target *target = step->target;
+    if (!target->is_unmet || step->candidate->survey == NULL || step->candidate->surveys_failure)
+        return NULL;
+    FOR_EACH (const Finding, finding, step->version->findings)
+        if (finding_counts(finding) && finding != step->race->finding &&
+            !step_claims(step, finding) &&
+            may_precede(step->version, finding->kernel, target->kernel))
+            return NULL;
+    return g_strdup("No value that is offered meets the requirement.");
+}
+
 char *judge_kernel(const Step *step, const Examination *after)
 {
     const char *kernel = step->target->kernel;

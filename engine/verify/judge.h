@@ -10,11 +10,13 @@ char *judge_step(const Step *step, const Examination *after);
 /* Against the program as a whole: a fault, a failed check or exit status, or no verdict. */
 char *judge_program(const Examination *after);
 
-/* These three are against a step that stands in the final version. */
+/* These are against a step that stands in the final version. */
 
 /* What is its own fault: its kernel has a race that the user's program did not show, diverges, no
  * longer ends, or fails an assert on its variable. */
 char *judge_standing(const Step *step, const Examination *before, const Examination *after);
+/* In some block no offer met its requirement. */
+char *judge_offers(const Step *step);
 /* What is the fault of some repair in its kernel: a failure there that no open race explains. */
 char *judge_kernel(const Step *step, const Examination *after);
 /* No detector that could see the race has watched the kernel to its end, so its absence is no news.

@@ -29,8 +29,8 @@ typedef struct {
     Sources *repaired;      /* the same text as before->sources if nothing was repaired */
     GPtrArray *resolutions; /* Resolution: one for each of before->findings, in order */
     Examination *after;     /* of `repaired`; NULL in a preview */
-    /* char *: what became of each race that showed only once others were repaired. */
-    GPtrArray *sequels;
+    /* char *: on each race that the runs showed and `before` does not, or the other way round. */
+    GPtrArray *notes;
 } Plan;
 
 /* The best candidates, applied without running anything. Fast enough for every key press. */

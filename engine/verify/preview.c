@@ -48,6 +48,6 @@ Plan *plan_preview(Examiner *examiner, const Examination *before, const Choices 
         if (add_steps(agenda, amended, patch))
             continue;
         g_autoptr(Sources) repaired = patch_apply(patch, amended->sources);
-        return resolve_plan(agenda, &(Versions){before, amended, amendment, repaired, NULL});
+        return resolve_plan(agenda, &(Versions){before, amended, amendment, repaired, NULL, NULL});
     }
 }

@@ -216,37 +216,48 @@ static bool was_shown(const Examination *version, const Target *target)
     return false;
 }
 
-/* What became of a race that the user's program did not show; NULL if the result does not have it.
- */
-static char *sequel(const Target *target, const Examination *after)
+/* What became of a race that only the search came upon; NULL if the result does not have it. */
+static char *note_further_race(const Target *target, const Examination *after)
 {
-    g_autofree char *race = g_strdup_printf("A race on `%s` in %s showed only after other repairs",
-                                            target->variable, target->kernel);
+    g_autofree char *race =
+        g_strdup_printf("Running the repairs showed a further race, on `%s` in %s",
+                        target->variable, target->kernel);
     if (target->steps->len > 0) {
         g_autofree char *account = steps_account(target);
-        return g_strdup_printf("%s, and is repaired too: %s.", race, account);
+        return g_strdup_printf("%s, which is repaired too: %s.", race, account);
     }
     if (!judge_is_racy(after, target))
         return NULL;
     if (target->stuck == NULL || find_in_state(target->stuck, CANDIDATE_ASKS) != NULL)
-        return g_strdup_printf("%s, and is still open: save these, and check again.", race);
+        return g_strdup_printf("%s, which is open: save the repairs, and check again.", race);
     g_autofree char *reason = refusal(target->stuck, target->choice);
-    return g_strdup_printf("%s, and is refused: %s", race, reason);
+    return g_strdup_printf("%s, which is refused: %s", race, reason);
 }
 
-static GPtrArray *list_sequels(Agenda *agenda, const Versions *versions)
+static char *note_on(const Target *target, const Versions *versions)
 {
-    GPtrArray *sequels = g_ptr_array_new_with_free_func(g_free);
-    if (versions->after == NULL)
-        return sequels;
+    if (!was_shown(versions->before, target))
+        return note_further_race(target, versions->after);
+    if (target->steps->len == 0 || was_shown(versions->baseline, target))
+        return NULL;
+    return g_strdup_printf("The report's race on `%s` does not show here even without its repair, "
+                           "so these runs show only that the repair does no harm.",
+                           target->variable);
+}
+
+static GPtrArray *list_notes(Agenda *agenda, const Versions *versions)
+{
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    if (versions->baseline == NULL)
+        return notes;
     FOR_EACH (const Finding, finding, versions->after->findings)
         agenda_target(agenda, finding);
     FOR_EACH (const Target, target, agenda->targets) {
-        char *words = was_shown(versions->before, target) ? NULL : sequel(target, versions->after);
-        if (words != NULL)
-            g_ptr_array_add(sequels, words);
+        char *note = note_on(target, versions);
+        if (note != NULL)
+            g_ptr_array_add(notes, note);
     }
-    return sequels;
+    return notes;
 }
 
 Plan *resolve_plan(Agenda *agenda, const Versions *versions)
@@ -258,7 +269,7 @@ Plan *resolve_plan(Agenda *agenda, const Versions *versions)
     plan->resolutions = g_ptr_array_new_with_free_func((GDestroyNotify)resolution_free);
     for (unsigned i = 0; i < versions->before->findings->len; i++)
         g_ptr_array_add(plan->resolutions, resolve(agenda, versions, i));
-    plan->sequels = list_sequels(agenda, versions);
+    plan->notes = list_notes(agenda, versions);
     return plan;
 }
 
@@ -270,7 +281,7 @@ Plan *plan_ref(const Plan *plan)
 static void plan_clear(Plan *plan)
 {
     g_ptr_array_unref(plan->resolutions);
-    g_ptr_array_unref(plan->sequels);
+    g_ptr_array_unref(plan->notes);
     g_clear_pointer(&plan->after, examination_unref);
     sources_unref(plan->repaired);
     examination_unref(plan->before);

@@ -8,7 +8,8 @@ typedef struct {
     const Examination *amended; /* `before` with the typed requirements */
     const Patch *amendment;     /* what made it so */
     const Sources *repaired;
-    const Examination *after; /* NULL if nothing was run */
+    const Examination *after;    /* NULL in a preview */
+    const Examination *baseline; /* `before` as it runs here; NULL if no repair was run */
 } Versions;
 
 Plan *resolve_plan(Agenda *agenda, const Versions *versions);

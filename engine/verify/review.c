@@ -28,8 +28,7 @@ static bool has_forced_step(const Agenda *agenda)
 static bool is_broken(const Review *review)
 {
     const Examination *after = review->after;
-    if (review->before->requests->len == 0 || review->before->failure != NULL ||
-        after->failure == NULL)
+    if (review->before->failure != NULL || after->failure == NULL)
         return false;
     const Tool first = g_array_index(after->requests, RunRequest, 0).tool;
     for (unsigned index = 0; index < after->requests->len; index++)
@@ -39,10 +38,16 @@ static bool is_broken(const Review *review)
     return true;
 }
 
+/* The runs of the version that the step applies to. A saved log is none. */
+static const Examination *base_of(const Review *review, const Step *step)
+{
+    return step->version->requests->len > 0 ? step->version : review->before;
+}
+
 /* Whether the version that the step applies to passes, and fails with that step alone. */
 static bool breaks_it_alone(const Review *review, const Step *step)
 {
-    if (step->version->failure != NULL)
+    if (base_of(review, step)->failure != NULL)
         return false;
     job_progress(review->job, "looking for the repair that breaks the program");
     Runner *runner = examiner_runner(review->examiner, review->job, NULL);
@@ -55,7 +60,8 @@ static bool breaks_it_alone(const Review *review, const Step *step)
 /* Whether the program used to stop after the step's kernel, and now goes on to launch others. */
 static bool lets_it_go_on(const Review *review, const Step *step)
 {
-    const Outcome *was = step->version->outcomes->pdata[0], *is = review->after->outcomes->pdata[0];
+    const Outcome *was = base_of(review, step)->outcomes->pdata[0];
+    const Outcome *is = review->after->outcomes->pdata[0];
     const unsigned through = outcome_launches_through(is, step->target->kernel);
     return has_failed(was) && through > 0 && through <= was->launches->len &&
            is->launches->len > was->launches->len;
@@ -63,7 +69,8 @@ static bool lets_it_go_on(const Review *review, const Step *step)
 
 static char *charge_own_fault(const Review *review, const Step *step)
 {
-    return judge_standing(step, review->before, review->after);
+    char *objection = judge_standing(step, review->before, review->after);
+    return objection != NULL ? objection : judge_offers(step);
 }
 
 static char *charge_kernel(const Review *review, const Step *step)

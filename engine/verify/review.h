@@ -6,7 +6,7 @@
 typedef struct {
     Examiner *examiner;
     const Agenda *agenda;
-    const Examination *before; /* the user's program */
+    const Examination *before; /* the user's program, as it runs here */
     const Examination *after;  /* with all of the agenda's steps */
     Job *job;
 } Review;

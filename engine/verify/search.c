@@ -140,6 +140,7 @@ static Examination *try_guesses(Search *search, const GPtrArray *round)
     Candidate *passing = NULL;
     unsigned passed = 0, failed = 0;
     FOR_EACH (Candidate, guess, step->candidates) {
+        failed += guess->guess && guess->state == CANDIDATE_FAILED; /* in an earlier pass */
         if (!guess->guess || guess->state != CANDIDATE_PROPOSED || passed > 1 ||
             search->error != NULL)
             continue;
@@ -192,10 +193,20 @@ static bool has_loose_ends(const Search *search, const Examination *amended)
     return found;
 }
 
+/* A saved log tells of another run, perhaps on other input, and of shared memory only. */
+static Examination *run_baseline(Examiner *examiner, const Examination *before, Job *job,
+                                 GError **error)
+{
+    return before->requests->len > 0
+               ? examination_ref(before)
+               : examine_version(examiner, before->sources, DEPTH_CHECK, job, error);
+}
+
 Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
                   GError **error)
 {
     g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    g_autoptr(Examination) baseline = NULL;
     Search search = {.examiner = examiner, .agenda = agenda, .job = job, .is_hopeful = true};
     for (;; agenda_rewind(agenda)) {
         g_autoptr(Patch) amendment = patch_new();
@@ -211,9 +222,13 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
             g_propagate_error(error, search.error);
             return NULL;
         }
-        if (!has_loose_ends(&search, amended) &&
-            !review_pass(&(Review){examiner, agenda, before, after, job}))
-            return resolve_plan(agenda,
-                                &(Versions){before, amended, amendment, after->sources, after});
+        if (has_loose_ends(&search, amended))
+            continue;
+        if (baseline == NULL && after != amended &&
+            (baseline = run_baseline(examiner, before, job, error)) == NULL)
+            return NULL;
+        if (!review_pass(&(Review){examiner, agenda, baseline, after, job}))
+            return resolve_plan(
+                agenda, &(Versions){before, amended, amendment, after->sources, after, baseline});
     }
 }

@@ -1,6 +1,7 @@
 #include "engine/verify/trial.h"
 
 #include "engine/model/each.h"
+#include "engine/model/error.h"
 #include "engine/repair/cache/survey.h"
 
 typedef struct {
@@ -15,8 +16,10 @@ static Sources *apply(const GPtrArray *steps, bool surveying)
     g_autoptr(Patch) patch = patch_new();
     FOR_EACH (const Step, step, steps) {
         const Candidate *candidate = step->candidate;
-        if (!surveying || candidate->survey == NULL || !patch_merge(patch, candidate->survey))
-            patch_merge(patch, candidate->patch);
+        const bool surveys =
+            surveying && candidate->survey != NULL && patch_merge(patch, candidate->survey);
+        if (!surveys && !patch_merge(patch, candidate->patch))
+            return NULL;
     }
     return patch_apply(patch, ((const Step *)steps->pdata[0])->version->sources);
 }
@@ -71,6 +74,10 @@ Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *un
                        GError **error)
 {
     g_autoptr(Sources) sources = apply(steps, false);
+    if (sources == NULL) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "two of the edits overlap.");
+        return NULL;
+    }
     Surveying surveying = {examiner, steps, unjustified, job};
     GThread *thread =
         has_survey(steps, false) ? g_thread_new("survey", survey_all, &surveying) : NULL;

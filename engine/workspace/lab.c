@@ -33,11 +33,12 @@ void explain_lab(Text *text, const Lab *lab)
 {
     const LessonStep *step = current_step(lab);
     if (lab->met) {
+        text_hang(text);
         text_add(text, STYLE_GOOD, "%s ",
                  !lab_can_go_on(lab)         ? "Lesson complete."
                  : step->goal == GOAL_ANSWER ? "Right."
                                              : "Done.");
-        text_say(text, STYLE_PLAIN, "%s", step->then ? step->then : "");
+        text_add(text, STYLE_PLAIN, "%s\n", step->then ? step->then : "");
         return;
     }
     text_say(text, STYLE_PLAIN, "%s", step->say);

@@ -13,7 +13,11 @@ static void reply_examination(Reply *reply, Workspace *workspace)
     explain_examination(reply->text, snapshot->plan);
     g_autofree char *tally = explain_tally(snapshot->examination);
     reply->headline = text_new();
-    text_add(reply->headline, STYLE_PLAIN, "Checked: %s.", tally);
+    text_add(reply->headline, STYLE_PLAIN, "Checked: %s%s.", tally,
+             snapshot->examination->verdict == VERDICT_RACES &&
+                     snapshot->examination->obstacle != NULL
+                 ? ", and there may be more"
+                 : "");
     reply->tab = TAB_WHY;
 }
 

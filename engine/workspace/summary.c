@@ -168,34 +168,31 @@ static bool has_vetoed_repair(const Plan *plan)
     return false;
 }
 
-static void add_blind_spot(Text *text, const Plan *plan)
+static bool is_simulated(const Examination *examination)
 {
-    const Examination *last = plan->after != NULL ? plan->after : plan->before;
-    FOR_EACH_VALUE (const RunRequest, request, last->requests)
+    FOR_EACH_VALUE (const RunRequest, request, examination->requests)
         if (request->tool == TOOL_SIMULATOR)
-            return;
-    if (last->requests->len == 0 || !has_vetoed_repair(plan))
-        return;
+            return true;
+    return false;
+}
+
+static void add_note(Text *text, const char *words, const char *more)
+{
     text_add(text, STYLE_NOTE, "note: ");
-    text_say(text, STYLE_PLAIN,
-             "Global memory went unchecked, as racecheck does not see it. A race there may be what "
-             "keeps the program failing; --device auto looks for it.");
+    text_say(text, STYLE_PLAIN, "%s%s", words, more);
 }
 
 void explain_caveats(Text *text, const Plan *plan)
 {
-    FOR_EACH (const char, sequel, plan->sequels) {
-        text_add(text, STYLE_NOTE, "note: ");
-        text_say(text, STYLE_PLAIN, "%s", sequel);
-    }
-    add_blind_spot(text, plan);
-    const Examination *after = plan->after;
-    if (after == NULL || after->failure == NULL || after->verdict != VERDICT_RACES ||
-        sources_equal(plan->repaired, plan->before->sources))
-        return;
-    text_add(text, STYLE_NOTE, "note: ");
-    text_say(text, STYLE_PLAIN, "The program still fails, as it may while races are open: %s",
-             after->failure);
+    const Examination *last = plan->after != NULL ? plan->after : plan->before;
+    FOR_EACH (const char, note, plan->notes)
+        add_note(text, note, "");
+    if (last->requests->len > 0 && !is_simulated(last) && has_vetoed_repair(plan))
+        add_note(text, "Global memory went unchecked, as racecheck does not see it. ",
+                 "A race there may be what keeps the program failing; --device auto looks for it.");
+    if (last->failure != NULL && last->verdict == VERDICT_RACES &&
+        !sources_equal(last->sources, plan->before->sources))
+        add_note(text, "The open races may be why it still fails: ", last->failure);
 }
 
 /* Two bars for a row that has amounts; the longer one is full. */

@@ -23,9 +23,8 @@ static bool awaits_answer(const Resolution *race)
 static Offer offer_pick(const Snapshot *snapshot)
 {
     const Resolution *race = snapshot_selected(snapshot);
-    if (race == NULL)
-        return OFFER_NONE;
-    return race->state == RESOLUTION_OPEN && suits_a_cache(race) ? OFFER_NEXT : OFFER_SPARE;
+    return offer_if(race != NULL && race->state == RESOLUTION_OPEN && suits_a_cache(race),
+                    OFFER_NEXT);
 }
 
 static Offer offer_assert(const Snapshot *snapshot)

@@ -280,6 +280,22 @@ class Safety(ScreenTest):
         terminal.type("y")
         self.assert_restored(terminal)
 
+    def test_a_question_waits_while_the_user_types(self) -> None:
+        terminal = self.open_log("peak_reading")
+        terminal.type(" ")
+        terminal.wait_for("unsaved")
+        terminal.type("q:")
+        terminal.wait_for("(unrace)")
+        terminal.type("why")
+        terminal.wait_for("(unrace) why")
+        terminal.press("Escape")
+        terminal.wait_for("Quit even so?")
+
+    def test_a_paste_that_never_ends_can_be_left(self) -> None:
+        terminal = self.open_log("peak_reading")
+        terminal.type("\033[200~lost\003?")
+        terminal.wait_for("Help")
+
     def test_a_file_that_changed_outside_is_noticed_and_kept(self) -> None:
         terminal = self.open_log("peak_reading")
         terminal.type(" ")

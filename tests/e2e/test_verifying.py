@@ -30,5 +30,5 @@ class Verifying(UnraceTest):
         self.assertIn("atomicAdd(&late", done.stdout)
         self.assertNotIn("atomicAdd(&sum", done.stdout)
         self.assertRegex(done.stderr, r"refused: `sum`.* exited with status 1")
-        self.assertRegex(done.stderr, r"`late` in finish showed only after .* repaired too")
+        self.assertRegex(done.stderr, r"further race, on `late` in finish, which is repaired too")
         self.assertIn("Never launched, so not checked: idle.", done.stderr)

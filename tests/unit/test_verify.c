@@ -18,6 +18,7 @@ typedef struct {
     const char *launched, *racing; /* kernels; NULL is none */
     int exit_status;
     const char *asserting; /* the kernel in which assert(ok) fails */
+    const char *unmet;     /* the kernel whose survey saw no offer pass */
     bool is_cut_short;     /* in its last launch, by something unsupported */
     bool with_racecheck, with_test;
 } Story;
@@ -91,6 +92,8 @@ static void assert_vetoes(Story first, Story last, const char *expected)
         Step step = {agenda_target(agenda, race->finding), race, examination_ref(before),
                      candidates_new(), NULL};
         step.candidate = candidate_propose(step.candidates, STRATEGY_ATOMIC, "repair it");
+        step.candidate->survey = patch_new();
+        step.target->is_unmet = g_strcmp0(last.unmet, race->finding->kernel) == 0;
         agenda_accept(agenda, g_memdup2(&step, sizeof step));
     }
     const bool has_vetoed = review_pass(&(Review){NULL, agenda, before, after, NULL});
@@ -144,6 +147,14 @@ static void a_race_is_not_gone_where_nothing_looked(G_GNUC_UNUSED void **state)
                   (Story){.launched = "ab", .racing = "a", .exit_status = 1}, "b");
 }
 
+static void
+a_requirement_that_no_offer_meets_is_vetoed_without_its_assert(G_GNUC_UNUSED void **state)
+{
+    const Story racy = {.launched = "ab", .racing = "ab"};
+    assert_vetoes(racy, (Story){.launched = "ab", .unmet = "a"}, "a");
+    assert_vetoes(racy, (Story){.launched = "ab", .unmet = "b"}, ""); /* `a` may have misled it */
+}
+
 static void clean_needs_a_whole_run_that_passed(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -172,6 +183,7 @@ int main(void)
         cmocka_unit_test(an_open_race_explains_only_what_comes_after_it),
         cmocka_unit_test(a_repair_that_lets_the_program_go_on_is_cleared),
         cmocka_unit_test(a_race_is_not_gone_where_nothing_looked),
+        cmocka_unit_test(a_requirement_that_no_offer_meets_is_vetoed_without_its_assert),
         cmocka_unit_test(clean_needs_a_whole_run_that_passed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
