@@ -30,6 +30,11 @@ char *mirror_path(const char *root, const char *path)
     return g_string_free(mirrored, FALSE);
 }
 
+bool mirror_holds(const char *path)
+{
+    return strstr(path, TREE "/") != NULL;
+}
+
 /* An entry that is already there wins, and a link that is missing shows when it is followed. */
 static void link_in(const char *folder, const char *name, const char *target)
 {

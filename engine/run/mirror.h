@@ -8,6 +8,8 @@
 
 /* Where `path` lies in the mirror under `root`. */
 char *mirror_path(const char *root, const char *path);
+/* Whether the path lies in some mirror. */
+bool mirror_holds(const char *path);
 /* Makes the folder and those above it, and returns its mirror_path(). */
 char *mirror_add_folder(const char *root, const char *folder);
 bool mirror_add_file(const char *root, const char *path, const char *text, gsize length,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/model/error.h"
+#include "engine/model/files.h"
 #include "engine/run/sanitizer_formats.h"
 
 enum {
@@ -71,7 +72,8 @@ bool sanitizer_read(const char *text, gsize length, Detector detector, Outcome *
     /* PowerShell saves what it redirects as UTF-16. */
     g_autofree char *converted = NULL;
     if (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0) {
-        converted = g_convert(text, length & ~(gsize)1, "UTF-8", "UTF-16", NULL, &length, NULL);
+        gsize taken = 0; /* asking for this allows a last character that is cut off */
+        converted = g_convert(text, length, "UTF-8", "UTF-16", &taken, &length, NULL);
         text = converted;
     }
     g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -92,43 +94,14 @@ void sanitizer_read_file(const char *path, Detector detector, Outcome *outcome)
                       *said != '\0' ? ": " : "", g_strchomp(said));
 }
 
-/* A pipe, as in `--log <(zcat report.gz)`, cannot be mapped. */
-static GBytes *log_contents(const char *path, GError **error)
-{
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-        return file != NULL ? g_mapped_file_get_bytes(file) : NULL;
-    }
-    g_autoptr(GIOChannel) channel = g_io_channel_new_file(path, "r", error);
-    if (channel == NULL)
-        return NULL;
-    g_io_channel_set_encoding(channel, NULL, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
-    char piece[1 << 16];
-    gsize length = 0;
-    GIOStatus status = G_IO_STATUS_NORMAL;
-    while (status == G_IO_STATUS_NORMAL && text->len <= MAX_LOG_BYTES) {
-        status = g_io_channel_read_chars(channel, piece, sizeof piece, &length, error);
-        g_string_append_len(text, piece, length);
-    }
-    return status == G_IO_STATUS_ERROR ? NULL : g_string_free_to_bytes(g_steal_pointer(&text));
-}
-
 Outcome *sanitizer_load(const char *path, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GBytes) log = log_contents(path, &failure);
-    g_autoptr(Outcome) outcome = outcome_new();
-    const char *problem = NULL;
+    g_autoptr(GBytes) log = file_read(path, MAX_LOG_BYTES, "a log", error);
     if (log == NULL)
-        problem = failure->message;
-    else if (g_bytes_get_size(log) > MAX_LOG_BYTES)
-        problem = "larger than 1 GB, the limit for a log; use --racecheck-report analysis";
-    else if (!sanitizer_read(g_bytes_get_data(log, NULL), g_bytes_get_size(log), DETECTOR_LOG,
-                             outcome))
-        problem = "not a report of compute-sanitizer --tool racecheck";
-    if (problem == NULL)
+        return NULL;
+    g_autoptr(Outcome) outcome = outcome_new();
+    if (sanitizer_read(g_bytes_get_data(log, NULL), g_bytes_get_size(log), DETECTOR_LOG, outcome))
         return g_steal_pointer(&outcome);
-    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, problem);
+    unrace_fail(error, "%s: not a report of compute-sanitizer --tool racecheck", path);
     return NULL;
 }

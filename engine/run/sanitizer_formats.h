@@ -27,6 +27,6 @@ Hazard *report_add(Report *report, const ReportedAccess *second, guint64 count);
 /* Interns a path, with Windows' separators turned into ours. */
 const char *report_path(const char *start, gsize length);
 
-/* Each returns whether it recognised its format, and sets the outcome's `complete`. */
+/* Each returns whether it recognised its format, and sets the outcome's `complete` if it is. */
 bool sanitizer_read_text(Report *report, const char *text, gsize length);
 bool sanitizer_read_xml(Report *report, const char *text, gsize length);

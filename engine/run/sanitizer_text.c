@@ -7,6 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/run/mirror.h"
 #include "engine/run/sanitizer_formats.h"
 
 #define MARK "========="
@@ -18,12 +19,13 @@ enum {
 
 typedef struct {
     Report *report;
-    unsigned banners, summaries;
-    bool has_first;     /* the record's first access has been read */
-    bool claims_races;  /* a summary counts some */
-    bool damaged;       /* the tool complained */
-    HazardSide *framed; /* the side that "Device Frame" lines belong to, or NULL */
-    bool in_barrier;    /* a record of synccheck's is being read */
+    unsigned open_runs, summaries; /* a log may hold several runs, even side by side */
+    guint64 claimed, shown;        /* records: as the summaries count them, and as were read */
+    bool has_first;                /* the record's first access has been read */
+    bool has_rival;                /* and so has one that it collides with */
+    bool damaged;                  /* the tool complained */
+    HazardSide *framed;            /* the side that "Device Frame" lines belong to, or NULL */
+    bool in_barrier;               /* a record of synccheck's is being read */
     Fault barrier;
 } Reader;
 
@@ -42,12 +44,13 @@ static const char *read_file_line(const char *text, Place *place)
     return NULL;
 }
 
-/* place = FUNCTION "+0x" PC [" in " FILE ":" LINE] | ["0x" PC " in "] [FILE ":" LINE ":"] FUNCTION
- */
+/* place = FUNCTION ("+0x" | ":0x") PC [" in " FILE ":" LINE]
+ *       | ["0x" PC " in "] [FILE ":" LINE ":"] FUNCTION */
 static Place read_place(const char *text)
 {
     Place place = {0};
     const char *counter = strstr(text, "+0x");
+    counter = counter != NULL ? counter : strstr(text, ":0x");
     const char *in = strstr(counter != NULL ? counter : text, " in ");
     if (counter != NULL) {
         g_autofree char *function = g_strndup(text, counter - text);
@@ -107,6 +110,7 @@ static void read_race(Reader *reader, char *line)
     reader->report->block = (Index3){0};
     reader->report->first = read_access(strstr(line, "between ") + strlen("between "), &count);
     reader->has_first = true;
+    reader->has_rival = false;
     reader->framed = NULL;
 }
 
@@ -114,8 +118,11 @@ static void read_rival(Reader *reader, char *line)
 {
     guint64 count;
     const ReportedAccess second = read_access(line + strlen("and "), &count);
-    if (reader->has_first)
-        report_add(reader->report, &second, count);
+    if (!reader->has_first)
+        return;
+    report_add(reader->report, &second, count);
+    reader->shown += !reader->has_rival;
+    reader->has_rival = true;
 }
 
 static void read_hazard(Reader *reader, char *line)
@@ -133,6 +140,7 @@ static void read_thread(Reader *reader, char *line)
     if (reader->has_first) {
         Hazard *hazard = report_add(reader->report, &access, count);
         reader->framed = hazard != NULL ? &hazard->sides[1] : NULL;
+        reader->shown++;
     } else {
         reader->report->first = access;
     }
@@ -144,10 +152,10 @@ static void read_frame(Reader *reader, char *line)
     const Place place = read_place(g_strchug(line + strlen("Device Frame:")));
     if (reader->framed != NULL && reader->framed->stack->len < MAX_FRAMES)
         g_array_append_val(reader->framed->stack, place);
+    /* A barrier is placed at the innermost frame in the user's files, or else at the innermost. */
+    const char *placed = reader->barrier.place.file;
     if (reader->in_barrier && place.file != NULL &&
-        (reader->barrier.place.file == NULL || strstr(place.file, "/unrace-tree/") != NULL) &&
-        (reader->barrier.place.file == NULL ||
-         strstr(reader->barrier.place.file, "/unrace-tree/") == NULL))
+        (placed == NULL || (mirror_holds(place.file) && !mirror_holds(placed))))
         reader->barrier.place = place;
 }
 
@@ -175,6 +183,7 @@ static void end_barrier(Reader *reader)
 static void read_barrier(Reader *reader, G_GNUC_UNUSED char *line)
 {
     end_barrier(reader);
+    reader->shown++;
     reader->in_barrier = true;
     reader->barrier = (Fault){0};
     reader->framed = NULL;
@@ -193,22 +202,35 @@ static void read_barrier_thread(Reader *reader, char *line)
 
 static void read_banner(Reader *reader, G_GNUC_UNUSED char *line)
 {
-    reader->banners++;
+    reader->open_runs++;
+}
+
+/* Takes the line as the end of a run if it is whole. Each group of `pattern` counts records. */
+static void end_run(Reader *reader, const char *line, const char *pattern)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, line, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 2)
+        return;
+    for (char **number = parts + 1; number[1] != NULL; number++)
+        reader->claimed += MIN(g_ascii_strtoull(*number, NULL, 10), G_MAXUINT);
+    reader->summaries++;
+    reader->open_runs -= reader->open_runs > 0;
 }
 
 static void read_summary(Reader *reader, char *line)
 {
-    reader->summaries++;
-    reader->claims_races |= strpbrk(line, "123456789") != NULL;
+    end_run(reader, line, "\\((\\d+) errors?, (\\d+) warnings?\\)");
 }
 
 /* In a saved log this ends the report of another tool, which says nothing about races. */
 static void read_other_summary(Reader *reader, char *line)
 {
+    if (strstr(line, "not printed") != NULL)
+        return;
     if (reader->report->detector != DETECTOR_LOG)
-        read_summary(reader, line);
-    else if (reader->banners > reader->summaries)
-        reader->banners--;
+        end_run(reader, line, ": (\\d+) error");
+    else
+        reader->open_runs -= reader->open_runs > 0;
 }
 
 static void read_failure(Reader *reader, G_GNUC_UNUSED char *line)
@@ -216,19 +238,33 @@ static void read_failure(Reader *reader, G_GNUC_UNUSED char *line)
     reader->report->outcome->exit_status = 1;
 }
 
-static void read_complaint(Reader *reader, char *line)
+static void complain(Reader *reader, FaultKind kind, const char *words)
 {
     Outcome *outcome = reader->report->outcome;
-    const char *colon = strstr(line, ": ");
-    const bool crashed = strstr(line, "terminate") != NULL;
-    g_autofree char *message =
-        g_strconcat("compute-sanitizer says: ", colon != NULL ? colon + 2 : line, NULL);
+    g_autofree char *message = g_strconcat("compute-sanitizer says: ", words, NULL);
     reader->damaged = true;
     FOR_EACH (const Fault, known, outcome->faults)
         if (strcmp(known->message, message) == 0)
             return;
     if (outcome->faults->len < MAX_FAULTS)
-        outcome_add_fault(outcome, crashed ? FAULT_CRASH : FAULT_UNSUPPORTED, "%s", message);
+        outcome_add_fault(outcome, kind, "%s", message);
+}
+
+static void read_complaint(Reader *reader, char *line)
+{
+    const char *colon = strstr(line, ": ");
+    complain(reader, strstr(line, "terminate") != NULL ? FAULT_CRASH : FAULT_UNSUPPORTED,
+             colon != NULL ? colon + 2 : line);
+}
+
+static void read_bad_access(Reader *reader, char *line)
+{
+    complain(reader, FAULT_BAD_ACCESS, line);
+}
+
+static void read_deadlock(Reader *reader, char *line)
+{
+    complain(reader, FAULT_DEADLOCK, line);
 }
 
 static const struct {
@@ -259,7 +295,11 @@ static const struct {
     {"Fatal", true, read_complaint},
     {"Internal", true, read_complaint},
     {"Program hit", true, read_complaint},
-    {"Invalid", true, read_complaint},
+    {"Not all records", true, read_complaint},
+    {"Maximum number of hazards", true, read_complaint},
+    {"Invalid", true, read_bad_access},
+    {"Potential invalid", true, read_bad_access},
+    {"Deadlock detected", true, read_deadlock},
 };
 
 static void read_line(Reader *reader, char *line)
@@ -288,17 +328,28 @@ static void copy_plain(GString *line, const char *at, const char *end)
         g_string_replace(line, "\xC2\xA0", " ", 0);
 }
 
+static const char *find_line_end(const char *at, const char *end)
+{
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at < end ? at : NULL;
+}
+
 static void conclude(Reader *reader)
 {
     Outcome *outcome = reader->report->outcome;
     end_barrier(reader);
-    const bool shown = outcome->hazards->len > 0 || outcome->faults->len > 0;
-    const bool ended = reader->summaries > 0 && reader->summaries >= reader->banners;
-    if (!ended && !reader->damaged)
+    if (reader->damaged)
+        return;
+    if (reader->summaries == 0 || reader->open_runs > 0)
         outcome_add_fault(outcome, FAULT_CRASH, "the report ends before racecheck's summary line");
-    else if (reader->claims_races && !shown)
-        outcome_add_fault(outcome, FAULT_CRASH, "the report counts hazards that it does not show");
-    outcome->complete = ended && !reader->damaged && (shown || !reader->claims_races);
+    else if (reader->shown < reader->claimed)
+        outcome_add_fault(outcome, FAULT_CRASH,
+                          "the report shows %" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT
+                          " hazards that it counts; --print-limit 0 makes racecheck show all",
+                          reader->shown, reader->claimed);
+    else
+        outcome->complete = true;
 }
 
 /* A last line with no line end may be cut in the middle of a number, so only a summary counts. */
@@ -308,7 +359,7 @@ bool sanitizer_read_text(Report *report, const char *text, gsize length)
     g_autoptr(GString) line = g_string_new(NULL);
     const char *end = text + length;
     for (const char *at = text; (at = memmem(at, end - at, MARK, strlen(MARK))) != NULL;) {
-        const char *line_end = memchr(at, '\n', end - at);
+        const char *line_end = find_line_end(at, end);
         copy_plain(line, at, line_end != NULL ? line_end : end);
         char *words = g_strstrip(line->str + strspn(line->str, "="));
         if (line_end != NULL || g_str_has_suffix(words, "]") || g_str_has_suffix(words, "s)") ||
@@ -316,7 +367,7 @@ bool sanitizer_read_text(Report *report, const char *text, gsize length)
             read_line(&reader, words);
         at = line_end != NULL ? line_end : end;
     }
-    if (reader.banners + reader.summaries + report->outcome->hazards->len == 0 && !reader.damaged)
+    if (reader.open_runs + reader.summaries + report->outcome->hazards->len == 0 && !reader.damaged)
         return false;
     conclude(&reader);
     return true;

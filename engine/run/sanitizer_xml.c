@@ -108,11 +108,14 @@ static const struct {
     {"thread1", end_second}, {"record", end_record},      {ROOT, end_root},
 };
 
-static void on_start(G_GNUC_UNUSED GMarkupParseContext *context, G_GNUC_UNUSED const char *name,
+static void on_start(G_GNUC_UNUSED GMarkupParseContext *context, const char *name,
                      G_GNUC_UNUSED const char **attributes, G_GNUC_UNUSED const char **values,
                      void *data, G_GNUC_UNUSED GError **error)
 {
-    g_string_truncate(((Reader *)data)->text, 0);
+    Reader *reader = data;
+    g_string_truncate(reader->text, 0);
+    if (strcmp(name, ROOT) == 0) /* of another report, in the same file */
+        reader->closed = false;
 }
 
 static void on_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *text, gsize length,
@@ -152,6 +155,11 @@ bool sanitizer_read_xml(Report *report, const char *text, gsize length)
     else if (reader.other_records)
         outcome_add_fault(report->outcome, FAULT_UNSUPPORTED,
                           "the XML report holds errors that are not races");
-    report->outcome->complete = reader.closed && !reader.other_records;
+    else if (report->outcome->hazards->len == 0)
+        outcome_add_fault(report->outcome, FAULT_CRASH,
+                          "an XML report with no record says neither that racecheck ran nor that "
+                          "the program ended; give the text report, which has a summary line");
+    else
+        report->outcome->complete = true;
     return true;
 }
