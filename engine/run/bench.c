@@ -5,8 +5,11 @@
 #include <sys/stat.h>
 
 #include "engine/model/sources.h"
+#include "engine/run/embed.h"
 #include "engine/run/mirror.h"
 #include "engine/run/toolchain.h"
+
+EMBED_TEXT(probe_source, "probe_source.c");
 
 enum {
     MAX_COPIED_FILE = 4 << 20,
@@ -64,6 +67,12 @@ char *bench_bring(const Process *process, const char *path, const char *name, GE
     return g_steal_pointer(&copy);
 }
 
+static void preload(const Bench *bench, Process *process, const char *path)
+{
+    const char *users = bench->portable ? NULL : g_getenv("LD_PRELOAD");
+    process_set(process, "LD_PRELOAD=%s %s", users != NULL ? users : "", path);
+}
+
 bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error)
 {
     const char *path = toolchain_library(library, error);
@@ -72,8 +81,19 @@ bool bench_preload(const Bench *bench, Process *process, const char *library, GE
     const bool usable = !bench->portable && scratch_is_plain(path);
     g_autofree char *loaded = usable ? g_strdup(path) : bench_bring(process, path, library, error);
     if (loaded != NULL)
-        process_set(process, "LD_PRELOAD=%s", loaded);
+        preload(bench, process, loaded);
     return loaded != NULL;
+}
+
+/* Another machine may have an older C library or another processor, so remote.sh builds its own. */
+bool bench_preload_probe(const Bench *bench, Process *process, GError **error)
+{
+    if (!bench->portable)
+        return bench_preload(bench, process, "libunrace-probe.so", error);
+    g_autofree char *source = g_build_filename(scratch_path(bench->scratch), "probe.c", NULL);
+    g_autofree char *library = g_build_filename(scratch_path(bench->scratch), "probe.so", NULL);
+    preload(bench, process, library);
+    return scratch_write(source, probe_source, -1, 0600, error);
 }
 
 /* Small files are copied, since the program may overwrite the results of its last real run. */

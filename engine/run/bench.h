@@ -25,5 +25,6 @@ Process *bench_process(const Bench *bench, const char *label);
 char *bench_working_folder(Bench *bench, const Process *process);
 /* Makes the process load one of unrace's libraries. */
 bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error);
+bool bench_preload_probe(const Bench *bench, Process *process, GError **error);
 /* Copies a file into the process's folder, and returns the copy's path. */
 char *bench_bring(const Process *process, const char *path, const char *name, GError **error);

@@ -23,8 +23,8 @@ static const struct {
     const char *flags[10];
 } FLAVOURS[] = {
     [FLAVOUR_SIMULATOR] = {"building for the simulator", {SIM_NVCC_FLAGS}},
-    [FLAVOUR_DEBUG] = {"building with -G", {"-G"}},
-    [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo"}},
+    [FLAVOUR_DEBUG] = {"building with -G", {"-G", "-cudart=shared"}},
+    [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo", "-cudart=shared"}},
     [FLAVOUR_RELEASE] = {"building with -DNDEBUG", {"-DNDEBUG", "-cudart=shared"}},
 };
 
@@ -138,7 +138,7 @@ static void add_other_flags(Build *build, const Version *version, GPtrArray *sea
         g_autofree char *mirrored = NULL;
         if (word[0] == '/' && sources_find(version->includes->files, sources_path(word)) != NULL)
             mirrored = mirror_path(build->root, word);
-        else if (word[0] == '/' && !scratch_is_plain(word) && g_file_test(word, G_FILE_TEST_IS_DIR))
+        else if (word[0] == '/' && !scratch_is_plain(word)) /* a folder, or nothing at all */
             mirrored = add_searched(build->root, word, searched);
         process_add(build->process, mirrored != NULL ? mirrored : word, NULL);
     }
@@ -188,10 +188,14 @@ static bool prepare_files(const Bench *bench, Build *build, const Version *versi
     build->product = g_build_filename(build->root, device_only ? "device.ptx" : "program", NULL);
     process_add(process, "nvcc", "-o", build->product, NULL);
     process_add_printf(process, "-Xcompiler=-fmacro-prefix-map=%s/=", process->folder);
-    add_target(build, version->flags, device_only);
     add_include_dirs(build, version->flags, searched);
     add_units(build, version->units, searched);
     add_other_flags(build, version, searched);
+    add_target(build, version->flags, device_only); /* last, to overrule the user's */
+    if (flags_hold_environment(bench->settings)) {
+        process_unset(process, "NVCC_PREPEND_FLAGS");
+        process_unset(process, "NVCC_APPEND_FLAGS");
+    }
     /* For a header that is named by a macro, which includes_find() cannot see. */
     FOR_EACH (const char, folder, searched) {
         g_autofree char *copy = mirror_path(build->root, folder);
@@ -206,9 +210,10 @@ static bool steer(const Bench *bench, Process *process, Flavour flavour, const c
 {
     const char *users = bench->portable ? NULL : g_getenv("NVCC_APPEND_FLAGS");
     g_autofree char *ours = g_strjoinv(" ", (char **)FLAVOURS[flavour].flags);
-    process_set(process, "NVCC_APPEND_FLAGS=%s %s %s", users != NULL ? users : "", ours, more);
-    if (!g_strv_contains(FLAVOURS[flavour].flags, "-cudart=shared"))
-        return true;
+    /* Beside a -G of the project's own, nvcc takes the simulator's flags only with this. */
+    const char *optimising = flavour == FLAVOUR_SIMULATOR ? "-dopt=on" : "";
+    process_set(process, "NVCC_APPEND_FLAGS=%s %s %s %s", users != NULL ? users : "", ours,
+                optimising, more);
     g_autofree char *linker = process_path(process, "ld");
     process_set(process, "COMPILER_PATH=%s", process->results);
     return scratch_write(linker, LINKER, -1, 0700, error);

@@ -17,6 +17,9 @@
 #include "engine/run/toolchain.h"
 #include "engine/sim/protocol.h"
 
+/* Beside the sanitizer's report lies the probe's, which says whether the kernels ran. */
+#define LAUNCHES_SUFFIX "-launches"
+
 enum {
     LOGGED_BYTES = 4000
 };
@@ -47,6 +50,10 @@ static bool prepare_simulator(const Bench *bench, Execution *execution, const ch
     const Settings *settings = bench->settings;
     const RunRequest *request = &execution->request;
     Process *process = execution->process;
+    /* What our own environment holds of these must not narrow the check. */
+    process_unset(process, SIM_ENV_KERNELS);
+    process_unset(process, SIM_ENV_MAX_LAUNCHES);
+    process_unset(process, SIM_ENV_PTX);
     process_set(process, SIM_ENV_RECORDS "=%s", report);
     process_set(process, SIM_ENV_ORDER "=%s", ORDERS[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
@@ -73,7 +80,7 @@ static const char *tool_path(const Bench *bench, const char *name)
 }
 
 static bool prepare_sanitizer(const Bench *bench, Execution *execution, const char *report,
-                              G_GNUC_UNUSED GError **error)
+                              GError **error)
 {
     const Settings *settings = bench->settings;
     Process *process = execution->process;
@@ -82,12 +89,18 @@ static bool prepare_sanitizer(const Bench *bench, Execution *execution, const ch
                 report, "--print-limit", "0", "--strip-paths", "no", "--show-backtrace", "device",
                 "--target-processes", "all", NULL);
     for (char **kernel = settings->kernels; kernel != NULL && *kernel != NULL; kernel++) {
+        /* The whole name: as a part of a mangled one, or with C's linkage. */
         process_add(process, "--kernel-name", NULL);
-        process_add_printf(process, "kns=%s", *kernel);
+        process_add_printf(process, "kns=%zu%s", strlen(*kernel), *kernel);
+        process_add(process, "--kernel-name", NULL);
+        process_add_printf(process, "kne=%s", *kernel);
     }
     if (settings->max_launches > 0)
         process_add_printf(process, "--launch-count=%u", settings->max_launches);
-    return true;
+    process_unset(process, "NV_COMPUTE_SANITIZER_BINARY_PATCHING");
+    process_set(process, PROBE_ENV_REPORT "=%s" LAUNCHES_SUFFIX, report);
+    process_set(process, PROBE_ENV_WITNESS "=1");
+    return bench_preload_probe(bench, process, error);
 }
 
 static bool prepare_probe(const Bench *bench, Execution *execution, const char *report,
@@ -96,7 +109,7 @@ static bool prepare_probe(const Bench *bench, Execution *execution, const char *
     process_set(execution->process, PROBE_ENV_REPORT "=%s", report);
     if (execution->request.buffers)
         process_set(execution->process, PROBE_ENV_BUFFERS "=1");
-    return bench_preload(bench, execution->process, "libunrace-probe.so", error);
+    return bench_preload_probe(bench, execution->process, error);
 }
 
 static bool prepare_counters(const Bench *bench, Execution *execution, const char *report,
@@ -107,14 +120,21 @@ static bool prepare_counters(const Bench *bench, Execution *execution, const cha
     return true;
 }
 
+static void read_sanitizer(const char *report, Detector detector, Outcome *outcome)
+{
+    g_autofree char *launches = g_strconcat(report, LAUNCHES_SUFFIX, NULL);
+    sanitizer_read_file(report, detector, outcome);
+    probe_report_confirm(launches, outcome);
+}
+
 static void read_racecheck(const char *report, Outcome *outcome)
 {
-    sanitizer_read_file(report, DETECTOR_RACECHECK, outcome);
+    read_sanitizer(report, DETECTOR_RACECHECK, outcome);
 }
 
 static void read_optimised(const char *report, Outcome *outcome)
 {
-    sanitizer_read_file(report, DETECTOR_RACECHECK_OPTIMISED, outcome);
+    read_sanitizer(report, DETECTOR_RACECHECK_OPTIMISED, outcome);
 }
 
 static const ToolRow TOOLS[] = {
@@ -283,7 +303,9 @@ static void judge_ending(const Execution *execution, Outcome *outcome)
                                                : "the program";
     const int signal_number = process->status - 128;
     g_autofree char *words = process_last_words(process);
-    if (process->end == PROCESS_OUT_OF_TIME)
+    if (process->end == PROCESS_NOT_RUN)
+        cut_short(outcome, FAULT_CRASH, "the other machine did not say how %s ended", who);
+    else if (process->end == PROCESS_OUT_OF_TIME)
         cut_short(outcome, FAULT_LIMIT, "%s did not end within %u s; --time-limit raises that", who,
                   process->time_limit);
     else if (process->end == PROCESS_TOO_MUCH_OUTPUT)

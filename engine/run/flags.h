@@ -1,5 +1,6 @@
-/* The compiler flags of the user's program, gathered from the settings, a compile_commands.json or
- * the log of the project's own build, and sorted by what unrace must do with them. */
+/* The compiler flags of the user's program, gathered from the settings, nvcc's environment
+ * variables, a compile_commands.json or the log of the project's own build, and sorted by what
+ * unrace must do with them. */
 #pragma once
 
 #include "engine/model/settings.h"
@@ -19,6 +20,9 @@ Flags *flags_gather(const Settings *settings, const Sources *sources, GError **e
 void flags_free(Flags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 
+/* Whether the flags hold all that NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS say, so that nvcc must
+ * not read those again. For another machine they hold only what changes the code's meaning. */
+bool flags_hold_environment(const Settings *settings);
 /* Adds what the output of `nvcc -v` shows. */
 void flags_add_build_log(Flags *flags, const char *log);
 /* Whether the program is built with relocatable device code. */

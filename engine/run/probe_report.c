@@ -6,6 +6,13 @@
 #include "engine/model/names.h"
 #include "engine/probe/protocol.h"
 
+/* Of cudaError_t. */
+enum {
+    ERROR_UNLOADING = 4, /* this and those below it say nothing about a kernel */
+    ERROR_OUT_OF_RESOURCES = 701,
+    ERROR_ASSERT = 710, /* device_output.c has the details */
+};
+
 static const char *read_name(const char *at, gsize length)
 {
     g_autofree char *name = g_strndup(at, length);
@@ -34,7 +41,26 @@ static void add_buffer(Outcome *outcome, GArray *numbers, const ProbeRecord *rec
     g_array_insert_val(outcome->buffers, index, buffer);
 }
 
-void probe_report_read(const char *path, Outcome *outcome)
+/* A refusal counts as giving up: another build, or the simulator, may well run that kernel. */
+static void add_failure(Outcome *outcome, const ProbeRecord *record, const char *kernel,
+                        const char *words)
+{
+    const int length = (int)record->symbol_length;
+    if (record->number == ERROR_ASSERT || outcome_find_fault(outcome, FAULT_BAD_ACCESS) != NULL)
+        return;
+    if (record->kind == PROBE_ENDING && record->number > ERROR_UNLOADING)
+        outcome_add_fault(outcome, FAULT_BAD_ACCESS, "a kernel crashed on the GPU: %.*s", length,
+                          words);
+    if (record->kind == PROBE_REFUSAL && outcome_find_fault(outcome, FAULT_UNSUPPORTED) == NULL)
+        outcome_add_fault(outcome, FAULT_UNSUPPORTED, "the GPU refused to launch %s: %.*s%s",
+                          kernel != NULL ? kernel : "a kernel", length, words,
+                          record->number == ERROR_OUT_OF_RESOURCES
+                              ? "; -G takes more registers, which -maxrregcount=64 limits"
+                              : "");
+}
+
+/* Returns whether it is whole. */
+static bool read_records(const char *path, Outcome *outcome)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -53,8 +79,26 @@ void probe_report_read(const char *path, Outcome *outcome)
             add_buffer(
                 outcome, numbers, &record,
                 (Buffer){symbol, kernel, record.parameter, g_bytes_new(at + head, record.size)});
+        else
+            add_failure(outcome, &record, kernel, at + head - record.symbol_length);
         at += head + record.size;
         left -= head + record.size;
     }
-    outcome->complete = left == 0 && outcome->launches->len > 0;
+    return left == 0;
+}
+
+void probe_report_read(const char *path, Outcome *outcome)
+{
+    outcome->complete = read_records(path, outcome) && outcome->launches->len > 0;
+}
+
+void probe_report_confirm(const char *path, Outcome *outcome)
+{
+    const unsigned known = outcome->faults->len;
+    const bool is_whole = read_records(path, outcome);
+    if (outcome->complete && outcome->faults->len == 0 && outcome->hazards->len == 0 &&
+        outcome->launches->len == 0)
+        outcome_add_fault(outcome, FAULT_UNSUPPORTED,
+                          "the program launched no kernel through the CUDA runtime");
+    outcome->complete &= is_whole && outcome->faults->len == known;
 }

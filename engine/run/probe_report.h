@@ -5,3 +5,6 @@
 
 /* Adds its launches and buffers to `outcome`, as far as they can be read. */
 void probe_report_read(const char *path, Outcome *outcome);
+/* Adds the launches that it witnessed under another tool. The outcome stays complete only if there
+ * were some, and all of them ran. */
+void probe_report_confirm(const char *path, Outcome *outcome);

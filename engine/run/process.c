@@ -74,6 +74,11 @@ void process_set(Process *process, const char *format, ...)
     va_end(arguments);
 }
 
+void process_unset(Process *process, const char *name)
+{
+    g_ptr_array_insert(process->environment, 0, g_strconcat("--unset=", name, NULL));
+}
+
 char *process_path(const Process *process, const char *name)
 {
     return g_build_filename(process->results, name, NULL);

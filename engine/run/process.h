@@ -20,7 +20,7 @@ struct Process {
     char *label;            /* what it is doing, for people: "building" */
     char *results;          /* its folder; the streams are the files "output" and "errors" */
     GPtrArray *words;       /* char *; the first is looked for on the PATH that it is given */
-    GPtrArray *environment; /* char *: "NAME=value", on top of ours */
+    GPtrArray *environment; /* char *: changes to ours, as arguments of env(1) */
     char *folder;           /* where it runs; our own folder if NULL */
     char *input;            /* the file that is its standard input; none if NULL */
     unsigned time_limit;    /* seconds; none if 0 */
@@ -45,6 +45,8 @@ void process_add_printf(Process *process, const char *format, ...) G_GNUC_PRINTF
 void process_add_all(Process *process, const char *const *words);
 /* Sets a variable; the format spells "NAME=value". */
 void process_set(Process *process, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Keeps a variable of ours from it; process_set() still counts. */
+void process_unset(Process *process, const char *name);
 
 /* Runs it here to its end. Fails only if it cannot be started or the job is cancelled. */
 bool process_run(Process *process, Job *job, GError **error);

@@ -57,6 +57,8 @@ serve() {
     trap clean_up EXIT
     trap 'exit 1' HUP INT PIPE TERM
     find_toolkit
+    [ ! -e probe.c ] || gcc -std=gnu11 -D_GNU_SOURCE -shared -fPIC -fvisibility=hidden \
+        -o probe.so probe.c -ldl -pthread || exit 1
     echo "unrace:root $root"
     exec 3<&0
     cat <&3 >/dev/null 2>&1 &

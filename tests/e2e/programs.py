@@ -29,6 +29,10 @@ int main(int argc, char **argv)
     cudaDeviceSynchronize();
     if (strcmp(argv[1], "crash") == 0)
         raise(SIGSEGV);
+    if (strcmp(argv[1], "oversize") == 0)
+        fill<<<1, 2048>>>(out);
+    if (strcmp(argv[1], "stray") == 0)
+        fill<<<1, 32>>>(out + (1L << 40));
     if (strcmp(argv[1], "echo") == 0) {
         for (int i = 2; i < argc; i++)
             printf("[%s]", argv[i]);

@@ -34,7 +34,8 @@ class Projects(RunTest):
         (project / "src/main.o").write_text("a product that is newer than its source")
         before = contents(project)
         test = ("--test", "./app limit.txt && grep -x 118 result.txt")
-        diff = self.unrace("fix", *CPU, *MAKE, *test, "src/main.cu", cwd=project).stdout
+        debug = {"NVCC_PREPEND_FLAGS": "-G"}
+        diff = self.unrace("fix", *CPU, *MAKE, *test, "src/main.cu", cwd=project, env=debug).stdout
         self.assertEqual(contents(project), before)
         changed = re.findall(r"^\+\+\+ b/(.*)", diff, re.MULTILINE)
         self.assertCountEqual(changed, ["include/tally.cuh", "src/total.cu"])

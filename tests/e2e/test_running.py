@@ -1,6 +1,6 @@
 """Building and running: bad programs, odd names and data files."""
 
-from tests.e2e.harness import CASES, RACES, TROUBLE, needs_no_gpu
+from tests.e2e.harness import CASES, RACES, TROUBLE, needs_gpu, needs_no_gpu
 from tests.e2e.programs import MOODY, RunTest, contents
 
 CPU = ("--device", "cpu")
@@ -29,6 +29,13 @@ class BadInput(RunTest):
         program = self.write("idle.cu", "__global__ void k() {}\nint main() {}\n")
         done = self.unrace("check", *CPU, program, status=TROUBLE)
         self.assertIn("launched no kernel", done.stdout + done.stderr)
+
+    @needs_gpu
+    def test_a_failed_launch_that_the_program_ignores_is_not_clean_on_a_gpu(self) -> None:
+        program = self.write("m.cu", MOODY)
+        for mood, words in ("oversize", "refused to launch fill"), ("stray", "a kernel crashed"):
+            done = self.unrace("check", "--device", "gpu", program, "--", mood, status=TROUBLE)
+            self.assertIn(words, done.stderr)
 
     @needs_no_gpu
     def test_there_is_no_gpu(self) -> None:

@@ -25,14 +25,52 @@ static void sorts_the_users_flags(G_GNUC_UNUSED void **state)
 {
     folder_write("util.cpp", "");
     g_auto(GStrv) words = g_strsplit("-Iinc -I other --include-path=third -DN=4 -arch sm_90 -G -O3 "
-                                     "--std c++20 -Xcompiler -DHOST util.cpp -lm -Llib",
+                                     "--std c++20 -Xcompiler -fPIC util.cpp -lm -Llib",
                                      " ", 0);
     g_autoptr(Sources) sources = sources_from_text("a.cu", "");
     g_autoptr(Flags) flags = flags_gather(&(Settings){.nvcc_flags = words}, sources, NULL);
     expect_list(flags->include_dirs, "./inc ./other ./third");
     expect_list(flags->defines, "N=4");
     expect_list(flags->targets, "-arch=sm_90");
-    expect_list(flags->others, "-O3 -std=c++20 -Xcompiler=-DHOST ./util.cpp -lm -L ./lib");
+    expect_list(flags->others, "-O3 -std=c++20 -Xcompiler=-fPIC ./util.cpp -lm -L ./lib");
+}
+
+static Flags *gather(const char *line, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", 0);
+    g_autoptr(Sources) sources = sources_from_text("a.cu", "");
+    return flags_gather(&(Settings){.nvcc_flags = words}, sources, error);
+}
+
+/* The parser gets its macros from here, so one that is missed has it read other code than runs. */
+static void finds_every_macro_that_nvcc_would(G_GNUC_UNUSED void **state)
+{
+    folder_write("outer", "-DE\r\n-optf inner,empty\r\n");
+    folder_write("inner", "-DF -dc");
+    folder_write("empty", "");
+    g_setenv("NVCC_PREPEND_FLAGS", "-DFIRST -Ipre", TRUE);
+    g_setenv("NVCC_APPEND_FLAGS", "-DLAST -G", TRUE);
+    g_autoptr(Flags) flags = gather(
+        "-DA=1,B=2\\,3,C=\"4,5\" -Ia,b -Xcompiler -DD,-Wall,-Ihost -optf outer -UA,G -dopt on",
+        NULL);
+    g_unsetenv("NVCC_PREPEND_FLAGS");
+    g_unsetenv("NVCC_APPEND_FLAGS");
+    expect_list(flags->defines, "FIRST A=1 B=2,3 C=\"4,5\" D E F LAST");
+    expect_list(flags->include_dirs, "./pre ./a ./b ./host");
+    expect_list(flags->others, "-Xcompiler=-Wall -rdc=true -UG");
+}
+
+static void an_options_file_must_be_read(G_GNUC_UNUSED void **state)
+{
+    static const char *const examples[][2] = {
+        {"-optf gone", "gone"}, {"-optf loop", "nested too deeply"}, {"-optf open", "quote"}};
+    folder_write("loop", "-optf loop");
+    folder_write("open", "-DA=\"");
+    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(gather(examples[index][0], &error));
+        expect_words(error->message, examples[index][1]);
+    }
 }
 
 static void reads_a_compilation_database(G_GNUC_UNUSED void **state)
@@ -147,6 +185,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         folder_test(sorts_the_users_flags),
+        folder_test(finds_every_macro_that_nvcc_would),
+        folder_test(an_options_file_must_be_read),
         folder_test(reads_a_compilation_database),
         cmocka_unit_test(mirrored_paths_are_plain_and_map_back),
         folder_test(makes_a_main_from_a_launch_line),
