@@ -85,6 +85,7 @@ enum {
 /* What the interpreter has learnt about an instruction. */
 typedef struct {
     const Context *context; /* where it last ran */
+    uint8_t kind, size;     /* of the access that it made; an asynchronous copy makes several */
     unsigned site;          /* its number there, for the race detector */
 } Memo;
 

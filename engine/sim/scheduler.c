@@ -6,6 +6,7 @@
  * When all warps wait for memory to change, another block is let in. */
 #include "engine/model/each.h"
 #include "engine/sim/grid.h"
+#include "engine/sim/ops/copies.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/report.h"
 
@@ -18,7 +19,6 @@ enum {
     WHOLE_TURN = 1 << 16, /* ends only a spin on plain loads */
     WORKING_TURN = 64,    /* one that is so long and never polls in vain is no spin */
     POLLS_BEFORE_ADMITTING = 256,
-    POLLS_BEFORE_DEADLOCK = 1 << 21,
     TURNS_PER_PROGRESS = 1024,
 };
 
@@ -43,6 +43,8 @@ static void admit(Scheduler *scheduler, Block *block)
 static void retire(Scheduler *scheduler, Block *block)
 {
     g_ptr_array_remove(scheduler->blocks, block);
+    for (unsigned index = 0; index < scheduler->grid->block_warps; index++)
+        copies_finish(&block->warps[index]);
     shadow_tidy(scheduler->grid, scheduler->blocks);
     if (scheduler->admitted < scheduler->grid->block_count)
         admit(scheduler, block);
@@ -124,7 +126,7 @@ static void relieve_stall(Scheduler *scheduler)
         grid->idle_polls > POLLS_BEFORE_ADMITTING + 8ULL * warps) {
         grid->idle_polls = 0;
         admit(scheduler, block_new(grid));
-    } else if (grid->idle_polls > POLLS_BEFORE_DEADLOCK) {
+    } else if (grid->idle_polls > SUSPICIOUS_POLLS + 4ULL * LONGEST_SPIN * warps) {
         report_deadlock(scheduler);
     }
 }

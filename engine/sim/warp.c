@@ -122,17 +122,45 @@ const Instruction *warp_give_up(Warp *warp)
     return NULL;
 }
 
+static uint64_t digest_state(const Warp *warp)
+{
+    uint64_t digest = warp->active;
+    for (unsigned row = 0; row < warp->stack_rows; row++)
+        FOR_EACH_LANE (lane, warp->live)
+            digest = digest * 1000003 + warp->stack[row].lane[lane];
+    return digest;
+}
+
+/* A loop that counts, or works between its polls, never comes back to a state, and may yet end. */
+static void look_for_progress(Warp *warp)
+{
+    Polls *polls = &warp->polls;
+    if (warp->grid->idle_polls <= SUSPICIOUS_POLLS) {
+        polls->count = 0;
+        polls->is_stuck = false;
+    } else if (polls->count == 0) {
+        polls->count++;
+        polls->state = digest_state(warp);
+    } else if (!polls->is_stuck) {
+        polls->is_stuck = digest_state(warp) == polls->state;
+        if (++polls->count > LONGEST_SPIN)
+            warp->grid->idle_polls = 0;
+    }
+}
+
 void warp_poll(Warp *warp, uint64_t digest)
 {
-    for (size_t index = 0; index < G_N_ELEMENTS(warp->polls); index++)
-        if (warp->polls[index] == digest) {
+    uint64_t *digests = warp->polls.digests;
+    for (size_t index = 0; index < G_N_ELEMENTS(warp->polls.digests); index++)
+        if (digests[index] == digest) {
             warp->deferred |= warp->active;
             warp->fuel = 0;
             warp->grid->idle_polls++;
+            look_for_progress(warp);
             return;
         }
-    memmove(warp->polls + 1, warp->polls, sizeof warp->polls - sizeof digest);
-    warp->polls[0] = digest;
+    memmove(digests + 1, digests, sizeof warp->polls.digests - sizeof digest);
+    digests[0] = digest;
 }
 
 static bool goes_before(const Warp *warp, const Strand *a, const Strand *b)

@@ -21,6 +21,19 @@ typedef struct {
     const Context *context;
 } Strand;
 
+enum {
+    SUSPICIOUS_POLLS = 1 << 20, /* in a grid, with no change to memory */
+    LONGEST_SPIN = 256,         /* polls of a warp, in one lap of a loop that waits */
+};
+
+/* What tells whether a warp waits for memory to change, and whether it would do so for ever. */
+typedef struct {
+    uint64_t digests[4]; /* of what its latest atomic or volatile reads saw */
+    uint64_t state;      /* a digest of its registers, when the polls became suspicious */
+    unsigned count;      /* since then */
+    bool is_stuck;       /* that state has come again */
+} Polls;
+
 struct Warp {
     /* Of the strand that runs: */
     Row enabled; /* all ones in its lanes */
@@ -35,7 +48,8 @@ struct Warp {
     Lanes favourite; /* a lane that runs ahead of the others */
     Lanes carries;
     unsigned laps;
-    uint64_t polls[4]; /* digests of what the latest atomic or volatile reads saw */
+    Polls polls;
+    GArray **copies; /* by lane, for ops/copies.c; or NULL */
 
     Grid *grid;
     Block *block;

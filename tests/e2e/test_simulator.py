@@ -103,7 +103,7 @@ class GivingUp(UnraceTest):
             2: ("divergent", "divergent barrier"),
             3: ("deadlock", "waits for lanes of its mask"),
             4: ("spin", "waits for a value that no thread will write"),
-            5: ("instruction", "does not support the instruction cp.async.wait_all"),
+            5: ("instruction", "does not support the instruction movmatrix"),
             7: (None, "the launch of fail failed: its blocks are too large"),
             8: ("function", "does not support cudaGraphCreate"),
             9: (None, "no room for another 40960 MB"),

@@ -18,7 +18,7 @@ __global__ void fail(int how, int *out)
     if (how == 5 || how == 6)
         tile[how == 5 ? threadIdx.x : 0] = threadIdx.x;
     if (how == 5 || how == 6)
-        asm volatile("cp.async.wait_all;"); // instruction
+        asm volatile("{ .reg .b32 r; movmatrix.sync.aligned.m8n8.trans.b16 r, r; }"); // instruction
 }
 
 int main(int, char **arguments)

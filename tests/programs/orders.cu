@@ -1,9 +1,14 @@
 // Every way to order two accesses, and the same with the order missing or too weak. A kernel whose
 // name starts with racy_ has a race; the others have none.
+#include <cassert>
 #include <cooperative_groups.h>
+#include <cooperative_groups/memcpy_async.h>
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda_pipeline.h>
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
 
 namespace cg = cooperative_groups;
 
@@ -147,7 +152,25 @@ PATTERN(write_after_the_flag)
     if (GID == 0) {
         while (!atomicAdd(data, 0))
             ;
+        __threadfence();
         *out = data[1];
+    }
+}
+
+// Without a fence of its own, the reader may find a stale copy in its cache.
+PATTERN(fence_of_the_reader)
+{
+    if (GID == 255) {
+        data[1] = 7;
+        __threadfence();
+        atomicExch(data, 1);
+    }
+    if (GID == 0) {
+        while (!atomicAdd(data, 0))
+            ;
+        *out = ((volatile int *)data)[1];
+        if (!Right)
+            *out = data[1];
     }
 }
 
@@ -179,6 +202,32 @@ PATTERN(release_and_acquire)
     turn.store(blockIdx.x + 1, Right ? cuda::memory_order_release : cuda::memory_order_relaxed);
 }
 
+PATTERN(relaxed_reader)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_device> count(*data);
+    if (TID > 0)
+        return;
+    out[blockIdx.x] = 1;
+    if (count.fetch_add(1, Right ? cuda::memory_order_acq_rel : cuda::memory_order_release) == 3)
+        data[1] = out[0] + out[1];
+}
+
+// Unlike a fence, a release speaks only for its own address.
+PATTERN(release_of_another_flag)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_device> first(data[0]), second(data[1]);
+    if (GID == 255) {
+        data[2] = 7;
+        first.store(1, cuda::memory_order_release);
+        second.store(1, cuda::memory_order_relaxed);
+    }
+    if (GID == 0) {
+        while (!(Right ? first : second).load(cuda::memory_order_acquire))
+            ;
+        *out = data[2];
+    }
+}
+
 PATTERN(named_barrier)
 {
     __shared__ int cell[32];
@@ -196,7 +245,6 @@ PATTERN(named_barrier)
 
 PATTERN(barrier_object)
 {
-#pragma nv_diag_suppress static_var_with_dynamic_init
     __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
     __shared__ int cell[64];
     if (TID == 0)
@@ -207,6 +255,53 @@ PATTERN(barrier_object)
     if (Right)
         barrier.wait(std::move(token));
     out[GID] = cell[63 - TID];
+}
+
+PATTERN(start_of_a_barrier_object)
+{
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    if (TID == 0)
+        init(&barrier, 64);
+    if (Right)
+        __syncthreads();
+    (void)barrier.arrive();
+}
+
+// Each thread reads only what it has copied itself. The second copy fills up with zeros.
+PATTERN(copy_in_flight)
+{
+    __shared__ int cell[2][64];
+    data[GID] = 0x01010101 * (TID + 1);
+    for (int stage = 0; stage < 2; stage++) {
+        __pipeline_memcpy_async(&cell[stage][TID], &data[GID], 4, 3 * stage);
+        __pipeline_commit();
+    }
+    __pipeline_wait_prior(Right ? 1 : 2);
+    out[GID] = cell[0][TID];
+    __pipeline_wait_prior(0);
+    assert(!Right || (out[GID] == data[GID] && cell[1][TID] == TID + 1));
+}
+
+PATTERN(copy_of_a_group)
+{
+    __shared__ int cell[64];
+    cg::memcpy_async(cg::this_thread_block(), cell, data, sizeof cell);
+    Right ? cg::wait(cg::this_thread_block()) : __syncthreads();
+    out[GID] = cell[63 - TID];
+}
+
+PATTERN(copy_with_a_barrier_object)
+{
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ int cell[64];
+    if (TID == 0)
+        init(&barrier, 64);
+    data[GID] = TID;
+    __syncthreads();
+    cuda::memcpy_async(cg::this_thread_block(), cell, data + 64 * blockIdx.x, sizeof cell, barrier);
+    Right ? barrier.arrive_and_wait() : __syncthreads();
+    out[GID] = cell[63 - TID];
+    assert(!Right || out[GID] == 63 - TID);
 }
 
 PATTERN(grid_sync)
@@ -229,7 +324,10 @@ PATTERN(two_names_for_dynamic_memory)
         each(shuffle) each(bytes) each(vectors) each(many_readers) each(plain_and_atomic)          \
             each(scope) each(lock) each(flag) each(write_after_the_flag) each(last_block)          \
                 each(release_and_acquire) each(named_barrier) each(barrier_object) each(grid_sync) \
-                    each(two_names_for_dynamic_memory)
+                    each(two_names_for_dynamic_memory) each(fence_of_the_reader)                   \
+                        each(relaxed_reader) each(release_of_another_flag)                         \
+                            each(start_of_a_barrier_object) each(copy_in_flight)                   \
+                                each(copy_of_a_group) each(copy_with_a_barrier_object)
 
 PATTERNS(TWINS)
 
@@ -247,6 +345,13 @@ __global__ void racy_after_many_blocks(char *bytes, int *out)
         *out = sum;
     if (GID == gridDim.x * blockDim.x - 1)
         bytes[1002] = 0;
+}
+
+// It polls in vain for longer than a deadlock takes to be noticed, and then gives up.
+KERNEL(clean_patience)
+{
+    for (int tries = 0; GID == 0 && tries < 1100000 && !*(volatile int *)data; tries++)
+        ;
 }
 
 static void launch(void (*kernel)(int *, int *), const char *name)
@@ -268,6 +373,7 @@ int main()
 {
     PATTERNS(LAUNCH)
     launch(racy_same_value, "racy_same_value");
+    launch(clean_patience, "clean_patience");
     char *bytes;
     cudaMalloc(&bytes, 4096 * 256 + 1);
     cudaMemset(bytes, 0, 4096 * 256 + 1);

@@ -23,7 +23,7 @@ static void note_read(const Batch *batch)
     uint64_t digest = 0;
     FOR_EACH_LANE (lane, role == ROLE_READ ? 0 : batch->lanes) {
         const uint8_t *data = batch_data(batch, lane, 0);
-        order_acquire(warp, lane, data);
+        order_hear(warp, lane, data, batch->instruction->opcode.modifiers & MODIFIER_ACQUIRE);
         digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
     }
     if (role != ROLE_READ)
@@ -96,7 +96,7 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
     if (write.changes)
         batch->warp->grid->idle_polls = 0;
     if (role != ROLE_WRITE)
-        order_publish(batch->warp, lane, data, batch_scope(batch));
+        batch_publish(batch, lane);
     if (batch->warp->grid->tracer)
         trace_access(batch, only_lane(lane), ACCESS_WRITE);
 }
@@ -104,10 +104,7 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
 static void store_publicly(const Batch *batch)
 {
     Warp *warp = batch->warp;
-    const unsigned modifiers = batch->instruction->opcode.modifiers;
-    if (modifiers & MODIFIER_RELEASE)
-        order_fence(warp, batch->lanes, batch_scope(batch));
-    if (!(modifiers & MODIFIER_VOLATILE))
+    if (!(batch->instruction->opcode.modifiers & MODIFIER_VOLATILE))
         warp->order.fenced &= ~batch->lanes;
     const Role role = is_atomic(batch) ? ROLE_ATOMIC_WRITE : ROLE_WRITE;
     const Lanes flags = role == ROLE_WRITE ? batch->lanes & warp->order.fenced : 0;

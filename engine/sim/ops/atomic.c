@@ -1,14 +1,13 @@
-/* Atomics, fences, and the barrier objects of cuda::barrier, which are atomics with a meaning.
- * A formula gives the new contents from the old ones and the operands after the address. */
+/* Atomics and fences. A formula gives the new contents from the old ones and the operands after the
+ * address. */
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
 
 typedef enum {
-    RETURNS = 1,  /* its first operand gets the old contents */
-    ORDERS = 2,   /* it releases without being told to */
-    ONLY_ASKS = 4 /* the formula's value is the result, and nothing is stored */
+    RETURNS = 1, /* its first operand gets the old contents */
+    COUNTS = 2,
 } Manner;
 
 static uint64_t add_real(const Opcode *opcode, uint64_t a, uint64_t b)
@@ -51,32 +50,14 @@ FORMULA(compare_and_swap, in[0] == in[1] ? in[2] : in[0])
 FORMULA(increment, in[0] >= in[1] ? 0 : in[0] + 1)
 FORMULA(decrement, in[0] == 0 || in[0] > in[1] ? in[1] : in[0] - 1)
 
-/* A barrier object: from the lowest bits up, the arrivals that are pending, the number expected in
- * each phase, and the phase. */
-enum {
-    COUNT_BITS = 20,
-    PHASE_SHIFT = 2 * COUNT_BITS,
-};
-
-static uint64_t count_in(uint64_t bits)
+/* The last-block pattern of NVIDIA's manual has no fence after the counter, so a count that names
+ * no order is taken to acquire. A poll does not, nor does the exchange that takes a lock. */
+static bool acquires(const Opcode *opcode, bool changes)
 {
-    return bits & low_bits(COUNT_BITS);
+    if (opcode->modifiers & MODIFIER_RELAXED)
+        return opcode->modifiers & MODIFIER_ACQUIRE;
+    return opcode->variant & COUNTS && changes;
 }
-
-static uint64_t after_arrivals(uint64_t state, uint64_t count, bool drops)
-{
-    state -= count | (drops ? count << COUNT_BITS : 0);
-    if (count_in(state) > 0)
-        return state;
-    return state + (1ULL << PHASE_SHIFT) + count_in(state >> COUNT_BITS);
-}
-
-FORMULA(start_barrier, count_in(in[1]) << COUNT_BITS | count_in(in[1]))
-FORMULA(end_barrier, in[0])
-FORMULA(arrive, after_arrivals(in[0], count_in(in[1]), false))
-FORMULA(arrive_and_drop, after_arrivals(in[0], count_in(in[1]), true))
-FORMULA(phase_is_over, in[0] >> PHASE_SHIFT != in[1] >> PHASE_SHIFT)
-FORMULA(parity_is_over, (in[0] >> PHASE_SHIFT ^ in[1]) & 1)
 
 /* Returns the old contents, and adds to `changes` whether they are gone. */
 static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned lane, bool *changes)
@@ -84,21 +65,19 @@ static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned l
     Warp *warp = batch->warp;
     const Instruction *instruction = batch->instruction;
     const unsigned first = 1 + (opcode->variant & RETURNS);
-    const bool is_public = batch_is_public(batch), asks = opcode->variant & ONLY_ASKS;
+    const bool is_public = batch_is_public(batch);
     uint8_t *data = batch_data(batch, lane, 0);
-    uint64_t in[] = {load_bytes(data, batch->size), 1, 1}; /* 1 is a missing count */
+    uint64_t in[3] = {load_bytes(data, batch->size)};
     for (unsigned index = first; index < MIN(instruction->operand_count, first + 2); index++)
         in[1 + index - first] = operand(warp, instruction, index)[lane] & low_bits(8 * batch->size);
     const uint64_t value = instruction->formula(opcode, in) & low_bits(8 * batch->size);
     if (opcode->variant & RETURNS)
-        operand(warp, instruction, 0)[lane] = asks ? value : in[0];
+        operand(warp, instruction, 0)[lane] = in[0];
     if (is_public && opcode->variant & RETURNS)
-        order_acquire(warp, lane, data);
-    if (asks)
-        return in[0];
+        order_hear(warp, lane, data, acquires(opcode, value != in[0]));
     if (is_public) {
         shadow_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0]});
-        order_publish(warp, lane, data, batch_scope(batch));
+        batch_publish(batch, lane);
     }
     store_bytes(data, batch->size, value);
     *changes |= value != in[0];
@@ -114,8 +93,6 @@ static void update_batch(const Batch *batch)
     const bool is_public = batch_is_public(batch);
     if (is_public && opcode.type == TYPE_F32 && batch->region->kind != REGION_SHARED)
         opcode.modifiers |= MODIFIER_FTZ;
-    if (is_public && (opcode.modifiers & MODIFIER_RELEASE || opcode.variant & ORDERS))
-        order_fence(warp, batch->lanes, batch_scope(batch));
     if (is_public)
         footprints_access(batch, batch->lanes, ROLE_ATOMIC_WRITE);
     bool changes = false;
@@ -153,30 +130,22 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 #define WORDS (BITS(16) | BITS(32) | BITS(64))
 #define ATOMIC(name, types, formula, manner)                                                       \
     {                                                                                              \
-        name, types, run_atomic, formula, manner,                                                  \
-            .flags = FORM_SCALAR | (ORDERS & (manner) ? FORM_SIGNALS : 0)                          \
+        name, types, run_atomic, formula, manner, .flags = FORM_SCALAR                             \
     }
-#define ATOM_AND_RED(name, types, formula)                                                         \
-    ATOMIC("atom." name, types, formula, RETURNS), ATOMIC("red." name, types, formula, 0)
+#define ATOM_AND_RED(name, types, formula, manner)                                                 \
+    ATOMIC("atom." name, types, formula, RETURNS | (manner)), ATOMIC("red." name, types, formula, 0)
 
 const Form atomic_forms[] = {
-    ATOM_AND_RED("add", WORDS | REALS, add),
-    ATOM_AND_RED("min", WORDS, minimum),
-    ATOM_AND_RED("max", WORDS, maximum),
-    ATOM_AND_RED("and", WORDS, bit_and),
-    ATOM_AND_RED("or", WORDS, bit_or),
-    ATOM_AND_RED("xor", WORDS, bit_xor),
-    ATOM_AND_RED("inc", WORDS, increment),
-    ATOM_AND_RED("dec", WORDS, decrement),
+    ATOM_AND_RED("add", WORDS | REALS, add, COUNTS),
+    ATOM_AND_RED("min", WORDS, minimum, 0),
+    ATOM_AND_RED("max", WORDS, maximum, 0),
+    ATOM_AND_RED("and", WORDS, bit_and, 0),
+    ATOM_AND_RED("or", WORDS, bit_or, 0),
+    ATOM_AND_RED("xor", WORDS, bit_xor, 0),
+    ATOM_AND_RED("inc", WORDS, increment, COUNTS),
+    ATOM_AND_RED("dec", WORDS, decrement, COUNTS),
     ATOMIC("atom.exch", WORDS, exchange, RETURNS),
     ATOMIC("atom.cas", WORDS, compare_and_swap, RETURNS),
-    ATOMIC("mbarrier.init", BITS(64), start_barrier, 0),
-    ATOMIC("mbarrier.inval", BITS(64), end_barrier, 0),
-    ATOMIC("mbarrier.arrive", BITS(64), arrive, RETURNS | ORDERS),
-    ATOMIC("mbarrier.arrive.noComplete", BITS(64), arrive, RETURNS | ORDERS),
-    ATOMIC("mbarrier.arrive_drop", BITS(64), arrive_and_drop, RETURNS | ORDERS),
-    ATOMIC("mbarrier.test_wait", BITS(64), phase_is_over, RETURNS | ONLY_ASKS),
-    ATOMIC("mbarrier.test_wait.parity", BITS(64), parity_is_over, RETURNS | ONLY_ASKS),
     {"membar", ANY_TYPE, run_fence, .flags = FORM_SIGNALS},
     {"fence", ANY_TYPE, run_fence, .flags = FORM_SIGNALS},
     {0},

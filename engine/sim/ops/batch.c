@@ -26,23 +26,30 @@ static void break_lockstep(Warp *warp, const Instruction *instruction)
     warp_narrow(warp, warp->favourite, instruction);
 }
 
-VECTORISED void batch_start(Batch *batch, Warp *warp, const Instruction *instruction,
-                            AccessKind kind, unsigned address)
+VECTORISED void batch_aim(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind,
+                          Aim aim)
+{
+    batch->warp = warp;
+    batch->instruction = instruction;
+    batch->kind = kind;
+    batch->size = aim.size;
+    batch->left = aim.lanes;
+    batch->strays = batch->doomed = 0;
+    const uint64_t *base = operand(warp, instruction, aim.operand);
+    const uint64_t window = window_of(aim.space), mask = window ? UINT32_MAX : UINT64_MAX;
+    FOR_ALL_LANES (lane)
+        batch->offsets[lane] = window + ((base[lane] + aim.offset) & mask);
+}
+
+void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind,
+                 unsigned address)
 {
     if (warp->grid->lanes_race)
         break_lockstep(warp, instruction);
     const Opcode *opcode = &instruction->opcode;
-    batch->warp = warp;
-    batch->instruction = instruction;
-    batch->kind = kind;
-    batch->size = type_size(opcode->type) * opcode->elements;
-    batch->left = warp->active;
-    batch->strays = batch->doomed = 0;
-    const uint64_t *base = operand(warp, instruction, address);
-    const uint64_t window = window_of(opcode->space), mask = window ? UINT32_MAX : UINT64_MAX;
-    const int64_t offset = instruction->offsets[0];
-    FOR_ALL_LANES (lane)
-        batch->offsets[lane] = window + ((base[lane] + offset) & mask);
+    batch_aim(batch, warp, instruction, kind,
+              (Aim){warp->active, address, instruction->offsets[0], opcode->space,
+                    type_size(opcode->type) * opcode->elements});
 }
 
 /* Makes a batch of the lanes whose access is aligned and lies in the `size` bytes at `start`. Their
@@ -226,4 +233,11 @@ const Instruction *batch_finish(const Batch *batch)
     if (batch->doomed)
         return warp_end_lanes(batch->warp, batch->doomed, next);
     return batch->warp->fuel > 0 ? next : warp_pause(batch->warp, next);
+}
+
+const Instruction *batch_refuse(const Batch *batch, const char *what)
+{
+    report_fault(batch->warp, batch->instruction, first_lane(batch->warp->active),
+                 FAULT_UNSUPPORTED, "the simulator does not support %s", what);
+    return warp_give_up(batch->warp);
 }

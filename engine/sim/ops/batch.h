@@ -19,14 +19,26 @@ typedef struct {
     Lanes doomed; /* their access would stop the kernel */
 } Batch;
 
-/* `address` is the index of the operand. In a warp whose lanes race, it may first narrow the active
- * lanes to one. */
+/* The addresses of an access. */
+typedef struct {
+    Lanes lanes;
+    unsigned operand; /* its index */
+    int64_t offset;
+    StateSpace space;
+    unsigned size;
+} Aim;
+
+void batch_aim(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind, Aim aim);
+/* Aims as the opcode says; `address` is the index of the operand. In a warp whose lanes race, it
+ * may first narrow the active lanes to one. */
 void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind,
                  unsigned address);
 /* Moves to the next batch; false after the last. Lanes with bad addresses are reported instead. */
 bool batch_next(Batch *batch);
 /* What the handler returns. */
 const Instruction *batch_finish(const Batch *batch);
+/* Likewise, if it must stop the program because the simulator does not support `what`. */
+const Instruction *batch_refuse(const Batch *batch, const char *what);
 
 /* For the stand-ins of the driver's functions: memory at a generic address, unchecked for races.
  * `size` is 1, 2, 4 or 8. NULL if nothing is there. */
@@ -55,6 +67,16 @@ static inline Scope batch_scope(const Batch *batch)
 {
     const bool is_narrow = batch->instruction->opcode.modifiers & MODIFIER_BLOCK_SCOPE;
     return is_narrow || batch->region->kind == REGION_SHARED ? SCOPE_BLOCK : SCOPE_DEVICE;
+}
+
+/* After the lane's atomic write, or its store of a flag. */
+static inline void batch_publish(const Batch *batch, unsigned lane)
+{
+    const uint8_t *cell = batch_data(batch, lane, 0);
+    if (batch->instruction->opcode.modifiers & MODIFIER_RELEASE)
+        order_release(batch->warp, lane, cell, batch_scope(batch));
+    else
+        order_publish(batch->warp, lane, cell, batch_scope(batch));
 }
 
 /* Takes out the lane that acts next, where it matters which does. */

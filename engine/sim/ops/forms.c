@@ -15,8 +15,8 @@ static bool form_takes(const Form *form, const Opcode *opcode)
 const Form *form_find(const char *name, const Opcode *opcode)
 {
     static const Form *const tables[] = {
-        move_forms,   integer_forms, real_forms,    compare_forms,    convert_forms,
-        access_forms, atomic_forms,  control_forms, collective_forms, barrier_forms,
+        move_forms,   integer_forms, real_forms,       compare_forms, convert_forms,  access_forms,
+        atomic_forms, control_forms, collective_forms, barrier_forms, mbarrier_forms, copy_forms,
     };
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         for (const Form *form = tables[index]; form->name; form++)

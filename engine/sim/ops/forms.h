@@ -10,6 +10,7 @@ typedef enum {
     FORM_SCALAR = 8,     /* not with .v2 or .v4 */
     FORM_MAY_COUNT = 16, /* a barrier, which is for a part of the block if it has a count */
     FORM_CALLS = 32,
+    FORM_NO_PREDICATES = 64, /* as operands, since its handler could not tell one from a number */
 } FormFlag;
 
 typedef struct {
@@ -31,7 +32,8 @@ typedef struct {
 
 /* Each table ends with a form that has no name. */
 extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[], move_forms[],
-    access_forms[], atomic_forms[], control_forms[], collective_forms[], barrier_forms[];
+    access_forms[], atomic_forms[], mbarrier_forms[], copy_forms[], control_forms[],
+    collective_forms[], barrier_forms[];
 
 /* NULL if the simulator has no such instruction. */
 const Form *form_find(const char *name, const Opcode *opcode);

@@ -97,9 +97,12 @@ Operand decoder_constant(Decoder *decoder, uint64_t value)
     return (Operand){BANK_CONSTANT, number - 1};
 }
 
-static const Name *define_register(Decoder *decoder, Scope *scope, const char *text)
+static const Name *define_register(Decoder *decoder, Scope *scope, const char *text,
+                                   bool is_predicate)
 {
-    return define(scope, text, (Name){NAME_REGISTER, .value = decoder_new_register(decoder).row});
+    return define(
+        scope, text,
+        (Name){NAME_REGISTER, decoder_new_register(decoder).row, .is_predicate = is_predicate});
 }
 
 /* The member of a family such as %r<12> is defined when it is first mentioned. */
@@ -114,7 +117,7 @@ static const Name *find_member(Decoder *decoder, Scope *scope, const char *text)
     family[length] = '<';
     const Name *name = g_hash_table_lookup(scope->names, family);
     bool member = name && g_ascii_strtoull(text + length, NULL, 10) < name->value;
-    return member ? define_register(decoder, scope, text) : NULL;
+    return member ? define_register(decoder, scope, text, name->is_predicate) : NULL;
 }
 
 const Name *decoder_find(Decoder *decoder, const char *text)
@@ -130,13 +133,14 @@ const Name *decoder_find(Decoder *decoder, const char *text)
 
 static void declare_register(Decoder *decoder, const Declaration *declaration)
 {
+    const bool is_predicate = declaration->type == TYPE_PRED;
     if (!lexer_accept(&decoder->lexer, "<")) {
-        define_register(decoder, innermost(decoder), declaration->name);
+        define_register(decoder, innermost(decoder), declaration->name, is_predicate);
         return;
     }
     g_autofree char *family = g_strconcat(declaration->name, "<", NULL);
     define(innermost(decoder), family,
-           (Name){NAME_FAMILY, .value = lexer_integer(&decoder->lexer)});
+           (Name){NAME_FAMILY, lexer_integer(&decoder->lexer), .is_predicate = is_predicate});
     lexer_accept(&decoder->lexer, ">");
 }
 
@@ -148,7 +152,7 @@ static void declare_in_frame(Decoder *decoder, const Declaration *declaration)
     size_t end = row + round_up(declaration->size, sizeof(uint64_t)) / sizeof(uint64_t);
     if (end > MAX_FRAME_ROWS)
         return;
-    Name name = {NAME_FRAME, row, declaration->size, NULL};
+    Name name = {NAME_FRAME, row, .size = declaration->size};
     define(innermost(decoder), declaration->name, name);
     /* nvcc keeps all of a function's locals in one depot, and its address in %SP. */
     if (g_str_has_prefix(declaration->name, "__local_depot"))
@@ -311,7 +315,7 @@ static void define_parameter(Decoder *decoder, const Slot *slot)
 {
     if (slot->name)
         define(innermost(decoder), slot->name,
-               (Name){NAME_FRAME, slot->start.row, slot->size, NULL});
+               (Name){NAME_FRAME, slot->start.row, .size = slot->size});
 }
 
 static void read_body(Decoder *decoder)

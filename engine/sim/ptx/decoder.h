@@ -16,6 +16,7 @@ typedef struct {
     NameKind kind;
     size_t value, size;
     Variable *variable;
+    bool is_predicate;
 } Name;
 
 /* The instructions that mention a register. */

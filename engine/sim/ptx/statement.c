@@ -127,7 +127,10 @@ static bool resolve(Decoder *decoder, const char *text, Operand *operand)
 static bool read_name(Statement *statement, Operand *operand)
 {
     g_autofree char *text = lexer_take(statement->lexer);
-    if (resolve(statement->decoder, text, operand))
+    const Name *name = decoder_find(statement->decoder, text);
+    const Form *form = statement->recognised ? statement->recognised->form : NULL;
+    const bool is_barred = name && name->is_predicate && form && form->flags & FORM_NO_PREDICATES;
+    if (!is_barred && resolve(statement->decoder, text, operand))
         return true;
     statement->unknown = g_steal_pointer(&text);
     return false;

@@ -47,7 +47,8 @@ struct Shadow {
 };
 
 #define ROLES(role) (1U << ROLE_##role)
-#define WRITERS (ROLES(WRITE) | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
+#define PLAIN_WRITERS (ROLES(WRITE) | ROLES(COPY))
+#define WRITERS (PLAIN_WRITERS | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
 
 /* The set of roles that this one can race with. */
 static inline unsigned role_conflicts(Role role)
@@ -55,10 +56,11 @@ static inline unsigned role_conflicts(Role role)
     static const uint8_t conflicts[] = {
         [ROLE_READ] = WRITERS,
         [ROLE_WRITE] = UINT8_MAX,
-        [ROLE_WATCH] = ROLES(WRITE) | ROLES(FLAG),
-        [ROLE_FLAG] = ROLES(READ) | ROLES(WRITE) | ROLES(WATCH) | ROLES(FLAG),
-        [ROLE_ATOMIC_READ] = ROLES(WRITE),
-        [ROLE_ATOMIC_WRITE] = ROLES(READ) | ROLES(WRITE),
+        [ROLE_COPY] = UINT8_MAX,
+        [ROLE_WATCH] = PLAIN_WRITERS | ROLES(FLAG),
+        [ROLE_FLAG] = ROLES(READ) | PLAIN_WRITERS | ROLES(WATCH) | ROLES(FLAG),
+        [ROLE_ATOMIC_READ] = PLAIN_WRITERS,
+        [ROLE_ATOMIC_WRITE] = ROLES(READ) | PLAIN_WRITERS,
     };
     return conflicts[role];
 }
@@ -75,7 +77,8 @@ static inline bool sorts_clash_between_launches(Sort a, Sort b)
 /* Of a mark of SPREAD_WARP. */
 static inline Past mark_past(const Mark *mark)
 {
-    return (Past){mark->thread, mark->lanes, mark->time, mark->sort.role >= ROLE_WATCH};
+    return (Past){mark->thread, mark->lanes, mark->time,
+                  .are_atomic = mark->sort.role >= ROLE_WATCH};
 }
 
 /* What the batch's accesses are, if they take whole words. */
@@ -84,6 +87,12 @@ Sort shadow_sort(const Batch *batch, Role role);
 static inline Mark *marks_at(const Shadow *shadow, uint32_t index)
 {
     return &g_array_index(shadow->pool, Mark, index);
+}
+
+/* NULL at the end of the list. */
+static inline Mark *marks_next(const Shadow *shadow, const Mark *mark)
+{
+    return mark->next ? marks_at(shadow, mark->next) : NULL;
 }
 
 /* Keeps its place in the list. */

@@ -13,6 +13,7 @@ typedef struct {
 static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
 {
     clock_learn(&knowledge->known, other->known);
+    clock_learn(&knowledge->heard, other->heard);
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
         clock_learn(&knowledge->released[scope], other->released[scope]);
 }
@@ -20,6 +21,7 @@ static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
 static void knowledge_clear(Knowledge *knowledge)
 {
     clock_unref(knowledge->known);
+    clock_unref(knowledge->heard);
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
         clock_unref(knowledge->released[scope]);
     *knowledge = (Knowledge){0};
@@ -111,6 +113,12 @@ static void learn_times(Clock **clock, const Grid *grid, uint32_t thread, const 
     clock_unref(added);
 }
 
+static void learn_all(Clock **clock, const Knowledge *knowledge)
+{
+    clock_learn(clock, knowledge->known);
+    clock_learn(clock, knowledge->heard);
+}
+
 /* Adds all that happens before the present of the lanes, whose warp has just ticked. */
 static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
 {
@@ -119,12 +127,12 @@ static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
     Times times = {0};
     for (unsigned other = 0; other < WARP_SIZE; other++)
         times.lanes[other] = has_lane(lanes, other) ? order->time : order->sync_time;
-    clock_learn(clock, block->order.knowledge.known);
+    learn_all(clock, &block->order.knowledge);
     FOR_EACH_LANE (lane, lanes) {
         for (unsigned other = 0; order->synced && other < WARP_SIZE; other++)
             times.lanes[other] = MAX(times.lanes[other], order->synced[lane][other]);
         if (order->knowledge)
-            clock_learn(clock, order->knowledge[lane].known);
+            learn_all(clock, &order->knowledge[lane]);
     }
     learn_times(clock, warp->grid, warp->thread, &times);
     const uint32_t leader = warp_number(warp->grid, block->thread);
@@ -148,12 +156,17 @@ void order_fence(Warp *warp, Lanes lanes, Scope scope)
 {
     tick(warp);
     warp->order.fenced |= lanes;
-    warp->grid->needs.signals = true;
     FOR_EACH_LANE (lane, lanes) {
+        Knowledge *own = knowledge_of(warp, lane);
+        if (scope == SCOPE_DEVICE) {
+            clock_learn(&own->known, warp->block->order.knowledge.heard);
+            clock_learn(&own->known, own->heard);
+            g_clear_pointer(&own->heard, clock_unref);
+        }
         Clock *past = NULL;
         learn_past(&past, warp, only_lane(lane));
         for (Scope within = 0; within <= scope; within++)
-            clock_learn(&knowledge_of(warp, lane)->released[within], past);
+            clock_learn(&own->released[within], past);
         clock_unref(past);
     }
 }
@@ -216,13 +229,27 @@ void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
     }
 }
 
-void order_acquire(Warp *warp, unsigned lane, const void *cell)
+void order_release(Warp *warp, unsigned lane, const void *cell, Scope scope)
+{
+    tick(warp);
+    learn_past(released_at(warp, cell, scope), warp, only_lane(lane));
+}
+
+void order_hand_on(const Warp *warp, const void *from, const void *to)
+{
+    Clock *clock = *released_at(warp, from, SCOPE_BLOCK);
+    clock_learn(released_at(warp, to, SCOPE_BLOCK), clock);
+}
+
+void order_hear(Warp *warp, unsigned lane, const void *cell, bool acquires)
 {
     for (Scope scope = 0; warp->grid->releases && scope < SCOPE_COUNT; scope++) {
         const Release key = release_key(warp, cell, scope);
         const Release *release = g_hash_table_lookup(warp->grid->releases, &key);
-        if (release)
-            clock_learn(&knowledge_of(warp, lane)->known, release->clock);
+        if (!release)
+            continue;
+        Knowledge *own = knowledge_of(warp, lane);
+        clock_learn(acquires || scope == SCOPE_BLOCK ? &own->known : &own->heard, release->clock);
     }
 }
 
@@ -241,6 +268,12 @@ Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
     return unknown;
 }
 
+static Lanes unknown_to(const Knowledge *knowledge, const Grid *grid, Past past)
+{
+    past.lanes = order_unknown(knowledge->known, grid, past);
+    return past.may_be_stale ? past.lanes : order_unknown(knowledge->heard, grid, past);
+}
+
 Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
 {
     const WarpOrder *order = &warp->order;
@@ -255,6 +288,6 @@ Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
                 past.lanes &= ~only_lane(other);
     }
     if (order->knowledge)
-        past.lanes = order_unknown(order->knowledge[lane].known, warp->grid, past);
-    return order_unknown(block->order.knowledge.known, warp->grid, past);
+        past.lanes = unknown_to(&order->knowledge[lane], warp->grid, past);
+    return unknown_to(&block->order.knowledge, warp->grid, past);
 }

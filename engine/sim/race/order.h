@@ -5,8 +5,9 @@
  * and barriers for a part of the block bring in vector clocks.
  *
  * A fence makes the thread's past *released*: its later atomics and flag stores leave that at their
- * address, and whoever reads the address atomically comes to know it. No second fence is required
- * there, since the last-block pattern of NVIDIA's manual has none. */
+ * address, and whoever reads the address atomically has *heard* of it. That orders all but a plain
+ * read of what another block wrote, which may find a stale copy in its cache. For that the reader
+ * must *know* it, by a fence of its own or an acquiring read. */
 #pragma once
 
 #include "engine/sim/code.h"
@@ -19,7 +20,7 @@ typedef enum {
 } Scope;
 
 typedef struct {
-    Clock *known;
+    Clock *known, *heard;
     Clock *released[SCOPE_COUNT];
 } Knowledge;
 
@@ -46,10 +47,15 @@ void order_arrive(Warp *warp, Lanes lanes, Clock **barrier);
 void order_depart(Warp *warp, Lanes lanes, Clock *barrier);
 
 void order_fence(Warp *warp, Lanes lanes, Scope scope);
-/* After an atomic write to `cell`, which is seen within `scope`. */
+/* After an atomic write to `cell`, which is seen within `scope`: it carries what fences released.
+ */
 void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope);
-/* At an atomic read of it. */
-void order_acquire(Warp *warp, unsigned lane, const void *cell);
+/* Likewise after one that releases by itself, and for that cell alone. */
+void order_release(Warp *warp, unsigned lane, const void *cell, Scope scope);
+/* What has been released to the block at one cell is now at the other too. */
+void order_hand_on(const Warp *warp, const void *from, const void *to);
+/* At an atomic read of a cell. */
+void order_hear(Warp *warp, unsigned lane, const void *cell, bool acquires);
 
 /* Accesses that lanes of one warp made at one time. */
 typedef struct {
@@ -57,6 +63,7 @@ typedef struct {
     Lanes lanes;
     uint32_t time;
     bool are_atomic;
+    bool may_be_stale; /* for the access at hand, so to have heard of them is not enough */
 } Past;
 
 /* Those of the lanes whose access does not happen before what `lane` of `warp` does now. */

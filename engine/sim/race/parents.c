@@ -21,7 +21,7 @@ static bool precedes_all_children(const Grid *parent, const Mark *mark)
 static void keep_word(GHashTable *kept, const Grid *parent, const Mark *mark, uint64_t address)
 {
     GArray *marks = NULL;
-    for (; mark; mark = mark->next ? marks_at(parent->shadow, mark->next) : NULL) {
+    for (; mark; mark = marks_next(parent->shadow, mark)) {
         if (precedes_all_children(parent, mark))
             continue;
         if (!marks) {

@@ -46,7 +46,8 @@ static inline bool is_past(const Visit *visit, const Mark *mark)
 }
 
 /* A thread of the mark whose access does not happen before that of `lane`; or 0. */
-static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark)
+static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark,
+                                  bool may_be_stale)
 {
     if (mark->sort.spread == SPREAD_GRID)
         return is_in_block(warp, mark->thread) ? mark->other : mark->thread;
@@ -55,7 +56,9 @@ static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *m
             return 0;
         return is_in_warp(warp, mark->thread) ? mark->other : mark->thread;
     }
-    const Lanes lanes = order_concurrent(warp, lane, mark_past(mark));
+    Past past = mark_past(mark);
+    past.may_be_stale = may_be_stale;
+    const Lanes lanes = order_concurrent(warp, lane, past);
     if (lanes == 0 || has_lane(lanes, mark->thread % WARP_SIZE))
         return lanes ? mark->thread : 0;
     return mark->thread / WARP_SIZE * WARP_SIZE + last_lane(lanes);
@@ -79,8 +82,12 @@ static void check(const Visit *visit, const Mark *mark)
         !(roles & ~(ROLES(WRITE) | ROLES(FLAG))) && !theirs.is_overwritten && !visit->write.changes;
     if (!(roles & WRITERS) || (roles == ROLES(FLAG) && same_value))
         return;
+    const bool may_be_stale = mine.role == ROLE_READ && !is_in_block(visit->warp, mark->thread) &&
+                              !(visit->batch->instruction->opcode.modifiers & MODIFIER_UNCACHED);
     FOR_EACH_LANE (lane, visit->mark.lanes) {
-        const uint32_t rival = find_rival(visit->warp, lane, mark);
+        const uint32_t rival = theirs.role == ROLE_COPY
+                                   ? mark->thread
+                                   : find_rival(visit->warp, lane, mark, may_be_stale);
         if (!rival || is_excused(visit, theirs, rival))
             continue;
         const Region *region = visit->batch->region;
@@ -127,7 +134,7 @@ static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
             return MARK_ABSORBS;
         }
     }
-    const uint32_t rival = find_rival(visit->warp, lane, mark);
+    const uint32_t rival = find_rival(visit->warp, lane, mark, false);
     return rival ? widen(visit, mark, rival) : MARK_IS_NEEDLESS;
 }
 
@@ -136,7 +143,7 @@ static bool can_give_way(const Visit *visit, const Mark *mark)
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     return (mine.role == ROLE_WRITE || (mine.role == ROLE_READ && theirs.role == ROLE_READ)) &&
            !(theirs.bytes & ~mine.bytes) &&
-           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark);
+           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark, false);
 }
 
 static inline Fate meet(const Visit *visit, Mark *mark)
@@ -149,6 +156,8 @@ static inline Fate meet(const Visit *visit, Mark *mark)
     if (role_conflicts(mine.role) >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
         check(visit, mark);
     mark->sort.is_overwritten |= visit->write.changes;
+    if (mine.role == ROLE_COPY)
+        return theirs.site == mine.site && theirs.role != ROLE_COPY ? MARK_IS_NEEDLESS : MARK_STAYS;
     if (((mine.bits ^ theirs.bits) & SORT_MASK) == 0)
         return meet_own_sort(visit, mark);
     return visit->shadow->in_use > ROOMY_MARKS && can_give_way(visit, mark) ? MARK_IS_NEEDLESS
@@ -211,10 +220,11 @@ static unsigned site_of(const Batch *batch)
 {
     Memo *memo = &((Instruction *)batch->instruction)->memo;
     const Context *context = batch->warp->context;
-    if (memo->context != context) {
+    if (memo->context != context || memo->kind != batch->kind || memo->size != batch->size) {
         const Device *device = batch->warp->grid->device;
         const Stack *stack = calls_stack(device->calls, context, batch->instruction);
-        *memo = (Memo){context, hazards_site(device->hazards, stack, batch->kind, batch->size)};
+        *memo = (Memo){context, batch->kind, batch->size,
+                       hazards_site(device->hazards, stack, batch->kind, batch->size)};
     }
     return memo->site;
 }
@@ -258,5 +268,20 @@ void shadow_write(const Batch *batch, Role role, Write write)
         return;
     Visit visit = visit_of(batch, role);
     visit.write = write;
+    if (role == ROLE_COPY)
+        visit.mark.time = UINT32_MAX;
     visit_bytes(&visit, only_lane(write.lane));
+}
+
+void shadow_land(const Warp *warp, unsigned lane, const Region *region, uint64_t offset,
+                 unsigned size, uint32_t time)
+{
+    const Shadow *shadow = warp->grid->shadow;
+    for (unsigned done = 0; shadow && done < size; done += WORD)
+        for (Mark *mark = &region->shadow[(offset + done) / WORD]; mark;
+             mark = marks_next(shadow, mark))
+            if (mark->sort.role == ROLE_COPY && mark->thread == warp->thread + lane) {
+                mark->sort.role = ROLE_WRITE;
+                mark->time = time;
+            }
 }

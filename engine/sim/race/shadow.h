@@ -8,6 +8,7 @@
 typedef enum {
     ROLE_READ,
     ROLE_WRITE,
+    ROLE_COPY,  /* a write that is in flight until shadow_land() */
     ROLE_WATCH, /* a volatile read: it may wait for a flag or an atomic, but not for plain data */
     ROLE_FLAG,  /* a volatile store straight after a fence */
     ROLE_ATOMIC_READ,
@@ -31,6 +32,9 @@ void shadow_forget(Memory *memory);
  * of finished blocks that a race on it is still found, though not on every line. */
 void shadow_tidy(const Grid *grid, const GPtrArray *resident);
 
-/* Both do nothing in a kernel that is not checked. */
+/* These do nothing in a kernel that is not checked. */
 void shadow_read(const Batch *batch, Lanes lanes, Role role);
 void shadow_write(const Batch *batch, Role role, Write write);
+/* Makes the lane's ROLE_COPY to these bytes a write at this time. */
+void shadow_land(const Warp *warp, unsigned lane, const Region *region, uint64_t offset,
+                 unsigned size, uint32_t time);
