@@ -176,6 +176,17 @@ static bool is_watched(const Watch *watch)
     return watch->runs == 0 || watch->complete || watch->excused;
 }
 
+/* Whether some run saw all the launches, with their kernels' names. Old toolkits give none. */
+static bool names_launches(const Examination *examination, const Watch watches[WATCHER_COUNT])
+{
+    if (watches[WATCHER_SIMULATOR].complete)
+        return true;
+    FOR_EACH (const Kernel, kernel, examination->program->kernels)
+        if (examination_has_launched(examination, kernel->name))
+            return watches[WATCHER_SANITIZER].complete;
+    return false;
+}
+
 /* Why the runs do not cover the whole program; or NULL. */
 static char *find_gap(const Examination *examination, const Settings *settings,
                       const Watch watches[WATCHER_COUNT])
@@ -192,7 +203,7 @@ static char *find_gap(const Examination *examination, const Settings *settings,
                             ? "the run was cut short"
                             : "the program ran no CUDA code that the simulator could see");
     }
-    if (simulator->complete && !launched && examination->failure == NULL)
+    if (names_launches(examination, watches) && !launched && examination->failure == NULL)
         return g_strdup(is_chosen(settings, "")
                             ? "the program launched no kernel"
                             : "the program launched no kernel that --kernel names");
@@ -218,7 +229,7 @@ unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)
     return count;
 }
 
-static bool is_launched(const Examination *examination, const char *kernel)
+bool examination_has_launched(const Examination *examination, const char *kernel)
 {
     FOR_EACH (const Outcome, outcome, examination->outcomes)
         if (outcome_launches_through(outcome, kernel) > 0)
@@ -234,7 +245,8 @@ static void add_idle_kernels(GString *text, const Examination *examination,
     };
     g_autoptr(GPtrArray) idle = g_ptr_array_new();
     FOR_EACH (const Kernel, kernel, examination->program->kernels)
-        if (is_chosen(settings, kernel->name) && !is_launched(examination, kernel->name) &&
+        if (is_chosen(settings, kernel->name) &&
+            !examination_has_launched(examination, kernel->name) &&
             !g_ptr_array_find(idle, kernel->name, NULL))
             g_ptr_array_add(idle, (char *)kernel->name);
     for (unsigned index = 0; index < MIN(idle->len, MOST_NAMES); index++)
@@ -270,7 +282,7 @@ static char *describe_coverage(const Examination *examination, const Settings *s
                                simulator->excused ? "The simulator" : "racecheck", why);
     }
     add_scope(text, settings);
-    if (simulator->complete)
+    if (names_launches(examination, watches))
         add_idle_kernels(text, examination, settings);
     return g_string_free(text, FALSE);
 }

@@ -112,7 +112,7 @@ char *judge_standing(const Step *step, const Examination *before, const Examinat
     return NULL;
 }
 
-/* Only the simulator tells the order of the launches; without it, any may come first. */
+/* Where the launches are not known, any kernel may come first. */
 static bool may_precede(const Examination *version, const char *earlier, const char *kernel)
 {
     const Outcome *outcome = version->outcomes->pdata[0];
@@ -162,24 +162,25 @@ static bool simulator_watched(const Outcome *outcome, const Finding *finding)
     return needed > 0 && needed <= ended && !stopped_early;
 }
 
-static bool is_watched(const Finding *finding, const Examination *after)
+static bool is_watched(const Finding *finding, const Examination *before, const Examination *after)
 {
-    bool is_sanitized = false, is_simulated = false;
+    bool is_sanitized = false;
     for (unsigned index = 0; index < after->requests->len; index++) {
         const Tool tool = g_array_index(after->requests, RunRequest, index).tool;
         const Outcome *outcome = after->outcomes->pdata[index];
         if (tool == TOOL_SIMULATOR && simulator_watched(outcome, finding))
             return true;
-        is_simulated |= tool == TOOL_SIMULATOR && outcome->complete;
         is_sanitized |= tool == TOOL_RACECHECK && outcome->complete;
     }
-    /* racecheck does not say which kernels ran, so it counts only where the simulator cannot. */
-    return is_sanitized && !is_simulated && finding->detectors != DETECTOR_SIMULATOR;
+    /* On a GPU not every launch is seen, so only one that was seen before can be missed. */
+    return is_sanitized && finding->detectors != DETECTOR_SIMULATOR &&
+           (examination_has_launched(after, finding->kernel) ||
+            !examination_has_launched(before, finding->kernel));
 }
 
-char *judge_unwatched(const Finding *finding, const Examination *after)
+char *judge_unwatched(const Finding *finding, const Examination *before, const Examination *after)
 {
-    if (is_watched(finding, after))
+    if (is_watched(finding, before, after))
         return NULL;
     return g_strdup_printf(
         "It could not be checked: with it, `%s` is not seen to run to its end%s%s.",

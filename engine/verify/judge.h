@@ -21,7 +21,7 @@ char *judge_offers(const Step *step);
 char *judge_kernel(const Step *step, const Examination *after);
 /* No detector that could see the race has watched the kernel to its end, so its absence is no news.
  */
-char *judge_unwatched(const Finding *finding, const Examination *after);
+char *judge_unwatched(const Finding *finding, const Examination *before, const Examination *after);
 
 /* Whether the version has a race that counts on the target's variable. */
 bool judge_is_racy(const Examination *version, const Target *target);

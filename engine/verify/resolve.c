@@ -143,6 +143,17 @@ static char *refusal(const GPtrArray *candidates, const Choice *choice)
     return g_strdup("unrace cannot tie this race to the source, so it cannot repair it.");
 }
 
+/* The candidates that are shown know nothing of a typed requirement that had to go again. */
+static char *ask(const Candidate *question, const Target *target)
+{
+    const Candidate *failed =
+        target->stuck != NULL ? find_in_state(target->stuck, CANDIDATE_FAILED) : NULL;
+    if (failed == NULL || target->choice == NULL || target->choice->requirements->len == 0)
+        return g_strdup(question->reason);
+    return g_strdup_printf("tried to %s. %s It needs another requirement.", failed->summary,
+                           failed->reason);
+}
+
 static void resolve_unrepaired(Resolution *resolution, const Target *target)
 {
     const Finding *finding = resolution->finding;
@@ -161,7 +172,7 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
     } else if (question != NULL) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;
-        resolution->account = g_strdup(question->reason);
+        resolution->account = ask(question, target);
     } else {
         resolution->account = refusal(resolution->candidates, target->choice);
     }
@@ -182,6 +193,14 @@ static void resolve_open(const Agenda *agenda, Resolution *resolution)
         resolution->account = g_strdup("no repair has been chosen for it yet.");
 }
 
+static bool is_seen_to_go(const Versions *versions, const Finding *finding, const Target *target)
+{
+    if (versions->baseline == NULL || judge_is_racy(versions->after, target))
+        return false;
+    g_autofree char *doubt = judge_unwatched(finding, versions->baseline, versions->after);
+    return doubt == NULL;
+}
+
 static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned index)
 {
     const Finding *finding = versions->before->findings->pdata[index];
@@ -191,8 +210,7 @@ static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned in
     *resolution = (Resolution){.finding = finding,
                                .candidates = first_candidates(agenda, versions, index),
                                .offers = g_strdup(target->offers)};
-    g_autofree char *doubt = after != NULL ? judge_unwatched(finding, after) : NULL;
-    const bool is_gone = after != NULL && doubt == NULL && !judge_is_racy(after, target);
+    const bool is_gone = is_seen_to_go(versions, finding, target);
     const Step *other = after == NULL || is_gone ? step_removing(agenda, finding, is_gone) : NULL;
     if (finding_counts(finding) && target->steps->len > 0) {
         resolve_applied(resolution, target, after);

@@ -24,6 +24,14 @@ static bool has_forced_step(const Agenda *agenda)
     return false;
 }
 
+static bool is_only_repair(const Agenda *agenda, const Step *step)
+{
+    FOR_EACH (const Target, target, agenda->targets)
+        if (target != step->target && target->steps->len > 0)
+            return false;
+    return true;
+}
+
 /* The user's program passed, and the repaired one fails under every thread order. */
 static bool is_broken(const Review *review)
 {
@@ -85,15 +93,15 @@ static char *charge_breaking(const Review *review, const Step *step)
     return judge_program(review->after);
 }
 
-static char *charge_any(const Review *review, G_GNUC_UNUSED const Step *step)
+static char *charge_any(const Review *review, const Step *step)
 {
     if (has_forced_step(review->agenda) ||
         (review->after->verdict == VERDICT_RACES && !is_broken(review)))
         return NULL;
     g_autofree char *objection = judge_program(review->after);
-    if (objection == NULL || review->before->failure == NULL)
+    if (objection == NULL || is_only_repair(review->agenda, step))
         return g_steal_pointer(&objection);
-    return g_strconcat(objection, " It failed before too, so there may be another bug.", NULL);
+    return g_strconcat(objection, " Another repair, or another bug, may be the cause.", NULL);
 }
 
 static char *charge_uncleared(const Review *review, const Step *step)
@@ -103,7 +111,7 @@ static char *charge_uncleared(const Review *review, const Step *step)
 
 static char *charge_unwatched(const Review *review, const Step *step)
 {
-    return judge_unwatched(step->race->finding, review->after);
+    return judge_unwatched(step->race->finding, review->before, review->after);
 }
 
 static const struct {

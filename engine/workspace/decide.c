@@ -151,9 +151,16 @@ bool run_accept(const Invocation *call, GError **error)
     if (!command_number(call->argument, suggestions->len, "suggestion", &number, error))
         return false;
     const Suggestion *suggestion = &g_array_index(suggestions, Suggestion, number - 1);
+    /* An answer takes the place of the requirements that left the question open. */
+    g_autoptr(Snapshot) cleared = NULL;
+    Choice *choice = begin(call, call->race, &cleared);
+    if (call->race->state == RESOLUTION_ASKS)
+        g_ptr_array_set_size(choice->requirements, 0);
+    Invocation answer = *call;
+    answer.snapshot = cleared;
     return suggestion->requirement != NULL
-               ? require(call, call->race, suggestion->requirement, 0, error)
-               : keep(call, call->race, suggestion->keep, error);
+               ? require(&answer, call->race, suggestion->requirement, 0, error)
+               : keep(&answer, call->race, suggestion->keep, error);
 }
 
 /* The selected race's requirement that `word` numbers, or its last if `word` is empty. */

@@ -10,8 +10,8 @@ PLAYS: dict[str, list[list[str]]] = {
         ["answer 3"],
         ["step end"],
         ["force barrier", "compare"],
-        ["assert best >= score"],
-        ["compare"],
+        ["assert best <= score"],
+        ["verify", "accept 1", "compare"],
     ],
     "2-lost-update": [
         ["answer 2"],
@@ -69,6 +69,7 @@ class Lessons(UnraceTest):
         self.assertIn("Overwritten:", story)
         forced = story[story.index("Try a barrier") : story.index("Say what you want")]
         self.assertIn("0 of 1 race repaired and verified; 1 forced and failing", forced)
+        self.assertRegex(story, r"asks: .*smallest offer.*status 1.*needs another requirement")
 
     def test_lost_update(self) -> None:
         story = self.play(2)
