@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "src/report.h"
 #include "src/subcommand.h"
 

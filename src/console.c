@@ -8,7 +8,7 @@
 
 #include "engine/model/error.h"
 #include "engine/workspace/changes.h"
-#include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 
 enum {
     USUAL_WIDTH = 80,

@@ -7,6 +7,7 @@
 #include "engine/run/diff.h"
 #include "engine/run/save.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "src/report.h"
 #include "src/subcommand.h"
 

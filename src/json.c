@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "src/report.h"
 
 json_t *report_string(const char *text)

@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "src/report.h"
 
 static unsigned longest_backtick_run(const char *text)

@@ -3,6 +3,7 @@
 #include "engine/model/error.h"
 #include "engine/run/toolchain.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "src/subcommand.h"
 
 static Examination *examine_file(const Start *start, Examiner *examiner, const Sources *sources,

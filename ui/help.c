@@ -3,7 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/workspace/lab.h"
-#include "ui/keys.h"
+#include "ui/bindings.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"
 

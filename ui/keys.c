@@ -10,277 +10,8 @@
 #include "ui/terminal.h"
 
 enum {
-    SIDEWAYS_COLUMNS = 8,
-    WHEEL_LINES = 3,
-    FAR = 1 << 24,
+    WHEEL_LINES = 3
 };
-
-static void select_race(Controls *controls, unsigned number)
-{
-    worker_select(controls->worker, number);
-    view_set_snapshot(controls->view, worker_snapshot(controls->worker));
-}
-
-/* Moves the selection by so many of the list's entries, each of which may take several lines. */
-static void move_selection(Controls *controls, Pane *list, int entries)
-{
-    if (!list->page)
-        return;
-    const int direction = entries > 0 ? 1 : -1;
-    unsigned race = controls->view->snapshot->selected;
-    for (int line = list->page->anchor.first;
-         entries != 0 && line >= 0 && line < page_height(list->page); line += direction)
-        if (page_tag(list->page, line) != race) {
-            race = page_tag(list->page, line);
-            entries -= direction;
-        }
-    select_race(controls, race);
-}
-
-static Pane *active_pane(const Controls *controls)
-{
-    return &controls->view->panes[view_active_pane(controls->view)];
-}
-
-/* The pane with text to read: the active one, or `otherwise` if that is a list. */
-static Pane *reading_pane(const Controls *controls, PaneId otherwise)
-{
-    View *view = controls->view;
-    const bool in_list = pane_is_list(view_active_pane(view)) && !view->zoomed;
-    return in_list ? &view->panes[otherwise] : active_pane(controls);
-}
-
-static void move_line(Controls *controls, int lines)
-{
-    if (pane_is_list(view_active_pane(controls->view)))
-        move_selection(controls, active_pane(controls), lines);
-    else
-        pane_scroll(active_pane(controls), lines, 0);
-}
-
-static void move_to_end(Controls *controls, int direction)
-{
-    move_line(controls, -direction * FAR);
-}
-
-static void scroll_tab(Controls *controls, int direction)
-{
-    pane_scroll(reading_pane(controls, controls->view->tab), direction, 0);
-}
-
-static void scroll_page(Controls *controls, int direction)
-{
-    Pane *pane = reading_pane(controls, controls->view->tab);
-    pane_scroll(pane, direction * MAX(pane->area.height - 1, 1), 0);
-}
-
-static void scroll_sideways(Controls *controls, int direction)
-{
-    pane_scroll(reading_pane(controls, PANE_SOURCE), 0, direction * SIDEWAYS_COLUMNS);
-}
-
-static void next_pane(Controls *controls, int direction)
-{
-    View *view = controls->view;
-    const int count = FIRST_TAB + 1;
-    const PaneId next = (MIN(view->focus, FIRST_TAB) + count + direction) % count;
-    view->focus = next == FIRST_TAB ? view->tab : next;
-    view->overlay = PANE_NONE;
-}
-
-static void next_tab(Controls *controls, int direction)
-{
-    const int count = LAST_TAB - FIRST_TAB + 1;
-    view_show_tab(controls->view,
-                  FIRST_TAB + (controls->view->tab - FIRST_TAB + count + direction) % count);
-}
-
-static void next_access(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    View *view = controls->view;
-    const Resolution *race = snapshot_selected(view->snapshot);
-    if (!race || race->finding->sites->len == 0)
-        return;
-    view->site = MAX(view->site, 1) % race->finding->sites->len + 1;
-    view_renew(view, PANE_SOURCE);
-}
-
-static void zoom(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    View *view = controls->view;
-    view->zoomed = !view->zoomed;
-    if (view->zoomed && pane_is_list(view->focus))
-        view->focus = view->tab;
-    else if (!view->zoomed && view->focus == view->tab)
-        view->focus = PANE_RACES;
-}
-
-static void switch_preview(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    controls->view->side_by_side = !controls->view->side_by_side;
-    view_renew(controls->view, PANE_PREVIEW);
-    view_show_tab(controls->view, PANE_PREVIEW);
-}
-
-static void switch_folding(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    view_unfold(controls->view, !controls->view->unfolded);
-    view_show_tab(controls->view, PANE_PREVIEW);
-}
-
-static void open_search(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
-{
-    prompt_open(PROMPT_SEARCH, "");
-}
-
-static void next_match(Controls *controls, int direction)
-{
-    const char *pattern = controls->view->search;
-    if (pattern && !pane_search(reading_pane(controls, PANE_SOURCE), pattern, direction))
-        view_say(controls->view, STYLE_WARNING, "`%s` is not in this pane", pattern);
-}
-
-static void open_prompt(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
-{
-    prompt_open(PROMPT_COMMAND, "");
-}
-
-static void toggle_help(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    controls->view->overlay = controls->view->overlay == PANE_HELP ? PANE_NONE : PANE_HELP;
-}
-
-static void cancel(Controls *controls, G_GNUC_UNUSED int direction)
-{
-    View *view = controls->view;
-    if (view->overlay != PANE_NONE)
-        view->overlay = PANE_NONE;
-    else if (worker_busy(controls->worker))
-        worker_cancel(controls->worker);
-    else if (view->search)
-        g_clear_pointer(&view->search, g_free);
-    else if (view->zoomed)
-        zoom(controls, 1);
-}
-
-static void redraw(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
-{
-    terminal_resize();
-}
-
-static void suspend(G_GNUC_UNUSED Controls *controls, G_GNUC_UNUSED int direction)
-{
-    terminal_suspend();
-}
-
-static const char *label_move(const View *view)
-{
-    if (!pane_is_list(view_active_pane(view)))
-        return "scroll";
-    return snapshot_race_count(view->snapshot) > 1 ? "race" : NULL;
-}
-
-static const char *label_tab(const View *view)
-{
-    return view->overlay == PANE_NONE ? "tab" : NULL;
-}
-
-static const char *label_preview(const View *view)
-{
-    if (view->tab != PANE_PREVIEW || view->overlay != PANE_NONE || !view->changes)
-        return NULL;
-    return view->side_by_side ? "unified" : "side by side";
-}
-
-static const char *label_zoom(const View *view)
-{
-    if (view->overlay != PANE_NONE)
-        return NULL;
-    return view->zoomed ? "unzoom" : pane_is_at_end(&view->panes[view->tab]) ? NULL : "zoom";
-}
-
-static const char *label_match(const View *view)
-{
-    return view->search ? "match" : NULL;
-}
-
-static const Binding table[] = {
-    {"j k",
-     "Select the next or previous race, or scroll the pane; so do Down and Up.",
-     {'j', 'k', KEY_DOWN, KEY_UP},
-     move_line,
-     label_move,
-     OFFER_NEXT},
-    {"g G",
-     "Go to the top or the bottom; so do Home and End.",
-     {'g', 'G', KEY_HOME, KEY_END},
-     move_to_end,
-     NULL,
-     OFFER_NONE},
-    {"J K", "Scroll the tab without leaving the list.", {'J', 'K'}, scroll_tab, NULL, OFFER_NONE},
-    {"PgDn PgUp", "Scroll by a page.", {KEY_NPAGE, KEY_PPAGE}, scroll_page, NULL, OFFER_NONE},
-    {"l h",
-     "Scroll sideways; so do Right and Left.",
-     {'l', 'h', KEY_RIGHT, KEY_LEFT},
-     scroll_sideways,
-     NULL,
-     OFFER_NONE},
-    {"Tab",
-     "Go to the next pane; Shift-Tab goes back.",
-     {'\t', KEY_BTAB},
-     next_pane,
-     NULL,
-     OFFER_NONE},
-    {"v",
-     "Switch the preview between unified and side by side.",
-     {'v'},
-     switch_preview,
-     label_preview,
-     OFFER_USUAL},
-    {"F",
-     "Unfold or fold the helper code in the preview.",
-     {'F'},
-     switch_folding,
-     NULL,
-     OFFER_NONE},
-    {"] [", "Show the next or previous tab.", {']', '['}, next_tab, label_tab, OFFER_SPARE},
-    {"z", "Give the pane the whole screen, or give it back.", {'z'}, zoom, label_zoom, OFFER_NEXT},
-    {"o",
-     "Show the race's other access, in whichever file it is.",
-     {'o'},
-     next_access,
-     NULL,
-     OFFER_NONE},
-    {"/", "Search the pane, or the source from a list.", {'/'}, open_search, NULL, OFFER_NONE},
-    {"n N", "Go to the next or previous match.", {'n', 'N'}, next_match, label_match, OFFER_NEXT},
-    {":", "Open the prompt.", {':'}, open_prompt, NULL, OFFER_NONE},
-    {"?", "Show or hide the help.", {'?', KEY_F(1)}, toggle_help, NULL, OFFER_NONE},
-    {"Esc Ctrl-C",
-     "Cancel the prompt, the question or the running job.",
-     {KEY_ESCAPE, KEY_CONTROL('c')},
-     cancel,
-     NULL,
-     OFFER_NONE},
-    {"Ctrl-L", "Draw the screen again.", {KEY_CONTROL('l')}, redraw, NULL, OFFER_NONE},
-    {"Ctrl-Z", "Suspend unrace.", {KEY_CONTROL('z')}, suspend, NULL, OFFER_NONE},
-    {0},
-};
-
-const Binding *bindings(void)
-{
-    return table;
-}
-
-static bool run_binding(Controls *controls, int key)
-{
-    for (const Binding *binding = table; binding->name && key != 0; binding++)
-        for (size_t i = 0; i < G_N_ELEMENTS(binding->keys); i++)
-            if (binding->keys[i] == key) {
-                binding->act(controls, i % 2 == 0 ? 1 : -1);
-                return true;
-            }
-    return false;
-}
 
 /* In a lesson, digits answer its question and Enter goes on. */
 static bool run_lesson_key(Controls *controls, int key)
@@ -328,7 +59,7 @@ static void click(Controls *controls, int x, int y)
     const unsigned race = pane_tag_at(&view->panes[pane], y);
     if (race == 0)
         return;
-    select_race(controls, race);
+    controls_select(controls, race);
     const bool on_check_box = pane == PANE_VARIABLES && x <= view->panes[pane].area.x + 3;
     if (on_check_box)
         worker_submit(controls->worker, "pick");
@@ -346,14 +77,18 @@ static void use_mouse_event(Controls *controls, MEVENT event)
                     event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES, 0);
 }
 
-/* One KEY_MOUSE stands for all the events that came together. */
+/* One KEY_MOUSE stands for all the events that came together, and curses gives the latest first. */
 static void use_mouse(Controls *controls)
 {
-    for (MEVENT event; getmouse(&event) == OK;)
-        use_mouse_event(controls, event);
+    MEVENT event;
+    if (getmouse(&event) != OK)
+        return;
+    use_mouse(controls);
+    use_mouse_event(controls, event);
 }
 
-/* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. Ctrl-C is the way out of a paste whose end was lost. */
+/* Pasted text is never taken for keys: it goes to the prompt, and waits there for Enter. Ctrl-C is
+ * the way out of a paste whose end was lost. */
 static void collect_paste(Controls *controls, int key)
 {
     if (key != KEY_PASTE_END && key != KEY_CONTROL('c')) {
@@ -415,7 +150,7 @@ static void edit_line(Controls *controls, int key)
     }
     g_free(controls->view->search);
     controls->view->search = g_steal_pointer(&line);
-    next_match(controls, 1);
+    bindings_run(controls, 'n');
 }
 
 static void dispatch(Controls *controls, int key)
@@ -427,7 +162,7 @@ static void dispatch(Controls *controls, int key)
         answer_question(controls, key);
     else if (prompt_kind() != PROMPT_CLOSED && !works_anywhere)
         edit_line(controls, key);
-    else if (!run_binding(controls, key) && !run_lesson_key(controls, key))
+    else if (!bindings_run(controls, key) && !run_lesson_key(controls, key))
         run_command_key(controls, key);
 }
 

@@ -1,29 +1,6 @@
-/* The keys. Those that run commands are in the engine's command table; the table here has the rest,
- * which only change how things are shown. Both feed the help and the status line. */
+/* Takes each key, paste and click to whatever wants it. */
 #pragma once
 
-#include "ui/view.h"
-#include "ui/worker.h"
-
-/* What keys act on. */
-typedef struct {
-    View *view;
-    Worker *worker;
-    char *on_yes;   /* the line to run if the view's question is answered so */
-    GString *paste; /* while one is arriving; else NULL */
-} Controls;
-
-typedef struct {
-    const char *name;    /* "j k" */
-    const char *summary; /* one sentence, word for word as in the manual */
-    int keys[4];         /* in pairs: the first of each acts forwards, the second backwards */
-    void (*act)(Controls *controls, int direction);
-    /* The status line's word for it now, or NULL. May itself be NULL. */
-    const char *(*label)(const View *view);
-    Offer offer; /* when it has a label */
-} Binding;
-
-/* The table, in the order of the help. It ends with a row that has no name. */
-const Binding *bindings(void);
+#include "ui/bindings.h"
 
 void keys_press(Controls *controls, int key);

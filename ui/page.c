@@ -153,13 +153,6 @@ Line line_of_text(const Text *text)
     return (Line){text->string->str, text->styles->data, strcspn(text->string->str, "\n")};
 }
 
-int character_width(gunichar character)
-{
-    if (character < 0x7f)
-        return 1;
-    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-}
-
 int line_width(Line line)
 {
     int width = 0;

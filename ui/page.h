@@ -48,7 +48,6 @@ unsigned page_tag(Page *page, int index);
 /* The first line of the text. */
 Line line_of_text(const Text *text);
 int line_width(Line line);
-int character_width(gunichar character);
 /* The offset of `pattern` in the line at or after `from`, or -1. A pattern in lower case matches
  * either case. */
 gssize line_find(Line line, const char *pattern, gsize from);

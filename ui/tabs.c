@@ -4,6 +4,7 @@
 
 #include "engine/workspace/explain.h"
 #include "engine/workspace/lab.h"
+#include "engine/workspace/summary.h"
 #include "engine/workspace/watch.h"
 
 /* What an empty tab says. */

@@ -40,7 +40,9 @@ static const Fault *find_fault(const Examination *version, FaultKind kind, const
 static char *fault_sentence(const Fault *fault)
 {
     if (fault->kind == FAULT_ASSERT)
-        return g_strdup_printf("With it, assert(%s) fails.", fault->message);
+        return g_strdup_printf("With it, assert(%s) fails%s%s.", fault->message,
+                               fault->kernel != NULL ? " in " : "",
+                               fault->kernel != NULL ? fault->kernel : "");
     return g_strdup_printf("With it, the run goes wrong: %s%s", fault->message,
                            g_str_has_suffix(fault->message, ".") ? "" : ".");
 }

@@ -8,6 +8,7 @@
 #include "engine/workspace/columns.h"
 #include "engine/workspace/excerpt.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "engine/workspace/verbs.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "engine/diagnose/describe.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 
 static const char *const actor_names[] = {"", "A", "B", "A and B"};
 

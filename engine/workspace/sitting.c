@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/run/save.h"
 #include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
 #include "engine/workspace/verbs.h"
 
 static void reply_examination(Reply *reply, Workspace *workspace)

@@ -1,5 +1,5 @@
-/* The parts of explain.h that speak of a whole program: its faults, its verdict, what became of its
- * races, and the before/after table. */
+#include "engine/workspace/summary.h"
+
 #include <string.h>
 
 #include "engine/model/each.h"

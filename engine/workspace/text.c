@@ -167,15 +167,20 @@ void text_hang(Text *text)
     g_array_append_val(text->hangs, text->string->len);
 }
 
+int character_width(gunichar character)
+{
+    if (character < 0x7f)
+        return 1;
+    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
 /* The column at which valid text ends, if it starts at `column`. */
 static unsigned advance(unsigned column, const char *at, const char *end)
 {
     for (; at < end; at = g_utf8_next_char(at)) {
         const gunichar character = g_utf8_get_char(at);
-        if (character == '\t')
-            column += TAB_STOP - column % TAB_STOP;
-        else if (!g_unichar_iszerowidth(character))
-            column += g_unichar_iswide(character) ? 2 : 1;
+        column +=
+            character == '\t' ? TAB_STOP - column % TAB_STOP : (unsigned)character_width(character);
     }
     return column;
 }

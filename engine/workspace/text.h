@@ -52,3 +52,5 @@ gsize text_run_end(const Text *text, gsize offset);
 unsigned text_column(const Text *text);
 /* The columns that text_add_word() would take. */
 unsigned text_width(const char *word);
+/* The columns that a printable character takes: 0, 1 or 2. */
+int character_width(gunichar character);
