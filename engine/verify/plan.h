@@ -29,7 +29,7 @@ typedef struct {
     Sources *repaired;      /* the same text as before->sources if nothing was repaired */
     GPtrArray *resolutions; /* Resolution: one for each of before->findings, in order */
     Examination *after;     /* of `repaired`; NULL in a preview */
-    /* char *: on each race that the runs showed and `before` does not, or the other way round. */
+    /* char *: what else the runs showed: further races, one that they lack, another output. */
     GPtrArray *notes;
 } Plan;
 

@@ -1,6 +1,7 @@
 #include "engine/verify/resolve.h"
 
 #include "engine/model/each.h"
+#include "engine/verify/difference.h"
 #include "engine/verify/judge.h"
 
 static void resolution_free(Resolution *resolution)
@@ -263,6 +264,25 @@ static char *note_on(const Target *target, const Versions *versions)
                            target->variable);
 }
 
+/* A program that fails with its races has a check of its own. For any other, the user must judge.
+ */
+static char *note_output(const Examination *before, const Examination *after)
+{
+    if (before->failure != NULL || after->failure != NULL || after->verdict != VERDICT_CLEAN)
+        return NULL;
+    const RunRequest *requests = &g_array_index(after->requests, RunRequest, 0);
+    const Outcome *was = before->outcomes->pdata[0], *is = after->outcomes->pdata[0];
+    for (unsigned index = 1; index < after->requests->len; index++) {
+        const Outcome *other = after->outcomes->pdata[index];
+        g_autofree char *variation = difference_in_text(is->output, other->output);
+        if (requests[index].tool == requests[0].tool && variation != NULL)
+            return g_strdup_printf("The repaired program's output varies between runs (%s).",
+                                   variation);
+    }
+    g_autofree char *change = difference_in_text(was->output, is->output);
+    return change != NULL ? g_strdup_printf("The repairs change the output (%s).", change) : NULL;
+}
+
 static GPtrArray *list_notes(Agenda *agenda, const Versions *versions)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -275,6 +295,9 @@ static GPtrArray *list_notes(Agenda *agenda, const Versions *versions)
         if (note != NULL)
             g_ptr_array_add(notes, note);
     }
+    char *note = note_output(versions->baseline, versions->after);
+    if (note != NULL)
+        g_ptr_array_add(notes, note);
     return notes;
 }
 

@@ -11,12 +11,14 @@
 #include "engine/model/each.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine_verdict.h"
+#include "engine/verify/resolve.h"
 #include "engine/verify/review.h"
 
 /* How the one simulated run of a version went. */
 typedef struct {
     const char *launched, *racing; /* kernels; NULL is none */
     int exit_status;
+    const char *output;
     const char *asserting; /* the kernel in which assert(ok) fails */
     const char *unmet;     /* the kernel whose survey saw no offer pass */
     bool is_cut_short;     /* in its last launch, by something unsupported */
@@ -66,6 +68,7 @@ static Examination *version_of(Story story)
     for (const char *letter = story.racing; letter != NULL && *letter != '\0'; letter++)
         g_ptr_array_add(version->races,
                         race_in(*letter, strrchr(story.launched, *letter) - story.launched));
+    g_string_append(outcome->output, story.output != NULL ? story.output : "");
     if (story.asserting != NULL)
         outcome_add_fault(outcome, FAULT_ASSERT, "ok")->kernel = kernel_name(*story.asserting);
     if (story.is_cut_short)
@@ -155,6 +158,18 @@ a_requirement_that_no_offer_meets_is_vetoed_without_its_assert(G_GNUC_UNUSED voi
     assert_vetoes(racy, (Story){.launched = "ab", .unmet = "b"}, ""); /* `a` may have misled it */
 }
 
+static void a_change_of_the_output_is_told(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Examination) before = version_of((Story){.launched = "a", .output = "1 hit"});
+    g_autoptr(Examination) after = version_of((Story){.launched = "a", .output = "64 hits"});
+    g_autoptr(Choices) choices = choices_new();
+    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    g_autoptr(Plan) plan =
+        resolve_plan(agenda, &(Versions){before, before, NULL, after->sources, after, before});
+    assert_int_equal(plan->notes->len, 1);
+    assert_non_null(strstr(plan->notes->pdata[0], "\"1 hit\", then \"64 hits\""));
+}
+
 static void clean_needs_a_whole_run_that_passed(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -184,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_repair_that_lets_the_program_go_on_is_cleared),
         cmocka_unit_test(a_race_is_not_gone_where_nothing_looked),
         cmocka_unit_test(a_requirement_that_no_offer_meets_is_vetoed_without_its_assert),
+        cmocka_unit_test(a_change_of_the_output_is_told),
         cmocka_unit_test(clean_needs_a_whole_run_that_passed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
