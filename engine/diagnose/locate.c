@@ -259,13 +259,6 @@ static void sift(GArray *pairs, Sieve sieve, const Side sides[2])
         g_array_append_vals(g_array_set_size(pairs, 0), kept->data, kept->len);
 }
 
-/* Two names are one memory only if the host passes one buffer for both. */
-static bool may_be_one_memory(const Variable *a, const Variable *b)
-{
-    return a == b || (variable_space(a) == SPACE_GLOBAL &&
-                      (a->storage == STORAGE_BUFFER || b->storage == STORAGE_BUFFER));
-}
-
 static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
                       const Side sides[2])
 {
@@ -273,7 +266,7 @@ static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
     g_autoptr(GPtrArray) seconds = accesses_at(kernel, hazard->space, &sides[1]);
     FOR_EACH (const Access, first, firsts)
         FOR_EACH (const Access, second, seconds)
-            if (may_be_one_memory(first->variable, second->variable))
+            if (variable_may_be(first->variable, second->variable))
                 g_array_append_val(pairs,
                                    ((Collision){first, second, hazard, hazard->reach, false}));
 }

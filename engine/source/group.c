@@ -116,11 +116,23 @@ bool group_is_grid_rank(const Node *node)
             (size->is_constant && size->constant % WIDTH_WARP == 0));
 }
 
+static bool takes_apart(const Node *node)
+{
+    return node->kind == NODE_BINARY && (node->op == OP_DIVIDE || node->op == OP_REMAINDER ||
+                                         node->op == OP_AND || node->op == OP_SHIFT_RIGHT);
+}
+
+bool group_divides_grid(const Kernel *kernel)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (takes_apart(node) && group_is_grid_rank(node_child(node, 0)))
+            return true;
+    return false;
+}
+
 static bool splits_off_lane(const Node *node)
 {
-    const bool splits = node->op == OP_DIVIDE || node->op == OP_REMAINDER || node->op == OP_AND ||
-                        node->op == OP_SHIFT_RIGHT;
-    if (node->kind != NODE_BINARY || !splits)
+    if (!takes_apart(node))
         return false;
     FOR_EACH_NODE (part, node_resolve(node_child(node, 0))) {
         const Node *source = node_resolve(part);

@@ -18,9 +18,14 @@ unsigned group_call_width(const Node *call);
 unsigned group_barrier_width(const Node *node);
 /* Whether it is the thread's position in its block, from 0, so that warps are runs of 32. */
 bool group_is_thread_rank(const Node *expression);
-/* Whether it is blockIdx.x * blockDim.x + threadIdx.x. Code that divides that into warps relies on
- * blocks of whole warps already. */
+/* Whether it is blockIdx.x * blockDim.x + threadIdx.x. */
 bool group_is_grid_rank(const Node *node);
-/* Whether the code relies on each row of its 2D blocks being one warp: whole warps work together,
- * and nothing works out a lane or a warp from the thread's index. */
+
+/* Widths below WIDTH_BLOCK rest on the shape of the block in two kinds of kernel. A repair that
+ * uses them must say so. */
+
+/* Whether the code divides that rank into warps or lanes, as if blocks were whole warps. */
+bool group_divides_grid(const Kernel *kernel);
+/* Whether the code treats each row of its 2D blocks as one warp: whole warps work together, and
+ * nothing works out a lane or a warp from the thread's index. */
 bool group_rows_are_warps(const Kernel *kernel);

@@ -435,6 +435,27 @@ bool overlap_moves(const Access *access, const Node *loop)
     return follows_counter(access->node, loop);
 }
 
+bool overlap_moves_together(const Access *a, const Access *b, const Node *loop)
+{
+    g_auto(Pair) pair = pair_of(a, b, WIDTH_BLOCK);
+    for (unsigned i = 0; i < pair.dimensions; i++) {
+        const Linear *first = &pair.place[0].index[i];
+        bool has_rank = false, moves = false, leaps = false;
+        for (const Term *term = first->terms; term < first->terms + first->count; term++) {
+            has_rank |= varies_by_thread(term);
+            if (varies_by_thread(term) || !follows_counter(term->node, loop) ||
+                linear_factor(&pair.place[1].index[i], term) != term->factor)
+                continue;
+            moves = true;
+            leaps |= ABS(term->factor) >= SHORTEST_ROW || term->node->op == OP_MULTIPLY ||
+                     term->node->type->kind == TYPE_POINTER;
+        }
+        if (moves && (leaps || !has_rank))
+            return true;
+    }
+    return false;
+}
+
 static bool counts_up(const Node *loop)
 {
     return loop->step != NULL && loop->step->op == OP_ADD;

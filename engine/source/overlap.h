@@ -22,6 +22,8 @@ bool overlap_stays_in_block(const Access *a, const Access *b);
 
 /* Whether the loop's counters take the access to other elements. */
 bool overlap_moves(const Access *access, const Node *loop);
+/* Whether they take both accesses to another row or slice at once, as with alternating buffers. */
+bool overlap_moves_together(const Access *a, const Access *b, const Node *loop);
 
 /* How a loop that shares out the elements of an array updates them in place. */
 typedef enum {

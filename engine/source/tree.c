@@ -213,6 +213,17 @@ Space variable_space(const Variable *variable)
     return variable->storage == STORAGE_SHARED ? SPACE_SHARED : SPACE_GLOBAL;
 }
 
+static bool is_global(const Variable *variable)
+{
+    return variable->storage == STORAGE_DEVICE || variable->storage == STORAGE_BUFFER;
+}
+
+bool variable_may_be(const Variable *a, const Variable *b)
+{
+    return a == b || (is_global(a) && is_global(b) &&
+                      (a->storage == STORAGE_BUFFER || b->storage == STORAGE_BUFFER));
+}
+
 bool variable_is_fixed(const Variable *variable)
 {
     FOR_EACH (const Access, access, variable->accesses)

@@ -284,6 +284,9 @@ const char *node_type_text(const Node *node);
 
 bool variable_is_memory(const Variable *variable); /* shared, device or buffer */
 Space variable_space(const Variable *variable);
+/* Whether two names may be one memory: they are one name, or the host may pass one buffer for both.
+ */
+bool variable_may_be(const Variable *a, const Variable *b);
 /* Whether a local keeps its initial value. */
 bool variable_is_fixed(const Variable *variable);
 /* Whether the name can be used in a statement placed just before `statement`. */

@@ -430,6 +430,52 @@ static unsigned value_width(Inquiry *inquiry, const Node *node)
     }
 }
 
+/* Barriers that are there. */
+
+/* Whether a thread may leave or enter the block at a node with an id in [from, to). */
+static bool is_interrupted(const Node *block, unsigned from, unsigned to, bool may_quit)
+{
+    for (unsigned id = from; id < to; id++) {
+        const Node *node = g_ptr_array_index(block->kernel->nodes, id);
+        const Node *scope = flow_jump_scope(node);
+        const bool quits = node->kind == NODE_RETURN && scope == block->kernel->body;
+        if (node->kind == NODE_LABEL ||
+            (scope != NULL && node_contains(scope, block) && !(quits && may_quit)))
+            return true;
+    }
+    return false;
+}
+
+/* The width of the widest settled barrier that is reached exactly as often as the statement. */
+static unsigned neighbour_width(const Inquiry *inquiry, const Node *statement)
+{
+    const Node *block = statement->parent;
+    unsigned width = WIDTH_THREAD;
+    FOR_EACH (const Node, barrier, block->children)
+        if (group_barrier_width(barrier) > width && is_settled(inquiry, barrier) &&
+            !is_interrupted(block, MIN(barrier->id, statement->id), MAX(barrier->id, statement->id),
+                            barrier->id < statement->id))
+            width = group_barrier_width(barrier);
+    return width;
+}
+
+/* Threads that get to a statement together stay so as far as its own branches let them. */
+static unsigned width_by_barriers(const Node *node, bool after, const GPtrArray *settled)
+{
+    unsigned width = WIDTH_THREAD;
+    for (const Node *outer = node; outer->parent != NULL; outer = outer->parent) {
+        if (outer->parent->kind != NODE_BLOCK)
+            continue;
+        g_auto(Inquiry) inquiry = inquiry_new(settled, node);
+        const unsigned entering = neighbour_width(&inquiry, outer);
+        if (entering <= width)
+            continue;
+        const unsigned staying = control_width(&inquiry, node, after, outer);
+        width = MAX(width, narrower(entering, staying));
+    }
+    return width;
+}
+
 /* Questions. */
 
 static unsigned scope_width(Scope scope)
@@ -466,7 +512,11 @@ unsigned uniform_control_width(const Node *node, bool after, const Node *outer,
     if (outer == NULL && uniform_unknown_entry(node) != NULL)
         return WIDTH_THREAD;
     g_auto(Inquiry) inquiry = inquiry_new(settled, node);
-    return control_width(&inquiry, node, after, outer);
+    const unsigned width = control_width(&inquiry, node, after, outer);
+    if (outer != NULL || settled == NULL || width >= WIDTH_BLOCK)
+        return width;
+    const unsigned shown = width_by_barriers(node, after, settled);
+    return MAX(width, shown);
 }
 
 bool uniform_value(const Node *expression, Scope scope)

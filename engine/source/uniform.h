@@ -33,8 +33,9 @@ enum {
 };
 
 /* In these, `settled` is NULL or the Variables whose races the caller is about to remove: plain
- * loads from them are taken not to meet a write. It may also hold the Nodes of jumps that the
- * caller will remove, and of loops that it will make all threads go round. */
+ * loads from them are taken not to meet a write. It may also hold Nodes: jumps that the caller will
+ * remove, loops and branches that will not part the threads, and barriers in the code that are
+ * taken not to diverge, so that no place does which is reached exactly as often. */
 unsigned uniform_value_width(const Node *expression, const GPtrArray *settled);
 /* Of the threads that reach the place before or after `node`, given that they all enter `outer`.
  * `outer` NULL is the kernel. */

@@ -81,6 +81,15 @@ static char *patched(const Program *program, const Patch *patch)
     return g_strdup(sources_file(repaired, 0)->text);
 }
 
+/* What follows the key on the example's line that starts with it; or NULL. */
+static const char *field(char **lines, const char *key)
+{
+    for (char **line = lines; *line != NULL; line++)
+        if (g_str_has_prefix(*line, key))
+            return *line + strlen(key);
+    return NULL;
+}
+
 /* The best candidate's program, or all the refusals. */
 static char *answer_to(char **lines)
 {
@@ -95,7 +104,10 @@ static char *answer_to(char **lines)
     FOR_EACH (const Candidate, candidate, candidates) {
         if (candidate->state == CANDIDATE_PROPOSED) {
             assert_int_equal(candidate->companions->len, races->len - 1);
-            return patched(program, candidate->patch);
+            const char *words = field(lines, "says: ");
+            return words == NULL || strstr(candidate->summary, words) != NULL
+                       ? patched(program, candidate->patch)
+                       : g_strdup(candidate->summary);
         }
         g_string_append_printf(refusals, " %s", candidate->reason);
     }
@@ -106,10 +118,10 @@ static bool example_holds(const char *example)
 {
     g_auto(GStrv) lines = g_strsplit(example, "\n", 0);
     g_autofree char *answer = answer_to(lines), *expected = program_text(lines, '-');
-    bool holds = g_str_equal(answer, expected);
-    for (char **line = lines; *line != NULL; line++)
-        if (g_str_has_prefix(*line, "refused: "))
-            holds = g_str_has_prefix(answer, "refused") && strstr(answer, strchr(*line, ' ') + 1);
+    const char *refusal = field(lines, "refused: ");
+    const bool holds = refusal != NULL
+                           ? g_str_has_prefix(answer, "refused") && strstr(answer, refusal) != NULL
+                           : g_str_equal(answer, expected);
     if (!holds)
         g_printerr("== %s\n%s\n", lines[0], answer);
     return holds;

@@ -215,14 +215,24 @@ static unsigned needed_width(const Collision *collision, const Reading *reading)
     const Access *a = collision->first, *b = collision->second;
     if ((collision->reach & REACH_GRID) != 0 || !overlap_stays_in_block(a, b))
         return WIDTH_GRID;
-    if ((collision->reach & REACH_BLOCK) != 0)
+    const Kernel *kernel = a->node->kernel;
+    if ((collision->reach & REACH_BLOCK) != 0 ||
+        (!reading->trusts_warps && group_rows_are_warps(kernel)))
         return WIDTH_BLOCK;
-    return narrowest_barrier(a->node->kernel, overlap_width(a, b, reading->trust_slices));
+    return narrowest_barrier(kernel, overlap_width(a, b, reading->trusts_warps));
 }
 
 static bool moves_with(const Demand *demand, const Node *loop)
 {
     return overlap_moves(demand->from, loop) || overlap_moves(demand->to, loop);
+}
+
+/* Whether all threads store to the same elements in each round. Whatever meets that store in
+ * another round meets it in its own as well. */
+static bool refills(const Access *write, const Node *loop)
+{
+    return !overlap_moves(write, loop) &&
+           uniform_control_width(write->operation, false, loop->body, NULL) >= WIDTH_BLOCK;
 }
 
 static bool is_doubtful(const Demand *demand, Overlap overlap)
@@ -234,7 +244,7 @@ static bool is_doubtful(const Demand *demand, Overlap overlap)
     if (overlap == OVERLAP_LIKELY)
         return false;
     for (const Node *loop = demand->from->operation; loop != NULL; loop = loop->parent)
-        if (holds_both(loop, demand) && moves_with(demand, loop))
+        if (holds_both(loop, demand) && moves_with(demand, loop) && !refills(write, loop))
             return true;
     return demand->fork != NULL;
 }

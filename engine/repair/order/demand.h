@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     const GPtrArray *settled; /* as in uniform.h */
     const GPtrArray *ignored;
-    bool trust_slices; /* as in overlap.h */
+    bool trusts_warps; /* as in plan.h */
 } Reading;
 
 /* Appends the Demands of one collision. There are none if barriers already lie on every way. */

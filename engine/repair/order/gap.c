@@ -56,6 +56,14 @@ static bool jumps_out_before(const Node *outer, unsigned id)
     return false;
 }
 
+/* Opened again without its own `else`, it would take that of the branch around it. */
+static bool would_take_else(const Node *branch, const Gap *gap)
+{
+    const Node *around = branch->parent;
+    return branch->otherwise != NULL && node_contains(branch->otherwise, gap->statement) &&
+           around->kind == NODE_IF && branch == around->body && around->otherwise != NULL;
+}
+
 static const Node *branch_to_split(const Gap *gap, const GPtrArray *settled)
 {
     for (const Node *node = gap->statement->parent; node != node_frame(node); node = node->parent) {
@@ -64,6 +72,8 @@ static const Node *branch_to_split(const Gap *gap, const GPtrArray *settled)
         if (node->kind == NODE_IF &&
             uniform_control_width(node, false, NULL, settled) >= gap->width)
             return jumps_out_before(node, gap_id(gap)) ? NULL : node;
+        if (would_take_else(node, gap))
+            return NULL;
     }
     return NULL;
 }
@@ -78,11 +88,14 @@ const Node *gap_exit_jump(const Node *statement)
     return body->kind != NODE_GOTO && flow_jump_scope(body) != NULL ? body : NULL;
 }
 
-/* A thread that has broken out will go on running what stands above the break. */
+/* A thread that has broken out will go on running what stands above the break, until the loop's
+ * own test ends it. */
 static bool can_idle_after(const Node *exit)
 {
     const Node *loop = exit->parent->parent;
-    if (loop->kind != NODE_FOR || loop->init == NULL || loop->init->kind != NODE_DECLARATION)
+    if (loop->kind != NODE_FOR || loop->init == NULL || loop->init->kind != NODE_DECLARATION ||
+        loop->condition == NULL || loop->condition->is_constant ||
+        node_has_effects(loop->condition))
         return false;
     FOR_EACH (const Node, above, exit->parent->children)
         if (above->id < exit->id && (above->kind != NODE_DECLARATION || !hoist_is_harmless(above)))
@@ -138,9 +151,9 @@ static bool is_strided(const Node *loop)
         test->op != OP_LESS || step->kind != NODE_ASSIGN || step->op != OP_ADD || !test->exact)
         return false;
     const Variable *counter = node_child(test, 0)->variable;
-    return counter != NULL && counter == node_child(step, 0)->variable &&
-           counter->initialiser != NULL && span_contains(loop->init->extent, counter->span) &&
-           group_kernel_is_flat(loop->kernel) &&
+    return counter != NULL && counter->type->size >= sizeof(int) &&
+           counter == node_child(step, 0)->variable && counter->initialiser != NULL &&
+           span_contains(loop->init->extent, counter->span) && group_kernel_is_flat(loop->kernel) &&
            !linear_changes(test, loop->body->id, node_end_id(loop)) &&
            is_block_wide_but_rank(counter->initialiser) &&
            uniform_value(node_child(test, 1), SCOPE_BLOCK) &&
@@ -152,11 +165,22 @@ static bool store_moves(const Access *access, const Node *loop)
     return access->kind != ACCESS_READ && overlap_moves(access, loop);
 }
 
+/* Idle threads skip the body, so they would not take its jumps with the others. */
+static bool jumps_past(const Node *loop, const Gap *gap)
+{
+    FOR_EACH_NODE (jump, loop->body)
+        if (jump->kind != NODE_CONTINUE && flow_jump_scope(jump) != NULL &&
+            flow_jump_scope(jump) != loop->kernel->body &&
+            node_contains(flow_jump_scope(jump), loop))
+            return true;
+    return jumps_out_before(loop->body, gap_id(gap));
+}
+
 /* Running such a loop in step is what it means only if each round fills the same elements anew. */
 static const Node *loop_to_round_up(const Gap *gap, const GArray *demands, const GPtrArray *settled)
 {
     const Node *block = gap->statement->parent, *loop = block->parent;
-    if (block->kind != NODE_BLOCK || loop == NULL || !is_strided(loop))
+    if (block->kind != NODE_BLOCK || loop == NULL || !is_strided(loop) || jumps_past(loop, gap))
         return NULL;
     FOR_EACH_VALUE (const Demand, demand, demands)
         if (node_contains(loop, demand->from->node) && node_contains(loop, demand->to->node) &&
@@ -242,7 +266,13 @@ static bool fits_every_copy(Gap *gap, const GArray *demands, const GPtrArray *se
             continue;
         if (twin.width == 0 || !find_shape(&twin, demands, settled))
             return false;
-        if (twin.shape != GAP_PLAIN && !span_equal(twin.outer->span, gap_home(gap)->span))
+        /* A copy that needs no reshaping is none the worse for it, unless its loop is not strided.
+         */
+        const bool fits =
+            twin.shape == GAP_PLAIN
+                ? gap->shape != GAP_IN_STRIDES
+                : gap->shape != GAP_PLAIN && span_equal(twin.outer->span, gap->outer->span);
+        if (!fits)
             return false;
     }
     return true;

@@ -42,8 +42,7 @@ bool hoist_is_harmless(const Node *node)
         bool indexes =
             inner->kind == NODE_INDEX && inner->parent->op != OP_ADDRESS &&
             !(inner->parent->kind == NODE_VARIABLE && inner->parent->variable->type->is_reference);
-        if ((divides && !node_child(inner, 1)->is_constant) || indexes ||
-            (inner->kind == NODE_CALL && inner->call == CALL_WARP_EXCHANGE))
+        if ((divides && !node_child(inner, 1)->is_constant) || indexes)
             return false;
     }
     FOR_EACH (const Access, access, node->kernel->accesses)
@@ -52,16 +51,41 @@ bool hoist_is_harmless(const Node *node)
     return !node_has_effects(node);
 }
 
-/* Whether a store with an id in [from, to) can change the value, in the thread that computes it. */
+/* Whether the node may read the variable, perhaps as a buffer that the host passes twice. */
+static bool may_read(const Node *node, const Variable *variable)
+{
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses)
+        if (variable_may_be(access->variable, variable))
+            return true;
+    FOR_EACH_NODE (lambda, node)
+        if (lambda->kind == NODE_LAMBDA && g_ptr_array_find(lambda->captures, variable, NULL))
+            return true;
+    return false;
+}
+
+static bool reads_what_escapes(const Node *node)
+{
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses)
+        if (access->variable->escapes && !access->variable->type->is_const)
+            return true;
+    return false;
+}
+
+/* Whether a node with an id in [from, to) can change the value, in the thread that computes it. */
 static bool is_changed(const Node *node, unsigned from, unsigned to)
 {
     FOR_EACH (const Access, store, node->kernel->accesses) {
         const Node *operation = store->operation;
         if (store->kind != ACCESS_READ && operation->id >= from && operation->id < to &&
             !node_contains(operation, node) && !node_contains(node, operation) &&
-            flow_fork(operation, node) == NULL && node_touches(node, store->variable))
+            flow_fork(operation, node) == NULL && may_read(node, store->variable))
             return true;
     }
+    for (unsigned id = from; id < to; id++)
+        if (node_is_opaque(g_ptr_array_index(node->kernel->nodes, id)))
+            return reads_what_escapes(node);
     return false;
 }
 
@@ -78,10 +102,22 @@ static const Node *declared_between(const Node *name, unsigned from, unsigned to
     return NULL;
 }
 
+/* A lambda's copies have no nodes, so the declarations that they need would not move along. */
+static bool copies_local_from(const Node *declaration, const Node *home)
+{
+    FOR_EACH_NODE (lambda, declaration)
+        if (lambda->kind == NODE_LAMBDA)
+            FOR_EACH (const Variable, local, lambda->captures)
+                if (local->declaration != NULL && local->declaration->id >= home->id)
+                    return true;
+    return false;
+}
+
 static bool is_movable(const Node *declaration, const Node *home)
 {
-    return declaration->exact && declaration->parent->kind == NODE_BLOCK &&
-           hoist_is_harmless(declaration) && hoist_can_lift(declaration, home);
+    return !copies_local_from(declaration, home) && declaration->exact &&
+           declaration->parent->kind == NODE_BLOCK && hoist_is_harmless(declaration) &&
+           hoist_can_lift(declaration, home);
 }
 
 bool hoist_can_lift(const Node *expression, const Node *anchor)
@@ -107,6 +143,7 @@ static bool can_become_assignment(const Node *declaration)
         const Variable *variable = declarator->variable;
         if (!declaration->exact || variable == NULL || variable->storage != STORAGE_LOCAL ||
             variable->type->is_reference || variable->type->kind == TYPE_ARRAY ||
+            strchr(variable->type->name, '(') != NULL || /* a lambda, or a pointer to a function */
             node_type_text(declarator) == NULL ||
             (variable->type->kind == TYPE_POINTER && declaration->children->len > 1))
             return false;
@@ -117,9 +154,27 @@ static bool can_become_assignment(const Node *declaration)
     return true;
 }
 
+/* Whether one of its variables may be used from the node `id` on, under any name. */
+static bool is_reached_after(const Node *declaration, unsigned id)
+{
+    FOR_EACH (const Node, declarator, declaration->children) {
+        const Variable *variable = declarator->variable;
+        if (variable == NULL || variable->storage != STORAGE_LOCAL)
+            continue;
+        FOR_EACH (const Access, access, variable->accesses)
+            if (access->node->id >= id && node_contains(declaration->parent, access->node))
+                return true;
+        if (variable->escapes || variable->type->has_destructor)
+            return true;
+    }
+    return false;
+}
+
 /* The enclosing tests are repeated after the cut, so their names count too. */
 static bool is_needed_after(const Node *declaration, const Node *statement, unsigned id)
 {
+    if (is_reached_after(declaration, id))
+        return true;
     FOR_EACH_NODE (name, declaration->parent) {
         if (name->kind != NODE_NAME || name->id < node_end_id(declaration))
             continue;
@@ -161,11 +216,20 @@ static bool clashes(const Node *declaration, const Node *root)
     return false;
 }
 
+static bool has_destructor(const Node *declaration)
+{
+    FOR_EACH (const Node, declarator, declaration->children)
+        if (declarator->type->has_destructor && !declarator->type->is_reference)
+            return true;
+    return false;
+}
+
 bool hoist_can_cut(const Node *outer, const Node *statement, unsigned id)
 {
     g_autoptr(GPtrArray) declarations = crossing(outer, statement, id);
     FOR_EACH (const Node, declaration, declarations)
-        if (!is_movable(declaration, outer) && !can_become_assignment(declaration))
+        if (has_destructor(declaration) ||
+            (!is_movable(declaration, outer) && !can_become_assignment(declaration)))
             return false;
     return true;
 }
@@ -272,15 +336,7 @@ static bool loads_what_changes(const Node *condition)
 {
     FOR_EACH (const Access, store, condition->kernel->accesses)
         if (store->kind != ACCESS_READ && variable_is_memory(store->variable) &&
-            node_touches(condition, store->variable))
-            return true;
-    return false;
-}
-
-static bool exchanges(const Node *condition)
-{
-    FOR_EACH_NODE (node, condition)
-        if (node->kind == NODE_CALL && node->call == CALL_WARP_EXCHANGE)
+            may_read(condition, store->variable))
             return true;
     return false;
 }
@@ -299,7 +355,7 @@ const char *hoist_keep_test(Hoist *hoist, const Node *branch, const Node *home, 
 {
     const Node *condition = branch->condition;
     if (hoist_has_flag(hoist, condition) ||
-        !(node_has_effects(condition) || exchanges(condition) || loads_what_changes(condition) ||
+        !(node_has_effects(condition) || loads_what_changes(condition) ||
           is_changed(condition, condition->id, end)))
         return NULL;
     const char *flag = rewrite_name(hoist->rewrite, "taken", NULL);

@@ -10,7 +10,6 @@
 #include "engine/repair/order/lift.h"
 
 #include "engine/model/each.h"
-#include "engine/source/group.h"
 #include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
 
@@ -66,10 +65,12 @@ static const Node *test_for(const Node *part, bool *truth)
 
 static bool is_pure(const Node *expression)
 {
-    FOR_EACH_NODE (node, expression)
-        if (node->kind == NODE_CALL && node->call == CALL_WARP_EXCHANGE)
-            return false;
     return expression->exact && !node_has_effects(expression);
+}
+
+static bool may_synchronise(const Node *node)
+{
+    return node_is_opaque(node) && node->call != CALL_PRINT && node->call != CALL_WARP_EXCHANGE;
 }
 
 static bool passes_control(const Node *anchor, const Node *expression)
@@ -79,7 +80,7 @@ static bool passes_control(const Node *anchor, const Node *expression)
         const Node *scope = flow_jump_scope(node);
         bool leaves =
             scope != NULL && node_contains(scope, expression) && !node_contains(node, expression);
-        if ((leaves && flow_fork(node, expression) == NULL) || group_barrier_width(node) != 0)
+        if ((leaves && flow_fork(node, expression) == NULL) || may_synchronise(node))
             return true;
     }
     return false;
@@ -192,8 +193,7 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
                              : NULL;
     if (anchor == NULL || (demand->fork != NULL && !node_contains(anchor, demand->fork)))
         return "The read cannot be moved ahead of its statement without changing what it does. "
-               "Read "
-               "into a local by hand, above the branch or loop that holds the store";
+               "Read into a local by hand, above the branch or loop that holds the store";
     Lift lift = {expression, shared_anchor(lifts, expression, anchor),
                  lift_written_name(demand->to)};
     g_array_append_val(lifts, lift);
@@ -275,6 +275,7 @@ static bool choose_name(const GArray *temporaries, Temporary *fresh, Rewrite *re
 {
     FOR_EACH_VALUE (const Temporary, held, temporaries)
         if (fresh->name == NULL && held->base == fresh->base && held->type == fresh->type &&
+            held->expression->type->name == fresh->expression->type->name &&
             !is_live_at(temporaries, held->name, fresh->anchor))
             fresh->name = held->name;
     FOR_EACH_VALUE (const Temporary, held, temporaries)
@@ -342,6 +343,17 @@ static void append_evaluation(GString *lines, const Temporary *temporary, bool d
                                temporary->name, guard, value, idle);
 }
 
+/* In a template, a number's type in the instantiations at hand need not be its type in others. */
+static const char *temporary_type(const Node *expression)
+{
+    const char *type = node_type_text(expression);
+    const bool is_incidental = node_frame(expression)->is_generic &&
+                               type == expression->type->name && expression->kind != NODE_INDEX &&
+                               expression->type->kind >= TYPE_SIGNED &&
+                               expression->type->kind <= TYPE_FLOAT;
+    return g_intern_string(type == NULL || is_incidental ? "auto" : type);
+}
+
 void lifts_write(const GArray *lifts, const Gap *gap, GArray *temporaries, Rewrite *rewrite,
                  Hoist *hoist, GString *lines)
 {
@@ -349,10 +361,9 @@ void lifts_write(const GArray *lifts, const Gap *gap, GArray *temporaries, Rewri
         if (lift->anchor != gap->statement)
             continue;
         const Temporary *held = same_value(temporaries, lift);
-        const char *type = node_type_text(lift->expression);
         Temporary fresh = {held != NULL ? held->name : NULL,
                            lift->base,
-                           g_intern_string(type != NULL ? type : "auto"),
+                           temporary_type(lift->expression),
                            lift->expression,
                            needed_from(lifts, lift),
                            lift->anchor,

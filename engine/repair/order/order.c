@@ -1,6 +1,6 @@
 /* The code does not always tell by which way two accesses met, so a race may get several plans. A
  * thrifty one is offered, and first, only if it has fewer barriers than the plan that closes every
- * way. Plans that rest on more than is proved come last. */
+ * way. Plans that rest on what the code already relies on are a last resort. */
 #include "engine/repair/order/order.h"
 
 #include "engine/model/each.h"
@@ -132,12 +132,18 @@ static char *add_plans(GPtrArray *plans, const RepairRequest *request, Approach 
 
 static char *find_plans(GPtrArray *plans, const RepairRequest *request, bool stages)
 {
+    const Approach fallbacks[] = {
+        {stages, .trusts_warps = true},
+        {stages, .follows_code = true},
+        {stages, .trusts_warps = true, .follows_code = true},
+    };
     g_autofree char *problem = add_plans(plans, request, (Approach){stages, .mends = false});
+    const unsigned plain = plans->len;
     g_autofree char *divergence = add_plans(plans, request, (Approach){stages, .mends = true});
-    if (plans->len == 0)
-        g_free(add_plans(plans, request, (Approach){stages, .trust_slices = true}));
-    if (plans->len == 0)
-        g_free(add_plans(plans, request, (Approach){stages, .trust_branches = true}));
+    if (plain > 0 && plans->len > plain && ordering_strands_threads(plans->pdata[0]))
+        g_ptr_array_remove_range(plans, 0, plain);
+    for (unsigned i = 0; i < G_N_ELEMENTS(fallbacks) && plans->len == 0; i++)
+        g_free(add_plans(plans, request, fallbacks[i]));
     return divergence != NULL ? g_steal_pointer(&divergence) : g_steal_pointer(&problem);
 }
 

@@ -9,6 +9,7 @@
 #include "engine/repair/order/lift.h"
 #include "engine/repair/order/words.h"
 #include "engine/source/group.h"
+#include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
 
 void ordering_free(Ordering *ordering)
@@ -24,11 +25,12 @@ void ordering_free(Ordering *ordering)
     g_free(ordering);
 }
 
-static Ordering *ordering_new(const RepairRequest *request)
+static Ordering *ordering_new(const RepairRequest *request, Approach approach)
 {
     Ordering *ordering = g_new(Ordering, 1);
     *ordering = (Ordering){
         .race = request->race,
+        .approach = approach,
         .races = g_ptr_array_new(),
         .demands = g_array_new(false, false, sizeof(Demand)),
         .wanted = g_ptr_array_new(),
@@ -53,13 +55,28 @@ static bool holds(const GPtrArray *array, const void *item)
 
 /* Barriers that already diverge. */
 
+static bool may_diverge(const Node *node)
+{
+    return group_barrier_width(node) != 0 && node_is_statement(node) &&
+           uniform_control_width(node, false, NULL, node->kernel->variables) <
+               group_barrier_width(node);
+}
+
 static void find_divergent_barriers(Ordering *ordering)
 {
-    const Kernel *kernel = ordering->race->kernel;
-    FOR_EACH_NODE (node, kernel->body)
-        if (group_barrier_width(node) != 0 && node_is_statement(node) &&
-            uniform_control_width(node, false, NULL, kernel->variables) < group_barrier_width(node))
+    FOR_EACH_NODE (node, ordering->race->kernel->body)
+        if (may_diverge(node))
             g_ptr_array_add(ordering->moved, (void *)node);
+}
+
+bool ordering_strands_threads(const Ordering *ordering)
+{
+    const Node *last = NULL;
+    FOR_EACH_NODE (node, ordering->race->kernel->body)
+        if (flow_is_block_barrier(node, NULL))
+            last = node;
+    return last != NULL && may_diverge(last) &&
+           gap_id(&g_array_index(ordering->gaps, Gap, ordering->gaps->len - 1)) > last->id;
 }
 
 static bool ends_kernel(const Node *branch)
@@ -71,18 +88,12 @@ static bool ends_kernel(const Node *branch)
     return true;
 }
 
-static void trust_branches(Ordering *ordering)
+static void follow_code(Ordering *ordering)
 {
-    const Node *body = ordering->race->kernel->body;
-    FOR_EACH_NODE (node, body) {
-        const Node *scope = flow_jump_scope(node);
-        const bool is_exit = node->kind == NODE_IF && node->otherwise == NULL && ends_kernel(node);
-        const bool leaves_barriers = scope != NULL && node->kind == NODE_BREAK &&
-                                     node_is_loop(scope) && flow_holds_block_barrier(scope);
-        if (is_exit || leaves_barriers ||
-            (node->condition != NULL && flow_holds_block_barrier(node)))
+    FOR_EACH_NODE (node, ordering->race->kernel->body)
+        if (group_barrier_width(node) != 0 ||
+            (node->kind == NODE_IF && node->otherwise == NULL && ends_kernel(node)))
             g_ptr_array_add(ordering->settled, (void *)node);
-    }
 }
 
 static bool has_gap(const Ordering *ordering, const Gap *gap)
@@ -136,10 +147,34 @@ static void move_barriers(Ordering *ordering)
 
 /* Choosing demands. */
 
-static bool is_spared(const Ordering *ordering, const Demand *demand, Thrift thrift)
+/* Whether every launch goes round the loop as often as the one that was run. */
+static bool has_fixed_rounds(const Node *loop)
+{
+    if (loop->kind != NODE_FOR || loop->init == NULL || loop->condition == NULL)
+        return false;
+    FOR_EACH_NODE (node, loop) {
+        if (node_contains(loop->body, node)) {
+            if (flow_jump_scope(node) != NULL && node_contains(flow_jump_scope(node), loop))
+                return false;
+        } else if (node->kind == NODE_BUILTIN ||
+                   (node->kind == NODE_NAME && !node->is_constant &&
+                    !span_contains(loop->init->extent, node->variable->span))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The run may have gone round a loop only once, and then its veto says nothing of the next round.
+ */
+static bool is_spared(const Ordering *ordering, const Demand *demand)
 {
     bool carried = demand->loop != NULL;
-    if (!demand->doubtful || thrift != (carried ? THRIFT_CARRIED : THRIFT_IN_STEP))
+    if (!demand->doubtful ||
+        ordering->approach.thrift != (carried ? THRIFT_CARRIED : THRIFT_IN_STEP))
+        return false;
+    if (carried && !has_fixed_rounds(demand->loop) &&
+        !overlap_moves_together(demand->from, demand->to, demand->loop))
         return false;
     FOR_EACH_VALUE (const Demand, other, ordering->demands)
         if (other->collision == demand->collision && (other->loop != NULL) != carried)
@@ -148,11 +183,11 @@ static bool is_spared(const Ordering *ordering, const Demand *demand, Thrift thr
 }
 
 /* Returns why the demand cannot be met, or NULL once it is wanted. */
-static char *want_demand(Ordering *ordering, const Demand *demand, const Cover *cover, bool stages)
+static char *want_demand(Ordering *ordering, const Demand *demand, const Cover *cover)
 {
     if (!cover_is_possible(cover, demand)) {
         bool stageable = demand_is_overwrite(demand) && demand->mistake == NULL;
-        if (!stages || !stageable || demand->width == WIDTH_GRID)
+        if (!ordering->approach.stages || !stageable || demand->width == WIDTH_GRID)
             return words_obstacle(demand, NULL);
         const char *obstacle =
             lifts_add(ordering->lifts, demand, ordering->demands, ordering->settled);
@@ -164,15 +199,14 @@ static char *want_demand(Ordering *ordering, const Demand *demand, const Cover *
 }
 
 /* A doubtful demand that cannot be met is let go, if another may explain the collision. */
-static char *want_collision(Ordering *ordering, const Collision *collision, const Cover *cover,
-                            Approach approach)
+static char *want_collision(Ordering *ordering, const Collision *collision, const Cover *cover)
 {
     g_autofree char *doubt = NULL;
     unsigned before = ordering->wanted->len;
     FOR_EACH_VALUE (const Demand, demand, ordering->demands) {
-        if (demand->collision != collision || is_spared(ordering, demand, approach.thrift))
+        if (demand->collision != collision || is_spared(ordering, demand))
             continue;
-        char *problem = want_demand(ordering, demand, cover, approach.stages);
+        char *problem = want_demand(ordering, demand, cover);
         if (problem != NULL && !demand->doubtful)
             return problem;
         if (problem != NULL) {
@@ -186,13 +220,13 @@ static char *want_collision(Ordering *ordering, const Collision *collision, cons
 }
 
 /* A race that cannot be ordered drops out, and takes its demands and lifts along. */
-static void want_race(Ordering *ordering, const Race *race, const Cover *cover, Approach approach)
+static void want_race(Ordering *ordering, const Race *race, const Cover *cover)
 {
     unsigned wanted = ordering->wanted->len, lifts = ordering->lifts->len;
     g_autofree char *problem = NULL;
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
         if (collision->needs_order && problem == NULL)
-            problem = want_collision(ordering, collision, cover, approach);
+            problem = want_collision(ordering, collision, cover);
     if (problem == NULL)
         return;
     g_ptr_array_set_size(ordering->wanted, (int)wanted);
@@ -315,14 +349,14 @@ static bool stages_anything(const Ordering *ordering)
 
 Ordering *ordering_plan(const RepairRequest *request, Approach approach)
 {
-    g_autoptr(Ordering) ordering = ordering_new(request);
-    if (approach.trust_branches)
-        trust_branches(ordering);
+    g_autoptr(Ordering) ordering = ordering_new(request, approach);
+    if (approach.follows_code)
+        follow_code(ordering);
     if (approach.mends)
         find_divergent_barriers(ordering);
     if (approach.mends && ordering->moved->len == 0)
         return NULL;
-    Reading reading = {ordering->settled, ordering->moved, approach.trust_slices};
+    Reading reading = {ordering->settled, ordering->moved, approach.trusts_warps};
     FOR_EACH (const Race, race, ordering->races)
         FOR_EACH_VALUE (const Collision, collision, race->collisions)
             if (collision->needs_order)
@@ -334,7 +368,7 @@ Ordering *ordering_plan(const RepairRequest *request, Approach approach)
     g_autoptr(GArray) places = gaps_on_ways(ordering->demands, ordering->settled);
     g_autoptr(Cover) cover = cover_new(places, ordering->demands);
     FOR_EACH (const Race, race, ordering->races)
-        want_race(ordering, race, cover, approach);
+        want_race(ordering, race, cover);
     if (ordering->problem == NULL)
         stage_reads(ordering);
     if (ordering->problem == NULL)

@@ -13,17 +13,20 @@ typedef enum {
 } Thrift;
 
 typedef struct {
-    bool stages;       /* it lifts reads that no barrier can follow */
-    bool mends;        /* it moves the barriers that already diverge */
-    bool trust_slices; /* as in overlap.h */
-    /* A branch or loop that holds a block barrier already is taken to be uniform, and so is one
-     * that threads skip only to leave the kernel. */
-    bool trust_branches;
+    bool stages; /* it lifts reads that no barrier can follow */
+    bool mends;  /* it moves the barriers that already diverge */
+    /* Where the code gives each warp a row of the block or a slice of an array, it is taken at its
+     * word. The repair says so. */
+    bool trusts_warps;
+    /* A barrier may stand where it is reached as often as one that is there, or in a branch that
+     * threads skip only to leave the kernel. */
+    bool follows_code;
     Thrift thrift;
 } Approach;
 
 typedef struct {
     const Race *race;
+    Approach approach;
     char *problem;      /* why there is no such plan; or NULL */
     GPtrArray *races;   /* Race: those that it orders, `race` among them */
     GArray *demands;    /* Demand */
@@ -31,7 +34,7 @@ typedef struct {
     GArray *gaps;       /* Gap, in source order */
     GArray *lifts;      /* Lift */
     GPtrArray *moved;   /* Node: the divergent barriers that its gaps replace */
-    GPtrArray *settled; /* Variable, as in uniform.h */
+    GPtrArray *settled; /* as in uniform.h */
 } Ordering;
 
 /* NULL if the approach has nothing to add: no read to stage, or no barrier to move. */
@@ -39,5 +42,8 @@ Ordering *ordering_plan(const RepairRequest *request, Approach approach);
 void ordering_free(Ordering *ordering);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
 
+/* Whether threads that skip a barrier of the code, and so far just leave the kernel, would now wait
+ * at a new one. */
+bool ordering_strands_threads(const Ordering *ordering);
 /* The wanted Demands that the gap closes. */
 GPtrArray *ordering_served_by(const Ordering *ordering, const Gap *gap);

@@ -214,7 +214,7 @@ static void finish_guards(const Gap *gap, Rewrite *rewrite, const Hoist *hoist)
         rewrite_statement(rewrite, gap->outer, "");
     if (jump == NULL || jump->kind == NODE_BREAK) {
         guard_run(gap, above, last, rewrite, hoist);
-    } else if (above != last) {
+    } else if (above != last || jump->children->len > 0) {
         g_autofree char *test = hoist_test_text(hoist, gap->outer->condition, true, false);
         g_autofree char *leaving = text_between(jump, jump->extent.start, jump->extent.end);
         g_autofree char *line = g_strdup_printf("if (%s) %s", test, leaving);

@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/order/lift.h"
+#include "engine/source/group.h"
 #include "engine/source/uniform.h"
 
 static unsigned line_of(const Access *access)
@@ -81,9 +82,11 @@ char *words_obstacle(const Demand *demand, const char *detail)
             "One statement (%s) reads an element of %s that another thread "
             "overwrites, and no barrier fits inside it. The read must be staged.",
             lines, name);
-    if (node_unsound(from) != NULL)
+    const char *doubt =
+        node_unsound(from) != NULL ? node_unsound(from) : uniform_unknown_entry(from);
+    if (doubt != NULL)
         return g_strdup_printf("The uses of %s on %s cannot be edited safely: %s.", name, lines,
-                               node_unsound(from));
+                               doubt);
     if (!from->exact && span_equal(from->span, to->span))
         return g_strdup_printf("The barrier for %s belongs inside the macro on %s, where it would "
                                "change the macro's other uses too. Expand it there, or turn it "
@@ -193,10 +196,30 @@ static char *places_of(const GArray *gaps)
     return listed(places);
 }
 
+static bool has_warp_barrier(const Ordering *ordering)
+{
+    FOR_EACH_VALUE (const Gap, gap, ordering->gaps)
+        if (gap->width <= WIDTH_WARP)
+            return true;
+    return false;
+}
+
+/* What the plan needs of a launch that the code cannot prove; or NULL. */
+static const char *proviso(const Ordering *ordering)
+{
+    const Kernel *kernel = ordering->race->kernel;
+    if (!has_warp_barrier(ordering))
+        return NULL;
+    if (group_rows_are_warps(kernel))
+        return "each row of the block is one warp (blockDim.x == 32)";
+    if (ordering->approach.trusts_warps)
+        return "each warp stays within its own slice";
+    return group_divides_grid(kernel) ? "blockDim.x is a multiple of 32" : NULL;
+}
+
 char *words_summary(const Ordering *ordering)
 {
     const GArray *gaps = ordering->gaps;
-
     bool stages = false, reshapes = false;
     FOR_EACH_VALUE (const Gap, gap, gaps) {
         stages |= gap->staged;
@@ -211,7 +234,11 @@ char *words_summary(const Ordering *ordering)
                                ((const Node *)ordering->moved->pdata[0])->span.line);
     g_autofree char *places = places_of(gaps);
     g_string_append_printf(text, "add %s %s", barriers, places);
-    return g_string_free(g_string_append(text, reshapes ? ", outside the branch" : ""), false);
+    if (reshapes)
+        g_string_append(text, ", outside the branch");
+    if (proviso(ordering) != NULL)
+        g_string_append_printf(text, ", provided that %s", proviso(ordering));
+    return g_string_free(text, false);
 }
 
 char *words_reason(const Ordering *ordering)
@@ -231,7 +258,10 @@ char *words_reason(const Ordering *ordering)
         line_of(demand->from), demand->to->kind == ACCESS_READ ? "read" : "write",
         line_of(demand->to), demand->loop != NULL ? " in the next iteration" : "",
         narrow ? "The code keeps those threads within one warp, so only they wait."
-               : "Every thread of the block reaches the barrier equally often.");
+        : ordering->approach.follows_code
+            ? "A thread misses the barrier only by leaving the kernel, unless one that is there "
+              "already diverges."
+            : "Every thread of the block reaches the barrier equally often.");
 }
 
 char *words_cost(const Ordering *ordering)
