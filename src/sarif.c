@@ -161,7 +161,7 @@ static char *rule_id(RaceKind kind)
 static json_t *rules_json(void)
 {
     json_t *rules = json_array();
-    for (RaceKind kind = 0; kind <= RACE_BETWEEN_BLOCKS; kind++)
+    for (RaceKind kind = 0; kind <= RACE_BETWEEN_LAUNCHES; kind++)
         json_array_append_new(
             rules,
             json_pack(

@@ -111,6 +111,17 @@ static char *thread_text(ThreadId id, ThreadId other, bool brief)
     return g_strconcat("thread ", thread, " of block ", block, NULL);
 }
 
+static char *actor_text(const Hazard *hazard, unsigned which)
+{
+    const HazardSide *side = &hazard->sides[which];
+    if (side->has_thread)
+        return thread_text(side->by, hazard->sides[!which].by, which == 1);
+    const char *outermost = g_array_index(side->stack, Place, side->stack->len - 1).function;
+    if ((hazard->reach & REACH_LAUNCHES) != 0 && outermost != NULL)
+        return g_strconcat("a call of ", outermost, NULL);
+    return g_strdup(which == 0 ? "one thread" : "another");
+}
+
 static void add_side(GString *text, const Finding *finding, unsigned which, const char *element)
 {
     static const char *const verbs[] = {
@@ -119,9 +130,7 @@ static void add_side(GString *text, const Finding *finding, unsigned which, cons
         [ACCESS_ATOMIC] = "atomically changes",
     };
     const HazardSide *side = &finding->witness->sides[which];
-    g_autofree char *who =
-        side->has_thread ? thread_text(side->by, finding->witness->sides[!which].by, which == 1)
-                         : g_strdup(which == 0 ? "one thread" : "another");
+    g_autofree char *who = actor_text(finding->witness, which);
     g_string_append_printf(text, "%s %s ", who, verbs[side->kind]);
     if (side->size > 0 && side->kind != ACCESS_ATOMIC) {
         g_autofree char *value = describe_value(finding->element_type, side->value, side->size);
@@ -176,6 +185,10 @@ static const char *const reasons[] = {
     [RACE_BETWEEN_BLOCKS] =
         "One block depends on what another does to VAR in the same launch. Blocks run in any "
         "order, and neither __syncthreads() nor __threadfence() makes one wait for another.",
+    [RACE_BETWEEN_LAUNCHES] =
+        "The two are in different streams, or one was launched by the other, so no edit inside a "
+        "kernel orders their uses of VAR. Use one stream, an event or a synchronisation on the "
+        "host, or a tail launch.",
 };
 
 static char *why_it_matters(const Race *race)

@@ -119,16 +119,29 @@ static void add_site(Finding *finding, AccessKind kind, Span span)
         g_array_append_val(finding->sites, ((Site){kind, span}));
 }
 
+/* The kernel's parameter that the hazard names, or NULL. */
+static const Variable *parameter_of(const Program *program, const Hazard *hazard)
+{
+    FOR_EACH (const Kernel, kernel, program->kernels)
+        if (hazard->kernel != NULL && locate_is_named(kernel, hazard->kernel) &&
+            hazard->parameter >= 0 && (unsigned)hazard->parameter < kernel->parameters->len)
+            return kernel->parameters->pdata[hazard->parameter];
+    return NULL;
+}
+
 static void add_untied(const Gathering *gathering, const Hazard *hazard)
 {
-    const char *variable =
-        hazard->symbol != NULL ? hazard->symbol : g_intern_static_string("(unknown)");
-    const char *kernel =
-        hazard->kernel != NULL ? hazard->kernel : g_intern_static_string("(unknown)");
+    const char *unknown = g_intern_static_string("(unknown)");
+    const Variable *parameter = parameter_of(gathering->program, hazard);
+    const char *variable = hazard->symbol != NULL ? hazard->symbol
+                           : parameter != NULL    ? parameter->name
+                                                  : unknown;
+    const char *kernel = hazard->kernel != NULL ? hazard->kernel : unknown;
+    const RaceKind kind = hazard->reach & REACH_LAUNCHES ? RACE_BETWEEN_LAUNCHES : RACE_UNKNOWN;
     Finding *finding = NULL;
     FOR_EACH (const Race, race, gathering->races)
         if (race->kernel == NULL && race->finding->variable == variable &&
-            race->finding->kernel == kernel)
+            race->finding->kernel == kernel && race->finding->kind == kind)
             finding = race->finding;
     if (finding == NULL) {
         Race *race = race_new();
@@ -136,6 +149,7 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
         finding = race->finding;
         finding->variable = variable;
         finding->kernel = kernel;
+        finding->kind = kind;
         finding->type = finding->element_type = g_intern_static_string("");
         finding->space = hazard->space;
         finding->witness = hazard_copy(hazard);

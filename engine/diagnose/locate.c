@@ -271,7 +271,7 @@ static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
                                    ((Collision){first, second, hazard, hazard->reach, false}));
 }
 
-static bool is_named(const Kernel *kernel, const char *name)
+bool locate_is_named(const Kernel *kernel, const char *name)
 {
     const char *scope = name != NULL ? g_strrstr(name, "::") : NULL;
     return name == NULL || g_str_equal(kernel->name, scope != NULL ? scope + 2 : name);
@@ -296,7 +296,7 @@ static GArray *pairs_of(const Program *program, const Hazard *hazard, const Side
 {
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Collision));
     FOR_EACH (const Kernel, kernel, program->kernels)
-        if (is_named(kernel, hazard->kernel))
+        if (locate_is_named(kernel, hazard->kernel) && (hazard->reach & REACH_LAUNCHES) == 0)
             add_pairs(pairs, kernel, hazard, sides);
     return pairs;
 }

@@ -5,9 +5,11 @@
 #include "engine/source/program.h"
 
 /* The Collisions that the hazard may stand for, as few as the evidence allows; all in one kernel,
- * unless the hazard names none. Empty if nothing fits. */
+ * unless the hazard names none. Empty if nothing fits, or if it is between launches. */
 GArray *locate_hazard(const Program *program, const Hazard *hazard);
 /* The line of the innermost of the side's frames that is in the user's files; or the empty span. */
 Span locate_line(const Program *program, const HazardSide *side);
+/* Whether a detector may mean this kernel by that name. NULL may be any. */
+bool locate_is_named(const Kernel *kernel, const char *name);
 /* The variable that a collision is on: the one written, where two pointers share a buffer. */
 const Variable *collision_variable(const Collision *collision);

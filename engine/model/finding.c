@@ -44,6 +44,7 @@ const char *race_kind_name(RaceKind kind)
         [RACE_NEIGHBOUR_UPDATE] = "in-place neighbour update",
         [RACE_WARP_SYNCHRONOUS] = "warp-synchronous code",
         [RACE_BETWEEN_BLOCKS] = "dependence between blocks",
+        [RACE_BETWEEN_LAUNCHES] = "dependence between launches",
     };
     return names[kind];
 }

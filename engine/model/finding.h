@@ -14,6 +14,7 @@ typedef enum {
     RACE_NEIGHBOUR_UPDATE,
     RACE_WARP_SYNCHRONOUS,
     RACE_BETWEEN_BLOCKS,
+    RACE_BETWEEN_LAUNCHES,
 } RaceKind;
 
 typedef struct {

@@ -143,6 +143,20 @@ static void keeps_a_hazard_that_fits_nothing(void **state G_GNUC_UNUSED)
     assert_true(finding_counts(race_at(&diagnosis, 0)->finding));
 }
 
+static void ties_no_accesses_to_a_race_between_launches(void **state G_GNUC_UNUSED)
+{
+    g_auto(Diagnosis) diagnosis = prepare("g[t] = v;");
+    observe(&diagnosis, "W1W1g", DETECTOR_SIMULATOR);
+    Hazard *hazard = ((Outcome *)diagnosis.outcomes->pdata[0])->hazards->pdata[0];
+    hazard->reach |= REACH_LAUNCHES;
+    hazard->kernel = g_intern_string("k");
+    hazard->parameter = 0;
+    diagnosis.races = diagnose(diagnosis.program, diagnosis.outcomes, NULL);
+    assert_null(race_at(&diagnosis, 0)->kernel);
+    assert_int_equal(race_at(&diagnosis, 0)->finding->kind, RACE_BETWEEN_LAUNCHES);
+    assert_string_equal(race_at(&diagnosis, 0)->finding->variable, "g");
+}
+
 static void honours_a_comment_that_allows_the_variable(void **state G_GNUC_UNUSED)
 {
     g_auto(Diagnosis) diagnosis = simulate(
@@ -199,6 +213,7 @@ int main(void)
         cmocka_unit_test(names_the_kind_of_each_race),
         cmocka_unit_test(puts_a_race_under_its_cause),
         cmocka_unit_test(keeps_a_hazard_that_fits_nothing),
+        cmocka_unit_test(ties_no_accesses_to_a_race_between_launches),
         cmocka_unit_test(honours_a_comment_that_allows_the_variable),
         cmocka_unit_test(doubts_the_optimised_build_only_after_a_simulation),
         cmocka_unit_test(rejects_a_log_that_it_cannot_place),
