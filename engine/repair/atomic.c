@@ -1,18 +1,14 @@
 /* The atomic strategy. It fits where the racing code would be right if threads took turns at it, in
  * any order. So it finds the race's transactions, makes each indivisible in the cheapest form that
- * can, and then asks of every collision whether both its ends are now part of such a step. An end
- * that is not was meant to see, or to come before, other threads' work; making it atomic would only
- * hide that. The forms are in atomic/. */
-#include "engine/diagnose/index.h"
+ * can, and has the result judged. The forms and the judge are in atomic/. */
 #include "engine/model/each.h"
 #include "engine/repair/atomic/doubts.h"
 #include "engine/repair/atomic/harmless.h"
+#include "engine/repair/atomic/judge.h"
 #include "engine/repair/atomic/native.h"
-#include "engine/repair/atomic/quote.h"
 #include "engine/repair/atomic/single.h"
 #include "engine/repair/expand.h"
 #include "engine/repair/strategy.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
 
 static const struct {
@@ -24,16 +20,6 @@ static const struct {
     [MEANS_FILTERED_LOCK] = {"under a lock", "only threads that may still win take the lock"},
     [MEANS_LOCK] = {"under a lock", "every thread that gets there waits for one lock: slow"},
 };
-
-/* One try at the race. */
-typedef struct {
-    const Race *race;
-    const char *name; /* the variable's */
-    Repair repair;
-    GPtrArray *transactions;
-    GPtrArray *mended;  /* Access: those made atomic outside any transaction */
-    const char *reason; /* why the last of those was right */
-} Attempt;
 
 static void attempt_init(Attempt *attempt, const Race *race, bool portable)
 {
@@ -51,20 +37,6 @@ static void attempt_clear(Attempt *attempt)
     g_ptr_array_unref(attempt->mended);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
-
-static const Transaction *covering(const Attempt *attempt, const Access *access)
-{
-    FOR_EACH (const Transaction, transaction, attempt->transactions)
-        if (transaction_covers(transaction, access))
-            return transaction;
-    return NULL;
-}
-
-static bool is_settled(const Attempt *attempt, const Access *access)
-{
-    return access->kind == ACCESS_ATOMIC || covering(attempt, access) != NULL ||
-           g_ptr_array_find(attempt->mended, access, NULL);
-}
 
 /* Editing */
 
@@ -144,7 +116,8 @@ static void edit_locked(Attempt *attempt)
 static void edit_harmless_reads(Attempt *attempt)
 {
     FOR_EACH (const Access, read, attempt->race->accesses) {
-        const char *why = is_settled(attempt, read) ? NULL : harmless_read(attempt->race, read);
+        const char *why =
+            attempt_settles(attempt, read) ? NULL : harmless_read(attempt->race, read);
         if (why != NULL && single_load(&attempt->repair, read)) {
             g_ptr_array_add(attempt->mended, (void *)read);
             attempt->reason = why;
@@ -168,146 +141,10 @@ static void edit_singles(Attempt *attempt)
     edit_harmless_reads(attempt);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     FOR_EACH (const Access, access, race->accesses)
-        if (!is_settled(attempt, access))
+        if (!attempt_settles(attempt, access))
             g_ptr_array_add(left, (void *)access);
     if (single_equal_stores(repair, race, left, attempt->mended))
         attempt->reason = "The threads all store the same value, so their order does not matter.";
-}
-
-/* Judging */
-
-/* Whether the two transactions may run in either order, as far as the code says. One thread that
- * runs first one kind of update and then another means an order. */
-static bool are_rivals(const Transaction *a, const Transaction *b)
-{
-    if (a == NULL || b == NULL || span_equal(a->first->span, b->first->span))
-        return true;
-    const Family family = a->update->family;
-    const bool guarded = a->update->guard != NULL && b->update->guard != NULL;
-    return (family == b->update->family && family != FAMILY_OTHER) || guarded ||
-           flow_fork(a->first, b->first) != NULL;
-}
-
-/* Whether a counter that becomes atomic picks the element, which is then the thread's own. */
-static bool is_slot(const Attempt *attempt, const Access *store)
-{
-    FOR_EACH (const Transaction, transaction, attempt->transactions)
-        FOR_EACH (const Access, read, transaction->reads)
-            if (address_depends_on(store->node, read))
-                return true;
-    return false;
-}
-
-static bool is_mended(const Attempt *attempt, const Collision *collision)
-{
-    const Access *a = collision->first, *b = collision->second;
-    if (a->kind == ACCESS_WRITE && b->kind == ACCESS_WRITE && is_slot(attempt, a) &&
-        is_slot(attempt, b))
-        return true;
-    if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
-        return attempt->mended->len > 0;
-    return is_settled(attempt, a) && is_settled(attempt, b) &&
-           are_rivals(covering(attempt, a), covering(attempt, b));
-}
-
-static char *why_not_store(const Attempt *attempt, const Access *store, const Access *other,
-                           bool across)
-{
-    const char *name = attempt->name;
-    const unsigned line = store->node->span.line;
-    if (!is_settled(attempt, other))
-        return g_strdup_printf(
-            "Threads overwrite %s on line %u with values that may differ. An "
-            "atomic store would only hide that: one value would still be kept by "
-            "chance. Decide which must stay, and use a minimum or a maximum, or "
-            "give each %s its own element.",
-            name, line, across ? "block" : "thread");
-    return g_strdup_printf(
-        "Line %u sets %s while other threads update it on line %u, and an atomic "
-        "store could still wipe out their work. %s",
-        line, name, other->node->span.line,
-        across ? "No barrier spans blocks: set it before the launch, with "
-                 "cudaMemset() or a kernel of its own."
-               : "A barrier must stand between the two.");
-}
-
-static char *why_not_read(const Attempt *attempt, const Access *read, const Access *store,
-                          bool across)
-{
-    const bool feeds_store = node_contains(store->operation, read->node) ||
-                             attempt->race->finding->kind == RACE_NEIGHBOUR_UPDATE;
-    const char *redesign = !across ? "The two must be put in order, by a barrier."
-                           : feeds_store
-                               ? "No barrier spans blocks: read from one buffer and write "
-                                 "to a second buffer."
-                               : "No barrier spans blocks: end the kernel after the "
-                                 "writes, and read the result in a second kernel.";
-    return g_strdup_printf("Line %u reads %s while other %s change it on line %u. An atomic read "
-                           "would only hide that: it could still come too early or too late. %s",
-                           read->node->span.line, attempt->name, across ? "blocks" : "threads",
-                           store->node->span.line, redesign);
-}
-
-static char *why_not(const Attempt *attempt, const Collision *collision)
-{
-    const bool across = collision->reach & REACH_GRID;
-    const Access *a = collision->first, *b = collision->second;
-    if (a->in_library || b->in_library)
-        return g_strdup_printf("%s is used inside a library's function on line %u, where it cannot "
-                               "be made atomic.",
-                               attempt->name, (a->in_library ? a : b)->node->span.line);
-    if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
-        return g_strdup_printf("The atomics on %s have too narrow a scope. Declare it with "
-                               "cuda::thread_scope_device, on the host as well.",
-                               attempt->name);
-    if (is_settled(attempt, a) && is_settled(attempt, b))
-        return g_strdup_printf("The updates of %s on lines %u and %u do not commute, so atomics "
-                               "would leave the result to chance. Finish the first in all threads "
-                               "before the second starts%s.",
-                               attempt->name, a->node->span.line, b->node->span.line,
-                               across ? ", in a second kernel" : "");
-    if (is_settled(attempt, a) || (b->kind == ACCESS_READ && !is_settled(attempt, b))) {
-        a = collision->second;
-        b = collision->first;
-    }
-    if (a->kind == ACCESS_READ && !collision->needs_order &&
-        attempt->race->finding->kind == RACE_LOST_UPDATE)
-        return g_strdup_printf(
-            "Line %u uses %s as this thread's update on line %u left it, so the threads would have "
-            "to take turns at the whole step. Accumulate plain sums instead, and derive the rest "
-            "once all threads have finished.",
-            a->node->span.line, attempt->name, b->node->span.line);
-    return a->kind == ACCESS_READ ? why_not_read(attempt, a, b, across)
-                                  : why_not_store(attempt, a, b, across);
-}
-
-/* Whether a barrier can deal with the collision once the others are mended. */
-static bool can_follow(const Attempt *attempt, const Collision *collision)
-{
-    FOR_EACH (const Transaction, transaction, attempt->transactions)
-        if ((transaction_holds(transaction, collision->first->node) &&
-             !is_settled(attempt, collision->first)) ||
-            (transaction_holds(transaction, collision->second->node) &&
-             !is_settled(attempt, collision->second)))
-            return false;
-    return collision->needs_order && !(collision->reach & REACH_GRID);
-}
-
-/* The collision that rules the strategy out, or NULL. */
-static const Collision *obstacle(const Attempt *attempt, bool *partial)
-{
-    const Collision *left = NULL;
-    bool any_mended = false;
-    FOR_EACH_VALUE (const Collision, collision, attempt->race->collisions) {
-        if (is_mended(attempt, collision))
-            any_mended = true;
-        else if (!can_follow(attempt, collision))
-            return collision;
-        else
-            left = collision;
-    }
-    *partial = left != NULL;
-    return any_mended ? NULL : left;
 }
 
 /* Proposing */
@@ -317,8 +154,7 @@ static const char *why_it_fits(const Transaction *transaction)
     const Update *update = transaction->update;
     if (transaction->coupled->len > 0)
         return "The value and what is stored with it must come from one thread, so the test and "
-               "all "
-               "its stores become one step.";
+               "all its stores become one step.";
     if (update->guard != NULL || transaction->compound)
         return "The test and the store become one step, so no thread acts on a value that another "
                "has changed since.";
@@ -365,7 +201,7 @@ static void force(Attempt *attempt, Candidate *candidate)
         const Transaction *inside = NULL;
         FOR_EACH (const Transaction, transaction, attempt->transactions)
             inside = transaction_holds(transaction, access->node) ? transaction : inside;
-        if (inside != NULL || is_settled(attempt, access) ||
+        if (inside != NULL || attempt_settles(attempt, access) ||
             (edited != NULL && node_contains(edited, access->node)))
             continue;
         single_force(&attempt->repair, access);
@@ -387,7 +223,7 @@ static Variant fallback_of(const Attempt *attempt, Variant variant)
     bool is_recent = false, is_narrow = false;
     FOR_EACH (const Transaction, transaction, attempt->transactions) {
         is_recent |= native_is_recent(transaction->update);
-        is_narrow |= quote_element_type(transaction->update->write)->size < sizeof(unsigned);
+        is_narrow |= update_element_type(transaction->update->write)->size < sizeof(unsigned);
     }
     if (variant == VARIANT_BEST && is_recent)
         return VARIANT_PORTABLE;
@@ -406,8 +242,7 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
         edit_locked(&attempt);
     edit_singles(&attempt);
     bool partial = false;
-    const Collision *blocking = obstacle(&attempt, &partial);
-    g_autofree char *reason = blocking != NULL ? why_not(&attempt, blocking) : NULL;
+    g_autofree char *reason = attempt_objection(&attempt, &partial);
     FOR_EACH (const Transaction, transaction, attempt.transactions)
         reason = reason != NULL ? reason : doubts_about(transaction, request->race, request->races);
     if (reason != NULL) {

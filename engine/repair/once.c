@@ -65,11 +65,18 @@ static char *first_thread_test(const Kernel *kernel)
                        has_axis[2] ? " && threadIdx.z == 0" : "", NULL);
 }
 
+/* Whether an `if` in its place could take the `else` of another. */
+static bool may_precede_else(const Node *statement)
+{
+    const Node *parent = statement->parent;
+    return parent->kind == NODE_IF || (parent->kind != NODE_BLOCK && may_precede_else(parent));
+}
+
 static void leave_to_first(Rewrite *rewrite, const Node *store)
 {
     g_autofree char *test = first_thread_test(store->kernel), *text = node_text(store);
     g_autofree char *guarded = g_strdup_printf("if (%s) %s", test, text);
-    if (store->parent->kind == NODE_IF)
+    if (may_precede_else(store))
         rewrite_braces(rewrite, store);
     rewrite_expression(rewrite, store, guarded);
 }

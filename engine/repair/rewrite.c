@@ -143,6 +143,12 @@ static void add_request(Rewrite *rewrite, Request request, const char *text)
     g_array_append_val(rewrite->requests, request);
 }
 
+static bool is_bare_body(const Node *statement)
+{
+    const Node *parent = statement->parent;
+    return parent->kind == NODE_LABEL ? is_bare_body(parent) : parent->kind != NODE_BLOCK;
+}
+
 static void add_lines(Rewrite *rewrite, RequestKind kind, const Node *statement, const char *lines)
 {
     if (can_edit_statement(rewrite, statement) && (kind == REQUEST_REPLACE || *lines != '\0'))
@@ -164,7 +170,8 @@ void rewrite_expression(Rewrite *rewrite, const Node *node, const char *text)
 
 void rewrite_statement(Rewrite *rewrite, const Node *statement, const char *lines)
 {
-    add_lines(rewrite, REQUEST_REPLACE, statement, lines);
+    const bool must_stay = *lines == '\0' && statement->parent != NULL && is_bare_body(statement);
+    add_lines(rewrite, REQUEST_REPLACE, statement, must_stay ? "{}" : lines);
 }
 
 void rewrite_before(Rewrite *rewrite, const Node *statement, const char *lines)
@@ -183,12 +190,6 @@ void rewrite_braces(Rewrite *rewrite, const Node *statement)
         add_request(rewrite,
                     (Request){.kind = REQUEST_BRACES, .node = statement, .span = statement->extent},
                     "");
-}
-
-static bool is_bare_body(const Node *statement)
-{
-    const Node *parent = statement->parent;
-    return parent->kind == NODE_LABEL ? is_bare_body(parent) : parent->kind != NODE_BLOCK;
 }
 
 /* Whether a bare body follows its header on a line that holds nothing else. */
@@ -290,6 +291,8 @@ const char *rewrite_name(Rewrite *rewrite, const char *base, const char *suffix)
 static bool is_one_statement(const char *lines)
 {
     const char *semicolon = strchr(lines, ';');
+    if (g_str_equal(lines, "{}"))
+        return true;
     return strchr(lines, '\n') == NULL && !g_str_has_prefix(lines, "if") && semicolon != NULL &&
            semicolon[1] == '\0';
 }

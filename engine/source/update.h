@@ -40,22 +40,35 @@ typedef struct {
     const Node *tie_break; /* `i < at`, where the test has such a part; or NULL */
     GPtrArray *companions; /* Access: the other stores to memory under that guard */
     bool guards_more;      /* the guard also governs something besides those stores */
+    bool guards_loads;     /* the test may be what keeps a load in range: `i < x && a[i] == d` */
     /* The old or the new value is used for more than the update: `slot = n++`, or a use of `t`. */
     bool value_used;
 } Update;
 
 /* NULL if the store is a plain overwrite. An ACCESS_ATOMIC such as atomicMax() is an update too. */
 Update *update_of(const Access *write);
+/* The same for code that is to be edited: FAMILY_OTHER also if another instantiation of the text,
+ * with other types or another functor, follows another rule. */
+Update *update_of_text(const Access *write);
 void update_free(Update *update);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Update, update_free)
 
+/* The type of the accessed element, also where an atomic function is given its address. */
+const Type *update_element_type(const Access *access);
 /* Whether two accesses of one thread are to the same element, however it is spelled. */
 bool update_same_element(const Access *a, const Access *b);
 /* Whether the expression would have the same value at `later`, as far as this thread's own
  * assignments go. */
 bool update_keeps_value(const Node *expression, const Node *later);
+/* The jump with which `if (...) { ...; return; }` always ends its first branch; else NULL. */
+const Node *update_exit_of(const Node *statement);
 /* Whether nothing uses the value of the expression. */
 bool update_is_discarded(const Node *expression);
 
 /* "sum", "minimum", ... */
 const char *family_name(Family family);
+
+static inline bool family_is_extreme(Family family)
+{
+    return family == FAMILY_MIN || family == FAMILY_MAX;
+}

@@ -105,6 +105,12 @@ static bool element_contains(Element outer, Element inner)
            (is_field(inner) && element_contains(outer, record_of(inner)));
 }
 
+const Type *update_element_type(const Access *access)
+{
+    const Type *type = access->node->type;
+    return access->kind == ACCESS_ATOMIC && type->element != NULL ? type->element : type;
+}
+
 bool update_same_element(const Access *a, const Access *b)
 {
     return a->variable == b->variable && !a->in_library && !b->in_library &&
@@ -125,16 +131,25 @@ bool trace_is_local(const Node *node)
            !node->variable->type->is_reference;
 }
 
+/* Whether the node can run after `earlier` and before `later`, with no new run of `earlier`. */
+static bool runs_between(const Node *node, const Node *earlier, const Node *later)
+{
+    if (ends_before(earlier, node) && ends_before(node, later))
+        return true;
+    for (const Node *loop = later->parent; !node_contains(loop, earlier); loop = loop->parent)
+        if (node_is_loop(loop) && node_contains(loop, node))
+            return true;
+    return false;
+}
+
 bool update_keeps_value(const Node *expression, const Node *later)
 {
-    FOR_EACH_NODE (node, expression) {
-        if (!trace_is_local(node))
-            continue;
-        FOR_EACH (const Access, access, node->variable->accesses)
-            if (access->kind != ACCESS_READ && ends_before(expression, access->operation) &&
-                ends_before(access->operation, later))
+    g_autoptr(GPtrArray) inputs = node_accesses(expression);
+    FOR_EACH (const Access, input, inputs)
+        FOR_EACH (const Access, write, input->variable->accesses)
+            if (write->kind != ACCESS_READ && runs_between(write->operation, expression, later) &&
+                (!variable_is_memory(input->variable) || update_same_element(input, write)))
                 return false;
-    }
     return !node_has_effects(expression);
 }
 
@@ -192,6 +207,15 @@ static bool cast_keeps_value(const Node *cast)
     return (integers || to->kind == from->kind) && to->size >= from->size;
 }
 
+bool trace_keeps_order(const Type *from, const Type *to)
+{
+    if (!type_is_integer(to))
+        return true;
+    if (from->kind == TYPE_SIGNED || !type_is_integer(from))
+        return from->kind == to->kind && to->size >= from->size;
+    return to->size > from->size || (to->size == from->size && to->kind == from->kind);
+}
+
 static const Node *only_result(const Node *call)
 {
     const Node *statement = call->body->children->len == 1 ? node_child(call->body, 0) : NULL;
@@ -212,7 +236,8 @@ const Node *trace_origin(const Node *expression)
         !trace_dominates(definition, expression) ||
         (loop_between(definition, expression) && !variable_is_fixed(local)))
         return NULL;
-    return trace_assigned(local, definition);
+    const Node *value = trace_assigned(local, definition);
+    return type_is_integer(local->type) && !type_is_integer(value->type) ? NULL : value;
 }
 
 bool trace_same_value(const Node *a, const Node *b)
@@ -333,7 +358,9 @@ bool trace_is_read(const ValueTrace *trace, const Node *expression)
 
 bool trace_is_old(const ValueTrace *trace, const Node *expression)
 {
-    for (; expression != NULL; expression = trace_origin(expression))
+    const Type *element = update_element_type(trace->update->write);
+    for (; expression != NULL && trace_keeps_order(element, expression->type);
+         expression = trace_origin(expression))
         if (trace_is_read(trace, expression))
             return true;
     return false;

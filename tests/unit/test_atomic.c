@@ -15,11 +15,13 @@ static const char PROGRAM[] =
     "#define LARGER(a, b) ((a) > (b) ? (a) : (b))\n"
     "#define BUMP(v) do { v += 1; d++; } while (0)\n"
     "struct Pair { float key; int at; };\n"
-    "template <typename T> __device__ void add(T *p, T v) { *p += v; }\n"
+    "__device__ int next(int *state) { return ++*state; }\n"
     "__global__ void k(%s *x, int *at, int *out, int d, unsigned u, float f, bool ok) {\n"
     "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
     "    /*<*/ %s /*>*/\n"
     "}\n";
+
+#define LOCKED(code) "/* One thread at a time. */ unrace::locked([&] { " code " });"
 
 typedef struct {
     const char *type, *code;
@@ -119,6 +121,9 @@ static void other_updates_get_a_loop(void **state G_GNUC_UNUSED)
         {"int", "if (u < *x) *x = u;",
          "unrace::atomic_update(x, [&](int current) { if (u < current) current = u; return "
          "current; });"},
+        {"int", "if (i < *x && out[i]) *x = i;",
+         "unrace::atomic_update(x, [&](int current) { if (i < current && out[i]) current = i; "
+         "return current; });"},
         {"int", "*x += i; if (*x > d) *x = d;",
          "unrace::atomic_update(x, [&](int current) { current += i; if (current > d) current = d; "
          "return current; });"},
@@ -138,6 +143,7 @@ static void a_counter_hands_out_its_old_value(void **state G_GNUC_UNUSED)
          "const int x_seen = atomicAdd(x, 1); out[x_seen] = i; at[x_seen] = d;"},
         {"int", "++*x; out[*x - 1] = i;",
          "const int x_now = atomicAdd(x, 1) + 1; out[x_now - 1] = i;"},
+        {"int", "ok = (*x -= u) < 0;", "ok = ((int)(atomicSub(x, u) - u)) < 0;"},
         {"int", "at[i] = *x; *x = i;", "at[i] = atomicExch(x, i);"},
         {0},
     });
@@ -151,6 +157,8 @@ static void a_test_and_its_store_become_one_step(void **state G_GNUC_UNUSED)
         {"int", "if (*x < i) atomicMax(x, i);", "atomicMax(x, i);"},
         {"int", "if (i < x[d]) { x[d] = i; *at = 1; }",
          "if (i < atomicMin(&x[d], i)) { *at = 1; }"},
+        {"int", "if (i < *x) *x = i; else if (i > *at) *at = i;",
+         "if (i < atomicMin(x, i)) {} else if (i > *at) *at = i;"},
         {"int", "if (ok && *x == -1) { *x = i; *at = d; }",
          "if (ok && atomicCAS(x, -1, i) == -1) { *at = d; }"},
         {"int", "if (*x >= d) { *x -= d; out[i] = *x; }",
@@ -180,6 +188,18 @@ static void a_value_and_its_index_stay_together(void **state G_GNUC_UNUSED)
     });
 }
 
+static void what_must_run_once_or_conditionally_gets_the_lock(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"int", "*x = *x * 2 + next(&d);", LOCKED("*x = *x * 2 + next(&d);")},
+        {"int", "d = *x += *x / 2;", LOCKED("d = *x += *x / 2;")},
+        {"int", "d = *x = ok ? *x + 1 : 0;", LOCKED("d = *x = ok ? *x + 1 : 0;")},
+        {"int", "if (x && *x > i) { *x /= 2; ++*x; }",
+         LOCKED("if (x && *x > i) { *x /= 2; ++*x; }")},
+        {0},
+    });
+}
+
 static void some_single_accesses_may_become_atomic(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
@@ -198,12 +218,12 @@ static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
     check((const Example[]){
         {"int", "*x = i;", "values that may differ"},
         {"int", "for (int j = 0; j < d; j++) *x = j;", "values that may differ"},
+        {"int", "int own[] = {i, d}; *x = own[0];", "values that may differ"},
         {"int", "atomicAdd(x, i); out[i] = *x;", "second kernel"},
         {"int", "if (out[i]) *x = 1; at[i] = *x;", "second kernel"},
         {"int", "x[i] += x[i + 1];", "second buffer"},
         {"int", "*x += i; if (i == 0) *x = 0;", "before the launch"},
         {"int", "x[i] *= 2; x[d] += 1;", "do not commute"},
-
         {"int", "x[(i + d) % 9] = x[(i + d) % 9] * atomicAdd(at, 1) + 1;", "computes x from at"},
         {"int", "for (int j = 0; j < d; j++) x[i ^ j] = x[i ^ j] * 3 + j;", "order of the turns"},
         {"int", "*x += i; out[i] = at[*x / 2];", "second kernel"},
@@ -225,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_counter_hands_out_its_old_value),
         cmocka_unit_test(a_test_and_its_store_become_one_step),
         cmocka_unit_test(a_value_and_its_index_stay_together),
+        cmocka_unit_test(what_must_run_once_or_conditionally_gets_the_lock),
         cmocka_unit_test(some_single_accesses_may_become_atomic),
         cmocka_unit_test(what_atomics_would_only_hide_is_refused),
         cmocka_unit_test(forcing_makes_the_beginners_edit),

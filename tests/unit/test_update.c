@@ -91,6 +91,11 @@ static void what_does_not_commute_is_no_family(void **state G_GNUC_UNUSED)
         {"if (d < *x) *x = e;", "update, guarded"},
         {"if (d < *x) { d++; *x = d; }", "update, guarded, and more"},
         {"if (*x < 0 || d < *x) *x = d;", "update, guarded"},
+        {"if ((unsigned)d < (unsigned)*x) *x = d;", "update, guarded"},
+        {"int t = *x; for (int j = 0; j < e; j++) t = min(t, j + 1u); *x = t;", "update"},
+        {"short t = *x; *x = t + d;", "update"},
+        {"int whole = f; if (f < *x) *x = whole;", "update, guarded"},
+        {"if (out[i] < *x) { out[i] = 0; *x = out[i]; }", "update, guarded, with out"},
         {0},
     });
 }
@@ -123,6 +128,7 @@ static void tests_spell_minima_and_maxima(void **state G_GNUC_UNUSED)
         {"if (d < *x || (d == *x && i < *at)) { *at = i; *x = d; }",
          "minimum of d, guarded, breaks ties, with at"},
         {"if (d < *at || (d == *at && i < *x)) { *at = d; *x = i; }", "overwrite"},
+        {"if (d < *x && e++) *x = d;", "minimum of d, guarded, and more"},
         {"if (d < *x) { *x = d; e = i; }", "minimum of d, guarded, and more"},
         {"if (d < *x) { *at = *x; *x = d; }", "minimum of d, guarded, with at, and more"},
         {"if (d < *x) { *x = d; ++*at; }", "minimum of d, guarded, with at, and more"},

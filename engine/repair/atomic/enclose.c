@@ -8,7 +8,7 @@
 #include "engine/repair/atomic/native.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
-#include "engine/source/update_trace.h"
+#include "engine/source/uniform.h"
 
 enum {
     WORD_BYTES = 8
@@ -66,10 +66,9 @@ static bool can_enclose(const Transaction *transaction)
 static const Access *tie_breaker(const Transaction *transaction)
 {
     const Update *update = transaction->update;
-    if ((update->family != FAMILY_MIN && update->family != FAMILY_MAX) || update->tie_break ||
-        update->takes_ties || update->guards_more || transaction->compound ||
-        update->steps->len > 0 || update->operand == NULL || update->test == NULL ||
-        !update->test->exact)
+    if (!family_is_extreme(update->family) || update->tie_break || update->takes_ties ||
+        update->guards_more || transaction->compound || update->steps->len > 0 ||
+        update->operand == NULL || update->test == NULL || !update->test->exact)
         return NULL;
     FOR_EACH (const Access, companion, transaction->coupled) {
         const Node *value = node_child(companion->operation, 1);
@@ -152,6 +151,15 @@ static char *part_of_word(const Word *word, const Access *access)
     return field ? g_strconcat(word->name, ".", access->node->name, NULL) : NULL;
 }
 
+/* Declared in it, or a parameter of a function that it calls. */
+static bool is_own_local(const Transaction *transaction, const Variable *variable)
+{
+    const Node *origin =
+        variable->declaration != NULL ? variable->declaration : variable->initialiser;
+    return variable->storage == STORAGE_LOCAL && origin != NULL &&
+           transaction_holds(transaction, origin);
+}
+
 /* Whether the statements change nothing but the word and their own locals, and can be repeated. */
 static bool is_repeatable(const Word *word)
 {
@@ -160,30 +168,43 @@ static bool is_repeatable(const Word *word)
         if (!transaction_holds(transaction, access->node))
             continue;
         g_autofree char *part = part_of_word(word, access);
-        const Node *declaration = access->variable->declaration;
-        const bool own = access->variable->storage == STORAGE_LOCAL &&
-                         (node_frame(access->node) != node_frame(transaction->first) ||
-                          (declaration != NULL && transaction_holds(transaction, declaration)));
+        const bool own = is_own_local(transaction, access->variable);
         if (part != NULL ? access->kind == ACCESS_ATOMIC ||
                                node_frame(access->node) != node_frame(transaction->first)
                          : access->kind != ACCESS_READ && !own)
             return false;
     }
     for (unsigned id = transaction->first->id; id < node_end_id(transaction->last); id++)
-        if (node_at(transaction, id)->kind == NODE_CALL &&
+        if (node_is_assembly(node_at(transaction, id)) ||
             node_at(transaction, id)->call == CALL_PRINT)
             return false;
     return true;
 }
 
-/* The loop reads the word at once, so the code's own first read must not have been conditional. */
+/* Whether a test that is the same for the whole launch comes first, as in `out != nullptr && ...`.
+ */
+static bool is_behind_switch(const Node *read)
+{
+    for (const Node *node = read; !node_is_statement(node); node = node->parent) {
+        const Node *test = node_child(node->parent, 0);
+        if (test != node && transaction_is_lazy(node->parent) && uniform_value(test, SCOPE_GRID))
+            return true;
+    }
+    return false;
+}
+
+/* The loop reads the word at once, so no test before the code's own first read may be what makes
+ * its address valid. */
 static bool address_is_ready(const Transaction *transaction, const Access *first_read)
 {
+    const Node *read = first_read->node;
     bool indexed = false;
-    FOR_EACH_NODE (node, first_read->node)
+    FOR_EACH_NODE (node, read)
         indexed |= node->kind == NODE_INDEX && !node_child(node, 1)->is_constant;
-    return node_statement(first_read->node) == transaction->first &&
-           (!indexed || transaction_always_runs(first_read->node));
+    if (node_statement(read) != transaction->first)
+        return false;
+    return indexed ? transaction_always_runs(read)
+                   : first_read->variable->storage != STORAGE_BUFFER || !is_behind_switch(read);
 }
 
 static void substitute_word(Repair *repair, const Word *word)
@@ -211,7 +232,7 @@ bool form_loop(Repair *repair, const Transaction *transaction)
     const bool pair = transaction->coupled->len > 0;
     const Word word = {transaction, pair ? common_record(transaction, write) : NULL,
                        form_parameter(repair, transaction)};
-    const Type *type = pair ? word.record : quote_element_type(write);
+    const Type *type = pair ? word.record : update_element_type(write);
     if (type == NULL || !can_enclose(transaction) || !is_repeatable(&word) ||
         !address_is_ready(transaction, read))
         return false;
@@ -252,9 +273,8 @@ static char *still_in_the_running(const Transaction *transaction, const char *lo
 {
     const Update *update = transaction->update;
     const Access *read = g_ptr_array_index(transaction->reads, 0);
-    if ((update->family != FAMILY_MIN && update->family != FAMILY_MAX) || update->guards_more ||
-        transaction->compound || update->operand == NULL ||
-        update->write->operation->kind != NODE_ASSIGN ||
+    if (!family_is_extreme(update->family) || update->guards_more || transaction->compound ||
+        update->operand == NULL || update->write->operation->kind != NODE_ASSIGN ||
         !native_fits_word(update->write->node->type) || transaction->first != update->guard ||
         !transaction_always_runs(read->node) || node_contains(update->write->operation, read->node))
         return NULL;

@@ -67,12 +67,12 @@ static const NativeType *row_of(const Type *type, Native function, bool portable
 static const NativeType *row_for(const NativeTarget *target, Native function)
 {
     const Access *element = target->element;
-    const NativeType *row = row_of(quote_element_type(element), function, target->portable);
+    const NativeType *row = row_of(update_element_type(element), function, target->portable);
     g_autoptr(GPtrArray) twins = program_twins(element->node);
     FOR_EACH (const Node, twin, twins) {
         Access copy = *element;
         copy.node = twin;
-        const NativeType *other = row_of(quote_element_type(&copy), function, target->portable);
+        const NativeType *other = row_of(update_element_type(&copy), function, target->portable);
         if (row == NULL || other == NULL || (other != row && (other->called_as || row->called_as)))
             return NULL;
     }
@@ -86,7 +86,7 @@ static char *call_text(const NativeTarget *target, Native needs, const char *fun
     g_autofree char *address = quote_address(target->element);
     if (row == NULL || address == NULL || arguments == NULL)
         return NULL;
-    const Type *type = quote_element_type(target->element);
+    const Type *type = update_element_type(target->element);
     const char *own = quote_type(target->element);
     own = g_str_equal(own, "auto") ? type->spelling : own;
     GString *call = g_string_new(NULL);
@@ -115,29 +115,22 @@ char *native_load(const NativeTarget *target)
     return call_text(target, NATIVE_BITS, "atomicOr", "0");
 }
 
-static bool is_integer(const Type *type)
-{
-    return type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED || type->kind == TYPE_BOOL;
-}
-
 /* The function converts its operand to the element's type first. That must not change what an
  * operator would have made of the two. */
 static bool converts_safely(const Update *update, const Term *term, const Type *element)
 {
     const Type *type = term->node != NULL ? term->node->type : element;
-    if (update->family != FAMILY_MIN && update->family != FAMILY_MAX)
+    if (!family_is_extreme(update->family))
         return update->terms->len == 1 || type->name == element->name || term->node->is_constant ||
-               (type->size == element->size && is_integer(type) == is_integer(element));
-    return is_integer(type) && type->size <= element->size &&
-           !(type->kind == TYPE_UNSIGNED && element->kind == TYPE_SIGNED &&
-             type->size == element->size);
+               (type->size == element->size && type_is_integer(type) == type_is_integer(element));
+    return type_is_integer(type) && type->size <= element->size;
 }
 
 static char *joined_terms(const Update *update, const Quoting *quoting)
 {
     static const char *const JOINERS[] = {
         [FAMILY_SUM] = " + ", [FAMILY_OR] = " | ", [FAMILY_AND] = " & ", [FAMILY_XOR] = " ^ "};
-    if (update->family >= FAMILY_MIN)
+    if (family_is_extreme(update->family))
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH_VALUE (const Term, term, update->terms) {
@@ -157,7 +150,7 @@ static char *joined_terms(const Update *update, const Quoting *quoting)
 static char *negated(const NativeTarget *target, const Node *term, const Quoting *quoting)
 {
     g_autofree char *text = term != NULL ? quote_operand(term, quoting) : g_strdup("1");
-    const Type *element = quote_element_type(target->element);
+    const Type *element = update_element_type(target->element);
     if (text == NULL || term == NULL || term->type->name == element->name ||
         (term->type->kind != TYPE_UNSIGNED && term->type->kind != TYPE_BOOL))
         return text != NULL ? g_strconcat("-", text, NULL) : NULL;
@@ -187,7 +180,7 @@ char *native_update(const NativeTarget *target, const Update *update, const char
     if (operand != NULL)
         return call_text(target, needs, function, operand);
     FOR_EACH_VALUE (const Term, term, update->terms)
-        if (term->node && !converts_safely(update, term, quote_element_type(target->element)))
+        if (term->node && !converts_safely(update, term, update_element_type(target->element)))
             return NULL;
     if (update->terms->len == 1)
         return single_term_call(target, update, quoting);
@@ -198,6 +191,6 @@ char *native_update(const NativeTarget *target, const Update *update, const char
 bool native_is_recent(const Update *update)
 {
     const Native needs = FAMILY_FUNCTIONS[update->family].needs;
-    const NativeType *row = row_of(quote_element_type(update->write), needs, false);
+    const NativeType *row = row_of(update_element_type(update->write), needs, false);
     return row != NULL && row->recent;
 }

@@ -174,15 +174,11 @@ char *quote_record_address(const Node *member)
     return member->arrow ? quote_operand(record, NULL) : address_of(record);
 }
 
-const Type *quote_element_type(const Access *access)
-{
-    return is_by_address(access) ? access->node->type->element : access->node->type;
-}
-
 const char *quote_type(const Access *access)
 {
     if (is_by_address(access))
-        return node_frame(access->node)->is_generic ? "auto" : quote_element_type(access)->spelling;
+        return node_frame(access->node)->is_generic ? "auto"
+                                                    : update_element_type(access)->spelling;
     const char *text = node_type_text(access->node);
     return text != NULL ? text : "auto";
 }

@@ -24,9 +24,7 @@ char *quote_address(const Access *access);
 /* A pointer to the struct that a member expression is a field of. */
 char *quote_record_address(const Node *member);
 
-/* The accessed element's type. */
-const Type *quote_element_type(const Access *access);
-/* How to write that type there; "auto" if it cannot be told. */
+/* How to write the accessed element's type there; "auto" if it cannot be told. */
 const char *quote_type(const Access *access);
 /* The name by which the code calls the element: "score" for `best->score`. */
 const char *quote_name(const Access *access);

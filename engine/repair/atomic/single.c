@@ -79,11 +79,21 @@ bool single_runs_once(const Node *node)
     return true;
 }
 
+/* The subscript, if all threads that name one element must agree on it; else NULL. */
+static const Node *index_of(const Node *element, Scope scope)
+{
+    const Node *base = node_child(element, 0);
+    return element->kind == NODE_INDEX &&
+                   (base->type->kind == TYPE_ARRAY || uniform_value(base, scope))
+               ? node_child(element, 1)
+               : NULL;
+}
+
 /* Whether all threads that store to one element compute the same `value`: it is uniform, or a
  * function of the element's index. What is uniform in a loop may still differ between its turns. */
 static bool is_determined(const Node *value, const Access *store, Scope scope)
 {
-    const Node *index = store->node->kind == NODE_INDEX ? node_child(store->node, 1) : NULL;
+    const Node *index = index_of(store->node, scope);
     if (value->is_constant || value->kind == NODE_CONSTANT ||
         (index != NULL && trace_same_value(value, index)))
         return true;
@@ -92,7 +102,9 @@ static bool is_determined(const Node *value, const Access *store, Scope scope)
                             (trace_is_local(value) ? value->variable->parameter >= 0 &&
                                                          variable_is_fixed(value->variable)
                                                    : is_read_only(value));
-        return (steady && uniform_value(value, scope)) || value->type->kind == TYPE_ARRAY ||
+        const bool is_table = value->type->kind == TYPE_ARRAY && value->variable != NULL &&
+                              value->variable->storage != STORAGE_LOCAL;
+        return (steady && uniform_value(value, scope)) || is_table ||
                (trace_origin(value) != NULL && is_determined(trace_origin(value), store, scope));
     }
     if (node_has_effects(value) || !is_read_only(value) || value->body != NULL ||

@@ -3,6 +3,7 @@
  * if it takes a ticket from a counter right beside the increment. */
 #include "engine/repair/atomic/transaction.h"
 
+#include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/quote.h"
 #include "engine/source/flow.h"
@@ -46,16 +47,19 @@ static bool barrier_between(const Node *a, const Node *b)
     return false;
 }
 
+bool transaction_is_lazy(const Node *operation)
+{
+    return operation->kind == NODE_CONDITIONAL || operation->op == OP_LOGICAL_AND ||
+           operation->op == OP_LOGICAL_OR;
+}
+
 bool transaction_always_runs(const Node *expression)
 {
     const Node *statement = node_statement(expression);
     for (const Node *node = expression; node != statement; node = node->parent) {
         const Node *parent = node->parent;
-        const bool lazy = parent->kind == NODE_CONDITIONAL ||
-                          (parent->kind == NODE_BINARY &&
-                           (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR));
         if (node_is_loop(parent) || parent->kind == NODE_ASSERT ||
-            (lazy && node != node_child(parent, 0)))
+            (transaction_is_lazy(parent) && node != node_child(parent, 0)))
             return false;
     }
     return true;
@@ -97,7 +101,7 @@ static bool is_ticket(const Node *value, bool falls)
 
 static bool is_counter(const Update *update)
 {
-    const TypeKind kind = quote_element_type(update->write)->kind;
+    const TypeKind kind = update_element_type(update->write)->kind;
     const Node *value = node_child(update->write->operation, 1);
     const bool wraps = value != NULL && value->kind == NODE_BINARY &&
                        (value->op == OP_REMAINDER || value->op == OP_AND);
@@ -287,7 +291,7 @@ static Transaction *leader_of(const Access *store)
 {
     FOR_EACH (const Access, other, store->node->kernel->accesses) {
         const bool near = other->kind != ACCESS_READ && variable_is_memory(other->variable);
-        g_autoptr(Update) update = near && other != store ? update_of(other) : NULL;
+        g_autoptr(Update) update = near && other != store ? update_of_text(other) : NULL;
         if (update == NULL || !g_ptr_array_find(update->companions, store, NULL))
             continue;
         Transaction *transaction = transaction_new(g_steal_pointer(&update));
@@ -300,7 +304,7 @@ static Transaction *leader_of(const Access *store)
 
 static Transaction *transaction_for(const Access *store)
 {
-    Update *update = update_of(store);
+    Update *update = update_of_text(store);
     if (update == NULL)
         return store->kind == ACCESS_WRITE ? leader_of(store) : NULL;
     Transaction *transaction = transaction_new(update);
@@ -315,7 +319,7 @@ static bool is_limit_of(const Transaction *limit, const Transaction *change)
     const Node *store = store_of(limit), *bound = limit->update->operand;
     if (limit->update->guard != NULL && store->kind == NODE_ASSIGN)
         bound = node_child(store, 1);
-    else if (limit->update->family != FAMILY_MIN && limit->update->family != FAMILY_MAX)
+    else if (!family_is_extreme(limit->update->family))
         return false;
     return limit->first->id == node_end_id(change->last) &&
            limit->first->parent == change->last->parent && bound != NULL &&
@@ -358,14 +362,26 @@ static void add_transaction(GPtrArray *transactions, Transaction *added)
     g_ptr_array_add(transactions, added);
 }
 
-/* A store that no run saw racing still counts if it belongs with one that did. */
+/* Whether other data would make the update meet the known one, as more of the same. */
+static bool is_like(const Transaction *known, const Transaction *other)
+{
+    const Access *a = known->update->write, *b = other->update->write;
+    const bool may_meet =
+        update_same_element(a, b) || (index_uses_load(b->node) && !index_apart(a->node, b->node));
+    return may_meet && other->update->family == known->update->family &&
+           other->update->family != FAMILY_OTHER && !transaction_does_more(other) &&
+           b->operation->exact && flow_concurrent(a->node, b->node);
+}
+
+/* A store that no run saw racing still counts if it belongs with one that did, or is like one. */
 static void add_if_related(GPtrArray *transactions, const Access *store)
 {
     Transaction *added = transaction_for(store);
     if (added == NULL)
         return;
     FOR_EACH (const Transaction, known, transactions) {
-        if (belong_together(known, added) || belong_together(added, known)) {
+        if (belong_together(known, added) || belong_together(added, known) ||
+            is_like(known, added)) {
             add_transaction(transactions, added);
             return;
         }
@@ -419,76 +435,4 @@ bool transaction_does_more(const Transaction *transaction)
     const Update *update = transaction->update;
     return update->value_used || update->guards_more || update->companions->len > 0 ||
            transaction->reads->len > update->reads->len;
-}
-
-/* Conditions */
-
-static void add_conditions(GArray *conditions, const Node *test, bool holds, const Node *read)
-{
-    const Condition condition = {test, holds};
-    if (test->kind == NODE_UNARY && test->op == OP_NOT) {
-        add_conditions(conditions, node_child(test, 0), !holds, read);
-    } else if (test->kind == NODE_BINARY && test->op == (holds ? OP_LOGICAL_AND : OP_LOGICAL_OR)) {
-        add_conditions(conditions, node_child(test, 0), holds, read);
-        add_conditions(conditions, node_child(test, 1), holds, read);
-    } else if (node_end_id(test) > read->id) {
-        g_array_append_val(conditions, condition);
-    }
-}
-
-static bool jumps_out(const Node *statement)
-{
-    FOR_EACH_NODE (node, statement) {
-        const Node *scope = flow_jump_scope(node);
-        if (scope != NULL && !node_contains(statement, scope))
-            return true;
-    }
-    return false;
-}
-
-static bool is_early_exit(const Node *statement)
-{
-    if (statement->kind != NODE_IF || statement->otherwise != NULL)
-        return false;
-    const Node *last = statement->body;
-    if (last->kind == NODE_BLOCK && last->children->len > 0)
-        last = node_child(last, last->children->len - 1);
-    return flow_jump_scope(last) != NULL;
-}
-
-/* Goes down from `node` to the store. */
-static bool gather_conditions(GArray *conditions, const Node *node, const Node *read,
-                              const Node *store)
-{
-    g_assert(node != NULL);
-    if (node == node_statement(store))
-        return transaction_always_runs(store);
-    const Node *next = node_child_towards(node, store);
-    if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
-        add_conditions(conditions, node->condition, next == node->body, read);
-    else if (node->kind != NODE_BLOCK)
-        return false;
-    for (unsigned i = 0; node->kind == NODE_BLOCK && node_child(node, i) != next; i++) {
-        const Node *earlier = node_child(node, i);
-        if (node_end_id(earlier) <= read->id || !jumps_out(earlier))
-            continue;
-        if (!is_early_exit(earlier))
-            return false;
-        add_conditions(conditions, earlier->condition, false, read);
-    }
-    return gather_conditions(conditions, next, read, store);
-}
-
-GArray *transaction_conditions(const Transaction *transaction, const Node *read)
-{
-    g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
-    const Node *store = store_of(transaction);
-    if (node_contains(store, read))
-        return g_steal_pointer(&conditions);
-    const Node *holder = node_statement(read);
-    if (!node_contains(holder, store))
-        holder = holder->parent;
-    if (!node_contains(holder, store) || !gather_conditions(conditions, holder, read, store))
-        return NULL;
-    return g_steal_pointer(&conditions);
 }

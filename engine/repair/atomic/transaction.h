@@ -13,12 +13,6 @@ typedef struct {
     bool compound;            /* it has taken in other updates */
 } Transaction;
 
-/* A condition that must have a known value for a store to run. */
-typedef struct {
-    const Node *node;
-    bool holds;
-} Condition;
-
 /* The Transactions that the race's stores belong to. None overlaps another in the tree. */
 GPtrArray *transactions_of(const Race *race);
 
@@ -33,9 +27,8 @@ bool transaction_does_more(const Transaction *transaction);
 /* The value that the element must have for the store to run, in `if (x == none) x = mine`. Sets
  * `expected` to NULL for the zero of `if (!x)`. */
 bool transaction_claims(const Update *update, const Node **expected);
-/* The Conditions on the store that are evaluated from `read` on, in order. NULL if something else
- * can keep a thread that has made the read from the store. */
-GArray *transaction_conditions(const Transaction *transaction, const Node *read);
+/* Whether it is `&&`, `||` or `?:`, whose first operand decides if the others are evaluated. */
+bool transaction_is_lazy(const Node *operation);
 /* Whether the expression is evaluated exactly once whenever its statement runs. */
 bool transaction_always_runs(const Node *expression);
 /* Whether the value is computed from the thread's position, with nothing loaded or folded away. */
