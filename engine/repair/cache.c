@@ -41,24 +41,11 @@ static Draft *best_draft(const RepairRequest *request, Reading reading, const GP
     return g_steal_pointer(&refused);
 }
 
-/* With `survey`, NULL also if there is nothing to report. */
-static Patch *patch_of(Draft *draft, const char *survey, const char **problem)
-{
-    g_autoptr(Rewrite) rewrite = rewrite_new(draft->request->race->kernel);
-    draft_redirect(draft, rewrite);
-    const bool reports = draft_write_back(draft, rewrite, survey);
-    const char *reason = NULL;
-    Patch *patch = survey == NULL || reports ? rewrite_patch(rewrite, &reason) : NULL;
-    if (problem != NULL && reason != NULL)
-        *problem = draft_text(draft, "%s", reason);
-    return patch;
-}
-
 static Patch *survey_of(Draft *draft, bool alone)
 {
     const Finding *finding = draft->request->race->finding;
     g_autofree char *name = survey_name(finding->kernel, finding->variable, alone);
-    return patch_of(draft, name, NULL);
+    return draft_patch(draft, name, NULL);
 }
 
 /* Whether only the source's own asserts choose, and they might be mere sanity checks. */
@@ -86,12 +73,13 @@ static bool leaves_collisions(const Draft *draft)
 /* Appends the draft's candidate. If the edit cannot be made, the draft gets the refusal instead. */
 static Candidate *propose(Draft *draft, GPtrArray *candidates)
 {
-    Patch *patch = draft->refusal == NULL ? patch_of(draft, NULL, &draft->refusal) : NULL;
-    if (patch == NULL)
+    g_autoptr(Patch) patch =
+        draft->refusal == NULL ? draft_patch(draft, NULL, &draft->refusal) : NULL;
+    if (patch == NULL || !draft_check_instantiations(draft, patch))
         return NULL;
     Candidate *candidate = draft_describe(draft, candidates);
     patch_free(candidate->patch);
-    candidate->patch = patch;
+    candidate->patch = g_steal_pointer(&patch);
     candidate->partial = leaves_collisions(draft);
     candidate->survey = survey_of(draft, false);
     candidate->needs_survey = candidate->survey != NULL && rests_on_source(draft);
@@ -107,14 +95,6 @@ static Patch *private_patch(const RepairRequest *request, const Access *seed)
     g_autoptr(Draft) draft = draft_begin(request, (Reading){0}, seed);
     g_autoptr(Rewrite) rewrite = rewrite_new(request->race->kernel);
     return private_rewrite(draft, rewrite) ? rewrite_patch(rewrite, NULL) : NULL;
-}
-
-static bool is_asserted(const Variable *variable)
-{
-    FOR_EACH (const Access, access, variable->accesses)
-        if (shape_assert(access->node) != NULL)
-            return true;
-    return false;
 }
 
 /* The diagnosis cannot see into a library, and takes whatever happens there to need order. */
@@ -156,7 +136,7 @@ static bool copies_elements(const Draft *draft)
 static bool propose_scratch(const Draft *draft, const Access *seed, GPtrArray *candidates)
 {
     const Race *race = draft->request->race;
-    return !needs_order(race) && !is_asserted(race->variable) && !copies_elements(draft) &&
+    return !needs_order(race) && !shape_is_asserted(race->variable) && !copies_elements(draft) &&
            private_fits(race, false) &&
            propose_private(draft->request, seed,
                            "Each thread reads only what it wrote itself, and nothing reads it "
@@ -223,7 +203,7 @@ static bool ask_despite(const RepairRequest *request, const GPtrArray *seeds, GP
     const RaceKind kind = request->race->finding->kind;
     const Reading reading = kind == RACE_PRIVATE_SCRATCH ? (Reading){KEEP_OWN, .by_hand = true}
                                                          : (Reading){.keep = KEEP_FIRST};
-    if (request->forced || is_asserted(request->race->variable) ||
+    if (request->forced || shape_is_asserted(request->race->variable) ||
         (kind != RACE_PRIVATE_SCRATCH && kind != RACE_COMPETING_WRITES))
         return false;
     g_autoptr(Draft) draft = best_draft(request, reading, seeds);
@@ -273,7 +253,7 @@ static void refuse(const RepairRequest *request, const char *reason, const GPtrA
     if (!request->forced || (refusal->patch = private_patch(request, seeds->pdata[0])) != NULL)
         return;
     g_autoptr(Draft) draft = best_draft(request, (Reading){KEEP_OWN, .by_hand = true}, seeds);
-    refusal->patch = draft->refusal == NULL ? patch_of(draft, NULL, NULL) : NULL;
+    refusal->patch = draft->refusal == NULL ? draft_patch(draft, NULL, NULL) : NULL;
 }
 
 static void propose_by_table(const RepairRequest *request, Keep keep, const GPtrArray *seeds,
@@ -284,7 +264,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
     if (keep == KEEP_UNSET && propose_scratch(draft, seeds->pdata[0], candidates))
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
-        if (!is_asserted(race->variable) || has_only_same_tests(draft))
+        if (!shape_is_asserted(race->variable) || has_only_same_tests(draft))
             propose_guesses(request, seeds, true, candidates);
         ask(draft, candidates);
         return;
@@ -325,15 +305,8 @@ static GPtrArray *races_by_variable(const RepairRequest *request)
         Race *home = NULL;
         FOR_EACH (Race, earlier, joined)
             home = earlier->variable == race->variable ? earlier : home;
-        if (home == NULL) {
-            g_ptr_array_add(joined, home = race_new());
-            home->kernel = race->kernel;
-            home->variable = race->variable;
-            home->finding->kernel = race->finding->kernel;
-            home->finding->variable = race->finding->variable;
-            home->finding->kind = race->finding->kind;
-            home->finding->cause = race->finding->cause;
-        }
+        if (home == NULL)
+            g_ptr_array_add(joined, home = draft_race_like(race));
         home->finding->reach |= race->finding->reach;
         g_array_append_vals(home->collisions, race->collisions->data, race->collisions->len);
         g_ptr_array_extend(home->accesses, race->accesses, NULL, NULL);

@@ -134,6 +134,17 @@ unsigned layout_code_end(const SourceFile *file, unsigned start, unsigned end)
     return code_end;
 }
 
+unsigned layout_find_word(const SourceFile *file, unsigned offset, const char *word)
+{
+    unsigned at = layout_next_code(file, offset);
+    while (at < file->length && !starts_with_word(file->text + at, word)) {
+        const unsigned length =
+            strspn(file->text + at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        at = layout_next_code(file, length > 0 ? at + length : layout_code_end(file, at, at + 1));
+    }
+    return MIN(at, file->length);
+}
+
 /* The start of the line on which a comment starts that fills the line before `line`; or `line`. */
 static unsigned comment_above(const SourceFile *file, unsigned line)
 {
@@ -165,6 +176,30 @@ static const char *skip_directive(const char *text)
     return line_after(text);
 }
 
+/* The name of the directive whose '#' is at `hash`. */
+static const char *directive_name(const char *hash)
+{
+    return hash + 1 + strspn(hash + 1, " \t");
+}
+
+bool layout_same_conditional(const SourceFile *file, unsigned start, unsigned end)
+{
+    unsigned depth = 0;
+    for (unsigned at = start; (at = layout_next_code(file, at)) < end;) {
+        if (file->text[at] != '#') {
+            at = skip_code(file->text + at) - file->text;
+            continue;
+        }
+        const char *name = directive_name(file->text + at);
+        const bool closes = starts_with_word(name, "endif");
+        if (depth == 0 && (closes || g_str_has_prefix(name, "el")))
+            return false;
+        depth = depth + g_str_has_prefix(name, "if") - closes;
+        at = skip_directive(name) - file->text;
+    }
+    return depth == 0;
+}
+
 unsigned layout_preamble_end(const SourceFile *file)
 {
     const unsigned start = g_str_has_prefix(file->text, BOM) ? strlen(BOM) : 0;
@@ -172,7 +207,7 @@ unsigned layout_preamble_end(const SourceFile *file)
     unsigned end = file->text[at] == '#' ? layout_line_start(file, at) : layout_lead(file, at);
     bool includes = false;
     while (file->text[at] == '#') {
-        const char *name = file->text + at + 1 + strspn(file->text + at + 1, " \t");
+        const char *name = directive_name(file->text + at);
         depth += g_str_has_prefix(name, "if");
         depth -= depth > 0 && starts_with_word(name, "endif");
         includes |= starts_with_word(name, "include") || starts_with_word(name, "pragma once");

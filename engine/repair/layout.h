@@ -24,6 +24,11 @@ unsigned layout_lead(const SourceFile *file, unsigned offset);
 unsigned layout_next_code(const SourceFile *file, unsigned offset);
 /* The end of the last code in a range that starts outside comments and strings. */
 unsigned layout_code_end(const SourceFile *file, unsigned start, unsigned end);
+/* Where `word` next stands as a whole word of code, outside comments and strings; else the file's
+ * length. `offset` is outside them too. */
+unsigned layout_find_word(const SourceFile *file, unsigned offset, const char *word);
+/* Whether every build that compiles the code at one offset also compiles that at the other. */
+bool layout_same_conditional(const SourceFile *file, unsigned start, unsigned end);
 /* The start of the line below the file's opening #includes, outside any #if. */
 unsigned layout_preamble_end(const SourceFile *file);
 

@@ -5,6 +5,7 @@
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/repair/cache/shape.h"
 #include "engine/repair/rewrite.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
@@ -47,22 +48,15 @@ static bool one_thread_will_do(const Access *write)
     return update == NULL && write->operation->op == OP_NONE && write->operation->exact;
 }
 
-static bool is_asserted(const Variable *variable)
-{
-    FOR_EACH (const Access, access, variable->accesses)
-        if (node_statement(access->node)->kind == NODE_ASSERT)
-            return true;
-    return false;
-}
-
 static char *first_thread_test(const Kernel *kernel)
 {
-    bool has_axis[3] = {true};
+    bool has_axis[AXIS_ALL + 1] = {true};
     FOR_EACH_NODE (node, kernel->body)
         if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX)
             has_axis[node->axis] = true;
-    return g_strconcat("threadIdx.x == 0", has_axis[1] ? " && threadIdx.y == 0" : "",
-                       has_axis[2] ? " && threadIdx.z == 0" : "", NULL);
+    return g_strconcat("threadIdx.x == 0",
+                       has_axis[1] || has_axis[AXIS_ALL] ? " && threadIdx.y == 0" : "",
+                       has_axis[2] || has_axis[AXIS_ALL] ? " && threadIdx.z == 0" : "", NULL);
 }
 
 /* Whether an `if` in its place could take the `else` of another. */
@@ -83,7 +77,7 @@ static void leave_to_first(Rewrite *rewrite, const Node *store)
 
 void once_propose(const Race *race, GPtrArray *candidates)
 {
-    if (race->finding->kind == RACE_PRIVATE_SCRATCH || is_asserted(race->variable))
+    if (race->finding->kind == RACE_PRIVATE_SCRATCH || shape_is_asserted(race->variable))
         return;
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
     unsigned count = 0;

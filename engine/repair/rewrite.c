@@ -232,30 +232,13 @@ void rewrite_include(Rewrite *rewrite, const Node *user, const char *header)
 
 /* Names */
 
-static bool is_name_character(char c)
-{
-    return g_ascii_isalnum(c) || c == '_';
-}
-
-/* Words in comments do not count. */
-static bool file_uses(const SourceFile *file, const char *name)
-{
-    for (unsigned at = layout_next_code(file, 0); at < file->length;) {
-        unsigned end = at;
-        while (is_name_character(file->text[end]))
-            end++;
-        if (end - at == strlen(name) && strncmp(file->text + at, name, end - at) == 0)
-            return true;
-        at = layout_next_code(file, end > at ? end : layout_code_end(file, at, at + 1));
-    }
-    return false;
-}
-
 static bool name_is_taken(const Rewrite *rewrite, const char *name)
 {
-    for (unsigned i = 0; i < sources_count(rewrite->sources); i++)
-        if (file_uses(sources_file(rewrite->sources, i), name))
+    for (unsigned i = 0; i < sources_count(rewrite->sources); i++) {
+        const SourceFile *file = sources_file(rewrite->sources, i);
+        if (layout_find_word(file, 0, name) < file->length)
             return true;
+    }
     return g_hash_table_contains(rewrite->names, name);
 }
 

@@ -27,6 +27,8 @@ static const char PROGRAM[] = "#include <cassert>\n"
 #define X "__shared__ int x;\n"
 #define SYNC "\n__syncthreads();\n"
 #define USE SYNC "out[t] = x;"
+#define XS "__shared__ int x[9];\n"
+#define USE_XS SYNC "out[t] = x[1];"
 
 typedef struct {
     const char *code;
@@ -262,6 +264,15 @@ static void scratch_becomes_private(void **state G_GNUC_UNUSED)
         {"__shared__ int x[9];\nint i;\nfor (i = 1; i < n; i++)\n    x[i] = v;\nfor (i = 0; i < n; "
          "i++)\n    out[t] += x[i];",
          .answer = "asks"},
+        {XS "int top = 1;\nx[0] = v;\nwhile (top > 0) {\n    int w = x[--top];\n    if (in[w])\n   "
+            "     x[top++] = in[w];\n}",
+         .answer = "\nint x[9];"},
+        {XS "int last = -1;\nfor (int i = 0; i < n; i++)\n    if (in[i] > v) {\n        last++;\n  "
+            "      x[last] = v;\n    }\nfor (int i = 0; i <= last; i++)\n    out[t] += x[i];",
+         .answer = "\nint x[9];"},
+        {XS "int top = 1;\nx[top++] = v;\nwhile (top > 0)\n    out[t] += x[--top];",
+         .answer = "asks"},
+        {XS "int top = 0;\nx[top++] = v;\nout[t] = x[top];", .answer = "asks"},
         {"__shared__ float x;\nfloat c;\nsincosf(v, &x, &c);\nout[t] = x;", .answer = "\nfloat x;"},
         {"fill(v);\nout[t] = last();",
          "fill(int v, int (&x)[3]);|fill(int v, int (&x)[3]) {|last(int (&x)[3])|int x[3];|fill(v, "
@@ -318,6 +329,88 @@ static void every_thread_that_wrote_reaches_the_write_back(void **state G_GNUC_U
     });
 }
 
+static void a_copy_starts_from_what_the_code_needs(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {"if (t < x && in[t] == n)\n    x = t;", "x_cache = unrace::atomic_load(&x);",
+         .above = "__device__ int x;"},
+        {"__shared__ Sum x;\nx.add(v);" SYNC "out[t] = x.sum;", "x_cache.sum = 0;|x_cache.add(v);",
+         .above = "struct Sum {\n    int sum;\n    __device__ Sum() {}\n    __device__ void "
+                  "add(int v) { sum += v; }\n};"},
+        {0},
+    });
+}
+
+static void the_write_back_means_the_element_that_the_code_did(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {XS "if (v) {\n    int bin = t;\n    t++;\n    x[bin] += v;\n}" USE_XS,
+         .answer = "x_home = &x[bin];|merge_at(x_home"},
+        {XS "int *p = &x[t];\nt++;" SYNC "*p += v;\nx[t]++;" USE_XS, .answer = "refused"},
+        {XS "int bins[] = {t, v};\nfor (int bin : bins)\n    x[bin]++;" USE_XS,
+         .answer = "x_cache[bin]++;"},
+        {XS "x[t / 32] = v;\nif (n) {\n    out[t] = x[t / 32];" SYNC "}", .answer = "asks"},
+        {"__shared__ Bits x;\nx.real = v;" SYNC "out[t] = x.whole;", "asks",
+         .above = "union Bits { float real; int whole; };"},
+        {"__shared__ int x, at[9];\nat[t / 32] = v;\nx = t / 32;" USE, .answer = "asks"},
+        {"__shared__ Pair x;\nfor (int i = 0; i < n; i++) {\n    x.key = v;\n    if (in[i])\n      "
+         "  continue;\n    x.at = t;\n}" SYNC "assert(x.key >= v);\nout[t] = x.at;",
+         .answer = "asks"},
+        {"__shared__ int x[4], at[5];\nfor (int i = 0; i < 4; i++)\n    if (v < x[i]) {\n        "
+         "x[i] = v;\n        at[i + 1] = t;\n    }" USE_XS,
+         .answer = "refused|not always made with it"},
+        {0},
+    });
+}
+
+static void a_requirement_is_evaluated_as_the_assert_would_be(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x = v;" SYNC "if (v)\n    for (int i = t; i < n; i += 64) {\n        int w = in[i];\n  "
+           "      assert(w % x == 0);\n    }",
+         .answer = "!v |[&] { for (int i = t; i < n; i += 64) if (!(in[i] % x == 0)) return"},
+        {X "x = v;" SYNC "for (int i = 0; i < n; i++)\n    assert(x >= in[i]);",
+         .answer = "largest(true, x_cache)"},
+        {X "x = v;" SYNC "for (int i = 0; i < n; i++) {\n    assert(i % x == 0);\n    if (in[i])\n "
+           "       break;\n}",
+         .answer = "refused|hides which threads"},
+        {X "x = v;" SYNC "switch (v) {\ncase 1:\n    assert(t % x == 0);\n}",
+         .answer = "refused|hides which threads"},
+        {X "int w = v;\n{\n    int w = t;\n    x = w;" SYNC "}\nassert(w % x == 0);",
+         .answer = "{ return v % x == 0; }"},
+        {"x = v;" SYNC "assert(divides(v));", "refused|inside a macro or function",
+         .above = X "__device__ bool divides(int v) { return v % x == 0; }"},
+        {X "int i;\nfor (i = 0; i < n; i++)\n    if (in[i + t] < in[i + x])\n        x = t;" USE,
+         .answer = "refused"},
+        {0},
+    });
+}
+
+/* The kernel calls `part<A>(v)` and `part<B>(v)`. */
+#define TWICE(a, b) "out[t] = part<" a ">(v) + part<" b ">(v);"
+#define PART(parameter, code) "template <" parameter "> __device__ int part(int v) {\n" code "\n}"
+
+static void the_edit_serves_every_build_and_instantiation(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {X "x += v;\n#ifndef NDEBUG\nout[t] = 1;\n#endif" USE, .answer = "merge|#ifndef NDEBUG"},
+        {X "#ifndef NDEBUG\nx++;\n#endif\nx += v;" USE, .answer = "refused|An #if stands"},
+        {TWICE("int", "float"), "T x_cache = x;|a != a",
+         .above = PART("class T", "__shared__ T x;\nx = max(x, (T)v);" SYNC "return x;")},
+        {TWICE("Add", "Max"), "refused",
+         .above = "struct Add { __device__ int operator()(int a, int b) { return a + b; } };\n"
+                  "struct Max { __device__ int operator()(int a, int b) { return max(a, b); } "
+                  "};\n" PART("class Op", X "x = Op()(x, v);" SYNC "return x;")},
+        {TWICE("1", "2"), "refused|Another instantiation",
+         .above = "template <int K> __device__ void add(int *p, int v) { p[K] += v; }\n" PART(
+             "int K", XS "add<K>(x, v);" SYNC "return x[1];")},
+        {TWICE("false", "true"), "if (Always|x_written = true;",
+         .above = PART("bool Always",
+                       X "if (Always || v)\n    x = v;" SYNC "assert(x >= v);\nreturn x;")},
+        {0},
+    });
+}
+
 static void other_code_is_refused(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
@@ -326,6 +419,8 @@ static void other_code_is_refused(void **state G_GNUC_UNUSED)
         {X "if (v < x) {\n    x = v;\n    printf(\"better\");\n}" USE, "refused",
          .above = "#include <cstdio>"},
         {X "unsigned u = v;\nif (u < x)\n    x = u;" USE, .answer = "refused"},
+        {"__shared__ bool x;\nx ^= v;" USE, .answer = "refused"},
+        {X "x += v;\nif (v)\n    return (void)(out[t] = 1);\nx++;" USE, .answer = "refused|jump"},
         {X "x += v * 0.5f;" USE, .answer = "refused"},
         {X "out[x++] = v;", .answer = "refused|other threads are meant to change"},
         {X "x += v;\nout[t] = x;", .answer = "refused|meant to see"},
@@ -377,6 +472,10 @@ int main(void)
         cmocka_unit_test(scratch_becomes_private),
         cmocka_unit_test(it_reaches_through_pointers_functions_and_macros),
         cmocka_unit_test(every_thread_that_wrote_reaches_the_write_back),
+        cmocka_unit_test(a_copy_starts_from_what_the_code_needs),
+        cmocka_unit_test(the_write_back_means_the_element_that_the_code_did),
+        cmocka_unit_test(a_requirement_is_evaluated_as_the_assert_would_be),
+        cmocka_unit_test(the_edit_serves_every_build_and_instantiation),
         cmocka_unit_test(other_code_is_refused),
         cmocka_unit_test(a_question_comes_with_guesses_and_suggestions),
         cmocka_unit_test(a_survey_is_read_for_one_kernel),

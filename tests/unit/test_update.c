@@ -93,6 +93,8 @@ static void what_does_not_commute_is_no_family(void **state G_GNUC_UNUSED)
         {"if (*x < 0 || d < *x) *x = d;", "update, guarded"},
         {"if ((unsigned)d < (unsigned)*x) *x = d;", "update, guarded"},
         {"int t = *x; for (int j = 0; j < e; j++) t = min(t, j + 1u); *x = t;", "update"},
+        {"if (d < (unsigned)*x) *x = d;", "update, guarded"},
+        {"*x = max((unsigned)*x, 1u + d);", "update"},
         {"short t = *x; *x = t + d;", "update"},
         {"int whole = f; if (f < *x) *x = whole;", "update, guarded"},
         {"if (out[i] < *x) { out[i] = 0; *x = out[i]; }", "update, guarded, with out"},

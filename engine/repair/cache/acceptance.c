@@ -12,22 +12,38 @@ static bool reads_offer(const Clause *clause, Literal literal)
     return false;
 }
 
+/* The test that `each` holds in every turn of the loop. */
+static const char *in_every_turn(const Draft *draft, const Node *loop, const char *each)
+{
+    const char *init = spell(draft, loop->init, NULL), *step = spell(draft, loop->step, NULL);
+    const char *condition = spell(draft, loop->condition, NULL);
+    if (init == NULL || condition == NULL || step == NULL || each == NULL)
+        return NULL;
+    return draft_text(draft, "[&] { for (%s%s %s; %s) if (!(%s)) return false; return true; }()",
+                      init, g_str_has_suffix(init, ";") ? "" : ";", condition, step, each);
+}
+
 /* With `for_all`, it leaves out the literals that excuse only some threads. */
 static const char *clause_text(const Draft *draft, const Clause *clause,
                                const Substitution *substitution, bool for_all, bool alone)
 {
-    const char *text = NULL;
+    const char *text = NULL, *in_loop = NULL;
     unsigned count = 0;
-    FOR_EACH_VALUE (const Literal, literal, clause->literals) {
-        const bool is_excuse = !reads_offer(clause, *literal);
-        const char *own = spell_literal(draft, *literal, substitution);
-        if (is_excuse && for_all && (own == NULL || !draft_is_common(draft, literal->node)))
+    for (unsigned i = 0; i < clause->literals->len; i++) {
+        const Literal literal = g_array_index(clause->literals, Literal, i);
+        const char *own = spell_literal(draft, literal, substitution);
+        if (for_all && !reads_offer(clause, literal) &&
+            (own == NULL || !draft_is_common(draft, literal.node)))
             continue;
         if (own == NULL)
             return NULL;
-        text = spell_join(draft, text, " || ", own);
+        const char **side = clause->loop != NULL && i >= clause->outer ? &in_loop : &text;
+        *side = spell_join(draft, *side, " || ", own);
         count++;
     }
+    if (clause->loop != NULL && (in_loop = in_every_turn(draft, clause->loop, in_loop)) == NULL)
+        return NULL;
+    text = spell_join(draft, text, " || ", in_loop);
     return count > 1 && !alone ? draft_text(draft, "(%s)", text) : text;
 }
 

@@ -52,22 +52,23 @@ const Mention *copy_mention(const Draft *draft, const Path *member, unsigned dep
     return member->lost ? NULL : chosen;
 }
 
-/* Whether a thread gets the same value each time that it evaluates this in the region. */
-static bool is_steady(const Draft *draft, const Node *expression)
+bool draft_is_steady(const Draft *draft, const Node *expression, const Part *except)
 {
     const Region *region = &draft->region;
     FOR_EACH_NODE (node, expression) {
         const Variable *variable = node->kind == NODE_NAME ? node->variable : NULL;
         const Node *value = variable != NULL ? variable->initialiser : NULL;
         if (value != NULL && !node_contains(expression, value) && region_contains(region, value) &&
-            region_repeats(region, value) && !is_steady(draft, value))
+            region_repeats(region, value) &&
+            (shape_is_range_variable(variable) || !draft_is_steady(draft, value, except)))
             return false;
     }
     g_autoptr(GPtrArray) inputs = node_accesses(expression);
     FOR_EACH (const Access, input, inputs)
         FOR_EACH (const Access, access, input->variable->accesses)
             if (access->kind != ACCESS_READ && region_contains(region, access->node) &&
-                !node_contains(expression, access->node))
+                !node_contains(expression, access->node) &&
+                (except == NULL || input->variable != part_variable(except)))
                 return false;
     return !node_has_effects(expression);
 }
@@ -76,7 +77,7 @@ static unsigned steady_depth(const Draft *draft, const Path *path)
 {
     for (unsigned i = 0; i < path->steps->len; i++)
         for (unsigned j = 0; j < path_step(path, i)->term_count; j++)
-            if (!is_steady(draft, path_step(path, i)->terms[j]))
+            if (!draft_is_steady(draft, path_step(path, i)->terms[j], NULL))
                 return i;
     return path->steps->len;
 }
@@ -98,6 +99,15 @@ static bool is_checked_whole(const Draft *draft, const Path *seed, const Path *p
            path_overlap(seed, path, path->steps->len) == OVERLAP_SAME;
 }
 
+/* Whether the path takes the object at this depth, or a piece of it, for something else. */
+static bool is_recast(const Path *path, unsigned depth)
+{
+    for (unsigned i = depth; i < path->steps->len; i++)
+        if (path_step(path, i)->is_cast)
+            return true;
+    return false;
+}
+
 /* Whether a copy of the object at this depth can take every access that it has to. */
 static bool fits(const Draft *draft, const Path *seed, unsigned depth)
 {
@@ -107,8 +117,9 @@ static bool fits(const Draft *draft, const Path *seed, unsigned depth)
         const Overlap overlap = path_overlap(seed, path, depth);
         if (!is_inside(draft, path) || overlap == OVERLAP_NONE)
             continue;
-        if (overlap == OVERLAP_MAYBE ? !can_stay(draft, seed, depth, path)
-                                     : copy_mention(draft, path, depth) == NULL)
+        if (overlap == OVERLAP_MAYBE
+                ? !can_stay(draft, seed, depth, path)
+                : copy_mention(draft, path, depth) == NULL || is_recast(path, depth))
             return false;
     }
     return true;
@@ -118,10 +129,8 @@ static bool can_be_local(const Path *seed, unsigned depth)
 {
     const Type *type = path_type(seed, depth);
     const bool is_sequence = depth < seed->steps->len && path_step(seed, depth)->member == NULL;
-    if (is_sequence ? type->kind != TYPE_ARRAY || type->length == 0
-                    : depth < seed->steps->len && path_step(seed, depth)->is_cast)
-        return false;
-    return type->size <= LARGEST_COPY_BYTES;
+    return (!is_sequence || (type->kind == TYPE_ARRAY && type->length > 0)) &&
+           type->size <= LARGEST_COPY_BYTES;
 }
 
 static bool loads(const Path *path, unsigned depth)
@@ -206,10 +215,11 @@ static bool copy_around(Draft *draft, const Path *seed)
             return true;
         }
     }
-    return draft_refuse(draft,
-                        "Line %u reaches %s through a pointer or macro that cannot be turned to a "
-                        "copy. Name the variable there directly.",
-                        seed->access->node->span.line, variable->name);
+    return draft_refuse(
+        draft,
+        "Line %u reaches %s through a pointer, union or macro that cannot be turned to a "
+        "copy. Name the variable there directly.",
+        seed->access->node->span.line, variable->name);
 }
 
 /* Parts */
@@ -385,8 +395,21 @@ static bool stores_part(const Node *node, Moment moment, const void *data)
     return false;
 }
 
+/* The flow knows the constants of one instantiation, and the code must serve them all. */
+static bool has_unconditional_write(const Draft *draft, const Part *part)
+{
+    FOR_EACH (const Path, write, part->writes) {
+        const Node *store = write->access->operation;
+        if (store == region_statement(&draft->region, store))
+            return true;
+    }
+    return false;
+}
+
 bool part_is_always_written(const Draft *draft, const Part *part)
 {
+    if (draft->region.frame->is_generic && !has_unconditional_write(draft, part))
+        return false;
     g_autofree Flow *unwritten =
         flow_from(draft->region.first, MOMENT_ENTER, &(FlowRules){stores_part, part, false});
     FOR_EACH (const Node, exit, draft->returns)

@@ -36,6 +36,19 @@ const Race *draft_race(const Draft *draft, const Variable *variable)
     return NULL;
 }
 
+Race *draft_race_like(const Race *race)
+{
+    Race *like = race_new();
+    like->kernel = race->kernel;
+    like->variable = race->variable;
+    like->finding->kernel = race->finding->kernel;
+    like->finding->variable = race->finding->variable;
+    like->finding->kind = race->finding->kind;
+    like->finding->cause = race->finding->cause;
+    like->finding->reach = race->finding->reach;
+    return like;
+}
+
 const Choice *draft_choice(const Draft *draft, const Variable *variable)
 {
     const RepairRequest *request = draft->request;
@@ -124,6 +137,8 @@ Draft *draft_begin(const RepairRequest *request, Reading reading, const Access *
     *draft = (Draft){
         .request = request,
         .reading = reading,
+        .seed = seed,
+        .loops = g_ptr_array_new(),
         .variables = g_ptr_array_new(),
         .returns = g_ptr_array_new(),
         .guards = g_ptr_array_new(),
@@ -151,8 +166,8 @@ Draft *draft_begin(const RepairRequest *request, Reading reading, const Access *
 
 void draft_free(Draft *draft)
 {
-    GPtrArray *arrays[] = {draft->variables, draft->returns, draft->guards, draft->paths,
-                           draft->copies,    draft->parts,   draft->clauses};
+    GPtrArray *arrays[] = {draft->variables, draft->returns, draft->guards,  draft->paths,
+                           draft->copies,    draft->parts,   draft->clauses, draft->loops};
     for (unsigned i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_string_chunk_free(draft->strings);
@@ -216,7 +231,7 @@ static bool find_jumps(Draft *draft)
         if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
             !can_follow_write(draft, jump))
             continue;
-        if (jump->kind != NODE_RETURN || region->frame != kernel->body)
+        if (jump->kind != NODE_RETURN || jump->children->len > 0 || region->frame != kernel->body)
             return draft_refuse(draft,
                                 "A thread can jump away on line %u after it wrote %s, and would "
                                 "miss the write-back. Let it reach line %u instead.",
@@ -241,6 +256,7 @@ static bool lasts_to_the_end(const Node *branch)
 static bool all_threads_arrive(Draft *draft, const Node *last)
 {
     const Node *within = last;
+    const unsigned known = draft->guards->len;
     for (const Node *node = last->parent; node != NULL; node = node->parent) {
         if (node->kind != NODE_IF || !lasts_to_the_end(node))
             continue;
@@ -249,7 +265,7 @@ static bool all_threads_arrive(Draft *draft, const Node *last)
         if (!uniform_value(node->condition, SCOPE_BLOCK))
             g_ptr_array_add(draft->guards, (void *)node);
     }
-    if (draft->guards->len == 0)
+    if (draft->guards->len == known)
         return uniform_after(last, SCOPE_BLOCK);
     return uniform_control_width(last, true, within, NULL) >= WIDTH_BLOCK;
 }
@@ -261,9 +277,9 @@ static bool find_place(Draft *draft)
     if (!find_jumps(draft))
         return false;
     g_autoptr(GPtrArray) twins = program_twins(last);
-    bool together = all_threads_arrive(draft, last);
+    bool together = true;
     FOR_EACH (const Node, twin, twins)
-        together &= twin == last || draft->guards->len > 0 || uniform_after(twin, SCOPE_BLOCK);
+        together &= all_threads_arrive(draft, twin);
     return together ||
            draft_refuse(draft,
                         "The write-back of %s would follow line %u, which not all threads of the "

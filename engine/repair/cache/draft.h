@@ -77,7 +77,10 @@ typedef enum {
 typedef struct {
     const Node *assertion;
     GArray *literals; /* Literal */
-    GPtrArray *uses;  /* Path: its reads of cached variables */
+    const Node
+        *loop;      /* the `for` around the assert, if the clause must hold in each turn; or NULL */
+    unsigned outer; /* how many of the literals stand outside that loop */
+    GPtrArray *uses; /* Path: its reads of cached variables */
     ClauseKind kind;
     const Node *key, *bound; /* of CLAUSE_EXTREME */
     const char
@@ -97,6 +100,7 @@ typedef struct {
 typedef struct {
     const RepairRequest *request;
     Reading reading;
+    const Access *seed;   /* the write that the region was found around */
     GPtrArray *variables; /* the race's Variable, then those that are written with it */
     Region region;
     GPtrArray *returns; /* NODE_RETURN: those that a thread can take after it wrote */
@@ -105,6 +109,7 @@ typedef struct {
     GPtrArray *copies;  /* Copy */
     GPtrArray *parts;   /* Part, of all copies */
     GPtrArray *clauses; /* Clause */
+    GPtrArray *loops;   /* NODE_FOR: those of the clauses, whose counters the write-back declares */
     bool needs_fence;   /* a barrier must come before the write-back */
     const char *refusal;
     const char *returned; /* the local that says whether the thread took one of `returns` */
@@ -127,6 +132,8 @@ const char *draft_text(const Draft *draft, const char *format, ...) G_GNUC_PRINT
 bool draft_refuse(Draft *draft, const char *reason, ...) G_GNUC_PRINTF(2, 3);
 /* The race that is to be repaired on this variable, or NULL. */
 const Race *draft_race(const Draft *draft, const Variable *variable);
+/* A new race with all that a draft asks of this one's finding, and no collisions yet. */
+Race *draft_race_like(const Race *race);
 /* The user's decisions about the variable, or NULL. */
 const Choice *draft_choice(const Draft *draft, const Variable *variable);
 
@@ -137,6 +144,9 @@ bool draft_writes_back(const Draft *draft);
 /* copies.c */
 
 bool draft_find_copies(Draft *draft);
+/* Whether a thread gets the same value each time that it evaluates this in the region, apart from
+ * changes to the variable of `except`, which may be NULL. */
+bool draft_is_steady(const Draft *draft, const Node *expression, const Part *except);
 /* The expression to replace so that the access goes to the copy. */
 const Mention *copy_mention(const Draft *draft, const Path *member, unsigned depth);
 /* The part that an access outside the region refers to, if it refers to just one; else NULL. */
@@ -166,18 +176,26 @@ bool draft_classify(Draft *draft);
 /* Whether the two are always written together, and by the same rivals. */
 bool part_can_follow(const Part *part, const Part *leader);
 
-/* clauses.c */
+/* asserts.c */
 
 /* The asserts that follow the region and mention a copy: NODE_ASSERT. */
 GPtrArray *draft_asserts(const Draft *draft);
-/* Splits those that speak of overwritten parts into clauses. */
-bool draft_find_clauses(Draft *draft);
 /* Fails if the write-back could not evaluate the expression, which is at or in `assertion`. */
 bool draft_check_usable(Draft *draft, const Node *expression, const Node *assertion);
+bool draft_reads_part(const Draft *draft, const Node *expression);
+/* The one of the draft's `loops` that the variable is declared in, or NULL. */
+const Node *draft_loop_declaring(const Draft *draft, const Variable *variable);
+/* Whether the assert is the one that was inserted for this typed requirement. */
+bool draft_is_typed(const Node *assertion, const char *requirement);
+/* Whether it is that for any of the requirements on the draft's variables. */
+bool draft_has_typed(const Draft *draft, const Node *assertion);
+
+/* clauses.c */
+
+/* Splits the asserts that speak of overwritten parts into clauses. */
+bool draft_find_clauses(Draft *draft);
 /* Whether all threads that share a part get the same value, given the same value of the part. */
 bool draft_is_common(const Draft *draft, const Node *node);
-/* Whether the assert is the one that was inserted for a typed requirement. */
-bool draft_is_typed(const Node *assertion, const char *requirement);
 void clause_free(Clause *clause);
 
 /* elections.c */
@@ -192,9 +210,14 @@ void draft_redirect(Draft *draft, Rewrite *rewrite);
 
 /* write_back.c */
 
-/* Adds the write-back. With a `survey` name it also makes the reports that survey.h reads, and
- * returns false if it cannot. */
-bool draft_write_back(Draft *draft, Rewrite *rewrite, const char *survey);
+/* The whole edit; or NULL, with the reason in `problem` unless that is NULL. With a `survey` name
+ * it also makes the reports that survey.h reads, and is NULL if it has none to make. */
+Patch *draft_patch(Draft *draft, const char *survey, const char **problem);
+
+/* instantiations.c */
+
+/* Fails unless the patch is right for the other instantiations of a template too. */
+bool draft_check_instantiations(Draft *draft, const Patch *patch);
 
 /* wording.c */
 

@@ -29,7 +29,8 @@ static bool varies_in_region(const Draft *draft, const Node *value)
     FOR_EACH (const Access, input, inputs) {
         const Node *initialiser = input->variable->initialiser;
         if (initialiser != NULL && region_contains(&draft->region, initialiser) &&
-            !node_contains(value, initialiser) && varies_in_region(draft, initialiser))
+            !node_contains(value, initialiser) &&
+            (shape_is_range_variable(input->variable) || varies_in_region(draft, initialiser)))
             return true;
         FOR_EACH (const Access, access, input->variable->accesses)
             if (access->kind != ACCESS_READ && region_contains(&draft->region, access->node) &&
@@ -46,7 +47,7 @@ static bool is_equal(const Draft *draft, const Part *part)
         const Node *store = write->access->operation, *value = node_child(store, 1);
         if (store->kind != NODE_ASSIGN || store->op != OP_NONE ||
             write->steps->len != part->depth || !node_equivalent(value, first) ||
-            varies_in_region(draft, value))
+            node_has_effects(value) || varies_in_region(draft, value))
             return false;
         if (part->copy->across_blocks ? !uniform_value(value, SCOPE_GRID)
                                       : !draft_is_common(draft, value))
@@ -70,7 +71,7 @@ static bool is_read_later(const Draft *draft, const Part *part)
             continue;
         if (shape_assert(access->node) != NULL ||
             ((outlives || flow_reaches(last->kernel, last, access->node, NULL, NULL)) &&
-             !ownership_covers(access, false)))
+             !ownership_covers_after(access, last)))
             return true;
     }
     return ownership_is_shared_outside(part_variable(part), last->kernel);

@@ -8,6 +8,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/stack.h"
 #include "engine/repair/layout.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
@@ -75,14 +76,27 @@ static bool sweeps(const Step *stored, const Path *read, Counter *fill)
            !node_contains(fill->loop, read->access->node);
 }
 
+/* Whether it is the target of a memset() or memcpy() that is at least as long as the target. */
+static bool is_filled(const Access *access)
+{
+    const Node *call = access->operation, *target = access->node;
+    if (!g_strv_contains((const char *[]){"memset", "memcpy", NULL}, call->name) ||
+        target != node_argument(call, 0) || node_argument_count(call) != 3)
+        return false;
+    const Node *size = node_resolve(node_argument(call, 2));
+    const Type *type = target->type->kind == TYPE_POINTER ? target->type->element : target->type;
+    return size->is_constant && type->size > 0 && size->constant >= type->size;
+}
+
 /* Whether it is a library's function that only stores through the pointer, and stores all of it. */
 static bool is_output(const Access *access)
 {
     static const char *const NAMES[] = {"sincos",    "sincosf",     "__sincosf", "sincospi",
                                         "sincospif", "modf",        "modff",     "frexp",
                                         "frexpf",    "curand_init", NULL};
-    return access->in_library && access->node->op == OP_ADDRESS &&
-           access->operation->name != NULL && g_strv_contains(NAMES, access->operation->name);
+    const char *name = access->operation->name;
+    return access->in_library && name != NULL &&
+           (is_filled(access) || (access->node->op == OP_ADDRESS && g_strv_contains(NAMES, name)));
 }
 
 /* The node after which the write has stored what is read, or NULL. */
@@ -186,7 +200,7 @@ static bool covers_from(const Access *read, const GPtrArray *starts)
 {
     g_autoptr(Path) path = path_of(read);
     return !path->lost && read->kind == ACCESS_READ &&
-           (is_output(read) || covers_elements(path, starts, 0));
+           (is_output(read) || covers_elements(path, starts, 0) || stack_covers(read, starts));
 }
 
 static bool orders_threads(const Node *node)
@@ -207,14 +221,26 @@ static bool is_inserted(const Node *node)
     return closing != NULL && closing > file->text + node->span.start;
 }
 
-bool ownership_covers(const Access *read, bool across_barriers)
+static bool covers_after(const Access *read, const Node *start, bool across_barriers)
 {
     g_autoptr(GPtrArray) starts = g_ptr_array_new();
     g_ptr_array_add(starts, NULL);
+    if (start != NULL)
+        g_ptr_array_add(starts, (void *)start);
     FOR_EACH (const Node, node, read->node->kernel->nodes)
         if (!across_barriers && orders_threads(node) && !is_inserted(node))
             g_ptr_array_add(starts, (void *)node);
     return covers_from(read, starts);
+}
+
+bool ownership_covers(const Access *read, bool across_barriers)
+{
+    return covers_after(read, NULL, across_barriers);
+}
+
+bool ownership_covers_after(const Access *read, const Node *statement)
+{
+    return covers_after(read, statement, false);
 }
 
 bool ownership_stays_in(const Access *read, const Node *frame)
@@ -247,23 +273,14 @@ static bool is_in_device_code(const Program *program, Span word)
     return false;
 }
 
-static bool is_name_character(char c)
-{
-    return g_ascii_isalnum(c) || c == '_';
-}
-
 /* The model holds no host code, so any other use of the name is taken for one of the host's. */
 static bool host_names(const Variable *variable, const Program *program, const SourceFile *file)
 {
-    const size_t length = strlen(variable->name);
-    for (unsigned at = layout_next_code(file, 0); at < file->length;) {
-        Span word = {.file = file->path, .start = at, .end = at};
-        while (is_name_character(file->text[word.end]))
-            word.end++;
-        if (word.end - at == length && strncmp(file->text + at, variable->name, length) == 0 &&
-            !span_contains(variable->declaration_span, word) && !is_in_device_code(program, word))
+    for (Span word = {.file = file->path};
+         (word.start = layout_find_word(file, word.end, variable->name)) < file->length;) {
+        word.end = word.start + strlen(variable->name);
+        if (!span_contains(variable->declaration_span, word) && !is_in_device_code(program, word))
             return true;
-        at = layout_next_code(file, word.end > at ? word.end : layout_code_end(file, at, at + 1));
     }
     return false;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/source/uniform.h"
+#include "engine/source/update.h"
 
 static void trace_object(Path *path, const Node *node);
 static void trace_pointer(Path *path, const Node *node);
@@ -68,10 +69,18 @@ static void trace_cast(Path *path, const Node *cast)
     add_first_element(path, cast->type);
 }
 
+/* Whether a pointer or reference was set from variables that have changed by the time of its use.
+ */
+static bool is_outdated(const Node *name)
+{
+    const Node *target = name->variable->initialiser;
+    return target != NULL && !node_has_effects(target) && !update_keeps_value(target, name);
+}
+
 static void trace_pointer_name(Path *path, const Node *name)
 {
     const Variable *pointer = name->variable;
-    if (pointer->storage == STORAGE_LOCAL && !variable_is_fixed(pointer))
+    if (pointer->storage == STORAGE_LOCAL && (!variable_is_fixed(pointer) || is_outdated(name)))
         path->lost = true;
     else if (pointer->storage == STORAGE_LOCAL && pointer->initialiser != NULL)
         trace_pointer(path, pointer->initialiser);
@@ -117,14 +126,17 @@ static void trace_object(Path *path, const Node *node)
     const Node *base = node_child(node, 0);
     if (node->kind == NODE_NAME) {
         const Variable *variable = node->variable;
+        path->lost |= variable->type->is_reference && is_outdated(node);
         if (variable->type->is_reference && variable->initialiser != NULL)
             (variable->initialiser->type->kind == TYPE_POINTER ? trace_pointer : trace_object)(
                 path, variable->initialiser);
         else if (variable != path->access->variable) /* another view of extern __shared__ */
             add_step(path, (Step){.member = variable->name, .is_cast = true, .type = node->type});
     } else if (node->kind == NODE_MEMBER) {
+        const Type *record = base->type->element != NULL ? base->type->element : base->type;
         (node->arrow ? trace_pointer : trace_object)(path, base);
-        add_step(path, (Step){.member = node->name, .type = node->type});
+        add_step(path,
+                 (Step){.member = node->name, .is_cast = record->is_union, .type = node->type});
     } else if (node->kind == NODE_INDEX) {
         trace_pointer(path, base);
         shift(path, node_child(node, 1));
@@ -237,7 +249,7 @@ static bool has_axis(const Node *root, unsigned axis)
 {
     FOR_EACH_NODE (node, root) {
         if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX &&
-            node->axis == axis)
+            (node->axis == axis || node->axis == AXIS_ALL))
             return true;
         if (node->kind == NODE_NAME && node_resolve(node) != node &&
             has_axis(node_resolve(node), axis))

@@ -11,7 +11,7 @@ enum {
 /* A member, or an index that is the sum of `constant` and the terms. */
 typedef struct {
     const char *member; /* NULL for an index. A pointer cast is a member named after the type */
-    bool is_cast;
+    bool is_cast;       /* other members may overlap it; so too in a union */
     const Node *terms[STEP_TERMS];
     unsigned term_count;
     gint64 constant;

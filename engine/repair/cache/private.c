@@ -17,19 +17,39 @@ enum {
     LARGEST_PRIVATE_BYTES = 16384
 };
 
-bool private_fits(const Race *race, bool across_barriers)
+static bool reads_only_own(const Variable *variable, bool across_barriers)
 {
-    const Variable *variable = race->variable;
     const Node *home = variable->declaration != NULL ? node_frame(variable->declaration) : NULL;
-    if (variable->escapes || variable->type->size > LARGEST_PRIVATE_BYTES ||
-        ownership_is_shared_outside(variable, race->kernel))
-        return false;
     FOR_EACH (const Access, access, variable->accesses) {
         if (access->kind == ACCESS_ATOMIC || access->uncertain ||
             (access->kind == ACCESS_READ && (!ownership_covers(access, across_barriers) ||
                                              (home != NULL && !ownership_stays_in(access, home)))))
             return false;
     }
+    return !variable->escapes;
+}
+
+/* Whether another kernel's or instantiation's `other` goes through code that `variable` does. */
+static bool shares_code(const Variable *variable, const Variable *other)
+{
+    FOR_EACH (const Access, own, variable->accesses)
+        FOR_EACH (const Access, access, other->accesses)
+            if (span_equal(node_frame(own->node)->span, node_frame(access->node)->span))
+                return true;
+    return false;
+}
+
+bool private_fits(const Race *race, bool across_barriers)
+{
+    const Variable *variable = race->variable;
+    if (variable->type->size > LARGEST_PRIVATE_BYTES ||
+        ownership_is_shared_outside(variable, race->kernel))
+        return false;
+    FOR_EACH (const Kernel, kernel, race->kernel->program->kernels)
+        FOR_EACH (const Variable, other, kernel->variables)
+            if (other->storage == variable->storage && span_equal(other->span, variable->span) &&
+                shares_code(variable, other) && !reads_only_own(other, across_barriers))
+                return false;
     return true;
 }
 
@@ -100,12 +120,10 @@ static const char *comment(const Draft *draft, const Variable *variable)
 /* Removes the word from the specifiers, if it is there. */
 static bool remove_word(Rewrite *rewrite, const Declarator *own, Span declaration, const char *word)
 {
-    const char *text = own->file->text;
-    const char *at =
-        g_strstr_len(text + declaration.start, own->span.start - declaration.start, word);
-    if (at == NULL || g_ascii_isalnum(at[strlen(word)]) || at[strlen(word)] == '_')
+    const unsigned start = layout_find_word(own->file, declaration.start, word);
+    if (start >= own->span.start)
         return false;
-    const unsigned start = at - text, end = layout_next_code(own->file, start + strlen(word));
+    const unsigned end = layout_next_code(own->file, start + strlen(word));
     rewrite_span(rewrite, (Span){.file = own->file->path, .start = start, .end = end}, "");
     return true;
 }

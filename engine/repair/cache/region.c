@@ -4,7 +4,9 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
+#include "engine/repair/layout.h"
 #include "engine/source/flow.h"
+#include "engine/source/program.h"
 
 static bool touches(const Node *statement, const GPtrArray *variables)
 {
@@ -71,13 +73,16 @@ Region region_around(const Access *write, const GPtrArray *variables, bool withi
     while ((closing = next_boundary(statement, variables)) == NULL &&
            (outer = enclosing(statement, variables, within_calls)) != NULL)
         statement = outer;
-    return (Region){
+    Region region = {
         .first = furthest_use(statement, variables, -1),
         .last = closing ? shape_sibling(closing, -1) : furthest_use(statement, variables, 1),
         .closing = closing,
         .frame = node_frame(statement),
         .ends_kernel = closing == NULL && statement->parent == statement->kernel->body,
     };
+    while (!region_is_built_with(&region, region.first) && !touches(region.last, variables))
+        region.last = shape_sibling(region.last, -1);
+    return region;
 }
 
 void region_pass_barriers(Region *region, const GPtrArray *variables)
@@ -91,9 +96,8 @@ void region_pass_barriers(Region *region, const GPtrArray *variables)
 static bool writes(const Node *statement, const GPtrArray *variables)
 {
     FOR_EACH (const Variable, variable, variables)
-        FOR_EACH (const Access, access, variable->accesses)
-            if (access->kind != ACCESS_READ && node_contains(statement, access->node))
-                return true;
+        if (shape_writes(statement, variable))
+            return true;
     return false;
 }
 
@@ -118,17 +122,28 @@ const Node *region_statement(const Region *region, const Node *node)
 
 bool region_repeats(const Region *region, const Node *node)
 {
+    for (unsigned id = node->id; id < node_end_id(region->last); id++)
+        if (((const Node *)node->kernel->nodes->pdata[id])->kind == NODE_GOTO)
+            return true;
     for (node = node->parent; node != NULL && region_contains(region, node); node = node->parent)
         if (node_is_loop(node))
             return true;
     return false;
 }
 
+bool region_is_built_with(const Region *region, const Node *statement)
+{
+    const Span own = statement->extent, last = region->last->extent;
+    const SourceFile *file = sources_find(statement->kernel->program->sources, own.file);
+    return file == NULL || own.file != last.file ||
+           layout_same_conditional(file, MIN(own.start, last.end), MAX(own.start, last.end));
+}
+
 bool region_is_closed(const Region *region)
 {
     const Node *closing = region->closing;
     return closing != NULL && closing == shape_sibling(region->last, 1) &&
-           flow_is_block_barrier(closing, NULL) &&
+           flow_is_block_barrier(closing, NULL) && region_is_built_with(region, closing) &&
            !g_str_has_prefix(closing->name, "__syncthreads_");
 }
 

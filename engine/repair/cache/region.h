@@ -24,8 +24,10 @@ void region_end_with_writes(Region *region, const GPtrArray *variables);
 bool region_contains(const Region *region, const Node *node);
 /* The statement of the region that holds the node. */
 const Node *region_statement(const Region *region, const Node *node);
-/* Whether the node is inside a loop that is inside the region. */
+/* Whether a loop or a goto in the region can run the node again. */
 bool region_repeats(const Region *region, const Node *node);
+/* Whether no #if can take the start of the statement or the write-back away from the other. */
+bool region_is_built_with(const Region *region, const Node *statement);
 /* Whether a plain block barrier stands right after it. */
 bool region_is_closed(const Region *region);
 Span region_span(const Region *region);

@@ -6,11 +6,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
-
-static bool is_extreme(Family family)
-{
-    return family == FAMILY_MIN || family == FAMILY_MAX;
-}
+#include "engine/source/flow.h"
 
 static Part *part_written_by(const Draft *draft, const Access *write)
 {
@@ -64,6 +60,30 @@ static bool have_same_rivals(const Part *a, const Part *b)
     }
 }
 
+/* Whether the two writes pick elements of their arrays by the same indexes. */
+static bool have_same_indexes(const Part *a, const Path *first, const Part *b, const Path *second)
+{
+    for (unsigned i = a->copy->depth, j = b->copy->depth; i < a->depth && j < b->depth; i++, j++)
+        if (path_step(first, i)->member == NULL &&
+            step_overlap(path_step(first, i), path_step(second, j)) != OVERLAP_SAME)
+            return false;
+    return true;
+}
+
+/* Whether a thread that makes one of the two stores makes the other too. */
+static bool are_made_together(const Node *a, const Node *b)
+{
+    if (a->parent != b->parent || a->parent->kind != NODE_BLOCK)
+        return false;
+    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++) {
+        const Node *node = a->kernel->nodes->pdata[id];
+        if (node->kind == NODE_LABEL ||
+            (shape_is_jump(node) && node_contains(flow_jump_scope(node), a)))
+            return false;
+    }
+    return true;
+}
+
 bool part_can_follow(const Part *part, const Part *leader)
 {
     if (part->writes->len != leader->writes->len || !have_same_rivals(part, leader) ||
@@ -71,10 +91,9 @@ bool part_can_follow(const Part *part, const Part *leader)
          part->depth - part->copy->depth != leader->depth - leader->copy->depth))
         return false;
     for (unsigned i = 0; i < part->writes->len; i++) {
-        const Access *own = ((const Path *)part->writes->pdata[i])->access;
-        const Access *other = ((const Path *)leader->writes->pdata[i])->access;
-        if (own->operation->parent != other->operation->parent ||
-            own->operation->parent->kind != NODE_BLOCK)
+        const Path *own = part->writes->pdata[i], *other = leader->writes->pdata[i];
+        if (!are_made_together(own->access->operation, other->access->operation) ||
+            (part_is_array(part) && !have_same_indexes(part, own, leader, other)))
             return false;
     }
     return true;
@@ -133,9 +152,6 @@ static Family common_family(const Part *part, const GPtrArray *updates)
     FOR_EACH (const Update, update, updates) {
         if (update->family != first->family || update->value_used || update->guards_more)
             return FAMILY_OTHER;
-        if (is_extreme(update->family) && update->operand != NULL &&
-            !shape_keeps_order(part_type(part), update->operand->type))
-            return FAMILY_OTHER;
         g_ptr_array_extend(reads, update->reads, NULL, NULL);
     }
     FOR_EACH (const Path, read, part->reads)
@@ -151,7 +167,7 @@ static bool classify_updates(Draft *draft, Part *part)
 {
     g_autoptr(GPtrArray) updates = g_ptr_array_new_with_free_func((GDestroyNotify)update_free);
     FOR_EACH (const Path, write, part->writes) {
-        Update *update = update_of(write->access);
+        Update *update = update_of_text(write->access);
         if (update == NULL)
             return true;
         g_ptr_array_add(updates, update);
@@ -160,9 +176,11 @@ static bool classify_updates(Draft *draft, Part *part)
     if (part->family == FAMILY_OTHER)
         return true;
     part->rule = RULE_MERGE;
-    FOR_EACH (const Update, update, updates)
-        if (is_extreme(part->family) && !adopt_companions(draft, part, update))
+    FOR_EACH (const Update, update, updates) {
+        part->needs_entry |= update->guards_loads;
+        if (family_is_extreme(part->family) && !adopt_companions(draft, part, update))
             return false;
+    }
     return true;
 }
 
@@ -245,7 +263,7 @@ static bool classify_keyed(Draft *draft, Part *part)
         return true;
     const Node *key = node_child(test, side);
     if (!shape_keeps_order(key->type, node_child(test, !side)->type) ||
-        !draft_is_common(draft, key) ||
+        !draft_is_common(draft, key) || !draft_is_steady(draft, key, part) ||
         !is_key_of(draft, key, stored_value(write), node_child(test, !side)))
         return true;
     part->rule = RULE_BEST;
@@ -263,7 +281,7 @@ static bool refuse_read(Draft *draft, const Part *part, const Path *read)
     const unsigned line = read->access->node->span.line;
     Family seen = FAMILY_OTHER;
     FOR_EACH (const Path, write, part->writes) {
-        g_autoptr(Update) update = update_of(write->access);
+        g_autoptr(Update) update = update_of_text(write->access);
         if (update != NULL && update->guard != NULL &&
             (update->family == FAMILY_OTHER || update->guards_more))
             return draft_refuse(

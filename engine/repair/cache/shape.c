@@ -4,9 +4,17 @@
 #include "engine/model/each.h"
 #include "engine/source/flow.h"
 
-static bool names(const Node *node, const Variable *variable)
+bool shape_names(const Node *node, const Variable *variable)
 {
     return node != NULL && node->kind == NODE_NAME && node->variable == variable;
+}
+
+bool shape_writes(const Node *node, const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (access->kind != ACCESS_READ && node_contains(node, access->node))
+            return true;
+    return false;
 }
 
 static bool is_only_change(const Node *loop, const Node *change, const Variable *variable)
@@ -24,7 +32,7 @@ static const Node *setter(const Node *head, const Variable *variable)
     if (head == NULL || head->kind == NODE_VARIABLE)
         return head != NULL && head->variable == variable ? head : NULL;
     if (head->kind == NODE_ASSIGN || head->kind == NODE_INCREMENT)
-        return names(node_child(head, 0), variable) ? head : NULL;
+        return shape_names(node_child(head, 0), variable) ? head : NULL;
     const Node *found = NULL;
     FOR_EACH (const Node, part, head->children)
         if ((head->kind == NODE_DECLARATION || head->op == OP_COMMA) && setter(part, variable))
@@ -46,7 +54,7 @@ static bool read_counter(const Node *loop, const Variable *variable, Counter *co
     const Node *start = start_of(loop, variable), *step = setter(loop->step, variable);
     const Node *test = loop->condition;
     if (step == NULL || test == NULL || test->kind != NODE_BINARY ||
-        !names(node_child(test, 0), variable) || !is_only_change(loop, step, variable) ||
+        !shape_names(node_child(test, 0), variable) || !is_only_change(loop, step, variable) ||
         (step->kind == NODE_ASSIGN &&
          !(node_child(step, 1)->is_constant && node_child(step, 1)->constant == 1)))
         return false;
@@ -79,6 +87,11 @@ bool shape_counter(const Node *expression, Counter *counter)
     return loop != NULL && node_contains(loop->body, name) &&
            read_counter(loop, variable, counter) &&
            (counter->bound->is_constant || shape_is_fixed(counter->bound));
+}
+
+bool shape_is_range_variable(const Variable *variable)
+{
+    return variable->declaration != NULL && variable->declaration->parent->kind == NODE_FOR;
 }
 
 const Node *shape_sibling(const Node *statement, int offset)
@@ -139,6 +152,14 @@ const Node *shape_assert(const Node *node)
     return node;
 }
 
+bool shape_is_asserted(const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (shape_assert(access->node) != NULL)
+            return true;
+    return false;
+}
+
 bool shape_is_fixed(const Node *expression)
 {
     g_autoptr(GPtrArray) accesses = node_accesses(expression);
@@ -165,7 +186,8 @@ bool shape_has_own_text(const Node *node)
 
 bool shape_is_number(const Type *type)
 {
-    return type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF;
+    return (type_is_integer(type) || type->kind == TYPE_FLOAT || type->kind == TYPE_HALF) &&
+           type->size <= sizeof(guint64);
 }
 
 bool shape_keeps_order(const Type *key, const Type *bound)

@@ -16,11 +16,34 @@ static const char *cached_text(const Draft *draft, const Part *part, const void 
 
 const Substitution SUBSTITUTE_COPY = {cached_text, NULL};
 
-bool spell_in_scope(const Draft *draft, const Variable *variable)
+static bool is_declared(const Draft *draft, const Variable *variable)
 {
     const Node *last = draft->region.last;
     return variable_in_scope(variable, last) ||
-           (variable->declaration != NULL && variable->declaration->parent == last);
+           (last->kind == NODE_DECLARATION && variable->declaration != NULL &&
+            variable->declaration->parent == last);
+}
+
+static bool is_hidden(const Draft *draft, const Variable *variable)
+{
+    const Node *declaration = variable->declaration;
+    FOR_EACH (const Variable, other, draft->region.last->kernel->variables) {
+        const bool is_inner =
+            other->declaration != NULL
+                ? declaration == NULL || other->declaration->id > declaration->id
+                : other->storage == STORAGE_LOCAL && variable->parameter < 0 && declaration == NULL;
+        if (other->name == variable->name && !span_equal(other->span, variable->span) && is_inner &&
+            is_declared(draft, other))
+            return true;
+    }
+    return false;
+}
+
+bool spell_in_scope(const Draft *draft, const Variable *variable)
+{
+    const Node *loop = draft_loop_declaring(draft, variable);
+    return loop != NULL ? node_contains(loop->init, variable->declaration)
+                        : is_declared(draft, variable) && !is_hidden(draft, variable);
 }
 
 const Mention *spell_mention(const Path *path, unsigned depth, const Node *frame)
@@ -56,6 +79,18 @@ static bool substitutes(const Draft *draft, const Node *root, const Node *node,
     return false;
 }
 
+/* Whether a node with an id in [from, to) changes something that the value is made from. */
+static bool inputs_change(const Node *value, unsigned from, unsigned to)
+{
+    g_autoptr(GPtrArray) inputs = node_accesses(value);
+    FOR_EACH (const Access, input, inputs)
+        FOR_EACH (const Access, write, input->variable->accesses)
+            if (write->kind != ACCESS_READ && from <= write->node->id && write->node->id < to &&
+                !node_contains(value, write->node))
+                return true;
+    return false;
+}
+
 /* The value of a name that is out of scope: a called function's argument, or an earlier local's. */
 static const char *inlined(const Draft *draft, const Node *name, const Substitution *substitution)
 {
@@ -64,8 +99,11 @@ static const char *inlined(const Draft *draft, const Node *name, const Substitut
     const bool is_argument = variable->declaration == NULL;
     if (value == NULL || (!variable->type->is_reference && !variable_is_fixed(variable)))
         return NULL;
-    if (is_argument ? node_has_effects(value)
-                    : node_resolve(name) == name || value->id >= node_end_id(draft->region.last))
+    const unsigned end = node_end_id(draft->region.last);
+    const bool is_repeated = is_argument || draft_loop_declaring(draft, variable) != NULL;
+    if (is_repeated ? node_has_effects(value) : node_resolve(name) == name || value->id >= end)
+        return NULL;
+    if (value->id < end && inputs_change(value, MIN(draft->region.first->id, value->id), end))
         return NULL;
     const char *text = spell_operand(draft, value, substitution);
     if (text == NULL || value->type->name == name->type->name || name->type->element != NULL)
@@ -307,6 +345,17 @@ const char *spell_pointer(const Draft *draft, const Part *part)
     return *shared == '*' ? shared + 1 : draft_text(draft, "&%s", shared);
 }
 
+const char *spell_offers(const Draft *draft, const Part *part)
+{
+    const char *flag = part->flag;
+    if (flag == NULL)
+        return "true";
+    for (unsigned i = part->copy->depth; part_is_array(part) && i < part->depth; i++)
+        if (path_step(part->path, i)->member == NULL)
+            flag = draft_text(draft, "%s[%s]", flag, spell_counter(draft, part, i));
+    return flag;
+}
+
 const char *spell_name(const Draft *draft, const Part *part)
 {
     const char *name = part_variable(part)->name;
@@ -332,6 +381,11 @@ const char *spell_statement(const Draft *draft, const char *head, const char *li
     const Node *last = draft->region.last;
     const Style style = layout_style(sources_find(last->kernel->program->sources, last->span.file));
     return draft_text(draft, "%s%c{\n\t%s\n}", head, style.brace_alone ? '\n' : ' ', body);
+}
+
+const char *spell_if(const Draft *draft, const char *condition, const char *lines)
+{
+    return spell_statement(draft, draft_text(draft, "if (%s)", condition), lines);
 }
 
 const char *spell_for_each(const Draft *draft, const Part *part, const char *lines)

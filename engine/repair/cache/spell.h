@@ -49,6 +49,8 @@ const char *spell_cached(const Draft *draft, const Part *part);
 const char *spell_shared(const Draft *draft, const Part *part);
 /* The address of the part in memory. */
 const char *spell_pointer(const Draft *draft, const Part *part);
+/* The test of whether this thread has written the part. */
+const char *spell_offers(const Draft *draft, const Part *part);
 /* For people: "stats.sum". */
 const char *spell_name(const Draft *draft, const Part *part);
 
@@ -56,6 +58,7 @@ const char *spell_name(const Draft *draft, const Part *part);
 const char *spell_for_each(const Draft *draft, const Part *part, const char *lines);
 /* `head` with `lines` as its body, in braces if need be. */
 const char *spell_statement(const Draft *draft, const char *head, const char *lines);
+const char *spell_if(const Draft *draft, const char *condition, const char *lines);
 /* Joins two texts, either of which may be NULL. */
 const char *spell_join(const Draft *draft, const char *first, const char *separator,
                        const char *second);

@@ -1,0 +1,111 @@
+/* A draft knows the types, constants and functors of one instantiation, and its edit changes them
+ * all. So the races are carried over to each of the others, and the draft that is worked out there
+ * must come to the very same edit. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/draft.h"
+#include "engine/source/program.h"
+
+/* Two bodies that were made from one function. */
+typedef struct {
+    const Node *own, *other;
+} Frames;
+
+/* Whether the two nodes have the same text, and are reached through the same calls. */
+static bool correspond(Frames frames, const Node *own, const Node *other)
+{
+    const Node *own_frame = node_frame(own), *other_frame = node_frame(other);
+    if (!span_equal(own->span, other->span))
+        return false;
+    if (own_frame == frames.own || other_frame == frames.other)
+        return own_frame == frames.own && other_frame == frames.other;
+    return correspond(frames, own_frame->parent, other_frame->parent);
+}
+
+static const Access *counterpart_of(Frames frames, const Access *access)
+{
+    if (!node_contains(frames.own, access->node))
+        return NULL;
+    g_autoptr(GPtrArray) others = node_accesses(frames.other);
+    FOR_EACH (const Access, other, others)
+        if (other->kind == access->kind && correspond(frames, access->node, other->node))
+            return other;
+    return NULL;
+}
+
+/* NULL if the other body makes none of the race's accesses. */
+static Race *carried_over(Frames frames, const Race *race)
+{
+    Race *carried = draft_race_like(race);
+    carried->kernel = frames.other->kernel;
+    FOR_EACH (const Access, access, race->accesses) {
+        const Access *other = counterpart_of(frames, access);
+        if (other != NULL) {
+            carried->variable = other->variable;
+            g_ptr_array_add(carried->accesses, (void *)other);
+        }
+    }
+    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
+        Collision other = *collision;
+        other.first = counterpart_of(frames, collision->first);
+        other.second = counterpart_of(frames, collision->second);
+        if (other.first != NULL && other.second != NULL)
+            g_array_append_val(carried->collisions, other);
+    }
+    if (carried->accesses->len == 0)
+        g_clear_pointer(&carried, race_free);
+    return carried;
+}
+
+static bool names_variable_in_region(const Draft *draft, const Node *body)
+{
+    FOR_EACH_NODE (node, body)
+        if (node->kind == NODE_NAME &&
+            span_equal(node->variable->span, draft->seed->variable->span) &&
+            span_contains(region_span(&draft->region), node->span))
+            return true;
+    return false;
+}
+
+static bool is_same_edit(const Patch *a, const Patch *b)
+{
+    for (unsigned i = 0; i < MIN(a->edits->len, b->edits->len); i++) {
+        const Edit *x = &g_array_index(a->edits, Edit, i), *y = &g_array_index(b->edits, Edit, i);
+        if (x->file != y->file || x->start != y->start || !g_str_equal(x->text, y->text))
+            return false;
+    }
+    return a->edits->len == b->edits->len;
+}
+
+static bool serves(const Draft *draft, const Patch *patch, Frames frames)
+{
+    const Access *seed = counterpart_of(frames, draft->seed);
+    if (seed == NULL)
+        return !names_variable_in_region(draft, frames.other);
+    g_autoptr(GPtrArray) races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
+    RepairRequest request = *draft->request;
+    request.races = races;
+    FOR_EACH (const Race, race, draft->request->races) {
+        Race *carried = carried_over(frames, race);
+        if (carried != NULL)
+            g_ptr_array_add(races, carried);
+        if (race == draft->request->race)
+            request.race = carried;
+    }
+    g_autoptr(Draft) other = draft_new(&request, draft->reading, seed);
+    g_autoptr(Patch) own = other->refusal == NULL ? draft_patch(other, NULL, NULL) : NULL;
+    return own != NULL && is_same_edit(own, patch);
+}
+
+bool draft_check_instantiations(Draft *draft, const Patch *patch)
+{
+    const Node *body = draft->region.frame;
+    g_autoptr(GPtrArray) twins = program_twins(body);
+    FOR_EACH (const Node, twin, twins)
+        if (body->is_generic && twin != body && !serves(draft, patch, (Frames){body, twin}))
+            return draft_refuse(draft,
+                                "Another instantiation of the template uses %s in another way on "
+                                "line %u, and one cache cannot serve both. Give each its own copy "
+                                "of the code.",
+                                draft->seed->variable->name, draft->seed->node->span.line);
+    return true;
+}

@@ -1,0 +1,207 @@
+/* Each rule that takes one thread's offer has a helper that finds that thread. Where the threads
+ * mean different elements, its `_at` form holds one election for each. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/acceptance.h"
+#include "engine/repair/cache/spell.h"
+#include "engine/repair/cache/writer.h"
+
+static const char *site(Writer *writer)
+{
+    return writer->sites++ == 0 ? "" : draft_text(writer->draft, "<%u>", writer->sites - 1);
+}
+
+static const char *elect(Writer *writer, const Part *part, bool largest, const char *offers,
+                         const char *key)
+{
+    const Draft *draft = writer->draft;
+    const char *helper = largest ? "largest" : "smallest";
+    writer_use(writer, part->copy->grouped ? "elect_at" : "elect");
+    if (part->copy->grouped)
+        return draft_text(draft, "unrace::%s_at(%s, %s, %s)", helper, spell_pointer(draft, part),
+                          offers, key);
+    return draft_text(draft, "unrace::%s%s(%s, %s)", helper, site(writer), offers, key);
+}
+
+/* A thread that offers nothing must not evaluate anything on its copy. */
+static const char *if_offered(const Writer *writer, const Part *part, const char *test)
+{
+    return part->flag == NULL
+               ? test
+               : draft_text(writer->draft, "%s && %s", spell_offers(writer->draft, part), test);
+}
+
+static const char *elect_first(Writer *writer, const Part *part, const char *passes)
+{
+    const Draft *draft = writer->draft;
+    const char *offers = spell_offers(writer->draft, part);
+    passes = passes != NULL ? if_offered(writer, part, passes) : NULL;
+    if (part->copy->grouped)
+        return passes != NULL
+                   ? elect(writer, part, true, offers, draft_text(draft, "%s ? 1 : 0", passes))
+                   : elect(writer, part, false, offers, "unrace::rank()");
+    writer_use(writer, "first");
+    return draft_text(draft, "unrace::first%s(%s)", site(writer),
+                      spell_join(draft, offers, ", ", passes));
+}
+
+static const char *elect_by_key(Writer *writer, const Part *part, bool largest, const char *offers,
+                                const Node *key, const char *cast)
+{
+    const Draft *draft = writer->draft;
+    const char *text = spell(draft, key, &SUBSTITUTE_COPY);
+    if (text == NULL)
+        return NULL;
+    if (part->flag != NULL && !g_str_equal(text, spell_cached(draft, part)))
+        text = draft_text(draft, "%s ? %s : %s", spell_offers(writer->draft, part),
+                          spell_operand(draft, key, &SUBSTITUTE_COPY),
+                          key->type->kind == TYPE_HALF ? draft_text(draft, "%s()", key->type->name)
+                                                       : "0");
+    if (cast != NULL)
+        text = draft_text(draft, spell_is_name(text) ? "(%s)%s" : "(%s)(%s)", cast, text);
+    return elect(writer, part, largest, offers, text);
+}
+
+static const char *elect_extreme(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *offers = spell_offers(writer->draft, part), *passes = acceptance_own(draft, part);
+    if (passes != NULL) {
+        writer_use(writer, "passing");
+        offers =
+            draft_text(draft, "unrace::passing(%s, %s)", offers, if_offered(writer, part, passes));
+    }
+    FOR_EACH (const Clause, clause, part->clauses)
+        if (clause->kind == CLAUSE_EXTREME)
+            return elect_by_key(writer, part, clause->largest, offers, clause->key, clause->cast);
+    return NULL;
+}
+
+static const char *search(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    Acceptance test;
+    if (!acceptance_of_all(draft, writer->rewrite, part, &test))
+        return NULL;
+    const char *name = rewrite_name(writer->rewrite, "accepts", NULL),
+               *offers = spell_offers(writer->draft, part);
+    writer->preparation = spell_join(draft, test.preparation, "\n",
+                                     draft_text(draft, "auto %s = %s;", name, test.accepts));
+    writer_use(writer, part->copy->grouped ? "search_at" : "search");
+    if (part->copy->grouped)
+        return draft_text(draft, "unrace::accepted_at(%s, %s, %s, %s, %s)",
+                          spell_pointer(draft, part), offers, test.offer, test.judged, name);
+    return draft_text(draft, "unrace::accepted(%s, %s, %s)", offers, test.offer, name);
+}
+
+/* The test that is true in the thread that wins; NULL if it cannot be written. */
+static const char *election(Writer *writer, const Part *part)
+{
+    const char *offers = spell_offers(writer->draft, part),
+               *cached = spell_cached(writer->draft, part);
+    const bool largest = part->family == FAMILY_MAX;
+    switch (part->rule) {
+    case RULE_BEST:
+        return part->key != NULL ? elect_by_key(writer, part, largest, offers, part->key, NULL)
+                                 : elect(writer, part, largest, offers, cached);
+    case RULE_EXTREME:
+        return elect_extreme(writer, part);
+    case RULE_SEARCH:
+        return search(writer, part);
+    case RULE_FIRST_PASSING: {
+        const char *passes = acceptance_own(writer->draft, part);
+        return passes != NULL ? elect_first(writer, part, passes) : NULL;
+    }
+    default:
+        if (part->keep == KEEP_MIN || part->keep == KEEP_MAX)
+            return elect(writer, part, part->keep == KEEP_MAX, offers, cached);
+        return part->keep == KEEP_LAST ? elect(writer, part, true, offers, "unrace::rank()")
+                                       : elect_first(writer, part, NULL);
+    }
+}
+
+static const char *store(const Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    if (!part->copy->across_blocks)
+        return draft_text(draft, "%s = %s;", spell_shared(draft, part), spell_cached(draft, part));
+    writer_use(writer, "atomic_access");
+    return draft_text(draft, "unrace::atomic_store(%s, %s);", spell_pointer(draft, part),
+                      spell_cached(draft, part));
+}
+
+/* The stores of the leader's followers, after `lines`. */
+static const char *with_followers(const Writer *writer, const Part *leader, const char *lines)
+{
+    FOR_EACH (const Part, part, writer->draft->parts)
+        if (part->leader == leader && part != leader)
+            lines = spell_join(writer->draft, lines, "\n", store(writer, part));
+    return lines;
+}
+
+/* The best value is stored first; the threads that hold it then compete on the companion. */
+static const char *break_ties(Writer *writer, const Part *part, const char *wins)
+{
+    const Draft *draft = writer->draft;
+    const char *holds =
+        draft_text(draft, "%s == %s", spell_cached(draft, part), spell_shared(draft, part));
+    const char *second = elect(writer, part, part->tie_is_largest, if_offered(writer, part, holds),
+                               spell_cached(draft, part->tie));
+    return draft_text(draft, "%s\n__syncthreads();\n%s", spell_if(draft, wins, store(writer, part)),
+                      spell_if(draft, second, with_followers(writer, part, NULL)));
+}
+
+const char *writer_sum_offers(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *offers = spell_offers(writer->draft, part);
+    const char *call = writer_merge_call(writer, part, FAMILY_SUM, offers);
+    if (part->copy->grouped)
+        return draft_text(draft, "%s\n%s",
+                          spell_if(draft, elect_first(writer, part, NULL),
+                                   draft_text(draft, "%s = 0;", spell_shared(draft, part))),
+                          call);
+    if (part->flag != NULL)
+        call = draft_text(draft, "__syncthreads_or(%s) && %s", offers, call);
+    return spell_if(draft, call, store(writer, part));
+}
+
+/* Passes the election's result through the helper that reports on it. */
+static const char *surveyed(Writer *writer, const Part *part, const char *wins)
+{
+    const Draft *draft = writer->draft;
+    const bool grouped = part->copy->grouped;
+    const Type *type = part_type(part);
+    Acceptance test;
+    if (!acceptance_of_all(draft, writer->rewrite, part, &test))
+        return wins;
+    writer->has_surveyed = true;
+    writer->preparation = spell_join(draft, writer->preparation, "\n", test.preparation);
+    writer_use(writer, "survey");
+    return draft_text(draft, "unrace::survey(\"%s\", %s, %s, %s, %s, %s, %s, %s)", writer->survey,
+                      wins, grouped ? spell_pointer(draft, part) : "nullptr",
+                      spell_offers(writer->draft, part), test.offer,
+                      type_is_integer(type) || type->kind == TYPE_FLOAT
+                          ? draft_text(draft, "(double)%s", spell_cached(draft, part))
+                          : "NAN",
+                      grouped ? test.judged : "nullptr", test.accepts);
+}
+
+const char *writer_choose(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    writer->preparation = NULL;
+    const char *wins = election(writer, part);
+    if (wins == NULL) {
+        rewrite_refuse(writer->rewrite,
+                       "What decides between the offers for %s cannot be evaluated after line %u, "
+                       "where the write-back stands. Compute its operands in the same block.",
+                       spell_name(draft, part), draft->region.last->span.line);
+        return "";
+    }
+    if (part->tie != NULL)
+        return break_ties(writer, part, wins);
+    if (writer->survey != NULL)
+        wins = surveyed(writer, part, wins);
+    return spell_join(draft, writer->preparation, "\n",
+                      spell_if(draft, wins, with_followers(writer, part, store(writer, part))));
+}
