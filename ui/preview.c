@@ -25,7 +25,7 @@ static bool is_change(const DiffRow *row)
 
 static const DiffRow *nearest_change(const GArray *changes, const Resolution *race)
 {
-    const Span span = race ? explain_location(race->finding) : (Span){0};
+    const Span span = explain_location(race->finding);
     const DiffRow *nearest = NULL;
     int least = G_MAXINT;
     FOR_EACH_VALUE (const DiffRow, row, changes) {
@@ -124,6 +124,14 @@ static const DiffRow *add_side_by_side(const Preview *preview, const DiffRow *ro
     return row + removed + added;
 }
 
+static void say_why_unrepaired(Page *page, const Resolution *race, Size size)
+{
+    g_autoptr(Text) text = text_new();
+    explain_resolution(text, race);
+    text_add(text, STYLE_STRONG, "\nThe other races' repairs\n");
+    page_add_text(page, text, size.width);
+}
+
 static void say_no_changes(Page *page, const Snapshot *snapshot, Size size)
 {
     const Resolution *race = snapshot_selected(snapshot);
@@ -145,7 +153,11 @@ void fill_preview(Page *page, const View *view, Size size)
         return;
     }
     Preview preview = {.page = page, .snapshot = view->snapshot, .size = size};
-    preview.nearest = nearest_change(view->changes, snapshot_selected(view->snapshot));
+    const Resolution *race = snapshot_selected(view->snapshot);
+    if (race->state == RESOLUTION_ASKS || race->state == RESOLUTION_REFUSED)
+        say_why_unrepaired(page, race, size);
+    else
+        preview.nearest = nearest_change(view->changes, race);
     const DiffRow *row = (const void *)view->changes->data, *end = row + view->changes->len;
     while (row < end) {
         if (row->kind == DIFF_HUNK || !preview.before)

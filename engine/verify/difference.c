@@ -147,6 +147,16 @@ static char *locate(const Variable *variable, const Type *type, unsigned number,
     return g_strdup_printf("%s[%zu]", variable->name, offset / type->size);
 }
 
+/* The struct that the variable holds one or many of, if its fields are not known; else NULL. */
+static const Type *opaque_record(const Variable *variable, const Type *read_as)
+{
+    const Type *type = variable != NULL ? variable->type : NULL;
+    while (type != NULL && type->element != NULL)
+        type = type->element;
+    return type != NULL && type->kind == TYPE_RECORD && type->size > 0 && !is_real(read_as) ? type
+                                                                                            : NULL;
+}
+
 static char *difference_in_buffer(const Program *program, const Buffer *first, const Buffer *second,
                                   unsigned number)
 {
@@ -159,9 +169,15 @@ static char *difference_in_buffer(const Program *program, const Buffer *first, c
         return NULL;
     const Variable *variable = find_variable(program, second);
     const Type *type = element_type(variable, second);
+    const Type *record = opaque_record(variable, type);
     for (gsize offset = 0; offset < size; offset += type->size) {
         if (agree(type, was + offset, is + offset))
             continue;
+        if (record != NULL && record == variable->type)
+            return g_strdup_printf("first in %s, at byte %zu", variable->name, offset);
+        if (record != NULL)
+            return g_strdup_printf("first in %s[%zu], at byte %zu", variable->name,
+                                   offset / record->size, offset % record->size);
         g_autofree char *place = locate(variable, type, number, offset);
         g_autofree char *old = format_element(type, was + offset);
         g_autofree char *new = format_element(type, is + offset);

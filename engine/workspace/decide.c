@@ -54,9 +54,14 @@ static void choose_cache(Choice *choice)
     choice->candidate = 0;
 }
 
-static bool check_allowed(const Invocation *call, Strategy strategy, GError **error)
+/* Whether that race may be repaired with that strategy; 0 is any. */
+static bool check_allowed(const Invocation *call, const Resolution *race, Strategy strategy,
+                          GError **error)
 {
-    return (call->snapshot->choices->strategies & strategy) != 0 ||
+    if (!finding_counts(race->finding))
+        return unrace_fail(error, "race %u needs no repair: %s", race->finding->number,
+                           race->account);
+    return strategy == 0 || (call->snapshot->choices->strategies & strategy) != 0 ||
            unrace_fail(error, "--strategy rules out the %s strategy", strategy_name(strategy));
 }
 
@@ -66,7 +71,7 @@ static bool pick(const Invocation *call, const Resolution *race, GError **error)
     Choice *choice = begin(call, race, &next);
     choose_cache(choice);
     choice->picked = true;
-    return check_allowed(call, STRATEGY_CACHE, error) && commit(call, next, race, error);
+    return check_allowed(call, race, STRATEGY_CACHE, error) && commit(call, next, race, error);
 }
 
 /* After `auto`, the other races keep their repairs by getting choices of their own. */
@@ -108,7 +113,7 @@ static bool require(const Invocation *call, const Resolution *race, const char *
 {
     if (expression[0] == '\0')
         return unrace_fail(error, "the requirement is empty");
-    if (!check_allowed(call, STRATEGY_CACHE, error) ||
+    if (!check_allowed(call, race, STRATEGY_CACHE, error) ||
         !plan_check_requirement(workspace_examiner(call->workspace), call->snapshot->examination,
                                 race->finding, expression, error))
         return false;
@@ -129,7 +134,7 @@ static bool keep(const Invocation *call, const Resolution *race, Keep policy, GE
     Choice *choice = begin(call, race, &next);
     choose_cache(choice);
     choice->keep = policy;
-    return check_allowed(call, STRATEGY_CACHE, error) && commit(call, next, race, error);
+    return check_allowed(call, race, STRATEGY_CACHE, error) && commit(call, next, race, error);
 }
 
 bool run_assert(const Invocation *call, GError **error)
@@ -222,7 +227,7 @@ static bool choose_strategy(const Invocation *call, bool forced, GError **error)
                            "there is no strategy `%s`; there are cache, stage, barrier and "
                            "atomic",
                            call->argument);
-    if (strategy != 0 && !check_allowed(call, strategy, error))
+    if (!check_allowed(call, call->race, strategy, error))
         return false;
     g_autoptr(Snapshot) next = NULL;
     Choice *choice = begin(call, call->race, &next);
@@ -262,6 +267,8 @@ bool run_try(const Invocation *call, GError **error)
 {
     const unsigned count = resolution_fitting_count(call->race);
     const bool applied = resolution_has_edits(call->race);
+    if (!check_allowed(call, call->race, 0, error))
+        return false;
     if (count == 0)
         return unrace_fail(error, "no repair fits this race; `explain` says why");
     g_autoptr(Snapshot) next = NULL;

@@ -23,7 +23,8 @@ static bool awaits_answer(const Resolution *race)
 static Offer offer_pick(const Snapshot *snapshot)
 {
     const Resolution *race = snapshot_selected(snapshot);
-    return offer_if(race != NULL && race->state == RESOLUTION_OPEN && suits_a_cache(race),
+    return offer_if(race != NULL && race->state == RESOLUTION_OPEN &&
+                        finding_counts(race->finding) && suits_a_cache(race),
                     OFFER_NEXT);
 }
 

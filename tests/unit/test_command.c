@@ -217,6 +217,17 @@ static void the_script_holds_the_decisions_and_what_was_selected(void **state)
     assert_string_equal(workspace_script(sitting->workspace), "race 3\npick\nkeep pick=max\n");
 }
 
+static void an_allowed_race_takes_no_decision(void **state)
+{
+    const Sitting *sitting = *state;
+    g_autoptr(GString) text = g_string_new(PROGRAM);
+    g_string_replace(text, "total += mine;", "total += mine; // unrace: allow total an estimate",
+                     1);
+    assert_true(g_file_set_contents(sitting->source, text->str, -1, NULL));
+    assert_says(sitting, "check", "1 allowed");
+    assert_fails(sitting, "cache total", "a comment allows it: an estimate");
+}
+
 static void a_cancelled_search_keeps_the_decisions(void **state)
 {
     const Sitting *sitting = *state;
@@ -248,6 +259,7 @@ int main(void)
         IN_SITTING(requirements_can_be_changed_and_taken_back),
         IN_SITTING(quitting_asks_about_unsaved_repairs),
         IN_SITTING(the_script_holds_the_decisions_and_what_was_selected),
+        IN_SITTING(an_allowed_race_takes_no_decision),
         IN_SITTING(a_cancelled_search_keeps_the_decisions),
         IN_SITTING(a_file_changed_outside_is_noticed_and_kept),
     };
