@@ -16,6 +16,7 @@
 #include "ui/listing.h"
 
 enum {
+    TITLE_SPARE = sizeof " , repaired ",
     NARROW_PANE = 64 /* columns; in less, code is shown with half its indentation */
 };
 
@@ -60,7 +61,9 @@ static const SourceFile *shown_file(const View *view)
 char *source_title(const View *view)
 {
     const Moment *moment = shown_moment(view);
-    return g_strconcat(explain_path(shown_file(view)->path),
+    const char *path = explain_path(shown_file(view)->path), *slash = strrchr(path, '/');
+    const bool is_long = (int)text_width(path) + TITLE_SPARE > view->panes[PANE_SOURCE].area.width;
+    return g_strconcat(is_long && slash ? slash + 1 : path,
                        moment && moment->take == 1 ? ", repaired" : "", NULL);
 }
 

@@ -286,7 +286,7 @@ static char *note_output(const Examination *before, const Examination *after)
 static GPtrArray *list_notes(Agenda *agenda, const Versions *versions)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-    if (versions->baseline == NULL)
+    if (versions->baseline == NULL || versions->after == NULL)
         return notes;
     FOR_EACH (const Finding, finding, versions->after->findings)
         agenda_target(agenda, finding);

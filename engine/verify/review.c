@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/verify/examine_verdict.h"
 #include "engine/verify/judge.h"
+#include "engine/verify/trial.h"
 
 /* An objection to a step, which the caller frees; or NULL. */
 typedef char *(*Charge)(const Review *review, const Step *step);
@@ -52,19 +53,6 @@ static const Examination *base_of(const Review *review, const Step *step)
     return step->version->requests->len > 0 ? step->version : review->before;
 }
 
-/* Whether the version that the step applies to passes, and fails with that step alone. */
-static bool breaks_it_alone(const Review *review, const Step *step)
-{
-    if (base_of(review, step)->failure != NULL)
-        return false;
-    job_progress(review->job, "looking for the repair that breaks the program");
-    Runner *runner = examiner_runner(review->examiner, review->job, NULL);
-    g_autoptr(Sources) sources = patch_apply(step->candidate->patch, step->version->sources);
-    const RunRequest *request = &g_array_index(review->after->requests, RunRequest, 0);
-    g_autoptr(Outcome) outcome = runner_run(runner, sources, request, review->job, NULL);
-    return outcome != NULL && has_failed(outcome);
-}
-
 /* Whether the program used to stop after the step's kernel, and now goes on to launch others. */
 static bool lets_it_go_on(const Review *review, const Step *step)
 {
@@ -84,13 +72,6 @@ static char *charge_own_fault(const Review *review, const Step *step)
 static char *charge_kernel(const Review *review, const Step *step)
 {
     return has_forced_step(review->agenda) ? NULL : judge_kernel(step, review->after);
-}
-
-static char *charge_breaking(const Review *review, const Step *step)
-{
-    if (has_forced_step(review->agenda) || !is_broken(review) || !breaks_it_alone(review, step))
-        return NULL;
-    return judge_program(review->after);
 }
 
 static char *charge_any(const Review *review, const Step *step)
@@ -114,14 +95,6 @@ static char *charge_unwatched(const Review *review, const Step *step)
     return judge_unwatched(step->race->finding, review->before, review->after);
 }
 
-static const struct {
-    Charge objection;
-    bool is_shared; /* one of the accused is at fault, so those with an alternative go first */
-} CHARGES[] = {
-    {charge_own_fault, false}, {charge_kernel, true}, {charge_breaking, false},
-    {charge_uncleared, true},  {charge_any, true},    {charge_unwatched, false},
-};
-
 static bool veto_accused(const Review *review, Charge charge, bool needs_alternative)
 {
     bool vetoed = false;
@@ -138,11 +111,67 @@ static bool veto_accused(const Review *review, Charge charge, bool needs_alterna
     return vetoed;
 }
 
+/* One of the accused is at fault, so those that have an alternative go first. */
+static bool veto_suspects(const Review *review, Charge charge)
+{
+    return veto_accused(review, charge, true) || veto_accused(review, charge, false);
+}
+
+static bool fails_with(const Review *review, const GPtrArray *steps)
+{
+    job_progress(review->job, "looking for the repair that breaks the program");
+    Runner *runner = examiner_runner(review->examiner, review->job, NULL);
+    g_autoptr(Sources) sources = trial_apply(steps);
+    const RunRequest *request = &g_array_index(review->after->requests, RunRequest, 0);
+    g_autoptr(Outcome) outcome = runner_run(runner, sources, request, review->job, NULL);
+    return outcome != NULL && has_failed(outcome);
+}
+
+/* Halves the Steps of one round, down to those that fail by themselves. */
+static bool veto_breakers_among(const Review *review, const GPtrArray *steps)
+{
+    if (!fails_with(review, steps))
+        return false;
+    if (steps->len == 1) {
+        g_autofree char *objection = judge_program(review->after);
+        step_veto(steps->pdata[0], CANDIDATE_FAILED, objection);
+        return true;
+    }
+    g_autoptr(GPtrArray) first = g_ptr_array_new(), second = g_ptr_array_new();
+    for (unsigned index = 0; index < steps->len; index++)
+        g_ptr_array_add(index < steps->len / 2 ? first : second, steps->pdata[index]);
+    const bool in_first = veto_breakers_among(review, first);
+    return veto_breakers_among(review, second) || in_first;
+}
+
+/* The Steps that were applied to the version. */
+static GPtrArray *round_on(const Agenda *agenda, const Examination *version)
+{
+    GPtrArray *round = g_ptr_array_new();
+    FOR_EACH (const Target, target, agenda->targets)
+        FOR_EACH (Step, step, target->steps)
+            if (step->version == version)
+                g_ptr_array_add(round, step);
+    return round;
+}
+
+static bool veto_breakers(const Review *review)
+{
+    if (has_forced_step(review->agenda) || !is_broken(review))
+        return false;
+    FOR_EACH (const Target, target, review->agenda->targets)
+        FOR_EACH (const Step, step, target->steps) {
+            g_autoptr(GPtrArray) round = round_on(review->agenda, step->version);
+            if (round->pdata[0] == step && base_of(review, step)->failure == NULL &&
+                veto_breakers_among(review, round))
+                return true;
+        }
+    return false;
+}
+
 bool review_pass(const Review *review)
 {
-    for (gsize index = 0; index < G_N_ELEMENTS(CHARGES); index++)
-        if ((CHARGES[index].is_shared && veto_accused(review, CHARGES[index].objection, true)) ||
-            veto_accused(review, CHARGES[index].objection, false))
-            return true;
-    return false;
+    return veto_accused(review, charge_own_fault, false) || veto_suspects(review, charge_kernel) ||
+           veto_breakers(review) || veto_suspects(review, charge_uncleared) ||
+           veto_suspects(review, charge_any) || veto_accused(review, charge_unwatched, false);
 }

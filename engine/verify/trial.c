@@ -24,6 +24,11 @@ static Sources *apply(const GPtrArray *steps, bool surveying)
     return patch_apply(patch, ((const Step *)steps->pdata[0])->version->sources);
 }
 
+Sources *trial_apply(const GPtrArray *steps)
+{
+    return apply(steps, false);
+}
+
 static Outcome *run_surveys(const Surveying *surveying)
 {
     Runner *runner = examiner_runner(surveying->examiner, surveying->job, NULL);
@@ -73,7 +78,7 @@ static bool fails_assert(const Examination *version)
 Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *unjustified, Job *job,
                        GError **error)
 {
-    g_autoptr(Sources) sources = apply(steps, false);
+    g_autoptr(Sources) sources = trial_apply(steps);
     if (sources == NULL) {
         g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "two of the edits overlap.");
         return NULL;
