@@ -22,7 +22,8 @@ static void add_invitation(Page *page, const View *view, Size size, const char *
 static void add_advice(Text *text, const Resolution *race)
 {
     if (race->chosen == NULL) {
-        text_say(text, STYLE_WARNING, "No repair fits; each strategy says why below.");
+        text_say(text, STYLE_WARNING, "No repair fits%s.",
+                 race->candidates->len > 0 ? "; each strategy says why below" : "");
     } else if (race->chosen->state == CANDIDATE_ASKS) {
         text_say(text, STYLE_NOTE,
                  "Say which value must stay: press a number, or a to type an assert.");
@@ -50,7 +51,8 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
     explain_notes(text, 0, finding);
     if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL)
         add_advice(text, race);
-    text_add(text, STYLE_STRONG, "\nStrategies\n");
+    if (race->candidates->len > 0)
+        text_add(text, STYLE_STRONG, "\nStrategies\n");
     explain_candidates(text, race, DETAIL_FULL);
     text_add(text, STYLE_STRONG, "\nAccesses, in %s\n", finding->kernel);
     explain_lines(text, plan->before, finding);

@@ -170,6 +170,9 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
     } else if (finding->cause != NULL && !target->is_settled) {
         resolution->account = g_strdup_printf(
             "it follows from the race on `%s`, which is still open.", finding->cause->variable);
+    } else if (finding->kind == RACE_BETWEEN_LAUNCHES) {
+        resolution->account = g_strdup("No edit inside a kernel orders two launches. Use one "
+                                       "stream, an event, or a synchronisation on the host.");
     } else if (question != NULL) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;

@@ -227,7 +227,7 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
         if (baseline == NULL && after != amended &&
             (baseline = run_baseline(examiner, before, job, error)) == NULL)
             return NULL;
-        if (!review_pass(&(Review){examiner, agenda, baseline, after, job}))
+        if (after == amended || !review_pass(&(Review){examiner, agenda, baseline, after, job}))
             return resolve_plan(
                 agenda, &(Versions){before, amended, amendment, after->sources, after, baseline});
     }

@@ -164,6 +164,11 @@ static unsigned stride_of(const Race *race)
 Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution *race, Job *job,
                           GError **error)
 {
+    if (race->finding->kind == RACE_BETWEEN_LAUNCHES) {
+        unrace_fail(error, "a trace shows one launch, and race %u is between two",
+                    race->finding->number);
+        return NULL;
+    }
     g_autoptr(Recording) recording = g_atomic_rc_box_new0(Recording);
     recording->plan = plan_ref(plan);
     recording->finding = race->finding;
