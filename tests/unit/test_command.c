@@ -226,7 +226,7 @@ static void an_allowed_race_takes_no_decision(void **state)
     assert_true(g_file_set_contents(sitting->source, text->str, -1, NULL));
     assert_says(sitting, "check", "1 allowed");
     assert_fails(sitting, "cache total", "a comment allows it: an estimate");
-    assert_says(sitting, "auto", "0 of 2 races repaired");
+    assert_says(sitting, "verify", "0 of 2 races repaired");
 }
 
 static void a_cancelled_search_keeps_the_decisions(void **state)
