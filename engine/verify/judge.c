@@ -37,6 +37,12 @@ static const Fault *find_fault(const Examination *version, FaultKind kind, const
     return NULL;
 }
 
+/* What an edit can do to a kernel, and a race hardly. */
+static bool is_harm(FaultKind kind)
+{
+    return kind == FAULT_DIVERGENT_BARRIER || kind == FAULT_DEADLOCK || kind == FAULT_LAUNCH;
+}
+
 static char *fault_sentence(const Fault *fault)
 {
     if (fault->kind == FAULT_ASSERT)
@@ -59,13 +65,11 @@ static bool is_uncovered(const Step *step, const Finding *finding)
 
 char *judge_step(const Step *step, const Examination *after)
 {
-    static const FaultKind harms[] = {FAULT_DIVERGENT_BARRIER, FAULT_DEADLOCK, FAULT_LAUNCH};
     const Target *target = step->target;
-    for (unsigned i = 0; i < G_N_ELEMENTS(harms); i++) {
-        const Fault *fault = find_fault(after, harms[i], target->kernel);
-        if (fault != NULL && find_fault(step->version, harms[i], target->kernel) == NULL)
+    FOR_EACH (const Fault, fault, after->faults)
+        if (is_harm(fault->kind) && may_be_in(fault, target->kernel) &&
+            find_fault(step->version, fault->kind, target->kernel) == NULL)
             return fault_sentence(fault);
-    }
     const Tally was = tally(step->version, target->kernel, target->variable);
     const Tally is = tally(after, target->kernel, target->variable);
     if (!step->candidate->prepares && is.all >= was.all && is.needing_order >= was.needing_order)
@@ -140,14 +144,28 @@ char *judge_offers(const Step *step)
     return g_strdup("No value that is offered meets the requirement.");
 }
 
+static bool follows_a_race(const Examination *version, const char *kernel)
+{
+    FOR_EACH (const Finding, finding, version->findings)
+        if (finding_counts(finding) && may_precede(version, finding->kernel, kernel))
+            return true;
+    return false;
+}
+
 char *judge_kernel(const Step *step, const Examination *after)
 {
-    const char *kernel = step->target->kernel;
-    FOR_EACH (const Finding, finding, after->findings)
-        if (finding_counts(finding) && may_precede(after, finding->kernel, kernel))
-            return NULL;
     FOR_EACH (const Fault, fault, after->faults)
-        if (fault->kernel == kernel)
+        if (fault->kernel == step->target->kernel)
+            return follows_a_race(after, fault->kernel) ? NULL : fault_sentence(fault);
+    return NULL;
+}
+
+char *judge_bystanders(const Examination *before, const Examination *after)
+{
+    FOR_EACH (const Fault, fault, after->faults)
+        if (is_harm(fault->kind) && fault->kernel != NULL &&
+            examination_has_launched(before, fault->kernel) &&
+            find_fault(before, fault->kind, fault->kernel) == NULL)
             return fault_sentence(fault);
     return NULL;
 }

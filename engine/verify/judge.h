@@ -9,6 +9,9 @@
 char *judge_step(const Step *step, const Examination *after);
 /* Against the program as a whole: a fault, a failed check or exit status, or no verdict. */
 char *judge_program(const Examination *after);
+/* Against all the repairs: a kernel that ran soundly now diverges or hangs, as an edit in a
+ * function that it calls may cause. */
+char *judge_bystanders(const Examination *before, const Examination *after);
 
 /* These are against a step that stands in the final version. */
 

@@ -99,6 +99,15 @@ static void resolve_forced(Resolution *resolution, const Step *step, const Exami
                         strategy_name(step->candidate->strategy), step->candidate->reason, run);
 }
 
+/* If not, its `offers` are those of a candidate that was vetoed. */
+static bool is_surveyed(const Target *target)
+{
+    FOR_EACH (const Step, step, target->steps)
+        if (step->candidate->survey != NULL && !step->candidate->surveys_failure)
+            return true;
+    return false;
+}
+
 static void resolve_applied(Resolution *resolution, const Target *target, const Examination *after)
 {
     if (target_is_forced(target)) {
@@ -106,7 +115,7 @@ static void resolve_applied(Resolution *resolution, const Target *target, const 
     } else {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
         resolution->account = steps_account(target);
-        if (target->is_unmet)
+        if (target->is_unmet || !is_surveyed(target))
             g_clear_pointer(&resolution->offers, g_free);
     }
     resolution->chosen = applied(resolution, target, resolution->state == RESOLUTION_VERIFIED);

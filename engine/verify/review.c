@@ -76,10 +76,11 @@ static char *charge_kernel(const Review *review, const Step *step)
 
 static char *charge_any(const Review *review, const Step *step)
 {
-    if (has_forced_step(review->agenda) ||
-        (review->after->verdict == VERDICT_RACES && !is_broken(review)))
+    if (has_forced_step(review->agenda))
         return NULL;
-    g_autofree char *objection = judge_program(review->after);
+    const bool is_excused = review->after->verdict == VERDICT_RACES && !is_broken(review);
+    g_autofree char *objection =
+        is_excused ? judge_bystanders(review->before, review->after) : judge_program(review->after);
     if (objection == NULL || is_only_repair(review->agenda, step))
         return g_steal_pointer(&objection);
     return g_strconcat(objection, " Another repair, or another bug, may be the cause.", NULL);

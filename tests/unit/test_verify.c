@@ -20,6 +20,7 @@ typedef struct {
     int exit_status;
     const char *output;
     const char *asserting; /* the kernel in which assert(ok) fails */
+    const char *diverging; /* the kernel with a divergent barrier */
     const char *unmet;     /* the kernel whose survey saw no offer pass */
     bool is_cut_short;     /* in its last launch, by something unsupported */
     bool with_racecheck, with_test;
@@ -71,6 +72,9 @@ static Examination *version_of(Story story)
     g_string_append(outcome->output, story.output != NULL ? story.output : "");
     if (story.asserting != NULL)
         outcome_add_fault(outcome, FAULT_ASSERT, "ok")->kernel = kernel_name(*story.asserting);
+    if (story.diverging != NULL)
+        outcome_add_fault(outcome, FAULT_DIVERGENT_BARRIER, "it diverges")->kernel =
+            kernel_name(*story.diverging);
     if (story.is_cut_short)
         outcome_add_fault(outcome, FAULT_UNSUPPORTED, "textures");
     outcome->complete = !story.is_cut_short;
@@ -135,6 +139,12 @@ static void an_open_race_explains_only_what_comes_after_it(G_GNUC_UNUSED void **
     assert_vetoes(FAILING, last, "a");
 }
 
+static void an_open_race_does_not_explain_a_new_divergence(G_GNUC_UNUSED void **state)
+{
+    const Story first = {.launched = "abc", .racing = "ab", .exit_status = 1};
+    assert_vetoes(first, (Story){.launched = "abc", .racing = "a", .diverging = "c"}, "b");
+}
+
 static void a_repair_that_lets_the_program_go_on_is_cleared(G_GNUC_UNUSED void **state)
 {
     assert_vetoes(FAILING, (Story){.launched = "abcb", .exit_status = 1}, "b");
@@ -196,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_failure_that_nothing_explains_vetoes_all),
         cmocka_unit_test(a_failed_assert_vetoes_its_kernel_alone),
         cmocka_unit_test(an_open_race_explains_only_what_comes_after_it),
+        cmocka_unit_test(an_open_race_does_not_explain_a_new_divergence),
         cmocka_unit_test(a_repair_that_lets_the_program_go_on_is_cleared),
         cmocka_unit_test(a_race_is_not_gone_where_nothing_looked),
         cmocka_unit_test(a_requirement_that_no_offer_meets_is_vetoed_without_its_assert),
