@@ -16,6 +16,8 @@ extern const SupportFile SUPPORT_FILES[];
 
 /* Adds the edits that put the support file, and those it needs, into `file`. They are the same
  * edits for every caller, so merged patches hold them once. False if there is no such file. */
-bool support_insert(Patch *patch, const SourceFile *file, const char *name);
+bool support_insert(Patch *patch, const Sources *sources, const SourceFile *file, const char *name);
 /* Likewise for `#include <header>`. */
 void support_include(Patch *patch, const SourceFile *file, const char *header);
+/* Whether the offset is in support code that an earlier repair inserted. */
+bool support_holds(const SourceFile *file, unsigned offset);

@@ -366,6 +366,17 @@ bool trace_is_old(const ValueTrace *trace, const Node *expression)
     return false;
 }
 
+/* Whether a step sets the local later in a loop, for the read to see in the next turn. */
+static bool follows_step_round_loop(const ValueTrace *trace, const Access *read, const Node *since)
+{
+    FOR_EACH (const Access, write, read->variable->accesses)
+        if (write->kind != ACCESS_READ && write->node->id > read->node->id &&
+            g_ptr_array_find(trace->update->steps, write->operation, NULL) &&
+            runs_between(write->operation, since, read->node))
+            return true;
+    return false;
+}
+
 /* Whether the read of a carrying local can see a value that the rule put there. */
 static bool sees_step(const ValueTrace *trace, const Access *read)
 {
@@ -376,9 +387,9 @@ static bool sees_step(const ValueTrace *trace, const Access *read)
             g_ptr_array_find(trace->update->steps, definition, NULL))
             return true;
         if (!trace_accumulates(local, definition) && trace_dominates(definition, read->node))
-            break;
+            return follows_step_round_loop(trace, read, definition);
     }
-    return false;
+    return true;
 }
 
 bool trace_leaks(const ValueTrace *trace)

@@ -421,6 +421,8 @@ static void other_code_is_refused(void **state G_GNUC_UNUSED)
         {X "unsigned u = v;\nif (u < x)\n    x = u;" USE, .answer = "refused"},
         {"__shared__ bool x;\nx ^= v;" USE, .answer = "refused"},
         {X "x += v;\nif (v)\n    return (void)(out[t] = 1);\nx++;" USE, .answer = "refused|jump"},
+        {X "again:\nx += v;" SYNC "if (--n)\n    goto again;\nout[t] = x;",
+         .answer = "refused|jump to line"},
         {X "x += v * 0.5f;" USE, .answer = "refused"},
         {X "out[x++] = v;", .answer = "refused|other threads are meant to change"},
         {X "x += v;\nout[t] = x;", .answer = "refused|meant to see"},

@@ -79,6 +79,17 @@ static unsigned occurrences(const char *text, const char *part)
     return found != NULL ? 1 + occurrences(found + 1, part) : 0;
 }
 
+static void the_users_macros_are_kept_from_support_code(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *text =
+        edited("#define T float\n#define N 9\n#include <cstddef>\n#define Word int\n" KERNEL
+               " { a[0] = 1; }",
+               add_support);
+    assert_int_equal(occurrences(text, "#pragma push_macro(\"T\")\n#undef T\n"), 2);
+    assert_int_equal(occurrences(text, "_macro("), 4);
+    program_unref(kernels_parse(text));
+}
+
 static void comments_stay_with_their_statement(void **state G_GNUC_UNUSED)
 {
     const char *text = KERNEL " {\n  /* one\n     two */\n  // three\n  a[0] = 1; // four\n}\n";
@@ -172,6 +183,7 @@ static void new_names_are_free_and_in_the_users_style(void **state G_GNUC_UNUSED
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_users_macros_are_kept_from_support_code),
         cmocka_unit_test(comments_stay_with_their_statement),
         cmocka_unit_test(tabs_line_ends_and_the_bom_are_kept),
         cmocka_unit_test(a_bare_body_gets_braces),

@@ -109,6 +109,7 @@ static void the_old_value_is_followed_through_locals(void **state G_GNUC_UNUSED)
         {"int t; t = *x; t++; *x = t;", "sum"},
         {"int t = *x + d; *x = t; out[i] = t;", "sum of d, used"},
         {"int t = *x; for (int j = 0; j < e; j++) t += j; *x = t;", "sum"},
+        {"int t = 0; while (e--) { out[e] = t; t = *x; *x = t + d; }", "sum of d, used"},
         {"out[(*x)++] = i;", "sum, used"},
         {"int t = *x; t = d; *x = t;", "overwrite"},
         {"int t = x[e]; e++; x[e] = t + 1;", "overwrite"},

@@ -221,6 +221,21 @@ static void trim_region(Draft *draft)
     }
 }
 
+/* Whether a jump from outside the region can land on the label. */
+static bool is_entrance(const Region *region, const Node *label)
+{
+    if (node_is_case(label)) {
+        const Node *chooser = label;
+        while (chooser->kind != NODE_SWITCH)
+            chooser = chooser->parent;
+        return !region_contains(region, chooser);
+    }
+    FOR_EACH_NODE (jump, node_frame(label))
+        if (jump->kind == NODE_GOTO && jump->name == label->name && !region_contains(region, jump))
+            return true;
+    return false;
+}
+
 static bool find_jumps(Draft *draft)
 {
     const Region *region = &draft->region;
@@ -228,6 +243,11 @@ static bool find_jumps(Draft *draft)
     const Kernel *kernel = region->first->kernel;
     for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
         const Node *jump = kernel->nodes->pdata[id];
+        if (jump->kind == NODE_LABEL && is_entrance(region, jump))
+            return draft_refuse(draft,
+                                "A thread can jump to line %u, past the start of its copy of %s. "
+                                "Put braces around the statements that follow the label.",
+                                jump->span.line, race_name(draft));
         if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
             !can_follow_write(draft, jump))
             continue;

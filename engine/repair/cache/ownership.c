@@ -10,6 +10,7 @@
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/stack.h"
 #include "engine/repair/layout.h"
+#include "engine/repair/support.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
 
@@ -214,11 +215,7 @@ static bool orders_threads(const Node *node)
 static bool is_inserted(const Node *node)
 {
     const SourceFile *file = sources_find(node->kernel->program->sources, node->span.file);
-    if (file == NULL)
-        return false;
-    const char *opening = g_strrstr_len(file->text, node->span.start, "#ifndef UNRACE_");
-    const char *closing = opening != NULL ? strstr(opening, "#endif // UNRACE_") : NULL;
-    return closing != NULL && closing > file->text + node->span.start;
+    return file != NULL && support_holds(file, node->span.start);
 }
 
 static bool covers_after(const Access *read, const Node *start, bool across_barriers)

@@ -193,6 +193,16 @@ static bool move_into_function(const Draft *draft, Rewrite *rewrite, const Varia
     return true;
 }
 
+/* A new declaration has only the type, and would lose it. */
+static bool has_alignment(const Variable *variable, const Declarator *own)
+{
+    static const char *const WORDS[] = {"__align__", "alignas", "aligned"};
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
+        if (layout_find_word(own->file, variable->declaration_span.start, WORDS[i]) < own->span.end)
+            return true;
+    return false;
+}
+
 bool private_rewrite(const Draft *draft, Rewrite *rewrite)
 {
     const Race *race = draft->request->race;
@@ -202,6 +212,9 @@ bool private_rewrite(const Draft *draft, Rewrite *rewrite)
         variable->written_type == NULL ||
         !find_declarator(variable, race->kernel->program->sources, &own))
         return false;
-    return (variable->declaration != NULL ? change_in_place : move_into_function)(draft, rewrite,
-                                                                                  variable, &own);
+    const bool stays = variable->declaration != NULL && own.before != ',' && own.after != ',';
+    if (!stays && has_alignment(variable, &own))
+        return false;
+    return variable->declaration != NULL ? change_in_place(draft, rewrite, variable, &own)
+                                         : move_into_function(draft, rewrite, variable, &own);
 }
