@@ -77,6 +77,28 @@ static const Node *cover_of(const Access *write, const Access *read)
     return cover;
 }
 
+static bool holds_read(const Node *node, const Access *read)
+{
+    return node == read->node ||
+           (node->kind == NODE_NAME && node->variable->initialiser == read->node);
+}
+
+/* `owner = t; if (owner == t)` asks whose store stayed, which makes no sense of a private copy. */
+static bool asks_who_won(const Context *context, const Access *write, const Access *read)
+{
+    FOR_EACH (const Access, other, context->race->accesses)
+        if (other->kind != ACCESS_READ && other != write)
+            return false;
+    const Node *offer = node_child(write->operation, 1);
+    FOR_EACH_NODE (test, node_frame(read->node))
+        for (unsigned side = 0; side < 2; side++)
+            if ((test->op == OP_EQUAL || test->op == OP_NOT_EQUAL) && offer != NULL &&
+                holds_read(node_child(test, side), read) &&
+                node_equivalent(node_child(test, !side), offer))
+                return true;
+    return false;
+}
+
 /* Whether every path to the read, from the start or from a barrier, passes a contested overwrite of
  * what it reads: the thread then expects its own value there. */
 static bool reads_own_store(const Context *context, const Access *read)
@@ -87,7 +109,8 @@ static bool reads_own_store(const Context *context, const Access *read)
         const Node *cover = is_overwrite(context, write) && self_collision(context, write) != NULL
                                 ? cover_of(write, read)
                                 : NULL;
-        if (cover != NULL && !is_for_one_thread(read->node, write->node))
+        if (cover != NULL && !is_for_one_thread(read->node, write->node) &&
+            !asks_who_won(context, write, read))
             g_ptr_array_add(covers, (void *)cover);
     }
     if (covers->len == 0 || flow_reaches(kernel, NULL, read->node, is_in, covers))
@@ -275,18 +298,32 @@ static bool combines_elements(const Update *update)
     return false;
 }
 
+/* Whether the order of the threads' updates shows neither in the result nor in any value used. */
+static bool commutes(const Update *update)
+{
+    return update != NULL && update->family != FAMILY_OTHER && !update->value_used;
+}
+
 /* A butterfly: each turn of a loop deals the elements out to the threads anew, and builds on the
  * turn before. */
 static bool is_dealt_out(const Update *update)
 {
     const Access *write = update->write;
     if (!index_uses_thread(write->node) || index_uses_load(write->node) ||
-        !combines_elements(update))
+        (update->family != FAMILY_OTHER && !combines_elements(update)))
         return false;
     for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
         if (node_is_loop(loop) && overlap_moves(write, loop))
             return true;
     return false;
+}
+
+/* Whether the code gives each element's update to one thread. */
+static bool has_one_owner(const Context *context, const Update *update, const Update *other)
+{
+    const Node *target = update->write->node;
+    return !is_contested(context, update->write) &&
+           (index_is_per_thread(target) || is_for_one_thread(target, other->write->node));
 }
 
 static bool updates_are_rivals(const Context *context, const Update *a, const Update *b)
@@ -295,8 +332,10 @@ static bool updates_are_rivals(const Context *context, const Update *a, const Up
         return false;
     if (a == b || (a->family == b->family && a->family != FAMILY_OTHER))
         return true;
-    return is_contested(context, a->write) || is_contested(context, b->write) ||
-           flow_fork(a->write->node, b->write->node) != NULL;
+    if (flow_fork(a->write->node, b->write->node) != NULL)
+        return true;
+    return (is_contested(context, a->write) || is_contested(context, b->write)) &&
+           !has_one_owner(context, a, b) && !has_one_owner(context, b, a);
 }
 
 /* Of two stores in different statements, the first may be setting the scene for the second. */
@@ -322,6 +361,9 @@ static bool are_rivals(const Context *context, const Collision *collision)
     if (first->kind == ACCESS_ATOMIC && second->kind == ACCESS_ATOMIC)
         return true;
     const Update *rules[] = {rule_of(context, first), rule_of(context, second)};
+    if (!(commutes(rules[0]) && commutes(rules[1])) && is_taken_in_turns(first->node) &&
+        is_taken_in_turns(second->node))
+        return false;
     if (rules[0] != NULL && rules[1] != NULL)
         return updates_are_rivals(context, rules[0], rules[1]);
     if (first->kind == ACCESS_READ)

@@ -1,6 +1,7 @@
 #include "engine/diagnose/index.h"
 
 #include "engine/model/each.h"
+#include "engine/source/flow.h"
 
 typedef bool (*NodeTest)(const Node *node, const void *data);
 
@@ -180,5 +181,44 @@ bool is_for_one_thread(const Node *node, const Node *other)
         if (node->parent->kind == NODE_IF && node == node->parent->body &&
             picks_one_thread(node->parent->condition))
             return true;
+    return false;
+}
+
+static bool is_counter_of(const Node *node, const void *loop)
+{
+    const Node *step = ((const Node *)loop)->step;
+    if (node->kind != NODE_NAME || step == NULL)
+        return false;
+    FOR_EACH (const Access, store, node->variable->accesses)
+        if (store->kind == ACCESS_WRITE && node_contains(step, store->node))
+            return true;
+    return false;
+}
+
+static bool picks_by_counter(const Node *condition, const Node *loop)
+{
+    const Node *test = node_resolve(condition);
+    if (test->op == OP_LOGICAL_AND)
+        return picks_by_counter(node_child(test, 0), loop) ||
+               picks_by_counter(node_child(test, 1), loop);
+    for (unsigned side = 0; test->op == OP_EQUAL && side < 2; side++) {
+        const Node *turn = node_resolve(node_child(test, side)), *who = node_child(test, !side);
+        if (is_counter_of(turn, loop) && !value_uses_thread(turn) && value_uses_thread(who) &&
+            !value_uses_load(who))
+            return true;
+    }
+    return false;
+}
+
+bool is_taken_in_turns(const Node *node)
+{
+    for (const Node *branch = node; branch != NULL; branch = branch->parent) {
+        if (branch->kind != NODE_IF || !node_contains(branch->body, node))
+            continue;
+        for (const Node *loop = branch; loop != NULL; loop = loop->parent)
+            if (node_is_loop(loop) && picks_by_counter(branch->condition, loop) &&
+                !flow_holds_block_barrier(loop))
+                return true;
+    }
     return false;
 }

@@ -21,3 +21,5 @@ bool value_depends_on(const Node *expression, const Access *read);
 bool address_depends_on(const Node *lvalue, const Access *read);
 /* Whether a branch that holds `node` but not `other` picks threads by comparing their index. */
 bool is_for_one_thread(const Node *node, const Node *other);
+/* Whether a loop with no barrier gives the threads turns at it: `for (i ...) if (t == i) ...`. */
+bool is_taken_in_turns(const Node *node);

@@ -133,6 +133,15 @@ const Node *flow_jump_scope(const Node *jump)
     return scope;
 }
 
+const Node *flow_goto_label(const Node *jump)
+{
+    const Node *frame = node_frame(jump);
+    FOR_EACH_NODE (label, frame)
+        if (label->kind == NODE_LABEL && label->name == jump->name && node_frame(label) == frame)
+            return label;
+    return NULL;
+}
+
 /* A branch that holds a barrier is taken by the whole block; any other may split it. */
 static bool may_jump_alone(const Node *jump, const Node *scope)
 {
@@ -153,10 +162,7 @@ static void take_jump(Search *search, const Node *jump)
     if (jump->kind == NODE_CONTINUE) {
         repeat_loop(search, scope);
     } else if (jump->kind == NODE_GOTO) {
-        FOR_EACH_NODE (label, scope)
-            if (label->kind == NODE_LABEL && label->name == jump->name &&
-                node_frame(label) == scope)
-                reach(search, label, MOMENT_ENTER);
+        enter_or(search, flow_goto_label(jump), scope, MOMENT_LEAVE);
     } else {
         reach(search, scope, MOMENT_LEAVE);
     }

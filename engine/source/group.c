@@ -12,15 +12,20 @@ static bool is_named(const Node *call, const char *name)
     return call->kind == NODE_CALL && g_strcmp0(call->name, name) == 0;
 }
 
+/* Whether the kernel asks for the thread's index along this axis or a later one. */
+static bool asks_axis(const Kernel *kernel, unsigned axis)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (is_named(node, "thread_index") ||
+            (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX &&
+             node->axis >= axis))
+            return true;
+    return false;
+}
+
 bool group_kernel_is_flat(const Kernel *kernel)
 {
-    FOR_EACH_NODE (node, kernel->body) {
-        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX && node->axis > 0)
-            return false;
-        if (is_named(node, "thread_index"))
-            return false;
-    }
-    return true;
+    return !asks_axis(kernel, 1);
 }
 
 unsigned group_type_width(const Type *type)
@@ -86,33 +91,46 @@ unsigned group_barrier_width(const Node *node)
     return node->call == CALL_WARP_BARRIER ? group_call_width(node) : 0;
 }
 
+static bool is_builtin(const Node *node, Builtin builtin, unsigned axis)
+{
+    node = node_resolve(node);
+    return node->kind == NODE_BUILTIN && node->builtin == builtin && node->axis == axis;
+}
+
+/* If the node is `A * B + C` in any order, with A that index and C the thread's x: B. Else NULL. */
+static const Node *stride_of(const Node *node, Builtin index, unsigned axis)
+{
+    node = node_resolve(node);
+    for (unsigned last = 0; node->kind == NODE_BINARY && node->op == OP_ADD && last < 2; last++) {
+        const Node *product = node_resolve(node_child(node, !last));
+        const Node *rest = node_child(node, last);
+        if (product->kind != NODE_BINARY || product->op != OP_MULTIPLY ||
+            !(is_builtin(rest, BUILTIN_THREAD_INDEX, 0) ||
+              (index == BUILTIN_BLOCK_INDEX && group_is_thread_rank(rest))))
+            continue;
+        for (unsigned side = 0; side < 2; side++)
+            if (is_builtin(node_child(product, side), index, axis))
+                return node_resolve(node_child(product, !side));
+    }
+    return NULL;
+}
+
 bool group_is_thread_rank(const Node *expression)
 {
     const Node *node = node_resolve(expression);
     if (node->kind == NODE_BUILTIN)
         return node->builtin == BUILTIN_THREAD_INDEX && group_kernel_is_flat(node->kernel);
+    const Node *row = stride_of(node, BUILTIN_THREAD_INDEX, 1);
+    if (row != NULL)
+        return is_builtin(row, BUILTIN_BLOCK_SIZE, 0) && !asks_axis(node->kernel, 2);
     return is_named(node, "thread_rank") && group_call_width(node) == WIDTH_BLOCK;
-}
-
-static bool is_builtin(const Node *node, Builtin builtin)
-{
-    node = node_resolve(node);
-    return node->kind == NODE_BUILTIN && node->builtin == builtin && node->axis == 0;
 }
 
 bool group_is_grid_rank(const Node *node)
 {
-    node = node_resolve(node);
-    if (node->kind != NODE_BINARY || node->op != OP_ADD)
-        return false;
-    unsigned side = group_is_thread_rank(node_child(node, 0));
-    const Node *base = node_resolve(node_child(node, side));
-    if (!group_is_thread_rank(node_child(node, !side)) || base->op != OP_MULTIPLY)
-        return false;
-    side = is_builtin(node_child(base, 0), BUILTIN_BLOCK_INDEX);
-    const Node *size = node_resolve(node_child(base, side));
-    return is_builtin(node_child(base, !side), BUILTIN_BLOCK_INDEX) &&
-           (is_builtin(size, BUILTIN_BLOCK_SIZE) ||
+    const Node *size = stride_of(node, BUILTIN_BLOCK_INDEX, 0);
+    return size != NULL && group_kernel_is_flat(node->kernel) &&
+           (is_builtin(size, BUILTIN_BLOCK_SIZE, 0) ||
             (size->is_constant && size->constant % WIDTH_WARP == 0));
 }
 
@@ -155,7 +173,7 @@ bool group_rows_are_warps(const Kernel *kernel)
                        group_call_width(node) == WIDTH_WARP;
     }
     FOR_EACH_NODE (node, kernel->body)
-        if (!has_rows || !syncs_warps || splits_off_lane(node))
+        if (!has_rows || !syncs_warps || splits_off_lane(node) || group_is_thread_rank(node))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 /* Which threads an expression tells apart: thread indices, and what cooperative groups say. Widths
  * are as in uniform.h. A kernel that never asks for a y or z index is taken to run in flat blocks,
- * since otherwise its threads would be copies of each other. */
+ * and one that never asks for z in blocks of one layer, since otherwise its threads would be copies
+ * of each other. */
 #pragma once
 
 #include "engine/source/tree.h"

@@ -461,6 +461,38 @@ static bool counts_up(const Node *loop)
     return loop->step != NULL && loop->step->op == OP_ADD;
 }
 
+/* Whether it goes back and forth, as `round & 1` and `phase ^= 1` do, and so walks nowhere. */
+static bool alternates(const Node *atom)
+{
+    if (atom->kind == NODE_BINARY) {
+        const Node *by = node_child(atom, 1);
+        return by->is_constant && ((atom->op == OP_AND && by->constant == 1) ||
+                                   (atom->op == OP_REMAINDER && by->constant == 2));
+    }
+    if (atom->kind != NODE_NAME)
+        return false;
+    FOR_EACH (const Access, store, atom->variable->accesses)
+        if (store->kind != ACCESS_READ && store->operation->op != OP_XOR)
+            return false;
+    return true;
+}
+
+bool overlap_is_shifted(const Access *const first[2], const Access *const second[2])
+{
+    g_auto(Pair) writes = pair_of(first[0], second[0], WIDTH_BLOCK);
+    g_auto(Pair) reads = pair_of(first[1], second[1], WIDTH_BLOCK);
+    bool moves = false;
+    for (unsigned i = 0; i < MIN(writes.dimensions, reads.dimensions); i++) {
+        Linear shift = linear_add(writes.place[1].index[i], &writes.place[0].index[i], -1);
+        Linear rest = linear_add(reads.place[1].index[i], &reads.place[0].index[i], -1);
+        rest = linear_add(rest, &shift, -1);
+        if (!linear_is_constant(&rest) || rest.constant != 0)
+            return false;
+        moves |= shift.count > 0 || shift.constant != 0;
+    }
+    return moves;
+}
+
 Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop)
 {
     g_auto(Pair) pair = pair_of(write, read, WIDTH_BLOCK);
@@ -469,7 +501,8 @@ Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop)
         Linear distance = linear_add(pair.place[1].index[i], written, -1);
         gint64 by_rank = 0, by_counter = 0;
         for (const Term *term = written->terms; term < written->terms + written->count; term++) {
-            bool counts = term->kind == ATOM_VALUE && follows_counter(term->node, loop);
+            bool counts = term->kind == ATOM_VALUE && follows_counter(term->node, loop) &&
+                          !alternates(term->node);
             if (counts && linear_factor(&distance, term) == 0)
                 by_counter = term->factor;
             if (varies_by_thread(term) && by_rank == 0)

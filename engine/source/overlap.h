@@ -34,3 +34,6 @@ typedef enum {
 } Sweep;
 
 Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop);
+/* Whether the second write and read are the first two, moved along by one distance: a sweep that
+ * is written out. */
+bool overlap_is_shifted(const Access *const first[2], const Access *const second[2]);

@@ -35,8 +35,9 @@ struct Type {
     const Type *element; /* of a pointer or an array */
     unsigned length;     /* of an array; 0 if unknown */
     bool is_union; /* or a struct of the user's with an anonymous one: its fields may overlap */
-    bool has_destructor; /* of the user's, which the tree does not show */
-    Span definition;     /* of a struct of the user's, from its keyword to its closing brace */
+    bool has_destructor;   /* of the user's, which the tree does not show */
+    bool has_hidden_setup; /* a base, a default or a field's constructor gives it values unseen */
+    Span definition;       /* of a struct of the user's, from its keyword to its closing brace */
 };
 
 typedef enum {

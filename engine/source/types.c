@@ -53,6 +53,20 @@ static const Type *intern(const Unit *unit, const Type *type)
     return known;
 }
 
+static enum CXChildVisitResult stop_at_code(CXCursor part, CXCursor parent G_GNUC_UNUSED,
+                                            void *data G_GNUC_UNUSED)
+{
+    const bool is_code = part.kind == CXCursor_CallExpr || part.kind == CXCursor_MemberRefExpr;
+    return is_code ? CXChildVisit_Break : CXChildVisit_Recurse;
+}
+
+static bool sets_itself_up(CXCursor field)
+{
+    const CXType type = clang_getCursorType(field);
+    return (!clang_isPODType(type) && type.kind != CXType_LValueReference) ||
+           clang_visitChildren(field, stop_at_code, NULL) != 0;
+}
+
 static enum CXChildVisitResult note_member(CXCursor member, CXCursor parent G_GNUC_UNUSED,
                                            void *data)
 {
@@ -60,6 +74,8 @@ static enum CXChildVisitResult note_member(CXCursor member, CXCursor parent G_GN
     const bool is_anonymous = clang_Cursor_isAnonymousRecordDecl(member);
     record->has_destructor |=
         member.kind == CXCursor_Destructor && !clang_CXXMethod_isDefaulted(member);
+    record->has_hidden_setup |= member.kind == CXCursor_CXXBaseSpecifier ||
+                                (member.kind == CXCursor_FieldDecl && sets_itself_up(member));
     record->is_union |= is_anonymous && member.kind == CXCursor_UnionDecl;
     return is_anonymous ? CXChildVisit_Recurse : CXChildVisit_Continue;
 }

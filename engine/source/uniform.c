@@ -75,11 +75,27 @@ static bool share_loop_within(const Node *a, const Node *b, const Node *scope)
     return false;
 }
 
+/* A goto that leads out of the code around it, to a later statement, passes over a part of one
+ * block. Any other may go anywhere. */
+static bool goto_skips(const Node *jump, const Node *node, bool after)
+{
+    const Node *label = flow_goto_label(jump);
+    if (label == NULL || label->id < jump->id || label->parent->kind != NODE_BLOCK ||
+        !node_contains(label->parent, jump))
+        return true;
+    if (node == label && !after)
+        return true;
+    if (node->id <= label->parent->id || node->id >= label->id)
+        return false;
+    return jump->id < (after ? node_end_id(node) : node->id) ||
+           share_loop_within(jump, node, label->parent);
+}
+
 /* Whether a thread that takes the jump misses a visit to the place, which is inside its scope. */
 static bool jump_skips(const Node *jump, const Node *scope, const Node *node, bool after)
 {
     if (jump->kind == NODE_GOTO)
-        return true;
+        return goto_skips(jump, node, after);
     if (jump->kind == NODE_RETURN && scope == jump->kernel->body)
         return false;
     if (jump->kind == NODE_BREAK && node_is_loop(scope))
@@ -170,16 +186,21 @@ static unsigned store_width(Inquiry *inquiry, const Access *store)
     return narrower(width, address_width(inquiry, store->node, true));
 }
 
-/* As for the names of a structured binding, and the object that a constructor is making. */
-static bool has_unknown_origin(const Variable *local)
+/* Of a local that no declaration or argument gives a value: the object that a constructor is
+ * making, or else something unknown, such as a name in a structured binding. */
+static unsigned origin_width(Inquiry *inquiry, const Variable *local, const Kernel *kernel)
 {
-    return local->declaration == NULL && local->initialiser == NULL && local->parameter < 0;
+    if (!g_str_equal(local->name, "this") || local->type->has_hidden_setup)
+        return WIDTH_THREAD;
+    unsigned width = WIDTH_GRID;
+    FOR_EACH (const Node, field, kernel->nodes)
+        if (field->kind == NODE_OTHER && field->variable == local)
+            width = narrower(width, value_width(inquiry, node_child(field, 0)));
+    return width;
 }
 
 static unsigned local_width(Inquiry *inquiry, const Variable *variable, const Node *use)
 {
-    if (has_unknown_origin(variable))
-        return WIDTH_THREAD;
     if (variable->escapes && !variable->type->is_const && group_type_width(variable->type) == 0)
         return WIDTH_THREAD;
     const Kernel *kernel = use->kernel;
@@ -188,6 +209,8 @@ static unsigned local_width(Inquiry *inquiry, const Variable *variable, const No
     if (variable->initialiser != NULL &&
         (all_reach || flow_reaches(kernel, variable->declaration, use, overwrites_whole, variable)))
         width = value_width(inquiry, variable->initialiser);
+    if (variable->initialiser == NULL && variable->declaration == NULL && variable->parameter < 0)
+        width = origin_width(inquiry, variable, kernel);
     FOR_EACH (const Access, store, variable->accesses)
         if (store->kind != ACCESS_READ && width > WIDTH_THREAD &&
             (all_reach || flow_reaches(kernel, store->operation, use, overwrites_whole, variable)))
@@ -318,9 +341,10 @@ static unsigned operands_width(Inquiry *inquiry, const Node *node)
 static unsigned result_width(Inquiry *inquiry, const Node *call)
 {
     const Node *body = call->body;
-    const bool constructs = call->variable != NULL; /* with fields that the tree may not show */
-    if (call->type->is_reference || constructs || body->unsound != NULL)
+    if (call->type->is_reference || body->unsound != NULL)
         return WIDTH_THREAD;
+    if (call->variable != NULL)
+        return local_width(inquiry, call->variable, call);
     unsigned width = WIDTH_GRID;
     FOR_EACH_NODE (exit, body)
         if (exit->kind == NODE_RETURN && node_frame(exit) == body)
@@ -365,7 +389,7 @@ static unsigned exchange_width(Inquiry *inquiry, const Node *call)
 static bool has_other_sources(const Node *call)
 {
     if (call->children->len == 0)
-        return type_is_integer(call->type) || call->type->definition.file != NULL;
+        return type_is_integer(call->type) || call->type->has_hidden_setup;
     FOR_EACH (const Node, argument, call->children)
         if (argument->type->kind == TYPE_POINTER || argument->type->kind == TYPE_ARRAY)
             return true;

@@ -110,6 +110,13 @@ static const struct {
     {"s[t] += s[t + 1];", "R1W1", RACE_NEIGHBOUR_UPDATE, 1},
     {"volatile int *p = s; p[t] += p[t + 2];\np[t] += p[t + 1];", "W1R2w", RACE_WARP_SYNCHRONOUS,
      1},
+    {"x = t;\nif (x == t) g[0] = v;", "W1W1 W1R2", RACE_HAND_OVER, 1},
+    {"if (t == 0) x *= 3;\nx += v;", "W1W2 W2W2", RACE_HAND_OVER, 1},
+    {"s[v] += 7;\ns[t] /= 2;", "W1W1 W1W2", RACE_HAND_OVER, 1},
+    {"for (int i = 0; i < n; i++) s[t ^ i] = s[t ^ i] * 3 + v;", "W1W1", RACE_EARLY_REUSE, 1},
+    {"for (int i = 0; i < n; i++) if (t == i) x = x * 3 + v;", "W1W1", RACE_EARLY_REUSE, 1},
+    {"for (int i = 0; i < n; i++) if (t == i) g[t] = x++;", "W1W1", RACE_EARLY_REUSE, 1},
+    {"for (int i = 0; i < n; i++) if (t == i) x += v;", "W1W1", RACE_LOST_UPDATE, 0},
     {"atomicAdd(g + n, v);\nx = g[n];", "A1R2g", RACE_BETWEEN_BLOCKS, 1},
 };
 

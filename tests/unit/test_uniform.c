@@ -21,6 +21,10 @@ static const char *const together[] = {
     "auto f = [m = n] { return m; }; if (f()) here();",
     "int steps[] = {4, 2, 1}; for (int d : steps) here();",
     "dim3 size = blockDim; if (size.x > 32) here();",
+    "here(); if (t) goto end; g[t] = 1; end:;",
+    "if (t) goto end; g[t] = 1; end: g[t]++; here();",
+    "struct R { int *p, m, z = 0; __device__ R(int *q, int c) : p(q) { m = c; } }; @"
+    "R r(g, n); if (r.m) here();",
     "struct P { int a, b; }; @ P p; p.a = n; if (p.a) here();",
     "__device__ void f(int n) { if (n) here(); } @ f(n); f(2);",
 };
@@ -32,6 +36,9 @@ static const char *const apart[] = {
     "__device__ int f(int t) { for (;;) { if (t) break; return 1; } return 0; } @"
     "if (f(t)) here();",
     "__device__ void f(int t) { for (;;) { if (t) break; return; } here(); } @ f(t);",
+    "for (int i = 0; i < n; i++) { here(); if (t) goto end; } end:;",
+    "again: here(); if (g[t]--) goto again;",
+    "if (t) goto in; if (n) { in: here(); }",
     /* A thread's index that comes by a side door. */
     "uint3 id = threadIdx; if (id.x) here();",
     "const dim3 id = threadIdx; if (id.x) here();",
@@ -41,6 +48,8 @@ static const char *const apart[] = {
     "int m = t; auto f = [m]() mutable { m = 0; }; f(); if (m) here();",
     "struct I { int x; __device__ I() : x(threadIdx.x) {} }; @ I i; if (i.x) here();",
     "struct I { int x; __device__ I(int t) : x(t) { if (x) here(); } }; @ I i(t);",
+    "struct I { int m, x = threadIdx.x; __device__ I(int c) : m(c) {} }; @ if (I(n).x) here();",
+    "struct I { int x; __device__ I() { x = threadIdx.x; } }; @ I i; if (i.x) here();",
     "struct I { int x = threadIdx.x; }; @ I i; if (i.x) here();",
     "struct I { int x = threadIdx.x; }; @ if (I().x) here();",
     "struct G { int *p; __device__ ~G() { *p = threadIdx.x; } }; @"

@@ -8,6 +8,7 @@
  * demands carry a `mistake`. */
 #include "engine/repair/order/demand.h"
 
+#include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/source/group.h"
 #include "engine/source/overlap.h"
@@ -243,6 +244,8 @@ static bool is_doubtful(const Demand *demand, Overlap overlap)
                                          : moves_with(demand, demand->loop);
     if (overlap == OVERLAP_LIKELY)
         return false;
+    if (is_taken_in_turns(demand->from->node) && is_taken_in_turns(demand->to->node))
+        return true;
     for (const Node *loop = demand->from->operation; loop != NULL; loop = loop->parent)
         if (holds_both(loop, demand) && moves_with(demand, loop) && !refills(write, loop))
             return true;

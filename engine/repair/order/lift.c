@@ -166,6 +166,21 @@ static bool sweeps_behind(const Demand *demand)
     return false;
 }
 
+/* Whether a later statement does the same to other elements, and reads what this one stores. */
+static bool is_continued(const Demand *demand, const GArray *demands)
+{
+    const Access *const first[] = {demand->to, demand->from};
+    FOR_EACH_VALUE (const Demand, later, demands) {
+        if (later->loop != NULL || later->from != demand->to || later->to->kind != ACCESS_READ)
+            continue;
+        FOR_EACH (const Access, store, demand->to->variable->accesses)
+            if (store->kind == ACCESS_WRITE && node_contains(store->operation, later->to->node) &&
+                overlap_is_shifted(first, (const Access *const[]){store, later->to}))
+                return true;
+    }
+    return false;
+}
+
 static bool is_value(const Node *node)
 {
     const Node *parent = node->parent;
@@ -182,6 +197,10 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
     if (sweeps_behind(demand))
         return "The loop updates the array in place, a part in each round, so a later round would "
                "read what an earlier one has already changed. Write to a second buffer";
+    if (is_continued(demand, demands))
+        return "The array is updated in place, a part in each statement, so a later statement "
+               "would "
+               "read what an earlier one has already changed. Read all the parts into locals first";
     const Node *read = visible_read(demand), *value = whole_value(read, demands);
     const Node *expression = value != NULL && is_pure(value) ? value : read;
     g_assert(expression != NULL);

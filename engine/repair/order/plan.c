@@ -79,6 +79,14 @@ bool ordering_strands_threads(const Ordering *ordering)
            gap_id(&g_array_index(ordering->gaps, Gap, ordering->gaps->len - 1)) > last->id;
 }
 
+bool ordering_leans_on_barrier(const Ordering *ordering)
+{
+    FOR_EACH_NODE (node, ordering->race->kernel->body)
+        if (ordering->approach.follows_code && may_diverge(node))
+            return true;
+    return false;
+}
+
 static bool ends_kernel(const Node *branch)
 {
     for (const Node *node = branch; node->parent != NULL; node = node->parent)

@@ -45,5 +45,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
 /* Whether threads that skip a barrier of the code, and so far just leave the kernel, would now wait
  * at a new one. */
 bool ordering_strands_threads(const Ordering *ordering);
+/* Whether it rests on a barrier of the code that is not proved to be uniform. */
+bool ordering_leans_on_barrier(const Ordering *ordering);
 /* The wanted Demands that the gap closes. */
 GPtrArray *ordering_served_by(const Ordering *ordering, const Gap *gap);

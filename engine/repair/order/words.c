@@ -184,6 +184,8 @@ static char *barrier_names(const Ordering *ordering)
 static char *places_of(const GArray *gaps)
 {
     const Gap *first = &g_array_index(gaps, Gap, 0), *last = first + gaps->len - 1;
+    if (gaps->len > 2 && gap_line(first) == gap_line(last))
+        return g_strdup_printf("in %u places on line %u", gaps->len, gap_line(first));
     if (gaps->len > 2)
         return g_strdup_printf("in %u places, from line %u to %u", gaps->len, gap_line(first),
                                gap_line(last));
@@ -209,7 +211,8 @@ static const char *proviso(const Ordering *ordering)
 {
     const Kernel *kernel = ordering->race->kernel;
     if (!has_warp_barrier(ordering))
-        return NULL;
+        return ordering_leans_on_barrier(ordering) ? "the barrier beside it does not diverge"
+                                                   : NULL;
     if (group_rows_are_warps(kernel))
         return "each row of the block is one warp (blockDim.x == 32)";
     if (ordering->approach.trusts_warps)
@@ -259,8 +262,8 @@ char *words_reason(const Ordering *ordering)
         line_of(demand->to), demand->loop != NULL ? " in the next iteration" : "",
         narrow ? "The code keeps those threads within one warp, so only they wait."
         : ordering->approach.follows_code
-            ? "A thread misses the barrier only by leaving the kernel, unless one that is there "
-              "already diverges."
+            ? "It is reached as often as a barrier that is there, or missed only by leaving the "
+              "kernel."
             : "Every thread of the block reaches the barrier equally often.");
 }
 
