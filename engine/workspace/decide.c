@@ -21,6 +21,8 @@ static void add_headline(Text *text, const Resolution *race)
     text_add(text, explain_state_style(race), "%s: ", explain_state(race));
     if (resolution_has_edits(race))
         text_say(text, STYLE_PLAIN, "%s", race->account);
+    else if (race->state == RESOLUTION_OPEN)
+        text_say(text, STYLE_PLAIN, "`%s` is left as it was.", race->finding->variable);
     else
         text_say(text, STYLE_PLAIN, "`%s` %s.", race->finding->variable,
                  race->state == RESOLUTION_ASKS ? "needs a requirement" : "has no repair");
@@ -248,38 +250,46 @@ bool run_force(const Invocation *call, GError **error)
     return choose_strategy(call, true, error);
 }
 
-/* Among the candidates that can be tried, the first from number `from` on that is no guess. */
-static unsigned next_candidate(const Resolution *race, unsigned from)
+/* The Choice.candidate that comes after `shown`, going round and leaving out guesses. It is the
+ * first if `shown` is NULL or not among the race's candidates. */
+static unsigned candidate_after(const Resolution *race, const Candidate *shown)
 {
     unsigned number = 0, first = G_MAXUINT;
+    bool is_past = false;
     FOR_EACH (const Candidate, candidate, race->candidates) {
         if (candidate_can_be_tried(candidate) && !candidate->guess) {
-            if (number >= from)
+            if (is_past)
                 return number;
             first = MIN(first, number);
+            is_past = shown != NULL && g_strcmp0(candidate->summary, shown->summary) == 0;
         }
         number += candidate_can_be_tried(candidate);
     }
-    return first;
+    return first != G_MAXUINT ? first : 0;
 }
 
 bool run_try(const Invocation *call, GError **error)
 {
+    const Candidate *shown = resolution_has_edits(call->race) ? call->race->chosen : NULL;
     const unsigned count = resolution_fitting_count(call->race);
-    const bool applied = resolution_has_edits(call->race);
     if (!check_allowed(call, call->race, 0, error))
         return false;
     if (count == 0)
         return unrace_fail(error, "no repair fits this race; `explain` says why");
+    if (count == 1 && shown != NULL && candidate_can_be_tried(shown))
+        return unrace_fail(error, "no other repair fits this race; `explain` says why");
     g_autoptr(Snapshot) next = NULL;
     Choice *choice = begin(call, call->race, &next);
-    const bool narrowed = choice->strategy != 0 || choice->picked;
-    if (count == 1 && applied && !narrowed)
-        return unrace_fail(error, "no other repair fits this race; `explain` says why");
-    choice->candidate =
-        narrowed ? 0 : next_candidate(call->race, applied ? choice->candidate + 1 : 0);
     choice->strategy = 0;
+    choice->candidate = 0;
     choice->picked = choice->forced = false;
+    /* Without the pick, the candidates may come in another order. */
+    g_autoptr(Plan) plain =
+        plan_preview(workspace_examiner(call->workspace), next->examination, next->choices, error);
+    if (plain == NULL)
+        return false;
+    choice->candidate =
+        candidate_after(plain->resolutions->pdata[call->race->finding->number - 1], shown);
     return commit(call, next, call->race, error);
 }
 

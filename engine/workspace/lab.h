@@ -15,7 +15,7 @@ bool lab_asks(const Lab *lab);
 /* Whether the step is done, and another follows. */
 bool lab_can_go_on(const Lab *lab);
 
-/* "A lost update, step 2 of 5: Watch it". The caller frees it. */
+/* "A lost update, 2 of 5: Watch it". The caller frees it. */
 char *lab_title(const Lab *lab);
 /* What to do now, or what has just been learnt. */
 void explain_lab(Text *text, const Lab *lab);

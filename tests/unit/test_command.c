@@ -194,6 +194,15 @@ static void requirements_can_be_changed_and_taken_back(void **state)
     assert_says(*state, "diff", "Nothing has been repaired");
 }
 
+static void try_goes_on_from_the_repair_that_is_shown(void **state)
+{
+    assert_says(*state, "cache total", "cache total");
+    assert_says(*state, "try", "atomic");
+    assert_says(*state, "try", "cache total");
+    assert_says(*state, "strategy atomic", "atomic");
+    assert_says(*state, "try", "cache total");
+}
+
 static void quitting_asks_about_unsaved_repairs(void **state)
 {
     g_autoptr(Reply) at_once = reply_to(*state, "q");
@@ -258,6 +267,7 @@ int main(void)
         IN_SITTING(completion_follows_the_command),
         IN_SITTING(a_requirement_finds_its_race),
         IN_SITTING(requirements_can_be_changed_and_taken_back),
+        IN_SITTING(try_goes_on_from_the_repair_that_is_shown),
         IN_SITTING(quitting_asks_about_unsaved_repairs),
         IN_SITTING(the_script_holds_the_decisions_and_what_was_selected),
         IN_SITTING(an_allowed_race_takes_no_decision),
