@@ -5,129 +5,10 @@
 #include "engine/diagnose/classify.h"
 
 #include "engine/diagnose/index.h"
+#include "engine/diagnose/scratch.h"
 #include "engine/model/each.h"
 #include "engine/source/flow.h"
 #include "engine/source/overlap.h"
-#include "engine/source/update.h"
-
-typedef struct {
-    Race *race;
-    GHashTable *rules; /* Access -> the Update that it is a part of, for the whole kernel */
-} Context;
-
-static const Update *rule_of(const Context *context, const Access *access)
-{
-    return g_hash_table_lookup(context->rules, access);
-}
-
-static bool is_overwrite(const Context *context, const Access *access)
-{
-    return access->kind == ACCESS_WRITE && !access->in_library && rule_of(context, access) == NULL;
-}
-
-/* The collision of a store with itself, which shows that several threads aim it at one element. */
-static const Collision *self_collision(const Context *context, const Access *write)
-{
-    FOR_EACH_VALUE (const Collision, collision, context->race->collisions)
-        if (collision->first == write && collision->second == write)
-            return collision;
-    return NULL;
-}
-
-static bool is_contested(const Context *context, const Access *write)
-{
-    if (self_collision(context, write) != NULL)
-        return true;
-    const Update *rule = rule_of(context, write);
-    FOR_EACH_VALUE (const Collision, collision, context->race->collisions)
-        if (rule != NULL && rule_of(context, collision->first) == rule &&
-            rule_of(context, collision->second) == rule)
-            return true;
-    return false;
-}
-
-/* A contested overwrite whose threads have different things to say. */
-static bool is_offer(const Context *context, const Access *write)
-{
-    const Collision *collision = self_collision(context, write);
-    if (collision == NULL || !is_overwrite(context, write))
-        return false;
-    const Node *value = node_child(write->operation, 1);
-    return !collision->hazard->same_value && !(value != NULL && value->is_constant);
-}
-
-static bool is_in(const Node *node, const void *covers)
-{
-    return g_ptr_array_find((GPtrArray *)covers, node, NULL);
-}
-
-/* The node by which a thread that stores with `write` has stored what `read` reads, or NULL. For an
- * array that is filled in one loop and read in another, it is the loop. */
-static const Node *cover_of(const Access *write, const Access *read)
-{
-    if (update_same_element(write, read))
-        return write->operation;
-    if (index_apart(write->node, read->node) || index_uses_thread(write->node) ||
-        index_uses_load(write->node) || index_uses_thread(read->node))
-        return NULL;
-    const Node *cover = write->operation;
-    for (const Node *above = cover; !node_contains(above, read->node); above = above->parent)
-        if (node_is_loop(above))
-            cover = above;
-    return cover;
-}
-
-static bool holds_read(const Node *node, const Access *read)
-{
-    return node == read->node ||
-           (node->kind == NODE_NAME && node->variable->initialiser == read->node);
-}
-
-/* `owner = t; if (owner == t)` asks whose store stayed, which makes no sense of a private copy. */
-static bool asks_who_won(const Context *context, const Access *write, const Access *read)
-{
-    FOR_EACH (const Access, other, context->race->accesses)
-        if (other->kind != ACCESS_READ && other != write)
-            return false;
-    const Node *offer = node_child(write->operation, 1);
-    FOR_EACH_NODE (test, node_frame(read->node))
-        for (unsigned side = 0; side < 2; side++)
-            if ((test->op == OP_EQUAL || test->op == OP_NOT_EQUAL) && offer != NULL &&
-                holds_read(node_child(test, side), read) &&
-                node_equivalent(node_child(test, !side), offer))
-                return true;
-    return false;
-}
-
-/* Whether every path to the read, from the start or from a barrier, passes a contested overwrite of
- * what it reads: the thread then expects its own value there. */
-static bool reads_own_store(const Context *context, const Access *read)
-{
-    const Kernel *kernel = context->race->kernel;
-    g_autoptr(GPtrArray) covers = g_ptr_array_new();
-    FOR_EACH (const Access, write, context->race->accesses) {
-        const Node *cover = is_overwrite(context, write) && self_collision(context, write) != NULL
-                                ? cover_of(write, read)
-                                : NULL;
-        if (cover != NULL && !is_for_one_thread(read->node, write->node) &&
-            !asks_who_won(context, write, read))
-            g_ptr_array_add(covers, (void *)cover);
-    }
-    if (covers->len == 0 || flow_reaches(kernel, NULL, read->node, is_in, covers))
-        return false;
-    FOR_EACH (const Node, node, kernel->nodes)
-        if (flow_is_block_barrier(node, NULL) &&
-            flow_reaches(kernel, node, read->node, is_in, covers))
-            return false;
-    return true;
-}
-
-static const Node *enclosing_assert(const Node *node)
-{
-    while (node != NULL && node->kind != NODE_ASSERT)
-        node = node->parent;
-    return node;
-}
 
 static bool is_requirement(const Node *node, const void *variable)
 {
@@ -137,87 +18,6 @@ static bool is_requirement(const Node *node, const void *variable)
 static bool ends_region(const Node *node, const void *variable)
 {
     return flow_is_block_barrier(node, NULL) || is_requirement(node, variable);
-}
-
-/* Whether the loop gives each thread its share of some work: `for (i = threadIdx.x; ...)`. */
-static bool shares_out_work(const Node *loop)
-{
-    return loop->init != NULL && value_uses_thread(loop->init);
-}
-
-/* Whether each thread stores what the read gets, as it is, to an element of its own. */
-static bool is_kept_by_each(const Access *read)
-{
-    const Node *store = read->node->parent;
-    return store->kind == NODE_ASSIGN && read->node == node_child(store, 1) &&
-           index_is_per_thread(node_child(store, 0));
-}
-
-static bool resets_within(const Context *context, const Node *loop)
-{
-    FOR_EACH (const Access, access, context->race->accesses)
-        if (is_overwrite(context, access) && node_contains(loop->body, access->node))
-            return true;
-    return false;
-}
-
-/* `sum = 0; sum += mine;` builds one total, though each thread reads what it has just stored. A
- * thread with a total of its own would go through a loop of its own, or keep its part. */
-static bool builds_one_total(const Context *context)
-{
-    bool is_kept = false;
-    unsigned steps = 0, shares = 0;
-    FOR_EACH (const Access, access, context->race->accesses) {
-        if (is_overwrite(context, access) && is_offer(context, access))
-            return false;
-        is_kept |= access->kind == ACCESS_READ && is_kept_by_each(access);
-    }
-    FOR_EACH (const Access, write, context->race->accesses) {
-        const Update *rule = rule_of(context, write);
-        if (rule == NULL || rule->write != write)
-            continue;
-        const Node *statement = node_statement(write->node);
-        const bool counts_rounds =
-            statement->step != NULL && node_contains(statement->step, write->node) &&
-            statement->init != NULL && node_touches(statement->init, write->variable);
-        if (rule->family == FAMILY_OTHER || rule->value_used || counts_rounds)
-            return false;
-        bool is_shared_out = false, repeats = false;
-        for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
-            if (node_is_loop(loop) && !resets_within(context, loop)) {
-                repeats = true;
-                is_shared_out |= shares_out_work(loop);
-            }
-        if (repeats && (!is_shared_out || is_kept))
-            return false;
-        *(repeats ? &shares : &steps) += 1;
-    }
-    return shares > 0 || steps == 1;
-}
-
-static bool is_scratch(const Context *context)
-{
-    const Race *race = context->race;
-    bool is_read = false;
-    FOR_EACH (const Access, access, race->variable->accesses) {
-        bool is_exposed = g_ptr_array_find(race->accesses, access, NULL);
-        if (access->in_library || access->kind == ACCESS_ATOMIC) {
-            if (is_exposed)
-                return false;
-            continue;
-        }
-        FOR_EACH (const Access, write, race->accesses)
-            is_exposed = is_exposed ||
-                         (access->kind == ACCESS_READ && write->kind == ACCESS_WRITE &&
-                          !index_apart(write->node, access->node) &&
-                          flow_reaches(race->kernel, write->operation, access->node, NULL, NULL));
-        if (access->kind != ACCESS_READ || !is_exposed)
-            continue;
-        if (enclosing_assert(access->node) != NULL || !reads_own_store(context, access))
-            return false;
-        is_read = true;
-    }
-    return is_read && !builds_one_total(context);
 }
 
 /* Whether the value read picks the element that some store goes to. */
@@ -235,7 +35,7 @@ static bool takes_a_ticket(const Context *context, const Access *write, const Ac
 {
     const Node *update = node_statement(write->operation), *use = node_statement(read->node);
     if (rule_of(context, write) == NULL || !is_contested(context, write) ||
-        !update_same_element(write, read) || enclosing_assert(read->node) != NULL)
+        !update_same_element(write, read) || node_is_asserted(read->node))
         return false;
     const bool is_beside = update == use || update->parent == use->parent;
     if (read->node->id > write->node->id)
@@ -284,7 +84,7 @@ static bool read_is_rival(const Context *context, const Access *write, const Acc
     bool has_offer = false;
     FOR_EACH (const Access, access, context->race->accesses)
         has_offer |= is_offer(context, access);
-    return has_offer && reads_own_store(context, read);
+    return has_offer && scratch_reads_own_store(context, read);
 }
 
 /* Whether its value is made from another element of the variable too. */
@@ -344,7 +144,7 @@ static bool stores_are_rivals(const Context *context, const Access *first, const
     if (first == second || flow_fork(first->node, second->node) != NULL)
         return !is_for_one_thread(first->node, second->node) || first == second;
     if (!is_overwrite(context, first))
-        return is_offer(context, second) && reads_own_store(context, first);
+        return is_offer(context, second) && scratch_reads_own_store(context, first);
     if (is_offer(context, first))
         return true;
     const Node *around = node_statement(first->operation)->parent;
@@ -447,7 +247,7 @@ static unsigned precedence(RaceKind kind)
 static void classify(const Context *context)
 {
     Finding *finding = context->race->finding;
-    if (is_scratch(context)) {
+    if (scratch_explains(context)) {
         finding->kind = RACE_PRIVATE_SCRATCH;
         return;
     }
@@ -457,25 +257,6 @@ static void classify(const Context *context)
             collision->needs_order ? kind_of_order(collision) : kind_of_rivalry(context, collision);
         if (precedence(kind) < precedence(finding->kind))
             finding->kind = kind;
-    }
-}
-
-static void add_rule(GHashTable *rules, const Update *update)
-{
-    g_hash_table_insert(rules, (void *)update->write, (void *)update);
-    FOR_EACH (Access, read, update->reads)
-        g_hash_table_insert(rules, read, (void *)update);
-}
-
-/* A companion, and the test of it that breaks a tie, go by the rule of the variable they follow. */
-static void add_companions(GHashTable *rules, const Update *update)
-{
-    FOR_EACH (Access, store, update->companions) {
-        if (!g_hash_table_contains(rules, store) && !index_is_per_thread(store->node))
-            g_hash_table_insert(rules, store, (void *)update);
-        FOR_EACH (Access, read, store->variable->accesses)
-            if (update->tie_break != NULL && node_contains(update->tie_break, read->node))
-                g_hash_table_insert(rules, read, (void *)update);
     }
 }
 
@@ -510,19 +291,7 @@ static void find_cause(const Context *context, const GPtrArray *races)
 
 void classify_races(const GPtrArray *races)
 {
-    g_autoptr(GPtrArray) updates = g_ptr_array_new_with_free_func((GDestroyNotify)update_free);
-    g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
-    FOR_EACH (const Race, race, races)
-        FOR_EACH (const Access, access, race->variable->accesses) {
-            Update *update =
-                access->kind != ACCESS_READ && !access->in_library ? update_of(access) : NULL;
-            if (update != NULL) {
-                g_ptr_array_add(updates, update);
-                add_rule(rules, update);
-            }
-        }
-    FOR_EACH (const Update, update, updates)
-        add_companions(rules, update);
+    g_autoptr(Rules) rules = rules_new(races);
     FOR_EACH (Race, race, races) {
         const Context context = {race, rules};
         classify(&context);

@@ -184,7 +184,8 @@ static const char *const reasons[] = {
         "scheduled independently, and volatile does not order them.",
     [RACE_BETWEEN_BLOCKS] =
         "One block depends on what another does to VAR in the same launch. Blocks run in any "
-        "order, and neither __syncthreads() nor __threadfence() makes one wait for another.",
+        "order, and neither __syncthreads() nor __threadfence() makes one wait for another. A flag "
+        "or a lock needs __threadfence() on both sides.",
     [RACE_BETWEEN_LAUNCHES] =
         "The two are in different streams, or one was launched by the other, so no edit inside a "
         "kernel orders their uses of VAR. Use one stream, an event or a synchronisation on the "

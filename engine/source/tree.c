@@ -67,6 +67,13 @@ bool node_is_assembly(const Node *node)
     return node->kind == NODE_OTHER && g_strcmp0(node->name, "asm") == 0;
 }
 
+bool node_is_asserted(const Node *node)
+{
+    while (node != NULL && node->kind != NODE_ASSERT)
+        node = node->parent;
+    return node != NULL;
+}
+
 bool node_is_loop(const Node *node)
 {
     return node->kind == NODE_FOR || node->kind == NODE_WHILE || node->kind == NODE_DO;

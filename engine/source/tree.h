@@ -244,6 +244,7 @@ unsigned node_horizon(const Node *earlier, const Node *later);
 /* Whether it names an object, which has an address, rather than a value. */
 bool node_is_lvalue(const Node *node);
 bool node_is_assembly(const Node *node);
+bool node_is_asserted(const Node *node); /* it stands inside an assert */
 bool node_is_loop(const Node *node);
 bool node_is_case(const Node *node); /* or default */
 /* Whether `loop` is a loop that runs the node in each round. */

@@ -38,7 +38,8 @@ static const Node *natural_frame(const Demand *demand)
     return node_frame(demand->loop != NULL ? demand->loop : node_common_ancestor(from, to));
 }
 
-/* People put a barrier at the end of a loop, right after a store, or right before an overwrite. */
+/* People put a barrier at the end of a loop, right after a store, or right before an overwrite. A
+ * library's store may go on until a later wait, so its barrier goes right before the next use. */
 static unsigned misplacement(const Gap *gap, const Demand *demand)
 {
     if (!span_equal(node_frame(gap->statement)->span, natural_frame(demand)->span))
@@ -46,7 +47,7 @@ static unsigned misplacement(const Gap *gap, const Demand *demand)
     unsigned natural = demand->from->operation->id;
     if (demand->loop != NULL && node_frame(demand->loop) == natural_frame(demand))
         natural = node_end_id(demand->loop);
-    else if (demand->from->kind == ACCESS_READ || demand->loop != NULL)
+    else if (demand->from->kind == ACCESS_READ || demand->from->in_library || demand->loop != NULL)
         natural = demand->to->operation->id;
     return MIN((unsigned)ABS((int)gap_id(gap) - (int)natural), COST_FARTHEST);
 }
