@@ -10,7 +10,7 @@
 enum {
     NUMBER_WIDTH = 4,
     LETTERS_WIDTH = 3,
-    STATE_WIDTH = sizeof "untested" - 1,
+    LONGEST_STATE = sizeof "untested" - 1,
     CHECK_BOX_WIDTH = 4,
 };
 
@@ -37,17 +37,19 @@ typedef struct {
 static Widths measure_races(const Snapshot *snapshot, int width)
 {
     Widths widths = {0};
+    int state = 0;
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
         const Resolution *race = snapshot_race(snapshot, number);
         const Finding *finding = race->finding;
         widths.name = MAX(widths.name, (int)text_width(finding->variable));
         widths.kind = MAX(widths.kind, (int)strlen(race_kind_name(finding->kind)));
         widths.line = MAX(widths.line, g_snprintf(NULL, 0, "%u", explain_location(finding).line));
+        state = MAX(state, (int)strlen(explain_state(race)));
     }
-    const int room = width - NUMBER_WIDTH - widths.line - STATE_WIDTH - 3;
-    if (widths.name + widths.kind > room)
+    const int room = width - NUMBER_WIDTH - widths.line - 3;
+    if (widths.name + widths.kind + LONGEST_STATE > room) /* so that it stays as states change */
         widths.kind = LETTERS_WIDTH;
-    widths.name = MIN(widths.name + 1, room - widths.kind);
+    widths.name = MIN(widths.name + 1, room - widths.kind - state);
     return widths;
 }
 
