@@ -78,7 +78,8 @@ typedef const Instruction *(*Handler)(Warp *warp, const Instruction *instruction
 typedef uint64_t (*Formula)(const Opcode *opcode, const uint64_t *sources);
 
 enum {
-    MAX_OPERANDS = 6,
+    MAX_OPERANDS = 7,
+    ARENA_SIZE = 8 << 10, /* for alloca, in a frame; its first row says how much of it is taken */
     MAX_FRAME_ROWS = 1 << 17, /* a megabyte for each thread; also for its whole stack */
 };
 
@@ -97,7 +98,7 @@ struct Instruction {
         const Instruction *target;
         size_t label; /* a target, while decoding */
         Call *call;
-        const char *problem; /* why it cannot run */
+        const char *problem; /* what in it the simulator does not support */
     };
     int32_t offsets[2]; /* added to the first and the second address among the operands */
     Operand predicate;  /* the second result, in "d|p" */

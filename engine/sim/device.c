@@ -36,6 +36,7 @@ Device *device_new(void)
         .footprints = footprints_new(),
         .horizons.finished = horizon_new(),
         .report = report_new(g_getenv(SIM_ENV_RECORDS)),
+        .textures = g_hash_table_new_full(NULL, NULL, g_free, NULL),
         .schedule = schedule_named(g_getenv(SIM_ENV_ORDER)),
         .random = g_rand_new_with_seed_array((guint32[]){seed, seed >> 32}, 2),
         .kernels = kernels ? g_strsplit(kernels, ",", -1) : NULL,

@@ -35,6 +35,7 @@ typedef struct {
     Footprints *footprints;
     Horizons horizons;
     Report *report;
+    GHashTable *textures; /* Texture, whose address is its handle */
 
     Schedule schedule;
     GRand *random;

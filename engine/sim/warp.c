@@ -4,6 +4,7 @@
 #include "engine/sim/grid.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
+#include "engine/sim/report.h"
 #include "engine/sim/trace.h"
 
 static void reserve_rows(Warp *warp, unsigned rows)
@@ -115,8 +116,10 @@ void warp_narrow(Warp *warp, Lanes lanes, const Instruction *at)
     enable(warp, lanes);
 }
 
-const Instruction *warp_give_up(Warp *warp)
+const Instruction *warp_refuse(Warp *warp, const Instruction *instruction, const char *what)
 {
+    report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED,
+                 "the simulator does not support %s", what);
     grid_fail(warp->grid, ENDING_GAVE_UP);
     warp->fuel = 0;
     return NULL;

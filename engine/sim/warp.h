@@ -80,8 +80,8 @@ void warp_wake(Warp *warp, Lanes lanes);
 const Instruction *warp_end_lanes(Warp *warp, Lanes lanes, const Instruction *next);
 /* Lets only `lanes` go on, and leaves the other active lanes at `at`. */
 void warp_narrow(Warp *warp, Lanes lanes, const Instruction *at);
-/* Stops the launch, after a fault has said why. Returns NULL, for a handler to return. */
-const Instruction *warp_give_up(Warp *warp);
+/* Stops the launch, because the simulator does not support `what`. Returns NULL, likewise. */
+const Instruction *warp_refuse(Warp *warp, const Instruction *instruction, const char *what);
 /* Notes what an atomic or volatile read saw. A warp that sees the same again is waiting. */
 void warp_poll(Warp *warp, uint64_t digest);
 

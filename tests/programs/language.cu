@@ -1,5 +1,6 @@
 // What device code can use. Each kernel fills a buffer, whose digest is printed; language.txt holds
 // what a GPU printed. It has no race. Build with -rdc=true.
+#include <alloca.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
@@ -132,6 +133,43 @@ __global__ void groups(int *out)
     out[GID] = sum + cg::inclusive_scan(part, (int)GID) * tile.meta_group_rank();
 }
 
+__device__ __noinline__ int sum_of_squares(int count)
+{
+    int *numbers = (int *)alloca(count * sizeof(int)), sum = 0;
+    short *squares = (short *)alloca(count * sizeof(short));
+    for (int i = 0; i < count; i++)
+        numbers[i] = i, squares[i] = i * i;
+    for (int i = 0; i < count; i++)
+        sum += squares[numbers[i]];
+    return sum;
+}
+
+__global__ void growing_frames(int *out)
+{
+    for (int round = 0; round < 200; round++)
+        out[GID] += sum_of_squares(1 + GID % 13);
+}
+
+__constant__ cudaTextureObject_t texture;
+
+// The coordinates reach past every edge, and lie on eighths of a texel.
+template <bool IsScaled> __global__ void sampling(int *out)
+{
+    float x = (GID % 24 * 5 - 43.f) / 8, y = (GID / 24 * 7 - 21.f) / 8;
+    float2 texel = tex2D<float2>(texture, IsScaled ? x / 8 : x, IsScaled ? y / 4 : y);
+    out[GID] = lrintf(texel.x * 64) + 100000 * lrintf(texel.y * 64);
+}
+
+__global__ void fetching(int *out)
+{
+    out[GID] = tex1Dfetch<short>(texture, GID - 3);
+}
+
+__global__ void fetching_fractions(int *out)
+{
+    out[GID] = lrintf(1000 * tex1Dfetch<float>(texture, GID - 3));
+}
+
 __global__ void child(int *out, Record record, int depth)
 {
     out[threadIdx.x] += record.parts[4] * depth;
@@ -176,6 +214,40 @@ static void show(const char *name, void (*kernel)(int *))
 
 #define SHOW(kernel) show(#kernel, kernel)
 
+static void bind(const cudaResourceDesc &resource, const cudaTextureDesc &sampler)
+{
+    cudaTextureObject_t handle;
+    cudaCreateTextureObject(&handle, &resource, &sampler, nullptr);
+    cudaMemcpyToSymbol(texture, &handle, sizeof handle);
+}
+
+static void show_textures()
+{
+    float texels[4][16];
+    for (int i = 0; i < 64; i++)
+        texels[i / 16][i % 16] = i * i % 23 - 9.5f;
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float2>();
+    cudaResourceDesc resource = {cudaResourceTypeArray};
+    cudaMallocArray(&resource.res.array.array, &format, 8, 4);
+    cudaMemcpy2DToArray(resource.res.array.array, 0, 0, texels, 64, 64, 4, cudaMemcpyHostToDevice);
+    for (int choice = 0; choice < 16; choice++) {
+        auto edge = (cudaTextureAddressMode)(choice % 4);
+        cudaTextureDesc sampler = {{edge, edge}, (cudaTextureFilterMode)(choice / 4 % 2)};
+        sampler.borderColor[1] = 3;
+        sampler.normalizedCoords = choice / 8;
+        bind(resource, sampler);
+        show("sampling", choice / 8 ? sampling<true> : sampling<false>);
+    }
+    resource = {cudaResourceTypeLinear};
+    resource.res.linear = {nullptr, cudaCreateChannelDesc<short>(), sizeof texels};
+    cudaMalloc(&resource.res.linear.devPtr, sizeof texels);
+    cudaMemcpy(resource.res.linear.devPtr, texels, sizeof texels, cudaMemcpyHostToDevice);
+    bind(resource, {});
+    SHOW(fetching);
+    bind(resource, {{}, cudaFilterModePoint, cudaReadModeNormalizedFloat});
+    SHOW(fetching_fractions);
+}
+
 int main()
 {
     SHOW(recursion);
@@ -187,4 +259,6 @@ int main()
     SHOW(groups);
     SHOW(launches_from_the_device);
     SHOW(printing);
+    SHOW(growing_frames);
+    show_textures();
 }

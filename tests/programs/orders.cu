@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/reduce.h>
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda/barrier>
@@ -304,6 +305,15 @@ PATTERN(copy_with_a_barrier_object)
     assert(!Right || out[GID] == 63 - TID);
 }
 
+PATTERN(tile_of_two_warps)
+{
+    __shared__ int cell[64];
+    auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    cell[TID] = cg::reduce(tile, (int)TID, cg::plus<int>());
+    Right ? tile.sync() : __syncwarp();
+    out[GID] = cell[63 - TID];
+}
+
 PATTERN(grid_sync)
 {
     data[GID] = GID;
@@ -327,7 +337,7 @@ PATTERN(two_names_for_dynamic_memory)
                     each(two_names_for_dynamic_memory) each(fence_of_the_reader)                   \
                         each(relaxed_reader) each(release_of_another_flag)                         \
                             each(start_of_a_barrier_object) each(copy_in_flight)                   \
-                                each(copy_of_a_group) each(copy_with_a_barrier_object)
+                                each(copy_of_a_group) each(tile_of_two_warps) each(copy_with_a_barrier_object)
 
 PATTERNS(TWINS)
 

@@ -1,4 +1,6 @@
 /* Loads and stores. The operands are the elements and then the address, or the other way round. */
+#include "engine/sim/ops/access.h"
+
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
@@ -14,25 +16,43 @@ static bool is_atomic(const Batch *batch)
             (modifiers & MODIFIER_VOLATILE || batch->size > sizeof(uint32_t)));
 }
 
-static void note_read(const Batch *batch)
+static void note_read(const Batch *batch, Role role)
 {
-    Warp *warp = batch->warp;
-    Role role = batch->instruction->opcode.modifiers & MODIFIER_VOLATILE ? ROLE_WATCH : ROLE_READ;
-    if (is_atomic(batch))
-        role = ROLE_ATOMIC_READ;
+    if (batch->region)
+        footprints_access(batch, batch->lanes, role);
+    if (!batch_is_public(batch))
+        return;
+    batch->warp->order.fenced &= ~batch->lanes;
+    shadow_read(batch, batch->lanes, role);
+    if (batch->warp->grid->tracer)
+        trace_access(batch, batch->lanes, ACCESS_READ);
+}
+
+void access_note_plain_read(const Batch *batch)
+{
+    note_read(batch, ROLE_READ);
+}
+
+/* An atomic or volatile read may be what the warp waits with. */
+static void listen(const Batch *batch)
+{
+    const bool acquires = batch->instruction->opcode.modifiers & MODIFIER_ACQUIRE;
     uint64_t digest = 0;
-    FOR_EACH_LANE (lane, role == ROLE_READ ? 0 : batch->lanes) {
+    FOR_EACH_LANE (lane, batch->lanes) {
         const uint8_t *data = batch_data(batch, lane, 0);
-        order_hear(warp, lane, data, batch->instruction->opcode.modifiers & MODIFIER_ACQUIRE);
+        order_hear(batch->warp, lane, data, acquires);
         digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
     }
-    if (role != ROLE_READ)
-        warp_poll(warp, digest);
-    warp->order.fenced &= ~batch->lanes;
-    shadow_read(batch, batch->lanes, role);
-    footprints_access(batch, batch->lanes, role);
-    if (warp->grid->tracer)
-        trace_access(batch, batch->lanes, ACCESS_READ);
+    warp_poll(batch->warp, digest);
+}
+
+static Role role_of_load(const Batch *batch)
+{
+    if (!batch_is_public(batch))
+        return ROLE_READ;
+    if (is_atomic(batch))
+        return ROLE_ATOMIC_READ;
+    return batch->instruction->opcode.modifiers & MODIFIER_VOLATILE ? ROLE_WATCH : ROLE_READ;
 }
 
 static inline void load_element(const Batch *batch, unsigned element, unsigned size)
@@ -50,10 +70,10 @@ static const Instruction *run_load(Warp *warp, const Instruction *instruction)
     Batch batch;
     batch_start(&batch, warp, instruction, ACCESS_READ, elements);
     while (batch_next(&batch)) {
-        if (batch_is_public(&batch))
-            note_read(&batch);
-        else if (batch.region)
-            footprints_access(&batch, batch.lanes, ROLE_READ);
+        const Role role = role_of_load(&batch);
+        if (role != ROLE_READ)
+            listen(&batch);
+        note_read(&batch, role);
         for (unsigned element = 0; element < elements; element++)
             if (size == sizeof(uint32_t))
                 load_element(&batch, element, sizeof(uint32_t));

@@ -35,10 +35,9 @@ VECTORISED void batch_aim(Batch *batch, Warp *warp, const Instruction *instructi
     batch->size = aim.size;
     batch->left = aim.lanes;
     batch->strays = batch->doomed = 0;
-    const uint64_t *base = operand(warp, instruction, aim.operand);
     const uint64_t window = window_of(aim.space), mask = window ? UINT32_MAX : UINT64_MAX;
     FOR_ALL_LANES (lane)
-        batch->offsets[lane] = window + ((base[lane] + aim.offset) & mask);
+        batch->offsets[lane] = window + ((aim.bases[lane] + aim.offset) & mask);
 }
 
 void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, AccessKind kind,
@@ -48,8 +47,8 @@ void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, Acces
         break_lockstep(warp, instruction);
     const Opcode *opcode = &instruction->opcode;
     batch_aim(batch, warp, instruction, kind,
-              (Aim){warp->active, address, instruction->offsets[0], opcode->space,
-                    type_size(opcode->type) * opcode->elements});
+              (Aim){warp->active, operand(warp, instruction, address), instruction->offsets[0],
+                    opcode->space, type_size(opcode->type) * opcode->elements});
 }
 
 /* Makes a batch of the lanes whose access is aligned and lies in the `size` bytes at `start`. Their
@@ -233,11 +232,4 @@ const Instruction *batch_finish(const Batch *batch)
     if (batch->doomed)
         return warp_end_lanes(batch->warp, batch->doomed, next);
     return batch->warp->fuel > 0 ? next : warp_pause(batch->warp, next);
-}
-
-const Instruction *batch_refuse(const Batch *batch, const char *what)
-{
-    report_fault(batch->warp, batch->instruction, first_lane(batch->warp->active),
-                 FAULT_UNSUPPORTED, "the simulator does not support %s", what);
-    return warp_give_up(batch->warp);
 }

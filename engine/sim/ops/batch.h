@@ -22,7 +22,7 @@ typedef struct {
 /* The addresses of an access. */
 typedef struct {
     Lanes lanes;
-    unsigned operand; /* its index */
+    const uint64_t *bases; /* a row */
     int64_t offset;
     StateSpace space;
     unsigned size;
@@ -37,8 +37,6 @@ void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, Acces
 bool batch_next(Batch *batch);
 /* What the handler returns. */
 const Instruction *batch_finish(const Batch *batch);
-/* Likewise, if it must stop the program because the simulator does not support `what`. */
-const Instruction *batch_refuse(const Batch *batch, const char *what);
 
 /* For the stand-ins of the driver's functions: memory at a generic address, unchecked for races.
  * `size` is 1, 2, 4 or 8. NULL if nothing is there. */

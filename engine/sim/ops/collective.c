@@ -35,10 +35,7 @@ typedef struct {
 
 static Lanes lanes_with(const Meeting *meeting, uint64_t value)
 {
-    Lanes lanes = 0;
-    FOR_EACH_LANE (lane, meeting->lanes)
-        lanes |= (Lanes)(meeting->values[lane] == value) << lane;
-    return lanes;
+    return meeting->lanes & lanes_equal(meeting->values, value);
 }
 
 static uint64_t combine(const Meeting *meeting, uint64_t a, uint64_t b)

@@ -66,10 +66,8 @@ static inline void copy_slot(const Warp *warp, Row *to, const Slot *target, cons
 static const Instruction *refuse_callee(Warp *warp, const Instruction *instruction,
                                         const Function *callee)
 {
-    report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED,
-                 "the simulator does not support the device function %s",
-                 names_plain(callee->name));
-    return warp_give_up(warp);
+    g_autofree char *what = g_strconcat("the device function ", names_plain(callee->name), NULL);
+    return warp_refuse(warp, instruction, what);
 }
 
 /* Lanes that call another function wait at the call; the rest are made the active ones. */
@@ -77,10 +75,7 @@ static Function *choose_callee(Warp *warp, const Instruction *instruction)
 {
     const uint64_t *addresses = operand(warp, instruction, 0);
     const uint64_t address = addresses[first_lane(warp->active)];
-    Lanes alike = 0;
-    FOR_EACH_LANE (lane, warp->active)
-        alike |= (Lanes)(addresses[lane] == address) << lane;
-    warp_narrow(warp, alike, instruction);
+    warp_narrow(warp, warp->active & lanes_equal(addresses, address), instruction);
     return loader_function_at(warp->grid->device->loader, address);
 }
 
@@ -141,6 +136,7 @@ const Form control_forms[] = {
     {"nanosleep", ANY_TYPE, .run = run_sleep},
     {"prefetch.L1", ANY_TYPE, .run = run_nothing},
     {"prefetch.L2", ANY_TYPE, .run = run_nothing},
+    {"prefetchu.L1", ANY_TYPE, .run = run_nothing},
     {"pmevent", ANY_TYPE, .run = run_nothing},
     {0},
 };

@@ -3,8 +3,9 @@
 #include "engine/sim/ops/copies.h"
 
 #include "engine/model/each.h"
+#include "engine/sim/ops/access.h"
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/race/footprints.h"
+#include "engine/sim/race/shadow.h"
 #include "engine/sim/trace.h"
 
 enum {
@@ -90,12 +91,10 @@ static Lanes fetch(const Batch *target, Lanes lanes, unsigned start, unsigned si
     const Instruction *instruction = target->instruction;
     Batch batch;
     batch_aim(&batch, target->warp, instruction, ACCESS_READ,
-              (Aim){lanes, 1, instruction->offsets[1] + (int64_t)start, STATE_GLOBAL, size});
+              (Aim){lanes, operand(target->warp, instruction, 1),
+                    instruction->offsets[1] + (int64_t)start, STATE_GLOBAL, size});
     while (batch_next(&batch)) {
-        if (batch_is_public(&batch)) {
-            shadow_read(&batch, batch.lanes, ROLE_READ);
-            footprints_access(&batch, batch.lanes, ROLE_READ);
-        }
+        access_note_plain_read(&batch);
         FOR_EACH_LANE (lane, batch.region ? batch.lanes : 0)
             memcpy(data[lane] + start, batch_data(&batch, lane, 0), size);
     }
@@ -132,9 +131,10 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
     const uint64_t size = operand(warp, instruction, 2)[first_lane(warp->active)];
     Batch batch;
     batch_aim(&batch, warp, instruction, ACCESS_WRITE,
-              (Aim){warp->active, 0, instruction->offsets[0], STATE_SHARED, size});
+              (Aim){warp->active, operand(warp, instruction, 0), instruction->offsets[0],
+                    STATE_SHARED, size});
     if (size != 4 && size != 8 && size != LARGEST_COPY)
-        return batch_refuse(&batch, "an asynchronous copy of this size");
+        return warp_refuse(warp, instruction, "an asynchronous copy of this size");
     uint8_t data[WARP_SIZE][LARGEST_COPY] = {0};
     batch.doomed = fetch_sources(&batch, data);
     while (batch_next(&batch)) {

@@ -2,7 +2,6 @@
 #include "engine/sim/ops/forms.h"
 
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/report.h"
 
 static bool form_takes(const Form *form, const Opcode *opcode)
 {
@@ -15,8 +14,9 @@ static bool form_takes(const Form *form, const Opcode *opcode)
 const Form *form_find(const char *name, const Opcode *opcode)
 {
     static const Form *const tables[] = {
-        move_forms,   integer_forms, real_forms,       compare_forms, convert_forms,  access_forms,
-        atomic_forms, control_forms, collective_forms, barrier_forms, mbarrier_forms, copy_forms,
+        move_forms,     integer_forms, real_forms,    compare_forms,    convert_forms,
+        access_forms,   atomic_forms,  control_forms, collective_forms, barrier_forms,
+        mbarrier_forms, copy_forms,    texture_forms,
     };
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         for (const Form *form = tables[index]; form->name; form++)
@@ -56,7 +56,5 @@ bool form_signals(const Form *form, const Instruction *instruction)
 
 const Instruction *run_unsupported(Warp *warp, const Instruction *instruction)
 {
-    report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED, "%s",
-                 instruction->problem);
-    return warp_give_up(warp);
+    return warp_refuse(warp, instruction, instruction->problem);
 }

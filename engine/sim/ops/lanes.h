@@ -43,6 +43,15 @@ static inline Lanes lanes_where(const uint64_t *predicate)
     return lanes;
 }
 
+/* The lanes of the row that hold this value. */
+static inline Lanes lanes_equal(const uint64_t *row, uint64_t value)
+{
+    uint64_t lanes = 0;
+    FOR_ALL_LANES (lane)
+        lanes |= (uint64_t)(row[lane] == value) << lane;
+    return lanes;
+}
+
 /* Defines a handler that computes `expression` from the sources a, b and c. It is computed for
  * idle lanes too, so it must be harmless on any bits. */
 #define LANEWISE(name, expression)                                                                 \

@@ -97,7 +97,7 @@ static const Instruction *run_mbarrier(Warp *warp, const Instruction *instructio
     batch_start(&batch, warp, instruction, ACCESS_ATOMIC, address);
     while (batch_next(&batch)) {
         if (!batch.region || batch.region->kind != REGION_SHARED)
-            return batch_refuse(&batch, "a barrier object outside shared memory");
+            return warp_refuse(warp, instruction, "a barrier object outside shared memory");
         if (action >= TEST)
             test(&batch, action, arguments, results);
         for (Lanes left = action >= TEST ? 0 : batch.lanes; left;) {

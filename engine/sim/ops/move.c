@@ -150,6 +150,23 @@ VECTORISED static const Instruction *run_frame_address(Warp *warp, const Instruc
     return instruction + 1;
 }
 
+/* The operands are the result, the size, the alignment, and the address of the arena. */
+static const Instruction *run_alloca(Warp *warp, const Instruction *instruction)
+{
+    FOR_EACH_LANE (lane, warp->active) {
+        const uint64_t arena = operand(warp, instruction, 3)[lane];
+        uint64_t *taken = &warp->stack[arena / sizeof(uint64_t)].lane[lane];
+        const uint64_t size = operand(warp, instruction, 1)[lane];
+        const uint64_t start =
+            round_up(arena + sizeof *taken + *taken, MAX(operand(warp, instruction, 2)[lane], 1));
+        if (size > ARENA_SIZE || start + size > arena + ARENA_SIZE)
+            return warp_refuse(warp, instruction, "so much alloca in one function");
+        *taken = start + size - arena - sizeof *taken;
+        operand(warp, instruction, 0)[lane] = start;
+    }
+    return instruction + 1;
+}
+
 static uint64_t pack(const Opcode *opcode, const uint64_t *in)
 {
     const unsigned bits = type_bits(opcode->type) / opcode->elements;
@@ -198,6 +215,7 @@ const Form move_forms[] = {
     {"mov.unpack", INTEGERS | REALS, run_unpack, .flags = FORM_INTERNAL},
     {"mov.frame", ANY_TYPE, run_frame_address, .flags = FORM_INTERNAL},
     {"mov.special", ANY_TYPE, run_special, .flags = FORM_INTERNAL},
+    {"alloca", BITS(64), .run = run_alloca},
     {"cvta", BITS(64), .run = run_to_generic},
     {"cvta.to", BITS(64), .run = run_from_generic},
     {"isspacep", ANY_TYPE, .run = run_space_test},

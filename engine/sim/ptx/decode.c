@@ -73,7 +73,7 @@ void decoder_aim(Decoder *decoder, char *label)
 
 void decoder_refuse(Decoder *decoder, Instruction *instruction, const char *what, const char *name)
 {
-    char *problem = g_strdup_printf("the simulator does not support %s %s", what, name);
+    char *problem = g_strdup_printf("%s %s", what, name);
     *instruction = (Instruction){.run = run_unsupported,
                                  .problem = unit_own(decoder->function->unit, problem),
                                  .location = instruction->location};
@@ -156,7 +156,7 @@ static void declare_in_frame(Decoder *decoder, const Declaration *declaration)
     define(innermost(decoder), declaration->name, name);
     /* nvcc keeps all of a function's locals in one depot, and its address in %SP. */
     if (g_str_has_prefix(declaration->name, "__local_depot"))
-        define(innermost(decoder), "[%SP", name);
+        define(innermost(decoder), DEPOT_NAME, name);
     decoder->free_row = end;
     function->rows = MAX(function->rows, end);
     function->alignment = MAX(function->alignment, alignment);
@@ -318,12 +318,26 @@ static void define_parameter(Decoder *decoder, const Slot *slot)
                (Name){NAME_FRAME, slot->start.row, .size = slot->size});
 }
 
+/* A frame's size is fixed, so a function that mentions alloca gets a variable to serve it from. */
+static void declare_arena(Decoder *decoder)
+{
+    Lexer end = decoder->lexer;
+    lexer_skip_braces(&end);
+    if (!g_strstr_len(decoder->lexer.text, end.text - decoder->lexer.text, "alloca."))
+        return;
+    declare_in_frame(decoder, &(Declaration){.name = ARENA_NAME, .size = ARENA_SIZE});
+    const Name *arena = decoder_find(decoder, ARENA_NAME);
+    if (arena)
+        statement_emit_clear(decoder, arena->value);
+}
+
 static void read_body(Decoder *decoder)
 {
     open_scope(decoder);
     define_parameter(decoder, &decoder->function->result);
     FOR_EACH_VALUE (const Slot, slot, decoder->function->parameters)
         define_parameter(decoder, slot);
+    declare_arena(decoder);
     do
         read_item(decoder);
     while (decoder->scopes->len > 1 && decoder->lexer.kind != TOKEN_END);

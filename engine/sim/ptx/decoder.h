@@ -4,6 +4,10 @@
 
 #include "engine/sim/ptx/module.h"
 
+/* Names that PTX cannot spell. */
+#define DEPOT_NAME "[depot"
+#define ARENA_NAME "[arena"
+
 typedef enum {
     NAME_REGISTER, /* `value` is its number */
     NAME_FAMILY,   /* %r<12>; `value` is how many */
@@ -54,6 +58,8 @@ void decoder_refuse(Decoder *decoder, Instruction *instruction, const char *what
 void statement_read(Decoder *decoder);
 /* Appends an instruction of a form that has no operands. */
 void statement_emit_bare(Decoder *decoder, const char *opcode);
+/* Appends one that sets this row of the frame to zero. */
+void statement_emit_clear(Decoder *decoder, unsigned row);
 
 /* Gives the registers rows, and the function its code and constants. */
 void layout_finish(Decoder *decoder);

@@ -67,6 +67,15 @@ static Instruction instruction_of(const Decoder *decoder, const char *opcode)
     return instruction;
 }
 
+void statement_emit_clear(Decoder *decoder, unsigned row)
+{
+    Instruction move = instruction_of(decoder, "mov.b64");
+    move.operands[0] = (Operand){BANK_FRAME, row};
+    move.operands[1] = decoder_constant(decoder, 0);
+    move.operand_count = 2;
+    emit(decoder, move, 1);
+}
+
 void statement_emit_bare(Decoder *decoder, const char *opcode)
 {
     emit(decoder, instruction_of(decoder, opcode), 0);
@@ -198,7 +207,8 @@ static bool add_frame_address(Statement *statement)
 {
     Lexer ahead = *statement->lexer;
     g_autofree char *text = lexer_take(&ahead);
-    const Name *name = decoder_find(statement->decoder, g_str_equal(text, "%SP") ? "[%SP" : text);
+    const Name *name =
+        decoder_find(statement->decoder, g_str_equal(text, "%SP") ? DEPOT_NAME : text);
     const Opcode *opcode = &statement->instruction.opcode;
     int64_t offset, size = type_size(opcode->type);
     if (!name || name->kind != NAME_FRAME || !read_offset(&ahead, &offset) || offset < 0 ||
@@ -208,21 +218,6 @@ static bool add_frame_address(Statement *statement)
     statement->lowered = is_named(statement, "ld") ? "ld.frame" : "st.frame";
     statement->instruction.offsets[0] = name->value * sizeof(uint64_t) + offset;
     return add_operand(statement, (Operand){0});
-}
-
-/* address = "[" (name | constant) offset */
-static bool add_address(Statement *statement)
-{
-    if ((is_named(statement, "ld") || is_named(statement, "st")) && add_frame_address(statement))
-        return true;
-    Operand base;
-    int64_t offset;
-    if (statement->addresses == G_N_ELEMENTS(statement->instruction.offsets) ||
-        !(at_name(statement->lexer) ? read_name(statement, &base) : read_value(statement, &base)) ||
-        !read_offset(statement->lexer, &offset))
-        return false;
-    statement->instruction.offsets[statement->addresses++] = offset;
-    return add_operand(statement, base);
 }
 
 /* vector = "{" value ("," value)* "}" */
@@ -239,6 +234,25 @@ static bool add_vector(Statement *statement)
         statement->instruction.opcode.elements = count;
     }
     return count <= 4 && lexer_accept(statement->lexer, "}");
+}
+
+/* address = "[" (name | constant) offset | "[" name "," vector "]", the latter in a texture */
+static bool add_address(Statement *statement)
+{
+    if ((is_named(statement, "ld") || is_named(statement, "st")) && add_frame_address(statement))
+        return true;
+    Operand base;
+    int64_t offset;
+    if (statement->addresses == G_N_ELEMENTS(statement->instruction.offsets) ||
+        !(at_name(statement->lexer) ? read_name(statement, &base) : read_value(statement, &base)))
+        return false;
+    if (lexer_accept(statement->lexer, ","))
+        return add_operand(statement, base) && lexer_accept(statement->lexer, "{") &&
+               add_vector(statement) && lexer_accept(statement->lexer, "]");
+    if (!read_offset(statement->lexer, &offset))
+        return false;
+    statement->instruction.offsets[statement->addresses++] = offset;
+    return add_operand(statement, base);
 }
 
 /* operand = address | vector | value ("|" value)? */
@@ -258,12 +272,24 @@ static bool add_group(Statement *statement)
     return read_value(statement, &statement->instruction.predicate);
 }
 
+/* alloca also gets the address of the frame's arena. Its alignment may have been left out. */
+static bool add_arena(Statement *statement)
+{
+    Decoder *decoder = statement->decoder;
+    Operand arena;
+    if (statement->groups == 2)
+        add_operand(statement, decoder_constant(decoder, sizeof(uint64_t)));
+    return resolve(decoder, ARENA_NAME, &arena) && add_operand(statement, arena);
+}
+
 static bool read_operands(Statement *statement)
 {
     for (; !lexer_is(statement->lexer, ";"); statement->groups++)
         if ((statement->groups > 0 && !lexer_accept(statement->lexer, ",")) ||
             !add_group(statement))
             return false;
+    if (is_named(statement, "alloca") && !add_arena(statement))
+        return false;
     const Form *form = statement->recognised->form;
     if (statement->lowered)
         form = form_find(statement->lowered, &statement->instruction.opcode);

@@ -74,13 +74,19 @@ static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
     return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, rival);
 }
 
+/* Cooperative groups pass values through the reserved memory in lockstep, as only they may. */
+static bool is_reserved(const Region *region)
+{
+    return region->address == SHARED_WINDOW + SHARED_MARGIN;
+}
+
 static void check(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     const uint32_t roles = 1U << mine.role | 1U << theirs.role;
     const bool same_value =
         !(roles & ~(ROLES(WRITE) | ROLES(FLAG))) && !theirs.is_overwritten && !visit->write.changes;
-    if (!(roles & WRITERS) || (roles == ROLES(FLAG) && same_value))
+    if (!(roles & WRITERS) || is_reserved(visit->batch->region) || (roles == ROLES(FLAG) && same_value))
         return;
     const bool may_be_stale = mine.role == ROLE_READ && !is_in_block(visit->warp, mark->thread) &&
                               !(visit->batch->instruction->opcode.modifiers & MODIFIER_UNCACHED);

@@ -120,11 +120,12 @@ static Error copy_box(Move move, Direction direction)
     return runtime_wait(runtime, error ? error : run_move(runtime, &move));
 }
 
-static Error copy_rows(Move move, Pitched target, Pitched source, Direction direction)
+static Error copy_rows(Move move, Pitched target, Pitched source, size_t width, size_t height,
+                       Direction direction)
 {
     move.target = target;
     move.source = source;
-    move.extent = (Extent){target.width, target.height, 1};
+    move.extent = (Extent){width, height, 1};
     return copy_box(move, direction);
 }
 
@@ -132,7 +133,7 @@ static Error copy_bytes(Move move, void *target, const void *source, size_t size
                         Direction direction)
 {
     return copy_rows(move, (Pitched){target, size, size, 1},
-                     (Pitched){(void *)source, size, size, 1}, direction);
+                     (Pitched){(void *)source, size, size, 1}, size, 1, direction);
 }
 
 static Pitched moved_to(Pitched box, Extent position)
@@ -143,6 +144,8 @@ static Pitched moved_to(Pitched box, Extent position)
 
 static Error copy_slices(Move move, const BoxCopy *copy)
 {
+    if (copy->source_array || copy->target_array)
+        runtime_give_up("cudaMemcpy3D with an array");
     move.target = moved_to(copy->target, copy->target_position);
     move.source = moved_to(copy->source, copy->source_position);
     move.extent = copy->extent;
@@ -199,7 +202,7 @@ MOVE_API(cudaMemcpy2D,
          (void *target, size_t target_pitch, void *source, size_t source_pitch, size_t width,
           size_t height, Direction direction),
          copy_rows, (Pitched){target, target_pitch, width, height},
-         (Pitched){source, source_pitch, width, height}, direction);
+         (Pitched){source, source_pitch, width, height}, width, height, direction);
 MOVE_API(cudaMemcpy3D, (const BoxCopy *copy), copy_slices, copy);
 MOVE_API(cudaMemcpyToSymbol,
          (const void *symbol, const void *source, size_t size, size_t offset, Direction direction),
@@ -212,3 +215,17 @@ MOVE_API(cudaMemset, (void *target, int value, size_t size), fill, (Pitched){tar
 MOVE_API(cudaMemset2D, (void *target, size_t pitch, int value, size_t width, size_t height), fill,
          (Pitched){target, pitch, width, height}, value, (Extent){width, height, 1});
 MOVE_API(cudaMemset3D, (Pitched target, int value, Extent extent), fill, target, value, extent);
+MOVE_API(cudaMemcpyToArray,
+         (const Image *array, size_t byte, size_t row, const void *source, size_t size,
+          Direction direction),
+         copy_bytes, runtime_array(array, byte, row).data, source, size, direction);
+MOVE_API(cudaMemcpy2DToArray,
+         (const Image *array, size_t byte, size_t row, void *source, size_t pitch, size_t width,
+          size_t height, Direction direction),
+         copy_rows, runtime_array(array, byte, row), (Pitched){source, pitch, width, height}, width,
+         height, direction);
+MOVE_API(cudaMemcpy2DFromArray,
+         (void *target, size_t pitch, const Image *array, size_t byte, size_t row, size_t width,
+          size_t height, Direction direction),
+         copy_rows, (Pitched){target, pitch, width, height}, runtime_array(array, byte, row), width,
+         height, direction);

@@ -50,7 +50,8 @@ Runtime *runtime_enter(void)
 {
     g_rec_mutex_lock(&lock);
     if (!state.device) {
-        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL), .streams = streams_new()};
+        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL), .streams = streams_new(),
+                          g_hash_table_new_full(NULL, NULL, g_free, NULL)};
         owner = getpid();
         atexit(finish);
     }

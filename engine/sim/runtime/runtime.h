@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/sim/grid.h"
+#include "engine/sim/texture.h"
 
 typedef enum {
     SUCCESS = 0,
@@ -58,8 +59,9 @@ typedef struct {
     Device *device;
     GHashTable *symbols; /* the host's address for a kernel or variable -> Symbol */
     Streams *streams;
-    Error pending; /* of a launch, until the host waits for it */
-    Error sticky;  /* from then on, until a reset */
+    GHashTable *arrays; /* Image */
+    Error pending;      /* of a launch, until the host waits for it */
+    Error sticky;       /* from then on, until a reset */
 } Runtime;
 
 /* Takes the lock, and starts the simulator the first time. Use it with g_autoptr. */
@@ -80,6 +82,9 @@ void runtime_forget_errors(Runtime *runtime);
 Function *runtime_kernel(const Runtime *runtime, const void *handle);
 Region *runtime_variable(const Runtime *runtime, const void *handle);
 
+/* The array's rows from this place on; with no data if there is no such array. */
+Pitched runtime_array(const Image *array, size_t byte, size_t row);
+
 Streams *streams_new(void);
 /* Makes a launch or a copy the next thing in its stream, and the device's current work. Returns
  * what it is a part of, which the runtime owns; NULL if there is no such stream. */
@@ -93,6 +98,9 @@ G_GNUC_NORETURN void runtime_give_up(const char *what);
 
 #define EXPORTED __attribute__((visibility("default")))
 #define UNUSED G_GNUC_UNUSED
+
+EXPORTED Error cudaMalloc(void **pointer, size_t size);
+EXPORTED Error cudaFree(const void *pointer);
 
 /* Starts the definition of a function of the runtime, under the names that it has with a default
  * stream for each thread too. */

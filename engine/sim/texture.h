@@ -1,0 +1,55 @@
+/* A texture object of one or two dimensions. The enums are the runtime's. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CHANNEL_COUNT = 4
+};
+
+typedef enum {
+    CHANNEL_SIGNED,
+    CHANNEL_UNSIGNED,
+    CHANNEL_REAL,
+} ChannelKind;
+
+/* cudaChannelFormatDesc */
+typedef struct {
+    unsigned bits[CHANNEL_COUNT]; /* the same for each that is there, and then 0 */
+    ChannelKind kind;
+} TexelFormat;
+
+/* What lies beyond an edge. */
+typedef enum {
+    EDGE_WRAP,
+    EDGE_CLAMP,
+    EDGE_MIRROR,
+    EDGE_BORDER,
+} Edge;
+
+/* The start of cudaTextureDesc. */
+typedef struct {
+    Edge edges[3];
+    int interpolates, scales_values, is_srgb;
+    uint32_t border[CHANNEL_COUNT];
+    int scales_coordinates;
+} Sampler;
+
+/* Rows of texels in global memory. */
+typedef struct {
+    uint8_t *data;
+    TexelFormat format;
+    size_t width, height, pitch;
+} Image;
+
+typedef struct {
+    Image image;
+    Sampler sampler;
+} Texture;
+
+static inline unsigned texel_size(const TexelFormat *format)
+{
+    return (format->bits[0] + format->bits[1] + format->bits[2] + format->bits[3]) / 8;
+}
