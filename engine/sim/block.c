@@ -2,6 +2,7 @@
  * block that follows. Shared memory starts as zeros, so that a race does not also cause a crash. */
 #include "engine/model/each.h"
 #include "engine/sim/grid.h"
+#include "engine/sim/report.h"
 
 Block *block_new(Grid *grid)
 {
@@ -62,6 +63,18 @@ static Region *copy_of(const Grid *grid, const Variable *variable)
     return region;
 }
 
+/* ptxas would reject such a kernel. Only variables that are used count, since unoptimised code also
+ * names those of branches that the optimiser drops. */
+static void count_static_size(Block *block, const Region *region)
+{
+    const Grid *grid = block->grid;
+    block->static_size += region->size;
+    if (block->static_size > DEFAULT_SHARED_SIZE)
+        report_host_fault(grid->device->report, FAULT_LAUNCH, NULL, grid->name,
+                          "%s has more than the %d KB of static shared memory that a GPU allows",
+                          grid->name, DEFAULT_SHARED_SIZE >> 10);
+}
+
 Region *block_shared(Block *block, uint64_t address)
 {
     const GPtrArray *variables = block->grid->device->loader->shared_variables;
@@ -70,7 +83,11 @@ Region *block_shared(Block *block, uint64_t address)
         return NULL;
     if (stretch >= block->shared->len)
         g_ptr_array_set_size(block->shared, (int)stretch + 1);
-    if (!block->shared->pdata[stretch])
-        block->shared->pdata[stretch] = copy_of(block->grid, variables->pdata[stretch]);
-    return block->shared->pdata[stretch];
+    if (block->shared->pdata[stretch])
+        return block->shared->pdata[stretch];
+    const Variable *variable = variables->pdata[stretch];
+    Region *region = block->shared->pdata[stretch] = copy_of(block->grid, variable);
+    if (!variable->is_dynamic && !region_is_reserved(region))
+        count_static_size(block, region);
+    return region;
 }

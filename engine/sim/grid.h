@@ -47,7 +47,8 @@ struct Block {
     uint32_t thread; /* the number of its first thread */
     unsigned live;   /* threads */
     Warp *warps;
-    GPtrArray *shared; /* Region or NULL, by stretch of the shared window */
+    GPtrArray *shared;  /* Region or NULL, by stretch of the shared window */
+    size_t static_size; /* of the user's variables among those */
     BlockOrder order;
     Barrier barriers[BARRIER_COUNT];
 };

@@ -71,6 +71,12 @@ static inline bool region_holds(const Region *region, uint64_t address, size_t s
     return size <= region->size && address - region->address <= region->size - size;
 }
 
+/* Whether it is the shared memory that the driver keeps of each block. */
+static inline bool region_is_reserved(const Region *region)
+{
+    return region->address == SHARED_WINDOW + SHARED_MARGIN;
+}
+
 void memory_init(Memory *memory);
 void memory_clear(Memory *memory);
 /* Zeroed. NULL if the device or the host has no room. */

@@ -3,7 +3,7 @@ gives up."""
 
 import re
 
-from tests.e2e.harness import ROOT, TROUBLE, UnraceTest, Word, needs_gpu
+from tests.e2e.harness import RACES, ROOT, TROUBLE, UnraceTest, Word, needs_gpu
 from tests.instructions import answers
 from tests.instructions.forms import FORMS
 
@@ -65,6 +65,17 @@ class Detection(UnraceTest):
         expected = {f"racy_{name}" for name in (*patterns, "same_value", "after_many_blocks")}
         self.assertEqual({finding["kernel"] for finding in found}, expected)
 
+    def test_every_order_between_launches_counts_and_nothing_less(self) -> None:
+        program = PROGRAMS / "launches.cu"
+        patterns = re.findall(r"^PATTERN\((\w+)\)", program.read_text(), re.MULTILINE)
+        done = self.unrace("check", *CPU, "--nvcc-flags=-rdc=true", program, status=RACES)
+        said = done.stdout + done.stderr
+        self.assertEqual(
+            set(re.findall(r"race on `(\w+)`", said)), {f"racy_{name}" for name in patterns}
+        )
+        self.assertRegex(said, r"\d+ \| +cudaMemcpy.* // copy")
+        self.assertIn("signal to each other", said)
+
     def test_a_seed_repeats_and_some_order_breaks_lockstep(self) -> None:
         program = self.write("lockstep.cu", LOCKSTEP)
         first, again, other = (
@@ -107,6 +118,7 @@ class GivingUp(UnraceTest):
             7: (None, "the launch of fail failed: its blocks are too large"),
             8: ("function", "does not support cudaGraphCreate"),
             9: (None, "no room for another 40960 MB"),
+            10: (None, "hoard has more than the 48 KB of static shared memory"),
         }
         for how, (mark, words) in causes.items():
             with self.subTest(words):

@@ -21,6 +21,12 @@ __global__ void fail(int how, int *out)
         asm volatile("{ .reg .b32 r; movmatrix.sync.aligned.m8n8.trans.b16 r, r; }"); // instruction
 }
 
+__global__ void hoard(int *out)
+{
+    __shared__ int most[12 << 10], more;
+    more = most[*out] = 1;
+}
+
 int main(int, char **arguments)
 {
     int how = atoi(arguments[1]), *out;
@@ -32,5 +38,7 @@ int main(int, char **arguments)
         cudaGraphCreate(&graph, 0); // function
     if (how == 9)
         cudaMalloc(&out, 40ull << 30);
+    if (how == 10)
+        hoard<<<1, 1>>>(out);
     cudaDeviceSynchronize();
 }

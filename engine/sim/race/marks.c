@@ -59,23 +59,23 @@ void marks_remove_after(Shadow *shadow, Mark *before)
     shadow->in_use--;
 }
 
-/* Whether no access that is still to come can be ordered after the mark. */
+/* Whether no access that is still to come can be ordered after the mark. The blocks ascend. */
 static bool is_beyond_order(const GPtrArray *resident, const Mark *mark)
 {
     FOR_EACH (const Block, block, resident)
-        if (mark->thread - block->thread < grid_block_span(block->grid))
-            return mark->sort.spread == SPREAD_GRID;
+        if (mark->thread < block->thread + grid_block_span(block->grid))
+            return mark->thread < block->thread || mark->sort.spread == SPREAD_GRID;
     return true;
 }
 
 /* Whether the keeper, which is beyond order, now races with all that the other would. */
-static bool takes_over(Mark *keeper, const Mark *other, const GPtrArray *resident)
+static bool takes_over(Mark *keeper, const Mark *other, bool is_other_beyond)
 {
     const Sort kept = keeper->sort, dropped = other->sort;
     if (kept.is_narrow != dropped.is_narrow ||
         role_conflicts(dropped.role) & ~role_conflicts(kept.role))
         return false;
-    if (kept.site == dropped.site && kept.role == dropped.role && is_beyond_order(resident, other))
+    if (kept.site == dropped.site && kept.role == dropped.role && is_other_beyond)
         keeper->sort.bytes |= dropped.bytes;
     keeper->sort.is_overwritten |= dropped.is_overwritten;
     return !(dropped.bytes & ~keeper->sort.bytes);
@@ -83,12 +83,15 @@ static bool takes_over(Mark *keeper, const Mark *other, const GPtrArray *residen
 
 static void shorten(Shadow *shadow, Mark *head, const GPtrArray *resident)
 {
+    bool is_head_beyond = is_beyond_order(resident, head);
     for (Mark *before = head; before->next;) {
         Mark *mark = marks_at(shadow, before->next);
-        if (is_beyond_order(resident, head) && takes_over(head, mark, resident)) {
+        const bool is_beyond = is_beyond_order(resident, mark);
+        if (is_head_beyond && takes_over(head, mark, is_beyond)) {
             marks_remove_after(shadow, before);
-        } else if (is_beyond_order(resident, mark) && takes_over(mark, head, resident)) {
+        } else if (is_beyond && takes_over(mark, head, is_head_beyond)) {
             mark_replace(head, mark);
+            is_head_beyond = true;
             marks_remove_after(shadow, before);
         } else {
             before = mark;

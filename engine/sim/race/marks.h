@@ -7,6 +7,7 @@
 enum {
     WORD = 4,
     ROOMY_MARKS = 1 << 20, /* past so many in lists, a site's marks may give way to another's */
+    MAX_MARKS = 100 * 1000 * 1000, /* in lists: 2 GB */
 };
 
 typedef enum {

@@ -34,72 +34,6 @@ static Knowledge *knowledge_of(Warp *warp, unsigned lane)
     return &warp->order.knowledge[lane];
 }
 
-static void tick(Warp *warp)
-{
-    warp->order.time = ++warp->block->order.time;
-}
-
-/* What the lanes knew goes to `heir`, unless that is NULL. */
-static void start_epoch(Block *block, Knowledge *heir)
-{
-    block->order.sync_time = ++block->order.time;
-    for (unsigned index = 0; index < block->grid->block_warps; index++) {
-        WarpOrder *order = &block->warps[index].order;
-        for (unsigned lane = 0; order->knowledge && lane < WARP_SIZE; lane++) {
-            if (heir)
-                knowledge_learn(heir, &order->knowledge[lane]);
-            knowledge_clear(&order->knowledge[lane]);
-        }
-        g_clear_pointer(&order->knowledge, g_free);
-        g_clear_pointer(&order->synced, g_free);
-        order->time = order->sync_time = block->order.time;
-        order->fenced = heir ? order->fenced : 0;
-    }
-}
-
-void order_reset(Block *block)
-{
-    start_epoch(block, NULL);
-    knowledge_clear(&block->order.knowledge);
-}
-
-void order_sync_block(Block *block)
-{
-    start_epoch(block, &block->order.knowledge);
-}
-
-static void sync_some_lanes(WarpOrder *order, Lanes lanes)
-{
-    if (!order->synced)
-        order->synced = g_malloc0_n(WARP_SIZE, sizeof *order->synced);
-    uint32_t joined[WARP_SIZE] = {0};
-    FOR_EACH_LANE (lane, lanes) {
-        for (unsigned other = 0; other < WARP_SIZE; other++)
-            joined[other] = MAX(joined[other], order->synced[lane][other]);
-        joined[lane] = order->time;
-    }
-    FOR_EACH_LANE (lane, lanes)
-        memcpy(order->synced[lane], joined, sizeof joined);
-}
-
-void order_sync_lanes(Warp *warp, Lanes lanes)
-{
-    WarpOrder *order = &warp->order;
-    tick(warp);
-    if (lanes == ALL_LANES)
-        order->sync_time = order->time;
-    else
-        sync_some_lanes(order, lanes);
-    if (!order->knowledge)
-        return;
-    Knowledge joined = {0};
-    FOR_EACH_LANE (lane, lanes)
-        knowledge_learn(&joined, &order->knowledge[lane]);
-    FOR_EACH_LANE (lane, lanes)
-        knowledge_learn(&order->knowledge[lane], &joined);
-    knowledge_clear(&joined);
-}
-
 static uint32_t warp_number(const Grid *grid, uint32_t thread)
 {
     return (thread - grid->thread) / WARP_SIZE;
@@ -140,6 +74,95 @@ static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
         learn_times(clock, warp->grid, block->thread, &(Times){.block = block->order.sync_time});
 }
 
+static void release_past(Knowledge *knowledge, const Warp *warp, Lanes lanes)
+{
+    Clock *past = NULL;
+    learn_past(&past, warp, lanes);
+    for (Scope within = 0; within <= warp->order.unsettled_scope; within++)
+        clock_learn(&knowledge->released[within], past);
+    clock_unref(past);
+}
+
+/* A fence takes a clock for each lane, but mostly a barrier follows and joins them, or nothing
+ * does. So they are made only when the warp's time or knowledge is about to change otherwise. */
+static void settle(Warp *warp)
+{
+    FOR_EACH_LANE (lane, warp->order.unsettled)
+        release_past(knowledge_of(warp, lane), warp, only_lane(lane));
+    warp->order.unsettled = 0;
+}
+
+static void tick(Warp *warp)
+{
+    settle(warp);
+    warp->order.time = ++warp->block->order.time;
+}
+
+/* What the lanes knew goes to `heir`, unless that is NULL. */
+static void start_epoch(Block *block, Knowledge *heir)
+{
+    block->order.sync_time = ++block->order.time;
+    for (unsigned index = 0; index < block->grid->block_warps; index++) {
+        WarpOrder *order = &block->warps[index].order;
+        for (unsigned lane = 0; order->knowledge && lane < WARP_SIZE; lane++) {
+            if (heir)
+                knowledge_learn(heir, &order->knowledge[lane]);
+            knowledge_clear(&order->knowledge[lane]);
+        }
+        g_clear_pointer(&order->knowledge, g_free);
+        g_clear_pointer(&order->synced, g_free);
+        order->time = order->sync_time = block->order.time;
+        order->unsettled = 0;
+        order->fenced = heir ? order->fenced : 0;
+    }
+}
+
+void order_reset(Block *block)
+{
+    start_epoch(block, NULL);
+    knowledge_clear(&block->order.knowledge);
+}
+
+void order_sync_block(Block *block)
+{
+    for (const Warp *warp = block->warps; warp < block->warps + block->grid->block_warps; warp++)
+        if (warp->order.unsettled)
+            release_past(&block->order.knowledge, warp, warp->order.unsettled);
+    start_epoch(block, &block->order.knowledge);
+}
+
+static void sync_some_lanes(WarpOrder *order, Lanes lanes)
+{
+    if (!order->synced)
+        order->synced = g_malloc0_n(WARP_SIZE, sizeof *order->synced);
+    uint32_t joined[WARP_SIZE] = {0};
+    FOR_EACH_LANE (lane, lanes) {
+        for (unsigned other = 0; other < WARP_SIZE; other++)
+            joined[other] = MAX(joined[other], order->synced[lane][other]);
+        joined[lane] = order->time;
+    }
+    FOR_EACH_LANE (lane, lanes)
+        memcpy(order->synced[lane], joined, sizeof joined);
+}
+
+void order_sync_lanes(Warp *warp, Lanes lanes)
+{
+    WarpOrder *order = &warp->order;
+    tick(warp);
+    if (lanes == ALL_LANES)
+        order->sync_time = order->time;
+    else
+        sync_some_lanes(order, lanes);
+    if (!order->knowledge)
+        return;
+    Knowledge joined = {0};
+    FOR_EACH_LANE (lane, lanes)
+        knowledge_learn(&joined, &order->knowledge[lane]);
+    FOR_EACH_LANE (lane, lanes)
+        knowledge_learn(&order->knowledge[lane], &joined);
+    knowledge_clear(&joined);
+}
+
 void order_arrive(Warp *warp, Lanes lanes, Clock **barrier)
 {
     tick(warp);
@@ -148,26 +171,24 @@ void order_arrive(Warp *warp, Lanes lanes, Clock **barrier)
 
 void order_depart(Warp *warp, Lanes lanes, Clock *barrier)
 {
+    settle(warp);
     FOR_EACH_LANE (lane, lanes)
         clock_learn(&knowledge_of(warp, lane)->known, barrier);
 }
 
 void order_fence(Warp *warp, Lanes lanes, Scope scope)
 {
+    WarpOrder *order = &warp->order;
     tick(warp);
-    warp->order.fenced |= lanes;
-    FOR_EACH_LANE (lane, lanes) {
+    order->fenced |= lanes;
+    order->unsettled = lanes;
+    order->unsettled_scope = scope;
+    Clock *heard = warp->block->order.knowledge.heard;
+    FOR_EACH_LANE (lane, scope == SCOPE_DEVICE && (heard || order->knowledge) ? lanes : 0) {
         Knowledge *own = knowledge_of(warp, lane);
-        if (scope == SCOPE_DEVICE) {
-            clock_learn(&own->known, warp->block->order.knowledge.heard);
-            clock_learn(&own->known, own->heard);
-            g_clear_pointer(&own->heard, clock_unref);
-        }
-        Clock *past = NULL;
-        learn_past(&past, warp, only_lane(lane));
-        for (Scope within = 0; within <= scope; within++)
-            clock_learn(&own->released[within], past);
-        clock_unref(past);
+        clock_learn(&own->known, heard);
+        clock_learn(&own->known, own->heard);
+        g_clear_pointer(&own->heard, clock_unref);
     }
 }
 
@@ -211,6 +232,7 @@ static Clock **released_at(const Warp *warp, const void *cell, Scope scope)
 /* The write itself is published too: whoever has seen it may then reset the cell plainly. */
 void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
 {
+    settle(warp);
     Clock *const *common = warp->block->order.knowledge.released;
     if (!common[SCOPE_BLOCK] &&
         !(warp->order.knowledge && warp->order.knowledge[lane].released[SCOPE_BLOCK]))
@@ -248,6 +270,7 @@ void order_hear(Warp *warp, unsigned lane, const void *cell, bool acquires)
         const Release *release = g_hash_table_lookup(warp->grid->releases, &key);
         if (!release)
             continue;
+        settle(warp);
         Knowledge *own = knowledge_of(warp, lane);
         clock_learn(acquires || scope == SCOPE_BLOCK ? &own->known : &own->heard, release->clock);
     }

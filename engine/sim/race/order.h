@@ -29,7 +29,9 @@ typedef struct {
     uint32_t sync_time;            /* of the latest barrier that all its lanes passed */
     uint32_t (*synced)[WARP_SIZE]; /* [lane][other]: likewise for those of some lanes; or NULL */
     Knowledge *knowledge;          /* by lane, since the latest block barrier; or NULL */
-    Lanes fenced;                  /* they have made no ordinary access since a fence */
+    Lanes unsettled;               /* their latest fence is not in `knowledge` yet */
+    Scope unsettled_scope;
+    Lanes fenced; /* they have made no ordinary access since a fence */
 } WarpOrder;
 
 typedef struct {

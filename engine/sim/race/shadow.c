@@ -74,19 +74,15 @@ static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
     return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, rival);
 }
 
-/* Cooperative groups pass values through the reserved memory in lockstep, as only they may. */
-static bool is_reserved(const Region *region)
-{
-    return region->address == SHARED_WINDOW + SHARED_MARGIN;
-}
-
 static void check(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     const uint32_t roles = 1U << mine.role | 1U << theirs.role;
     const bool same_value =
         !(roles & ~(ROLES(WRITE) | ROLES(FLAG))) && !theirs.is_overwritten && !visit->write.changes;
-    if (!(roles & WRITERS) || is_reserved(visit->batch->region) || (roles == ROLES(FLAG) && same_value))
+    /* Cooperative groups pass values through the reserved memory in lockstep, as only they may. */
+    if (!(roles & WRITERS) || region_is_reserved(visit->batch->region) ||
+        (roles == ROLES(FLAG) && same_value))
         return;
     const bool may_be_stale = mine.role == ROLE_READ && !is_in_block(visit->warp, mark->thread) &&
                               !(visit->batch->instruction->opcode.modifiers & MODIFIER_UNCACHED);
@@ -211,15 +207,22 @@ static inline void visit_bytes(Visit *visit, Lanes lanes)
         visit_word(visit, head++);
 }
 
-static void make_shadow(const Batch *batch)
+/* Gives the region its shadow, or gives up. */
+static void make_room(const Batch *batch)
 {
     Region *region = batch->region;
-    region->shadow = calloc(region->size / WORD + 1, sizeof(Mark));
-    if (region->shadow)
+    const Grid *grid = batch->warp->grid;
+    if (grid->shadow->in_use > MAX_MARKS)
+        report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
+                     "the launch of %s makes more unordered accesses than the %d million that the "
+                     "simulator can remember; try a smaller input",
+                     grid->name, MAX_MARKS / 1000 / 1000);
+    else if ((region->shadow = calloc(region->size / WORD + 1, sizeof(Mark))))
         return;
-    report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
-                 "there is not enough memory to check a buffer of %zu MB", region->size >> 20);
-    device_exit(batch->warp->grid->device, SIM_EXIT_GAVE_UP);
+    else
+        report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
+                     "there is not enough memory to check a buffer of %zu MB", region->size >> 20);
+    device_exit(grid->device, SIM_EXIT_GAVE_UP);
 }
 
 static unsigned site_of(const Batch *batch)
@@ -246,8 +249,8 @@ static inline Visit visit_of(const Batch *batch, Role role)
 {
     const Warp *warp = batch->warp;
     const bool is_shared = batch->region->kind == REGION_SHARED;
-    if (!batch->region->shadow)
-        make_shadow(batch);
+    if (!batch->region->shadow || warp->grid->shadow->in_use > MAX_MARKS)
+        make_room(batch);
     return (Visit){batch, warp, warp->grid->shadow, is_shared,
                    .mark = {.time = warp->order.time, .sort = shadow_sort(batch, role)}};
 }
