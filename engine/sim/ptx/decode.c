@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/sim/ops/forms.h"
 #include "engine/sim/ptx/decoder.h"
+#include "engine/sim/ptx/variables.h"
 
 enum {
     MAX_SCOPES = 64

@@ -66,24 +66,3 @@ const Symbol *module_find(const Module *module, const char *name);
 const Symbol *unit_find(const Unit *unit, const char *name);
 /* Makes the unit free `block`, and returns it. */
 void *unit_own(Unit *unit, void *block);
-
-/* One name of a declaration such as ".shared .align 4 .b8 tile[16][16]". */
-typedef struct {
-    Type type;
-    size_t alignment, element_size;
-    char *name;
-    size_t size;
-    bool unsized; /* "name[]" */
-} Declaration;
-
-/* Reads from after the state space up to the first name; false if no type is there. */
-bool declaration_read_type(Lexer *lexer, Declaration *declaration);
-/* Reads a name, which the caller frees, and its dimensions. False, with no name, if it is bad. */
-bool declaration_read_name(Lexer *lexer, Declaration *declaration);
-/* A variable in global, constant or shared memory. Steps over its initializer. */
-Variable *unit_add_variable(Unit *unit, Lexer *lexer, const Declaration *declaration,
-                            StateSpace space);
-/* Puts a global or constant variable in memory, with its initial value. */
-void unit_place_variable(Unit *unit, Variable *variable);
-/* The state space that the current token names, as in ".shared"; else STATE_GENERIC. */
-StateSpace state_space_at(const Lexer *lexer);

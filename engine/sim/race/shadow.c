@@ -148,13 +148,9 @@ static bool can_give_way(const Visit *visit, const Mark *mark)
            !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark, false);
 }
 
-static inline Fate meet(const Visit *visit, Mark *mark)
+static Fate meet_overlapping(const Visit *visit, Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
-    if (is_past(visit, mark))
-        return MARK_IS_NEEDLESS;
-    if (!(mine.bytes & theirs.bytes))
-        return MARK_STAYS;
     if (role_conflicts(mine.role) >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
         check(visit, mark);
     mark->sort.is_overwritten |= visit->write.changes;
@@ -164,6 +160,19 @@ static inline Fate meet(const Visit *visit, Mark *mark)
         return meet_own_sort(visit, mark);
     return visit->shadow->in_use > ROOMY_MARKS && can_give_way(visit, mark) ? MARK_IS_NEEDLESS
                                                                             : MARK_STAYS;
+}
+
+/* The commonest cases, which take no call. */
+__attribute__((always_inline)) static inline Fate meet(const Visit *visit, Mark *mark)
+{
+    const Sort mine = visit->mark.sort, theirs = mark->sort;
+    if (is_past(visit, mark))
+        return MARK_IS_NEEDLESS;
+    if (!(mine.bytes & theirs.bytes))
+        return MARK_STAYS;
+    if (mine.role == ROLE_READ && ((mine.bits ^ theirs.bits) & SORT_MASK) == 0)
+        return meet_own_sort(visit, mark);
+    return meet_overlapping(visit, mark);
 }
 
 static inline void visit_word(const Visit *visit, Mark *head)

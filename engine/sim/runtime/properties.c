@@ -140,6 +140,9 @@ API_ALIAS(cudaDeviceSetCacheConfig, cudaSetDeviceFlags);
 API_ALIAS(cudaDeviceSetSharedMemConfig, cudaSetDeviceFlags);
 API_ALIAS(cudaFuncSetCacheConfig, cudaSetDeviceFlags);
 API_ALIAS(cudaFuncSetSharedMemConfig, cudaSetDeviceFlags);
+API_ALIAS(cudaStreamSetAttribute, cudaSetDeviceFlags);
+API_ALIAS(cudaStreamSetAttribute_ptsz, cudaSetDeviceFlags);
+API_ALIAS(cudaCtxResetPersistingL2Cache, cudaSetDeviceFlags);
 API_ALIAS(cudaProfilerStart, cudaSetDeviceFlags);
 API_ALIAS(cudaProfilerStop, cudaSetDeviceFlags);
 
