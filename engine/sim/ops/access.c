@@ -43,6 +43,7 @@ static void listen(const Batch *batch)
         order_hear(batch->warp, lane, data, acquires);
         digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
     }
+    batch->warp->grid->has_listened = true;
     warp_poll(batch->warp, digest);
 }
 

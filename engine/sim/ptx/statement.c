@@ -377,11 +377,20 @@ static void read_jump(Decoder *decoder, const Operand *guard, bool wanted)
     decoder_aim(decoder, lexer_take(&decoder->lexer));
 }
 
+/* Where the device has no such instruction, the toolkit's atomicAdd() is a loop of compare-and-swap
+ * that starts with a plain load. */
+static bool is_in_emulated_atomic(const Location *here)
+{
+    return here && here->in_library && here->function && strstr(here->function, "9atomicAdd");
+}
+
 static void read_instruction(Statement *statement, const char *opcode)
 {
     Decoder *decoder = statement->decoder;
     const Form *form = statement->recognised->form;
     statement->instruction = (Instruction){.opcode = statement->recognised->opcode, .weight = 1};
+    if (is_named(statement, "ld") && is_in_emulated_atomic(decoder->here))
+        statement->instruction.opcode.modifiers |= MODIFIER_RELAXED;
     bool calls = form && form->flags & FORM_CALLS;
     bool read =
         form && !statement->unknown && (calls ? read_call(statement) : read_operands(statement));

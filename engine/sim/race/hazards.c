@@ -204,9 +204,26 @@ static Reach reach_of(const Grid *grid, const Party parties[2])
     return a / grid_block_span(grid) == b / grid_block_span(grid) ? REACH_BLOCK : REACH_GRID;
 }
 
+static bool is_in_library(const Site *site)
+{
+    return site->stack && stack_user_location(site->stack)->in_library;
+}
+
+/* The blocks of a library's kernel that works in place overwrite each other's input, and order that
+ * by status words alone, or know it to be harmless. No user's code has a part in it. */
+static bool is_look_back(const Grid *grid, const Party parties[2])
+{
+    const Site *earlier = grid->device->hazards->sites->pdata[parties[0].site];
+    const Site *later = grid->device->hazards->sites->pdata[parties[1].site];
+    return grid->has_listened && is_in_library(earlier) && is_in_library(later) &&
+           reach_of(grid, parties) == REACH_GRID;
+}
+
 void hazards_add(Grid *grid, const Collision *collision)
 {
     const Party *parties = collision->parties;
+    if (is_look_back(grid, parties))
+        return;
     const Pointer *pointer = pointer_to(grid, collision);
     const Key key = key_of(collision, pointer);
     Entry *entry = entry_for(grid->device, &key, grid->name);
