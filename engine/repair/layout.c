@@ -58,6 +58,15 @@ Style layout_style(const SourceFile *file)
     return (Style){crlf > 0 ? "\r\n" : "\n", g_intern_string(unit), alone > 0};
 }
 
+Style layout_style_at(const SourceFile *file, unsigned offset)
+{
+    Style style = layout_style(file);
+    const char first = *layout_indent(file, offset);
+    if (first != '\0' && first != *style.unit)
+        style.unit = first == '\t' ? "\t" : "    ";
+    return style;
+}
+
 unsigned layout_line_start(const SourceFile *file, unsigned offset)
 {
     while (offset > 0 && file->text[offset - 1] != '\n')

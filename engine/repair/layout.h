@@ -5,11 +5,13 @@
 
 typedef struct {
     const char *line_end; /* "\n" or "\r\n" */
-    const char *unit;     /* one level of indentation; interned */
+    const char *unit;     /* one level of indentation; never freed */
     bool brace_alone;     /* the '{' of a branch or loop stands on a line of its own */
 } Style;
 
 Style layout_style(const SourceFile *file);
+/* The same, but with tabs or spaces as the offset's own line has them. */
+Style layout_style_at(const SourceFile *file, unsigned offset);
 
 unsigned layout_line_start(const SourceFile *file, unsigned offset);
 /* The white space that starts the offset's line; interned. */

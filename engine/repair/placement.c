@@ -83,7 +83,7 @@ static Seat seat_of(const GArray *requests, const Node *statement)
     const bool headed = moves && statement != statement->parent->otherwise;
     return (Seat){
         .file = file,
-        .style = layout_style(file),
+        .style = layout_style_at(file, statement->extent.start),
         .extent = statement->extent,
         .indent = layout_indent(file, (headed ? statement->parent : statement)->span.start),
         .starts_line = moves || layout_starts_line(file, statement->extent.start),

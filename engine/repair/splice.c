@@ -82,7 +82,8 @@ bool splices_join(GArray *splices, const Sources *sources, Patch *patch)
     for (unsigned left = splices->len; left > 0;) {
         const SourceFile *file = sources_find(sources, splice->file);
         g_autoptr(GString) text = g_string_new(NULL);
-        Joined joined = {file, layout_style(file).unit, splice->start, splice->start, text, 0, 0};
+        const char *unit = layout_style_at(file, splice->start).unit;
+        Joined joined = {file, unit, splice->start, splice->start, text, 0, 0};
         for (; left > 0 && splice->file == file->path &&
                (splice->start <= joined.end || joined.nesting > 0);
              splice++, left--) {

@@ -65,14 +65,13 @@ static int compare_accesses(const void *a, const void *b)
     return compare_nodes(&(*(const Access *const *)a)->node, &(*(const Access *const *)b)->node);
 }
 
-Update *update_of(const Access *write)
+static Update *read_store(const Access *write, bool as_unsigned)
 {
-    if (!is_store(write))
-        return NULL;
     const Node *store = write->operation;
     g_autoptr(Update) update = update_new(write);
     g_auto(ValueTrace) trace;
     trace_init(&trace, update);
+    update->as_unsigned = as_unsigned;
     const bool plain = store->kind == NODE_ASSIGN && store->op == OP_NONE;
     const bool depends = trace_depends(&trace, plain ? node_child(store, 1) : store);
     const bool overwrites = plain ? !depends : g_strcmp0(store->name, "atomicExch") == 0;
@@ -86,6 +85,18 @@ Update *update_of(const Access *write)
     return g_steal_pointer(&update);
 }
 
+Update *update_of(const Access *write)
+{
+    g_autoptr(Update) update = is_store(write) ? read_store(write, false) : NULL;
+    const Type *type = write->node->type;
+    if (update == NULL || update->family != FAMILY_OTHER || type->kind != TYPE_SIGNED ||
+        type->size < sizeof(int))
+        return g_steal_pointer(&update);
+    g_autoptr(Update) other = read_store(write, true); /* `x = min(x, threadIdx.x)` */
+    return other != NULL && family_is_extreme(other->family) ? g_steal_pointer(&other)
+                                                             : g_steal_pointer(&update);
+}
+
 /* Other uses of the same text */
 
 static bool same_text(const Node *a, const Node *b)
@@ -97,7 +108,8 @@ static bool same_rule(const Update *a, const Update *b)
 {
     if (b != NULL && !same_text(a->guard, b->guard))
         return true; /* a caller's guard says nothing about the text of the store */
-    if (b == NULL || a->family != b->family || a->terms->len != b->terms->len)
+    if (b == NULL || a->family != b->family || a->as_unsigned != b->as_unsigned ||
+        a->terms->len != b->terms->len)
         return false;
     for (unsigned i = 0; i < a->terms->len; i++) {
         const Term *x = &g_array_index(a->terms, Term, i), *y = &g_array_index(b->terms, Term, i);

@@ -37,6 +37,7 @@ typedef struct {
     const Node *test;      /* the part of its condition that does */
     bool test_holds;       /* the store runs when `test` is true, not when it is false */
     bool takes_ties;       /* the test of a min or max lets an equal value through */
+    bool as_unsigned;      /* a min or max of a signed element that compares as unsigned */
     const Node *tie_break; /* `i < at`, where the test has such a part; or NULL */
     GPtrArray *companions; /* Access: the other stores to memory under that guard */
     bool guards_more;      /* the guard also governs something besides those stores */

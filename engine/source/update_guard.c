@@ -110,7 +110,7 @@ static Family classify_test(ValueTrace *trace, const Node *offer)
     const Node *tie_break = update->test_holds ? tie_break_of(test) : NULL;
     Ordering ordering;
     if (!ordering_of(tie_break ? node_child(test, 0) : test, update->test_holds, &ordering) ||
-        !ordering_suits(&ordering, update_element_type(update->write)))
+        !ordering_suits(&ordering, trace))
         return FAMILY_OTHER;
     const bool minimum = trace_is_old(trace, ordering.greater);
     const Node *rival = minimum ? ordering.lesser : ordering.greater;

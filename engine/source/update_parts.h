@@ -13,8 +13,8 @@ typedef struct {
 bool ordering_of(const Node *test, bool holds, Ordering *ordering);
 /* Whether `a` and `b` are the ordering's two sides, in that order. */
 bool ordering_has(const Ordering *ordering, const Node *a, const Node *b);
-/* Whether the comparison, after its conversions, orders values as the element's own type does. */
-bool ordering_suits(const Ordering *ordering, const Type *element);
+/* Whether the comparison, after its conversions, keeps the order of the element's values. */
+bool ordering_suits(const Ordering *ordering, const ValueTrace *trace);
 
 /* update_value.c: sets the update's family and terms from the value that it stores. */
 void update_read_value(ValueTrace *trace);

@@ -207,8 +207,11 @@ static bool cast_keeps_value(const Node *cast)
     return (integers || to->kind == from->kind) && to->size >= from->size;
 }
 
-bool trace_keeps_order(const Type *from, const Type *to)
+bool trace_keeps_order(const ValueTrace *trace, const Type *to)
 {
+    const Type *from = update_element_type(trace->update->write);
+    if (trace->update->as_unsigned)
+        return to->kind == TYPE_UNSIGNED && to->size >= from->size;
     if (!type_is_integer(to))
         return true;
     if (from->kind == TYPE_SIGNED || !type_is_integer(from))
@@ -358,12 +361,9 @@ bool trace_is_read(const ValueTrace *trace, const Node *expression)
 
 bool trace_is_old(const ValueTrace *trace, const Node *expression)
 {
-    const Type *element = update_element_type(trace->update->write);
-    for (; expression != NULL && trace_keeps_order(element, expression->type);
-         expression = trace_origin(expression))
-        if (trace_is_read(trace, expression))
-            return true;
-    return false;
+    while (expression != NULL && !trace_is_read(trace, expression))
+        expression = trace_keeps_order(trace, expression->type) ? trace_origin(expression) : NULL;
+    return expression != NULL;
 }
 
 /* Whether a step sets the local later in a loop, for the read to see in the next turn. */

@@ -18,7 +18,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ValueTrace, trace_clear)
 bool trace_depends(ValueTrace *trace, const Node *expression);
 /* Whether it reads the whole element itself. */
 bool trace_is_read(const ValueTrace *trace, const Node *expression);
-/* Whether it is the old value, in a type that orders it as its own does. */
+/* Whether the element's values keep their order when they are converted to the type. */
+bool trace_keeps_order(const ValueTrace *trace, const Type *to);
+/* Whether it is the old value, in a type that keeps its order. */
 bool trace_is_old(const ValueTrace *trace, const Node *expression);
 /* Whether a local that carries the old value is also used outside the rule. */
 bool trace_leaks(const ValueTrace *trace);
@@ -37,7 +39,5 @@ bool trace_dominates(const Node *definition, const Node *use);
 /* One step towards where a value comes from: through a cast that loses nothing, a local's sure
  * definition, or a function that only returns. NULL at the source. */
 const Node *trace_origin(const Node *expression);
-/* Whether a conversion leaves every two values in their order. */
-bool trace_keeps_order(const Type *from, const Type *to);
 /* Whether two expressions have one value in one pass through the code. */
 bool trace_same_value(const Node *a, const Node *b);

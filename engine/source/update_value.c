@@ -34,16 +34,16 @@ bool ordering_has(const Ordering *ordering, const Node *a, const Node *b)
     return trace_same_value(ordering->lesser, a) && trace_same_value(ordering->greater, b);
 }
 
-bool ordering_suits(const Ordering *ordering, const Type *element)
+bool ordering_suits(const Ordering *ordering, const ValueTrace *trace)
 {
     const Type *a = ordering->lesser->type, *b = ordering->greater->type;
     if (!type_is_integer(a) || !type_is_integer(b))
-        return true;
+        return !trace->update->as_unsigned;
     const unsigned size = MAX(MAX(a->size, b->size), sizeof(int));
     const bool is_unsigned = (a->kind == TYPE_UNSIGNED && a->size == size) ||
                              (b->kind == TYPE_UNSIGNED && b->size == size);
     return trace_keeps_order(
-        element, &(Type){.kind = is_unsigned ? TYPE_UNSIGNED : TYPE_SIGNED, .size = size});
+        trace, &(Type){.kind = is_unsigned ? TYPE_UNSIGNED : TYPE_SIGNED, .size = size});
 }
 
 /* The stored value */
@@ -79,7 +79,7 @@ static bool operands_of(const Fold *fold, const Node *node, const Node *operands
         operands[1] = node->otherwise;
         return extreme && ordering_of(node->condition, true, &ordering) &&
                ordering_has(&ordering, operands[!minimum], operands[minimum]) &&
-               ordering_suits(&ordering, element_type(fold));
+               ordering_suits(&ordering, fold->trace);
     }
     operands[0] = node_child(node, 0);
     operands[1] = node_child(node, 1);
@@ -104,7 +104,7 @@ static bool can_carry(const Fold *fold, const Type *type)
 {
     const Type *element = element_type(fold);
     if (family_is_extreme(fold->family))
-        return trace_keeps_order(element, type);
+        return trace_keeps_order(fold->trace, type);
     if (type_is_integer(element))
         return type_is_integer(type) && type->size >= element->size &&
                (type->kind != TYPE_BOOL || element->kind == TYPE_BOOL);

@@ -118,6 +118,9 @@ static void other_updates_get_a_loop(void **state G_GNUC_UNUSED)
         {"float", "if (ok && f > *x) *x = f;",
          "if (ok) unrace::atomic_update(x, [&](float current) { return f > current ? f : current; "
          "});"},
+        {"unsigned", "if ((int)*x > d) *x = d;",
+         "unrace::atomic_update(x, [&](unsigned int current) { if ((int)current > d) current = d; "
+         "return current; });"},
         {"int", "if (u < *x) *x = u;",
          "unrace::atomic_update(x, [&](int current) { if (u < current) current = u; return "
          "current; });"},
@@ -159,6 +162,9 @@ static void a_test_and_its_store_become_one_step(void **state G_GNUC_UNUSED)
          "if (i < atomicMin(&x[d], i)) { *at = 1; }"},
         {"int", "if (i < *x) *x = i; else if (i > *at) *at = i;",
          "if (i < atomicMin(x, i)) {} else if (i > *at) *at = i;"},
+        {"int", "if (*x) return; if (ok) *x = 1; out[i] = d;",
+         "const int x_seen = unrace::atomic_update(x, [&](int current) { return !current && ok ? 1 "
+         ": current; }); if (x_seen) return; out[i] = d;"},
         {"int", "if (ok && *x == -1) { *x = i; *at = d; }",
          "if (ok && atomicCAS(x, -1, i) == -1) { *at = d; }"},
         {"int", "if (*x >= d) { *x -= d; out[i] = *x; }",

@@ -104,6 +104,9 @@ static void tabs_line_ends_and_the_bom_are_kept(void **state G_GNUC_UNUSED)
 {
     check("\xEF\xBB\xBF" KERNEL " {\r\n\ta[0] = 1; // \xE9\r\n}", add_branch,
           "\xEF\xBB\xBF" KERNEL " {\r\n\ta[0] = 1; // \xE9\r\n\tif (n) {\r\n\t\tf();\r\n\t}\r\n}");
+    check("void f() {\n  f();\n}\nvoid g() {\n  g();\n}\n" KERNEL " {\n\ta[0] = 1;\n}", add_branch,
+          "void f() {\n  f();\n}\nvoid g() {\n  g();\n}\n" KERNEL
+          " {\n\ta[0] = 1;\n\tif (n) {\n\t\tf();\n\t}\n}");
     check(KERNEL " {\r\n\ta[0] = 1;\r\n\tn++;\r\n}", remove_it, KERNEL " {\r\n\tn++;\r\n}");
 }
 

@@ -34,6 +34,7 @@ static char *reading_of(const Kernel *kernel)
     g_autofree char *operand = update->operand ? node_text(update->operand) : NULL;
     if (operand != NULL)
         g_string_append_printf(text, " of %s", operand);
+    g_string_append(text, update->as_unsigned ? ", as unsigned" : "");
     g_string_append(text, update->guard ? ", guarded" : "");
     g_string_append(text, update->takes_ties ? ", takes ties" : "");
     g_string_append(text, update->tie_break ? ", breaks ties" : "");
@@ -91,10 +92,9 @@ static void what_does_not_commute_is_no_family(void **state G_GNUC_UNUSED)
         {"if (d < *x) *x = e;", "update, guarded"},
         {"if (d < *x) { d++; *x = d; }", "update, guarded, and more"},
         {"if (*x < 0 || d < *x) *x = d;", "update, guarded"},
-        {"if ((unsigned)d < (unsigned)*x) *x = d;", "update, guarded"},
+        {"if (1L * d < (unsigned)*x) *x = d;", "update, guarded"},
+        {"*x = min(max(*x, 1u + d), e);", "update"},
         {"int t = *x; for (int j = 0; j < e; j++) t = min(t, j + 1u); *x = t;", "update"},
-        {"if (d < (unsigned)*x) *x = d;", "update, guarded"},
-        {"*x = max((unsigned)*x, 1u + d);", "update"},
         {"short t = *x; *x = t + d;", "update"},
         {"int whole = f; if (f < *x) *x = whole;", "update, guarded"},
         {"if (out[i] < *x) { out[i] = 0; *x = out[i]; }", "update, guarded, with out"},
@@ -123,6 +123,8 @@ static void tests_spell_minima_and_maxima(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {"if (ok && d < *x) { *x = d; *at = i; }", "minimum of d, guarded, with at"},
+        {"if ((unsigned)d < (unsigned)*x) *x = d;", "minimum of d, as unsigned, guarded"},
+        {"*x = max(*x, threadIdx.x);", "maximum of threadIdx.x, as unsigned"},
         {"if (*x <= d) *x = d;", "maximum of d, guarded, takes ties"},
         {"if (d >= *x) continue; *x = d;", "minimum of d, guarded"},
         {"if (d >= *x) break; *x = d;", "minimum of d, guarded, and more"},

@@ -273,8 +273,9 @@ static char *still_in_the_running(const Transaction *transaction, const char *lo
 {
     const Update *update = transaction->update;
     const Access *read = g_ptr_array_index(transaction->reads, 0);
-    if (!family_is_extreme(update->family) || update->guards_more || transaction->compound ||
-        update->operand == NULL || update->write->operation->kind != NODE_ASSIGN ||
+    if (!family_is_extreme(update->family) || update->as_unsigned || update->guards_more ||
+        transaction->compound || update->operand == NULL ||
+        update->write->operation->kind != NODE_ASSIGN ||
         !native_fits_word(update->write->node->type) || transaction->first != update->guard ||
         !transaction_always_runs(read->node) || node_contains(update->write->operation, read->node))
         return NULL;

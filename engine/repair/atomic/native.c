@@ -175,7 +175,7 @@ char *native_update(const NativeTarget *target, const Update *update, const char
 {
     const char *function = FAMILY_FUNCTIONS[update->family].function;
     const Native needs = FAMILY_FUNCTIONS[update->family].needs;
-    if (function == NULL || (operand == NULL && update->terms->len == 0))
+    if (function == NULL || update->as_unsigned || (operand == NULL && update->terms->len == 0))
         return NULL;
     if (operand != NULL)
         return call_text(target, needs, function, operand);

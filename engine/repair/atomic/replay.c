@@ -14,6 +14,21 @@ static bool store_is_dropped(const Transaction *transaction)
     return node_is_statement(store);
 }
 
+/* A branch that held nothing else goes too, unless a read in its test is needed. */
+static void drop_store(Repair *repair, const Transaction *transaction)
+{
+    const Update *update = transaction->update;
+    const Node *dropped = update->write->operation, *body = dropped;
+    if (body->parent->kind == NODE_BLOCK && body->parent->children->len == 1)
+        body = body->parent;
+    const Node *branch = body->parent;
+    if (branch != NULL && branch->kind == NODE_IF && branch->children->len == 2 && branch->exact &&
+        !node_has_effects(branch->condition) &&
+        !node_touches(branch->condition, update->write->variable))
+        dropped = branch;
+    rewrite_statement(repair->rewrite, dropped, "");
+}
+
 /* The reads that are left outside the store. */
 static GPtrArray *outer_reads(const Transaction *transaction)
 {
@@ -143,7 +158,7 @@ static bool replay_on_local(Repair *repair, const Transaction *transaction, cons
     rewrite_expression(repair->rewrite, first->node, hoisted ? name : taken);
     replace_reads(repair, reads, first, name);
     if (dropped)
-        rewrite_statement(repair->rewrite, write->operation, "");
+        drop_store(repair, transaction);
     else
         rewrite_expression(repair->rewrite, write->operation, store);
     return true;
@@ -195,7 +210,7 @@ bool form_replay(Repair *repair, const Transaction *transaction)
         done = replay_after_store(repair, update, &call, reads);
     } else if (fits_at_read(transaction, &call, reads)) {
         rewrite_expression(repair->rewrite, first->node, call.text);
-        rewrite_statement(repair->rewrite, store, "");
+        drop_store(repair, transaction);
     } else {
         done = replay_on_local(repair, transaction, &call, reads);
     }

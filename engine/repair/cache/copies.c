@@ -151,8 +151,10 @@ static const char *lvalue_of(const Draft *draft, const Copy *copy)
 {
     const Mention *mention = copy_mention(draft, copy->path, copy->depth);
     const Node *node = mention->node;
-    if (node->variable == copy->path->access->variable)
-        return spell_in_scope(draft, node->variable) ? node->variable->name : NULL;
+    if (node->variable == copy->path->access->variable) {
+        g_autofree char *qualified = node->exact ? node_text(node) : g_strdup(node->variable->name);
+        return spell_in_scope(draft, node->variable) ? draft_text(draft, "%s", qualified) : NULL;
+    }
     if (loads(copy->path, copy->depth) &&
         !shape_always_runs(node, region_statement(&draft->region, node)))
         return NULL;

@@ -88,14 +88,14 @@ static const char *zero_of(const Draft *draft, const Type *type)
     return type_is_integer(type) || type->kind == TYPE_FLOAT ? "0" : "{}";
 }
 
-/* NULL where zero_of() will do. A struct's constructor may leave a field at anything. */
+/* NULL where zero_of() will do. The user's constructor may leave a field at anything. */
 static const char *start_of(Draft *draft, Rewrite *rewrite, const Part *part)
 {
     const char *shared = spell_shared(draft, part);
     const Type *whole = type_innermost(path_type(part->copy->path, part->copy->depth));
     if (!part->needs_entry)
-        return g_strcmp0(part->neutral, "0") == 0 && whole->kind != TYPE_RECORD ? NULL
-                                                                                : part->neutral;
+        return g_strcmp0(part->neutral, "0") == 0 && whole->definition.file == NULL ? NULL
+                                                                                    : part->neutral;
     if (part->copy->lvalue == NULL)
         rewrite_refuse(rewrite,
                        "Line %u picks its element of %s too late for a copy to start from that "

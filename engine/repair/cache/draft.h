@@ -49,6 +49,7 @@ struct Part {
     Rule rule;
     bool needs_entry; /* the copy starts from the value on entry */
     Family family;    /* of RULE_MERGE and RULE_BEST */
+    const char *cast; /* of a min or max: the type that it compares in, if not its own; or NULL */
     Keep keep;
     Part *leader;        /* itself, unless RULE_FOLLOWS */
     GPtrArray *clauses;  /* Clause: of a leader, all that speak of it or its followers */

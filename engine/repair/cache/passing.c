@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
+#include "engine/source/scan.h"
 
 char *passing_parameter(const char *type, const char *name, const char *bounds)
 {
@@ -20,37 +21,38 @@ static const SourceFile *file_of(const Node *node)
     return sources_find(node->kernel->program->sources, node->span.file);
 }
 
-static unsigned opening_of(const SourceFile *file, unsigned closing)
+/* A list in parentheses, by the offsets of the two. */
+typedef struct {
+    unsigned opening, closing;
+} List;
+
+/* The last of the characters ")];}" in the code from `start` to `end`, as `closing`. For a ')',
+ * `opening` is its partner. */
+static List last_list(const SourceFile *file, unsigned start, unsigned end)
 {
-    unsigned at = closing;
-    for (int depth = 1; at > 0 && depth > 0;) {
-        at--;
-        depth += (file->text[at] == ')') - (file->text[at] == '(');
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    List list = {start, start};
+    for (unsigned at = start; (at = layout_next_code(file, at)) < end;
+         at = layout_code_end(file, at, at + 1)) {
+        if (file->text[at] == '(')
+            g_array_append_val(open, at);
+        if (strchr(")];}", file->text[at]) != NULL)
+            list.closing = at;
+        if (file->text[at] == ')' && open->len > 0) {
+            list.opening = g_array_index(open, unsigned, open->len - 1);
+            g_array_set_size(open, open->len - 1);
+        }
     }
-    return at;
+    return list;
 }
 
-static unsigned closing_of(const SourceFile *file, unsigned opening)
+static void append_item(Rewrite *rewrite, const SourceFile *file, List list, const char *item)
 {
-    unsigned at = opening;
-    for (int depth = 1; at < file->length && depth > 0;) {
-        at++;
-        depth += (file->text[at] == '(') - (file->text[at] == ')');
-    }
-    return at;
-}
-
-/* Adds an item to the list in parentheses that ends at `closing`. */
-static void append_item(Rewrite *rewrite, const SourceFile *file, unsigned closing,
-                        const char *item)
-{
-    const unsigned opening = opening_of(file, closing);
-    g_autofree char *list = g_strstrip(g_strndup(file->text + opening + 1, closing - opening - 1));
-    const bool is_empty = *list == '\0' || g_str_equal(list, "void");
-    const unsigned end = is_empty ? closing : layout_code_end(file, opening, closing);
+    const unsigned start = list.opening + 1, end = layout_code_end(file, start, list.closing);
+    g_autofree char *items = g_strstrip(g_strndup(file->text + start, end - start));
+    const bool is_empty = *items == '\0' || g_str_equal(items, "void");
     g_autofree char *text = g_strconcat(is_empty ? "" : ", ", item, NULL);
-    rewrite_span(rewrite,
-                 (Span){.file = file->path, .start = is_empty ? opening + 1 : end, .end = end},
+    rewrite_span(rewrite, (Span){.file = file->path, .start = is_empty ? start : end, .end = end},
                  text);
 }
 
@@ -67,9 +69,9 @@ static void add_to_prototypes(Rewrite *rewrite, const Node *call, const char *pa
         g_regex_match(regex, file->text, 0, &match);
         for (int end = 0; g_match_info_matches(match); g_match_info_next(match, NULL)) {
             g_match_info_fetch_pos(match, 0, NULL, &end);
-            const unsigned closing = closing_of(file, end - 1);
+            const unsigned closing = scan_until(file->text + end, "") - file->text;
             if (closing < file->length && file->text[layout_next_code(file, closing + 1)] == ';')
-                append_item(rewrite, file, closing, parameter);
+                append_item(rewrite, file, (List){end - 1, closing}, parameter);
         }
     }
 }
@@ -77,24 +79,31 @@ static void add_to_prototypes(Rewrite *rewrite, const Node *call, const char *pa
 static void add_parameter(Rewrite *rewrite, const Node *body, const char *parameter)
 {
     const SourceFile *file = file_of(body);
-    unsigned at = body->span.start;
-    while (file != NULL && at > 0 && strchr(")];}", file->text[at]) == NULL)
-        at--;
+    const List list = file != NULL ? last_list(file, 0, body->span.start) : (List){0};
+    const unsigned at = list.closing;
     if (file != NULL && body->exact && file->text[at] == ']') { /* a lambda with no parameters */
-        g_autofree char *list = g_strdup_printf("(%s)", parameter);
-        rewrite_span(rewrite, (Span){.file = file->path, .start = at + 1, .end = at + 1}, list);
+        g_autofree char *text = g_strdup_printf("(%s)", parameter);
+        rewrite_span(rewrite, (Span){.file = file->path, .start = at + 1, .end = at + 1}, text);
     } else if (file == NULL || !body->exact || node_unsound(body) != NULL ||
-               file->text[at] != ')' ||
-               memchr(file->text + opening_of(file, at), '=', at - opening_of(file, at)) != NULL) {
+               file->text[at] != ')' || *scan_until(file->text + list.opening + 1, "=") == '=') {
         rewrite_refuse(rewrite,
                        "The function on line %u needs one more parameter, `%s`, which cannot be "
                        "added safely. Add it by hand, and repair again.",
                        body->span.line, parameter);
     } else {
-        append_item(rewrite, file, at, parameter);
+        append_item(rewrite, file, list, parameter);
         if (body->parent->name != NULL)
             add_to_prototypes(rewrite, body->parent, parameter);
     }
+}
+
+static bool is_hidden_at(const Node *call, const char *name)
+{
+    FOR_EACH (const Variable, local, call->kernel->variables)
+        if (local->storage == STORAGE_LOCAL && g_str_equal(local->name, name) &&
+            variable_in_scope(local, node_statement(call)))
+            return true;
+    return false;
 }
 
 static void add_argument(Rewrite *rewrite, const Node *call, const char *argument)
@@ -106,13 +115,13 @@ static void add_argument(Rewrite *rewrite, const Node *call, const char *argumen
                        "the function, and repair again.",
                        call->span.line, call->name);
     else if (call->kind != NODE_CALL || file == NULL || !call->exact ||
-             file->text[call->span.end - 1] != ')')
+             file->text[call->span.end - 1] != ')' || is_hidden_at(call, argument))
         rewrite_refuse(rewrite,
                        "The call on line %u must also pass %s, which cannot be added there. Write "
-                       "it as a plain call, and repair again.",
+                       "it as a plain call, where nothing else has that name, and repair again.",
                        call->span.line, argument);
     else
-        append_item(rewrite, file, call->span.end - 1, argument);
+        append_item(rewrite, file, last_list(file, call->span.start, call->span.end), argument);
 }
 
 static bool has_span(const GPtrArray *nodes, const Node *node)

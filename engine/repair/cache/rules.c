@@ -150,7 +150,8 @@ static Family common_family(const Part *part, const GPtrArray *updates)
     g_autoptr(GPtrArray) reads = g_ptr_array_new();
     const Update *first = updates->pdata[0];
     FOR_EACH (const Update, update, updates) {
-        if (update->family != first->family || update->value_used || update->guards_more)
+        if (update->family != first->family || update->as_unsigned != first->as_unsigned ||
+            update->value_used || update->guards_more)
             return FAMILY_OTHER;
         g_ptr_array_extend(reads, update->reads, NULL, NULL);
     }
@@ -177,7 +178,9 @@ static bool classify_updates(Draft *draft, Part *part)
         return true;
     part->rule = RULE_MERGE;
     FOR_EACH (const Update, update, updates) {
-        part->needs_entry |= update->guards_loads;
+        part->needs_entry |= update->guards_loads || update->as_unsigned;
+        if (update->as_unsigned)
+            part->cast = part_type(part)->size == sizeof(int) ? "unsigned" : "unsigned long long";
         if (family_is_extreme(part->family) && !adopt_companions(draft, part, update))
             return false;
     }

@@ -101,6 +101,8 @@ static const char *election(Writer *writer, const Part *part)
     const bool largest = part->family == FAMILY_MAX;
     switch (part->rule) {
     case RULE_BEST:
+        if (part->cast != NULL)
+            cached = draft_text(writer->draft, "(%s)%s", part->cast, cached);
         return part->key != NULL ? elect_by_key(writer, part, largest, offers, part->key, NULL)
                                  : elect(writer, part, largest, offers, cached);
     case RULE_EXTREME:

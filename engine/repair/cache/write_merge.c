@@ -30,6 +30,9 @@ static const char *combination(const Writer *writer, const Part *part, Family fa
     const TypeKind kind = part_type(part)->kind;
     if (!family_is_extreme(family))
         return plain;
+    if (part->cast != NULL)
+        return draft_text(writer->draft, "(%s)b %c (%s)a ? b : a", part->cast,
+                          family == FAMILY_MIN ? '<' : '>', part->cast);
     if (writer->draft->region.frame->is_generic || kind == TYPE_HALF)
         return draft_text(writer->draft, "a != a || %s", plain);
     return kind != TYPE_FLOAT ? plain : family == FAMILY_MIN ? "fmin(a, b)" : "fmax(a, b)";
@@ -45,7 +48,7 @@ static const char *combiner(const Writer *writer, const Part *part, Family famil
 static bool has_native_atomic(const Draft *draft, const Part *part)
 {
     const Type *type = part_type(part);
-    if (FAMILIES[part->family].atomic == NULL || type->is_volatile)
+    if (FAMILIES[part->family].atomic == NULL || type->is_volatile || part->cast != NULL)
         return false;
     g_autoptr(GPtrArray) twins = program_twins(part->path->access->node);
     FOR_EACH (const Node, twin, twins)
