@@ -82,7 +82,6 @@ struct Grid {
     GHashTable *releases;
     Work *work;
     bool has_listened; /* it has made an atomic or volatile load */
-    bool has_heard;    /* it has read a flag or an atomic at which an overlapping launch released */
 
     GPtrArray *children;   /* Job: launched from the device; not owned */
     GHashTable *unordered; /* once it has ended: see marks_keep_unordered() */

@@ -76,7 +76,8 @@ static bool footprint_meets(const Footprint *footprint, uint64_t *offset, size_t
     for (size_t word = first / 64; word <= last / 64; word++) {
         const uint64_t common = footprint->words[word] & bits_in_word(word, first, last);
         if (common) {
-            *offset += (64 * word + __builtin_ctzll(common) - first) << footprint->shift;
+            const uint64_t within = (64 * word + __builtin_ctzll(common)) << footprint->shift;
+            *offset = MAX(*offset, *offset - *offset % FOOTPRINT_PAGE + within);
             return true;
         }
     }
@@ -158,39 +159,50 @@ static Footprint *own_footprint(const Step *step, uint64_t offset)
     return own;
 }
 
-static void collide(const Step *step, Sort theirs, uint64_t offset)
+/* Footprints cannot tell which accesses came before a signal, and which after. */
+static void report_doubt(const Step *step)
 {
+    static const char doubt[] = "launches that may overlap share memory and signal to each other; "
+                                "the simulator cannot tell whether that orders them";
     const Batch *batch = step->batch;
-    Grid *grid = batch ? batch->warp->grid : NULL;
-    if (grid && grid->has_heard)
+    if (batch)
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_UNSUPPORTED,
-                     "launches that may overlap share this memory and signal to each other; the "
-                     "simulator cannot tell whether that orders them");
+                     "%s", doubt);
     else
-        hazards_add_between_launches(
-            step->device, grid,
-            &(Collision){{{.site = theirs.site}, {.site = step->sort.site}},
-                         step->region,
-                         .offset = offset});
+        report_host_fault(step->device->report, FAULT_UNSUPPORTED, NULL, NULL, "%s", doubt);
+}
+
+static void collide(const Step *step, const Footprint *other, uint64_t offset, size_t size)
+{
+    Sort theirs = other->sort;
+    if (other->work->standing == STANDING_PARENT) {
+        const Mark *mark = marks_rival_of_child(other->work->grid, step->sort,
+                                                step->region->address + offset, size);
+        if (!mark)
+            return;
+        theirs = mark->sort;
+    }
+    const Collision collision = {
+        {{.site = theirs.site}, {.site = step->sort.site}}, step->region, .offset = offset};
+    if (other->work->is_heard)
+        report_doubt(step);
+    else
+        hazards_add_between_launches(step->device, step->batch ? step->batch->warp->grid : NULL,
+                                     &collision);
 }
 
 /* The bytes lie in one page, which has been pruned since the step's launch or transfer began. */
 static void check(const Step *step, uint64_t start, size_t size)
 {
-    FOR_EACH (const Footprint, other, page_at(step->region, start)) {
+    const GPtrArray *page = page_at(step->region, start);
+    FOR_EACH (const Footprint, other, page) {
         uint64_t offset = start;
         if (!footprint_meets(other, &offset, size) || !is_rival(step, other))
             continue;
-        if (!sorts_clash_between_launches(step->sort, other->sort)) {
-            step->batch->warp->grid->has_heard = true;
-        } else if (other->work->standing == STANDING_PARENT) {
-            const Mark *mark = marks_rival_of_child(other->work->grid, step->sort,
-                                                    step->region->address + start, size);
-            if (mark)
-                collide(step, mark->sort, offset);
-        } else {
-            collide(step, other->sort, offset);
-        }
+        if (sorts_clash_between_launches(step->sort, other->sort))
+            collide(step, other, offset, start + size - offset);
+        else
+            other->work->is_heard = true;
     }
 }
 

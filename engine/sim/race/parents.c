@@ -57,11 +57,12 @@ GHashTable *marks_keep_unordered(const Grid *parent)
 
 const Mark *marks_rival_of_child(const Grid *parent, Sort sort, uint64_t address, unsigned size)
 {
-    const unsigned bytes = low_bits(MIN(size, WORD)) << address % WORD;
     for (uint64_t word = address / WORD * WORD; word < address + size; word += WORD) {
         const GArray *marks = g_hash_table_lookup(parent->unordered, GSIZE_TO_POINTER(word));
         if (!marks)
             continue;
+        const unsigned bytes =
+            low_bits(address + size - word) & ~low_bits(MAX(address, word) - word);
         FOR_EACH_VALUE (const Mark, mark, marks)
             if (sorts_clash_between_launches(sort, mark->sort) && mark->sort.bytes & bytes &&
                 order_unknown(parent->known_to_child, parent, mark_past(mark)))

@@ -57,6 +57,7 @@ void work_join(Work *part, Work *whole)
 {
     part->whole = work_ref(whole);
     whole->signals |= part->signals;
+    whole->is_heard |= part->is_heard;
 }
 
 Work *work_resolve(Work **work)

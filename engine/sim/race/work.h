@@ -30,6 +30,7 @@ struct Work {
     Work *whole; /* the work that it has joined; the rest then means nothing */
     Standing standing;
     bool signals;     /* some thread of it has released its past at an address */
+    bool is_heard;    /* a launch beside it has read such an address */
     const Grid *grid; /* of STANDING_PARENT */
     unsigned stream;  /* of STANDING_QUEUED, as is its number, which counts from 1 */
     uint64_t number;
