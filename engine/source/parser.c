@@ -5,6 +5,7 @@
 
 #include "engine/model/error.h"
 #include "engine/source/linker.h"
+#include "engine/source/scan.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"
 
@@ -13,6 +14,7 @@ static const char prelude[] =
     "#pragma clang system_header\n"
     "#undef __managed__\n"
     "#define __managed__ __attribute__((device))\n"
+    "#define " SHARED_OBJECT " __attribute__((annotate(\"" SHARED_OBJECT "\")))\n"
     "template <class T> __device__ void __stcg(T *, T);\n"
     "template <class T> __device__ void __stcs(T *, T);\n"
     "template <class T> __device__ void __stwb(T *, T);\n"
@@ -107,7 +109,9 @@ Parser *parser_new(const Settings *settings, const char *cuda_root)
 {
     Parser *parser = g_new0(Parser, 1);
     g_mutex_init(&parser->lock);
-    const CXIndexOptions options = {.Size = sizeof options, .StorePreamblesInMemory = 1};
+    /* With the second option a unit lists what the compiler saw, instantiations included. */
+    const CXIndexOptions options = {
+        .Size = sizeof options, .StorePreamblesInMemory = 1, .ExcludeDeclarationsFromPCH = 1};
     parser->index = clang_createIndexWithOptions(&options);
     clang_toggleCrashRecovery(false); /* it would take over the program's signal handlers */
     parser->arguments = arguments_new(settings, cuda_root);
@@ -232,6 +236,55 @@ static void add_errors(const Unit *unit)
     }
 }
 
+/* Gives the unit its translation of `shown`, its user's files and their errors. */
+static bool read_unit(Parser *parser, const Sources *shown, const char *path, Unit *unit)
+{
+    unit->clang = translate(parser, shown, path);
+    if (unit->clang == NULL)
+        return false;
+    g_hash_table_remove_all(unit->paths);
+    clang_getInclusions(unit->clang, add_user_file, &(Inclusions){parser, unit});
+    clang_visitChildren(clang_getTranslationUnitCursor(unit->clang), add_declaring_file,
+                        &(Inclusions){parser, unit});
+    add_errors(unit);
+    return true;
+}
+
+/* The program with SHARED_OBJECT in each declaration that an error from `first` on asks it for; or
+ * NULL if none does. */
+static Sources *disguise_shared_objects(const Program *program, unsigned first)
+{
+    Sources *shown = NULL;
+    for (unsigned i = first; i < program->errors->len; i++) {
+        const ParseError *error = &g_array_index(program->errors, ParseError, i);
+        if (strstr(error->message, "not supported for __shared__") == NULL)
+            continue;
+        const Sources *base = shown != NULL ? shown : program->sources;
+        const SourceFile *file = sources_find(base, error->span.file);
+        g_autofree char *text = g_memdup2(file->text, file->length + 1);
+        char *word = g_strrstr_len(text, MIN(error->span.start, file->length), "__shared__");
+        if (word == NULL || scan_until(word, ";") < text + error->span.start)
+            continue;
+        memcpy(word, SHARED_OBJECT, sizeof SHARED_OBJECT - 1);
+        g_autoptr(Sources) earlier = shown;
+        shown = sources_with(base, file->path, text, file->length);
+    }
+    return shown;
+}
+
+static bool add_unit(Parser *parser, const Sources *sources, const char *path, Unit *unit)
+{
+    Program *program = unit->program;
+    const unsigned known_errors = program->errors->len;
+    if (!read_unit(parser, sources, path, unit))
+        return false;
+    g_autoptr(Sources) shown = disguise_shared_objects(program, known_errors);
+    if (shown == NULL)
+        return true;
+    g_array_set_size(program->errors, known_errors);
+    return read_unit(parser, shown, path, unit);
+}
+
 static void unit_clear(Unit *unit)
 {
     g_hash_table_unref(unit->paths);
@@ -245,16 +298,11 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
     g_array_set_clear_func(units, (GDestroyNotify)unit_clear);
     for (unsigned i = 0; i < sources_unit_count(sources); i++) {
         const char *path = sources_file(sources, i)->path;
-        const Unit unit = {translate(parser, sources, path), program, g_hash_table_new(NULL, NULL)};
-        g_array_append_val(units, unit);
-        if (unit.clang == NULL) {
+        g_array_append_val(units, ((Unit){NULL, program, g_hash_table_new(NULL, NULL)}));
+        if (!add_unit(parser, sources, path, &g_array_index(units, Unit, i))) {
             g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL, "libclang could not read %s", path);
             return NULL;
         }
-        clang_getInclusions(unit.clang, add_user_file, &(Inclusions){parser, &unit});
-        clang_visitChildren(clang_getTranslationUnitCursor(unit.clang), add_declaring_file,
-                            &(Inclusions){parser, &unit});
-        add_errors(&unit);
     }
     linker_add_kernels(program, units);
     program_finish(program);

@@ -6,6 +6,10 @@
 
 #include "engine/source/program.h"
 
+/* clang rejects a __shared__ object that has a constructor, which nvcc only warns of. So clang is
+ * shown this word of the same length instead, and it leaves an annotation of that name. */
+#define SHARED_OBJECT "__SHARED__"
+
 typedef struct {
     CXTranslationUnit clang;
     Program *program;  /* its `sources` already hold the unit's headers */

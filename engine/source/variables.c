@@ -2,6 +2,7 @@
  * once for the kernel. */
 #include <string.h>
 
+#include "engine/model/each.h"
 #include "engine/source/build.h"
 #include "engine/source/scan.h"
 
@@ -17,11 +18,21 @@ Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage,
     return variable;
 }
 
+static bool is_shared(CXCursor declaration)
+{
+    g_autoptr(GArray) parts = cursor_children(declaration);
+    FOR_EACH_VALUE (const CXCursor, part, parts)
+        if (part->kind == CXCursor_CUDASharedAttr ||
+            (part->kind == CXCursor_AnnotateAttr && g_str_equal(cursor_name(*part), SHARED_OBJECT)))
+            return true;
+    return false;
+}
+
 static Storage storage_of(CXCursor declaration, const Type *type)
 {
     if (declaration.kind != CXCursor_VarDecl)
         return STORAGE_LOCAL;
-    if (cursor_has_child(declaration, CXCursor_CUDASharedAttr))
+    if (is_shared(declaration))
         return STORAGE_SHARED;
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
         return STORAGE_LOCAL;

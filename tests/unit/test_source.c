@@ -153,6 +153,44 @@ static void sees_each_instantiation_of_a_template(void **state G_GNUC_UNUSED)
     assert_int_equal(twins->len, 2);
 }
 
+static void sees_an_instantiation_that_only_another_file_uses(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program =
+        kernels_parse(HEADERS "template <class T> __global__ void k(T *a) { a[0] = 1; }\n"
+                              "template <class T> void run(T *a) { k<<<1, 1>>>(a); }\n"
+                              "template void run(float *);\n"
+                              "template __global__ void k(int *);\n");
+    assert_int_equal(program->kernels->len, 2);
+}
+
+static void takes_a_shared_object_with_a_constructor(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program =
+        kernels_parse(HEADERS "struct V { int x; __device__ V() : x(0) {} };\n"
+                              "template <int N> __global__ void k() {\n"
+                              "  __shared__ V a[N], b; a[0].x = b.x; }\n"
+                              "void run() { k<4><<<1, 1>>>(); k<8><<<1, 1>>>(); }\n");
+    const Kernel *kernel = kernels_find(program, "k");
+    assert_int_equal(kernels_variable(kernel, "b")->storage, STORAGE_SHARED);
+    assert_accesses(kernel, "a", "Wa[0].x");
+}
+
+static void follows_a_call_into_another_unit(void **state G_GNUC_UNUSED)
+{
+    const char *other = sources_path("tests/unit/support/folder.h");
+    static const char callee[] = "__device__ int total;\n"
+                                 "__device__ void add(int *p) { total += *p; }\n";
+    g_autoptr(Sources) caller = sources_from_text(
+        KERNELS_PATH, HEADERS "extern __device__ int total; __device__ void add(int *);\n"
+                              "__global__ void k() { __shared__ int s; total = 0; add(&s); }\n");
+    g_autoptr(Sources) both = sources_with(caller, other, callee, strlen(callee));
+    g_autoptr(Sources) linked =
+        sources_with_units(both, (const char *const[]){sources_path(KERNELS_PATH), other, NULL});
+    g_autoptr(Program) program = kernels_parse_any(linked);
+    assert_accesses(kernels_find(program, "k"), "s", "R*p");
+    assert_accesses(kernels_find(program, "k"), "total", "Wtotal Rtotal Wtotal");
+}
+
 static void resolves_only_what_cannot_change(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Program) program =
@@ -239,6 +277,9 @@ int main(void)
         cmocka_unit_test(knows_which_text_a_macro_leaves_editable),
         cmocka_unit_test(sorts_the_parts_of_statements),
         cmocka_unit_test(sees_each_instantiation_of_a_template),
+        cmocka_unit_test(sees_an_instantiation_that_only_another_file_uses),
+        cmocka_unit_test(takes_a_shared_object_with_a_constructor),
+        cmocka_unit_test(follows_a_call_into_another_unit),
         cmocka_unit_test(resolves_only_what_cannot_change),
         cmocka_unit_test(does_not_resolve_a_copy_of_what_has_changed),
         cmocka_unit_test(knows_unions_and_whole_indexes),

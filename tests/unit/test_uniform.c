@@ -65,16 +65,25 @@ static const char *const apart[] = {
     "f(); if (t) { G guard; }",
 };
 
-static bool is_reached_together(const char *sample)
+/* One program of all the samples, so that it is parsed once. */
+static Program *program_of(const char *const *samples, unsigned count)
 {
-    const char *mark = strchr(sample, '@');
-    g_autofree char *text = g_strdup_printf(
-        "#include <cassert>\n__device__ void here() {} %.*s\n"
-        "__global__ void k(int *g, int n) { int t = threadIdx.x;\n%s\n}\n",
-        mark != NULL ? (int)(mark - sample) : 0, sample, mark != NULL ? mark + 1 : sample);
-    g_autoptr(Program) program = kernels_parse(text);
-    g_autoptr(GPtrArray) places =
-        program_twins(kernels_node(kernels_find(program, "k"), "here()", 0));
+    g_autoptr(GString) text = g_string_new("#include <cassert>\n__device__ void here() {}\n");
+    for (unsigned i = 0; i < count; i++) {
+        const char *mark = strchr(samples[i], '@');
+        g_string_append_printf(
+            text,
+            "namespace n%u { %.*s\n"
+            "__global__ void k%u(int *g, int n) { int t = threadIdx.x;\n%s\n} }\n",
+            i, mark != NULL ? (int)(mark - samples[i]) : 0, samples[i], i,
+            mark != NULL ? mark + 1 : samples[i]);
+    }
+    return kernels_parse(text->str);
+}
+
+static bool is_reached_together(const Kernel *kernel)
+{
+    g_autoptr(GPtrArray) places = program_twins(kernels_node(kernel, "here()", 0));
     FOR_EACH (const Node, place, places)
         if (!uniform_before(place, SCOPE_BLOCK))
             return false;
@@ -83,12 +92,15 @@ static bool is_reached_together(const char *sample)
 
 static void assert_all(const char *const *samples, unsigned count, bool expected)
 {
+    g_autoptr(Program) program = program_of(samples, count);
     unsigned wrong = 0;
-    for (unsigned i = 0; i < count; i++)
-        if (is_reached_together(samples[i]) != expected) {
+    for (unsigned i = 0; i < count; i++) {
+        g_autofree char *name = g_strdup_printf("k%u", i);
+        if (is_reached_together(kernels_find(program, name)) != expected) {
             g_printerr("%s\n", samples[i]);
             wrong++;
         }
+    }
     assert_int_equal(wrong, 0);
 }
 
