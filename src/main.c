@@ -1,13 +1,10 @@
 /* Reads the command line, finds the subcommand in its table and runs it. Errors travel up to here,
  * to be reported once. */
-#include <errno.h>
 #include <locale.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "engine/model/error.h"
+#include "src/input.h"
 #include "src/interrupt.h"
 #include "src/subcommand.h"
 
@@ -108,33 +105,19 @@ static bool check_operands(const Subcommand *subcommand, const Start *start, GEr
     return false;
 }
 
-/* The program runs many times, and a pipe can be read only once. Returns a descriptor of a copy of
- * our standard input that has no name on any disk, and ends with us; or -1. */
-static int copy_input(void)
+/* A link's neighbours are what its #includes mean to nvcc, but the engine knows only its target. */
+static void search_beside_links(Settings *settings, const char *const *files)
 {
-    const int copy = memfd_create("input", MFD_CLOEXEC);
-    char buffer[BUFSIZ];
-    ssize_t length = -1;
-    while (copy >= 0 && (length = read(STDIN_FILENO, buffer, sizeof buffer)) > 0)
-        if (write(copy, buffer, length) != length)
-            break;
-    return length == 0 ? copy : -1;
-}
-
-/* `< FILE` is enough to give the program its input. A pipe might never end, so that takes --input
- * -. */
-static bool share_input(Settings *settings, GError **error)
-{
-    struct stat about;
-    const bool is_file = fstat(STDIN_FILENO, &about) == 0 && S_ISREG(about.st_mode);
-    if (settings->input != NULL ? !g_str_equal(settings->input, "-") : !is_file)
-        return true;
-    const int input = is_file ? STDIN_FILENO : copy_input();
-    if (input < 0)
-        return unrace_fail(error, "cannot keep the standard input: %s", g_strerror(errno));
-    g_free(settings->input);
-    settings->input = g_strdup_printf("/proc/%d/fd/%d", getpid(), input);
-    return true;
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    for (; *files != NULL; files++) {
+        g_autofree char *folder = g_path_get_dirname(*files);
+        if (g_file_test(*files, G_FILE_TEST_IS_SYMLINK))
+            g_strv_builder_add(folders, folder);
+    }
+    if (settings->include_dirs != NULL)
+        g_strv_builder_addv(folders, (const char **)settings->include_dirs);
+    g_strfreev(settings->include_dirs);
+    settings->include_dirs = g_strv_builder_end(folders);
 }
 
 static int dispatch(Options *options, Console *console, GError **error)
@@ -160,8 +143,9 @@ static int dispatch(Options *options, Console *console, GError **error)
     }
     g_autoptr(Job) job = job_new(console_listen, console);
     const Start start = {options, operands + (subcommand->name != NULL), console, job};
-    if (!check_operands(subcommand, &start, error) || !share_input(&options->settings, error))
+    if (!check_operands(subcommand, &start, error) || !input_share(&options->settings, error))
         return STATUS_TROUBLE;
+    search_beside_links(&options->settings, start.files);
     interrupt_cancel(job);
     const int status = subcommand->run(&start, error);
     interrupt_cancel(NULL);

@@ -76,11 +76,14 @@ static json_t *related_json(const Sources *sources, const Finding *finding)
             !span_equal(site->span, finding->witness_spans[1]))
             g_array_append_val(sites, *site);
     json_t *related = json_array();
-    FOR_EACH_VALUE (const Site, site, sites)
-        json_array_append_new(related,
-                              json_pack("{si so* so}", "id", (int)json_array_size(related) + 1,
-                                        "physicalLocation", physical_json(sources, site->span),
-                                        "message", message_json(explain_site(finding, site))));
+    FOR_EACH_VALUE (const Site, site, sites) {
+        json_t *place = physical_json(sources, site->span);
+        if (place != NULL)
+            json_array_append_new(related,
+                                  json_pack("{si so so}", "id", (int)json_array_size(related) + 1,
+                                            "physicalLocation", place, "message",
+                                            message_json(explain_site(finding, site))));
+    }
     return related;
 }
 
@@ -101,7 +104,9 @@ static json_t *replacement_json(const Plan *plan, const DiffRow *first, const Di
     const unsigned from = line_offset(new, first->after);
     const unsigned to = line_offset(new, last->after + (last->kind == DIFF_ADDED));
     const bool has_mark = first->before == 1 && g_str_has_prefix(old->text, BYTE_ORDER_MARK);
-    if (g_utf8_validate(new->text, new->length, NULL) && !has_mark)
+    const bool ends_in_a_line = old->length > 0 && old->text[old->length - 1] != '\n' &&
+                                line_offset(old, old_end) == old->length;
+    if (g_utf8_validate(new->text, new->length, NULL) && !has_mark && !ends_in_a_line)
         return json_pack("{s{si si si si} s{ss#}}", "deletedRegion", "startLine", first->before,
                          "startColumn", 1, "endLine", old_end, "endColumn", 1, "insertedContent",
                          "text", new->text + from, (int)(to - from));
@@ -193,17 +198,44 @@ static char *result_words(const Resolution *race, const Resolution *fix_holder)
     return g_string_free(words, FALSE);
 }
 
+/* Code scanning takes no result without a file, so the program's first line stands in for none. */
+static json_t *location_json(const Sources *sources, const Finding *finding)
+{
+    json_t *place = physical_json(sources, explain_location(finding));
+    if (place == NULL)
+        place = physical_json(sources, (Span){.file = sources_file(sources, 0)->path, .line = 1});
+    json_t *location = json_pack("{so}", "physicalLocation", place);
+    if (finding->kernel != NULL)
+        json_object_set_new(
+            location, "logicalLocations",
+            json_pack("[{so ss}]", "name", report_string(finding->kernel), "kind", "function"));
+    return location;
+}
+
+/* The same for as long as the race is, wherever its lines move. */
+static json_t *fingerprints_json(const Sources *sources, const Finding *finding)
+{
+    g_autofree char *head = g_strjoin("\n", finding->variable, finding->kernel, NULL);
+    g_autoptr(GString) identity = g_string_new(head);
+    FOR_EACH_VALUE (const Site, site, finding->sites) {
+        g_autofree char *text = sources_span_text(sources, site->span);
+        g_string_append_printf(identity, "\n%s %s", access_kind_name(site->kind), text);
+    }
+    return json_pack(
+        "{so}", "accessesHash/v1",
+        report_take(g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity->str, -1)));
+}
+
 static json_t *result_json(const Plan *plan, const Resolution *race, const Resolution *fix_holder)
 {
     const Finding *finding = race->finding;
     const Sources *sources = plan->before->sources;
     json_t *result = json_pack(
-        "{so si ss so s[{so* s[{so ss}]}] so}", "ruleId", report_take(rule_id(finding->kind)),
-        "ruleIndex", finding->kind, "level", finding_counts(finding) ? "error" : "note", "message",
-        message_json(result_words(race, fix_holder)), "locations", "physicalLocation",
-        physical_json(sources, explain_location(finding)), "logicalLocations", "name",
-        report_string(finding->kernel), "kind", "function", "relatedLocations",
-        related_json(sources, finding));
+        "{so si ss so s[o] so so}", "ruleId", report_take(rule_id(finding->kind)), "ruleIndex",
+        finding->kind, "level", finding_counts(finding) ? "error" : "note", "message",
+        message_json(result_words(race, fix_holder)), "locations", location_json(sources, finding),
+        "relatedLocations", related_json(sources, finding), "partialFingerprints",
+        fingerprints_json(sources, finding));
     json_t *suppressions = json_array();
     if (finding->allowed != NULL)
         json_array_append_new(suppressions,
@@ -263,11 +295,11 @@ char *report_sarif(const GArray *programs)
             add_results(results, checked->snapshot->plan);
     g_autofree char *here = g_uri_escape_string(sources_path("."), "/", FALSE);
     json_t *run =
-        json_pack("{s{s{ss ss so}} s[o] s{s{ss++}} ss so}", "tool", "driver", "name", "unrace",
+        json_pack("{s{s{ss ss so}} s[o] s{s{ss++}} ss ss so}", "tool", "driver", "name", "unrace",
                   "version", UNRACE_VERSION, "rules", rules_json(), "invocations",
                   invocation_json(programs), "originalUriBaseIds", "SRCROOT", "uri", "file://",
                   here, g_str_has_suffix(here, "/") ? "" : "/", "columnKind", "unicodeCodePoints",
-                  "results", results);
+                  "defaultEncoding", "utf-8", "results", results);
     return report_dump(
         json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run));
 }

@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/model/files.h"
 
 enum {
     MAX_SOURCE_BYTES = 16 << 20
@@ -41,31 +42,31 @@ static Sources *sources_new(unsigned unit_count)
     return sources;
 }
 
+static const char *what_is_wrong(const char *text, gsize length)
+{
+    if (memchr(text, '\0', length) != NULL)
+        return "holds NUL bytes, so it is UTF-16 or not text; nvcc needs it saved as UTF-8";
+    if (memchr(text, '\r', length) != NULL && memchr(text, '\n', length) == NULL)
+        return "its lines end in CR alone, which no diff can describe; save it with LF or CRLF";
+    return NULL;
+}
+
 static SourceFile *file_load(const char *path, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GMappedFile) mapped = NULL;
-    const char *problem = NULL;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        problem = "no such file";
-    else if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        problem = "not a regular file";
-    else if ((mapped = g_mapped_file_new(path, FALSE, &failure)) == NULL)
-        problem = failure->message;
-    else if (g_mapped_file_get_length(mapped) > MAX_SOURCE_BYTES)
-        problem = "larger than 16 MB, the limit for a source file";
-    if (problem == NULL) {
-        const gsize length = g_mapped_file_get_length(mapped);
-        const char *text = length > 0 ? g_mapped_file_get_contents(mapped) : "";
-        if (memchr(text, '\0', length) != NULL)
-            problem = "holds NUL bytes, so it is UTF-16 or not text; nvcc needs it saved as UTF-8";
-        else if (memchr(text, '\r', length) != NULL && memchr(text, '\n', length) == NULL)
-            problem =
-                "its lines end in CR alone, which no diff can describe; save it with LF or CRLF";
-        else
-            return file_new(sources_path(path), text, length);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        unrace_fail(error, "%s: %s", path,
+                    g_file_test(path, G_FILE_TEST_EXISTS) ? "not a regular file" : "no such file");
+        return NULL;
     }
-    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, problem);
+    g_autoptr(GBytes) contents = file_read(path, MAX_SOURCE_BYTES, "a source file", error);
+    if (contents == NULL)
+        return NULL;
+    const gsize length = g_bytes_get_size(contents);
+    const char *text = length > 0 ? g_bytes_get_data(contents, NULL) : "";
+    const char *problem = what_is_wrong(text, length);
+    if (problem == NULL)
+        return file_new(sources_path(path), text, length);
+    unrace_fail(error, "%s: %s", path, problem);
     return NULL;
 }
 

@@ -2,19 +2,14 @@
 #include "engine/run/bench.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "engine/model/sources.h"
 #include "engine/run/embed.h"
 #include "engine/run/mirror.h"
+#include "engine/run/stand_in.h"
 #include "engine/run/toolchain.h"
 
 EMBED_TEXT(probe_source, "probe_source.c");
-
-enum {
-    MAX_COPIED_FILE = 4 << 20,
-    MAX_COPIED_TOTAL = 32 << 20,
-};
 
 Bench *bench_new(const Settings *settings, bool portable, GError **error)
 {
@@ -96,27 +91,6 @@ bool bench_preload_probe(const Bench *bench, Process *process, GError **error)
     return scratch_write(source, probe_source, -1, 0600, error);
 }
 
-/* Small files are copied, since the program may overwrite the results of its last real run. */
-static void copy_small_files(const char *folder, const char *copy)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    goffset total = 0;
-    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
-        g_autofree char *from = g_build_filename(folder, name, NULL);
-        g_autofree char *to = g_build_filename(copy, name, NULL);
-        g_autofree char *contents = NULL;
-        gsize length = 0;
-        struct stat about;
-        if (name[0] == '.' || g_str_has_suffix(name, ".cu") || lstat(from, &about) != 0 ||
-            !S_ISREG(about.st_mode) || about.st_size > MAX_COPIED_FILE ||
-            total + about.st_size > MAX_COPIED_TOTAL)
-            continue;
-        total += about.st_size;
-        if (g_file_get_contents(from, &contents, &length, NULL))
-            scratch_write(to, contents, length, about.st_mode & 0777, NULL);
-    }
-}
-
 char *bench_working_folder(Bench *bench, const Process *process)
 {
     if (g_once_init_enter(&bench->home)) {
@@ -128,8 +102,6 @@ char *bench_working_folder(Bench *bench, const Process *process)
     }
     g_autofree char *mirrored = mirror_path(bench->home, bench->here);
     char *folder = g_strconcat(mirrored, "-", strrchr(process->results, '/') + 1, NULL);
-    mkdir(folder, 0700);
-    copy_small_files(bench->here, folder);
-    mirror_link_entries(bench->here, folder);
+    stand_in_make(bench->here, folder);
     return folder;
 }

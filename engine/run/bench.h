@@ -20,8 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
 
 /* A process with a fresh folder, which finds the toolkit's programs and libraries. */
 Process *bench_process(const Bench *bench, const char *label);
-/* A fresh stand-in for the current folder, in which a program finds its data files, and what it
- * creates stays ours. */
+/* A fresh stand-in for the current folder (stand_in.h), with links to what surrounds that. */
 char *bench_working_folder(Bench *bench, const Process *process);
 /* Makes the process load one of unrace's libraries. */
 bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error);

@@ -262,6 +262,8 @@ Execution *execution_new(Bench *bench, const Version *version, const Build *buil
     execution->process = bench_process(bench, TOOLS[request->tool].label);
     execution->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
     execution->process->pass_through = request->pass_through && !bench->portable;
+    /* A child that outlives the program may still launch kernels. */
+    execution->process->awaits_orphans = request->tool == TOOL_SIMULATOR;
     if (ptx != NULL)
         process_set(execution->process, SIM_ENV_PTX "=%s", ptx);
     if (!add_command(bench, execution, version, build, job, error) ||

@@ -88,15 +88,20 @@ static void keep(Scan *scan, const char *token)
     g_string_append_c(scan->kept, ' ');
 }
 
-/* Directives reach beyond the body, so they are kept. */
+/* Under #if, or with a brace in a macro, the body may seem to go on through host code, and other
+ * directives reach beyond it. Such a body is kept. */
 static void skip_body(Scan *scan)
 {
-    for (int depth = 1; depth > 0 && *scan->at != '\0';) {
+    const char *start = scan->at;
+    bool is_plain = true;
+    int depth = 1;
+    while (depth > 0 && *scan->at != '\0') {
         const char *token = next_token(scan);
         depth += (*token == '{') - (*token == '}');
-        if (*token == '#')
-            keep(scan, token);
+        is_plain &= *token != '#' || g_str_has_prefix(token, "#pragma unroll");
     }
+    if (depth > 0 || !is_plain)
+        g_string_append_len(scan->kept, start, scan->at - start);
 }
 
 static void take(Scan *scan, const char *token)

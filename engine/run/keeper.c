@@ -77,16 +77,17 @@ static bool kill_children(void)
     return length > 0;
 }
 
-static int watch(pid_t program, bool foreground)
+static int watch(pid_t program, KeeperMode mode)
 {
+    const bool foreground = mode == KEEPER_FOREGROUND;
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
     const int signals = signalfd(-1, &child_ended, 0);
     const pid_t family = foreground ? program : -program;
     int status = -1;
-    while (status < 0 && await_child(signals, LIFELINE, -1))
-        reap(program, &status);
+    for (bool waits = true; waits && await_child(signals, LIFELINE, -1);)
+        waits = reap(program, &status) && (status < 0 || mode == KEEPER_PATIENT);
     if (status < 0) {
         kill(family, SIGTERM);
         while (reap(program, &status) && await_child(signals, -1, GRACE_MILLISECONDS))
@@ -100,8 +101,9 @@ static int watch(pid_t program, bool foreground)
 }
 
 static _Noreturn void become_keeper(char *const *argv, const char *folder, const int streams[3],
-                                    int lifeline, bool foreground)
+                                    int lifeline, KeeperMode mode)
 {
+    const bool foreground = mode == KEEPER_FOREGROUND;
     for (int stream = 0; stream < 3; stream++)
         dup2(streams[stream], stream);
     dup2(lifeline, LIFELINE);
@@ -116,7 +118,7 @@ static _Noreturn void become_keeper(char *const *argv, const char *folder, const
         become_program(argv, folder, foreground);
     if (program > 0 && !foreground)
         setpgid(program, program);
-    _exit(program < 0 ? CANNOT_RUN : watch(program, foreground));
+    _exit(program < 0 ? CANNOT_RUN : watch(program, mode));
 }
 
 static bool cannot_start(int cause, GError **error)
@@ -127,7 +129,7 @@ static bool cannot_start(int cause, GError **error)
 }
 
 bool keeper_start(Keeper *keeper, char *const *argv, const char *folder, const int streams[3],
-                  bool foreground, GError **error)
+                  KeeperMode mode, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -137,7 +139,7 @@ bool keeper_start(Keeper *keeper, char *const *argv, const char *folder, const i
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const pid_t pid = fork();
     if (pid == 0)
-        become_keeper(argv, folder, streams, ends[1], foreground);
+        become_keeper(argv, folder, streams, ends[1], mode);
     const int cause = errno;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);

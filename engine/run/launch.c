@@ -11,6 +11,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/model/files.h"
 #include "engine/run/embed.h"
 
 EMBED_TEXT(launch_support, "engine/run/launch_support.cuh");
@@ -77,19 +78,20 @@ static char *read_shapes(const char *text, GError **error)
 /* The contents go into the driver itself, so they travel wherever it is built. */
 static char *file_fill(const char *path, const char *type, const char *count, GError **error)
 {
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    if (file == NULL || g_mapped_file_get_length(file) > MAX_FILE_BYTES) {
-        refuse(error, "%s %s", path,
-               file == NULL ? "cannot be read" : "is larger than 16 MB, the limit for a buffer");
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        refuse(error, "%s cannot be read", path);
         return NULL;
     }
+    g_autoptr(GBytes) file = file_read(path, MAX_FILE_BYTES, "a buffer", error);
+    if (file == NULL)
+        return NULL;
     const bool is_text = g_str_has_suffix(path, ".txt") || g_str_has_suffix(path, ".csv");
-    const gsize length = g_mapped_file_get_length(file);
+    gsize length = 0;
+    const unsigned char *bytes = g_bytes_get_data(file, &length);
     GString *call = g_string_new(is_text ? "from_numbers" : "from_bytes");
     g_string_append_printf(call, "<%s>(%s, \"", type, count);
     for (gsize at = 0; at < length; at++) {
-        const unsigned char byte = g_mapped_file_get_contents(file)[at];
+        const unsigned char byte = bytes[at];
         const char octal[] = {'\\', '0' + (byte >> 6), '0' + (byte >> 3 & 7), '0' + (byte & 7)};
         g_string_append_len(call, octal, sizeof octal);
     }

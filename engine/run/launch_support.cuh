@@ -89,14 +89,18 @@ template <typename T> T *random(size_t count, unsigned long long seed)
 
 template <typename T> T *from_numbers(size_t count, const char *text, size_t)
 {
+    static const char separators[] = ",; \t\r\n\"\xEF\xBB\xBF"; // the last are a byte order mark
     return generate<T>(count, [&](size_t index) {
-        const char *start = text + strspn(text, ",; \t\r\n");
+        const char *start = text + strspn(text, separators);
         const double value = strtod(start, const_cast<char **>(&text));
-        if (text == start) {
+        if (text != start)
+            return value;
+        if (*start == '\0')
             fprintf(stderr, "a buffer's file has only %zu numbers\n", index);
-            exit(1);
-        }
-        return value;
+        else
+            fprintf(stderr, "a buffer's file has '%.*s' where number %zu should be\n",
+                    int(strcspn(start, separators)), start, index + 1);
+        exit(1);
     });
 }
 

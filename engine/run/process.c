@@ -153,9 +153,11 @@ static bool run_with_streams(Process *process, const int streams[3], Job *job, G
     g_ptr_array_extend(argv, process->environment, NULL, NULL);
     g_ptr_array_extend(argv, process->words, NULL, NULL);
     g_ptr_array_add(argv, NULL);
+    const KeeperMode mode = process->pass_through     ? KEEPER_FOREGROUND
+                            : process->awaits_orphans ? KEEPER_PATIENT
+                                                      : KEEPER_BACKGROUND;
     Keeper keeper;
-    if (!keeper_start(&keeper, (char **)argv->pdata, process->folder, streams,
-                      process->pass_through, error))
+    if (!keeper_start(&keeper, (char **)argv->pdata, process->folder, streams, mode, error))
         return false;
     process->end = await_end(process, &keeper, streams, job);
     process->status = keeper_finish(&keeper);

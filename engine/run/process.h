@@ -26,6 +26,7 @@ struct Process {
     unsigned time_limit;    /* seconds; none if 0 */
     bool pass_through;      /* it gets our standard streams, unless it has `input` */
     bool unlimited_output;
+    bool awaits_orphans; /* what it leaves running may finish, rather than be killed at once */
     /* Asked now and then for a few words on how far it is, which the caller frees; or NULL. */
     char *(*progress)(const Process *process);
     bool logs_progress; /* each new answer also goes to the job's log */

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,19 +37,6 @@ static void repoint(GString *text, const char *from, const char *to)
     g_string_assign(text, replaced);
 }
 
-static bool copy_bytes(const char *from, const char *to, const struct stat *about)
-{
-    const int source = open(from, O_RDONLY | O_CLOEXEC);
-    if (source < 0)
-        return true; /* what we may not read, the build cannot need */
-    const int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, about->st_mode | 0600);
-    ssize_t sent = copy < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = sendfile(copy, source, NULL, 1 << 30);
-    close(source);
-    return copy >= 0 && close(copy) == 0 && sent == 0;
-}
-
 static bool repoint_file(const Copying *copying, const char *path, mode_t mode)
 {
     g_autofree char *contents = NULL;
@@ -66,9 +52,11 @@ static bool repoint_file(const Copying *copying, const char *path, mode_t mode)
 static bool copy_file(Copying *copying, const char *from, const char *to, const struct stat *about,
                       bool configured)
 {
+    if (access(from, R_OK) != 0)
+        return true; /* what we may not read, the build cannot need */
     copying->bytes += about->st_size;
     errno = EFBIG;
-    if (copying->bytes > MAX_PROJECT_BYTES || !copy_bytes(from, to, about) ||
+    if (copying->bytes > MAX_PROJECT_BYTES || !scratch_copy(from, to, about->st_mode) ||
         (configured && !repoint_file(copying, to, about->st_mode)))
         return false;
     if (!g_str_has_suffix(from, ".cu"))

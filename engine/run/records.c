@@ -75,15 +75,27 @@ static ThreadId read_thread(GVariant *value)
     return id;
 }
 
-/* Puts `item` in the place of the earlier record of its number, or at the end. */
-static void replace_or_add(GPtrArray *items, gsize index, void *item, GDestroyNotify release)
+static bool same_side(const HazardSide *a, const HazardSide *b)
 {
-    if (index >= items->len) {
-        g_ptr_array_add(items, item);
-        return;
+    return a->kind == b->kind && a->stack->len == b->stack->len &&
+           memcmp(a->stack->data, b->stack->data, a->stack->len * sizeof(Place)) == 0;
+}
+
+/* Puts `hazard` in the place of the earlier record of its number, or at the end. Processes that
+ * fork or take turns use the same numbers, so the number alone does not show that it is the same.
+ */
+static void replace_or_add(GPtrArray *hazards, gsize index, Hazard *hazard)
+{
+    Hazard *old = index < hazards->len ? hazards->pdata[index] : NULL;
+    for (int side = 0; side < 2 && old != NULL; side++) {
+        if (same_side(&old->sides[0], &hazard->sides[side]) &&
+            same_side(&old->sides[1], &hazard->sides[1 - side])) {
+            hazard_free(old);
+            hazards->pdata[index] = hazard;
+            return;
+        }
     }
-    release(items->pdata[index]);
-    items->pdata[index] = item;
+    g_ptr_array_add(hazards, hazard);
 }
 
 static void read_start(Reader *reader, G_GNUC_UNUSED GVariant *record)
@@ -160,8 +172,7 @@ static void read_hazard(Reader *reader, GVariant *record)
     hazard->symbol = intern_or_null(symbol);
     hazard->launch += reader->first_launch;
     hazard->same_value = same_value;
-    replace_or_add(reader->outcome->hazards, (gsize)reader->first_hazard + number, hazard,
-                   (GDestroyNotify)hazard_free);
+    replace_or_add(reader->outcome->hazards, (gsize)reader->first_hazard + number, hazard);
 }
 
 static void read_fault(Reader *reader, GVariant *record)
@@ -176,8 +187,9 @@ static void read_fault(Reader *reader, GVariant *record)
                   &has_thread, &thread, &count);
     GPtrArray *faults = reader->outcome->faults;
     gsize index = (gsize)reader->first_fault + number;
-    if (index < faults->len) {
-        ((Fault *)faults->pdata[index])->count = count;
+    Fault *old = index < faults->len ? faults->pdata[index] : NULL;
+    if (old != NULL && strcmp(old->message, message) == 0) {
+        old->count = count;
         return;
     }
     Fault *fault = outcome_add_fault(reader->outcome, MIN(kind, FAULT_LAUNCH), "%s", message);

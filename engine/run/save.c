@@ -5,9 +5,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "engine/model/each.h"
@@ -17,7 +19,8 @@ typedef struct {
     const char *path;
     int file;
     char *name;       /* of the new file, once it has one */
-    GBytes *previous; /* what the target held; NULL if it is new */
+    GBytes *previous; /* what the target held; NULL if it is new or unreadable */
+    bool is_new;
     /* The target has other hard links, which a rename would leave with the old text. */
     bool in_place;
     const char *text;
@@ -78,6 +81,13 @@ static bool inherit(const Draft *draft, const struct stat *old)
     if (fchown(draft->file, old->st_uid, old->st_gid) != 0 &&
         fchown(draft->file, -1, old->st_gid) != 0 && errno != EPERM && errno != EINVAL)
         return false;
+    /* With an access list, the mode's group bits are only its mask, and would give the group more.
+     */
+    static const char ACCESS_LIST[] = "system.posix_acl_access";
+    char list[XATTR_SIZE_MAX];
+    const ssize_t length = getxattr(draft->path, ACCESS_LIST, list, sizeof list);
+    if (length > 0 && fsetxattr(draft->file, ACCESS_LIST, list, length, 0) != 0)
+        return false;
     return fchmod(draft->file, old->st_mode & 07777) == 0 || errno == EPERM;
 }
 
@@ -87,6 +97,7 @@ static bool draft_write(Draft *draft)
     const bool exists = stat(draft->path, &old) == 0;
     if (exists && access(draft->path, W_OK) != 0)
         return false;
+    draft->is_new = !exists;
     draft->in_place = exists && old.st_nlink > 1;
     return open_beside(draft) && (!exists || inherit(draft, &old)) &&
            write_all(draft->file, draft->text, draft->length) && fsync(draft->file) == 0;
@@ -123,10 +134,10 @@ static bool draft_commit(Draft *draft)
 static void draft_revert(const Draft *draft)
 {
     g_auto(Draft) old = {.path = draft->path, .file = -1};
-    if (draft->previous == NULL) {
+    if (draft->is_new)
         unlink(draft->path);
+    if (draft->previous == NULL)
         return;
-    }
     old.text = g_bytes_get_data(draft->previous, &old.length);
     if (draft_write(&old))
         draft_commit(&old);
@@ -144,6 +155,8 @@ static bool commit_all(GArray *drafts, GError **error)
     const bool whole = done == drafts->len;
     if (!whole)
         cannot_write(g_array_index(drafts, Draft, done).path, error);
+    if (!whole && g_array_index(drafts, Draft, done).in_place)
+        done++; /* it may be half written */
     while (!whole && done-- > 0)
         draft_revert(&g_array_index(drafts, Draft, done));
     g_array_set_size(drafts, 0);

@@ -1,5 +1,5 @@
 /* Writes the user's files. A file is replaced in one step, so a kill or a full disk leaves the old
- * one whole; it keeps its mode and owner, and a symbolic link to it stays a link. */
+ * one whole; it keeps its mode, owner and access list, and a symbolic link to it stays a link. */
 #pragma once
 
 #include "engine/model/sources.h"

@@ -3,9 +3,11 @@
 #include "engine/run/scratch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -97,6 +99,22 @@ bool scratch_write(const char *path, const char *text, gssize length, int mode, 
 {
     unlink(path);
     return g_file_set_contents_full(path, text, length, G_FILE_SET_CONTENTS_NONE, mode, error);
+}
+
+bool scratch_copy(const char *from, const char *to, unsigned mode)
+{
+    const int source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return false;
+    const int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & 0777) | 0600);
+    ssize_t sent = copy < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(copy, source, NULL, 1 << 30);
+    close(source);
+    const bool whole = copy >= 0 && close(copy) == 0 && sent == 0;
+    if (copy >= 0 && !whole)
+        unlink(to);
+    return whole;
 }
 
 bool scratch_is_plain(const char *word)

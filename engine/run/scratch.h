@@ -20,6 +20,8 @@ void scratch_discard(const char *folder);
 
 /* Creates or overwrites a file, with no care for what was there. */
 bool scratch_write(const char *path, const char *text, gssize length, int mode, GError **error);
+/* Makes a new file that we may write. If that fails there is none, and errno says why. */
+bool scratch_copy(const char *from, const char *to, unsigned mode);
 /* Whether a word means nothing special to a shell, to nvcc or to make. */
 bool scratch_is_plain(const char *word);
 /* Whether the path is a scratch folder, of this unrace or of another. */

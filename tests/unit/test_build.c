@@ -171,6 +171,8 @@ static void any_other_edit_changes_the_host_code(G_GNUC_UNUSED void **state)
         "__device__ int table[] = {f(), X};",
         "int main() { auto f = [=] __device__(int i) { return X; }; }",
         "__global__ void k() {\n#define N X\n}",
+        "#if A\n__global__ void k() {\n#else\n__global__ void k(int) {\n#endif\n} int i = X;",
+        "__global__ void k() { END int main() { return X; }",
         "struct alignas(X) S { __device__ void f() {} };",
         "const char *s = R\"(\" __global__ k() { X })\";",
     };
