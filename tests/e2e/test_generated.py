@@ -2,20 +2,21 @@
 
 from tests.e2e.harness import ROOT, UnraceTest
 from tests.generator import program
-from tests.generator.judge import judge
+from tests.generator.judge import judge, programs
 from tests.generator.kernel import Expect
 
 
 def one_of_each_family() -> list[int]:
     seeds: dict[str, int] = {}
-    for seed in range(1, 400):
+    for seed in range(1, 1000):
         seeds.setdefault(program.generate(seed).family, seed)
     return list(seeds.values())
 
 
 class Generated(UnraceTest):
     def test_a_kernel_of_each_family_gets_its_answer(self) -> None:
-        judgements = judge(one_of_each_family())
+        batches = programs(one_of_each_family(), len(program.FAMILIES))
+        judgements = [judgement for seeds in batches for judgement in judge(seeds)]
         self.assertEqual(len(judgements), len(program.FAMILIES))
         self.assertEqual([judgement for judgement in judgements if judgement.falls_short], [])
 

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from tests.generator import program
-from tests.generator.judge import FAULTS, Judgement, Verdict, judge
+from tests.generator.judge import FAULTS, Judgement, Verdict, judge, programs
 from tests.generator.kernel import Expect
 
 
@@ -63,14 +63,10 @@ def main() -> int:
     if options.print:
         print_program(seeds)
         return 0
-    # A library's header slows every build of its program, so its users go together.
-    seeds.sort(key=lambda seed: "#include" in program.generate(seed).source)
-    programs = [
-        seeds[at : at + options.per_program] for at in range(0, len(seeds), options.per_program)
-    ]
+    batches = programs(seeds, options.per_program)
     judgements = []
     with ProcessPoolExecutor(options.j) as pool:
-        for batch in pool.map(partial(judge, device=options.device), programs):
+        for batch in pool.map(partial(judge, device=options.device), batches):
             judgements += batch
             for j in batch:
                 if j.falls_short:

@@ -1,13 +1,15 @@
 """Gives a program of generated kernels to `unrace fix`, and judges what became of each kernel.
 
 unrace sees one launch of each and no output. A repair is then checked for races, and run under
-two thread orders, on that launch and on two more with other data and shapes.
+two thread orders, on that launch and on two more with other data and shapes. With a GPU it is
+also run there.
 """
 
 import enum
 import json
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,10 +83,12 @@ class Bench:
         if racy is None:
             return None
         faults = dict.fromkeys(racy, "races at another launch")
-        for seed in (1, 22) if names else ():
-            printed = self.unrace("run", "--seed", seed, "repaired.cu", "--", *names).stdout
-            wrong = (kernel.name for kernel in kernels if not program.is_right(kernel, printed))
-            faults.update(dict.fromkeys(wrong, f"wrong result with seed {seed}"))
+        ways = ["--device=cpu --seed=1", "--device=cpu --seed=22"]
+        ways += ["--device=gpu"] if self.device != "cpu" else []
+        for way in ways if names else ():
+            printed = run([UNRACE, "run", *way.split(), "repaired.cu", "--", *names], self.folder)
+            wrong = (k.name for k in kernels if not program.is_right(k, printed.stdout))
+            faults.update(dict.fromkeys(wrong, f"wrong result with {way}"))
         return faults
 
     def unanswered(self, verdict: Verdict, detail: str) -> list[Judgement]:
@@ -140,6 +144,15 @@ def settled(kernel: Kernel, edited: bool, fault: str) -> Judgement:
     if not edited:
         return judged(kernel, Verdict.MISSED)
     return judged(kernel, Verdict.WRONG if fault else Verdict.REPAIRED, fault)
+
+
+def programs(seeds: Sequence[int], size: int) -> list[list[int]]:
+    """Keeps apart what slows a whole program: a library's header, and a question or a refusal."""
+    groups = defaultdict[tuple[bool, bool], list[int]](list)
+    for seed in seeds:
+        kernel = program.generate(seed)
+        groups["#include" in kernel.source, kernel.expect is Expect.SAFE].append(seed)
+    return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
 
 
 def judge(seeds: Sequence[int], device: str = "cpu") -> list[Judgement]:
