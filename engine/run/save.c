@@ -81,8 +81,7 @@ static bool inherit(const Draft *draft, const struct stat *old)
     if (fchown(draft->file, old->st_uid, old->st_gid) != 0 &&
         fchown(draft->file, -1, old->st_gid) != 0 && errno != EPERM && errno != EINVAL)
         return false;
-    /* With an access list, the mode's group bits are only its mask, and would give the group more.
-     */
+    /* With an access list the mode's group bits are only a mask, and would give the group more. */
     static const char ACCESS_LIST[] = "system.posix_acl_access";
     char list[XATTR_SIZE_MAX];
     const ssize_t length = getxattr(draft->path, ACCESS_LIST, list, sizeof list);

@@ -100,7 +100,7 @@ class LaunchLines(RunTest):
 
     def test_a_template_is_repaired_and_its_buffers_compared(self) -> None:
         program = self.write("shift.cu", SHIFT)
-        self.write("in.txt", ", ".join(str(10 * number) for number in range(64)))
+        self.write("in.txt", "\ufeff" + ",\r\n".join(f'"{10 * number}"' for number in range(64)))
         launch = ("--launch", "shift<int><<<1, (16, 4), 256>>>(int[64]=@in.txt, -1)")
         self.unrace("fix", *CPU, *launch, "-o", "fixed.cu", program)
         self.assertNotIn("main", (self.scratch / "fixed.cu").read_text())

@@ -44,10 +44,12 @@ class Sarif(UnraceTest):
 
     def test_results_have_both_locations_and_the_fix_that_fix_writes(self) -> None:
         original = (CASES / "tiled_matmul.cu").read_bytes()
+        fingerprints = []
         for name, text in ("a b#.cu", original), ("latin.cu", b"// caf\xe9\n" + original):
             source = self.write(name, text)
             run = self.sarif(*CPU, name)
             first, second = run["results"]
+            fingerprints.append([result["partialFingerprints"] for result in (first, second)])
             rule = run["tool"]["driver"]["rules"][first["ruleIndex"]]
             self.assertEqual((rule["id"], first["level"]), (first["ruleId"], "error"))
             for location in first["relatedLocations"]:
@@ -62,6 +64,8 @@ class Sarif(UnraceTest):
             self.assertEqual(unquote(change["artifactLocation"]["uri"]), name)
             self.unrace("fix", *CPU, "--write", name)
             self.assertEqual(apply_replacements(text, change["replacements"]), source.read_bytes())
+        self.assertEqual(fingerprints[0], fingerprints[1])
+        self.assertNotEqual(*fingerprints[0])
 
     def test_no_verdict_is_an_unsuccessful_run(self) -> None:
         log = LOGS / "tiled_matmul.crashed.txt"

@@ -5,6 +5,22 @@ from tests.e2e.programs import MOODY, RunTest, contents
 
 CPU = ("--device", "cpu")
 
+# Each process has a race of its own, and the child's comes after its parent has ended.
+TWO_PROCESSES = """#include <unistd.h>
+__device__ int early, late;
+__global__ void parent() { early = threadIdx.x; }
+__global__ void child() { late = threadIdx.x; }
+int main() {
+    int ends[2];
+    char none;
+    if (pipe(ends) != 0 || fork() != 0)
+        parent<<<1, 2>>>();
+    else if (close(ends[1]) == 0 && read(ends[0], &none, 1) == 0)
+        child<<<1, 2>>>();
+    return cudaDeviceSynchronize();
+}
+"""
+
 
 class BadInput(RunTest):
     def test_a_compile_error_names_the_users_file(self) -> None:
@@ -29,6 +45,10 @@ class BadInput(RunTest):
         program = self.write("idle.cu", "__global__ void k() {}\nint main() {}\n")
         done = self.unrace("check", *CPU, program, status=TROUBLE)
         self.assertIn("launched no kernel", done.stdout + done.stderr)
+
+    def test_a_child_that_outlives_the_program_is_checked_too(self) -> None:
+        found = self.findings(*CPU, self.write("a.cu", TWO_PROCESSES))
+        self.assertEqual({finding["variable"] for finding in found}, {"early", "late"})
 
     @needs_gpu
     def test_a_failed_launch_that_the_program_ignores_is_not_clean_on_a_gpu(self) -> None:
@@ -60,17 +80,19 @@ class Files(RunTest):
         self.assertIn("peak_cache", (self.scratch / odd / f"include {odd}/kernel.cuh").read_text())
         self.assertFalse(trap.exists())
 
-    def test_a_program_gets_arguments_input_and_files(self) -> None:
+    def test_a_linked_source_gets_its_headers_arguments_input_and_files(self) -> None:
         self.write("data.txt", "file;")
-        self.write("lab/in.txt", "input")
-        self.write("lab/m.cu", MOODY)
-        words = ("--input", "in.txt", "m.cu", "--", "echo", "../data.txt", "a 'b' $c")
-        done = self.unrace("check", "-v", *CPU, *words, cwd=self.scratch / "lab")
+        self.write("lab/moody.h", MOODY)
+        (self.scratch / "lab/m.cu").symlink_to(self.write("common/m.cu", '#include "moody.h"'))
+        words = ("--input", "/dev/stdin", "m.cu", "--", "echo", "../data.txt", "a 'b' $c")
+        done = self.unrace("check", "-v", *CPU, *words, cwd=self.scratch / "lab", stdin="input")
         self.assertIn("[../data.txt][a 'b' $c]file;input", done.stderr)
 
     def test_checking_leaves_the_programs_earlier_results_alone(self) -> None:
         project = self.copy_project()
-        (project / "result.txt").write_text("precious")
+        self.write("project/out/result.txt", "precious")
+        main = project / "src/main.cu"
+        main.write_text(main.read_text().replace("result.txt", "out/result.txt"))
         before = contents(project)
         words = ("-Iinclude", "-DBLOCK=64", "src/main.cu", "src/total.cu", "--", "limit.txt")
         self.unrace("check", *CPU, *words, cwd=project, status=RACES)

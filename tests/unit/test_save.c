@@ -2,10 +2,12 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -53,6 +55,22 @@ static void keeps_mode_and_links(G_GNUC_UNUSED void **state)
     assert_int_equal(about.st_mode & 0777, 0750);
     assert_true(g_file_test("soft.cu", G_FILE_TEST_IS_SYMLINK));
     assert_int_equal(count_entries(), 4);
+}
+
+static void keeps_an_access_list(G_GNUC_UNUSED void **state)
+{
+    static const char name[] = "system.posix_acl_access";
+    /* A version, then pairs: the owner, user 7, the group, the mask and others, with their rights.
+     */
+    const uint32_t list[] = {2, 0x60001, -1, 0x60002, 7, 0x4, -1, 0x60010, -1, 0x20, -1};
+    if (setxattr(folder_write("a.cu", "old\n"), name, list, sizeof list, 0) != 0)
+        skip();
+    g_autoptr(Sources) before = load("a.cu", NULL);
+    g_autoptr(Sources) after = edited(before, "new\n", NULL);
+    assert_true(save_sources(before, after, NULL));
+    uint32_t kept[G_N_ELEMENTS(list)];
+    assert_int_equal(getxattr("a.cu", name, kept, sizeof kept), sizeof kept);
+    assert_memory_equal(kept, list, sizeof list);
 }
 
 static void refuses_a_file_edited_meanwhile(G_GNUC_UNUSED void **state)
@@ -150,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         folder_test(keeps_mode_and_links),
+        folder_test(keeps_an_access_list),
         folder_test(refuses_a_file_edited_meanwhile),
         folder_test(a_full_disk_changes_no_file),
         folder_test(a_kill_during_the_write_changes_no_file),
