@@ -191,6 +191,9 @@ static void ask(const Draft *draft, GPtrArray *candidates)
         draft->reading.keep == KEEP_OWN
             ? "Each thread seems to use %s for itself, but the code does not prove that no value "
               "passes through it to another thread or to the host."
+        : draft->request->race->finding->same_value
+            ? "Threads stored equal values in %s in this run, but the code does not show that they "
+              "always do, and nothing says which one must stay."
             : "Threads overwrite %s with different values, and nothing says which one must stay.",
         name);
     question->region = region_span(&draft->region);

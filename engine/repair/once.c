@@ -1,6 +1,6 @@
-/* A store of one value by all threads is the simplest write-back there is: no copy is needed, since
- * they all agree. An update of that kind has two readings, once or once for each thread, and the
- * code does not tell which is meant. */
+/* A store of one value by a whole block or warp is the simplest write-back there is: no copy is
+ * needed, since they all agree. An update of that kind has two readings, once or once for each
+ * thread, and the code does not tell which is meant. */
 #include "engine/repair/once.h"
 
 #include "engine/diagnose/index.h"
@@ -8,22 +8,23 @@
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/rewrite.h"
 #include "engine/source/flow.h"
+#include "engine/source/group.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
 #include "engine/source/update.h"
 
-static bool all_threads_stay(const Kernel *kernel)
+static bool all_threads_stay(const Kernel *kernel, Scope scope)
 {
     FOR_EACH_NODE (node, kernel->body)
         if (node_is_assembly(node) ||
             (node->kind == NODE_RETURN && node_frame(node) == kernel->body &&
-             !uniform_before(node, SCOPE_BLOCK)))
+             !uniform_before(node, scope)))
             return false;
     return true;
 }
 
 /* `settled` is as in uniform.h. */
-static bool is_alike_in_all(const Node *store, const GPtrArray *settled)
+static bool is_alike_in_all(const Node *store, Scope scope, const GPtrArray *settled)
 {
     if (store->kind != NODE_ASSIGN || !node_is_statement(store))
         return false;
@@ -33,23 +34,32 @@ static bool is_alike_in_all(const Node *store, const GPtrArray *settled)
     FOR_EACH (const Node, part, node_child(store, 0)->children)
         if (node_has_effects(part) && part->kind != NODE_NAME)
             return false;
-    return !node_has_effects(node_child(store, 1)) && uniform_before(store, SCOPE_BLOCK) &&
-           uniform_address(node_child(store, 0), SCOPE_BLOCK) &&
-           uniform_value_width(node_child(store, 1), settled) >= WIDTH_BLOCK;
+    return !node_has_effects(node_child(store, 1)) && uniform_before(store, scope) &&
+           uniform_address(node_child(store, 0), scope) &&
+           uniform_value_width(node_child(store, 1), settled) >= uniform_scope_width(scope);
 }
 
-static bool one_thread_will_do(const Access *write)
+/* Whether threadIdx.x alone tells a warp's first lane, whatever the launch. */
+static bool has_plain_warps(const Kernel *kernel)
+{
+    return group_kernel_is_flat(kernel) && !group_divides_grid(kernel);
+}
+
+static bool one_thread_will_do(const Access *write, Scope scope)
 {
     g_autoptr(Update) update = update_of(write);
     g_autoptr(GPtrArray) twins = program_twins(write->operation);
     FOR_EACH (const Node, twin, twins)
-        if (!is_alike_in_all(twin, NULL) || !all_threads_stay(twin->kernel))
+        if (!is_alike_in_all(twin, scope, NULL) || !all_threads_stay(twin->kernel, scope) ||
+            (scope == SCOPE_WARP && !has_plain_warps(twin->kernel)))
             return false;
     return update == NULL && write->operation->op == OP_NONE && write->operation->exact;
 }
 
-static char *first_thread_test(const Kernel *kernel)
+static char *first_thread_test(const Kernel *kernel, Scope scope)
 {
+    if (scope == SCOPE_WARP)
+        return g_strdup("threadIdx.x % 32 == 0");
     bool has_axis[AXIS_ALL + 1] = {true};
     FOR_EACH_NODE (node, kernel->body)
         if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_THREAD_INDEX)
@@ -66,35 +76,46 @@ static bool may_precede_else(const Node *statement)
     return parent->kind == NODE_IF || (parent->kind != NODE_BLOCK && may_precede_else(parent));
 }
 
-static void leave_to_first(Rewrite *rewrite, const Node *store)
+static void leave_to_first(Rewrite *rewrite, const Node *store, Scope scope)
 {
-    g_autofree char *test = first_thread_test(store->kernel), *text = node_text(store);
+    g_autofree char *test = first_thread_test(store->kernel, scope), *text = node_text(store);
     g_autofree char *guarded = g_strdup_printf("if (%s) %s", test, text);
     if (may_precede_else(store))
         rewrite_braces(rewrite, store);
     rewrite_expression(rewrite, store, guarded);
 }
 
-void once_propose(const Race *race, GPtrArray *candidates)
+/* False if no racing store is alike in all threads of the scope. */
+static bool propose_within(const Race *race, Scope scope, GPtrArray *candidates)
 {
-    if (race->finding->kind == RACE_PRIVATE_SCRATCH || shape_is_asserted(race->variable))
-        return;
+    const bool by_warp = scope == SCOPE_WARP;
+    const unsigned beyond = by_warp ? REACH_BLOCK | REACH_GRID : REACH_GRID;
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
     unsigned count = 0;
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
         if (collision->first == collision->second && collision->first->kind == ACCESS_WRITE &&
-            !(collision->reach & REACH_GRID) && one_thread_will_do(collision->first)) {
-            leave_to_first(rewrite, collision->first->operation);
+            !(collision->reach & beyond) && one_thread_will_do(collision->first, scope)) {
+            leave_to_first(rewrite, collision->first->operation, scope);
             count++;
         }
     if (count == 0)
-        return;
-    Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE, "let one thread store %s",
-                                             race->variable->name);
-    candidate->reason =
-        g_strdup("All threads of the block store the same value, so one is enough.");
+        return false;
+    Candidate *candidate =
+        candidate_propose(candidates, STRATEGY_CACHE, "let one %s store %s",
+                          by_warp ? "lane of each warp" : "thread", race->variable->name);
+    candidate->reason = g_strdup_printf("All threads of %s store the same value, so one is enough.",
+                                        by_warp ? "a warp" : "the block");
     candidate->partial = count < race->collisions->len;
     rewrite_finish(rewrite, candidate);
+    return true;
+}
+
+void once_propose(const Race *race, GPtrArray *candidates)
+{
+    if (race->finding->kind == RACE_PRIVATE_SCRATCH || shape_is_asserted(race->variable))
+        return;
+    if (!propose_within(race, SCOPE_BLOCK, candidates))
+        propose_within(race, SCOPE_WARP, candidates);
 }
 
 /* Each thread may well add a constant, to be counted; not so a value from memory, nor a factor. */
@@ -152,12 +173,13 @@ char *once_doubt(const Race *race)
     g_ptr_array_add(settled, (void *)race->variable);
     FOR_EACH (const Access, write, race->accesses)
         if (race->finding->kind == RACE_PRIVATE_SCRATCH && write->kind == ACCESS_WRITE &&
-            !is_alike_in_all(write->operation, settled))
+            !is_alike_in_all(write->operation, SCOPE_BLOCK, settled))
             return NULL; /* each thread starts from a value of its own */
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
         const Access *write = collision->first;
         if (write != collision->second || write->kind != ACCESS_WRITE || write->in_library ||
-            collision->reach == REACH_GRID || !is_alike_in_all(write->operation, settled))
+            collision->reach == REACH_GRID ||
+            !is_alike_in_all(write->operation, SCOPE_BLOCK, settled))
             continue;
         g_autoptr(Update) update = update_of(write);
         if (update != NULL && seems_meant_once(update))

@@ -502,7 +502,7 @@ static unsigned width_by_barriers(const Node *node, bool after, const GPtrArray 
 
 /* Questions. */
 
-static unsigned scope_width(Scope scope)
+unsigned uniform_scope_width(Scope scope)
 {
     static const unsigned widths[] = {
         [SCOPE_THREAD] = WIDTH_THREAD,
@@ -545,21 +545,21 @@ unsigned uniform_control_width(const Node *node, bool after, const Node *outer,
 
 bool uniform_value(const Node *expression, Scope scope)
 {
-    return uniform_value_width(expression, NULL) >= scope_width(scope);
+    return uniform_value_width(expression, NULL) >= uniform_scope_width(scope);
 }
 
 bool uniform_address(const Node *lvalue, Scope scope)
 {
     g_auto(Inquiry) inquiry = inquiry_new(NULL, NULL);
-    return address_width(&inquiry, lvalue, false) >= scope_width(scope);
+    return address_width(&inquiry, lvalue, false) >= uniform_scope_width(scope);
 }
 
 bool uniform_before(const Node *statement, Scope scope)
 {
-    return uniform_control_width(statement, false, NULL, NULL) >= scope_width(scope);
+    return uniform_control_width(statement, false, NULL, NULL) >= uniform_scope_width(scope);
 }
 
 bool uniform_after(const Node *statement, Scope scope)
 {
-    return uniform_control_width(statement, true, NULL, NULL) >= scope_width(scope);
+    return uniform_control_width(statement, true, NULL, NULL) >= uniform_scope_width(scope);
 }

@@ -31,6 +31,7 @@ enum {
     WIDTH_BLOCK = 2048,
     WIDTH_GRID = 4096,
 };
+unsigned uniform_scope_width(Scope scope);
 
 /* In these, `settled` is NULL or the Variables whose races the caller is about to remove: plain
  * loads from them are taken not to meet a write. It may also hold Nodes: jumps that the caller will
