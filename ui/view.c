@@ -45,7 +45,8 @@ void view_renew(View *view, PaneId pane)
     view->afresh |= 1u << pane;
 }
 
-void view_invalidate(View *view)
+/* Has every page made again. */
+static void view_invalidate(View *view)
 {
     for (PaneId pane = 0; pane < PANE_COUNT; pane++)
         view->panes[pane].stale = true;

@@ -54,8 +54,6 @@ void view_free(View *view);
 void view_set_snapshot(View *view, Snapshot *snapshot);
 /* Has the pane's page made again, and scrolled as if it were new. */
 void view_renew(View *view, PaneId pane);
-/* Has every page made again. */
-void view_invalidate(View *view);
 
 void view_unfold(View *view, bool unfolded);
 void view_show_tab(View *view, PaneId tab);

@@ -168,11 +168,3 @@ unsigned patch_unmap_offset(const Patch *patch, const SourceFile *before, unsign
     }
     return offset;
 }
-
-unsigned patch_size(const Patch *patch)
-{
-    unsigned size = 0;
-    FOR_EACH_VALUE (const Edit, edit, patch->edits)
-        size += edit->end - edit->start + strlen(edit->text);
-    return size;
-}

@@ -30,5 +30,3 @@ Sources *patch_apply(const Patch *patch, const Sources *sources);
 unsigned patch_map_line(const Patch *patch, const SourceFile *before, unsigned line);
 /* Where the byte at `offset` after the patch stood before it; for new text, where that went in. */
 unsigned patch_unmap_offset(const Patch *patch, const SourceFile *before, unsigned offset);
-/* The number of bytes removed and added. */
-unsigned patch_size(const Patch *patch);

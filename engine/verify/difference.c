@@ -19,8 +19,9 @@ static char *quote_line(const GString *text, gsize start)
     if (start >= text->len)
         return g_strdup("nothing");
     const gsize length = strcspn(text->str + start, "\n");
-    return g_strdup_printf("\"%.*s%s\"", (int)MIN(length, QUOTED_BYTES), text->str + start,
-                           length > QUOTED_BYTES ? "..." : "");
+    const bool is_midway = start > 0 && text->str[start - 1] != '\n';
+    return g_strdup_printf("\"%s%.*s%s\"", is_midway ? "..." : "", (int)MIN(length, QUOTED_BYTES),
+                           text->str + start, length > QUOTED_BYTES ? "..." : "");
 }
 
 char *difference_in_text(const GString *first, const GString *second)

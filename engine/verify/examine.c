@@ -78,7 +78,8 @@ Runner *examiner_runner(Examiner *examiner, Job *job, GError **error)
     return examiner->runner;
 }
 
-Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error)
+/* The kernel model of a version; the caller unrefs it. */
+static Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error)
 {
     return source_reader_parse(examiner->reader, sources, error);
 }

@@ -43,8 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examiner, examiner_free)
 
 const Settings *examiner_settings(const Examiner *examiner);
 Runner *examiner_runner(Examiner *examiner, Job *job, GError **error);
-/* The kernel model of a version; the caller unrefs it. */
-struct Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error);
 /* For a program with no main(): a launch line for its first kernel, to be edited. Else NULL. */
 char *examiner_suggest_launch(Examiner *examiner, const Sources *sources);
 

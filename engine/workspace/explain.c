@@ -222,7 +222,8 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
     explain_notes(text, margin, finding);
 }
 
-char *explain_suggestion(const Finding *finding, const Suggestion *suggestion)
+/* As it would be typed at the prompt: "assert(peak >= mine)", "keep peak first". */
+static char *explain_suggestion(const Finding *finding, const Suggestion *suggestion)
 {
     if (suggestion->requirement != NULL)
         return g_strdup_printf("assert(%s)", suggestion->requirement);

@@ -25,8 +25,6 @@ Span explain_location(const Finding *finding);
 char *explain_thread(ThreadId id, bool with_block);
 /* "written by thread 1" for a side of the witness, else "written here". */
 char *explain_site(const Finding *finding, const Site *site);
-/* As it would be typed at the prompt: "assert(peak >= mine)", "keep peak first". */
-char *explain_suggestion(const Finding *finding, const Suggestion *suggestion);
 
 /* A line "file:line:column: severity: message"; the severity is "error" or "note". */
 void explain_headline(Text *text, Place place, const char *severity, const char *message);

@@ -295,7 +295,8 @@ static bool is_name_in_use(const Draft *draft, const char *name)
     return false;
 }
 
-const char *spell_counter(const Draft *draft, const Part *part, unsigned step)
+/* The counter of the loop over the elements that the step indexes. */
+static const char *spell_counter(const Draft *draft, const Part *part, unsigned step)
 {
     unsigned skip = 0;
     for (unsigned i = part->copy->depth; i < step; i++)
@@ -307,7 +308,8 @@ const char *spell_counter(const Draft *draft, const Part *part, unsigned step)
     }
 }
 
-const char *spell_suffix(const Draft *draft, const Part *part)
+/* What follows the copy's name to give the part: "", ".sum", "[i]". */
+static const char *spell_suffix(const Draft *draft, const Part *part)
 {
     const char *suffix = "";
     for (unsigned i = part->copy->depth; i < part->depth; i++) {
@@ -369,7 +371,8 @@ const char *spell_name(const Draft *draft, const Part *part)
 
 /* Statements */
 
-const char *spell_statement(const Draft *draft, const char *head, const char *lines)
+/* `head` with `lines` as its body, in braces if need be. */
+static const char *spell_statement(const Draft *draft, const char *head, const char *lines)
 {
     g_auto(GStrv) split = g_strsplit(lines, "\n", -1);
     g_autofree char *body = g_strjoinv("\n\t", split);

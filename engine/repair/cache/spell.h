@@ -40,10 +40,6 @@ const char *spell_declarator(const Draft *draft, const char *type, const char *n
 /* Whether `text` is one identifier. */
 bool spell_is_name(const char *text);
 
-/* The counter of the loop over the elements that the step indexes. */
-const char *spell_counter(const Draft *draft, const Part *part, unsigned step);
-/* What follows the copy's name to give the part: "", ".sum", "[i]". */
-const char *spell_suffix(const Draft *draft, const Part *part);
 /* The part in this thread's copy, and in memory. */
 const char *spell_cached(const Draft *draft, const Part *part);
 const char *spell_shared(const Draft *draft, const Part *part);
@@ -56,8 +52,6 @@ const char *spell_name(const Draft *draft, const Part *part);
 
 /* `lines` once for each element, if the part is an array. */
 const char *spell_for_each(const Draft *draft, const Part *part, const char *lines);
-/* `head` with `lines` as its body, in braces if need be. */
-const char *spell_statement(const Draft *draft, const char *head, const char *lines);
 const char *spell_if(const Draft *draft, const char *condition, const char *lines);
 /* Joins two texts, either of which may be NULL. */
 const char *spell_join(const Draft *draft, const char *first, const char *separator,

@@ -43,7 +43,7 @@ Clock *clock_new(uint32_t warp, uint32_t warp_count, const Times *times)
     return clock;
 }
 
-Clock *clock_ref(Clock *clock)
+static Clock *clock_ref(Clock *clock)
 {
     if (clock)
         clock->references++;

@@ -16,7 +16,6 @@ typedef struct {
 
 /* A clock that knows of only one of the launch's `warp_count` warps. */
 Clock *clock_new(uint32_t warp, uint32_t warp_count, const Times *times);
-Clock *clock_ref(Clock *clock);
 void clock_unref(Clock *clock);
 /* Replaces `*clock` by one that also knows all that `other` does. */
 void clock_learn(Clock **clock, Clock *other);
