@@ -163,7 +163,9 @@ Linear linear_of(const Node *expression, unsigned width)
         Linear operand = linear_of(node_child(node, 0), width);
         return linear_add((Linear){0}, &operand, -1);
     }
-    return linear_atom(node);
+    Linear steps = {0};
+    const Node *start = node_resolve_steps(node, &steps.constant);
+    return start != NULL ? linear_add(linear_of(start, width), &steps, 1) : linear_atom(node);
 }
 
 bool linear_changes(const Node *expression, unsigned from, unsigned to)

@@ -267,6 +267,9 @@ const Node *node_argument(const Node *call, unsigned index);
  * what it was made from has changed since; a reference always is. Integers are taken to fit into an
  * int, so a cast between int and wider types keeps the value. */
 const Node *node_resolve(const Node *node);
+/* For the name of an integer that only steps by constants, in statements beside its declaration:
+ * its initialiser, and in `added` the steps so far. Else NULL. */
+const Node *node_resolve_steps(const Node *name, gint64 *added);
 /* Whether two expressions are spelled alike once resolved: the same operators on the same
  * variables. It does not ask whether those change in between. */
 bool node_equivalent(const Node *a, const Node *b);
