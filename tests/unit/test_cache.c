@@ -459,6 +459,15 @@ static void a_question_comes_with_guesses_and_suggestions(void **state G_GNUC_UN
     assert_string_equal(g_array_index(question->suggestions, Suggestion, 0).requirement, "x >= v");
 }
 
+static void a_value_that_is_read_back_is_first_taken_for_private(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Program) program = program_of(&(Example){.code = X "x = t;\nv = in[x];" USE});
+    g_autoptr(GPtrArray) candidates = candidates_for(program, (Choice){0});
+    const Candidate *question = candidates->pdata[candidates->len - 1];
+    assert_int_equal(g_array_index(question->suggestions, Suggestion, 0).keep, KEEP_OWN);
+    assert_int_equal(question->suggestions->len, 6);
+}
+
 static void a_survey_is_read_for_one_kernel(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
@@ -491,6 +500,7 @@ int main(void)
         cmocka_unit_test(the_edit_serves_every_build_and_instantiation),
         cmocka_unit_test(other_code_is_refused),
         cmocka_unit_test(a_question_comes_with_guesses_and_suggestions),
+        cmocka_unit_test(a_value_that_is_read_back_is_first_taken_for_private),
         cmocka_unit_test(a_survey_is_read_for_one_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

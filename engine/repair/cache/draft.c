@@ -46,6 +46,7 @@ Race *draft_race_like(const Race *race)
     like->finding->kind = race->finding->kind;
     like->finding->cause = race->finding->cause;
     like->finding->reach = race->finding->reach;
+    like->finding->same_value = race->finding->same_value;
     return like;
 }
 

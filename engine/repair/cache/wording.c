@@ -150,10 +150,12 @@ void draft_suggest(const Draft *draft, Candidate *candidate)
     const Part *part = main_part(draft);
     const Type *type = part_type(part);
     const bool is_number = shape_is_number(type);
-    if (draft->reading.keep == KEEP_OWN) {
+    /* A thread that reads its value back before any barrier most likely takes it for its own. */
+    const bool seems_own = draft->reading.keep == KEEP_OWN || part->reads->len > 0;
+    if (seems_own)
         candidate_suggest(candidate, NULL, KEEP_OWN, KEPT[KEEP_OWN]);
+    if (draft->reading.keep == KEEP_OWN)
         return;
-    }
     const char *value = is_number ? offered_value(draft, part) : NULL;
     if (value != NULL) {
         const char *shared = spell_shared(draft, part);
@@ -169,5 +171,6 @@ void draft_suggest(const Draft *draft, Candidate *candidate)
     candidate_suggest(candidate, NULL, KEEP_LAST, "the last thread's");
     if (is_number)
         candidate_suggest(candidate, NULL, KEEP_SUM, "the sum");
-    candidate_suggest(candidate, NULL, KEEP_OWN, KEPT[KEEP_OWN]);
+    if (!seems_own)
+        candidate_suggest(candidate, NULL, KEEP_OWN, KEPT[KEEP_OWN]);
 }
