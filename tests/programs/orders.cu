@@ -337,7 +337,8 @@ PATTERN(two_names_for_dynamic_memory)
                     each(two_names_for_dynamic_memory) each(fence_of_the_reader)                   \
                         each(relaxed_reader) each(release_of_another_flag)                         \
                             each(start_of_a_barrier_object) each(copy_in_flight)                   \
-                                each(copy_of_a_group) each(tile_of_two_warps) each(copy_with_a_barrier_object)
+                                each(copy_of_a_group) each(tile_of_two_warps)                      \
+                                    each(copy_with_a_barrier_object)
 
 PATTERNS(TWINS)
 

@@ -23,8 +23,8 @@ static const char *const together[] = {
     "dim3 size = blockDim; if (size.x > 32) here();",
     "here(); if (t) goto end; g[t] = 1; end:;",
     "if (t) goto end; g[t] = 1; end: g[t]++; here();",
-    "struct R { int *p, m, z = 0; __device__ R(int *q, int c) : p(q) { m = c; } }; @"
-    "R r(g, n); if (r.m) here();",
+    ("struct R { int *p, m, z = 0; __device__ R(int *q, int c) : p(q) { m = c; } }; @"
+     "R r(g, n); if (r.m) here();"),
     "struct P { int a, b; }; @ P p; p.a = n; if (p.a) here();",
     "__device__ void f(int n) { if (n) here(); } @ f(n); f(2);",
 };
@@ -33,8 +33,8 @@ static const char *const apart[] = {
     /* A jump that only some threads get to. */
     "for (int i = 0; i < n; i++) { here(); if (t) continue; if (i == 3) break; }",
     "for (int i = 0; i < n; i++) { if (t) break; goto end; } here(); end:;",
-    "__device__ int f(int t) { for (;;) { if (t) break; return 1; } return 0; } @"
-    "if (f(t)) here();",
+    ("__device__ int f(int t) { for (;;) { if (t) break; return 1; } return 0; } @"
+     "if (f(t)) here();"),
     "__device__ void f(int t) { for (;;) { if (t) break; return; } here(); } @ f(t);",
     "for (int i = 0; i < n; i++) { here(); if (t) goto end; } end:;",
     "again: here(); if (g[t]--) goto again;",

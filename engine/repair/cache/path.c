@@ -63,14 +63,14 @@ static void trace_cast(Path *path, const Node *cast)
     const Node *operand = node_child(cast, 0);
     trace_pointer(path, operand);
     const Type *element = cast->type->element;
+    g_assert(element != NULL);
     if (path->lost || operand->type->element->name == element->name)
         return;
     add_step(path, (Step){.member = element->name, .is_cast = true, .type = cast->type});
     add_first_element(path, cast->type);
 }
 
-/* Whether a pointer or reference was set from variables that have changed by the time of its use.
- */
+/* Whether a pointer or reference was set from variables that have changed before its use. */
 static bool is_outdated(const Node *name)
 {
     const Node *target = name->variable->initialiser;
