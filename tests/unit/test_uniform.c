@@ -52,17 +52,17 @@ static const char *const apart[] = {
     "struct I { int x; __device__ I() { x = threadIdx.x; } }; @ I i; if (i.x) here();",
     "struct I { int x = threadIdx.x; }; @ I i; if (i.x) here();",
     "struct I { int x = threadIdx.x; }; @ if (I().x) here();",
-    "struct G { int *p; __device__ ~G() { *p = threadIdx.x; } }; @"
-    "int m = 0; { G guard{&m}; } if (m) here();",
+    ("struct G { int *p; __device__ ~G() { *p = threadIdx.x; } }; @"
+     "int m = 0; { G guard{&m}; } if (m) here();"),
     /* A function that is also entered where the tree does not show it. */
     "__device__ void f(int t, int n) { here(); if (t < n) f(t, n - 1); } @ f(t, n);",
     "__device__ void f() { here(); } @ f(); void (*p)() = f; if (t) p();",
-    "__device__ void f() { here(); } __device__ void h() { f(); }"
-    "__device__ void (*p)() = h; @ f(); if (t) p();",
-    "__device__ void f() { here(); } struct B { __device__ virtual void h() { f(); } }; @"
-    "f(); if (t) ((B *)g)->h();",
-    "__device__ void f() { here(); } struct G { __device__ ~G() { f(); } }; @"
-    "f(); if (t) { G guard; }",
+    ("__device__ void f() { here(); } __device__ void h() { f(); }"
+     "__device__ void (*p)() = h; @ f(); if (t) p();"),
+    ("__device__ void f() { here(); } struct B { __device__ virtual void h() { f(); } }; @"
+     "f(); if (t) ((B *)g)->h();"),
+    ("__device__ void f() { here(); } struct G { __device__ ~G() { f(); } }; @"
+     "f(); if (t) { G guard; }"),
 };
 
 /* One program of all the samples, so that it is parsed once. */
