@@ -69,6 +69,13 @@ void candidate_suggest(Candidate *candidate, const char *requirement, Keep keep,
     g_array_append_val(candidate->suggestions, suggestion);
 }
 
+char *candidate_key(const Candidate *candidate)
+{
+    return g_strdup_printf("%d %s; %s", candidate->strategy,
+                           candidate->summary != NULL ? candidate->summary : "",
+                           candidate->cost != NULL ? candidate->cost : "");
+}
+
 GPtrArray *candidates_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);

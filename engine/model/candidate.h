@@ -30,8 +30,7 @@ typedef struct {
     bool partial;
     /* It removes none of them, and only makes room for the repair that follows. */
     bool prepares;
-    /* It changes nothing that another repair of its kernel builds on, so they can be run at once.
-     */
+    /* It changes nothing that another repair of its kernel builds on, so both can run at once. */
     bool independent;
     /* The code alone does not justify it: it stands only if the program's own check accepts it and
      * rejects every other guess for the same finding. */
@@ -56,5 +55,7 @@ void candidate_judge(Candidate *candidate, CandidateState state, const char *rea
     G_GNUC_PRINTF(3, 4);
 void candidate_suggest(Candidate *candidate, const char *requirement, Keep keep,
                        const char *meaning);
+/* Text that two candidates for one race share if they are one repair, also in two versions. */
+char *candidate_key(const Candidate *candidate);
 /* An empty array that frees its candidates. */
 GPtrArray *candidates_new(void);

@@ -126,7 +126,8 @@ GPtrArray *agenda_open_races(Agenda *agenda, const Examination *version)
 
 static char *veto_key(const Candidate *candidate, unsigned step_number)
 {
-    return g_strdup_printf("%u %d %s", step_number, candidate->strategy, candidate->summary);
+    g_autofree char *key = candidate_key(candidate);
+    return g_strdup_printf("%u %s", step_number, key);
 }
 
 GPtrArray *agenda_candidates(Agenda *agenda, const Examination *version, const Race *race,

@@ -129,8 +129,7 @@ static bool may_precede(const Examination *version, const char *earlier, const c
     return count == 0;
 }
 
-/* A build with NDEBUG trips no assert, so the survey has to tell. Any other race could mislead it.
- */
+/* A build with NDEBUG trips no assert, so the survey must tell. Another race could mislead it. */
 char *judge_offers(const Step *step)
 {
     const Target *target = step->target;

@@ -51,13 +51,18 @@ static Candidate *find_in_state(const GPtrArray *candidates, CandidateState stat
     return NULL;
 }
 
+static bool is_same_repair(const Candidate *a, const Candidate *b)
+{
+    g_autofree char *first = candidate_key(a), *second = candidate_key(b);
+    return g_str_equal(first, second);
+}
+
 /* The applied candidate, in the resolution's own list if it is there. */
 static const Candidate *applied(Resolution *resolution, const Target *target, bool is_verified)
 {
     FOR_EACH (const Step, step, target->steps)
         FOR_EACH (Candidate, candidate, resolution->candidates)
-            if (candidate->strategy == step->candidate->strategy &&
-                g_strcmp0(candidate->summary, step->candidate->summary) == 0) {
+            if (is_same_repair(candidate, step->candidate)) {
                 if (is_verified)
                     candidate->state = CANDIDATE_VERIFIED;
                 return candidate;
