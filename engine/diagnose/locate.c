@@ -13,6 +13,7 @@
 typedef struct {
     Span line;
     unsigned offset; /* of its column; the line's start if that is unknown */
+    unsigned end;    /* of the part of the line that the column stands for */
     bool has_column;
 } Position;
 
@@ -20,8 +21,7 @@ typedef struct {
     AccessKind kind;
     GArray *positions; /* Position, innermost first */
     bool in_library;
-    bool
-        is_loose; /* anywhere in the same braces or loop: the optimiser merges and moves accesses */
+    bool is_loose; /* anywhere in the same braces or loop: the optimiser moves accesses */
 } Side;
 
 /* The number of trailing bytes that two paths share, if their base names are equal; else 0. */
@@ -62,6 +62,8 @@ static bool find_position(const Program *program, const Place *place, Detector d
     position->line = source_file_line(file, place->line);
     position->has_column = place->column > 0;
     position->offset = position->line.start + MAX(place->column, 1) - 1;
+    position->end =
+        place->end_column > 0 ? position->line.start + place->end_column - 1 : G_MAXUINT;
     return position->line.file != NULL;
 }
 
@@ -115,7 +117,7 @@ static bool is_at_line(const Node *node, const Position *position)
 static bool is_at_column(const Node *node, const Position *position)
 {
     const Span head = head_of(node_statement(node));
-    return !position->has_column || position->offset < head.end;
+    return !position->has_column || (position->offset < head.end && head.start < position->end);
 }
 
 typedef bool (*PositionTest)(const Node *node, const Position *position);

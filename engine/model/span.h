@@ -18,6 +18,7 @@ typedef struct {
     const char *file;      /* NULL if unknown; a saved log may give any path or a base name */
     const char *function;  /* demangled, without parameters or template arguments; or NULL */
     unsigned line, column; /* 0 if unknown */
+    unsigned end_column;   /* the code stands before this one; 0 if it may be anywhere further on */
 } Place;
 
 static inline bool span_equal(Span a, Span b)

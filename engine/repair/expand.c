@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/rewrite.h"
 #include "engine/source/program.h"
-#include "engine/source/scan.h"
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -161,10 +161,8 @@ static const char *expand(Rewrite *rewrite, const Node *use)
 /* The outermost node that the macro around the access makes; NULL if it is in none. */
 static const Node *use_around(const Access *access)
 {
-    const Node *use = access->operation;
-    while (use->parent != NULL && span_equal(use->parent->span, use->span))
-        use = use->parent;
-    return access->operation->exact && access->kind == ACCESS_READ ? NULL : use;
+    const Node *operation = access->operation;
+    return operation->exact && access->kind == ACCESS_READ ? NULL : node_macro_call(operation);
 }
 
 static gboolean has_same_text(const void *a, const void *b)

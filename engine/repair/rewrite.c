@@ -71,7 +71,7 @@ static bool can_edit(Rewrite *rewrite, const Node *node)
         rewrite_refuse(rewrite, "Line %u cannot be edited safely: %s.", node->span.line,
                        node_unsound(node));
     } else if (!node->exact) {
-        g_autofree char *call = node_text(node);
+        g_autofree char *call = node_text(node_macro_call(node));
         rewrite_refuse(rewrite,
                        "The code to change is inside the macro %.*s on line %u, where an edit "
                        "would change its other uses too. Expand the macro there, or turn it into "

@@ -11,6 +11,7 @@
 #include "engine/run/launch.h"
 #include "engine/run/mirror.h"
 #include "engine/run/project.h"
+#include "engine/run/spread.h"
 #include "engine/sim/protocol.h"
 
 enum {
@@ -82,11 +83,15 @@ void version_free(Version *version)
     g_free(version);
 }
 
-static bool mirror_version(const char *root, const Includes *includes, GError **error)
+static bool mirror_version(const Build *build, const Includes *includes, GError **error)
 {
+    const char *root = build->root;
     for (unsigned index = 0; index < sources_count(includes->files); index++) {
         const SourceFile *file = sources_file(includes->files, index);
-        if (!mirror_add_file(root, file->path, file->text, file->length, error))
+        g_autoptr(GString) text = build->flavour == FLAVOUR_SIMULATOR
+                                      ? spread_text(file)
+                                      : g_string_new_len(file->text, (gssize)file->length);
+        if (!mirror_add_file(root, file->path, text->str, text->len, error))
             return false;
     }
     GHashTableIter links;
@@ -180,7 +185,7 @@ static void add_target(Build *build, const Flags *flags, bool device_only)
 static bool prepare_files(const Bench *bench, Build *build, const Version *version,
                           bool device_only, GError **error)
 {
-    if (!mirror_version(build->root, version->includes, error))
+    if (!mirror_version(build, version->includes, error))
         return false;
     Process *process = build->process;
     g_autoptr(GPtrArray) searched = g_ptr_array_new();

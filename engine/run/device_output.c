@@ -32,8 +32,9 @@ static bool take_assert(Outcome *outcome, const char *line, const GRegex *patter
         return false;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autofree char *path = g_canonicalize_filename(parts[1], NULL);
-    const Place place = {g_intern_string(path), names_plain(parts[3]), strtoul(parts[2], NULL, 10),
-                         0};
+    const Place place = {.file = g_intern_string(path),
+                         .function = names_plain(parts[3]),
+                         .line = strtoul(parts[2], NULL, 10)};
     FOR_EACH (Fault, known, outcome->faults) {
         if (known->kind == FAULT_ASSERT && known->place.file == place.file &&
             known->place.line == place.line) {

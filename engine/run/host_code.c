@@ -3,8 +3,9 @@
  * so a build never waits for one. */
 #include "engine/run/host_code.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+#include "engine/model/scan.h"
 
 typedef struct {
     const char *at;
@@ -15,45 +16,17 @@ typedef struct {
     bool is_lambda; /* or an array; a lambda's body decides what it captures */
 } Scan;
 
-static bool is_word_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80) != 0;
-}
-
-static const char *after(const char *at, const char *end)
-{
-    const char *found = strstr(at, end);
-    return found != NULL ? found + strlen(end) : at + strlen(at);
-}
-
-static const char *after_line(const char *at)
-{
-    while (*at != '\0' && *at != '\n')
-        at += at[0] == '\\' && at[1] != '\0' ? 2 + (at[1] == '\r' && at[2] == '\n') : 1;
-    return at;
-}
-
-static const char *after_quoted(const char *at)
-{
-    const char quote = *at++;
-    while (*at != '\0' && *at != quote && *at != '\n')
-        at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
-    return at + (*at == quote);
-}
-
 /* Moves past blanks, comments and support code. */
 static void skip_idle(Scan *scan)
 {
-    for (const char *before = NULL; before != scan->at;) {
-        before = scan->at;
-        scan->at += strspn(scan->at, " \t\r\n");
-        if (g_str_has_prefix(scan->at, "//"))
-            scan->at = after_line(scan->at);
-        else if (g_str_has_prefix(scan->at, "/*"))
-            scan->at = after(scan->at + 2, "*/");
-        else if (g_str_has_prefix(scan->at, "#ifndef UNRACE_") &&
-                 strstr(scan->at, "#endif // UNRACE_") != NULL)
-            scan->at = after_line(after(scan->at, "#endif // UNRACE_"));
+    for (;;) {
+        scan->at = scan_blanks(scan->at);
+        const char *end = g_str_has_prefix(scan->at, "#ifndef UNRACE_")
+                              ? strstr(scan->at, "#endif // UNRACE_")
+                              : NULL;
+        if (end == NULL)
+            return;
+        scan->at = scan_directive(end);
     }
 }
 
@@ -62,15 +35,7 @@ static const char *next_token(Scan *scan)
 {
     skip_idle(scan);
     const char *token = scan->at;
-    if (*token == '#')
-        scan->at = after_line(token);
-    else if (*token == '"' || *token == '\'')
-        scan->at = after_quoted(token);
-    else if (*token != '\0')
-        scan->at++;
-    while (is_word_byte(*token) &&
-           (is_word_byte(*scan->at) || (g_ascii_isdigit(*token) && *scan->at == '\'')))
-        scan->at++;
+    scan->at = *token == '#' ? scan_directive(token) : scan_token(token);
     return token;
 }
 
@@ -135,8 +100,7 @@ char *host_code_digest(const Sources *files)
         const SourceFile *file = sorted->pdata[index];
         Scan scan = {.at = file->text, .kept = kept};
         g_string_append_printf(kept, "\n%s\n", file->path);
-        if (g_regex_match_simple("\\b(u8|[uUL])?R\"", file->text, G_REGEX_RAW,
-                                 0)) /* a raw string can hide anything */
+        if (scan_may_mislead(file->text))
             g_string_append(kept, file->text);
         for (const char *token; *(token = next_token(&scan)) != '\0';)
             take(&scan, token);

@@ -7,6 +7,7 @@
 #include "engine/model/error.h"
 #include "engine/run/machine.h"
 #include "engine/run/remote.h"
+#include "engine/run/spread.h"
 #include "engine/run/toolchain.h"
 #include "engine/run/workshop.h"
 
@@ -234,6 +235,9 @@ static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GErr
         if (errand->thread != NULL)
             g_thread_join(errand->thread);
         excuse_simulator(errand);
+        if (errand->outcome != NULL && errand->flavour == FLAVOUR_SIMULATOR &&
+            errand->runner->settings->build_command == NULL)
+            spread_narrow_hazards(errand->outcome->hazards, errand->version->includes->files);
         if (errand->outcome != NULL)
             g_ptr_array_add(outcomes, errand->outcome);
         if (failure == NULL)

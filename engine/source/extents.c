@@ -1,8 +1,8 @@
 /* Settles what text each node stands for. libclang gives all the nodes of a macro's definition the
  * span of the whole call, so a node is exact only if its neighbours leave that text to it alone. */
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/source/build.h"
-#include "engine/source/scan.h"
 
 static bool is_function_body(const Node *node)
 {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "engine/model/error.h"
+#include "engine/model/scan.h"
 #include "engine/source/linker.h"
-#include "engine/source/scan.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"
 

@@ -1,7 +1,7 @@
 /* Statements. libclang lists a statement's parts without saying which is which, and leaves out the
  * absent ones, so some are told apart by the text between them. */
+#include "engine/model/scan.h"
 #include "engine/source/build.h"
-#include "engine/source/scan.h"
 
 /* A statement's parts, taken from the front. */
 typedef struct {

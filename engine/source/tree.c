@@ -2,6 +2,7 @@
 #include "engine/source/tree.h"
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/source/program.h"
 
 unsigned node_end_id(const Node *node)
@@ -181,6 +182,22 @@ bool node_touches(const Node *node, const Variable *variable)
 char *node_text(const Node *node)
 {
     return sources_span_text(node->kernel->program->sources, node->span);
+}
+
+/* Code that starts and ends with one argument has the span of that argument. */
+static bool has_span_of_argument(const Node *node)
+{
+    g_autofree char *text = node_text(node->parent);
+    return !node->exact && span_contains(node->parent->span, node->span) &&
+           *scan_macro_call(text) == '\0';
+}
+
+const Node *node_macro_call(const Node *node)
+{
+    while (node->parent != NULL &&
+           (span_equal(node->parent->span, node->span) || has_span_of_argument(node)))
+        node = node->parent;
+    return node;
 }
 
 /* The variable that an expression such as `*p`, `a[i][j]` or `x += 1` is an element of. */

@@ -284,13 +284,14 @@ GPtrArray *node_accesses(const Node *node);
 bool node_touches(const Node *node, const Variable *variable);
 /* Its text in the user's file. */
 char *node_text(const Node *node);
+/* The outermost node with the text of the macro call that the node comes from, or with its own. */
+const Node *node_macro_call(const Node *node);
 /* How to write its type at its place, in every instantiation; NULL if that cannot be told. */
 const char *node_type_text(const Node *node);
 
 bool variable_is_memory(const Variable *variable); /* shared, device or buffer */
 Space variable_space(const Variable *variable);
-/* Whether two names may be one memory: they are one name, or the host may pass one buffer for both.
- */
+/* Whether two names may be one memory: they are one name, or the host may pass one buffer twice. */
 bool variable_may_be(const Variable *a, const Variable *b);
 /* Whether a local keeps its initial value. */
 bool variable_is_fixed(const Variable *variable);

@@ -3,7 +3,7 @@
  * called. They differ only inside macros, and how they differ tells which part of one it is. */
 #include "engine/source/unit.h"
 
-#include "engine/source/scan.h"
+#include "engine/model/scan.h"
 
 const char *unit_intern(CXString string)
 {

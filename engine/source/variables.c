@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/source/build.h"
-#include "engine/source/scan.h"
 
 Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage, const Type *type)
 {

@@ -6,9 +6,9 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/model/scan.h"
 #include "engine/repair/cache/requirement.h"
 #include "engine/source/program.h"
-#include "engine/source/scan.h"
 
 /* Of the races on the finding's variable, the first in which threads compete; else the first. */
 static const Race *race_to_amend(const Examination *version, const Finding *finding)

@@ -212,7 +212,7 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
     const Span at = explain_location(finding);
     g_autofree char *title = explain_title(finding);
     g_autofree char *numbered = g_strdup_printf("%s [race %u]", title, finding->number);
-    explain_headline(text, (Place){at.file, NULL, at.line, at.column},
+    explain_headline(text, (Place){.file = at.file, .line = at.line, .column = at.column},
                      finding_counts(finding) ? "error" : "note", numbered);
     const unsigned margin = explain_lines(text, examination, finding);
     if (finding->what != NULL)

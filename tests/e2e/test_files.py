@@ -1,6 +1,7 @@
 """Files as people save them, and nothing lost or left behind whatever happens."""
 
 import os
+import re
 import signal
 import subprocess
 import unittest
@@ -14,6 +15,24 @@ GRADIENT = (CASES / "image_gradient.cu").read_bytes()
 SHIFT_JIS = "// 最大値の表示\n".encode("shift_jis")
 STAMP = b"2025-03-04T10:11:12.1234567Z "
 NO_BREAK = "\u00a0".encode()
+
+# Of all the pairs of accesses to s that might collide, only those with the first store do.
+BUTTERFLY = """__global__ void k(int *data) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    s[t] = data[t];
+    for (int half = 1; half < 64; half *= 2) {
+        if (t < 32) {
+            int low = t % half + t / half * 2 * half;
+            int a = s[low], b = s[low + half];
+            s[low] = a + b;
+            s[low + half] = a - b;
+        }
+        __syncthreads();
+    }
+    data[t] = s[t];
+}
+"""
 
 # It forks a child that leaves the session; both then wait for ever.
 FORKING = """#include <cstdio>
@@ -84,11 +103,16 @@ class AsSaved(UnraceTest):
         self.command("git", "apply", "--reverse", stdin=diff)
         self.assertEqual(target.read_bytes(), before)
 
-    def test_a_whole_kernel_on_one_line(self) -> None:
-        kernel = "__shared__ int s[64]; s[threadIdx.x] = 1; out[threadIdx.x] = s[63 - threadIdx.x];"
-        source = self.write("a.cu", f"__global__ void k(int *out) {{ {kernel} }}")
-        self.unrace("fix", *CPU, "--launch", "k<<<1, 64>>>(int[64])", "--write", source)
-        self.assertRegex(source.read_text(), r"(?s)= 1;.*__syncthreads\(\);.*out\[")
+    def test_a_whole_kernel_on_one_line_gets_the_same_repair(self) -> None:
+        launch = ("--launch", "k<<<1, 64>>>(int[64])")
+        repairs = []
+        for line_end in "\n", " ":
+            source = self.write("a.cu", BUTTERFLY.replace("\n", line_end))
+            said = self.unrace("fix", *CPU, *launch, "--write", source).stderr
+            self.assertIn("data race on `s` in k: hand-over between threads", said)
+            repairs.append(re.sub(r"/\*.*?\*/|//.*", "", source.read_text()).split())
+        self.assertEqual(repairs[0], repairs[1])
+        self.assertEqual(repairs[0].count("__syncthreads();"), 2)
 
     def test_control_characters_never_reach_the_terminal(self) -> None:
         text = PEAK.replace(b"peak = mine;", b"peak = mine; // \033]0;owned\a \xc2\x9b")

@@ -14,6 +14,7 @@
 static const char PROGRAM[] =
     "#define LARGER(a, b) ((a) > (b) ? (a) : (b))\n"
     "#define BUMP(v) do { v += 1; d++; } while (0)\n"
+    "#define LOWER(v) do { v = d < v ? d : v; } while (0)\n"
     "struct Pair { float key; int at; };\n"
     "__device__ int next(int *state) { return ++*state; }\n"
     "__global__ void k(%s *x, int *at, int *out, int d, unsigned u, float f, bool ok) {\n"
@@ -92,6 +93,7 @@ static void native_atomics_are_used_where_they_exist(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {"int", "BUMP(*x);", "*x += 1; d++;"}, /* the step before the atomic */
+        {"int", "LOWER(x[0]);", "x[0] = d < x[0] ? d : x[0];"},
         {"int", "x[d]++;", "atomicAdd(&x[d], 1);"},
         {"unsigned", "*x -= u;", "atomicSub(x, u);"},
         {"float", "*x -= u;", "atomicAdd(x, -(float)u);"},

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
-#include "engine/source/scan.h"
 
 char *passing_parameter(const char *type, const char *name, const char *bounds)
 {

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/passing.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
-#include "engine/source/scan.h"
 
 /* Of a variable that was one for all threads and is now one for each. */
 enum {

@@ -1,22 +1,42 @@
-#include "engine/source/scan.h"
+#include "engine/model/scan.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
+
+/* Past one byte, or a backslash and what it escapes. Blanks may precede an escaped line end. */
+static const char *scan_byte(const char *text)
+{
+    if (text[0] != '\\' || text[1] == '\0')
+        return text + 1;
+    const char *next = text + 1 + strspn(text + 1, " \t\r");
+    return *next == '\n' ? next + 1 : text + 2;
+}
+
+static const char *scan_comment(const char *text)
+{
+    if (text[1] == '*') {
+        const char *end = strstr(text + 2, "*/");
+        return end != NULL ? end + 2 : strchr(text, '\0');
+    }
+    while (*text != '\0' && *text != '\n')
+        text = scan_byte(text);
+    return text;
+}
+
+static bool starts_comment(const char *text)
+{
+    return text[0] == '/' && (text[1] == '/' || text[1] == '*');
+}
 
 const char *scan_blanks(const char *text)
 {
     for (;;) {
-        if (g_ascii_isspace(*text) || (*text == '\\' && g_ascii_isspace(text[1]))) {
+        if (g_ascii_isspace(*text) || (*text == '\\' && g_ascii_isspace(text[1])))
             text++;
-        } else if (text[0] == '/' && text[1] == '/') {
-            text = strchrnul(text, '\n');
-        } else if (text[0] == '/' && text[1] == '*') {
-            const char *end = strstr(text + 2, "*/");
-            text = end != NULL ? end + 2 : strchr(text, '\0');
-        } else {
+        else if (starts_comment(text))
+            text = scan_comment(text);
+        else
             return text;
-        }
     }
 }
 
@@ -37,17 +57,31 @@ static const char *scan_literal(const char *text)
 {
     const char quote = *text++;
     while (*text != '\0' && *text != quote && *text != '\n')
-        text += *text == '\\' && text[1] != '\0' ? 2 : 1;
+        text = scan_byte(text);
     return text + (*text == quote);
 }
 
-static const char *scan_token(const char *text)
+const char *scan_token(const char *text)
 {
     if (is_word_byte(*text))
         return scan_word(text);
     if (*text == '"' || *text == '\'')
         return scan_literal(text);
     return text + (*text != '\0');
+}
+
+const char *scan_directive(const char *text)
+{
+    while (*text != '\0' && *text != '\n')
+        text = starts_comment(text) ? scan_comment(text)
+               : *text == '\\'      ? scan_byte(text)
+                                    : scan_token(text);
+    return text;
+}
+
+bool scan_may_mislead(const char *text)
+{
+    return g_regex_match_simple("\\b(u8|[uUL])?R\"", text, G_REGEX_RAW, 0);
 }
 
 const char *scan_item(const char *text)

@@ -1,9 +1,18 @@
-/* Steps over C++ text, for the few things that libclang does not tell. Each function takes a
+/* Steps over C++ text, where libclang does not tell or cannot be waited for. Each step takes a
  * pointer into NUL-terminated text and returns one further on. */
 #pragma once
 
+#include <stdbool.h>
+
+/* Whether the text may have a raw string, which these steps do not know. */
+bool scan_may_mislead(const char *text);
+
 /* Past white space, comments and line continuations. */
 const char *scan_blanks(const char *text);
+/* Past one word, literal or other character. */
+const char *scan_token(const char *text);
+/* From a '#' to the line feed that ends its directive. */
+const char *scan_directive(const char *text);
 /* Past one word, literal, bracketed group or other character. */
 const char *scan_item(const char *text);
 /* Past a macro's name and its arguments, if it has any. */
