@@ -9,8 +9,7 @@ import os
 import shlex
 import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from tests.generator import program
 from tests.generator.judge import FAULTS, Judgement, Verdict, judge, programs
@@ -28,6 +27,15 @@ def print_program(seeds: list[int]) -> None:
     print(
         f"// {shlex.join(['unrace', 'fix', *flags, 'FILE.cu'])}\n{program.source(kernels)}", end=""
     )
+
+
+def print_progress(batch: list[Judgement], judged: int, total: int) -> None:
+    for j in batch:
+        if j.falls_short:
+            print(f"{j.name} ({j.family}): {j.verdict.value} {j.detail}", flush=True)
+    counts = Counter(judgement.verdict.value for judgement in batch)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    print(f"[{judged}/{total}] {tally}", file=sys.stderr)
 
 
 def print_table(judgements: list[Judgement]) -> None:
@@ -63,14 +71,12 @@ def main() -> int:
     if options.print:
         print_program(seeds)
         return 0
-    batches = programs(seeds, options.per_program)
     judgements = []
     with ProcessPoolExecutor(options.j) as pool:
-        for batch in pool.map(partial(judge, device=options.device), batches):
-            judgements += batch
-            for j in batch:
-                if j.falls_short:
-                    print(f"{j.name} ({j.family}): {j.verdict.value} {j.detail}", flush=True)
+        batches = programs(seeds, options.per_program)
+        for done in as_completed(pool.submit(judge, batch, options.device) for batch in batches):
+            judgements += done.result()
+            print_progress(done.result(), len(judgements), len(seeds))
     print_table(judgements)
     return any(judgement.verdict in FAULTS for judgement in judgements)
 

@@ -16,7 +16,8 @@ from tests.generator.layout import Statement
 Address = tuple[str, int]
 Threads = list[int]
 Place = tuple[int, ...]  # a step, after the steps that hold or call it
-Race = tuple[str, Place, Place]  # the variable, the earlier step and the later one
+Use = tuple[Place, bool]  # and whether it writes
+Race = tuple[str, Use, Use]  # the variable, the earlier use and the later one
 
 
 class Jump(enum.Enum):
@@ -36,8 +37,8 @@ class Block:
     jumped: dict[Jump, Threads] = field(default_factory=lambda: defaultdict(list))
     place: Place = ()
     races: set[Race] = field(default_factory=set)
-    # Since the last barrier: the threads that used an address, by place and by whether they wrote.
-    users: dict[Address, dict[tuple[Place, bool], set[int]]] = field(default_factory=dict)
+    # Since the last barrier: the threads that used an address in each way.
+    users: dict[Address, dict[Use, set[int]]] = field(default_factory=dict)
 
     def id(self, t: int) -> int:
         return self.number * self.trial.size + t
@@ -49,7 +50,7 @@ class Block:
         users = self.users.setdefault(address, {})
         for (place, wrote), threads in users.items():
             if (writes or wrote) and (len(threads) > 1 or t not in threads):
-                self.races.add((address[0], place, self.place))
+                self.races.add((address[0], (place, wrote), (self.place, writes)))
         users.setdefault((self.place, writes), set()).add(t)
 
     def load(self, t: int, address: Address) -> int:
