@@ -7,11 +7,13 @@
 #include "engine/diagnose/classify.h"
 #include "engine/diagnose/describe.h"
 #include "engine/diagnose/locate.h"
+#include "engine/diagnose/refute.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 
 typedef struct {
     const Program *program;
+    const GPtrArray *outcomes;
     GPtrArray *races;
     bool is_simulated; /* the simulator watched the whole program */
 } Gathering;
@@ -316,9 +318,10 @@ static void finish(const Gathering *gathering)
             fill_in(race);
         g_array_sort(race->finding->sites, compare_sites);
         race->finding->allowed = allow_reason(gathering->program, race);
-        race->finding->is_note =
-            gathering->is_simulated && race->finding->detectors == DETECTOR_RACECHECK_OPTIMISED;
     }
+    FOR_EACH (Race, race, gathering->races)
+        race->finding->is_note =
+            refute_race(gathering->program, gathering->outcomes, gathering->races, race);
     g_ptr_array_sort(gathering->races, compare_races);
     FOR_EACH (const Kernel, kernel, gathering->program->kernels) {
         g_autoptr(GPtrArray) races = races_in_kernel(gathering->races, kernel);
@@ -337,7 +340,7 @@ GPtrArray *diagnose(const Program *program, const GPtrArray *outcomes, GError **
 {
     g_autoptr(GPtrArray) races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
     g_autoptr(GPtrArray) hazards = g_ptr_array_new();
-    Gathering gathering = {program, races, false};
+    Gathering gathering = {program, outcomes, races, false};
     FOR_EACH (const Outcome, outcome, outcomes) {
         g_ptr_array_extend(hazards, outcome->hazards, NULL, NULL);
         gathering.is_simulated |= outcome->is_simulated && outcome->complete;

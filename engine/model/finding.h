@@ -42,7 +42,7 @@ struct Finding {
     char *what;           /* one line: the two threads, the element, the values */
     char *why;            /* a few plain sentences on this kind of race, in this code's names */
     const Finding *cause; /* the race that this one only follows from, or NULL */
-    bool is_note;         /* only the optimised build shows it, and the simulator refutes it */
+    bool is_note;         /* only racecheck shows it, and the simulator refutes it */
     char *allowed;        /* the reason in an "unrace: allow" comment, or NULL */
 };
 

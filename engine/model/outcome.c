@@ -21,6 +21,7 @@ Outcome *outcome_new(void)
     outcome->launches = g_array_new(FALSE, TRUE, sizeof(Launch));
     outcome->buffers = g_array_new(FALSE, TRUE, sizeof(Buffer));
     g_array_set_clear_func(outcome->buffers, (GDestroyNotify)buffer_clear);
+    outcome->ordered = g_array_new(FALSE, FALSE, sizeof(Place));
     outcome->notes = g_ptr_array_new_with_free_func(g_free);
     outcome->trace.events = g_array_new(FALSE, TRUE, sizeof(TraceEvent));
     outcome->output = g_string_new(NULL);
@@ -34,6 +35,7 @@ void outcome_free(Outcome *outcome)
     g_ptr_array_unref(outcome->faults);
     g_array_unref(outcome->launches);
     g_array_unref(outcome->buffers);
+    g_array_unref(outcome->ordered);
     g_ptr_array_unref(outcome->notes);
     g_array_unref(outcome->trace.events);
     g_string_free(outcome->output, TRUE);

@@ -59,14 +59,17 @@ typedef struct {
 typedef struct {
     GPtrArray *hazards; /* Hazard */
     GPtrArray *faults;  /* Fault */
-    GArray *launches;   /* Launch, in order */
-    GArray *buffers;    /* Buffer, in order of allocation; empty unless asked for */
-    GPtrArray *notes;   /* char *: what device code printed after OUTCOME_NOTE_PREFIX */
-    Trace trace;        /* `events` is empty unless asked for */
-    GString *output;    /* the program's standard output, without the notes */
-    GString *errors;    /* its standard error */
-    int exit_status;    /* 128 + the signal if it was killed */
-    bool complete;      /* every launch was watched to its end, so "no hazard" means something */
+    /* Place: where the simulator saw two threads meet in shared memory between barriers, in an
+     * order that they had made, as by a lock. racecheck knows no such order. */
+    GArray *ordered;
+    GArray *launches; /* Launch, in order */
+    GArray *buffers;  /* Buffer, in order of allocation; empty unless asked for */
+    GPtrArray *notes; /* char *: what device code printed after OUTCOME_NOTE_PREFIX */
+    Trace trace;      /* `events` is empty unless asked for */
+    GString *output;  /* the program's standard output, without the notes */
+    GString *errors;  /* its standard error */
+    int exit_status;  /* 128 + the signal if it was killed */
+    bool complete;    /* every launch was watched to its end, so "no hazard" means something */
     bool is_simulated;
 } Outcome;
 

@@ -94,11 +94,24 @@ static bool edit_lock_free(Attempt *attempt)
     return true;
 }
 
+static bool is_locked(const Node *node)
+{
+    while (node != NULL && !(node->kind == NODE_CALL && g_strcmp0(node->name, "locked_if") == 0))
+        node = node->parent;
+    return node != NULL;
+}
+
 /* A lock excludes only those that take it, so it is all transactions or none. */
 static void edit_locked(Attempt *attempt)
 {
     rewrite_free(attempt->repair.rewrite);
     attempt->repair.rewrite = rewrite_new(attempt->race->kernel);
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (is_locked(transaction->first))
+            rewrite_refuse(attempt->repair.rewrite,
+                           "Line %u holds the lock already. If only racecheck reports it, that is "
+                           "because racecheck knows no locks; --device auto can tell.",
+                           transaction->first->span.line);
     FOR_EACH (Transaction, transaction, attempt->transactions)
         if (also_stores_locally(transaction->update->write) &&
             node_frame(transaction->first)->parent != NULL)

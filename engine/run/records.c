@@ -75,10 +75,19 @@ static ThreadId read_thread(GVariant *value)
     return id;
 }
 
+static bool same_place(const Place *a, const Place *b)
+{
+    return a->file == b->file && a->function == b->function && a->line == b->line &&
+           a->column == b->column;
+}
+
 static bool same_side(const HazardSide *a, const HazardSide *b)
 {
-    return a->kind == b->kind && a->stack->len == b->stack->len &&
-           memcmp(a->stack->data, b->stack->data, a->stack->len * sizeof(Place)) == 0;
+    bool is_same = a->kind == b->kind && a->stack->len == b->stack->len;
+    for (unsigned index = 0; is_same && index < a->stack->len; index++)
+        is_same = same_place(&g_array_index(a->stack, Place, index),
+                             &g_array_index(b->stack, Place, index));
+    return is_same;
 }
 
 /* Puts `hazard` in the place of the earlier record of its number, or at the end. Processes that
@@ -207,6 +216,12 @@ static void read_note(Reader *reader, GVariant *record)
     g_ptr_array_add(reader->outcome->notes, text);
 }
 
+static void read_ordered(Reader *reader, GVariant *record)
+{
+    const Place place = read_place(record);
+    g_array_append_val(reader->outcome->ordered, place);
+}
+
 /* Buffers are recorded as they are freed, and kept in order of allocation. */
 static void read_buffer(Reader *reader, GVariant *record)
 {
@@ -273,7 +288,7 @@ void records_read(const char *path, Outcome *outcome)
     static void (*const readers[RECORD_KIND_COUNT])(Reader *, GVariant *) = {
         [RECORD_START] = read_start,   [RECORD_BEGIN] = read_begin, [RECORD_END] = read_end,
         [RECORD_HAZARD] = read_hazard, [RECORD_FAULT] = read_fault, [RECORD_NOTE] = read_note,
-        [RECORD_BUFFER] = read_buffer, [RECORD_TRACE] = read_trace,
+        [RECORD_BUFFER] = read_buffer, [RECORD_TRACE] = read_trace, [RECORD_ORDERED] = read_ordered,
     };
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GArray) open_launches = g_array_new(FALSE, FALSE, sizeof(unsigned));

@@ -66,6 +66,7 @@ typedef enum {
     RECORD_NOTE,
     RECORD_BUFFER,
     RECORD_TRACE,
+    RECORD_ORDERED, /* see Outcome */
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -121,6 +122,7 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_BUFFER] = "(uayayiay)",
         /* block size, truncated, places, events */
         [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT ")",
+        [RECORD_ORDERED] = RECORD_PLACE,
     };
     return types[kind];
 }

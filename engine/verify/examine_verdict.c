@@ -128,23 +128,13 @@ static bool is_chosen(const Settings *settings, const char *kernel)
            g_strv_contains((const char **)settings->kernels, kernel);
 }
 
-static bool simulator_saw(const GPtrArray *races, const Finding *finding)
-{
-    FOR_EACH (const Race, race, races)
-        if ((race->finding->detectors & DETECTOR_SIMULATOR) != 0 &&
-            race->finding->variable == finding->variable &&
-            race->finding->kernel == finding->kernel)
-            return true;
-    return false;
-}
-
 /* A race that may be in any kernel must not be left out. */
 static const char *known_kernel(const Race *race)
 {
     return race->kernel != NULL ? race->kernel->name : race->finding->witness->kernel;
 }
 
-static void gather_findings(Examination *examination, const Settings *settings, bool simulated)
+static void gather_findings(Examination *examination, const Settings *settings)
 {
     GPtrArray *races = examination->races;
     for (unsigned index = races->len; index-- > 0;)
@@ -154,8 +144,6 @@ static void gather_findings(Examination *examination, const Settings *settings, 
         Finding *finding = race->finding;
         g_ptr_array_add(examination->findings, finding);
         finding->number = examination->findings->len;
-        finding->is_note = finding->detectors == DETECTOR_RACECHECK_OPTIMISED && simulated &&
-                           !simulator_saw(races, finding);
     }
 }
 
@@ -300,7 +288,7 @@ void examination_conclude(Examination *examination, const Settings *settings)
     Watch watches[WATCHER_COUNT];
     survey_watchers(examination, watches);
     gather_failures(examination, watches);
-    gather_findings(examination, settings, watches[WATCHER_SIMULATOR].complete);
+    gather_findings(examination, settings);
     examination->coverage = describe_coverage(examination, settings, watches);
     examination->obstacle = find_gap(examination, settings, watches);
     if (examination_race_count(examination) > 0) {

@@ -205,8 +205,7 @@ static void resolve_open(const Agenda *agenda, Resolution *resolution)
     if (finding->allowed != NULL)
         resolution->account = g_strdup_printf("a comment allows it: %s", finding->allowed);
     else if (finding->is_note)
-        resolution->account =
-            g_strdup("only the optimised build shows it, and the simulator does not.");
+        resolution->account = g_strdup("only racecheck shows it, and the simulator refutes it.");
     else
         resolution->account = g_strdup("no repair has been chosen for it yet.");
 }

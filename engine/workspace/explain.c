@@ -192,6 +192,10 @@ void explain_notes(Text *text, unsigned margin, const Finding *finding)
                    finding->is_note ? "; the simulator ran the whole program and found no race on "
                                       "this variable, so it does not count"
                                     : "");
+    else if (finding->is_note)
+        add_remark(text, margin, "note",
+                   "racecheck knows no locks or flags. The simulator saw threads meet here in "
+                   "order, and found no race on this variable, so it does not count.");
     if (finding->allowed != NULL)
         add_remark(text, margin, "allowed", "%s", finding->allowed);
 }

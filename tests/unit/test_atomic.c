@@ -17,6 +17,7 @@ static const char PROGRAM[] =
     "#define LOWER(v) do { v = d < v ? d : v; } while (0)\n"
     "struct Pair { float key; int at; };\n"
     "__device__ int next(int *state) { return ++*state; }\n"
+    "template <typename Work> __device__ void locked_if(Work work) { work(); }\n"
     "__global__ void k(%s *x, int *at, int *out, int d, unsigned u, float f, bool ok) {\n"
     "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
     "    /*<*/ %s /*>*/\n"
@@ -235,6 +236,7 @@ static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
         {"int", "x[(i + d) % 9] = x[(i + d) % 9] * atomicAdd(at, 1) + 1;", "computes x from at"},
         {"int", "for (int j = 0; j < d; j++) x[i ^ j] = x[i ^ j] * 3 + j;", "order of the turns"},
         {"int", "*x += i; out[i] = at[*x / 2];", "second kernel"},
+        {"int", "locked_if([&] { d = *x += *x / 2; });", "holds the lock already"},
         {0},
     });
 }

@@ -42,8 +42,8 @@ static Hazard *hazard_from(const char *spelling, Detector detector)
     for (unsigned i = 0; i < 2; i++) {
         hazard->sides[i].kind = (AccessKind)(strchr("RWA", *rest) - "RWA");
         const unsigned line = strtoul(rest + 1, &rest, 10);
-        const Place place = {sources_path(KERNELS_PATH), NULL, line > 0 ? line + PREFACE_LINES : 0,
-                             0};
+        const Place place = {.file = sources_path(KERNELS_PATH),
+                             .line = line > 0 ? line + PREFACE_LINES : 0};
         g_array_append_val(hazard->sides[i].stack, place);
     }
     hazard->reach = *rest == 'g' ? REACH_GRID : *rest == 'w' ? REACH_WARP : REACH_BLOCK;

@@ -7,6 +7,7 @@
 
 #include "engine/model/hazard.h"
 #include "engine/run/spread.h"
+#include "engine/verify/moved.h"
 
 static void expect_spread(const char *text, const char *expected)
 {
@@ -64,6 +65,33 @@ static void a_position_ends_at_the_next_cut(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_position_moves_with_its_statement(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        unsigned offset;
+        const char *text;
+        Place moved;
+    } examples[] = {
+        {0, "x;\n", {.line = 2, .column = 4, .end_column = 7}},
+        {3, "x; ", {.line = 1, .column = 7, .end_column = 10}},
+        {6, "x; ", {.line = 1, .column = 4, .end_column = 7}},
+        {2, "\nx;", {.line = 1}},
+    };
+    g_autoptr(Sources) sources = sources_from_text("a.cu", "a; b; c;");
+    const Place place = {sources_file(sources, 0)->path, .line = 1, .column = 4, .end_column = 7};
+    g_autoptr(Outcome) outcome = outcome_new();
+    g_array_append_val(outcome->ordered, place);
+    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
+        g_autoptr(Patch) patch = patch_new();
+        patch_insert(patch, place.file, examples[index].offset, examples[index].text);
+        g_autoptr(Outcome) after = moved_outcome(outcome, sources, patch);
+        const Place moved = g_array_index(after->ordered, Place, 0);
+        assert_int_equal(moved.line, examples[index].moved.line);
+        assert_int_equal(moved.column, examples[index].moved.column);
+        assert_int_equal(moved.end_column, examples[index].moved.end_column);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -71,6 +99,7 @@ int main(void)
         cmocka_unit_test(the_line_after_a_group_says_its_number),
         cmocka_unit_test(other_semicolons_are_no_cut),
         cmocka_unit_test(a_position_ends_at_the_next_cut),
+        cmocka_unit_test(a_position_moves_with_its_statement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,6 +17,7 @@ typedef struct {
     unsigned size;
     HostCall call;      /* of a transfer, which has no stack */
     Location *location; /* of that call, once it has been needed */
+    bool is_ordered;
 } Site;
 
 typedef struct {
@@ -102,6 +103,15 @@ unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, uns
 unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size)
 {
     return number_of(hazards, (Site){.kind = kind, .size = size, .call = call});
+}
+
+void hazards_add_ordered(Device *device, unsigned number)
+{
+    Site *site = device->hazards->sites->pdata[number];
+    if (!site->is_ordered)
+        report_write(device->report, RECORD_ORDERED,
+                     report_place(stack_user_location(site->stack)));
+    site->is_ordered = true;
 }
 
 /* A stack whose location is NULL if no line is known. */

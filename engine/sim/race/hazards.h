@@ -26,6 +26,9 @@ Hazards *hazards_new(void);
 unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size);
 unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size);
 void hazards_add(Grid *grid, const Collision *collision);
+/* Records, once, that the site of this number has met another thread's access to shared memory in
+ * order. */
+void hazards_add_ordered(Device *device, unsigned number);
 /* The parties have only sites. `grid` is the second one's, or NULL if that is a transfer. */
 void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision);
 /* Records the counts that have changed. */

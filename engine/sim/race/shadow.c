@@ -74,6 +74,15 @@ static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
     return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, rival);
 }
 
+static void note_order(const Visit *visit, const Mark *mark)
+{
+    const Grid *grid = visit->warp->grid;
+    if (!grid->needs.signals || !visit->is_shared || mark->thread == visit->mark.thread)
+        return;
+    hazards_add_ordered(grid->device, mark->sort.site);
+    hazards_add_ordered(grid->device, visit->mark.sort.site);
+}
+
 static void check(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
@@ -103,6 +112,7 @@ static void check(const Visit *visit, const Mark *mark)
                                  same_value});
         return;
     }
+    note_order(visit, mark);
 }
 
 typedef enum {
