@@ -31,7 +31,7 @@ static Snapshot *repair(const Start *start, Workspace *workspace, GError **error
 
 static Status status_of(const Plan *plan)
 {
-    Status status = verdict_status((plan->after != NULL ? plan->after : plan->before)->verdict);
+    Status status = verdict_status(plan_result(plan)->verdict);
     FOR_EACH (const Resolution, race, plan->resolutions) {
         if (race->state == RESOLUTION_ASKS)
             return STATUS_ASKS;
@@ -84,7 +84,7 @@ static void tell_races(const Start *start, const Plan *plan)
 static void tell_result(const Start *start, const Snapshot *snapshot, Status status)
 {
     const Plan *plan = snapshot->plan;
-    const Examination *last = plan->after != NULL ? plan->after : plan->before;
+    const Examination *last = plan_result(plan);
     g_autoptr(Text) text = text_new();
     if (plan->before->verdict != VERDICT_RACES) {
         explain_faults(text, last->sources, last->faults);

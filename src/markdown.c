@@ -114,7 +114,7 @@ char *report_markdown(const Snapshot *snapshot, const char *diff)
     g_string_append(note, "\n\n");
     g_autofree char *summary = explain_plan(plan);
     add_paragraph(note, NULL, summary);
-    add_paragraph(note, NULL, (plan->after != NULL ? plan->after : plan->before)->coverage);
+    add_paragraph(note, NULL, plan_result(plan)->coverage);
     g_autoptr(GPtrArray) order = explain_order(plan->before);
     FOR_EACH (const Finding, finding, order)
         add_race(note, snapshot, snapshot_race(snapshot, finding->number));

@@ -116,17 +116,12 @@ static json_t *replacement_json(const Plan *plan, const DiffRow *first, const Di
                      line_offset(old, old_end) - start, "insertedContent", "binary", binary);
 }
 
-static bool is_change(const DiffRow *row)
-{
-    return row->kind == DIFF_ADDED || row->kind == DIFF_REMOVED;
-}
-
 static json_t *changes_json(const Plan *plan, const GArray *rows)
 {
     json_t *changes = json_array(), *replacements = NULL;
     const DiffRow *row = (const DiffRow *)(const void *)rows->data, *end = row + rows->len;
     for (const char *file = NULL; row < end; row++) {
-        if (!is_change(row))
+        if (!changes_row_differs(row))
             continue;
         if (row->file != file) {
             file = row->file;
@@ -136,7 +131,7 @@ static json_t *changes_json(const Plan *plan, const GArray *rows)
                                             "replacements", replacements));
         }
         const DiffRow *first = row;
-        while (row + 1 < end && is_change(row + 1))
+        while (row + 1 < end && changes_row_differs(row + 1))
             row++;
         json_array_append_new(replacements, replacement_json(plan, first, row));
     }

@@ -18,11 +18,6 @@ typedef struct {
     const DiffRow *nearest;  /* the change to start at, or NULL */
 } Preview;
 
-static bool is_change(const DiffRow *row)
-{
-    return row->kind == DIFF_REMOVED || row->kind == DIFF_ADDED;
-}
-
 static const DiffRow *nearest_change(const GArray *changes, const Resolution *race)
 {
     const Span span = explain_location(race->finding);
@@ -30,7 +25,7 @@ static const DiffRow *nearest_change(const GArray *changes, const Resolution *ra
     int least = G_MAXINT;
     FOR_EACH_VALUE (const DiffRow, row, changes) {
         const int distance = abs((int)row->before - (int)span.line);
-        if (is_change(row) && row->file == span.file && distance < least) {
+        if (changes_row_differs(row) && row->file == span.file && distance < least) {
             nearest = row;
             least = distance;
         }
@@ -68,10 +63,10 @@ static void add_side(Page *page, const Preview *preview, const DiffRow *row, boo
     const unsigned number = later ? row->after : row->before;
     const Line code = listing_line(listing, number);
     const Ink ink = later ? INK_ADDED : INK_REMOVED;
-    if (is_change(row))
+    if (changes_row_differs(row))
         memset(listing->inks + (code.inks - listing->inks), ink, code.length);
     page_add(page, INK_FAINT, "%*u ", listing_number_width(preview->after), number);
-    page_add(page, ink, "%c ", !is_change(row) ? ' ' : later ? '+' : '-');
+    page_add(page, ink, "%c ", !changes_row_differs(row) ? ' ' : later ? '+' : '-');
     page_add_code(page, code);
 }
 

@@ -35,7 +35,7 @@ static bool takes_a_ticket(const Context *context, const Access *write, const Ac
 {
     const Node *update = node_statement(write->operation), *use = node_statement(read->node);
     if (rule_of(context, write) == NULL || !is_contested(context, write) ||
-        !update_same_element(write, read) || node_is_asserted(read->node))
+        !update_same_element(write, read) || node_assertion(read->node) != NULL)
         return false;
     const bool is_beside = update == use || update->parent == use->parent;
     if (read->node->id > write->node->id)

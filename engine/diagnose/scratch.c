@@ -142,7 +142,7 @@ bool scratch_explains(const Context *context)
                           flow_reaches(race->kernel, write->operation, access->node, NULL, NULL));
         if (access->kind != ACCESS_READ || !is_exposed)
             continue;
-        if (node_is_asserted(access->node) || !scratch_reads_own_store(context, access))
+        if (node_assertion(access->node) != NULL || !scratch_reads_own_store(context, access))
             return false;
         is_read = true;
     }

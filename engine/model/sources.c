@@ -140,12 +140,9 @@ const SourceFile *sources_find(const Sources *sources, const char *path)
 
 bool sources_equal(const Sources *a, const Sources *b)
 {
-    FOR_EACH (const SourceFile, file, a->files) {
-        const SourceFile *other = sources_find(b, file->path);
-        if (other == NULL || other->length != file->length ||
-            memcmp(other->text, file->text, file->length) != 0)
-            return false;
-    }
+    FOR_EACH (const SourceFile, file, a->files)
+ if (sources_find(b, file->path) == NULL || !source_file_is_as_in(file, b))
+ return false;
     return a->files->len == b->files->len;
 }
 

@@ -22,11 +22,6 @@ typedef struct {
     unsigned next_line; /* 0 if more code follows on its line */
 } Seat;
 
-static const SourceFile *file_of(const Node *node)
-{
-    return sources_find(node->kernel->program->sources, node->span.file);
-}
-
 bool placement_is_bare(const Node *statement)
 {
     const Node *parent = statement->parent;
@@ -47,7 +42,7 @@ static bool can_move(const SourceFile *file, const Node *statement)
 
 bool placement_has_lines(const Node *first, const Node *last)
 {
-    const SourceFile *file = file_of(first);
+    const SourceFile *file = node_file(first);
     return (layout_starts_line(file, first->extent.start) || can_move(file, first)) &&
            layout_next_line(file, last->extent.end) != 0;
 }
@@ -78,7 +73,7 @@ static const Request *bracing(const GArray *requests, const Node *statement)
 
 static Seat seat_of(const GArray *requests, const Node *statement)
 {
-    const SourceFile *file = file_of(statement);
+    const SourceFile *file = node_file(statement);
     const bool moves = bracing(requests, statement) != NULL && can_move(file, statement);
     const bool headed = moves && statement != statement->parent->otherwise;
     return (Seat){

@@ -317,12 +317,6 @@ static Links *value_of(Walk *walk, const Node *node)
     }
 }
 
-static int compare_accesses(const void *a, const void *b)
-{
-    const Access *first = *(Access *const *)a, *second = *(Access *const *)b;
-    return (int)first->node->id - (int)second->node->id;
-}
-
 /* A lambda's body names the local that it copies, which is right only while neither changes. */
 static void check_captures(const Node *lambda)
 {
@@ -346,7 +340,7 @@ void kernel_find_accesses(Kernel *kernel)
     while (aliases_changed(aliases));
     walk.recording = true;
     run(&walk, kernel->body);
-    g_ptr_array_sort(kernel->accesses, compare_accesses);
+    accesses_sort(kernel->accesses);
     FOR_EACH (Access, access, kernel->accesses)
         g_ptr_array_add(access->variable->accesses, access);
     FOR_EACH (const Node, node, kernel->nodes)

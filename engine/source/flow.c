@@ -133,6 +133,13 @@ const Node *flow_jump_scope(const Node *jump)
     return scope;
 }
 
+const Node *flow_final_jump(const Node *statement)
+{
+    if (statement->kind == NODE_BLOCK && statement->children->len > 0)
+        return flow_final_jump(node_child(statement, statement->children->len - 1));
+    return flow_jump_scope(statement) != NULL ? statement : NULL;
+}
+
 const Node *flow_goto_label(const Node *jump)
 {
     const Node *frame = node_frame(jump);
@@ -227,7 +234,7 @@ static void leave_operand(Search *search, const Node *parent, const Node *operan
         next = next == NULL ? node_child(parent, 0) : NULL;
     else if (parent->kind == NODE_CALL && next == parent->body)
         next = NULL;
-    else if (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR ||
+    else if (node_short_circuits(parent) ||
              parent->kind == NODE_LAMBDA)
         reach(search, parent, MOMENT_RUN);
     enter_or(search, next, parent, MOMENT_RUN);

@@ -46,6 +46,8 @@ bool flow_has(const Flow *flow, const Node *node, Moment moment);
 /* The loop, switch or function body that a break, continue, return or goto is bound to; NULL for
  * any other node. */
 const Node *flow_jump_scope(const Node *jump);
+/* The jump that always ends the statement, or NULL. */
+const Node *flow_final_jump(const Node *statement);
 /* Where a goto leads; NULL if clang dropped the label after an error. */
 const Node *flow_goto_label(const Node *jump);
 /* Whether there is a block barrier at or below the node. */

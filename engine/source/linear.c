@@ -240,9 +240,8 @@ static void add_test(GArray *guards, const Node *branch, bool truth, const Node 
 
 static bool always_jumps(const Node *statement)
 {
-    if (statement->kind == NODE_BLOCK && statement->children->len > 0)
-        return always_jumps(node_child(statement, statement->children->len - 1));
-    return statement->kind != NODE_GOTO && flow_jump_scope(statement) != NULL;
+    const Node *jump = flow_final_jump(statement);
+    return jump != NULL && jump->kind != NODE_GOTO;
 }
 
 /* Whether a thread can get to `part` by a label, without passing the earlier statement `exit`. */

@@ -68,11 +68,21 @@ bool node_is_assembly(const Node *node)
     return node->kind == NODE_OTHER && g_strcmp0(node->name, "asm") == 0;
 }
 
-bool node_is_asserted(const Node *node)
+const Node *node_assertion(const Node *node)
 {
     while (node != NULL && node->kind != NODE_ASSERT)
         node = node->parent;
-    return node != NULL;
+    return node;
+}
+
+bool node_is_barrier(const Node *node)
+{
+    return node->kind == NODE_CALL && (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER || node->call == CALL_GRID_BARRIER);
+}
+
+bool node_short_circuits(const Node *node)
+{
+    return node->op == OP_LOGICAL_AND || node->op == OP_LOGICAL_OR;
 }
 
 bool node_is_loop(const Node *node)
@@ -179,6 +189,11 @@ bool node_touches(const Node *node, const Variable *variable)
     return false;
 }
 
+const SourceFile *node_file(const Node *node)
+{
+    return sources_find(node->kernel->program->sources, node->span.file);
+}
+
 char *node_text(const Node *node)
 {
     return sources_span_text(node->kernel->program->sources, node->span);
@@ -227,6 +242,17 @@ const char *node_type_text(const Node *node)
     return node->type->name;
 }
 
+static int compare_accesses(const void *a, const void *b)
+{
+    const Access *first = *(Access *const *)a, *second = *(Access *const *)b;
+    return (int)first->node->id - (int)second->node->id;
+}
+
+void accesses_sort(GPtrArray *accesses)
+{
+    g_ptr_array_sort(accesses, compare_accesses);
+}
+
 bool variable_is_memory(const Variable *variable)
 {
     return variable->storage != STORAGE_LOCAL && variable->storage != STORAGE_CONSTANT;
@@ -246,6 +272,11 @@ bool variable_may_be(const Variable *a, const Variable *b)
 {
     return a == b || (is_global(a) && is_global(b) &&
                       (a->storage == STORAGE_BUFFER || b->storage == STORAGE_BUFFER));
+}
+
+const Node *variable_origin(const Variable *variable)
+{
+    return variable->declaration != NULL ? variable->declaration : variable->initialiser;
 }
 
 bool variable_is_fixed(const Variable *variable)

@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "engine/model/hazard.h"
+#include "engine/model/sources.h"
 
 typedef struct Node Node;
 typedef struct Variable Variable;
@@ -244,7 +245,12 @@ unsigned node_horizon(const Node *earlier, const Node *later);
 /* Whether it names an object, which has an address, rather than a value. */
 bool node_is_lvalue(const Node *node);
 bool node_is_assembly(const Node *node);
-bool node_is_asserted(const Node *node); /* it stands inside an assert */
+/* The assert around it, or NULL. */
+const Node *node_assertion(const Node *node);
+/* Whether it is a barrier, of any width. */
+bool node_is_barrier(const Node *node);
+/* Whether it is `&&` or `||`. */
+bool node_short_circuits(const Node *node);
 bool node_is_loop(const Node *node);
 bool node_is_case(const Node *node); /* or default */
 /* Whether `loop` is a loop that runs the node in each round. */
@@ -282,6 +288,8 @@ bool node_has_effects(const Node *node);
 GPtrArray *node_accesses(const Node *node);
 /* Whether it holds an access to the variable. */
 bool node_touches(const Node *node, const Variable *variable);
+/* NULL if it is in a library's header. */
+const SourceFile *node_file(const Node *node);
 /* Its text in the user's file. */
 char *node_text(const Node *node);
 /* The outermost node with the text of the macro call that the node comes from, or with its own. */
@@ -289,10 +297,15 @@ const Node *node_macro_call(const Node *node);
 /* How to write its type at its place, in every instantiation; NULL if that cannot be told. */
 const char *node_type_text(const Node *node);
 
+/* Puts Accesses in tree order; those of one node stay as they are. */
+void accesses_sort(GPtrArray *accesses);
+
 bool variable_is_memory(const Variable *variable); /* shared, device or buffer */
 Space variable_space(const Variable *variable);
 /* Whether two names may be one memory: they are one name, or the host may pass one buffer twice. */
 bool variable_may_be(const Variable *a, const Variable *b);
+/* Where it is made: its declaration, or a parameter's argument; else NULL. */
+const Node *variable_origin(const Variable *variable);
 /* Whether a local keeps its initial value. */
 bool variable_is_fixed(const Variable *variable);
 /* Whether the name can be used in a statement placed just before `statement`. */

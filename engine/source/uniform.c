@@ -47,7 +47,7 @@ static bool is_settled(const Inquiry *inquiry, const void *item)
 static const Node *deciding_condition(const Node *part)
 {
     const Node *parent = part->parent;
-    if (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR)
+    if (node_short_circuits(parent))
         return part == node_child(parent, 1) ? node_child(parent, 0) : NULL;
     if (part == parent->init || (part == parent->condition && !node_is_loop(parent)))
         return NULL;
@@ -163,7 +163,7 @@ static bool is_reassigned(const Variable *variable)
 static const Node *local_scope(const Variable *variable)
 {
     const Node *made =
-        variable->declaration != NULL ? variable->declaration : variable->initialiser;
+        variable_origin(variable);
     if (made == NULL)
         return NULL;
     const Node *scope = made->parent;

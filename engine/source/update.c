@@ -60,11 +60,6 @@ static int compare_nodes(const void *a, const void *b)
     return (int)(*(const Node *const *)a)->id - (int)(*(const Node *const *)b)->id;
 }
 
-static int compare_accesses(const void *a, const void *b)
-{
-    return compare_nodes(&(*(const Access *const *)a)->node, &(*(const Access *const *)b)->node);
-}
-
 static Update *read_store(const Access *write, bool as_unsigned)
 {
     const Node *store = write->operation;
@@ -80,7 +75,7 @@ static Update *read_store(const Access *write, bool as_unsigned)
     if (!update_read_guards(&trace, overwrites) && overwrites)
         return NULL;
     update->value_used = !update_is_discarded(store) || trace_leaks(&trace);
-    g_ptr_array_sort(update->reads, compare_accesses);
+    accesses_sort(update->reads);
     g_ptr_array_sort(update->steps, compare_nodes);
     return g_steal_pointer(&update);
 }

@@ -62,17 +62,9 @@ static void note_tests(Guards *guards, const Node *condition, bool holds)
     }
 }
 
-/* The jump that always ends the statement, or NULL. */
-static const Node *final_jump(const Node *statement)
-{
-    if (statement->kind == NODE_BLOCK && statement->children->len > 0)
-        return final_jump(node_child(statement, statement->children->len - 1));
-    return flow_jump_scope(statement) != NULL ? statement : NULL;
-}
-
 const Node *update_exit_of(const Node *statement)
 {
-    return statement->kind == NODE_IF ? final_jump(statement->body) : NULL;
+    return statement->kind == NODE_IF ? flow_final_jump(statement->body) : NULL;
 }
 
 static void note_branch(Guards *guards, const Node *branch, bool holds)
@@ -184,7 +176,7 @@ static void note_governed(Update *update, const Node *statement)
         FOR_EACH (const Node, child, statement->children)
             note_governed(update, child);
     } else {
-        update->guards_more |= node_has_effects(statement) || final_jump(statement) != NULL ||
+        update->guards_more |= node_has_effects(statement) || flow_final_jump(statement) != NULL ||
                                statement->kind == NODE_ASSERT;
     }
 }

@@ -255,13 +255,6 @@ bool trace_same_value(const Node *a, const Node *b)
 
 /* The old value */
 
-static bool is_barrier(const Node *node)
-{
-    return node->kind == NODE_CALL &&
-           (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER ||
-            node->call == CALL_GRID_BARRIER);
-}
-
 /* Whether the two stand in different branches of one `if`. */
 static bool exclusive(const Node *a, const Node *b)
 {
@@ -274,7 +267,7 @@ static bool is_stale(const Access *read, const Access *write)
 {
     const Node *store = write->operation;
     for (unsigned id = read->node->id; id < store->id; id++)
-        if (is_barrier(g_ptr_array_index(store->kernel->nodes, id)))
+        if (node_is_barrier(g_ptr_array_index(store->kernel->nodes, id)))
             return true;
     FOR_EACH (const Access, other, write->variable->accesses)
         if (other->kind != ACCESS_READ && ends_before(read->node, other->operation) &&

@@ -50,6 +50,12 @@ GPtrArray *plan_names_in_scope(const Examination *before, const Finding *finding
 /* Whether it has a patch to run, whatever came of that. Choice.candidate counts these. */
 bool candidate_can_be_tried(const Candidate *candidate);
 
+/* Of the repaired version if one has been run, else of the original. */
+static inline const Examination *plan_result(const Plan *plan)
+{
+    return plan->after != NULL ? plan->after : plan->before;
+}
+
 Plan *plan_ref(const Plan *plan);
 void plan_unref(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)

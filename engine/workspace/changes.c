@@ -77,8 +77,7 @@ static void read_line(GArray *changes, DiffRow *next, const char *line)
 static bool add_file(GArray *changes, const Sources *before, const SourceFile *file, bool folded,
                      GError **error)
 {
-    const SourceFile *old = sources_find(before, file->path);
-    if (!old || (old->length == file->length && memcmp(old->text, file->text, old->length) == 0))
+    if (!sources_find(before, file->path) || source_file_is_as_in(file, before))
         return true;
     g_autoptr(Sources) changed = sources_with(before, file->path, file->text, file->length);
     g_autofree char *whole = diff_sources(before, changed, error);

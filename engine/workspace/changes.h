@@ -22,6 +22,11 @@ typedef struct {
     unsigned folded; /* the lines that a DIFF_FOLD stands for */
 } DiffRow;
 
+static inline bool changes_row_differs(const DiffRow *row)
+{
+    return row->kind == DIFF_REMOVED || row->kind == DIFF_ADDED;
+}
+
 /* The diff, with one line that starts with "~" for each run of the helper code that repairs bring
  * with them. It is for people: no tool applies it. */
 char *changes_fold(const char *diff);

@@ -188,5 +188,5 @@ bool plan_succeeded(const Plan *plan)
         if (resolution->state != RESOLUTION_VERIFIED &&
             (resolution->state != RESOLUTION_OPEN || finding_counts(resolution->finding)))
             return false;
-    return (plan->after != NULL ? plan->after : plan->before)->verdict == VERDICT_CLEAN;
+    return plan_result(plan)->verdict == VERDICT_CLEAN;
 }

@@ -184,7 +184,7 @@ static void add_note(Text *text, const char *words, const char *more)
 
 void explain_caveats(Text *text, const Plan *plan)
 {
-    const Examination *last = plan->after != NULL ? plan->after : plan->before;
+    const Examination *last = plan_result(plan);
     FOR_EACH (const char, note, plan->notes)
         add_note(text, note, "");
     if (last->requests->len > 0 && !is_simulated(last) && has_vetoed_repair(plan))

@@ -302,7 +302,7 @@ Snapshot *workspace_compared(Workspace *workspace, Job *job, GError **error)
     g_autoptr(Snapshot) now = workspace_verified(workspace, job, error);
     if (now == NULL || now->comparison != NULL)
         return g_steal_pointer(&now);
-    const Examination *after = now->plan->after != NULL ? now->plan->after : now->examination;
+    const Examination *after = plan_result(now->plan);
     Comparison *comparison =
         comparison_run(workspace->examiner, now->examination, after, job, error);
     if (comparison == NULL)

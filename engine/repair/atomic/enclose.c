@@ -155,7 +155,7 @@ static char *part_of_word(const Word *word, const Access *access)
 static bool is_own_local(const Transaction *transaction, const Variable *variable)
 {
     const Node *origin =
-        variable->declaration != NULL ? variable->declaration : variable->initialiser;
+        variable_origin(variable);
     return variable->storage == STORAGE_LOCAL && origin != NULL &&
            transaction_holds(transaction, origin);
 }

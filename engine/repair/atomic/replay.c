@@ -181,8 +181,7 @@ static bool leads_store(const Update *update, const Access *read, const GArray *
         return false;
     const Node *test = g_array_index(conditions, Condition, 0).node;
     for (const Node *node = read->node; node != test; node = node->parent)
-        if (!node_contains(test, node) || node->parent->kind == NODE_CONDITIONAL ||
-            node->parent->op == OP_LOGICAL_AND || node->parent->op == OP_LOGICAL_OR)
+        if (!node_contains(test, node) || transaction_is_lazy(node->parent))
             return false;
     return true;
 }

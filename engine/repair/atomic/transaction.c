@@ -38,19 +38,15 @@ static void take_in(Transaction *transaction, const Node *node)
 
 static bool barrier_between(const Node *a, const Node *b)
 {
-    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++) {
-        const Node *node = g_ptr_array_index(a->kernel->nodes, id);
-        if (flow_is_block_barrier(node, NULL) ||
-            (node->kind == NODE_CALL && node->call == CALL_WARP_BARRIER))
-            return true;
-    }
+    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++)
+ if (node_is_barrier(a->kernel->nodes->pdata[id]))
+ return true;
     return false;
 }
 
 bool transaction_is_lazy(const Node *operation)
 {
-    return operation->kind == NODE_CONDITIONAL || operation->op == OP_LOGICAL_AND ||
-           operation->op == OP_LOGICAL_OR;
+    return operation->kind == NODE_CONDITIONAL || node_short_circuits(operation);
 }
 
 bool transaction_always_runs(const Node *expression)
@@ -169,11 +165,6 @@ static bool is_coupled(const Transaction *transaction, const Access *companion)
 
 /* Building */
 
-static int compare_accesses(const void *a, const void *b)
-{
-    return (int)(*(const Access *const *)a)->node->id - (int)(*(const Access *const *)b)->node->id;
-}
-
 static void transaction_free(Transaction *transaction)
 {
     update_free(transaction->update);
@@ -195,7 +186,7 @@ static Transaction *transaction_new(Update *update)
     FOR_EACH (const Access, companion, update->companions)
         take_in(transaction, companion->operation);
     gather_reads(transaction);
-    g_ptr_array_sort(transaction->reads, compare_accesses);
+    accesses_sort(transaction->reads);
     FOR_EACH (const Access, companion, update->companions)
         if (is_coupled(transaction, companion))
             g_ptr_array_add(transaction->coupled, (void *)companion);

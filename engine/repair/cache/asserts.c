@@ -59,7 +59,7 @@ GPtrArray *draft_asserts(const Draft *draft)
 {
     GPtrArray *asserts = g_ptr_array_new();
     FOR_EACH (const Path, path, draft->paths) {
-        const Node *assertion = shape_assert(path->access->node);
+        const Node *assertion = node_assertion(path->access->node);
         if (assertion != NULL && assertion->id >= node_end_id(draft->region.last) &&
             draft_part_of(draft, path) != NULL && !follows_other_write(draft, path) &&
             !serves_later_race(draft, assertion) && !g_ptr_array_find(asserts, assertion, NULL))

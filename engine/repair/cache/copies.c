@@ -95,7 +95,7 @@ static bool is_checked_whole(const Draft *draft, const Path *seed, const Path *p
 {
     g_autoptr(Update) update = update_of(seed->access);
     return update == NULL && !path->lost && path->access->node->id > draft->region.last->id &&
-           shape_assert(path->access->node) != NULL && path->steps->len < seed->steps->len &&
+           node_assertion(path->access->node) != NULL && path->steps->len < seed->steps->len &&
            path_overlap(seed, path, path->steps->len) == OVERLAP_SAME;
 }
 

@@ -212,7 +212,7 @@ static void trim_region(Draft *draft)
         const Node *node = path->access->node;
         if (region_contains(region, node))
             last_use = region_statement(region, node);
-        else if (node->id > region->first->id && shape_assert(node) != NULL)
+        else if (node->id > region->first->id && node_assertion(node) != NULL)
             return;
     }
     for (unsigned id = node_end_id(last_use); id < node_end_id(region->last); id++) {

@@ -69,7 +69,7 @@ static bool is_read_later(const Draft *draft, const Part *part)
             (!part->copy->grouped &&
              path_overlap(path, part->path, part->copy->depth) == OVERLAP_NONE))
             continue;
-        if (shape_assert(access->node) != NULL ||
+        if (node_assertion(access->node) != NULL ||
             ((outlives || flow_reaches(last->kernel, last, access->node, NULL, NULL)) &&
              !ownership_covers_after(access, last)))
             return true;

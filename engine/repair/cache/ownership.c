@@ -206,15 +206,13 @@ static bool covers_from(const Access *read, const GPtrArray *starts)
 
 static bool orders_threads(const Node *node)
 {
-    return node->kind == NODE_CALL &&
-           (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER ||
-            node->call == CALL_GRID_BARRIER || node->call == CALL_FENCE);
+    return node_is_barrier(node) || (node->kind == NODE_CALL && node->call == CALL_FENCE);
 }
 
 /* The helpers of an earlier repair hold barriers that the programmer did not mean as hand-overs. */
 static bool is_inserted(const Node *node)
 {
-    const SourceFile *file = sources_find(node->kernel->program->sources, node->span.file);
+    const SourceFile *file = node_file(node);
     return file != NULL && support_holds(file, node->span.start);
 }
 

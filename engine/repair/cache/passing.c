@@ -16,11 +16,6 @@ char *passing_parameter(const char *type, const char *name, const char *bounds)
     return g_strdup_printf("%s (&%s)%s", type, name, bounds);
 }
 
-static const SourceFile *file_of(const Node *node)
-{
-    return sources_find(node->kernel->program->sources, node->span.file);
-}
-
 /* A list in parentheses, by the offsets of the two. */
 typedef struct {
     unsigned opening, closing;
@@ -78,7 +73,7 @@ static void add_to_prototypes(Rewrite *rewrite, const Node *call, const char *pa
 
 static void add_parameter(Rewrite *rewrite, const Node *body, const char *parameter)
 {
-    const SourceFile *file = file_of(body);
+    const SourceFile *file = node_file(body);
     const List list = file != NULL ? last_list(file, 0, body->span.start) : (List){0};
     const unsigned at = list.closing;
     if (file != NULL && body->exact && file->text[at] == ']') { /* a lambda with no parameters */
@@ -108,7 +103,7 @@ static bool is_hidden_at(const Node *call, const char *name)
 
 static void add_argument(Rewrite *rewrite, const Node *call, const char *argument)
 {
-    const SourceFile *file = file_of(call);
+    const SourceFile *file = node_file(call);
     if (argument == NULL)
         rewrite_refuse(rewrite,
                        "Line %u calls %s() outside the region too. Give the region its own copy of "

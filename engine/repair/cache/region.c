@@ -20,7 +20,7 @@ static bool checks(const Node *statement, const GPtrArray *variables)
 {
     FOR_EACH (const Variable, variable, variables)
         FOR_EACH (const Access, access, variable->accesses)
-            if (node_contains(statement, access->node) && shape_assert(access->node) != NULL)
+            if (node_contains(statement, access->node) && node_assertion(access->node) != NULL)
                 return true;
     return false;
 }
@@ -134,7 +134,7 @@ bool region_repeats(const Region *region, const Node *node)
 bool region_is_built_with(const Region *region, const Node *statement)
 {
     const Span own = statement->extent, last = region->last->extent;
-    const SourceFile *file = sources_find(statement->kernel->program->sources, own.file);
+    const SourceFile *file = node_file(statement);
     return file == NULL || own.file != last.file ||
            layout_same_conditional(file, MIN(own.start, last.end), MAX(own.start, last.end));
 }
@@ -156,8 +156,8 @@ Span region_span(const Region *region)
 
 bool region_can_separate(const Collision *collision)
 {
-    return !collision->needs_order || shape_assert(collision->first->node) != NULL ||
-           shape_assert(collision->second->node) != NULL;
+    return !collision->needs_order || node_assertion(collision->first->node) != NULL ||
+           node_assertion(collision->second->node) != NULL;
 }
 
 static bool has_rival(const Race *race, const Access *access)

@@ -53,7 +53,7 @@ Patch *cache_insert_requirements(const Race *race, const GPtrArray *requirements
         g_autofree char *line = g_strdup_printf("assert(%s);", expression);
         rewrite_after(rewrite, place, line);
     }
-    const SourceFile *file = sources_find(race->kernel->program->sources, place->span.file);
+    const SourceFile *file = node_file(place);
     if (file == NULL || strstr(file->text, "<assert.h>") == NULL)
         rewrite_include(rewrite, place, "cassert");
     const char *problem = NULL;

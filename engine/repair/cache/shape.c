@@ -111,7 +111,7 @@ static bool is_optional(const Node *child)
 {
     const Node *parent = child->parent;
     if (parent->kind == NODE_BINARY)
-        return (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR) &&
+        return node_short_circuits(parent) &&
                child == node_child(parent, 1);
     if (parent->kind == NODE_CALL || parent->kind == NODE_DO)
         return false;
@@ -145,17 +145,10 @@ bool shape_is_store(const Access *access)
            operation->op == OP_NONE && node_is_statement(operation);
 }
 
-const Node *shape_assert(const Node *node)
-{
-    while (node != NULL && node->kind != NODE_ASSERT)
-        node = node->parent;
-    return node;
-}
-
 bool shape_is_asserted(const Variable *variable)
 {
     FOR_EACH (const Access, access, variable->accesses)
-        if (shape_assert(access->node) != NULL)
+        if (node_assertion(access->node) != NULL)
             return true;
     return false;
 }

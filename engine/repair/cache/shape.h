@@ -30,8 +30,7 @@ bool shape_always_runs(const Node *node, const Node *outer);
 const Node *shape_statement_in(const Node *node, const Node *frame);
 /* Whether it is the statement `target = value;`. */
 bool shape_is_store(const Access *access);
-/* The assert around the node, or NULL. */
-const Node *shape_assert(const Node *node);
+
 bool shape_is_asserted(const Variable *variable);
 /* Whether its value depends only on things that never change: no memory, no assigned locals. */
 bool shape_is_fixed(const Node *expression);

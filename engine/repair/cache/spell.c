@@ -151,7 +151,7 @@ static void append_code(GString *text, const SourceFile *file, unsigned start, u
 
 const char *spell(const Draft *draft, const Node *node, const Substitution *substitution)
 {
-    const SourceFile *file = sources_find(node->kernel->program->sources, node->span.file);
+    const SourceFile *file = node_file(node);
     if (file == NULL || !shape_has_own_text(node))
         return NULL;
     g_autoptr(GArray) swaps = g_array_new(FALSE, FALSE, sizeof(Swap));
@@ -382,7 +382,7 @@ static const char *spell_statement(const Draft *draft, const char *head, const c
     if (statements == 1)
         return draft_text(draft, "%s\n\t%s", head, body);
     const Node *last = draft->region.last;
-    const Style style = layout_style(sources_find(last->kernel->program->sources, last->span.file));
+    const Style style = layout_style(node_file(last));
     return draft_text(draft, "%s%c{\n\t%s\n}", head, style.brace_alone ? '\n' : ' ', body);
 }
 

@@ -20,7 +20,7 @@ unsigned gap_id(const Gap *gap)
 unsigned gap_line(const Gap *gap)
 {
     const Span span = gap->statement->span;
-    const SourceFile *file = sources_find(gap->statement->kernel->program->sources, span.file);
+    const SourceFile *file = node_file(gap->statement);
     return gap->after ? source_file_origin(file, source_file_line_at(file, span.end)) : span.line;
 }
 

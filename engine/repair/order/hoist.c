@@ -132,7 +132,7 @@ bool hoist_can_lift(const Node *expression, const Node *anchor)
 
 static const char *text_after(const Node *node, unsigned offset)
 {
-    const SourceFile *file = sources_find(node->kernel->program->sources, node->span.file);
+    const SourceFile *file = node_file(node);
     return file->text + layout_next_code(file, offset);
 }
 

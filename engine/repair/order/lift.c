@@ -57,7 +57,7 @@ static const Node *test_for(const Node *part, bool *truth)
 {
     const Node *parent = part->parent;
     *truth = part != parent->otherwise && parent->op != OP_LOGICAL_OR;
-    if (parent->op == OP_LOGICAL_AND || parent->op == OP_LOGICAL_OR)
+    if (node_short_circuits(parent))
         return part == node_child(parent, 1) ? node_child(parent, 0) : NULL;
     bool is_arm = part == parent->body || part == parent->otherwise;
     return is_arm && !node_is_loop(parent) ? parent->condition : NULL;

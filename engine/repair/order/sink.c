@@ -153,7 +153,7 @@ void sink_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
     if (loop == NULL || node_unsound(loop) != NULL)
         return;
     const Node *branch = branch_around(loop);
-    const SourceFile *file = sources_find(race->kernel->program->sources, loop->span.file);
+    const SourceFile *file = node_file(loop);
     if (!layout_starts_line(file, branch->span.start) || below_head(file, branch) == 0 ||
         !layout_starts_line(file, loop->span.start) || below_head(file, loop) == 0 ||
         layout_next_line(file, loop->extent.end) == 0)

@@ -9,11 +9,6 @@
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
 
-static const SourceFile *file_of(const Node *node)
-{
-    return sources_find(node->kernel->program->sources, node->span.file);
-}
-
 static Span span_between(const Node *node, unsigned start, unsigned end)
 {
     return (Span){.file = node->span.file, .start = start, .end = end};
@@ -134,7 +129,7 @@ static char *take_else(const Node *branch, Rewrite *rewrite)
 static void write_in_branch(const Gap *gap, const char *lines, bool moves_else, Rewrite *rewrite,
                             const Hoist *hoist)
 {
-    const SourceFile *file = file_of(gap->outer);
+    const SourceFile *file = node_file(gap->outer);
     unsigned end = statement_above(gap)->extent.end, next_line = layout_next_line(file, end);
     g_autoptr(GString) text = g_string_new(NULL);
     Insert insert = {file, layout_style(file), next_line != 0, text};
@@ -155,7 +150,7 @@ static void write_in_branch(const Gap *gap, const char *lines, bool moves_else, 
 static void write_at_arm(const Gap *gap, const char *lines, Rewrite *rewrite, const Hoist *hoist)
 {
     const Node *branch = gap->outer;
-    const SourceFile *file = file_of(branch);
+    const SourceFile *file = node_file(branch);
     Style style = layout_style(file);
     const char *indent = layout_indent(file, branch->span.start);
     unsigned after_else = layout_next_code(file, branch->body->extent.end) + strlen("else");
