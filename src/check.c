@@ -9,35 +9,6 @@
 #include "src/report.h"
 #include "src/subcommand.h"
 
-Verdict checked_verdict(const Checked *checked)
-{
-    return checked->snapshot != NULL ? checked->snapshot->examination->verdict
-                                     : VERDICT_INCONCLUSIVE;
-}
-
-Verdict checked_overall(const GArray *programs)
-{
-    Verdict overall = VERDICT_CLEAN;
-    FOR_EACH_VALUE (const Checked, checked, programs)
-        if (overall != VERDICT_RACES && checked_verdict(checked) != VERDICT_CLEAN)
-            overall = checked_verdict(checked);
-    return overall;
-}
-
-const char *checked_obstacle(const Checked *checked)
-{
-    return checked->snapshot != NULL ? checked->snapshot->examination->obstacle
-                                     : checked->error->message;
-}
-
-Status verdict_status(Verdict verdict)
-{
-    static const Status statuses[] = {[VERDICT_CLEAN] = STATUS_SUCCESS,
-                                      [VERDICT_RACES] = STATUS_RACES,
-                                      [VERDICT_INCONCLUSIVE] = STATUS_TROUBLE};
-    return statuses[verdict];
-}
-
 static void checked_clear(Checked *checked)
 {
     g_free(checked->files);

@@ -1,35 +1,8 @@
 /* `check --format json`. Fields are only ever added within a version; the manual lists them. */
-#include <stdlib.h>
-
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/summary.h"
 #include "src/report.h"
-
-json_t *report_string(const char *text)
-{
-    if (text == NULL)
-        return json_null();
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-json_t *report_take(char *text)
-{
-    json_t *string = report_string(text);
-    g_free(text);
-    return string;
-}
-
-/* Escaping all but ASCII keeps a terminal safe from what the source holds. */
-char *report_dump(json_t *root)
-{
-    char *dump = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    char *text = g_strconcat(dump, "\n", NULL);
-    free(dump);
-    json_decref(root);
-    return text;
-}
 
 static const char *status_name(Verdict verdict)
 {

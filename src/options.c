@@ -8,6 +8,7 @@
 
 #include "engine/model/choices.h"
 #include "engine/model/error.h"
+#include "engine/model/files.h"
 
 typedef struct Option Option;
 typedef bool (*Reader)(Options *options, const Option *option, const char *value, GError **error);
@@ -139,16 +140,16 @@ static bool read_command(Options *options, G_GNUC_UNUSED const Option *option, c
 static bool read_script(Options *options, G_GNUC_UNUSED const Option *option, const char *path,
                         GError **error)
 {
-    g_autofree char *contents = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &contents, &length, error))
+    g_autoptr(GBytes) bytes = file_read(path, MAX_TEXT_BYTES, "a script", error);
+    if (bytes == NULL)
         return false;
+    const gsize length = g_bytes_get_size(bytes);
+    g_autofree char *contents = g_strndup(length > 0 ? g_bytes_get_data(bytes, NULL) : "", length);
     if (strlen(contents) != length)
         return unrace_fail(
             error, "%s holds NUL bytes, so it is UTF-16 or not text; save it as UTF-8", path);
-    const bool has_mark = g_str_has_prefix(contents, "\xEF\xBB\xBF");
     g_auto(GStrv) lines =
-        g_regex_split_simple("\r\n?|\n", contents + (has_mark ? 3 : 0), G_REGEX_RAW, 0);
+        g_regex_split_simple("\r\n?|\n", contents + file_mark_length(contents, length), G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i] != NULL; i++)
         if (g_strstrip(lines[i])[0] != '\0') {
             append(&options->script, g_strdup(lines[i]));

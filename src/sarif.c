@@ -9,10 +9,10 @@
 #include "engine/workspace/summary.h"
 #include "src/report.h"
 #include "src/subcommand.h"
+#include "engine/model/files.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* Takes `words` over. In a message, brackets would start a link and braces a placeholder. */
 static json_t *message_json(char *words)
@@ -42,9 +42,7 @@ static void set_position(json_t *region, const char *keys[2], const SourceFile *
     for (const char *byte = start; byte < at; byte++)
         span.line += *byte == '\n';
     const char *newline = memrchr(file->text, '\n', offset);
-    const char *line = newline != NULL ? newline + 1 : file->text;
-    if (line == file->text && offset >= 3 && g_str_has_prefix(line, BYTE_ORDER_MARK))
-        line += 3;
+    const char *line = newline != NULL ? newline + 1 : file->text + file_mark_length(file->text, offset);
     g_autofree char *before = g_utf8_make_valid(line, at - line);
     json_object_set_new(region, keys[0], json_integer(span.line));
     json_object_set_new(region, keys[1], json_integer(g_utf8_strlen(before, -1) + 1));
@@ -103,7 +101,7 @@ static json_t *replacement_json(const Plan *plan, const DiffRow *first, const Di
     const unsigned old_end = last->before + (last->kind == DIFF_REMOVED);
     const unsigned from = line_offset(new, first->after);
     const unsigned to = line_offset(new, last->after + (last->kind == DIFF_ADDED));
-    const bool has_mark = first->before == 1 && g_str_has_prefix(old->text, BYTE_ORDER_MARK);
+    const bool has_mark = first->before == 1 && file_mark_length(old->text, old->length) > 0;
     const bool ends_in_a_line = old->length > 0 && old->text[old->length - 1] != '\n' &&
                                 line_offset(old, old_end) == old->length;
     if (g_utf8_validate(new->text, new->length, NULL) && !has_mark && !ends_in_a_line)

@@ -4,7 +4,7 @@
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/lab.h"
-#include "ui/help.h"
+#include "ui/status.h"
 #include "ui/layout.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"
@@ -134,7 +134,7 @@ static void draw_bottom(const View *view)
     for (int line = 0; line < page_height(notice); line++)
         paint_line(bottom_row(below + page_height(notice) - line), page_line(notice, line),
                    (Clip){0});
-    g_autoptr(Text) status = help_status_line(view, COLS - 1);
+    g_autoptr(Text) status = status_line(view, COLS - 1);
     if (layout_fits())
         paint_line(bottom_row(1), line_of_text(status), (Clip){0});
     if (typing)

@@ -1,11 +1,6 @@
-/* The help and the status line, both made from the command table and the screen's bindings. */
-#include "ui/help.h"
-
-#include "engine/model/each.h"
-#include "engine/workspace/lab.h"
+/* The help, made from the command table and the screen's bindings. */
 #include "ui/bindings.h"
 #include "ui/panes.h"
-#include "ui/prompt.h"
 
 enum {
     COMMAND_COLUMN = 7,
@@ -53,91 +48,4 @@ void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
     text_add(text, STYLE_NOTE, "\nCommands that have no key\n");
     add_command_rows(text, false);
     page_add_text(page, text, size.width);
-}
-
-/* Adds a key to the status line, unless that would take it past `width`. */
-static void offer(Text *line, int width, const char *key, const char *label)
-{
-    if (!label || (int)(text_column(line) + text_width(key) + text_width(label)) + 3 > width)
-        return;
-    text_add(line, (Style)INK_KEY, "%s", key);
-    text_add(line, STYLE_PLAIN, " %s  ", label);
-}
-
-typedef struct {
-    char key[16];
-    const char *label;
-    Offer offer;
-    bool is_shown;
-} Entry;
-
-static void add_entry(GArray *entries, const char *key, const char *label, Offer offer)
-{
-    Entry entry = {.label = label, .offer = label ? offer : OFFER_NONE};
-    g_strlcpy(entry.key, key, sizeof entry.key);
-    g_array_append_val(entries, entry);
-}
-
-static void add_commands(GArray *entries, const Snapshot *snapshot)
-{
-    const Lab *lab = &snapshot->lab;
-    add_entry(entries, "1-9", lab_asks(lab) ? "answer" : NULL, OFFER_NEXT);
-    add_entry(entries, "Enter", lab_can_go_on(lab) ? "go on" : NULL, OFFER_NEXT);
-    for (const Command *command = commands(); command->name; command++) {
-        g_autofree char *key = command_key_name(command);
-        if (key && command->offer && !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
-            add_entry(entries, key, command->name, command->offer(snapshot));
-    }
-}
-
-/* The room goes to the entries that deserve it most; they keep their order all the same. */
-static void choose_entries(GArray *entries, int room)
-{
-    for (Offer level = OFFER_NEXT; level > OFFER_NONE; level--)
-        FOR_EACH_VALUE (Entry, entry, entries) {
-            if (entry->offer != level)
-                continue;
-            const int width = (int)(strlen(entry->key) + strlen(entry->label)) + 3;
-            entry->is_shown = width <= room;
-            room -= entry->is_shown ? width : 0;
-        }
-}
-
-static void offer_usual_keys(Text *line, int width, const View *view)
-{
-    const bool covered = view->overlay != PANE_NONE;
-    g_autoptr(Text) always = text_new();
-    offer(always, width, ":", "command");
-    offer(always, width, "?", "help");
-    offer(always, width, "q", covered ? "close" : "quit");
-
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    add_entry(entries, "Esc", !covered && view->progress ? "cancel" : NULL, OFFER_NEXT);
-    if (!covered)
-        add_commands(entries, view->snapshot);
-    for (const Binding *binding = bindings(); binding->name; binding++)
-        add_entry(entries, binding->name, binding->label ? binding->label(view) : NULL,
-                  binding->offer);
-    choose_entries(entries, width - (int)text_column(always) + 2);
-    FOR_EACH_VALUE (const Entry, entry, entries)
-        offer(line, width, entry->key, entry->is_shown ? entry->label : NULL);
-    text_append(line, always);
-}
-
-Text *help_status_line(const View *view, int width)
-{
-    Text *line = text_new();
-    if (view_question(view)) {
-        offer(line, width, "y", "yes");
-        offer(line, width, "n", "no");
-    } else if (prompt_kind() != PROMPT_CLOSED) {
-        const bool command = prompt_kind() == PROMPT_COMMAND;
-        offer(line, width, "Enter", command ? "run" : "search");
-        offer(line, width, "Tab", command ? "complete" : NULL);
-        offer(line, width, "Up", command ? "history" : NULL);
-        offer(line, width, "Esc", "cancel");
-    } else {
-        offer_usual_keys(line, width, view);
-    }
-    return line;
 }

@@ -1,9 +1,11 @@
-/* Colours come from a lexer that knows just enough: comments, literals, directives, keywords and
- * barriers. It needs only the text, so they are there before anything is parsed, and it never
- * fails: a mistake in the code only colours something oddly. */
+/* Comments, literals, directives, keywords and barriers are coloured. That needs only the text, so
+ * the colours are there before anything is parsed, and a mistake in the code only looks odd. */
 #include "ui/listing.h"
 
 #include <string.h>
+
+#include "engine/model/files.h"
+#include "engine/model/scan.h"
 
 /* Each word stands between spaces. */
 static const char keywords[] =
@@ -17,40 +19,12 @@ static const char keywords[] =
 static const char barriers[] =
     " __syncthreads __syncthreads_and __syncthreads_count __syncthreads_or __syncwarp sync ";
 
-static bool is_word_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || (guchar)byte >= 0x80;
-}
-
 static bool is_listed(const char *list, const char *word, gsize length)
 {
     for (const char *at = list; (at = memmem(at, strlen(at), word, length)); at++)
         if (at[-1] == ' ' && at[length] == ' ')
             return true;
     return false;
-}
-
-static const char *word_end(const char *at, const char *also)
-{
-    while (is_word_byte(*at) || (*at && strchr(also, *at)))
-        at++;
-    return at;
-}
-
-static const char *quotation_end(const char *at)
-{
-    char quote = *at++;
-    while (*at && *at != quote && *at != '\n')
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return at + (*at == quote);
-}
-
-static const char *comment_end(const char *at)
-{
-    if (at[1] == '/')
-        return at + strcspn(at, "\n");
-    const char *close = strstr(at + 2, "*/");
-    return close ? close + 2 : at + strlen(at);
 }
 
 static Ink word_ink(const char *word, const char *end)
@@ -61,22 +35,14 @@ static Ink word_ink(const char *word, const char *end)
 }
 
 /* The ink of the token at `at`, which ends at `*end`. */
-static Ink scan(const char *at, const char **end)
+static Ink token_ink(const char *at, const char **end)
 {
-    if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
-        *end = comment_end(at);
+    if ((*end = scan_comment(at)) > at)
         return INK_COMMENT;
-    }
-    if (*at == '"' || *at == '\'' || g_ascii_isdigit(*at)) {
-        *end = g_ascii_isdigit(*at) ? word_end(at, ".'") : quotation_end(at);
+    *end = scan_token(at + (*at == '#'));
+    if (*at == '"' || *at == '\'' || g_ascii_isdigit(*at) || (*at == '.' && g_ascii_isdigit(at[1])))
         return INK_LITERAL;
-    }
-    if (*at == '#' || is_word_byte(*at)) {
-        *end = word_end(at + 1, "");
-        return *at == '#' ? INK_KEYWORD : word_ink(at, *end);
-    }
-    *end = at + 1;
-    return INK_PLAIN;
+    return *at == '#' ? INK_KEYWORD : word_ink(at, *end);
 }
 
 Listing *listing_new(const SourceFile *file)
@@ -85,9 +51,9 @@ Listing *listing_new(const SourceFile *file)
     *listing =
         (Listing){file, g_malloc0(file->length + 1), g_array_new(FALSE, FALSE, sizeof(gsize))};
     const char *text = file->text;
-    gsize start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
-    for (const char *at = text + start, *end; at < text + file->length; at = end) {
-        const Ink ink = scan(at, &end);
+    gsize start = file_mark_length(text, file->length);
+    for (const char *at = text + start, *end; *at != '\0'; at = end) {
+        const Ink ink = token_ink(at, &end);
         memset(listing->inks + (at - text), ink, end - at);
     }
     while (start < file->length) {

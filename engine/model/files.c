@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,4 +56,10 @@ GBytes *file_read(const char *path, gsize limit, const char *what, GError **erro
     if (contents == NULL)
         g_prefix_error(error, "%s: ", path);
     return contents;
+}
+
+gsize file_mark_length(const char *text, gsize length)
+{
+    static const char MARK[] = "\xEF\xBB\xBF";
+    return length >= strlen(MARK) && memcmp(text, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
 }

@@ -12,8 +12,15 @@ static const char *scan_byte(const char *text)
     return *next == '\n' ? next + 1 : text + 2;
 }
 
-static const char *scan_comment(const char *text)
+static bool starts_comment(const char *text)
 {
+    return text[0] == '/' && (text[1] == '/' || text[1] == '*');
+}
+
+const char *scan_comment(const char *text)
+{
+    if (!starts_comment(text))
+        return text;
     if (text[1] == '*') {
         const char *end = strstr(text + 2, "*/");
         return end != NULL ? end + 2 : strchr(text, '\0');
@@ -23,9 +30,10 @@ static const char *scan_comment(const char *text)
     return text;
 }
 
-static bool starts_comment(const char *text)
+const char *scan_line(const char *text)
 {
-    return text[0] == '/' && (text[1] == '/' || text[1] == '*');
+    const char *end = strchrnul(text, '\n');
+    return end + (*end == '\n');
 }
 
 const char *scan_blanks(const char *text)
@@ -109,4 +117,9 @@ const char *scan_until(const char *text, const char *stops)
     while (strchr(stops, *text) == NULL && strchr(")]}", *text) == NULL)
         text = scan_blanks(scan_item(text));
     return text;
+}
+
+bool scan_is_word(const char *text, const char *word)
+{
+    return g_str_has_prefix(text, word) && !is_word_byte(text[strlen(word)]);
 }

@@ -6,7 +6,13 @@
 
 /* Whether the text may have a raw string, which these steps do not know. */
 bool scan_may_mislead(const char *text);
+/* Whether the text starts with this word, and not with a longer one. */
+bool scan_is_word(const char *text, const char *word);
 
+/* Past the next line feed, or to the end. */
+const char *scan_line(const char *text);
+/* Past the comment that starts there, if one does; a line comment ends before its line feed. */
+const char *scan_comment(const char *text);
 /* Past white space, comments and line continuations. */
 const char *scan_blanks(const char *text);
 /* Past one word, literal or other character. */

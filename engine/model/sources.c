@@ -7,9 +7,7 @@
 #include "engine/model/error.h"
 #include "engine/model/files.h"
 
-enum {
-    MAX_SOURCE_BYTES = 16 << 20
-};
+
 
 struct Sources {
     GPtrArray *files; /* SourceFile, each a reference-counted box that versions share */
@@ -58,7 +56,7 @@ static SourceFile *file_load(const char *path, GError **error)
                     g_file_test(path, G_FILE_TEST_EXISTS) ? "not a regular file" : "no such file");
         return NULL;
     }
-    g_autoptr(GBytes) contents = file_read(path, MAX_SOURCE_BYTES, "a source file", error);
+    g_autoptr(GBytes) contents = file_read(path, MAX_TEXT_BYTES, "a source file", error);
     if (contents == NULL)
         return NULL;
     const gsize length = g_bytes_get_size(contents);

@@ -9,6 +9,7 @@
 #include "engine/repair/layout.h"
 #include "engine/repair/rewrite.h"
 #include "engine/source/program.h"
+#include "engine/repair/style.h"
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -90,7 +91,7 @@ static char *substituted(const char *body, const GPtrArray *parameters, const GP
 /* Indents the definition's lines by their braces, below the line of the use. */
 static char *laid_out(const char *text, const SourceFile *file, unsigned offset)
 {
-    const Style style = layout_style(file);
+    const CodeStyle style = style_of(file);
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     GString *result = g_string_new(NULL);
     int depth = 0;

@@ -1,17 +1,7 @@
-/* How a file is laid out, and where its lines, comments and directives are. Offsets are bytes. */
+/* Where a file's lines, comments and directives are. Offsets are bytes. */
 #pragma once
 
 #include "engine/model/sources.h"
-
-typedef struct {
-    const char *line_end; /* "\n" or "\r\n" */
-    const char *unit;     /* one level of indentation; never freed */
-    bool brace_alone;     /* the '{' of a branch or loop stands on a line of its own */
-} Style;
-
-Style layout_style(const SourceFile *file);
-/* The same, but with tabs or spaces as the offset's own line has them. */
-Style layout_style_at(const SourceFile *file, unsigned offset);
 
 unsigned layout_line_start(const SourceFile *file, unsigned offset);
 /* The white space that starts the offset's line; interned. */
@@ -33,8 +23,3 @@ unsigned layout_find_word(const SourceFile *file, unsigned offset, const char *w
 bool layout_same_conditional(const SourceFile *file, unsigned start, unsigned end);
 /* The start of the line below the file's opening #includes, outside any #if. */
 unsigned layout_preamble_end(const SourceFile *file);
-
-/* `lines`, as in rewrite.h, in the file's style: each with the indentation and a line end. */
-char *layout_lines(const Style *style, const char *indent, const char *lines);
-/* The same on one line, with block comments for line comments. */
-char *layout_inline(const Style *style, const char *lines);

@@ -10,11 +10,12 @@
 #include "engine/repair/layout.h"
 #include "engine/repair/splice.h"
 #include "engine/source/program.h"
+#include "engine/repair/style.h"
 
 /* Where a statement stands, once it has the braces that it needs. */
 typedef struct {
     const SourceFile *file;
-    Style style;
+    CodeStyle style;
     Span extent;
     const char *indent;
     bool starts_line;
@@ -78,7 +79,7 @@ static Seat seat_of(const GArray *requests, const Node *statement)
     const bool headed = moves && statement != statement->parent->otherwise;
     return (Seat){
         .file = file,
-        .style = layout_style_at(file, statement->extent.start),
+        .style = style_at(file, statement->extent.start),
         .extent = statement->extent,
         .indent = layout_indent(file, (headed ? statement->parent : statement)->span.start),
         .starts_line = moves || layout_starts_line(file, statement->extent.start),
@@ -109,10 +110,10 @@ static Splice splice_beside(const Seat *seat, const Request *request)
     unsigned offset = before ? seat->extent.start : seat->extent.end;
     char *text = NULL;
     if (whole) {
-        text = layout_lines(&seat->style, seat->indent, request->text);
+        text = style_lines(&seat->style, seat->indent, request->text);
         offset = !before ? seat->next_line : seat->moves ? offset : layout_lead(seat->file, offset);
     } else {
-        g_autofree char *line = layout_inline(&seat->style, request->text);
+        g_autofree char *line = style_inline(&seat->style, request->text);
         text = g_strconcat(before ? "" : " ", line, before ? " " : "", NULL);
     }
     Splice splice = splice_at(seat, before ? PHASE_OPENING : PHASE_CLOSING, offset, offset, text);
@@ -134,8 +135,8 @@ static Splice splice_instead(const Seat *seat, const char *lines)
         return splice_at(seat, PHASE_TEXT, start, end, g_strdup(""));
     }
     if (!whole)
-        return splice_at(seat, PHASE_TEXT, start, end, layout_inline(&seat->style, lines));
-    char *styled = g_strchomp(layout_lines(&seat->style, seat->indent, lines));
+        return splice_at(seat, PHASE_TEXT, start, end, style_inline(&seat->style, lines));
+    char *styled = g_strchomp(style_lines(&seat->style, seat->indent, lines));
     if (seat->moves)
         return splice_at(seat, PHASE_TEXT, start, end, g_strchug(styled));
     return splice_at(seat, PHASE_TEXT, layout_line_start(seat->file, start), end, styled);

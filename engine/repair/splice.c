@@ -8,6 +8,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
+#include "engine/repair/style.h"
 
 /* The edit being put together. */
 typedef struct {
@@ -82,7 +83,7 @@ bool splices_join(GArray *splices, const Sources *sources, Patch *patch)
     for (unsigned left = splices->len; left > 0;) {
         const SourceFile *file = sources_find(sources, splice->file);
         g_autoptr(GString) text = g_string_new(NULL);
-        const char *unit = layout_style_at(file, splice->start).unit;
+        const char *unit = style_at(file, splice->start).unit;
         Joined joined = {file, unit, splice->start, splice->start, text, 0, 0};
         for (; left > 0 && splice->file == file->path &&
                (splice->start <= joined.end || joined.nesting > 0);

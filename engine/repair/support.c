@@ -7,6 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
+#include "engine/repair/style.h"
 
 static const char ONCE[] = "#pragma once\n", NEEDS[] = "#include \"", GUARD[] = "#ifndef UNRACE_",
                   GUARD_END[] = "#endif // UNRACE_", INDENT[] = "    ";
@@ -36,7 +37,7 @@ static unsigned insertion_point(const SourceFile *file)
     return line_end != NULL ? (unsigned)(line_end + 1 - file->text) : layout_preamble_end(file);
 }
 
-/* Appends a line of a support file, with the tabs that layout_lines() expects. */
+/* Appends a line of a support file, with the tabs that style_lines() expects. */
 static void append_line(GString *lines, const char *line)
 {
     for (; g_str_has_prefix(line, INDENT); line += strlen(INDENT))
@@ -101,8 +102,8 @@ bool support_insert(Patch *patch, const Sources *sources, const SourceFile *file
     g_autofree char *lines =
         g_strdup_printf("%s%s%s\n#define UNRACE_%s\n%s\n%s%s\n%s", below_text ? "\n" : "", GUARD,
                         guard, guard, code->str, GUARD_END, guard, below_text ? "" : "\n");
-    const Style style = layout_style(file);
-    g_autofree char *styled = layout_lines(&style, "", lines);
+    const CodeStyle style = style_of(file);
+    g_autofree char *styled = style_lines(&style, "", lines);
     patch_insert(patch, file->path, offset, styled);
     return true;
 }
@@ -119,6 +120,6 @@ void support_include(Patch *patch, const SourceFile *file, const char *header)
     g_autofree char *bracketed = g_strdup_printf("<%s>", header);
     if (has_line(file, "#include ", bracketed))
         return;
-    g_autofree char *line = g_strconcat("#include ", bracketed, layout_style(file).line_end, NULL);
+    g_autofree char *line = g_strconcat("#include ", bracketed, style_of(file).line_end, NULL);
     patch_insert(patch, file->path, layout_preamble_end(file), line);
 }

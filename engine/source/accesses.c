@@ -134,14 +134,14 @@ static void touch(Walk *walk, const Node *call, const Node *argument, const Link
 static bool only_forwards(const Node *call)
 {
     return call->kind == NODE_CALL && call->call == CALL_PURE &&
-           (draft_of(call)->is_construction || call->type->is_reference ||
+           (sketch_of(call)->is_construction || call->type->is_reference ||
             call->type->kind == TYPE_POINTER);
 }
 
 /* Returns the memory that the argument leads to. */
 static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
 {
-    const Type *type = draft_of(argument)->passed_as;
+    const Type *type = sketch_of(argument)->passed_as;
     const bool is_object = call->has_object && argument == node_child(call, 0);
     const bool has_effects = call->kind != NODE_CALL || call->call == CALL_UNKNOWN;
     const bool by_reference = (is_object || (type != NULL && type->is_reference)) &&
@@ -149,7 +149,7 @@ static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
     g_autoptr(Links) places = by_reference ? place_of(walk, argument) : links_new();
     Links *held = targets(by_reference ? aliases_load(walk->aliases, places, argument->type)
                                        : value_of(walk, argument));
-    const bool is_const = is_object ? draft_of(call)->keeps_object : by_reference && type->is_const;
+    const bool is_const = is_object ? sketch_of(call)->keeps_object : by_reference && type->is_const;
     if (only_forwards(call) && (is_object || !is_const || call->type->is_reference)) {
         if (held->len == 0)
             links_take(held, targets(g_steal_pointer(&places)), NULL);
@@ -161,7 +161,7 @@ static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
     const Type *pointee = (type != NULL && type->element != NULL ? type : argument->type)->element;
     if (has_effects || is_handle || (pointee != NULL && !only_forwards(call)))
         touch(walk, call, argument, held, has_effects && (pointee == NULL || !pointee->is_const));
-    if (!draft_of(call)->is_library && has_effects)
+    if (!sketch_of(call)->is_library && has_effects)
         let_escape(places);
     return held;
 }
@@ -173,7 +173,7 @@ static Links *call_opaque(Walk *walk, const Node *call)
     FOR_EACH (const Node, argument, call->children)
         links_take(reached, pass_to_opaque(walk, call, argument), NULL);
     const bool is_users =
-        call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !draft_of(call)->is_library;
+        call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !sketch_of(call)->is_library;
     if (is_users || call->kind != NODE_CALL || g_str_has_prefix(call->name, "__cvta_"))
         let_escape(reached);
     if (is_users)
@@ -272,12 +272,12 @@ static Links *combine(Walk *walk, const Node *node)
     Links *value = links_new();
     const bool is_pointer = node->type->kind == TYPE_POINTER && node->kind == NODE_BINARY;
     FOR_EACH (const Node, child, node->children) {
-        const Draft *draft = draft_of(child);
-        Links *part = pass(walk, child, draft->field != NULL ? draft->passed_as : NULL);
+        const Sketch *sketch = sketch_of(child);
+        Links *part = pass(walk, child, sketch->field != NULL ? sketch->passed_as : NULL);
         if (is_pointer ? child->type->element == NULL
                        : node->op == OP_SUBTRACT && child->type->element != NULL)
             g_array_set_size(part, 0);
-        links_take(value, part, draft->field);
+        links_take(value, part, sketch->field);
     }
     if (node->kind == NODE_OTHER && node->variable != NULL) {
         g_autoptr(Links) object = link_to(node->variable);

@@ -16,11 +16,11 @@ typedef struct {
     CXCursor cursor;       /* of a lambda, while the tree is being built */
     const Type *passed_as; /* the parameter or field that a library call or a list gives it to */
     const char *field;     /* that field's name */
-} Draft;
+} Sketch;
 
-static inline Draft *draft_of(const Node *node)
+static inline Sketch *sketch_of(const Node *node)
 {
-    return (Draft *)node;
+    return (Sketch *)node;
 }
 
 /* One copy of one function. */

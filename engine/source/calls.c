@@ -47,7 +47,7 @@ static Frame *enter(Builder *builder, CXCursor function)
 static void bind_parameters(Builder *builder, Node *call, GPtrArray *parameters)
 {
     Frame *frame = builder->frame;
-    if (call != NULL && (call->has_object || draft_of(call)->is_construction)) {
+    if (call != NULL && (call->has_object || sketch_of(call)->is_construction)) {
         const Type *type = call->has_object ? node_child(call, 0)->type : call->type;
         frame->self =
             kernel_add_variable(builder->kernel, "this", STORAGE_LOCAL,
@@ -72,8 +72,8 @@ static Node *build_initialiser(Builder *builder, CXCursor field, CXCursor cursor
     node->variable = builder->frame->self;
     build_adopt(node, value);
     if (field.kind == CXCursor_MemberRef) {
-        draft_of(value)->field = cursor_name(field);
-        draft_of(value)->passed_as =
+        sketch_of(value)->field = cursor_name(field);
+        sketch_of(value)->passed_as =
             unit_type(builder->unit, clang_getCursorType(clang_getCursorReferenced(field)));
     }
     return node;
@@ -160,7 +160,7 @@ static Node *build_object(Builder *builder, CXCursor member)
 static Node *build_argument(Builder *builder, Node *call, CXCursor given, CXCursor parameter)
 {
     Node *argument = build_expression(builder, given);
-    if (argument->kind != NODE_CONSTANT || argument->is_constant || draft_of(call)->is_library ||
+    if (argument->kind != NODE_CONSTANT || argument->is_constant || sketch_of(call)->is_library ||
         cursor_bare(given).kind != CXCursor_UnexposedExpr)
         return argument;
     const CXCursor fallback = clang_Cursor_getVarDeclInitializer(parameter);
@@ -181,7 +181,7 @@ static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCur
     /* A group's methods are static, yet only their object tells which group is meant. */
     call->has_object =
         is_method && (!clang_CXXMethod_isStatic(callee) ||
-                      (draft_of(call)->is_library && member.kind == CXCursor_MemberRefExpr));
+                      (sketch_of(call)->is_library && member.kind == CXCursor_MemberRefExpr));
     /* An operator has its object among the arguments. */
     if (call->has_object && count == clang_Cursor_getNumArguments(callee) &&
         member.kind == CXCursor_MemberRefExpr)
@@ -192,10 +192,10 @@ static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCur
             build_adopt(call, build_argument(builder, call, clang_Cursor_getArgument(cursor, i),
                                              clang_Cursor_getArgument(callee, position)));
         if (position >= 0)
-            draft_of(argument)->passed_as =
+            sketch_of(argument)->passed_as =
                 unit_type(builder->unit, clang_getArgType(clang_getCursorType(callee), position));
     }
-    draft_of(call)->keeps_object = is_method && clang_CXXMethod_isConst(callee);
+    sketch_of(call)->keeps_object = is_method && clang_CXXMethod_isConst(callee);
     call->has_object &= call->children->len > 0;
 }
 
@@ -214,7 +214,7 @@ static bool is_conversion(const Node *call, CXCursor callee)
         return false;
     if (clang_CXXConstructor_isCopyConstructor(callee) ||
         clang_CXXConstructor_isMoveConstructor(callee))
-        return draft_of(call)->is_library || clang_CXXMethod_isDefaulted(callee);
+        return sketch_of(call)->is_library || clang_CXXMethod_isDefaulted(callee);
     if (callee.kind == CXCursor_ConversionFunction)
         return node_child(call, 0)->type->kind == TYPE_HALF;
     return callee.kind == CXCursor_Constructor && call->type->kind == TYPE_HALF;
@@ -222,7 +222,7 @@ static bool is_conversion(const Node *call, CXCursor callee)
 
 static bool make_operator(Builder *builder, Node *call, CXCursor callee)
 {
-    const bool is_library = draft_of(call)->is_library;
+    const bool is_library = sketch_of(call)->is_library;
     const char *spelling = is_library && library_is_load(call->name) ? "*"
                            : g_str_has_prefix(call->name, "operator")
                                ? call->name + strlen("operator")
@@ -243,7 +243,7 @@ static bool make_operator(Builder *builder, Node *call, CXCursor callee)
 /* A lambda that is handed to a library has no call to stand under. */
 static void build_lambda_body(Builder *builder, Node *lambda)
 {
-    g_autoptr(GArray) operands = cursor_operands(draft_of(lambda)->cursor);
+    g_autoptr(GArray) operands = cursor_operands(sketch_of(lambda)->cursor);
     if (operands->len > 0)
         lambda->body = build_adopt(
             lambda, build_statement(builder, g_array_index(operands, CXCursor, operands->len - 1)));
@@ -257,9 +257,9 @@ Node *build_call(Builder *builder, CXCursor cursor)
     Node *call = build_node(builder, NODE_CALL, cursor);
     call->name = cursor_name(callee);
     call->call = CALL_UNKNOWN;
-    draft_of(call)->is_construction = callee.kind == CXCursor_Constructor;
+    sketch_of(call)->is_construction = callee.kind == CXCursor_Constructor;
     /* A compiler's built-in function is declared where it is first used. */
-    draft_of(call)->is_library =
+    sketch_of(call)->is_library =
         is_function && (!unit_owns(builder->unit, callee) ||
                         (cursor_is_null(definition) && g_str_has_prefix(call->name, "__")));
     if (is_function && unit_type(builder->unit, clang_getCursorResultType(callee))->is_reference)
@@ -269,7 +269,7 @@ Node *build_call(Builder *builder, CXCursor cursor)
         return discard(call, call->children->pdata[0]);
     if (make_operator(builder, call, callee))
         return call;
-    if (draft_of(call)->is_library) {
+    if (sketch_of(call)->is_library) {
         call->call = library_classify(call, callee);
         FOR_EACH (Node, argument, call->children)
             if (argument->kind == NODE_LAMBDA)
@@ -321,7 +321,7 @@ Node *build_lambda(Builder *builder, CXCursor cursor)
     Node *node = build_node(builder, NODE_LAMBDA, cursor);
     const CXCursor closure = clang_getTypeDeclaration(clang_getCursorType(cursor));
     g_hash_table_insert(builder->lambdas, cursor_key(closure), builder->frame);
-    draft_of(node)->cursor = cursor;
+    sketch_of(node)->cursor = cursor;
     build_captures(builder, node, cursor);
     return node;
 }

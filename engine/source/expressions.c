@@ -186,7 +186,7 @@ static void build_list(Builder *builder, Node *node, CXCursor cursor, const GArr
         clang_Type_visitFields(clang_getCanonicalType(clang_getCursorType(cursor)), collect_field,
                                fields);
     for (unsigned i = 0; fields->len == operands->len && i < fields->len; i++) {
-        Draft *element = draft_of(node_child(node, i));
+        Sketch *element = sketch_of(node_child(node, i));
         element->field = cursor_name(operand_at(fields, i));
         element->passed_as = unit_type(builder->unit, clang_getCursorType(operand_at(fields, i)));
     }

@@ -12,7 +12,7 @@ static bool is_function_body(const Node *node)
 /* Whether it has text of its own among its parent's. */
 static bool is_written(const Node *node)
 {
-    return !draft_of(node)->is_implicit && !is_function_body(node);
+    return !sketch_of(node)->is_implicit && !is_function_body(node);
 }
 
 static bool starts_with_child(const Node *node)
@@ -76,7 +76,7 @@ static bool overlaps_sibling(const Node *parent, unsigned position)
 static bool stands_alone(const Node *parent, unsigned position)
 {
     const Span span = node_child(parent, position)->span;
-    if (draft_of(parent)->is_implicit)
+    if (sketch_of(parent)->is_implicit)
         return true;
     if (span_equal(span, parent->span) || !span_contains(parent->span, span))
         return false;
@@ -94,10 +94,10 @@ static bool is_expanded_once(const Node *node)
     while (call->parent != NULL && !is_function_body(call) && !call->exact)
         call = call->parent;
     const Node *frame = node_frame(node);
-    if (draft_of(call)->in_argument && call != node)
+    if (sketch_of(call)->in_argument && call != node)
         return !span_equal(node->span, node->parent->span);
     FOR_EACH_NODE (other, call)
-        if (other != node && draft_of(other)->in_argument && span_equal(other->span, node->span) &&
+        if (other != node && sketch_of(other)->in_argument && span_equal(other->span, node->span) &&
             node_frame(other) == frame)
             return false;
     return true;
@@ -128,10 +128,10 @@ static void settle(const Kernel *kernel, Node *node)
         if (child->span.file == NULL)
             child->span = child->extent = node->span;
         if (is_function_body(child))
-            child->exact = !draft_of(child)->is_implicit;
+            child->exact = !sketch_of(child)->is_implicit;
         else if (is_written(child))
             child->exact =
-                draft_of(child)->in_argument ? is_expanded_once(child) : stands_alone(node, i);
+                sketch_of(child)->in_argument ? is_expanded_once(child) : stands_alone(node, i);
         settle(kernel, child);
     }
     if (node_is_statement(node))

@@ -6,12 +6,12 @@
 
 struct Flow {
     unsigned node_count;
-    guint8 reached[]; /* by node id, a bit for each Moment */
+    guint8 reached[]; /* by node id, a bit for each FlowMoment */
 };
 
 typedef struct {
     const Node *node;
-    Moment moment;
+    FlowMoment moment;
 } Point;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     GArray *pending; /* Point */
 } Search;
 
-static void reach(Search *search, const Node *node, Moment moment)
+static void reach(Search *search, const Node *node, FlowMoment moment)
 {
     if (flow_has(search->flow, node, moment))
         return;
@@ -31,7 +31,7 @@ static void reach(Search *search, const Node *node, Moment moment)
 }
 
 /* Enters `part`, or goes to a moment of `node` if there is no such part. */
-static void enter_or(Search *search, const Node *part, const Node *node, Moment moment)
+static void enter_or(Search *search, const Node *part, const Node *node, FlowMoment moment)
 {
     if (part != NULL)
         reach(search, part, MOMENT_ENTER);
@@ -191,7 +191,7 @@ static void follow_run(Search *search, const Node *node)
 
 static void leave_branch_part(Search *search, const Node *branch, const Node *part)
 {
-    Moment done = branch->kind == NODE_IF ? MOMENT_LEAVE : MOMENT_RUN;
+    FlowMoment done = branch->kind == NODE_IF ? MOMENT_LEAVE : MOMENT_RUN;
     if (part == branch->condition) {
         if (may_be(part, true))
             enter_or(search, branch->body, branch, done);
@@ -272,7 +272,7 @@ static void follow(Search *search, Point point)
         follow_leave(search, node);
 }
 
-Flow *flow_from(const Node *node, Moment moment, const FlowRules *rules)
+Flow *flow_from(const Node *node, FlowMoment moment, const FlowRules *rules)
 {
     unsigned count = node->kernel->nodes->len;
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Point));
@@ -287,7 +287,7 @@ Flow *flow_from(const Node *node, Moment moment, const FlowRules *rules)
     return search.flow;
 }
 
-bool flow_has(const Flow *flow, const Node *node, Moment moment)
+bool flow_has(const Flow *flow, const Node *node, FlowMoment moment)
 {
     g_assert(node->id < flow->node_count);
     return (flow->reached[node->id] >> moment & 1) != 0;
@@ -298,7 +298,7 @@ typedef struct {
     const void *data;
 } Stopper;
 
-static bool closed_by_stop(const Node *node, Moment moment, const void *data)
+static bool closed_by_stop(const Node *node, FlowMoment moment, const void *data)
 {
     const Stopper *stopper = data;
     return moment == MOMENT_RUN && stopper->stop != NULL && stopper->stop(node, stopper->data);

@@ -27,11 +27,11 @@ typedef enum {
     MOMENT_SKIP, /* an `if` with no `else` has found its condition false */
     MOMENT_LEAVE,
     MOMENT_COUNT,
-} Moment;
+} FlowMoment;
 
 typedef struct {
     /* Whether paths end at this moment. It is still reached. */
-    bool (*closed)(const Node *node, Moment moment, const void *data);
+    bool (*closed)(const Node *node, FlowMoment moment, const void *data);
     const void *data;
     /* Follow a whole block: where one thread may jump alone, the others go straight on. */
     bool together;
@@ -40,8 +40,8 @@ typedef struct {
 /* Everything that can follow one moment, for a caller with many questions. Free with g_free(). */
 typedef struct Flow Flow;
 
-Flow *flow_from(const Node *node, Moment moment, const FlowRules *rules);
-bool flow_has(const Flow *flow, const Node *node, Moment moment);
+Flow *flow_from(const Node *node, FlowMoment moment, const FlowRules *rules);
+bool flow_has(const Flow *flow, const Node *node, FlowMoment moment);
 
 /* The loop, switch or function body that a break, continue, return or goto is bound to; NULL for
  * any other node. */

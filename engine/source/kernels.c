@@ -4,15 +4,15 @@
 
 static Node *node_new(Builder *builder, NodeKind kind, Span span, const Type *type)
 {
-    Draft *draft = g_new0(Draft, 1);
-    draft->node = (Node){.kind = kind,
+    Sketch *sketch = g_new0(Sketch, 1);
+    sketch->node = (Node){.kind = kind,
                          .kernel = builder->kernel,
                          .children = g_ptr_array_new(),
                          .span = span,
                          .extent = span,
                          .type = type};
     builder->node_count++;
-    return &draft->node;
+    return &sketch->node;
 }
 
 Node *build_node(Builder *builder, NodeKind kind, CXCursor cursor)
@@ -21,8 +21,8 @@ Node *build_node(Builder *builder, NodeKind kind, CXCursor cursor)
     const Span span = unit_span(builder->unit, cursor, &in_argument);
     const CXType type = clang_getCursorType(cursor);
     Node *node = node_new(builder, kind, span, unit_type(builder->unit, type));
-    draft_of(node)->in_argument = in_argument;
-    draft_of(node)->is_implicit = span.start == span.end;
+    sketch_of(node)->in_argument = in_argument;
+    sketch_of(node)->is_implicit = span.start == span.end;
     if (type.kind == CXType_Dependent)
         builder->frame->unsound = "clang could not make sense of a part of this function";
     return node;
@@ -31,7 +31,7 @@ Node *build_node(Builder *builder, NodeKind kind, CXCursor cursor)
 Node *build_implicit(Builder *builder, NodeKind kind, const Node *at, const Type *type)
 {
     Node *node = node_new(builder, kind, at->span, type);
-    draft_of(node)->is_implicit = true;
+    sketch_of(node)->is_implicit = true;
     return node;
 }
 

@@ -84,7 +84,7 @@ static CallKind classify_group_call(const Node *call)
     if (g_str_equal(call->name, "sync"))
         return call->children->len > 0 ? group_barrier(node_child(call, 0)) : CALL_UNKNOWN;
     const Rule *rule = find_rule(group_rules, G_N_ELEMENTS(group_rules), call->name);
-    const bool makes_group = draft_of(call)->is_construction || group_type_width(call->type) != 0;
+    const bool makes_group = sketch_of(call)->is_construction || group_type_width(call->type) != 0;
     return rule != NULL ? rule->kind : makes_group ? CALL_GROUP : CALL_UNKNOWN;
 }
 
@@ -92,9 +92,9 @@ static CallKind classify_group_call(const Node *call)
 static bool is_function_of_values(const Node *call)
 {
     FOR_EACH (const Node, argument, call->children) {
-        const Type *type = draft_of(argument)->passed_as;
+        const Type *type = sketch_of(argument)->passed_as;
         if (argument->type->element != NULL || argument->kind == NODE_LAMBDA ||
-            (type != NULL ? type->is_reference && !type->is_const : !draft_of(call)->keeps_object))
+            (type != NULL ? type->is_reference && !type->is_const : !sketch_of(call)->keeps_object))
             return false;
     }
     return call->type->kind != TYPE_OTHER;
@@ -104,7 +104,7 @@ CallKind library_classify(const Node *call, CXCursor callee)
 {
     if (is_inside(callee, "cooperative_groups"))
         return classify_group_call(call);
-    if (draft_of(call)->is_construction)
+    if (sketch_of(call)->is_construction)
         return CALL_PURE;
     if (call->has_object && is_inside(callee, "*atomic*"))
         return CALL_ATOMIC;

@@ -155,7 +155,7 @@ static void build_assembly(Parts *parts)
     while (parts->next < parts->end) {
         const bool is_output = parts->next->kind != CXCursor_UnexposedExpr;
         const Node *operand = take(parts);
-        draft_of(operand)->passed_as =
+        sketch_of(operand)->passed_as =
             unit_type_referring(parts->builder->unit, operand->type, is_output);
     }
 }

@@ -32,7 +32,7 @@ static Update *update_new(const Access *write)
     update->write = write;
     update->reads = g_ptr_array_new();
     update->steps = g_ptr_array_new();
-    update->terms = g_array_new(FALSE, FALSE, sizeof(Term));
+    update->terms = g_array_new(FALSE, FALSE, sizeof(UpdateTerm));
     update->companions = g_ptr_array_new();
     return update;
 }
@@ -107,7 +107,7 @@ static bool same_rule(const Update *a, const Update *b)
         a->terms->len != b->terms->len)
         return false;
     for (unsigned i = 0; i < a->terms->len; i++) {
-        const Term *x = &g_array_index(a->terms, Term, i), *y = &g_array_index(b->terms, Term, i);
+        const UpdateTerm *x = &g_array_index(a->terms, UpdateTerm, i), *y = &g_array_index(b->terms, UpdateTerm, i);
         if (x->subtracted != y->subtracted || !same_text(x->node, y->node))
             return false;
     }

@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     const Node *node; /* NULL for the 1 of ++ and -- */
     bool subtracted;
-} Term;
+} UpdateTerm;
 
 /* A store whose value or whose guard depends on the old value of the same element:
  *     x += d      x = x + d      x = d + x - e      x++      t = x; x = t + d
@@ -30,7 +30,7 @@ typedef struct {
     const Access *write;
     GPtrArray *reads;      /* Access: the reads of the old value that are part of the rule */
     GPtrArray *steps;      /* Node: the NODE_VARIABLEs and assignments that carry it in locals */
-    GArray *terms;         /* Term; empty if they cannot all be evaluated at the store */
+    GArray *terms;         /* UpdateTerm; empty if they cannot all be evaluated at the store */
     const Node *operand;   /* d; NULL for ++, -- and wherever no one node is the operand */
     const Node *guard;     /* the outermost NODE_IF that tests the old value; or NULL. (Or the
                             * NODE_WHILE of `while (n < end) job = n++;`) */

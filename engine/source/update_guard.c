@@ -123,7 +123,7 @@ static void classify_guarded(ValueTrace *trace, unsigned tests, bool overwrites)
         update->family = FAMILY_OTHER;
         update->takes_ties = false;
     } else if (overwrites) {
-        const Term term = {offer, false};
+        const UpdateTerm term = {offer, false};
         g_array_append_val(update->terms, term);
         update->family = family;
         update->operand = offer;

@@ -113,7 +113,7 @@ static bool can_carry(const Fold *fold, const Type *type)
 
 static bool fold_term(Fold *fold, const Node *node, Operator op)
 {
-    const Term term = {node, op == OP_SUBTRACT};
+    const UpdateTerm term = {node, op == OP_SUBTRACT};
     g_array_prepend_val(fold->trace->update->terms, term);
     if (node == NULL)
         return true;
@@ -205,7 +205,7 @@ static void settle_terms(Update *update, bool scattered)
 {
     const Node *store = update->write->operation;
     bool usable = !scattered;
-    FOR_EACH_VALUE (Term, term, update->terms) {
+    FOR_EACH_VALUE (UpdateTerm, term, update->terms) {
         if (term->node == NULL)
             continue;
         while (node_frame(term->node) != node_frame(store) && term->node->kind == NODE_NAME &&
@@ -216,7 +216,7 @@ static void settle_terms(Update *update, bool scattered)
     }
     if (!usable)
         g_array_set_size(update->terms, 0);
-    update->operand = update->terms->len == 1 ? g_array_index(update->terms, Term, 0).node : NULL;
+    update->operand = update->terms->len == 1 ? g_array_index(update->terms, UpdateTerm, 0).node : NULL;
 }
 
 void update_read_value(ValueTrace *trace)

@@ -7,12 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/run/diff.h"
-
-static const char *after_line(const char *line)
-{
-    const char *end = strchrnul(line, '\n');
-    return end + (*end == '\n');
-}
+#include "engine/model/scan.h"
 
 /* How many lines from `line` on are added helpers, each between its include guards, and the blank
  * lines after them. Moves past those. */
@@ -20,7 +15,7 @@ static unsigned skip_helpers(const char **line)
 {
     unsigned skipped = 0, seen = 0;
     bool is_inside = false;
-    for (const char *at = *line; *at == '+'; at = after_line(at)) {
+    for (const char *at = *line; *at == '+'; at = scan_line(at)) {
         const bool is_blank = skipped > 0 && (at[1] == '\n' || at[1] == '\r');
         is_inside |= g_str_has_prefix(at, "+#ifndef UNRACE_");
         if (!is_inside && !is_blank)
@@ -29,7 +24,7 @@ static unsigned skip_helpers(const char **line)
         seen++;
         if (!is_inside) {
             skipped = seen;
-            *line = after_line(at);
+            *line = scan_line(at);
         }
     }
     return skipped;
@@ -44,8 +39,8 @@ char *changes_fold(const char *diff)
             g_string_append_printf(folded, "~ " CHANGES_FOLD_WORDS "\n", count);
             continue;
         }
-        g_string_append_len(folded, diff, after_line(diff) - diff);
-        diff = after_line(diff);
+        g_string_append_len(folded, diff, scan_line(diff) - diff);
+        diff = scan_line(diff);
     }
     return g_string_free(folded, FALSE);
 }

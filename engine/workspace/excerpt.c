@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
+#include "engine/model/files.h"
 
 enum {
     TAB_WIDTH = 4,
@@ -47,8 +48,7 @@ unsigned excerpt_margin(const GArray *labels)
 static Text *lay_out(const SourceFile *file, unsigned start, unsigned end)
 {
     Text *text = text_new();
-    if (start == 0 && g_str_has_prefix(file->text, "\xEF\xBB\xBF"))
-        start = 3;
+    start = MAX(start, file_mark_length(file->text, file->length));
     while (start < end) {
         const char *at = file->text + start, *tab = memchr(at, '\t', end - start);
         const unsigned length = tab != NULL ? (unsigned)(tab - at) : end - start;

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "engine/model/error.h"
+#include "engine/model/files.h"
 
 enum {
     MOST_CHOICES = 9 /* each has a key */
@@ -245,10 +246,9 @@ static bool finish_lesson(const Reader *reader)
 
 static Lesson *read_lesson(Reader reader, const char *text, gsize length)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     g_autoptr(Lesson) lesson = reader.lesson = g_new0(Lesson, 1);
     lesson->steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
-    gsize at = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    gsize at = file_mark_length(text, length);
     for (reader.line = 1; at < length; reader.line++) {
         const char *newline = memchr(text + at, '\n', length - at);
         gsize end = newline ? (gsize)(newline - text) : length;
@@ -266,9 +266,8 @@ Lesson *lesson_parse(const char *path, const char *text, gsize length, GError **
 
 Lesson *lesson_load(const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, error))
-        return NULL;
-    return read_lesson((Reader){.path = path, .check_program = true, .error = error}, text, length);
+    g_autoptr(GBytes) text = file_read(path, MAX_TEXT_BYTES, "a lesson", error);
+ if (!text)
+ return NULL;
+ return read_lesson((Reader){.path = path, .check_program = true, .error = error}, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "engine/model/scan.h"
+
 enum {
     TAB_STOP = 8,
     NARROWEST_PROSE = 24 /* with less room than this beside a label, prose hangs from the margin */
@@ -138,8 +140,7 @@ static Style diff_line_style(const char *line)
 void text_add_diff(Text *text, const char *diff)
 {
     while (*diff != '\0') {
-        const char *end = strchrnul(diff, '\n');
-        end += *end == '\n';
+        const char *end = scan_line(diff);
         text_add_bytes(text, diff_line_style(diff), diff, end - diff);
         diff = end;
     }

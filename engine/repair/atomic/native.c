@@ -117,7 +117,7 @@ char *native_load(const NativeTarget *target)
 
 /* The function converts its operand to the element's type first. That must not change what an
  * operator would have made of the two. */
-static bool converts_safely(const Update *update, const Term *term, const Type *element)
+static bool converts_safely(const Update *update, const UpdateTerm *term, const Type *element)
 {
     const Type *type = term->node != NULL ? term->node->type : element;
     if (!family_is_extreme(update->family))
@@ -133,7 +133,7 @@ static char *joined_terms(const Update *update, const Quoting *quoting)
     if (family_is_extreme(update->family))
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    FOR_EACH_VALUE (const Term, term, update->terms) {
+    FOR_EACH_VALUE (const UpdateTerm, term, update->terms) {
         g_autofree char *part = term->node ? quote_operand(term->node, quoting) : g_strdup("1");
         if (part == NULL)
             return NULL;
@@ -160,7 +160,7 @@ static char *negated(const NativeTarget *target, const Node *term, const Quoting
 static char *single_term_call(const NativeTarget *target, const Update *update,
                               const Quoting *quoting)
 {
-    const Term *term = &g_array_index(update->terms, Term, 0);
+    const UpdateTerm *term = &g_array_index(update->terms, UpdateTerm, 0);
     g_autofree char *operand = term->node != NULL ? quote(term->node, quoting) : g_strdup("1");
     if (!term->subtracted)
         return operand != NULL ? native_update(target, update, operand, quoting) : NULL;
@@ -179,7 +179,7 @@ char *native_update(const NativeTarget *target, const Update *update, const char
         return NULL;
     if (operand != NULL)
         return call_text(target, needs, function, operand);
-    FOR_EACH_VALUE (const Term, term, update->terms)
+    FOR_EACH_VALUE (const UpdateTerm, term, update->terms)
         if (term->node && !converts_safely(update, term, update_element_type(target->element)))
             return NULL;
     if (update->terms->len == 1)

@@ -60,7 +60,7 @@ static bool reads_counter(const Transaction *transaction, const Access *read)
         node_is_loop(node_statement(read->node)) && node_statement(read->node)->kind != NODE_FOR;
     const GArray *terms = transaction->update->terms;
     const bool ticket =
-        is_ticket(read->node, terms->len == 1 && g_array_index(terms, Term, 0).subtracted);
+        is_ticket(read->node, terms->len == 1 && g_array_index(terms, UpdateTerm, 0).subtracted);
     if (waits || (read->node->id > increment->id && !ticket))
         return false;
     return ticket || transaction->reads->len > transaction->update->reads->len ||

@@ -23,7 +23,7 @@ static bool follows_other_write(const Draft *draft, const Path *use)
     FOR_EACH (const Path, path, draft->paths) {
         const Node *operation = path->access->operation;
         if (path->access->kind != ACCESS_READ && operation->id >= node_end_id(last) &&
-            operation->id < node->id && path_overlap(path, use, G_MAXUINT) != OVERLAP_NONE)
+            operation->id < node->id && path_overlap(path, use, G_MAXUINT) != PATHS_APART)
             return true;
     }
     return !flow_reaches(last->kernel, last, node, is_rewrite, use);
@@ -109,7 +109,7 @@ static bool may_overlap(const Access *a, const Access *b)
     g_autoptr(Path) first = path_of(a);
     g_autoptr(Path) second = path_of(b);
     return !variable_is_memory(a->variable) || !path_is_uniform(first, first->steps->len) ||
-           path_overlap(first, second, G_MAXUINT) != OVERLAP_NONE;
+           path_overlap(first, second, G_MAXUINT) != PATHS_APART;
 }
 
 static bool refuse_late(Draft *draft, const Node *assertion, const char *name)

@@ -5,7 +5,6 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
 
@@ -90,15 +89,6 @@ static bool can_stay(const Draft *draft, const Path *seed, unsigned depth, const
     return !is_racing(draft, other) && !other->lost && path_is_uniform(seed, depth);
 }
 
-/* Whether an assert after overwrites of fields reads the whole struct, so that it is the offer. */
-static bool is_checked_whole(const Draft *draft, const Path *seed, const Path *path)
-{
-    g_autoptr(Update) update = update_of(seed->access);
-    return update == NULL && !path->lost && path->access->node->id > draft->region.last->id &&
-           node_assertion(path->access->node) != NULL && path->steps->len < seed->steps->len &&
-           path_overlap(seed, path, path->steps->len) == OVERLAP_SAME;
-}
-
 /* Whether the path takes the object at this depth, or a piece of it, for something else. */
 static bool is_recast(const Path *path, unsigned depth)
 {
@@ -112,12 +102,12 @@ static bool is_recast(const Path *path, unsigned depth)
 static bool fits(const Draft *draft, const Path *seed, unsigned depth)
 {
     FOR_EACH (const Path, path, draft->paths) {
-        if (is_checked_whole(draft, seed, path) && path->steps->len < depth)
+        if (path_checks_whole(draft, seed, path) && path->steps->len < depth)
             return false;
-        const Overlap overlap = path_overlap(seed, path, depth);
-        if (!is_inside(draft, path) || overlap == OVERLAP_NONE)
+        const PathOverlap overlap = path_overlap(seed, path, depth);
+        if (!is_inside(draft, path) || overlap == PATHS_APART)
             continue;
-        if (overlap == OVERLAP_MAYBE
+        if (overlap == PATHS_MAY_MEET
                 ? !can_stay(draft, seed, depth, path)
                 : copy_mention(draft, path, depth) == NULL || is_recast(path, depth))
             return false;
@@ -178,7 +168,7 @@ static void add_copy(Draft *draft, const Path *seed, unsigned depth)
     Copy *copy = g_new0(Copy, 1);
     *copy = (Copy){seed, depth, g_ptr_array_new(), g_ptr_array_new(), .lvalue = NULL};
     FOR_EACH (const Path, path, draft->paths) {
-        if (!is_inside(draft, path) || path_overlap(seed, path, depth) != OVERLAP_SAME)
+        if (!is_inside(draft, path) || path_overlap(seed, path, depth) != PATHS_SAME)
             continue;
         g_ptr_array_add(copy->members, (void *)path);
         for (unsigned i = depth; i < path->steps->len; i++)
@@ -224,53 +214,7 @@ static bool copy_around(Draft *draft, const Path *seed)
         seed->access->node->span.line, variable->name);
 }
 
-/* Parts */
 
-/* Whether the path goes through the part, or the part through it. Elements count as one. */
-static bool meets(const Part *part, const Path *path)
-{
-    for (unsigned i = part->copy->depth; i < MIN(part->depth, path->steps->len); i++) {
-        const Step *own = path_step(part->path, i), *other = path_step(path, i);
-        if (own->member != other->member ||
-            (!part->copy->indexed && own->constant != other->constant))
-            return false;
-    }
-    return true;
-}
-
-static void add_part(Draft *draft, Copy *copy, const Path *path)
-{
-    FOR_EACH (const Part, part, copy->parts)
-        if (meets(part, path))
-            return;
-    Part *part = g_new0(Part, 1);
-    *part = (Part){copy,
-                   path,
-                   path->steps->len,
-                   g_ptr_array_new(),
-                   g_ptr_array_new(),
-                   .leader = part,
-                   .clauses = g_ptr_array_new()};
-    FOR_EACH (const Path, member, copy->members)
-        if (meets(part, member))
-            g_ptr_array_add(member->access->kind == ACCESS_READ ? part->reads : part->writes,
-                            (void *)member);
-    g_ptr_array_add(copy->parts, part);
-    g_ptr_array_add(draft->parts, part);
-}
-
-/* The largest objects come first, and take in the accesses to their fields. */
-static void find_parts(Draft *draft, Copy *copy)
-{
-    unsigned deepest = 0;
-    FOR_EACH (const Path, member, copy->members)
-        deepest = MAX(deepest, member->steps->len);
-    for (unsigned depth = copy->depth; depth <= deepest; depth++)
-        FOR_EACH (const Path, path, draft->paths)
-            if (path->steps->len == depth && (g_ptr_array_find(copy->members, path, NULL) ||
-                                              is_checked_whole(draft, copy->path, path)))
-                add_part(draft, copy, path);
-}
 
 static bool check_member(Draft *draft, const Path *member)
 {
@@ -339,34 +283,9 @@ bool draft_find_copies(Draft *draft)
                 return false;
         if (!check_twins(draft, copy))
             return false;
-        find_parts(draft, copy);
+        draft_find_parts(draft, copy);
     }
     return true;
-}
-
-static bool has_same_shape(const Path *a, const Path *b, unsigned depth)
-{
-    for (unsigned i = 0; i < depth; i++)
-        if (path_step(a, i)->member != path_step(b, i)->member)
-            return false;
-    return true;
-}
-
-Part *draft_part_of(const Draft *draft, const Path *path)
-{
-    Part *similar = NULL;
-    FOR_EACH (Part, part, draft->parts) {
-        const Copy *copy = part->copy;
-        if (path->lost || path->steps->len < part->depth || !meets(part, path))
-            continue;
-        const Overlap overlap = path_overlap(copy->path, path, copy->depth);
-        if (overlap == OVERLAP_SAME)
-            return part;
-        if (overlap == OVERLAP_MAYBE && copy->grouped &&
-            has_same_shape(copy->path, path, copy->depth))
-            similar = part;
-    }
-    return similar;
 }
 
 bool copy_always_exists(const Draft *draft, const Copy *copy)
@@ -379,43 +298,4 @@ bool copy_always_exists(const Draft *draft, const Copy *copy)
         is_picked &= !shape_always_runs(node, region_statement(&draft->region, node));
     }
     return !is_picked;
-}
-
-bool part_is_array(const Part *part)
-{
-    for (unsigned i = part->copy->depth; part->copy->indexed && i < part->depth; i++)
-        if (path_step(part->path, i)->member == NULL)
-            return true;
-    return false;
-}
-
-static bool stores_part(const Node *node, Moment moment, const void *data)
-{
-    FOR_EACH (const Path, write, ((const Part *)data)->writes)
-        if (moment == MOMENT_RUN && write->access->operation == node)
-            return true;
-    return false;
-}
-
-/* The flow knows the constants of one instantiation, and the code must serve them all. */
-static bool has_unconditional_write(const Draft *draft, const Part *part)
-{
-    FOR_EACH (const Path, write, part->writes) {
-        const Node *store = write->access->operation;
-        if (store == region_statement(&draft->region, store))
-            return true;
-    }
-    return false;
-}
-
-bool part_is_always_written(const Draft *draft, const Part *part)
-{
-    if (draft->region.frame->is_generic && !has_unconditional_write(draft, part))
-        return false;
-    g_autofree Flow *unwritten =
-        flow_from(draft->region.first, MOMENT_ENTER, &(FlowRules){stores_part, part, false});
-    FOR_EACH (const Node, exit, draft->returns)
-        if (flow_has(unwritten, exit, MOMENT_ENTER))
-            return false;
-    return !part_is_array(part) && !flow_has(unwritten, draft->region.last, MOMENT_LEAVE);
 }

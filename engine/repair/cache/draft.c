@@ -1,12 +1,10 @@
-/* The first stages of a draft: which variables are cached together, whether the write-back has a
- * place that all threads reach, and whether the race is of a kind that a cache may repair. */
+/* Runs the stages of a draft, and holds the first: which variables are cached together, and whether
+ * the race is of a kind that a cache may repair. */
 #include "engine/repair/cache/draft.h"
 
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/source/flow.h"
-#include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 const char *draft_text(const Draft *draft, const char *format, ...)
 {
@@ -129,7 +127,31 @@ static bool is_merged_beside(const Draft *draft, const Race *race, const Region 
     return true;
 }
 
-static void trim_region(Draft *draft);
+
+
+/* Statements after the last use need not be in the region, unless a requirement may need them. */
+static void trim_region(Draft *draft)
+{
+    Region *region = &draft->region;
+    const Node *last_use = region->first;
+    if (draft->reading.keep == KEEP_OWN)
+        region_pass_barriers(region, draft->variables);
+    else if (draft->reading.keep != KEEP_UNSET)
+        region_end_with_writes(region, draft->variables);
+    g_assert(region->first != NULL && last_use != NULL);
+    FOR_EACH (const Path, path, draft->paths) {
+        const Node *node = path->access->node;
+        if (region_contains(region, node))
+            last_use = region_statement(region, node);
+        else if (node->id > region->first->id && node_assertion(node) != NULL)
+            return;
+    }
+    for (unsigned id = node_end_id(last_use); id < node_end_id(region->last); id++) {
+        const Node *node = last_use->kernel->nodes->pdata[id];
+        if (shape_is_jump(node) && !region_contains(region, flow_jump_scope(node)))
+            region->last = last_use;
+    }
+}
 
 Draft *draft_begin(const RepairRequest *request, Reading reading, const Access *seed)
 {
@@ -175,139 +197,7 @@ void draft_free(Draft *draft)
     g_free(draft);
 }
 
-/* The place of the write-back */
 
-static const char *race_name(const Draft *draft)
-{
-    return draft->request->race->variable->name;
-}
-
-static bool is_outside(const Node *node, const void *region)
-{
-    return !region_contains(region, node);
-}
-
-static bool can_follow_write(const Draft *draft, const Node *node)
-{
-    FOR_EACH (const Path, path, draft->paths) {
-        const Node *operation = path->access->operation;
-        if (path->access->kind != ACCESS_READ && region_contains(&draft->region, operation) &&
-            flow_reaches(node->kernel, operation, node, is_outside, &draft->region))
-            return true;
-    }
-    return false;
-}
-
-/* Statements after the last use need not be in the region, unless a requirement may need them. */
-static void trim_region(Draft *draft)
-{
-    Region *region = &draft->region;
-    const Node *last_use = region->first;
-    if (draft->reading.keep == KEEP_OWN)
-        region_pass_barriers(region, draft->variables);
-    else if (draft->reading.keep != KEEP_UNSET)
-        region_end_with_writes(region, draft->variables);
-    g_assert(region->first != NULL && last_use != NULL);
-    FOR_EACH (const Path, path, draft->paths) {
-        const Node *node = path->access->node;
-        if (region_contains(region, node))
-            last_use = region_statement(region, node);
-        else if (node->id > region->first->id && node_assertion(node) != NULL)
-            return;
-    }
-    for (unsigned id = node_end_id(last_use); id < node_end_id(region->last); id++) {
-        const Node *node = last_use->kernel->nodes->pdata[id];
-        if (shape_is_jump(node) && !region_contains(region, flow_jump_scope(node)))
-            region->last = last_use;
-    }
-}
-
-/* Whether a jump from outside the region can land on the label. */
-static bool is_entrance(const Region *region, const Node *label)
-{
-    if (node_is_case(label)) {
-        const Node *chooser = label;
-        while (chooser->kind != NODE_SWITCH)
-            chooser = chooser->parent;
-        return !region_contains(region, chooser);
-    }
-    FOR_EACH_NODE (jump, node_frame(label))
-        if (jump->kind == NODE_GOTO && jump->name == label->name && !region_contains(region, jump))
-            return true;
-    return false;
-}
-
-static bool find_jumps(Draft *draft)
-{
-    const Region *region = &draft->region;
-    g_assert(region->first != NULL);
-    const Kernel *kernel = region->first->kernel;
-    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
-        const Node *jump = kernel->nodes->pdata[id];
-        if (jump->kind == NODE_LABEL && is_entrance(region, jump))
-            return draft_refuse(draft,
-                                "A thread can jump to line %u, past the start of its copy of %s. "
-                                "Put braces around the statements that follow the label.",
-                                jump->span.line, race_name(draft));
-        if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
-            !can_follow_write(draft, jump))
-            continue;
-        if (jump->kind != NODE_RETURN || jump->children->len > 0 || region->frame != kernel->body)
-            return draft_refuse(draft,
-                                "A thread can jump away on line %u after it wrote %s, and would "
-                                "miss the write-back. Let it reach line %u instead.",
-                                jump->span.line, race_name(draft), region->last->span.line);
-        g_ptr_array_add(draft->returns, (void *)jump);
-    }
-    return true;
-}
-
-/* Whether the threads that skip this branch have nothing left to do, so that they may return. */
-static bool lasts_to_the_end(const Node *branch)
-{
-    for (const Node *node = branch; node != branch->kernel->body; node = node->parent) {
-        const Node *parent = node->parent;
-        if (parent->kind == NODE_BLOCK ? shape_sibling(node, 1) != NULL : parent->kind != NODE_IF)
-            return false;
-    }
-    return branch->otherwise == NULL && branch->init == NULL &&
-           !node_has_effects(branch->condition);
-}
-
-static bool all_threads_arrive(Draft *draft, const Node *last)
-{
-    const Node *within = last;
-    const unsigned known = draft->guards->len;
-    for (const Node *node = last->parent; node != NULL; node = node->parent) {
-        if (node->kind != NODE_IF || !lasts_to_the_end(node))
-            continue;
-        if (within == last)
-            within = node->body;
-        if (!uniform_value(node->condition, SCOPE_BLOCK))
-            g_ptr_array_add(draft->guards, (void *)node);
-    }
-    if (draft->guards->len == known)
-        return uniform_after(last, SCOPE_BLOCK);
-    return uniform_control_width(last, true, within, NULL) >= WIDTH_BLOCK;
-}
-
-/* Checks that all threads that wrote come to the write-back together. */
-static bool find_place(Draft *draft)
-{
-    const Node *last = draft->region.last;
-    if (!find_jumps(draft))
-        return false;
-    g_autoptr(GPtrArray) twins = program_twins(last);
-    bool together = true;
-    FOR_EACH (const Node, twin, twins)
-        together &= all_threads_arrive(draft, twin);
-    return together ||
-           draft_refuse(draft,
-                        "The write-back of %s would follow line %u, which not all threads of the "
-                        "block reach together. Move the barrier or assert after it out of the "
-                        "branch or loop.",
-                        race_name(draft), last->span.line);
-}
 
 /* The collisions */
 
@@ -321,19 +211,6 @@ static bool check_collision(Draft *draft, const Collision *collision)
                             "Line %u is meant to see what another thread does to %s on line %u, "
                             "and a private copy would hide that.",
                             second->span.line, collision->first->variable->name, first->span.line);
-    return true;
-}
-
-static bool check_no_barrier_inside(Draft *draft)
-{
-    const Region *region = &draft->region;
-    const Kernel *kernel = region->first->kernel;
-    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
-        const Node *node = kernel->nodes->pdata[id];
-        if (flow_is_block_barrier(node, NULL) && can_follow_write(draft, node))
-            return draft_refuse(draft, "The barrier on line %u stands among the uses of %s.",
-                                node->span.line, race_name(draft));
-    }
     return true;
 }
 
@@ -357,7 +234,7 @@ static bool check_rivals(Draft *draft)
     return draft_refuse(draft,
                         "Threads are meant to see each other's values in %s, and a private copy "
                         "would hide them. What is missing is order.",
-                        race_name(draft));
+                        draft_race_name(draft));
 }
 
 static bool check_companions(Draft *draft)
@@ -368,7 +245,7 @@ static bool check_companions(Draft *draft)
             return false;
     }
     return draft->copies->len > 0 ||
-           draft_refuse(draft, "No plain store to %s takes part in the race.", race_name(draft));
+           draft_refuse(draft, "No plain store to %s takes part in the race.", draft_race_name(draft));
 }
 
 /* A copy that never goes back has to take every later read. */
@@ -380,7 +257,7 @@ static bool check_kept_to_the_end(Draft *draft)
         if (path->access->kind != ACCESS_WRITE && !region_contains(&draft->region, node) &&
             flow_reaches(last->kernel, last, node, NULL, NULL))
             return draft_refuse(draft, "Line %u reads %s where a thread's own copy cannot reach.",
-                                node->span.line, race_name(draft));
+                                node->span.line, draft_race_name(draft));
     }
     return true;
 }
@@ -408,9 +285,9 @@ Draft *draft_new(const RepairRequest *request, Reading reading, const Access *se
     Draft *draft = draft_begin(request, reading, seed);
     const bool keeps_own = reading.keep == KEEP_OWN;
     if (check_collisions(draft, request->race) && check_rivals(draft) &&
-        (keeps_own ? check_kept_to_the_end(draft) : check_no_barrier_inside(draft)) &&
+        (keeps_own ? check_kept_to_the_end(draft) : draft_check_no_barrier_inside(draft)) &&
         draft_find_copies(draft) && draft_classify(draft) && draft_find_clauses(draft) &&
         draft_decide(draft) && check_companions(draft) && draft_writes_back(draft))
-        find_place(draft);
+        draft_find_place(draft);
     return draft;
 }

@@ -142,6 +142,11 @@ const Choice *draft_choice(const Draft *draft, const Variable *variable);
 bool draft_has_rule(const Draft *draft, Rule rule);
 bool draft_writes_back(const Draft *draft);
 
+static inline const char *draft_race_name(const Draft *draft)
+{
+    return draft->request->race->variable->name;
+}
+
 /* copies.c */
 
 bool draft_find_copies(Draft *draft);
@@ -150,6 +155,15 @@ bool draft_find_copies(Draft *draft);
 bool draft_is_steady(const Draft *draft, const Node *expression, const Part *except);
 /* The expression to replace so that the access goes to the copy. */
 const Mention *copy_mention(const Draft *draft, const Path *member, unsigned depth);
+/* Whether its object is there even for a thread that never comes to use it. */
+bool copy_always_exists(const Draft *draft, const Copy *copy);
+
+/* parts.c */
+
+void draft_find_parts(Draft *draft, Copy *copy);
+/* Whether `path` is an assert's read of the whole struct, after overwrites of its fields such as
+ * `seed`. The whole is then the offer. */
+bool path_checks_whole(const Draft *draft, const Path *seed, const Path *path);
 /* The part that an access outside the region refers to, if it refers to just one; else NULL. */
 Part *draft_part_of(const Draft *draft, const Path *path);
 
@@ -163,8 +177,6 @@ static inline const Type *part_type(const Part *part)
     return path_type(part->path, part->depth);
 }
 
-/* Whether its object is there even for a thread that never comes to use it. */
-bool copy_always_exists(const Draft *draft, const Copy *copy);
 /* Whether it stands for every element of an array. */
 bool part_is_array(const Part *part);
 /* Whether every thread that comes to the write-back has written it. */
@@ -203,6 +215,13 @@ void clause_free(Clause *clause);
 
 /* Gives each overwritten part its rule, and forgets the variables that the race's does not need. */
 bool draft_decide(Draft *draft);
+
+/* place.c */
+
+/* Fails if a thread can come to a barrier in the region after it has written. */
+bool draft_check_no_barrier_inside(Draft *draft);
+/* Finds the `returns` and `guards`, or fails if some thread that wrote would miss the write-back. */
+bool draft_find_place(Draft *draft);
 
 /* redirect.c */
 

@@ -67,7 +67,7 @@ static bool is_read_later(const Draft *draft, const Part *part)
         if (access->kind == ACCESS_WRITE || region_contains(&draft->region, access->node) ||
             access->variable != part_variable(part) ||
             (!part->copy->grouped &&
-             path_overlap(path, part->path, part->copy->depth) == OVERLAP_NONE))
+             path_overlap(path, part->path, part->copy->depth) == PATHS_APART))
             continue;
         if (node_assertion(access->node) != NULL ||
             ((outlives || flow_reaches(last->kernel, last, access->node, NULL, NULL)) &&
@@ -98,7 +98,7 @@ static bool check_one_element(Draft *draft, const Part *leader)
         FOR_EACH (const Path, use, clause->uses) {
             Part *part = draft_part_of(draft, use);
             const Path *first = g_hash_table_lookup(first_uses, part);
-            if (first != NULL && path_overlap(first, use, part->depth) != OVERLAP_SAME)
+            if (first != NULL && path_overlap(first, use, part->depth) != PATHS_SAME)
                 return draft_refuse(draft,
                                     "The assert on line %u reads a second element of %s, and each "
                                     "element is chosen on its own.",

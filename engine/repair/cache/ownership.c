@@ -111,7 +111,7 @@ static const Node *cover_of(const Path *write, const Path *read)
         const Step *stored = path_step(write, i), *loaded = path_step(read, i);
         Counter fill;
         const bool is_swept = sweeps(stored, read, &fill);
-        if (!is_swept && step_overlap(stored, loaded) == OVERLAP_SAME)
+        if (!is_swept && step_overlap(stored, loaded) == PATHS_SAME)
             continue;
         if (loaded->member != NULL || !is_swept || !range_includes(&fill, loaded))
             return NULL;

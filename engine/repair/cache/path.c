@@ -191,30 +191,30 @@ static bool same_terms(const Step *a, const Step *b)
     return a->term_count == b->term_count;
 }
 
-Overlap step_overlap(const Step *a, const Step *b)
+PathOverlap step_overlap(const Step *a, const Step *b)
 {
     if (a->member == NULL && b->member == NULL && same_terms(a, b))
-        return a->constant == b->constant ? OVERLAP_SAME : OVERLAP_NONE;
+        return a->constant == b->constant ? PATHS_SAME : PATHS_APART;
     if (a->member == NULL || b->member == NULL)
-        return OVERLAP_MAYBE;
+        return PATHS_MAY_MEET;
     if (a->member == b->member)
-        return OVERLAP_SAME;
-    return a->is_cast || b->is_cast ? OVERLAP_MAYBE : OVERLAP_NONE;
+        return PATHS_SAME;
+    return a->is_cast || b->is_cast ? PATHS_MAY_MEET : PATHS_APART;
 }
 
-Overlap path_overlap(const Path *a, const Path *b, unsigned depth)
+PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth)
 {
-    Overlap overlap = a->lost || b->lost ? OVERLAP_MAYBE : OVERLAP_SAME;
+    PathOverlap overlap = a->lost || b->lost ? PATHS_MAY_MEET : PATHS_SAME;
     if (a->access->variable != b->access->variable)
-        overlap = OVERLAP_NONE;
+        overlap = PATHS_APART;
     depth = MIN(depth, MIN(a->steps->len, b->steps->len));
-    for (unsigned i = 0; i < depth && overlap != OVERLAP_NONE; i++) {
+    for (unsigned i = 0; i < depth && overlap != PATHS_APART; i++) {
         const Step *first = path_step(a, i), *second = path_step(b, i);
-        const Overlap here = step_overlap(first, second);
-        if (overlap == OVERLAP_MAYBE && (first->is_cast || second->is_cast))
+        const PathOverlap here = step_overlap(first, second);
+        if (overlap == PATHS_MAY_MEET && (first->is_cast || second->is_cast))
             break;
-        overlap = here == OVERLAP_SAME ? overlap : here;
-        if (here == OVERLAP_MAYBE && (first->is_cast || second->is_cast))
+        overlap = here == PATHS_SAME ? overlap : here;
+        if (here == PATHS_MAY_MEET && (first->is_cast || second->is_cast))
             break;
     }
     return overlap;

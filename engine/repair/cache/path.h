@@ -35,10 +35,10 @@ typedef struct {
 } Path;
 
 typedef enum {
-    OVERLAP_NONE,
-    OVERLAP_SAME,
-    OVERLAP_MAYBE,
-} Overlap;
+    PATHS_APART,
+    PATHS_SAME,
+    PATHS_MAY_MEET,
+} PathOverlap;
 
 Path *path_of(const Access *access);
 void path_free(Path *path);
@@ -52,9 +52,9 @@ static inline Step *path_step(const Path *path, unsigned index)
 /* The type of the object after `depth` steps. */
 const Type *path_type(const Path *path, unsigned depth);
 
-Overlap step_overlap(const Step *a, const Step *b);
+PathOverlap step_overlap(const Step *a, const Step *b);
 /* Compares, for one thread, the first `depth` steps as far as both paths go. */
-Overlap path_overlap(const Path *a, const Path *b, unsigned depth);
+PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth);
 bool step_is_uniform(const Step *step);
 /* Whether the first `depth` steps lead to one object in all threads of a block. */
 bool path_is_uniform(const Path *path, unsigned depth);

@@ -55,7 +55,7 @@ static bool have_same_rivals(const Part *a, const Part *b)
             j++;
         if (i == a->depth || j == b->depth)
             return i == a->depth && j == b->depth && part_is_array(a) == part_is_array(b);
-        if (step_overlap(path_step(a->path, i), path_step(b->path, j)) != OVERLAP_SAME)
+        if (step_overlap(path_step(a->path, i), path_step(b->path, j)) != PATHS_SAME)
             return false;
     }
 }
@@ -65,7 +65,7 @@ static bool have_same_indexes(const Part *a, const Path *first, const Part *b, c
 {
     for (unsigned i = a->copy->depth, j = b->copy->depth; i < a->depth && j < b->depth; i++, j++)
         if (path_step(first, i)->member == NULL &&
-            step_overlap(path_step(first, i), path_step(second, j)) != OVERLAP_SAME)
+            step_overlap(path_step(first, i), path_step(second, j)) != PATHS_SAME)
             return false;
     return true;
 }

@@ -8,6 +8,7 @@
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
+#include "engine/repair/style.h"
 
 static const char *cached_text(const Draft *draft, const Part *part, const void *data G_GNUC_UNUSED)
 {
@@ -382,7 +383,7 @@ static const char *spell_statement(const Draft *draft, const char *head, const c
     if (statements == 1)
         return draft_text(draft, "%s\n\t%s", head, body);
     const Node *last = draft->region.last;
-    const Style style = layout_style(node_file(last));
+    const CodeStyle style = style_of(node_file(last));
     return draft_text(draft, "%s%c{\n\t%s\n}", head, style.brace_alone ? '\n' : ' ', body);
 }
 

@@ -26,7 +26,7 @@ Marks *marks_new(const Kernel *kernel)
     return marks;
 }
 
-void marks_set(Marks *marks, const Node *node, Moment moment, unsigned width)
+void marks_set(Marks *marks, const Node *node, FlowMoment moment, unsigned width)
 {
     g_assert(node->id < marks->node_count);
     marks->width[node->id][moment] = MAX(marks->width[node->id][moment], width);
@@ -60,12 +60,12 @@ static bool is_honoured(const Demand *demand, const Node *node)
     return width >= demand->honours;
 }
 
-static bool is_marked(const Walk *walk, const Node *node, Moment moment)
+static bool is_marked(const Walk *walk, const Node *node, FlowMoment moment)
 {
     return walk->marks != NULL && walk->marks->width[node->id][moment] >= walk->demand->width;
 }
 
-static bool ends_walk(const Node *node, Moment moment, const void *data)
+static bool ends_walk(const Node *node, FlowMoment moment, const void *data)
 {
     const Walk *walk = data;
     const Demand *demand = walk->demand;
@@ -80,7 +80,7 @@ static bool ends_walk(const Node *node, Moment moment, const void *data)
            holds_both(loop, demand) && node == loop_head(loop);
 }
 
-static Flow *walk_from(const Walk *walk, const Node *node, Moment moment)
+static Flow *walk_from(const Walk *walk, const Node *node, FlowMoment moment)
 {
     return flow_from(node, moment, &(FlowRules){ends_walk, walk, .together = true});
 }

@@ -9,7 +9,7 @@
 typedef struct Marks Marks;
 
 Marks *marks_new(const Kernel *kernel); /* free with g_free() */
-void marks_set(Marks *marks, const Node *node, Moment moment, unsigned width);
+void marks_set(Marks *marks, const Node *node, FlowMoment moment, unsigned width);
 
 /* All the ways from `from` to `to` that go round `loop` and no loop outside it. */
 typedef struct {

@@ -18,6 +18,7 @@
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
+#include "engine/repair/style.h"
 
 /* The `if` whose one arm holds the loop directly; or NULL. */
 static const Node *branch_around(const Node *loop)
@@ -67,7 +68,7 @@ static bool can_sink(const Node *loop)
 typedef struct {
     const Node *branch, *loop;
     const SourceFile *file;
-    Style style;
+    CodeStyle style;
     Rewrite *rewrite;
     Hoist *hoist;
 } Sinking;
@@ -82,7 +83,7 @@ static void replace(const Sinking *sinking, unsigned start, unsigned end, const 
 static void add_line(const Sinking *sinking, unsigned offset, const Node *like, const char *line)
 {
     const char *indent = layout_indent(sinking->file, like->span.start);
-    g_autofree char *text = layout_lines(&sinking->style, indent, line);
+    g_autofree char *text = style_lines(&sinking->style, indent, line);
     replace(sinking, offset, offset, text);
 }
 
@@ -160,7 +161,7 @@ void sink_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
         return;
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
     g_autoptr(Hoist) hoist = hoist_new(rewrite);
-    const Sinking sinking = {branch, loop, file, layout_style(file), rewrite, hoist};
+    const Sinking sinking = {branch, loop, file, style_of(file), rewrite, hoist};
     hoist_for_cut(hoist, branch, loop, loop->id, branch);
     write_top(&sinking, hoist_keep_test(hoist, branch, branch, node_end_id(branch)));
     g_autofree char *test = hoist_test_text(hoist, branch->condition, true, false);

@@ -8,6 +8,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/source/program.h"
+#include "engine/repair/style.h"
 
 static Span span_between(const Node *node, unsigned start, unsigned end)
 {
@@ -76,7 +77,7 @@ void split_prepare(const Gap *gap, Rewrite *rewrite, Hoist *hoist)
 /* Text that is put together in whole lines, or all on one where the code around it is. */
 typedef struct {
     const SourceFile *file;
-    Style style;
+    CodeStyle style;
     bool in_lines;
     GString *text;
 } Insert;
@@ -84,8 +85,8 @@ typedef struct {
 static void insert_lines(Insert *insert, const Node *like, const char *lines)
 {
     const char *indent = layout_indent(insert->file, like->span.start);
-    g_autofree char *text = insert->in_lines ? layout_lines(&insert->style, indent, lines)
-                                             : layout_inline(&insert->style, lines);
+    g_autofree char *text = insert->in_lines ? style_lines(&insert->style, indent, lines)
+                                             : style_inline(&insert->style, lines);
     g_string_append_printf(insert->text, insert->in_lines ? "%s" : " %s", text);
 }
 
@@ -132,7 +133,7 @@ static void write_in_branch(const Gap *gap, const char *lines, bool moves_else, 
     const SourceFile *file = node_file(gap->outer);
     unsigned end = statement_above(gap)->extent.end, next_line = layout_next_line(file, end);
     g_autoptr(GString) text = g_string_new(NULL);
-    Insert insert = {file, layout_style(file), next_line != 0, text};
+    Insert insert = {file, style_of(file), next_line != 0, text};
     insert_closings(&insert, gap);
     if (moves_else) {
         g_autofree char *otherwise = take_else(gap->outer, rewrite);
@@ -151,10 +152,10 @@ static void write_at_arm(const Gap *gap, const char *lines, Rewrite *rewrite, co
 {
     const Node *branch = gap->outer;
     const SourceFile *file = node_file(branch);
-    Style style = layout_style(file);
+    CodeStyle style = style_of(file);
     const char *indent = layout_indent(file, branch->span.start);
     unsigned after_else = layout_next_code(file, branch->body->extent.end) + strlen("else");
-    g_autofree char *barrier = layout_lines(&style, indent, lines);
+    g_autofree char *barrier = style_lines(&style, indent, lines);
     g_autofree char *test = hoist_test_text(hoist, branch->condition, false, false);
     g_autofree char *text = NULL;
     Span span = span_between(branch, branch->body->extent.end, after_else);

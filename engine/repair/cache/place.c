@@ -1,0 +1,122 @@
+/* Checks that the write-back has a place which every thread that wrote comes to, all together. */
+#include "engine/model/each.h"
+#include "engine/repair/cache/draft.h"
+#include "engine/repair/cache/shape.h"
+#include "engine/source/flow.h"
+#include "engine/source/program.h"
+#include "engine/source/uniform.h"
+
+static bool is_outside(const Node *node, const void *region)
+{
+    return !region_contains(region, node);
+}
+
+static bool can_follow_write(const Draft *draft, const Node *node)
+{
+    FOR_EACH (const Path, path, draft->paths) {
+        const Node *operation = path->access->operation;
+        if (path->access->kind != ACCESS_READ && region_contains(&draft->region, operation) &&
+            flow_reaches(node->kernel, operation, node, is_outside, &draft->region))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a jump from outside the region can land on the label. */
+static bool is_entrance(const Region *region, const Node *label)
+{
+    if (node_is_case(label)) {
+        const Node *chooser = label;
+        while (chooser->kind != NODE_SWITCH)
+            chooser = chooser->parent;
+        return !region_contains(region, chooser);
+    }
+    FOR_EACH_NODE (jump, node_frame(label))
+        if (jump->kind == NODE_GOTO && jump->name == label->name && !region_contains(region, jump))
+            return true;
+    return false;
+}
+
+static bool find_jumps(Draft *draft)
+{
+    const Region *region = &draft->region;
+    g_assert(region->first != NULL);
+    const Kernel *kernel = region->first->kernel;
+    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
+        const Node *jump = kernel->nodes->pdata[id];
+        if (jump->kind == NODE_LABEL && is_entrance(region, jump))
+            return draft_refuse(draft,
+                                "A thread can jump to line %u, past the start of its copy of %s. "
+                                "Put braces around the statements that follow the label.",
+                                jump->span.line, draft_race_name(draft));
+        if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
+            !can_follow_write(draft, jump))
+            continue;
+        if (jump->kind != NODE_RETURN || jump->children->len > 0 || region->frame != kernel->body)
+            return draft_refuse(draft,
+                                "A thread can jump away on line %u after it wrote %s, and would "
+                                "miss the write-back. Let it reach line %u instead.",
+                                jump->span.line, draft_race_name(draft), region->last->span.line);
+        g_ptr_array_add(draft->returns, (void *)jump);
+    }
+    return true;
+}
+
+/* Whether the threads that skip this branch have nothing left to do, so that they may return. */
+static bool lasts_to_the_end(const Node *branch)
+{
+    for (const Node *node = branch; node != branch->kernel->body; node = node->parent) {
+        const Node *parent = node->parent;
+        if (parent->kind == NODE_BLOCK ? shape_sibling(node, 1) != NULL : parent->kind != NODE_IF)
+            return false;
+    }
+    return branch->otherwise == NULL && branch->init == NULL &&
+           !node_has_effects(branch->condition);
+}
+
+static bool all_threads_arrive(Draft *draft, const Node *last)
+{
+    const Node *within = last;
+    const unsigned known = draft->guards->len;
+    for (const Node *node = last->parent; node != NULL; node = node->parent) {
+        if (node->kind != NODE_IF || !lasts_to_the_end(node))
+            continue;
+        if (within == last)
+            within = node->body;
+        if (!uniform_value(node->condition, SCOPE_BLOCK))
+            g_ptr_array_add(draft->guards, (void *)node);
+    }
+    if (draft->guards->len == known)
+        return uniform_after(last, SCOPE_BLOCK);
+    return uniform_control_width(last, true, within, NULL) >= WIDTH_BLOCK;
+}
+
+bool draft_find_place(Draft *draft)
+{
+    const Node *last = draft->region.last;
+    if (!find_jumps(draft))
+        return false;
+    g_autoptr(GPtrArray) twins = program_twins(last);
+    bool together = true;
+    FOR_EACH (const Node, twin, twins)
+        together &= all_threads_arrive(draft, twin);
+    return together ||
+           draft_refuse(draft,
+                        "The write-back of %s would follow line %u, which not all threads of the "
+                        "block reach together. Move the barrier or assert after it out of the "
+                        "branch or loop.",
+                        draft_race_name(draft), last->span.line);
+}
+
+bool draft_check_no_barrier_inside(Draft *draft)
+{
+    const Region *region = &draft->region;
+    const Kernel *kernel = region->first->kernel;
+    for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
+        const Node *node = kernel->nodes->pdata[id];
+        if (flow_is_block_barrier(node, NULL) && can_follow_write(draft, node))
+            return draft_refuse(draft, "The barrier on line %u stands among the uses of %s.",
+                                node->span.line, draft_race_name(draft));
+    }
+    return true;
+}

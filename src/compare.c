@@ -1,0 +1,39 @@
+/* `unrace compare`: two versions of a program, each examined as a repair would be. */
+#include "engine/model/each.h"
+#include "engine/workspace/explain.h"
+#include "engine/workspace/summary.h"
+#include "src/subcommand.h"
+
+static Examination *examine_file(const Start *start, Examiner *examiner, const Sources *sources,
+                                 GError **error)
+{
+    return examine_version(examiner, sources, DEPTH_VERIFY, start->job, error);
+}
+
+/* The status is the new version's verdict: the old one is expected to have races. */
+int subcommand_compare(const Start *start, GError **error)
+{
+    g_autoptr(Sources) old = sources_load((const char *[]){start->files[0], NULL}, error);
+    g_autoptr(Sources) new =
+        old ? sources_load((const char *[]){start->files[1], NULL}, error) : NULL;
+    if (new == NULL)
+        return STATUS_TROUBLE;
+    g_autoptr(Examiner) examiner = examiner_new(&start->options->settings);
+    g_autoptr(Examination) before = examine_file(start, examiner, old, error);
+    g_autoptr(Examination) after = before ? examine_file(start, examiner, new, error) : NULL;
+    g_autoptr(Comparison) comparison =
+        after ? comparison_run(examiner, before, after, start->job, error) : NULL;
+    if (comparison == NULL)
+        return STATUS_TROUBLE;
+    g_autoptr(Text) text = text_new();
+    explain_comparison(text, comparison);
+    FOR_EACH (const Finding, finding, after->findings) {
+        text_add(text, STYLE_PLAIN, "\n");
+        explain_finding(text, after, finding);
+    }
+    text_add(text, STYLE_PLAIN, "\n");
+    explain_faults(text, after->sources, after->faults);
+    explain_verdict(text, after);
+    console_print(start->console, stdout, text);
+    return verdict_status(after->verdict);
+}
