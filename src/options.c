@@ -148,8 +148,8 @@ static bool read_script(Options *options, G_GNUC_UNUSED const Option *option, co
     if (strlen(contents) != length)
         return unrace_fail(
             error, "%s holds NUL bytes, so it is UTF-16 or not text; save it as UTF-8", path);
-    g_auto(GStrv) lines =
-        g_regex_split_simple("\r\n?|\n", contents + file_mark_length(contents, length), G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_regex_split_simple(
+        "\r\n?|\n", contents + file_mark_length(contents, length), G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i] != NULL; i++)
         if (g_strstrip(lines[i])[0] != '\0') {
             append(&options->script, g_strdup(lines[i]));

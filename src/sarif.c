@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/files.h"
 #include "engine/workspace/changes.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/summary.h"
 #include "src/report.h"
 #include "src/subcommand.h"
-#include "engine/model/files.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -42,7 +42,8 @@ static void set_position(json_t *region, const char *keys[2], const SourceFile *
     for (const char *byte = start; byte < at; byte++)
         span.line += *byte == '\n';
     const char *newline = memrchr(file->text, '\n', offset);
-    const char *line = newline != NULL ? newline + 1 : file->text + file_mark_length(file->text, offset);
+    const char *line =
+        newline != NULL ? newline + 1 : file->text + file_mark_length(file->text, offset);
     g_autofree char *before = g_utf8_make_valid(line, at - line);
     json_object_set_new(region, keys[0], json_integer(span.line));
     json_object_set_new(region, keys[1], json_integer(g_utf8_strlen(before, -1) + 1));

@@ -4,10 +4,10 @@
 #include "engine/model/each.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/lab.h"
-#include "ui/status.h"
 #include "ui/layout.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"
+#include "ui/status.h"
 
 static void add_tally(Text *text, const Snapshot *snapshot)
 {

@@ -7,8 +7,6 @@
 #include "engine/model/error.h"
 #include "engine/model/files.h"
 
-
-
 struct Sources {
     GPtrArray *files; /* SourceFile, each a reference-counted box that versions share */
     unsigned unit_count;
@@ -139,8 +137,8 @@ const SourceFile *sources_find(const Sources *sources, const char *path)
 bool sources_equal(const Sources *a, const Sources *b)
 {
     FOR_EACH (const SourceFile, file, a->files)
- if (sources_find(b, file->path) == NULL || !source_file_is_as_in(file, b))
- return false;
+        if (sources_find(b, file->path) == NULL || !source_file_is_as_in(file, b))
+            return false;
     return a->files->len == b->files->len;
 }
 

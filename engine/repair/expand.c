@@ -8,8 +8,8 @@
 #include "engine/model/scan.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/rewrite.h"
-#include "engine/source/program.h"
 #include "engine/repair/style.h"
+#include "engine/source/program.h"
 
 static bool matches(const char *pattern, const char *text)
 {

@@ -6,10 +6,6 @@
 #include "engine/model/files.h"
 #include "engine/model/scan.h"
 
-
-
-
-
 unsigned layout_line_start(const SourceFile *file, unsigned offset)
 {
     while (offset > 0 && file->text[offset - 1] != '\n')

@@ -9,8 +9,8 @@
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/splice.h"
-#include "engine/source/program.h"
 #include "engine/repair/style.h"
+#include "engine/source/program.h"
 
 /* Where a statement stands, once it has the braces that it needs. */
 typedef struct {

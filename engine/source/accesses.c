@@ -149,7 +149,8 @@ static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
     g_autoptr(Links) places = by_reference ? place_of(walk, argument) : links_new();
     Links *held = targets(by_reference ? aliases_load(walk->aliases, places, argument->type)
                                        : value_of(walk, argument));
-    const bool is_const = is_object ? sketch_of(call)->keeps_object : by_reference && type->is_const;
+    const bool is_const =
+        is_object ? sketch_of(call)->keeps_object : by_reference && type->is_const;
     if (only_forwards(call) && (is_object || !is_const || call->type->is_reference)) {
         if (held->len == 0)
             links_take(held, targets(g_steal_pointer(&places)), NULL);

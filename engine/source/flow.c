@@ -234,8 +234,7 @@ static void leave_operand(Search *search, const Node *parent, const Node *operan
         next = next == NULL ? node_child(parent, 0) : NULL;
     else if (parent->kind == NODE_CALL && next == parent->body)
         next = NULL;
-    else if (node_short_circuits(parent) ||
-             parent->kind == NODE_LAMBDA)
+    else if (node_short_circuits(parent) || parent->kind == NODE_LAMBDA)
         reach(search, parent, MOMENT_RUN);
     enter_or(search, next, parent, MOMENT_RUN);
 }

@@ -6,11 +6,11 @@ static Node *node_new(Builder *builder, NodeKind kind, Span span, const Type *ty
 {
     Sketch *sketch = g_new0(Sketch, 1);
     sketch->node = (Node){.kind = kind,
-                         .kernel = builder->kernel,
-                         .children = g_ptr_array_new(),
-                         .span = span,
-                         .extent = span,
-                         .type = type};
+                          .kernel = builder->kernel,
+                          .children = g_ptr_array_new(),
+                          .span = span,
+                          .extent = span,
+                          .type = type};
     builder->node_count++;
     return &sketch->node;
 }

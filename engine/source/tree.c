@@ -77,7 +77,9 @@ const Node *node_assertion(const Node *node)
 
 bool node_is_barrier(const Node *node)
 {
-    return node->kind == NODE_CALL && (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER || node->call == CALL_GRID_BARRIER);
+    return node->kind == NODE_CALL &&
+           (node->call == CALL_BLOCK_BARRIER || node->call == CALL_WARP_BARRIER ||
+            node->call == CALL_GRID_BARRIER);
 }
 
 bool node_short_circuits(const Node *node)

@@ -162,8 +162,7 @@ static bool is_reassigned(const Variable *variable)
 /* The code in which one instance of the local lives. */
 static const Node *local_scope(const Variable *variable)
 {
-    const Node *made =
-        variable_origin(variable);
+    const Node *made = variable_origin(variable);
     if (made == NULL)
         return NULL;
     const Node *scope = made->parent;

@@ -107,7 +107,8 @@ static bool same_rule(const Update *a, const Update *b)
         a->terms->len != b->terms->len)
         return false;
     for (unsigned i = 0; i < a->terms->len; i++) {
-        const UpdateTerm *x = &g_array_index(a->terms, UpdateTerm, i), *y = &g_array_index(b->terms, UpdateTerm, i);
+        const UpdateTerm *x = &g_array_index(a->terms, UpdateTerm, i),
+                         *y = &g_array_index(b->terms, UpdateTerm, i);
         if (x->subtracted != y->subtracted || !same_text(x->node, y->node))
             return false;
     }

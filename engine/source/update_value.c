@@ -216,7 +216,8 @@ static void settle_terms(Update *update, bool scattered)
     }
     if (!usable)
         g_array_set_size(update->terms, 0);
-    update->operand = update->terms->len == 1 ? g_array_index(update->terms, UpdateTerm, 0).node : NULL;
+    update->operand =
+        update->terms->len == 1 ? g_array_index(update->terms, UpdateTerm, 0).node : NULL;
 }
 
 void update_read_value(ValueTrace *trace)

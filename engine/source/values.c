@@ -186,8 +186,7 @@ bool node_equivalent(const Node *a, const Node *b)
 
 static bool is_declared_within(const Variable *variable, const Node *node)
 {
-    const Node *origin =
-        variable_origin(variable);
+    const Node *origin = variable_origin(variable);
     if (variable->storage != STORAGE_LOCAL)
         return false;
     return origin != NULL ? node_contains(node, origin) : g_str_equal(variable->name, "this");

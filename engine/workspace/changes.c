@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/run/diff.h"
 #include "engine/model/scan.h"
+#include "engine/run/diff.h"
 
 /* How many lines from `line` on are added helpers, each between its include guards, and the blank
  * lines after them. Moves past those. */

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/workspace/explain.h"
 #include "engine/model/files.h"
+#include "engine/workspace/explain.h"
 
 enum {
     TAB_WIDTH = 4,

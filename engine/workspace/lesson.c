@@ -267,7 +267,8 @@ Lesson *lesson_parse(const char *path, const char *text, gsize length, GError **
 Lesson *lesson_load(const char *path, GError **error)
 {
     g_autoptr(GBytes) text = file_read(path, MAX_TEXT_BYTES, "a lesson", error);
- if (!text)
- return NULL;
- return read_lesson((Reader){.path = path, .check_program = true, .error = error}, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+    if (!text)
+        return NULL;
+    return read_lesson((Reader){.path = path, .check_program = true, .error = error},
+                       g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }

@@ -71,6 +71,24 @@ PATTERN(host_waits)
     look<<<1, N, 0, unblocked>>>(data);
 }
 
+// A query orders only for a host that waits until it succeeds.
+PATTERN(polled_stream)
+{
+    fill<<<1, N, 0, first>>>(data);
+    while (cudaStreamQuery(first) == cudaErrorNotReady && right)
+        continue;
+    look<<<1, N, 0, second>>>(data);
+}
+
+PATTERN(polled_event)
+{
+    fill<<<1, N, 0, first>>>(data);
+    cudaEventRecord(event, first);
+    while (cudaEventQuery(event) == cudaErrorNotReady && right)
+        continue;
+    look<<<1, N, 0, second>>>(data);
+}
+
 PATTERN(streams_of_threads)
 {
     auto work = [=] { fill<<<1, N, 0, right ? cudaStreamLegacy : cudaStreamPerThread>>>(data); };
@@ -189,6 +207,8 @@ int main()
     RUN(through_the_legacy_stream);
     RUN(event_in_time);
     RUN(host_waits);
+    RUN(polled_stream);
+    RUN(polled_event);
     RUN(streams_of_threads);
     RUN(atomics);
     RUN(copy_back);

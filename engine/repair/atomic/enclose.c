@@ -154,8 +154,7 @@ static char *part_of_word(const Word *word, const Access *access)
 /* Declared in it, or a parameter of a function that it calls. */
 static bool is_own_local(const Transaction *transaction, const Variable *variable)
 {
-    const Node *origin =
-        variable_origin(variable);
+    const Node *origin = variable_origin(variable);
     return variable->storage == STORAGE_LOCAL && origin != NULL &&
            transaction_holds(transaction, origin);
 }

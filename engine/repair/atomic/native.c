@@ -64,15 +64,20 @@ static const NativeType *row_of(const Type *type, Native function, bool portable
     return NULL;
 }
 
+static const Type *type_in_twin(const Access *element, const Node *twin)
+{
+    Access copy = *element;
+    copy.node = twin;
+    return update_element_type(&copy);
+}
+
 static const NativeType *row_for(const NativeTarget *target, Native function)
 {
     const Access *element = target->element;
     const NativeType *row = row_of(update_element_type(element), function, target->portable);
     g_autoptr(GPtrArray) twins = program_twins(element->node);
     FOR_EACH (const Node, twin, twins) {
-        Access copy = *element;
-        copy.node = twin;
-        const NativeType *other = row_of(update_element_type(&copy), function, target->portable);
+        const NativeType *other = row_of(type_in_twin(element, twin), function, target->portable);
         if (row == NULL || other == NULL || (other != row && (other->called_as || row->called_as)))
             return NULL;
     }
@@ -115,13 +120,27 @@ char *native_load(const NativeTarget *target)
     return call_text(target, NATIVE_BITS, "atomicOr", "0");
 }
 
+/* Whether the test holds of the term and the element, in every instantiation of their text. */
+static bool holds_everywhere(const NativeTarget *target, const Update *update, const Node *term,
+                             bool (*test)(const Update *, const Node *term, const Type *element))
+{
+    g_autoptr(GPtrArray) terms = program_twins(term);
+    g_autoptr(GPtrArray) elements = program_twins(target->element->node);
+    FOR_EACH (const Node, twin, terms)
+        FOR_EACH (const Node, element, elements)
+            if (node_frame(twin) == node_frame(element) &&
+                !test(update, twin, type_in_twin(target->element, element)))
+                return false;
+    return test(update, term, update_element_type(target->element));
+}
+
 /* The function converts its operand to the element's type first. That must not change what an
  * operator would have made of the two. */
-static bool converts_safely(const Update *update, const UpdateTerm *term, const Type *element)
+static bool converts_safely(const Update *update, const Node *term, const Type *element)
 {
-    const Type *type = term->node != NULL ? term->node->type : element;
+    const Type *type = term->type;
     if (!family_is_extreme(update->family))
-        return update->terms->len == 1 || type->name == element->name || term->node->is_constant ||
+        return update->terms->len == 1 || type->name == element->name || term->is_constant ||
                (type->size == element->size && type_is_integer(type) == type_is_integer(element));
     return type_is_integer(type) && type->size <= element->size;
 }
@@ -146,15 +165,22 @@ static char *joined_terms(const Update *update, const Quoting *quoting)
     return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
+static bool negates_safely(const Update *update G_GNUC_UNUSED, const Node *term,
+                           const Type *element)
+{
+    return term->type->name == element->name ||
+           (term->type->kind != TYPE_UNSIGNED && term->type->kind != TYPE_BOOL);
+}
+
 /* An unsigned term is widened before it is negated, as the subtraction would have done. */
-static char *negated(const NativeTarget *target, const Node *term, const Quoting *quoting)
+static char *negated(const NativeTarget *target, const Update *update, const Node *term,
+                     const Quoting *quoting)
 {
     g_autofree char *text = term != NULL ? quote_operand(term, quoting) : g_strdup("1");
-    const Type *element = update_element_type(target->element);
-    if (text == NULL || term == NULL || term->type->name == element->name ||
-        (term->type->kind != TYPE_UNSIGNED && term->type->kind != TYPE_BOOL))
+    if (text == NULL || term == NULL || holds_everywhere(target, update, term, negates_safely))
         return text != NULL ? g_strconcat("-", text, NULL) : NULL;
-    return g_strdup_printf("-(%s)%s", element->spelling, text);
+    const char *type = quote_type(target->element);
+    return g_str_equal(type, "auto") ? NULL : g_strdup_printf("-(%s)%s", type, text);
 }
 
 static char *single_term_call(const NativeTarget *target, const Update *update,
@@ -166,7 +192,7 @@ static char *single_term_call(const NativeTarget *target, const Update *update,
         return operand != NULL ? native_update(target, update, operand, quoting) : NULL;
     if (row_for(target, NATIVE_SUBTRACT) != NULL)
         return call_text(target, NATIVE_SUBTRACT, "atomicSub", operand);
-    g_autofree char *negative = negated(target, term->node, quoting);
+    g_autofree char *negative = negated(target, update, term->node, quoting);
     return call_text(target, NATIVE_ADD, "atomicAdd", negative);
 }
 
@@ -180,7 +206,7 @@ char *native_update(const NativeTarget *target, const Update *update, const char
     if (operand != NULL)
         return call_text(target, needs, function, operand);
     FOR_EACH_VALUE (const UpdateTerm, term, update->terms)
-        if (term->node && !converts_safely(update, term, update_element_type(target->element)))
+        if (term->node && !holds_everywhere(target, update, term->node, converts_safely))
             return NULL;
     if (update->terms->len == 1)
         return single_term_call(target, update, quoting);

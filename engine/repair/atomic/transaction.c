@@ -39,8 +39,8 @@ static void take_in(Transaction *transaction, const Node *node)
 static bool barrier_between(const Node *a, const Node *b)
 {
     for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++)
- if (node_is_barrier(a->kernel->nodes->pdata[id]))
- return true;
+        if (node_is_barrier(a->kernel->nodes->pdata[id]))
+            return true;
     return false;
 }
 

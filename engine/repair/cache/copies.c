@@ -214,8 +214,6 @@ static bool copy_around(Draft *draft, const Path *seed)
         seed->access->node->span.line, variable->name);
 }
 
-
-
 static bool check_member(Draft *draft, const Path *member)
 {
     const Access *access = member->access;

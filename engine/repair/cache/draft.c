@@ -127,8 +127,6 @@ static bool is_merged_beside(const Draft *draft, const Race *race, const Region 
     return true;
 }
 
-
-
 /* Statements after the last use need not be in the region, unless a requirement may need them. */
 static void trim_region(Draft *draft)
 {
@@ -197,8 +195,6 @@ void draft_free(Draft *draft)
     g_free(draft);
 }
 
-
-
 /* The collisions */
 
 static bool check_collision(Draft *draft, const Collision *collision)
@@ -245,7 +241,8 @@ static bool check_companions(Draft *draft)
             return false;
     }
     return draft->copies->len > 0 ||
-           draft_refuse(draft, "No plain store to %s takes part in the race.", draft_race_name(draft));
+           draft_refuse(draft, "No plain store to %s takes part in the race.",
+                        draft_race_name(draft));
 }
 
 /* A copy that never goes back has to take every later read. */

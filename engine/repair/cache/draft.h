@@ -220,7 +220,8 @@ bool draft_decide(Draft *draft);
 
 /* Fails if a thread can come to a barrier in the region after it has written. */
 bool draft_check_no_barrier_inside(Draft *draft);
-/* Finds the `returns` and `guards`, or fails if some thread that wrote would miss the write-back. */
+/* Finds the `returns` and `guards`, or fails if some thread that wrote would miss the write-back.
+ */
 bool draft_find_place(Draft *draft);
 
 /* redirect.c */

@@ -83,7 +83,7 @@ static const Node *sure_statement(const Draft *draft, const Path *write)
 
 /* The subscripts by which the write picks its element of an array part, as they are written. */
 static const char *written_subscripts(const Draft *draft, const Part *part, const Path *write,
-                                 const Node *statement)
+                                      const Node *statement)
 {
     if (!part_is_array(part))
         return "";
@@ -116,7 +116,8 @@ static void set_flags(Draft *draft, Rewrite *rewrite, const Part *part)
     g_autoptr(GPtrArray) statements = g_ptr_array_new();
     FOR_EACH (const Path, write, part->writes) {
         const Node *statement = sure_statement(draft, write);
-        const char *subscripts = statement ? written_subscripts(draft, part, write, statement) : NULL;
+        const char *subscripts =
+            statement ? written_subscripts(draft, part, write, statement) : NULL;
         if (subscripts == NULL) {
             refuse_record(rewrite, write);
             return;

@@ -111,8 +111,7 @@ static bool is_optional(const Node *child)
 {
     const Node *parent = child->parent;
     if (parent->kind == NODE_BINARY)
-        return node_short_circuits(parent) &&
-               child == node_child(parent, 1);
+        return node_short_circuits(parent) && child == node_child(parent, 1);
     if (parent->kind == NODE_CALL || parent->kind == NODE_DO)
         return false;
     return child == parent->body || child == parent->otherwise || child == parent->step ||

@@ -7,8 +7,8 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/layout.h"
-#include "engine/source/program.h"
 #include "engine/repair/style.h"
+#include "engine/source/program.h"
 
 static const char *cached_text(const Draft *draft, const Part *part, const void *data G_GNUC_UNUSED)
 {

@@ -7,8 +7,8 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
-#include "engine/source/program.h"
 #include "engine/repair/style.h"
+#include "engine/source/program.h"
 
 static Span span_between(const Node *node, unsigned start, unsigned end)
 {

@@ -25,10 +25,22 @@ void horizon_include(Horizon *horizon, const Work *queued)
     advance(horizon, queued->stream, queued->number);
 }
 
+static uint64_t last_in(const Horizon *horizon, unsigned stream)
+{
+    return stream < horizon->len ? g_array_index(horizon, uint64_t, stream) : 0;
+}
+
+bool horizon_covers(const Horizon *horizon, const Horizon *other)
+{
+    for (unsigned stream = 0; stream < other->len; stream++)
+        if (last_in(horizon, stream) < last_in(other, stream))
+            return false;
+    return true;
+}
+
 static bool horizon_has(const Horizon *horizon, const Work *queued)
 {
-    return queued->stream < horizon->len &&
-           queued->number <= g_array_index(horizon, uint64_t, queued->stream);
+    return queued->number <= last_in(horizon, queued->stream);
 }
 
 Work *work_new(Standing standing)

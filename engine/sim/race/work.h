@@ -39,6 +39,7 @@ struct Work {
 Horizon *horizon_new(void);
 void horizon_learn(Horizon *horizon, const Horizon *other);
 void horizon_include(Horizon *horizon, const Work *queued);
+bool horizon_covers(const Horizon *horizon, const Horizon *other);
 
 Work *work_new(Standing standing);
 Work *work_ref(Work *work);

@@ -27,6 +27,7 @@ static const struct {
     {ERROR_INVALID_FUNCTION, "cudaErrorInvalidDeviceFunction", "invalid device function"},
     {ERROR_INVALID_DEVICE, "cudaErrorInvalidDevice", "invalid device ordinal"},
     {ERROR_INVALID_HANDLE, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
+    {ERROR_NOT_READY, "cudaErrorNotReady", "device not ready"},
     {ERROR_ILLEGAL_ADDRESS, "cudaErrorIllegalAddress", "an illegal memory access was encountered"},
     {ERROR_ASSERT, "cudaErrorAssert", "device-side assert triggered"},
     {ERROR_ALREADY_REGISTERED, "cudaErrorHostMemoryAlreadyRegistered",

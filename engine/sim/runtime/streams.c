@@ -15,12 +15,14 @@ struct Stream {
     int priority;
     unsigned number;
     Horizon *horizon; /* the last thing in it, and all before that */
+    bool was_queried; /* since then */
 };
 
 typedef struct {
     unsigned flags;
     gint64 time; /* 0 until it is recorded */
     Horizon *horizon;
+    bool was_queried; /* since then */
 } Event;
 
 struct Streams {
@@ -39,7 +41,7 @@ static _Thread_local Stream *own_stream;
 
 static Stream *stream_new(Streams *streams, unsigned flags, int priority)
 {
-    const Stream stream = {flags, priority, streams->stream_count++, horizon_new()};
+    const Stream stream = {flags, priority, streams->stream_count++, .horizon = horizon_new()};
     return g_memdup2(&stream, sizeof stream);
 }
 
@@ -108,6 +110,7 @@ Work *streams_enqueue(const Runtime *runtime, Request request)
         streams->open->stream = stream->number;
         streams->open->number = ++streams->work_count;
     }
+    stream->was_queried = false;
     horizon_include(stream->horizon, streams->open);
     advance(runtime, stream);
     runtime->device->horizons.awaited = stream->horizon;
@@ -181,7 +184,29 @@ static Error synchronize(Request request)
 }
 
 STREAM_API(cudaStreamSynchronize, (const Stream *stream), stream, synchronize(request));
-STREAM_API(cudaStreamQuery, (const Stream *stream), stream, synchronize(request));
+
+/* The first query after new work finds it not ready, as on a GPU it may. So a program that polls
+ * gets its order, and one that ignores the answer gets none. */
+static bool seems_busy(const Runtime *runtime, const Horizon *horizon, bool *was_queried)
+{
+    const bool is_first = !*was_queried;
+    *was_queried = true;
+    return is_first && !horizon_covers(runtime->device->horizons.finished, horizon);
+}
+
+static Error query_stream(Request request)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Stream *stream = find_stream(runtime, request);
+    const Streams *streams = runtime->streams;
+    if (stream &&
+        seems_busy(runtime, stream == streams->legacy ? streams->blocking : stream->horizon,
+                   &stream->was_queried))
+        return ERROR_NOT_READY;
+    return synchronize(request);
+}
+
+STREAM_API(cudaStreamQuery, (const Stream *stream), stream, query_stream(request));
 
 API(cudaDeviceSynchronize, void)
 {
@@ -262,7 +287,7 @@ STREAM_API(cudaLaunchHostFunc, (const Stream *stream, void (*function)(void *), 
 API(cudaEventCreateWithFlags, Event **event, unsigned flags)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    *event = g_memdup2(&(Event){flags, 0, horizon_new()}, sizeof(Event));
+    *event = g_memdup2(&(Event){flags, .horizon = horizon_new()}, sizeof(Event));
     g_hash_table_add(runtime->streams->events, *event);
     return runtime_result(runtime, SUCCESS);
 }
@@ -284,6 +309,7 @@ static Error record_event(Request request, Event *event)
     const Horizon *horizon = find_event(runtime, event) ? enqueue_marker(runtime, request) : NULL;
     if (horizon) {
         event->time = g_get_monotonic_time();
+        event->was_queried = false;
         horizon_learn(g_array_set_size(event->horizon, 0), horizon);
     }
     return answer(runtime, horizon);
@@ -300,7 +326,14 @@ API(cudaEventSynchronize, const Event *event)
     return runtime_wait(runtime,
                         finish(runtime, find_event(runtime, event) ? event->horizon : NULL));
 }
-API_ALIAS(cudaEventQuery, cudaEventSynchronize);
+
+API(cudaEventQuery, Event *event)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (find_event(runtime, event) && seems_busy(runtime, event->horizon, &event->was_queried))
+        return ERROR_NOT_READY;
+    return cudaEventSynchronize(event);
+}
 
 static bool has_time(const Runtime *runtime, const Event *event)
 {
