@@ -1,6 +1,6 @@
 # make            builds build/unrace
 # make demo       shows it at work
-# make test       runs every test; also: lint, format, fuzz, bench, bench-gpu
+# make test       runs the tests; also: test-sweeps, test-remote, lint, format, fuzz, bench, bench-gpu
 # make install    into PREFIX, under DESTDIR; also: uninstall, deb
 #
 # Each installs the packages that it needs and the machine lacks; INSTALL_PACKAGES=no stops that.

@@ -2,7 +2,6 @@
 
 SEEDS ?= 1-500
 DEVICE ?= cpu
-WITH_UNRACE = UNRACE=$(abspath $(BUILD)/unrace) python3 -m
 
 .PHONY: generated strategies bench bench-tool bench-scale
 generated: all | $(BUILD)/packages/test

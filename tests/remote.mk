@@ -3,4 +3,4 @@
 
 .PHONY: test-remote
 test-remote: all | $(BUILD)/packages/remote
-	UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(wildcard tests/remote/test_*.py)
+	$(WITH_UNRACE) tests.runner $(wildcard tests/remote/test_*.py)

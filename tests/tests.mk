@@ -3,6 +3,8 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 
+WITH_UNRACE = UNRACE=$(abspath $(BUILD)/unrace) python3 -m
+
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_TESTS := $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
@@ -10,10 +12,14 @@ SANITIZED_TESTS := $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
 # The unit tests run under the sanitizers; the end-to-end tests try the optimised build.
 TESTS ?= $(SANITIZED_TESTS) $(wildcard tests/e2e/test_*.py)
 
-.PHONY: test unit-tests sanitized-tests
+.PHONY: test test-sweeps unit-tests sanitized-tests
 # G_SLICE lets LeakSanitizer see GLib's small objects.
 test: all $(TESTS) | $(BUILD)/packages/test
-	G_SLICE=always-malloc UNRACE=$(abspath $(BUILD)/unrace) python3 -m tests.runner $(TESTS)
+	G_SLICE=always-malloc $(WITH_UNRACE) tests.runner $(TESTS)
+
+# The tests that go through dozens of kernels or logs each, and take minutes.
+test-sweeps: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.runner $(wildcard tests/sweeps/test_*.py)
 
 unit-tests: $(UNIT_TESTS)
 

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import subprocess
-import unittest
 
 from tests.e2e.harness import CASES, LOGS, PATIENCE, RACES, TROUBLE, UNRACE, UnraceTest
 from tests.e2e.programs import is_running, wait_until
@@ -191,12 +190,13 @@ class Limits(UnraceTest):
         done = self.unrace("check", "--log", log, CASES / "take_turns.cu", status=TROUBLE)
         self.assertIn("1 GB", done.stderr)
 
+    def test_an_endless_script_or_lesson_is_refused(self) -> None:
+        self.write("a.cu", "")
+        for words in ["--batch", "-x", "/dev/zero", "a.cu"], ["learn", "/dev/zero"]:
+            self.assertIn("larger than 16 MB", self.unrace(*words, status=TROUBLE).stderr)
+
     def test_endless_output_is_no_verdict(self) -> None:
         source = self.write(
             "a.cu", '#include <cstdio>\nint main() { for (;;) printf("%999d", 1); }'
         )
         self.assertIn("64 MB", self.unrace("check", *CPU, source, status=TROUBLE).stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

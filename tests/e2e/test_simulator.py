@@ -1,9 +1,8 @@
-"""The simulator: what it computes against a GPU's recorded answers, what it finds, and when it
-gives up."""
+"""The simulator: what it computes against a GPU's recorded answers, and what it finds."""
 
 import re
 
-from tests.e2e.harness import RACES, ROOT, TROUBLE, UnraceTest, Word, needs_gpu
+from tests.e2e.harness import RACES, ROOT, UnraceTest, Word, needs_gpu
 from tests.instructions import answers
 from tests.instructions.forms import FORMS
 
@@ -40,9 +39,6 @@ class Agreement(UnraceTest):
     def test_the_runtime(self) -> None:
         self.assert_output_agrees("runtime", "cpu")
 
-    def test_thrust_passes_its_check_with_no_race(self) -> None:
-        self.unrace("check", *CPU, PROGRAMS / "libraries.cu")
-
     def test_shared_traffic_is_counted_as_by_ncu(self) -> None:
         program = PROGRAMS / "banks.cu"
         conflicts = [int(count) for count in re.findall(r"; +// (\d+)", program.read_text())]
@@ -76,6 +72,10 @@ class Detection(UnraceTest):
         self.assertRegex(said, r"\d+ \| +cudaMemcpy.* // copy")
         self.assertIn("signal to each other", said)
 
+    def test_races_before_it_gives_up_are_shown(self) -> None:
+        found = self.findings(*CPU, PROGRAMS / "faults.cu", "--", 6)
+        self.assertEqual([finding["variable"] for finding in found], ["tile"])
+
     def test_a_seed_repeats_and_some_order_breaks_lockstep(self) -> None:
         program = self.write("lockstep.cu", LOCKSTEP)
         first, again, other = (
@@ -102,32 +102,3 @@ int main()
     return cudaDeviceSynchronize();
 }
 """
-
-
-class GivingUp(UnraceTest):
-    def test_each_cause_is_named_with_its_line(self) -> None:
-        program = self.copy(PROGRAMS / "faults.cu")
-        lines = program.read_text().splitlines()
-        causes = {
-            0: ("bounds", "out of bounds, at byte 128 of tile"),
-            1: ("misaligned", "misaligned address"),
-            2: ("divergent", "divergent barrier"),
-            3: ("deadlock", "waits for lanes of its mask"),
-            4: ("spin", "waits for a value that no thread will write"),
-            5: ("instruction", "does not support the instruction movmatrix"),
-            7: (None, "the launch of fail failed: its blocks are too large"),
-            8: ("function", "does not support cudaGraphCreate"),
-            9: (None, "no room for another 40960 MB"),
-            10: (None, "hoard has more than the 48 KB of static shared memory"),
-        }
-        for how, (mark, words) in causes.items():
-            with self.subTest(words):
-                done = self.unrace("check", *CPU, program, "--", how, status=TROUBLE)
-                self.assertIn(words, done.stdout + done.stderr)
-                for number, line in enumerate(lines, start=1):
-                    if line.endswith(f"// {mark}"):
-                        self.assertIn(f"faults.cu:{number}", done.stdout + done.stderr)
-
-    def test_races_before_that_point_are_shown(self) -> None:
-        found = self.findings(*CPU, PROGRAMS / "faults.cu", "--", 6)
-        self.assertEqual([finding["variable"] for finding in found], ["tile"])

@@ -1,5 +1,6 @@
 /* What the atomic strategy writes for each idiom, and what it refuses. In these races every access
- * to x collides with every store to it, across blocks. tests/e2e/test_atomics.py runs repairs. */
+ * to x collides with every store to it, across blocks. tests/sweeps/test_atomics.py runs repairs.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/strategy.h"
+#include "tests/unit/support/folder.h"
 #include "tests/unit/support/kernels.h"
 
 static const char PROGRAM[] =
@@ -63,9 +65,8 @@ static char *marked_code(const Patch *patch, const Program *program)
     return g_strstrip(g_strndup(start, strstr(start, "/*>*/") - start));
 }
 
-static char *answer_to(const Example *example, bool forced)
+static char *answer_in(const char *text, bool forced)
 {
-    g_autofree char *text = g_strdup_printf(PROGRAM, example->type, example->code);
     g_autoptr(Program) program = kernels_parse(text);
     g_autoptr(GPtrArray) candidates = candidates_new();
     Race *race = race_on(kernels_find(program, "k"));
@@ -74,6 +75,12 @@ static char *answer_to(const Example *example, bool forced)
     const Candidate *best = g_ptr_array_index(candidates, 0);
     return best->patch != NULL ? marked_code(best->patch, program)
                                : g_strconcat("refused: ", best->reason, NULL);
+}
+
+static char *answer_to(const Example *example, bool forced)
+{
+    g_autofree char *text = g_strdup_printf(PROGRAM, example->type, example->code);
+    return answer_in(text, forced);
 }
 
 static void check(const Example *examples)
@@ -241,6 +248,27 @@ static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
     });
 }
 
+static void a_template_gets_what_suits_every_instantiation(void **state G_GNUC_UNUSED)
+{
+    static const char TEMPLATE[] =
+        "#pragma once\n"
+        "template <typename T, typename V> __global__ void k(T *x, V v) { /*<*/ %s /*>*/ }\n"
+        "void launch() { k<%s><<<2, 32>>>(nullptr, 1); k<%s><<<2, 32>>>(nullptr, 1); }\n";
+    static const struct {
+        const char *code, *first, *second, *answer;
+    } examples[] = {
+        {"if (v < *x) *x = v;", "int, int", "int, short", "atomicMin(x, v);"},
+        {"if (v < *x) *x = v;", "int, int", "int, long long", "unrace::atomic_update("},
+        {"*x -= v;", "unsigned, unsigned", "float, unsigned", "atomicAdd(x, -(T)v);"},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *text =
+            g_strdup_printf(TEMPLATE, examples[i].code, examples[i].first, examples[i].second);
+        g_autofree char *answer = answer_in(text, false);
+        expect_words(answer, examples[i].answer);
+    }
+}
+
 static void forcing_makes_the_beginners_edit(void **state G_GNUC_UNUSED)
 {
     g_autofree char *answer = answer_to(&(Example){"int", "*x = i; out[i] = *x;", NULL}, true);
@@ -258,6 +286,7 @@ int main(void)
         cmocka_unit_test(what_must_run_once_or_conditionally_gets_the_lock),
         cmocka_unit_test(some_single_accesses_may_become_atomic),
         cmocka_unit_test(what_atomics_would_only_hide_is_refused),
+        cmocka_unit_test(a_template_gets_what_suits_every_instantiation),
         cmocka_unit_test(forcing_makes_the_beginners_edit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /* The exact edits and refusals of the barrier and stage strategies, for the examples in
- * tests/orders. The collisions are given by hand here; tests/e2e/test_textbook.py runs repairs. */
+ * tests/orders. The collisions are given by hand here; tests/sweeps/test_textbook.py runs repairs.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>

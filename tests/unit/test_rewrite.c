@@ -53,7 +53,10 @@ static void add_support(Rewrite *rewrite, const Node *store)
 /* Edits every copy of the statement `a[0] = 1`. Returns the new text, or the problem. */
 static char *edited(const char *text, Editor editor)
 {
-    g_autoptr(Program) program = kernels_parse(text);
+    /* With a directive at the top, libclang reads CUDA's headers once for all the tests. */
+    const char *top = g_ascii_isalpha(*text) || *text == '_' ? "#pragma once\n" : "";
+    g_autofree char *whole = g_strconcat(top, text, NULL);
+    g_autoptr(Program) program = kernels_parse(whole);
     const Kernel *kernel = kernels_find(program, "k");
     g_autoptr(Rewrite) rewrite = rewrite_new(kernel);
     FOR_EACH_NODE (node, kernel->body)
@@ -64,7 +67,7 @@ static char *edited(const char *text, Editor editor)
     if (patch == NULL)
         return g_strdup(problem);
     g_autoptr(Sources) result = patch_apply(patch, program->sources);
-    return g_strdup(sources_file(result, 0)->text);
+    return g_strdup(sources_file(result, 0)->text + strlen(top));
 }
 
 static void check(const char *before, Editor editor, const char *after)

@@ -1,4 +1,4 @@
-"""A quick batch of generated kernels; `make generated` runs a large one."""
+"""One generated kernel of each family; `make generated` runs hundreds."""
 
 from tests.e2e.harness import ROOT, UnraceTest
 from tests.generator import program
