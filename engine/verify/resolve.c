@@ -161,12 +161,16 @@ static char *refusal(const GPtrArray *candidates, const Choice *choice)
 /* The candidates that are shown know nothing of a typed requirement that had to go again. */
 static char *ask(const Candidate *question, const Target *target)
 {
-    const Candidate *failed =
-        target->stuck != NULL ? find_in_state(target->stuck, CANDIDATE_FAILED) : NULL;
-    if (failed == NULL || target->choice == NULL || target->choice->requirements->len == 0)
+    if (target->stuck == NULL || target->choice == NULL || target->choice->requirements->len == 0)
         return g_strdup(question->reason);
-    return g_strdup_printf("tried to %s. %s It needs another requirement.", failed->summary,
-                           failed->reason);
+    const Candidate *failed = find_in_state(target->stuck, CANDIDATE_FAILED);
+    if (failed != NULL)
+        return g_strdup_printf("tried to %s. %s It needs another requirement.", failed->summary,
+                               failed->reason);
+    FOR_EACH (const Candidate, candidate, target->stuck)
+        if (candidate->state == CANDIDATE_UNFIT && candidate->strategy == STRATEGY_CACHE)
+            return g_strconcat("your requirement cannot be used. ", candidate->reason, NULL);
+    return g_strdup("your requirement does not say which value must stay.");
 }
 
 static void resolve_unrepaired(Resolution *resolution, const Target *target)

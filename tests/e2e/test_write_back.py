@@ -81,6 +81,11 @@ class Requirements(UnraceTest):
         self.assertIn("In block 0 no offer", story)
         self.assertIn("3 from thread 0, 10 from thread 1", story)
 
+    def test_one_that_the_write_back_cannot_use_is_answered_with_the_reason(self) -> None:
+        store = "auto offer = [&](int least = 5) { if (mine > least) kept = mine; }; offer();"
+        story = " ".join(self.fix(store, "", "--assert", "kept >= mine", status=ASKS).split())
+        self.assertRegex(story, "your requirement cannot be used.* needs one more parameter")
+
     def test_a_merge_that_fails_its_assert_suggests_picking_the_variable(self) -> None:
         store, check = "kept += mine;", "assert(kept == 117);"
         self.assertIn("--cache kept", " ".join(self.fix(store, check, status=RACES).split()))

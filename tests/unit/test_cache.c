@@ -306,6 +306,12 @@ static void it_reaches_through_pointers_functions_and_macros(void **state G_GNUC
          .above = "namespace tally { __device__ int x; }"},
         {X "auto add = [&](int d) { x += d; };\nadd(v);" USE,
          .answer = "(int d, int &x)|add(v, x_cache);"},
+        {X "auto offer = [&] {\n    if (v > 0)\n        x = v;\n};\noffer();" SYNC
+           "assert(x >= v);",
+         .answer = "[&](bool &x_written, int &x) {|offer(x_written, x_cache);"},
+        {"__shared__ int x[8];\nauto offer = [&]() { x[t / 9] = v; };\noffer();" SYNC
+         "assert(x[t / 9] >= v);",
+         .answer = "(bool (&x_written)[8], int (&x)[8])|x_written[t / 9] = true;"},
         {X "offer(x, v);" SYNC "assert(x >= v);",
          "bool &x_written)|x_written = true;|offer(x_cache, v, x_written);",
          .above = "__device__ void offer(int &to, int v) {\n    if (v > 0)\n        to = v;\n}"},

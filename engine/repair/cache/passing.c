@@ -41,17 +41,43 @@ static List last_list(const SourceFile *file, unsigned start, unsigned end)
     return list;
 }
 
-static void append_item(Rewrite *rewrite, const SourceFile *file, List list, const char *item)
+/* The text that replaces `span`: the new items of one list, between `before` and `after`. */
+typedef struct {
+    Span span;
+    const char *before, *after;
+    GPtrArray *items; /* char * */
+} Extension;
+
+struct Passings {
+    Rewrite *rewrite;
+    const Region *region;
+    GArray *extensions;
+};
+
+static void extend(Passings *passings, Extension wanted, const char *item)
+{
+    GPtrArray *items = NULL;
+    FOR_EACH_VALUE (const Extension, extension, passings->extensions)
+        items = span_equal(extension->span, wanted.span) ? extension->items : items;
+    if (items == NULL) {
+        items = wanted.items = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+        g_array_append_val(passings->extensions, wanted);
+    }
+    if (!g_ptr_array_find_with_equal_func(items, item, g_str_equal, NULL))
+        g_ptr_array_add(items, g_strdup(item));
+}
+
+/* An empty list is replaced with its '(', so that two repairs that would each open it overlap. */
+static void append_item(Passings *passings, const SourceFile *file, List list, const char *item)
 {
     const unsigned start = list.opening + 1, end = layout_code_end(file, start, list.closing);
     g_autofree char *items = g_strstrip(g_strndup(file->text + start, end - start));
     const bool is_empty = *items == '\0' || g_str_equal(items, "void");
-    g_autofree char *text = g_strconcat(is_empty ? "" : ", ", item, NULL);
-    rewrite_span(rewrite, (Span){.file = file->path, .start = is_empty ? start : end, .end = end},
-                 text);
+    const Span span = {.file = file->path, .start = is_empty ? list.opening : end, .end = end};
+    extend(passings, (Extension){span, is_empty ? "(" : ", ", "", NULL}, item);
 }
 
-static void add_to_prototypes(Rewrite *rewrite, const Node *call, const char *parameter)
+static void add_to_prototypes(Passings *passings, const Node *call, const char *parameter)
 {
     const Sources *sources = call->kernel->program->sources;
     g_autofree char *name = g_regex_escape_string(call->name, -1);
@@ -66,29 +92,29 @@ static void add_to_prototypes(Rewrite *rewrite, const Node *call, const char *pa
             g_match_info_fetch_pos(match, 0, NULL, &end);
             const unsigned closing = scan_until(file->text + end, "") - file->text;
             if (closing < file->length && file->text[layout_next_code(file, closing + 1)] == ';')
-                append_item(rewrite, file, (List){end - 1, closing}, parameter);
+                append_item(passings, file, (List){end - 1, closing}, parameter);
         }
     }
 }
 
-static void add_parameter(Rewrite *rewrite, const Node *body, const char *parameter)
+static void add_parameter(Passings *passings, const Node *body, const char *parameter)
 {
     const SourceFile *file = node_file(body);
     const List list = file != NULL ? last_list(file, 0, body->span.start) : (List){0};
     const unsigned at = list.closing;
     if (file != NULL && body->exact && file->text[at] == ']') { /* a lambda with no parameters */
-        g_autofree char *text = g_strdup_printf("(%s)", parameter);
-        rewrite_span(rewrite, (Span){.file = file->path, .start = at + 1, .end = at + 1}, text);
+        const Span bracket = {.file = file->path, .start = at, .end = at + 1};
+        extend(passings, (Extension){bracket, "](", ")", NULL}, parameter);
     } else if (file == NULL || !body->exact || node_unsound(body) != NULL ||
                file->text[at] != ')' || *scan_until(file->text + list.opening + 1, "=") == '=') {
-        rewrite_refuse(rewrite,
+        rewrite_refuse(passings->rewrite,
                        "The function on line %u needs one more parameter, `%s`, which cannot be "
                        "added safely. Add it by hand, and repair again.",
                        body->span.line, parameter);
     } else {
-        append_item(rewrite, file, list, parameter);
+        append_item(passings, file, list, parameter);
         if (body->parent->name != NULL)
-            add_to_prototypes(rewrite, body->parent, parameter);
+            add_to_prototypes(passings, body->parent, parameter);
     }
 }
 
@@ -101,22 +127,22 @@ static bool is_hidden_at(const Node *call, const char *name)
     return false;
 }
 
-static void add_argument(Rewrite *rewrite, const Node *call, const char *argument)
+static void add_argument(Passings *passings, const Node *call, const char *argument)
 {
     const SourceFile *file = node_file(call);
     if (argument == NULL)
-        rewrite_refuse(rewrite,
+        rewrite_refuse(passings->rewrite,
                        "Line %u calls %s() outside the region too. Give the region its own copy of "
                        "the function, and repair again.",
                        call->span.line, call->name);
     else if (call->kind != NODE_CALL || file == NULL || !call->exact ||
              file->text[call->span.end - 1] != ')' || is_hidden_at(call, argument))
-        rewrite_refuse(rewrite,
+        rewrite_refuse(passings->rewrite,
                        "The call on line %u must also pass %s, which cannot be added there. Write "
                        "it as a plain call, where nothing else has that name, and repair again.",
                        call->span.line, argument);
     else
-        append_item(rewrite, file, last_list(file, call->span.start, call->span.end), argument);
+        append_item(passings, file, last_list(file, call->span.start, call->span.end), argument);
 }
 
 static bool has_span(const GPtrArray *nodes, const Node *node)
@@ -136,9 +162,17 @@ static const char *argument_of(const Region *region, const GPtrArray *bodies, co
     return span_contains(span, call->span) ? passing->argument : passing->elsewhere;
 }
 
-void passing_add(Rewrite *rewrite, const Region *region, const GPtrArray *users,
-                 const Passing *passing)
+Passings *passings_new(Rewrite *rewrite, const Region *region)
 {
+    Passings *passings = g_new(Passings, 1);
+    *passings = (Passings){rewrite, region, g_array_new(FALSE, FALSE, sizeof(Extension))};
+    return passings;
+}
+
+void passings_add(Passings *passings, const GPtrArray *users, const Passing *passing)
+{
+    const Region *region = passings->region;
+
     g_autoptr(GPtrArray) bodies = g_ptr_array_new();
     FOR_EACH (const Node, user, users)
         for (const Node *body = node_frame(user); body != region->frame;
@@ -146,9 +180,22 @@ void passing_add(Rewrite *rewrite, const Region *region, const GPtrArray *users,
             if (!has_span(bodies, body))
                 g_ptr_array_add(bodies, (void *)body);
     FOR_EACH (const Node, body, bodies) {
-        add_parameter(rewrite, body, passing->parameter);
+        add_parameter(passings, body, passing->parameter);
         g_autoptr(GPtrArray) twins = program_twins(body);
         FOR_EACH (const Node, twin, twins)
-            add_argument(rewrite, twin->parent, argument_of(region, bodies, twin->parent, passing));
+            add_argument(passings, twin->parent,
+                         argument_of(region, bodies, twin->parent, passing));
     }
+}
+
+void passings_finish(Passings *passings)
+{
+    FOR_EACH_VALUE (const Extension, extension, passings->extensions) {
+        g_autofree char *items = g_strjoinv(", ", (char **)extension->items->pdata);
+        g_autofree char *text = g_strconcat(extension->before, items, extension->after, NULL);
+        rewrite_span(passings->rewrite, extension->span, text);
+        g_ptr_array_unref(extension->items);
+    }
+    g_array_unref(passings->extensions);
+    g_free(passings);
 }

@@ -11,8 +11,15 @@ typedef struct {
     const char *elsewhere; /* what every other call passes; NULL if there must be none */
 } Passing;
 
+/* Gathers what one repair hands down, so that each list of parameters or arguments gets one edit.
+ */
+typedef struct Passings Passings;
+
+Passings *passings_new(Rewrite *rewrite, const Region *region);
 /* `users` are the Nodes that need it, each in the region or in a function called there. */
-void passing_add(Rewrite *rewrite, const Region *region, const GPtrArray *users,
-                 const Passing *passing);
+void passings_add(Passings *passings, const GPtrArray *users, const Passing *passing);
+/* Makes the edits, and frees it. */
+void passings_finish(Passings *passings);
+
 /* "int &hits", or "int (&tile)[4]", which keeps its sizeof. `bounds` is "" for a single object. */
 char *passing_parameter(const char *type, const char *name, const char *bounds);

@@ -186,8 +186,11 @@ static bool move_into_function(const Draft *draft, Rewrite *rewrite, const Varia
                    draft_text(draft, "%s\n%s %s%s;", comment(draft, variable),
                               variable->written_type, name, bounds));
     g_autofree char *parameter = passing_parameter(variable->written_type, name, bounds);
-    if (home == kernel->body)
-        passing_add(rewrite, &whole, names, &(Passing){parameter, name, name, name});
+    if (home == kernel->body) {
+        Passings *passings = passings_new(rewrite, &whole);
+        passings_add(passings, names, &(Passing){parameter, name, name, name});
+        passings_finish(passings);
+    }
     if (!has_other_users(variable, kernel))
         remove_declarator(rewrite, variable, own);
     return true;

@@ -45,7 +45,7 @@ static void replace(Draft *draft, Rewrite *rewrite, const Mention *mention, cons
         rewrite_span(rewrite, node->span, text);
 }
 
-static void redirect_members(Draft *draft, Rewrite *rewrite, const Copy *copy)
+static void redirect_members(Draft *draft, Rewrite *rewrite, Passings *passings, const Copy *copy)
 {
     const Variable *variable = copy->path->access->variable;
     const Path *opening = declare_opening_store(draft, copy);
@@ -64,22 +64,11 @@ static void redirect_members(Draft *draft, Rewrite *rewrite, const Copy *copy)
     }
     g_autofree char *parameter =
         passing_parameter(copy->type, variable->name, spell_bounds(draft, copy->path, copy->depth));
-    passing_add(rewrite, &draft->region, in_callees,
-                &(Passing){parameter, variable->name, copy->name, variable->name});
+    passings_add(passings, in_callees,
+                 &(Passing){parameter, variable->name, copy->name, variable->name});
 }
 
 /* Records of the writes */
-
-/* The outermost statement, up to one in the region's own function, that makes the write whenever
- * it runs; NULL if there is none that a line can stand beside. */
-static const Node *sure_statement(const Draft *draft, const Path *write)
-{
-    const Node *operation = write->access->operation;
-    const Node *statement = exact_statement(shape_statement_in(operation, draft->region.frame));
-    if (!shape_always_runs(operation, statement))
-        statement = exact_statement(operation);
-    return shape_always_runs(operation, statement) ? statement : NULL;
-}
 
 /* The subscripts by which the write picks its element of an array part, as they are written. */
 static const char *written_subscripts(const Draft *draft, const Part *part, const Path *write,
@@ -103,6 +92,20 @@ static const char *written_subscripts(const Draft *draft, const Part *part, cons
     return subscripts;
 }
 
+/* The statement beside which the write can be recorded: the one in the region's own function that
+ * leads to it, or else its own. NULL if neither always makes the write and can name its element. */
+static const Node *recording_statement(const Draft *draft, const Part *part, const Path *write)
+{
+    const Node *operation = write->access->operation;
+    const Node *choices[] = {exact_statement(shape_statement_in(operation, draft->region.frame)),
+                             exact_statement(operation)};
+    for (unsigned i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (shape_always_runs(operation, choices[i]) &&
+            written_subscripts(draft, part, write, choices[i]) != NULL)
+            return choices[i];
+    return NULL;
+}
+
 static void refuse_record(Rewrite *rewrite, const Path *write)
 {
     rewrite_refuse(rewrite,
@@ -111,17 +114,17 @@ static void refuse_record(Rewrite *rewrite, const Path *write)
                    write->access->variable->name, write->access->node->span.line);
 }
 
-static void set_flags(Draft *draft, Rewrite *rewrite, const Part *part)
+static void set_flags(Draft *draft, Rewrite *rewrite, Passings *passings, const Part *part)
 {
     g_autoptr(GPtrArray) statements = g_ptr_array_new();
     FOR_EACH (const Path, write, part->writes) {
-        const Node *statement = sure_statement(draft, write);
-        const char *subscripts =
-            statement ? written_subscripts(draft, part, write, statement) : NULL;
-        if (subscripts == NULL) {
+        const Node *statement = recording_statement(draft, part, write);
+        if (statement == NULL) {
             refuse_record(rewrite, write);
             return;
         }
+        const char *subscripts = written_subscripts(draft, part, write, statement);
+
         if (*subscripts == '\0' && g_ptr_array_find(statements, statement, NULL))
             continue;
         g_ptr_array_add(statements, (void *)statement);
@@ -131,8 +134,7 @@ static void set_flags(Draft *draft, Rewrite *rewrite, const Part *part)
     }
     g_autofree char *parameter =
         passing_parameter("bool", part->flag, declare_flag_bounds(draft, part));
-    passing_add(rewrite, &draft->region, statements,
-                &(Passing){parameter, part->flag, part->flag, NULL});
+    passings_add(passings, statements, &(Passing){parameter, part->flag, part->flag, NULL});
 }
 
 static void set_anchor(Draft *draft, Rewrite *rewrite, const Copy *copy)
@@ -156,12 +158,14 @@ void draft_redirect(Draft *draft, Rewrite *rewrite)
 {
     if (!declare_copies(draft, rewrite))
         return;
+    Passings *passings = passings_new(rewrite, &draft->region);
     FOR_EACH (const Copy, copy, draft->copies) {
         if (copy->anchor != NULL)
             set_anchor(draft, rewrite, copy);
         FOR_EACH (const Part, part, copy->parts)
             if (part->flag != NULL)
-                set_flags(draft, rewrite, part);
-        redirect_members(draft, rewrite, copy);
+                set_flags(draft, rewrite, passings, part);
+        redirect_members(draft, rewrite, passings, copy);
     }
+    passings_finish(passings);
 }
