@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "engine/model/each.h"
+#include "engine/repair/order/sink.h"
 #include "engine/repair/strategy.h"
 #include "tests/unit/support/kernels.h"
 
@@ -101,6 +102,8 @@ static char *answer_to(char **lines)
     const RepairRequest request = {.race = races->pdata[0], .races = races};
     barrier_propose(&request, candidates);
     stage_propose(&request, candidates);
+        if (field(lines, "refused: ") == NULL) /* it only prepares, and the refusal would follow */
+        sink_propose(request.race, STRATEGY_BARRIER, candidates);
     g_autoptr(GString) refusals = g_string_new("refused:");
     FOR_EACH (const Candidate, candidate, candidates) {
         if (candidate->state == CANDIDATE_PROPOSED) {

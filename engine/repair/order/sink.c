@@ -11,6 +11,8 @@
  */
 #include "engine/repair/order/sink.h"
 
+#include <string.h>
+
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/order/hoist.h"
@@ -87,14 +89,21 @@ static void add_line(const Sinking *sinking, unsigned offset, const Node *like, 
     replace(sinking, offset, offset, text);
 }
 
-/* The start of the line below a branch's or loop's head; 0 if its body starts on the same line. */
+static unsigned end_of_head(const SourceFile *file, const Node *owner)
+{
+    return layout_code_end(file, owner->span.start, owner->body->extent.start);
+}
+
+/* The end of a branch's or loop's head, and of its body's '{'. */
+static unsigned after_opening(const SourceFile *file, const Node *owner)
+{
+    return owner->body->kind == NODE_BLOCK ? owner->body->span.start + 1 : end_of_head(file, owner);
+}
+
+/* The start of the line below that; 0 if the body starts on the same line. */
 static unsigned below_head(const SourceFile *file, const Node *owner)
 {
-    const Node *body = owner->body;
-    return layout_next_line(file,
-                            body->kind == NODE_BLOCK
-                                ? body->span.start + 1
-                                : layout_code_end(file, owner->span.start, body->extent.start));
+    return layout_next_line(file, after_opening(file, owner));
 }
 
 static bool has_code_above(const Sinking *sinking)
@@ -106,12 +115,31 @@ static bool has_code_above(const Sinking *sinking)
     return false;
 }
 
+static bool has_code_below(const Sinking *sinking)
+{
+    return node_end_id(sinking->loop) < node_end_id(sinking->branch->body);
+}
+
+/* A comment beside the branch's head stays. */
+static void remove_head(const Sinking *sinking)
+{
+    const SourceFile *file = sinking->file;
+    const Node *branch = sinking->branch;
+    const unsigned end = after_opening(file, branch);
+    const unsigned next = end + strspn(file->text + end, " \t");
+    if (file->text[next] == '/')
+        replace(sinking, branch->span.start, next, "");
+    else
+        replace(sinking, layout_line_start(file, branch->span.start), below_head(file, branch), "");
+}
+
 static void write_top(const Sinking *sinking, const char *flag)
 {
     const SourceFile *file = sinking->file;
     const Node *branch = sinking->branch, *loop = sinking->loop;
     if (!has_code_above(sinking))
-        replace(sinking, layout_line_start(file, branch->span.start), below_head(file, branch), "");
+        remove_head(sinking);
+
     else if (flag != NULL)
         rewrite_expression(sinking->rewrite, branch->condition, flag);
     if (has_code_above(sinking))
@@ -124,17 +152,52 @@ static void write_rest(const Sinking *sinking, const char *test)
 {
     const SourceFile *file = sinking->file;
     const Node *branch = sinking->branch, *loop = sinking->loop, *arm = branch->body;
-    const bool is_braced = loop->body->kind == NODE_BLOCK;
-    const bool has_code_below = arm != loop && node_end_id(loop) < node_end_id(arm);
-    const unsigned head_end = layout_code_end(file, loop->span.start, loop->body->extent.start);
+    const bool is_below = below_head(file, loop) != 0;
+    const bool is_braced = is_below && loop->body->kind == NODE_BLOCK;
+
+    const unsigned head_end = end_of_head(file, loop);
     const unsigned below = layout_next_line(file, loop->extent.end);
     g_autofree char *inner = g_strdup_printf(is_braced ? "if (%s) {" : "if (%s)", test);
     g_autofree char *again = g_strdup_printf("}\nif (%s) {", test);
+    g_autofree char *opening =
+        is_below ? g_strdup(" {")
+                 : g_strconcat(" {", sinking->style.line_end, layout_indent(file, loop->span.start),
+                               inner, NULL);
     if (!is_braced)
-        replace(sinking, head_end, head_end, " {");
-    add_line(sinking, below_head(file, loop), loop, inner);
-    if (has_code_below || arm == loop)
-        add_line(sinking, below, branch, has_code_below ? again : "}");
+        replace(sinking, head_end, head_end, opening);
+    if (is_below)
+        add_line(sinking, below_head(file, loop), loop, inner);
+    if (has_code_below(sinking) || arm == loop)
+        add_line(sinking, below, branch, arm == loop ? "}" : again);
+}
+
+/* Whether the branch and the loop each open a line, and the loop ends one. */
+static bool has_own_lines(const Sinking *sinking)
+{
+    const SourceFile *file = sinking->file;
+    const Node *branch = sinking->branch, *loop = sinking->loop;
+    return layout_starts_line(file, branch->span.start) && below_head(file, branch) != 0 &&
+           layout_starts_line(file, loop->span.start) &&
+           layout_next_line(file, loop->extent.end) != 0;
+}
+
+/* The same change for code that shares its lines: it adds none. */
+static void write_in_line(const Sinking *sinking, const char *flag, const char *test)
+{
+    const Node *branch = sinking->branch, *loop = sinking->loop, *arm = branch->body;
+    if (has_code_above(sinking)) {
+        if (flag != NULL)
+            rewrite_expression(sinking->rewrite, branch->condition, flag);
+        replace(sinking, loop->span.start, loop->span.start, "} ");
+    } else {
+        replace(sinking, branch->span.start, arm->span.start + (arm != loop), "");
+    }
+    const unsigned head_end = end_of_head(sinking->file, loop);
+    g_autofree char *inner = g_strdup_printf(" { if (%s)", test);
+    g_autofree char *again = g_strdup_printf(" } if (%s) {", test);
+    replace(sinking, head_end, head_end, inner);
+    if (has_code_below(sinking) || arm == loop)
+        replace(sinking, loop->extent.end, loop->extent.end, arm == loop ? " }" : again);
 }
 
 static const Node *loop_to_sink(const Race *race)
@@ -155,17 +218,19 @@ void sink_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
         return;
     const Node *branch = branch_around(loop);
     const SourceFile *file = node_file(loop);
-    if (!layout_starts_line(file, branch->span.start) || below_head(file, branch) == 0 ||
-        !layout_starts_line(file, loop->span.start) || below_head(file, loop) == 0 ||
-        layout_next_line(file, loop->extent.end) == 0)
-        return;
+
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
     g_autoptr(Hoist) hoist = hoist_new(rewrite);
     const Sinking sinking = {branch, loop, file, style_of(file), rewrite, hoist};
     hoist_for_cut(hoist, branch, loop, loop->id, branch);
-    write_top(&sinking, hoist_keep_test(hoist, branch, branch, node_end_id(branch)));
+    const char *flag = hoist_keep_test(hoist, branch, branch, node_end_id(branch));
     g_autofree char *test = hoist_test_text(hoist, branch->condition, true, false);
-    write_rest(&sinking, test);
+    if (has_own_lines(&sinking)) {
+        write_top(&sinking, flag);
+        write_rest(&sinking, test);
+    } else {
+        write_in_line(&sinking, flag, test);
+    }
     Candidate *candidate = candidate_propose(
         candidates, strategy, "move the test on line %u into the loop", branch->span.line);
     candidate->reason = g_strdup(
