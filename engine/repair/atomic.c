@@ -262,6 +262,9 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
         Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
         if (request->forced)
             force(&attempt, refusal);
+        else if (variant == VARIANT_BEST && request->race->finding->kind == RACE_COUNTER)
+            expand_propose(request->race, STRATEGY_ATOMIC, candidates); /* it may hide the step */
+
         return VARIANT_NONE;
     }
     g_autoptr(Patch) edits = rewrite_patch(attempt.repair.rewrite, NULL);

@@ -111,6 +111,8 @@ def scatter(d: Draft) -> Written:
     while (op := draw_operator(d)).apply(0, 5) == op.apply(0, d.inputs.low) == 0:
         continue
     sweep = Sweep.draw(d)
+    while op.apply(0, 5) == 0 and "in[" in sweep.guard.code:  # it would admit nothing below zero
+        sweep = Sweep.draw(d)
     bins: dict[str, Callable[[Trial, int, int], int]] = {
         "0": lambda trial, thread, i: 0,
         "blockIdx.x": lambda trial, thread, i: thread // trial.size,

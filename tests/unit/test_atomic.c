@@ -17,6 +17,7 @@ static const char PROGRAM[] =
     "#define LARGER(a, b) ((a) > (b) ? (a) : (b))\n"
     "#define BUMP(v) do { v += 1; d++; } while (0)\n"
     "#define LOWER(v) do { v = d < v ? d : v; } while (0)\n"
+    "#define TAKE(v) do { out[i] = v; v += d; } while (0)\n"
     "struct Pair { float key; int at; };\n"
     "__device__ int next(int *state) { return ++*state; }\n"
     "template <typename Work> __device__ void locked_if(Work work) { work(); }\n"
@@ -162,6 +163,21 @@ static void a_counter_hands_out_its_old_value(void **state G_GNUC_UNUSED)
     });
 }
 
+static void a_macro_that_hides_a_counters_step_is_written_out(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *text = g_strdup_printf(PROGRAM, "int", "TAKE(x[0]);");
+    g_autoptr(Program) program = kernels_parse(text);
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    Race *race = race_on(kernels_find(program, "k"));
+    race->finding->kind = RACE_COUNTER;
+    atomic_propose(&(RepairRequest){.race = race}, candidates);
+    race_free(race);
+    const Candidate *last = candidates->pdata[candidates->len - 1];
+    assert_int_equal(last->state, CANDIDATE_PROPOSED);
+    g_autofree char *code = marked_code(last->patch, program);
+    assert_string_equal(code, "out[i] = x[0]; x[0] += d;");
+}
+
 static void a_test_and_its_store_become_one_step(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
@@ -281,6 +297,7 @@ int main(void)
         cmocka_unit_test(native_atomics_are_used_where_they_exist),
         cmocka_unit_test(other_updates_get_a_loop),
         cmocka_unit_test(a_counter_hands_out_its_old_value),
+        cmocka_unit_test(a_macro_that_hides_a_counters_step_is_written_out),
         cmocka_unit_test(a_test_and_its_store_become_one_step),
         cmocka_unit_test(a_value_and_its_index_stay_together),
         cmocka_unit_test(what_must_run_once_or_conditionally_gets_the_lock),
