@@ -168,6 +168,15 @@ Linear linear_of(const Node *expression, unsigned width)
     return start != NULL ? linear_add(linear_of(start, width), &steps, 1) : linear_atom(node);
 }
 
+bool linear_is_shifted_rank(const Node *expression)
+{
+    Linear sum = linear_of(expression, WIDTH_BLOCK);
+    for (const Term *term = sum.terms; term < sum.terms + sum.count; term++)
+        if (term->kind == ATOM_VALUE && !uniform_value(term->node, SCOPE_BLOCK))
+            return false;
+    return !sum.lost && linear_factor(&sum, &(Term){.kind = ATOM_LANE}) == 1;
+}
+
 bool linear_changes(const Node *expression, unsigned from, unsigned to)
 {
     FOR_EACH_NODE (name, expression) {

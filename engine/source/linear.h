@@ -40,6 +40,8 @@ Linear linear_add(Linear a, const Linear *b, gint64 factor);
 /* The factor of that term's atom, or 0. */
 gint64 linear_factor(const Linear *sum, const Term *atom);
 bool linear_is_constant(const Linear *sum);
+/* Whether it is the thread's rank, plus what is alike in the whole block. */
+bool linear_is_shifted_rank(const Node *expression);
 
 /* Linears that are at most 0 whenever the node runs, from the branches and exits above it. */
 GArray *linear_guards(const Node *node, unsigned width);

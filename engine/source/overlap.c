@@ -3,6 +3,7 @@
 #include "engine/source/overlap.h"
 
 #include "engine/model/each.h"
+#include "engine/source/period.h"
 #include "engine/source/subscripts.h"
 #include "engine/source/uniform.h"
 
@@ -83,8 +84,10 @@ static bool is_apart(const Pair *pair, unsigned dimension)
     bool by_lanes = distance.count == 2 && distance.terms[0].kind == ATOM_LANE &&
                     distance.terms[1].kind == ATOM_LANE &&
                     distance.terms[0].factor == -distance.terms[1].factor;
-    return by_lanes && !distance.lost &&
-           (distance.constant == 0 || distance.constant % distance.terms[0].factor != 0);
+    if (!by_lanes || distance.lost)
+        return false;
+    const gint64 period = period_between(pair->access[0]->node, pair->access[1]->node);
+    return distance.constant == 0 || distance.constant % (distance.terms[0].factor * period) != 0;
 }
 
 static bool is_neighbour(const Pair *pair, unsigned dimension)

@@ -29,6 +29,11 @@ const Node *gap_home(const Gap *gap)
     return gap->shape == GAP_PLAIN ? gap->statement : gap->outer;
 }
 
+const Node *gap_locals_home(const Gap *gap)
+{
+    return gap->shape == GAP_IN_STRIDES ? node_child(gap->outer->body, 0) : gap_home(gap);
+}
+
 /* Shapes. */
 
 bool gap_is_at_edge(const Node *statement, bool after)
@@ -134,15 +139,6 @@ static const Node *exit_to_put_off(const Gap *gap, const GPtrArray *settled)
     return NULL;
 }
 
-static bool is_block_wide_but_rank(const Node *start)
-{
-    Linear sum = linear_of(start, WIDTH_BLOCK);
-    for (const Term *term = sum.terms; term < sum.terms + sum.count; term++)
-        if (term->kind == ATOM_VALUE && !uniform_value(term->node, SCOPE_BLOCK))
-            return false;
-    return !sum.lost && linear_factor(&sum, &(Term){.kind = ATOM_LANE}) == 1;
-}
-
 /* `for (int i = ... + threadIdx.x; i < n; i += step)`, with the rest alike in all threads. */
 static bool is_strided(const Node *loop)
 {
@@ -155,7 +151,7 @@ static bool is_strided(const Node *loop)
            counter == node_child(step, 0)->variable && counter->initialiser != NULL &&
            span_contains(loop->init->extent, counter->span) && group_kernel_is_flat(loop->kernel) &&
            !linear_changes(test, loop->body->id, node_end_id(loop)) &&
-           is_block_wide_but_rank(counter->initialiser) &&
+           linear_is_shifted_rank(counter->initialiser) &&
            uniform_value(node_child(test, 1), SCOPE_BLOCK) &&
            uniform_value(node_child(step, 1), SCOPE_BLOCK);
 }

@@ -37,6 +37,8 @@ unsigned gap_id(const Gap *gap);
 unsigned gap_line(const Gap *gap);
 /* The outermost statement that changes; `statement` for a plain gap. */
 const Node *gap_home(const Gap *gap);
+/* The statement before which the locals that must outlive the barrier are declared. */
+const Node *gap_locals_home(const Gap *gap);
 /* The jump of an `if` that holds nothing else; or NULL. */
 const Node *gap_exit_jump(const Node *statement);
 /* Whether nothing of its block comes after the statement; or before it. */

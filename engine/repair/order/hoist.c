@@ -12,7 +12,10 @@
 
 struct Hoist {
     Rewrite *rewrite;
-    GHashTable *done;    /* the declarations that have moved, and the statements that got braces */
+    GHashTable
+        *moved; /* declaration -> the statement from which on its variables hold their values */
+    GHashTable *braced; /* statements */
+
     GHashTable *removed; /* statements */
     GHashTable *flags;   /* condition -> interned text */
 };
@@ -21,13 +24,14 @@ Hoist *hoist_new(Rewrite *rewrite)
 {
     Hoist *hoist = g_new(Hoist, 1);
     *hoist = (Hoist){rewrite, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                     g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     return hoist;
 }
 
 void hoist_free(Hoist *hoist)
 {
-    g_hash_table_unref(hoist->done);
+    g_hash_table_unref(hoist->moved);
+    g_hash_table_unref(hoist->braced);
     g_hash_table_unref(hoist->removed);
     g_hash_table_unref(hoist->flags);
     g_free(hoist);
@@ -240,10 +244,10 @@ static bool name_is_shared(const Node *declaration, const Node *home, const Hois
 {
     GHashTableIter iterator;
     const Node *other = NULL;
-    g_hash_table_iter_init(&iterator, hoist->done);
+    g_hash_table_iter_init(&iterator, hoist->moved);
     while (g_hash_table_iter_next(&iterator, (void **)&other, NULL))
-        if (other->kind == NODE_DECLARATION && other != declaration &&
-            node_contains(home->parent, other) && clashes(declaration, other->parent))
+        if (other != declaration && node_contains(home->parent, other) &&
+            clashes(declaration, other->parent))
             return true;
     return clashes(declaration, home->parent);
 }
@@ -258,7 +262,7 @@ static void make_room(Hoist *hoist, const GPtrArray *declarations, const Node *h
                            "The local on line %u has to move out of its branch, where its name "
                            "means something else. Rename it, and repair again.",
                            declaration->span.line);
-        else if (g_hash_table_add(hoist->done, (void *)home))
+        else if (g_hash_table_add(hoist->braced, (void *)home))
             rewrite_wrap(hoist->rewrite, home, home, "{", "}");
     }
 }
@@ -276,7 +280,7 @@ bool hoist_has_removed(const Hoist *hoist, const Node *statement)
 
 static void move_whole(Hoist *hoist, const Node *declaration, const Node *home)
 {
-    hoist_for_lift(hoist, declaration, home);
+    hoist_for_lift(hoist, declaration, home, home);
     g_autofree char *text =
         sources_span_text(declaration->kernel->program->sources, declaration->extent);
     rewrite_before(hoist->rewrite, home, text);
@@ -303,12 +307,12 @@ static void hoist_all(Hoist *hoist, const GPtrArray *declarations, const Node *h
 {
     make_room(hoist, declarations, home);
     FOR_EACH (const Node, declaration, declarations) {
-        if (!g_hash_table_add(hoist->done, (void *)declaration))
+        if (g_hash_table_contains(hoist->moved, declaration))
             continue;
-        if (is_movable(declaration, home))
-            move_whole(hoist, declaration, home);
-        else
-            declare_ahead(hoist, declaration, home);
+        const bool moves_whole = is_movable(declaration, home);
+        g_hash_table_insert(hoist->moved, (void *)declaration,
+                            (void *)(moves_whole ? home : declaration));
+        (moves_whole ? move_whole : declare_ahead)(hoist, declaration, home);
     }
 }
 
@@ -319,7 +323,7 @@ void hoist_for_cut(Hoist *hoist, const Node *outer, const Node *statement, unsig
     hoist_all(hoist, declarations, home);
 }
 
-void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor)
+void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor, const Node *home)
 {
     g_autoptr(GPtrArray) declarations = g_ptr_array_new();
     FOR_EACH_NODE (name, expression) {
@@ -327,7 +331,13 @@ void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor)
         if (declaration != NULL)
             g_ptr_array_add(declarations, (void *)declaration);
     }
-    hoist_all(hoist, declarations, anchor);
+    hoist_all(hoist, declarations, home);
+    FOR_EACH (const Node, declaration, declarations)
+        if (((const Node *)g_hash_table_lookup(hoist->moved, declaration))->id > home->id)
+            rewrite_refuse(hoist->rewrite,
+                           "Line %u must read ahead of a barrier, and needs the local of line %u, "
+                           "which is not set by then. Compute it above line %u, and repair again.",
+                           expression->span.line, declaration->span.line, home->span.line);
 }
 
 /* Tests. */
@@ -402,13 +412,17 @@ static char *negation(const Node *test)
     return g_strdup_printf(simple ? "!%s" : "!(%s)", text);
 }
 
-char *hoist_test_text(const Hoist *hoist, const Node *condition, bool truth, bool operand)
+char *hoist_retest_text(const Node *condition, bool truth, bool operand)
 {
-    const char *flag = g_hash_table_lookup(hoist->flags, condition);
-    if (flag != NULL)
-        return g_strconcat(truth ? "" : "!", flag, NULL);
     if (!truth)
         return negation(condition);
     g_autofree char *text = node_text(condition);
     return g_strdup_printf(operand && !binds_tighter_than_and(condition) ? "(%s)" : "%s", text);
+}
+
+char *hoist_test_text(const Hoist *hoist, const Node *condition, bool truth, bool operand)
+{
+    const char *flag = g_hash_table_lookup(hoist->flags, condition);
+    return flag != NULL ? g_strconcat(truth ? "" : "!", flag, NULL)
+                        : hoist_retest_text(condition, truth, operand);
 }

@@ -22,8 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hoist, hoist_free)
 /* Declares those locals before `home` instead. */
 void hoist_for_cut(Hoist *hoist, const Node *outer, const Node *statement, unsigned id,
                    const Node *home);
-/* Moves the declarations that the expression needs to before `anchor`. */
-void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor);
+/* Moves the declarations from `anchor` on that the expression needs to before `home`. Refuses if
+ * one of them gets its value only later. */
+void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor, const Node *home);
 /* Keeps the outcome of a branch's test in a flag before `home`, unless testing again at any node
  * before `end` gives the same. Returns the flag when it makes one; the caller puts it to use. */
 const char *hoist_keep_test(Hoist *hoist, const Node *branch, const Node *home, unsigned end);
@@ -36,3 +37,5 @@ void hoist_set_flag(Hoist *hoist, const Node *condition, const char *text);
 /* The text that says that a condition has this value; `operand` if it is to stand beside && or ?.
  */
 char *hoist_test_text(const Hoist *hoist, const Node *condition, bool truth, bool operand);
+/* The same without the flag, for a place that comes before the flag is set. */
+char *hoist_retest_text(const Node *condition, bool truth, bool operand);

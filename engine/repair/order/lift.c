@@ -308,9 +308,15 @@ static bool choose_name(const GArray *temporaries, Temporary *fresh, Rewrite *re
     return false;
 }
 
-static void prepend_test(GString *guard, const Hoist *hoist, const Node *test, bool truth)
+/* A test's flag is set just before its branch, so a read that climbs further repeats the test. */
+static void prepend_test(GString *guard, const Gap *gap, const Hoist *hoist, const Node *test,
+                         bool truth)
 {
-    g_autofree char *text = hoist_test_text(hoist, test, truth, true);
+    const bool is_made = test->id < gap->statement->id ||
+                         (test->parent == gap->statement && gap->shape == GAP_PLAIN);
+    g_autofree char *text =
+        is_made ? hoist_test_text(hoist, test, truth, true) : hoist_retest_text(test, truth, true);
+
     g_string_prepend(guard, guard->len > 0 ? " && " : "");
     g_string_prepend(guard, text);
 }
@@ -325,12 +331,12 @@ static char *guard_text(const Temporary *temporary, const Gap *gap, Hoist *hoist
         bool truth = false;
         const Node *test = test_for(part, &truth);
         if (test != NULL && test->id >= temporary->anchor->id)
-            hoist_for_lift(hoist, test, temporary->anchor);
+            hoist_for_lift(hoist, test, temporary->anchor, gap_locals_home(gap));
         if (test != NULL)
-            prepend_test(guard, hoist, test, truth);
+            prepend_test(guard, gap, hoist, test, truth);
     }
     if (gap->shape == GAP_PAST_EXIT || gap->shape == GAP_IN_STRIDES)
-        prepend_test(guard, hoist, gap->outer->condition, gap->shape == GAP_IN_STRIDES);
+        prepend_test(guard, gap, hoist, gap->outer->condition, gap->shape == GAP_IN_STRIDES);
     return g_string_free(guard, false);
 }
 
@@ -389,7 +395,7 @@ void lifts_write(const GArray *lifts, const Gap *gap, GArray *temporaries, Rewri
                            gap_home(gap)};
         if (held == NULL) {
             bool declared = choose_name(temporaries, &fresh, rewrite);
-            hoist_for_lift(hoist, lift->expression, lift->anchor);
+            hoist_for_lift(hoist, lift->expression, lift->anchor, gap_locals_home(gap));
             g_autofree char *guard = guard_text(&fresh, gap, hoist);
             append_evaluation(lines, &fresh, declared, guard);
         }

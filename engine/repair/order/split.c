@@ -67,7 +67,7 @@ void split_prepare(const Gap *gap, Rewrite *rewrite, Hoist *hoist)
             hoist_keep_test(hoist, outer, outer, node_end_id(outer->parent));
         hoist_for_cut(hoist, outer, gap->statement, gap_id(gap), outer);
     } else if (gap->shape == GAP_IN_STRIDES) {
-        const Node *first = node_child(outer->body, 0);
+        const Node *first = gap_locals_home(gap);
         hoist_for_cut(hoist, first, gap->statement, gap_id(gap), first);
     }
 }
