@@ -67,7 +67,7 @@ def main() -> int:
 
     seeds = [seed for seeds in options.seeds for seed in seeds]
     if options.family:
-        seeds = [seed for seed in seeds if program.generate(seed).family in options.family]
+        seeds = [seed for seed in seeds if program.family_of(seed) in options.family]
     if options.print:
         print_program(seeds)
         return 0

@@ -11,7 +11,7 @@ from tests.generator.lockstep import Block, Race, Step, Term, code_of
 from tests.generator.steps import LENGTH, Scope, Stock
 
 UNSIGNED = [INTEGERS[1], *(type for type in TYPES if not type.signed)]
-DEEPEST = 2
+DEEPEST = 3
 SPILL = 1024  # where in `out` the blocks' arrays in global memory begin
 Maker = Callable[[Scope], list[Step]]
 NEED_BARRIERS = {steps.read_total, steps.election}
@@ -24,17 +24,38 @@ class Recipe:
     makers: Mapping[Maker, int]
 
     def body(self, s: Scope) -> list[Step]:
-        count = s.d.pick(1, 2, 2) if s.depth else s.d.pick(2, 3, 4)
+        count = s.d.pick(1, 2, 2) if s.depth or s.values or s.places else s.d.pick(2, 3, 4)
         return [step for _ in range(count) for step in self.draw(s)]
 
     def draw(self, s: Scope) -> list[Step]:
-        if s.depth < DEEPEST and s.d.chance(0.45 / (1 + s.depth)):
-            return s.d.pick(control.branch, control.branch, control.loop, control.call)(
-                s, self.body
-            )
+        if len(s.values + s.places) < 2 and s.d.chance(0.12):
+            return control.declare(s, self.body)
+        if s.depth < DEEPEST and s.d.chance(0.4 / (1 + s.depth)):
+            holders = [control.branch] * (2 + s.divergent * 2) + [control.loop, control.call]
+            return s.d.pick(*holders)(s, self.body)
+        return self.simple(s)
+
+    def simple(self, s: Scope) -> list[Step]:
         makers = [m for m in self.makers if not (s.divergent and m in NEED_BARRIERS)]
         (maker,) = s.d.rng.choices(makers, [self.makers[maker] for maker in makers])
         return (control.jump(s) if s.d.chance(0.15) else []) + maker(s)
+
+
+class Nested(Recipe):
+    """Its steps stand deep in branches that part the threads, among locals and tests of memory."""
+
+    def body(self, s: Scope) -> list[Step]:
+        if s.depth == 0 and not s.values + s.places and s.d.chance(0.3):
+            return control.loop(s, self.body)
+        if len(s.values + s.places) < 2 and s.d.chance(0.4):
+            return control.declare(s, self.body)
+        if s.depth < DEEPEST and (not s.divergent or s.d.chance(1 / (s.depth + 0.5))):
+            inner = control.branch_of_kind(s, self.body, divergent=True)
+            return [*self.some(s, 0, 0, 1), *inner, *self.some(s, 0, 0, 1)]
+        return self.some(s, 2, 2, 3)
+
+    def some(self, s: Scope, *counts: int) -> list[Step]:
+        return [step for _ in range(s.d.pick(*counts)) for step in self.simple(s)]
 
 
 def declare_array(s: Scope, in_global: bool) -> None:
@@ -110,6 +131,10 @@ def composed_orders(d: Draft) -> Written:
     return compose(d, Recipe(ORDERS), arrays=d.pick(1, 1, 2), totals=0)
 
 
+def composed_nests(d: Draft) -> Written:
+    return compose(d, Nested({steps.store: 4, steps.load: 1}), arrays=1, totals=0)
+
+
 def composed_rivals(d: Draft) -> Written:
     return compose(d, Recipe(RIVALS), arrays=0, totals=d.pick(1, 2, 3))
 
@@ -118,4 +143,4 @@ def composed_blend(d: Draft) -> Written:
     return compose(d, Recipe({**ORDERS, **RIVALS}), arrays=d.pick(1, 2), totals=d.pick(1, 2))
 
 
-FAMILIES = {composed_orders: 30, composed_rivals: 20, composed_blend: 15}
+FAMILIES = {composed_orders: 25, composed_nests: 20, composed_rivals: 20, composed_blend: 15}

@@ -1,11 +1,12 @@
-"""Steps that hold other steps: branches, loops and functions, and the jumps out of them."""
+"""Steps that hold other steps: branches, loops, functions, the jumps out of them, and locals."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from tests.generator import steps as simple
 from tests.generator.layout import Nest, Statement, one_line, under
-from tests.generator.lockstep import Block, Jump, Step, Term, Threads, code_of
+from tests.generator.lockstep import Block, Jump, Step, Term, Threads, code_of, plain
 from tests.generator.steps import Scope
 
 Body = Callable[[Scope], list[Step]]
@@ -28,7 +29,12 @@ def uniform_test(s: Scope) -> Term:
 
 def divergent_test(s: Scope) -> Term:
     """Several of these are uniform in some launches, or within each warp."""
-    t = s.d.t
+    t, v = s.d.t, simple.own_value(s)
+    if s.stock.arrays and s.d.chance(0.45 if s.divergent else 0.2):
+        a, c = simple.element(s), s.d.pick(simple.element(s), v)
+        return Term(
+            f"{a.code} % 7 >= {c.code} % 5", lambda b, t: a.value(b, t) % 7 >= c.value(b, t) % 5
+        )
     return s.d.pick(
         *[Term("id < n", lambda b, t: b.id(t) < b.trial.n)] * 3,
         Term(f"{t} < 32", lambda b, t: t < 32),
@@ -37,12 +43,15 @@ def divergent_test(s: Scope) -> Term:
         Term(f"{t} / 32 % 2 == 0", lambda b, t: t // 32 % 2 == 0),
         Term(f"{t} % 3 != 0", lambda b, t: t % 3 != 0),
         Term("threadIdx.y < 4", lambda b, t: t // b.trial.shape[0] % b.trial.shape[1] < 4),
-        Term("x % 5 != 0", lambda b, t: b.x[t] % 5 != 0),
+        *[Term(f"{v.code} % 5 != 0", lambda b, t: v.value(b, t) % 5 != 0)] * 2,
     )
 
 
 def branch(s: Scope, body: Body) -> list[Step]:
-    divergent = s.d.chance(0.6)
+    return branch_of_kind(s, body, divergent=s.d.chance(0.6))
+
+
+def branch_of_kind(s: Scope, body: Body, divergent: bool) -> list[Step]:
     test = divergent_test(s) if divergent else uniform_test(s)
     inside = s.deeper(divergent)
     if divergent:
@@ -104,7 +113,8 @@ def loop(s: Scope, body: Body) -> list[Step]:
 def call(s: Scope, body: Body) -> list[Step]:
     """A function or a lambda, called once or twice."""
     name, inside = s.fresh("part"), s.deeper(s.d.chance(0.25))
-    steps = body(replace(inside, counters=(), jumps=((Jump.RETURN, inside.divergent),)))
+    jumps = ((Jump.RETURN, inside.divergent),)
+    steps = body(replace(inside, counters=(), values=(), places=(), jumps=jumps))
     code = code_of(steps)
 
     def take(block: Block, threads: Threads) -> Threads:
@@ -121,6 +131,24 @@ def call(s: Scope, body: Body) -> list[Step]:
         s.d.outside.append(Nest(f"__device__ void {name}({parameters})", code))
     calling = f"{name}({', '.join(used)});"
     return [Step([*definition, calling], take), *[Step([calling], take)] * s.d.pick(0, 0, 1)]
+
+
+def declare(s: Scope, body: Body) -> list[Step]:
+    """A local, and steps that may use it."""
+    name, v = s.fresh("own"), simple.own_value(s)
+    local = Term(name, lambda b, t: b.locals[name, t])
+    if s.stock.arrays and s.d.chance(0.3):
+        kind, start, inside = "int", simple.own_index(s), replace(s, places=(*s.places, local))
+    else:
+        starts = [Term(f"{v.code} / 2 + 1", lambda b, t: v.value(b, t) // 2 + 1)]
+        start = s.d.pick(*starts, *(simple.element(s) for _ in s.stock.arrays))
+        kind, inside = s.d.type.name, replace(s, values=(*s.values, local))
+
+    def effect(block: Block, threads: Threads) -> None:
+        block.locals.update({(name, t): start.value(block, t) for t in threads})
+
+    line = f"{s.d.pick('', 'const ')}{kind} {name} = {start.code};"
+    return [plain([line], effect), *body(inside)]
 
 
 def leaving(jump: Jump, test: Term) -> Step:

@@ -18,6 +18,7 @@ Item = TypeVar("Item")
 Number = int | float
 MAX_THREADS = 256
 ATTEMPTS = 1000  # to draw a launch that suits
+MISFITS = 6  # later launches that are tried, and found not to follow the first; each takes a run
 TRIALS = 3  # unrace sees only the first
 
 
@@ -252,6 +253,7 @@ class Draft:
     def draw_trial(self, after: Trial | None) -> Trial:
         """The first often has a shape that tempts a narrow repair: one block, no idle thread."""
         first = after is None
+        misfits = 0
         for _ in range(ATTEMPTS):
             blocks, shape = self.pick(1 if first else 2, 2, 3), self.pick(*self.shapes)
             size = math.prod(shape)
@@ -263,8 +265,12 @@ class Draft:
             if first and self.chance(0.3):
                 n = -(-n // (blocks * size)) * blocks * size
             trial = Trial(blocks, shape, n, self.rng.getrandbits(31), self.inputs)
-            if self.suits(trial) and (self.follows(after, trial) if after else self.opens(trial)):
+            if not self.suits(trial):
+                continue
+            if self.follows(after, trial) if after else self.opens(trial):
                 return trial
+            if after and (misfits := misfits + 1) == MISFITS:
+                break
         if after:
             return after
         raise ValueError(f"no launch suits {self.name}")

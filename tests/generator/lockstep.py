@@ -34,6 +34,7 @@ class Block:
     x: list[int] = field(default_factory=list)  # each thread's own value
     memory: dict[Address, int] = field(default_factory=lambda: defaultdict(int))
     counters: dict[str, int] = field(default_factory=dict)  # of the loops
+    locals: dict[tuple[str, int], int] = field(default_factory=dict)  # by name and thread
     jumped: dict[Jump, Threads] = field(default_factory=lambda: defaultdict(list))
     place: Place = ()
     races: set[Race] = field(default_factory=set)

@@ -1,13 +1,14 @@
 """Makes kernels from their seeds, and a program from kernels."""
 
+import functools
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
 from tests.generator import composed, dialects, lookalikes, mixtures, orders, overwrites, updates
-from tests.generator.kernel import Draft, Kernel, Number, Output
+from tests.generator.kernel import Draft, Family, Kernel, Number, Output
 
-FAMILIES = {
+FAMILIES: dict[Family, int] = {
     family: weight
     for module in (updates, overwrites, orders, mixtures, lookalikes, dialects, composed)
     for family, weight in module.FAMILIES.items()
@@ -16,9 +17,18 @@ DRIVER = Path(__file__).with_name("driver.cuh")
 DYNAMIC_SHARED_BYTES = 4096
 
 
+def draw_family(rng: random.Random) -> Family:
+    return rng.choices(list(FAMILIES), list(FAMILIES.values()))[0]
+
+
+def family_of(seed: int) -> str:
+    return draw_family(random.Random(seed)).__name__
+
+
+@functools.cache
 def generate(seed: int) -> Kernel:
     rng = random.Random(seed)
-    (family,) = rng.choices(list(FAMILIES), list(FAMILIES.values()))
+    family = draw_family(rng)
     draft = Draft(f"k{seed}", rng)
     return draft.finish(family.__name__, *family(draft))
 

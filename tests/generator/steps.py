@@ -41,6 +41,8 @@ class Scope:
     depth: int = 0
     divergent: bool = False  # no barrier may stand here
     counters: tuple[str, ...] = ()
+    values: tuple[Term, ...] = ()  # the locals in scope that hold a value
+    places: tuple[Term, ...] = ()  # and those that hold an own_index()
     # The jumps that may stand here, and whether only some threads may take each.
     jumps: tuple[tuple[Jump, bool], ...] = ((Jump.RETURN, True),)
 
@@ -76,18 +78,23 @@ def own_index(s: Scope) -> Term:
             Term(f"{t} + {r}", lambda b, t: t + b.counters[r]),
             Term(f"{t} ^ (16 << {r} % 2)", lambda b, t: t ^ 16 << b.counters[r] % 2),
         ]
-    return s.d.pick(*choices)
+    return s.d.pick(*choices, *s.places * 6)
+
+
+def own_value(s: Scope) -> Term:
+    return s.d.pick(Term("x", lambda b, t: b.x[t]), *s.values * 2)
 
 
 def any_index(s: Scope) -> Term:
-    t = s.d.t
+    t, v = s.d.t, own_value(s)
     return s.d.pick(
         *[own_index(s)] * 6,
         Term("0", lambda b, t: 0),
         Term(f"{t} / 2", lambda b, t: t // 2),
         Term(f"{t} & ~31", lambda b, t: t & ~31),
         Term(f"{t} % 32", lambda b, t: t % 32),
-        Term(f"x % {s.d.size}", lambda b, t: b.x[t] % b.trial.size),
+        *[Term(f"{v.code} % {s.d.size}", lambda b, t: v.value(b, t) % b.trial.size)]
+        * (1 + 4 * bool(s.values)),
     )
 
 
@@ -128,7 +135,7 @@ def store(s: Scope) -> list[Step]:
     """It may read its own array, and so need a stage."""
     array, index, a, c = s.d.pick(*s.stock.arrays), own_index(s), element(s), element(s)
     value = s.d.pick(
-        *[Term("x", lambda b, t: b.x[t])] * 3,
+        *[own_value(s)] * 3,
         Term(f"x ^ {a.code}", lambda b, t: b.x[t] ^ a.value(b, t)),
         Term(f"{a.code} + 2 * {c.code}", lambda b, t: a.value(b, t) + 2 * c.value(b, t)),
         a,

@@ -9,7 +9,7 @@ from tests.generator.kernel import Expect
 def one_of_each_family() -> list[int]:
     seeds: dict[str, int] = {}
     for seed in range(1, 1000):
-        seeds.setdefault(program.generate(seed).family, seed)
+        seeds.setdefault(program.family_of(seed), seed)
     return list(seeds.values())
 
 
