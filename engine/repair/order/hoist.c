@@ -361,23 +361,54 @@ bool hoist_has_flag(const Hoist *hoist, const Node *condition)
     return g_hash_table_contains(hoist->flags, condition);
 }
 
-const char *hoist_keep_test(Hoist *hoist, const Node *branch, const Node *home, unsigned end)
+/* A new flag for the test, if testing again before `end` may give something else; or NULL. */
+static const char *flag_for(Hoist *hoist, const Node *condition, unsigned end)
 {
-    const Node *condition = branch->condition;
     if (hoist_has_flag(hoist, condition) ||
         !(node_has_effects(condition) || loads_what_changes(condition) ||
           is_changed(condition, condition->id, end)))
         return NULL;
     const char *flag = rewrite_name(hoist->rewrite, "taken", NULL);
-    g_autofree char *test = node_text(condition);
-    g_autofree char *store =
-        g_strdup_printf("%s%s = %s;", branch == home ? "const bool " : "", flag, test);
-    g_autofree char *declaration = g_strdup_printf("bool %s = false;", flag);
-    if (branch != home)
-        rewrite_before(hoist->rewrite, home, declaration);
-    rewrite_before(hoist->rewrite, branch, store);
     hoist_set_flag(hoist, condition, flag);
     return flag;
+}
+
+static void declare_flag(const Hoist *hoist, const char *flag, const Node *home)
+{
+    g_autofree char *declaration = g_strdup_printf("bool %s = false;", flag);
+    rewrite_before(hoist->rewrite, home, declaration);
+}
+
+const char *hoist_keep_test(Hoist *hoist, const Node *branch, const Node *home, unsigned end)
+{
+    const Node *condition = branch->condition;
+    const char *flag = flag_for(hoist, condition, end);
+    if (flag == NULL)
+        return NULL;
+    g_autofree char *test = node_text(condition);
+    g_autofree char *store =
+        g_strdup_printf(condition->op == OP_COMMA ? "%s%s = (%s);" : "%s%s = %s;",
+                        branch == home ? "const bool " : "", flag, test);
+    if (branch != home)
+        declare_flag(hoist, flag, home);
+    rewrite_before(hoist->rewrite, branch, store);
+    return flag;
+}
+
+void hoist_keep_test_in_place(Hoist *hoist, const Node *branch, const Node *home, unsigned end)
+{
+    const Node *condition = branch->condition;
+    const char *flag = flag_for(hoist, condition, end);
+    if (flag == NULL)
+        return;
+    const bool is_list = condition->op == OP_COMMA;
+    g_autofree char *opening = g_strdup_printf(is_list ? "(%s = (" : "(%s = ", flag);
+    const Span span = condition->extent;
+    declare_flag(hoist, flag, home);
+    rewrite_span(hoist->rewrite, (Span){.file = span.file, .start = span.start, .end = span.start},
+                 opening);
+    rewrite_span(hoist->rewrite, (Span){.file = span.file, .start = span.end, .end = span.end},
+                 is_list ? "))" : ")");
 }
 
 static bool binds_tighter_than_and(const Node *node)

@@ -28,6 +28,8 @@ void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor, co
 /* Keeps the outcome of a branch's test in a flag before `home`, unless testing again at any node
  * before `end` gives the same. Returns the flag when it makes one; the caller puts it to use. */
 const char *hoist_keep_test(Hoist *hoist, const Node *branch, const Node *home, unsigned end);
+/* The same, but the test sets the flag where it stands: `if ((taken = test))`. */
+void hoist_keep_test_in_place(Hoist *hoist, const Node *branch, const Node *home, unsigned end);
 /* Removes a statement whose work is done elsewhere. */
 void hoist_remove(Hoist *hoist, const Node *statement);
 bool hoist_has_removed(const Hoist *hoist, const Node *statement);

@@ -10,6 +10,7 @@
 #include "engine/repair/order/lift.h"
 
 #include "engine/model/each.h"
+#include "engine/repair/placement.h"
 #include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
 
@@ -50,6 +51,14 @@ const Node *lifts_anchor(const GArray *lifts, const Access *access)
                 return anchor;
     }
     return NULL;
+}
+
+bool lifts_edit(const GArray *lifts, const Node *expression)
+{
+    FOR_EACH_VALUE (const Lift, lift, lifts)
+        if (span_contains(expression->span, lift->expression->span))
+            return true;
+    return false;
 }
 
 /* The test that must have the value `truth` for `part` to run within its parent; or NULL. */
@@ -308,21 +317,25 @@ static bool choose_name(const GArray *temporaries, Temporary *fresh, Rewrite *re
     return false;
 }
 
-/* A test's flag is set just before its branch, so a read that climbs further repeats the test. */
-static void prepend_test(GString *guard, const Gap *gap, const Hoist *hoist, const Node *test,
-                         bool truth)
+/* Whether the test's flag, if it has one, is set before the gap's reads are made. */
+static bool is_made_by(const GArray *lifts, const Node *test, const Gap *gap)
 {
-    const bool is_made = test->id < gap->statement->id ||
-                         (test->parent == gap->statement && gap->shape == GAP_PLAIN);
-    g_autofree char *text =
-        is_made ? hoist_test_text(hoist, test, truth, true) : hoist_retest_text(test, truth, true);
+    if (test->id < gap->statement->id)
+        return true;
+    return test->parent == gap->statement && gap->shape == GAP_PLAIN && !lifts_edit(lifts, test) &&
+           !placement_is_bare(test->parent);
+}
 
+static void prepend_test(GString *guard, char *owned)
+{
     g_string_prepend(guard, guard->len > 0 ? " && " : "");
-    g_string_prepend(guard, text);
+    g_string_prepend(guard, owned);
+    g_free(owned);
 }
 
 /* The tests under which the value is needed, as seen from where the gap's barrier stands. */
-static char *guard_text(const Temporary *temporary, const Gap *gap, Hoist *hoist)
+static char *guard_text(const GArray *lifts, const Temporary *temporary, const Gap *gap,
+                        Hoist *hoist)
 {
     GString *guard = g_string_new(NULL);
     const Node *top = gap->shape == GAP_IN_BRANCH ? gap->outer : temporary->anchor;
@@ -333,10 +346,13 @@ static char *guard_text(const Temporary *temporary, const Gap *gap, Hoist *hoist
         if (test != NULL && test->id >= temporary->anchor->id)
             hoist_for_lift(hoist, test, temporary->anchor, gap_locals_home(gap));
         if (test != NULL)
-            prepend_test(guard, gap, hoist, test, truth);
+            prepend_test(guard, is_made_by(lifts, test, gap)
+                                    ? hoist_test_text(hoist, test, truth, true)
+                                    : hoist_retest_text(test, truth, true));
     }
     if (gap->shape == GAP_PAST_EXIT || gap->shape == GAP_IN_STRIDES)
-        prepend_test(guard, gap, hoist, gap->outer->condition, gap->shape == GAP_IN_STRIDES);
+        prepend_test(guard, hoist_test_text(hoist, gap->outer->condition,
+                                            gap->shape == GAP_IN_STRIDES, true));
     return g_string_free(guard, false);
 }
 
@@ -396,7 +412,7 @@ void lifts_write(const GArray *lifts, const Gap *gap, GArray *temporaries, Rewri
         if (held == NULL) {
             bool declared = choose_name(temporaries, &fresh, rewrite);
             hoist_for_lift(hoist, lift->expression, lift->anchor, gap_locals_home(gap));
-            g_autofree char *guard = guard_text(&fresh, gap, hoist);
+            g_autofree char *guard = guard_text(lifts, &fresh, gap, hoist);
             append_evaluation(lines, &fresh, declared, guard);
         }
         rewrite_expression(rewrite, lift->expression, fresh.name);

@@ -17,6 +17,9 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
 /* The anchor, in the access's own copy of the code, if the access is lifted; else NULL. */
 const Node *lifts_anchor(const GArray *lifts, const Access *access);
 
+/* Whether a temporary will stand for some of the expression. */
+bool lifts_edit(const GArray *lifts, const Node *expression);
+
 /* The temporaries that have been given out. */
 GArray *temporaries_new(void);
 /* Replaces the lifted expressions of a staged gap, and appends the lines that evaluate them. */

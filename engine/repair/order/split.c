@@ -7,6 +7,8 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
+#include "engine/repair/order/lift.h"
+#include "engine/repair/placement.h"
 #include "engine/repair/style.h"
 #include "engine/source/program.h"
 
@@ -29,16 +31,28 @@ static const Node *statement_above(const Gap *gap)
 
 /* Preparing. */
 
-static void prepare_branches(const Gap *gap, Rewrite *rewrite, Hoist *hoist)
+/* A flag gets no line of its own where the test has edits inside it, or where the line would bring
+ * braces that the cut does not close. */
+static void keep_test(const Node *branch, const Node *outer, const GArray *lifts, Rewrite *rewrite,
+                      Hoist *hoist)
+{
+    const unsigned end = node_end_id(outer);
+    if (lifts_edit(lifts, branch->condition) || (branch != outer && placement_is_bare(branch))) {
+        hoist_keep_test_in_place(hoist, branch, outer, end);
+        return;
+    }
+    const char *flag = hoist_keep_test(hoist, branch, outer, end);
+    if (flag != NULL)
+        rewrite_expression(rewrite, branch->condition, flag);
+}
+
+static void prepare_branches(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist *hoist)
 {
     hoist_for_cut(hoist, gap->outer, gap->statement, gap_id(gap), gap->outer);
     for (const Node *node = gap->statement; node != gap->outer;) {
         node = node->parent;
-        const char *flag = node->kind == NODE_IF
-                               ? hoist_keep_test(hoist, node, gap->outer, node_end_id(gap->outer))
-                               : NULL;
-        if (flag != NULL)
-            rewrite_expression(rewrite, node->condition, flag);
+        if (node->kind == NODE_IF)
+            keep_test(node, gap->outer, lifts, rewrite, hoist);
     }
 }
 
@@ -55,11 +69,11 @@ static void prepare_break(const Node *exit, Rewrite *rewrite, Hoist *hoist)
     hoist_set_flag(hoist, exit->condition, flag);
 }
 
-void split_prepare(const Gap *gap, Rewrite *rewrite, Hoist *hoist)
+void split_prepare(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist *hoist)
 {
     const Node *outer = gap->outer;
     if (gap->shape == GAP_IN_BRANCH || gap->shape == GAP_AT_ARM) {
-        prepare_branches(gap, rewrite, hoist);
+        prepare_branches(gap, lifts, rewrite, hoist);
     } else if (gap->shape == GAP_PAST_EXIT) {
         if (gap_exit_jump(outer)->kind == NODE_BREAK)
             prepare_break(outer, rewrite, hoist);
@@ -249,6 +263,20 @@ static bool is_same_cut(const Gap *a, const Gap *b)
            statement_above(a) == statement_above(b);
 }
 
+/* Another gap's lines would put braces around a body that this one cuts, and does not close. */
+static void check_unbraced(const GArray *gaps, const Gap *gap, Rewrite *rewrite)
+{
+    FOR_EACH_VALUE (const Gap, other, gaps) {
+        const Node *home = gap_home(other);
+        if (home->id > gap->outer->id && node_contains(home, gap->statement) &&
+            placement_is_bare(home))
+            rewrite_refuse(
+                rewrite,
+                "The branch on line %u must be cut in two. Put braces around it, and repair again.",
+                home->span.line);
+    }
+}
+
 void split_write(const GArray *gaps, const GPtrArray *lines, Rewrite *rewrite, const Hoist *hoist)
 {
     for (int i = 0; i < (int)gaps->len; i++) {
@@ -263,6 +291,7 @@ void split_write(const GArray *gaps, const GPtrArray *lines, Rewrite *rewrite, c
             (gap->after ? rewrite_after : rewrite_before)(rewrite, gap->statement, text);
             break;
         case GAP_IN_BRANCH:
+            check_unbraced(gaps, gap, rewrite);
             rewrite_braces(rewrite, gap->outer);
             write_in_branch(gap, text, gap->else_first && previous == NULL, rewrite, hoist);
             break;

@@ -5,6 +5,6 @@
 #include "engine/repair/order/hoist.h"
 
 /* Declares ahead what the gap's reshaping needs. Call it for all gaps before writing any. */
-void split_prepare(const Gap *gap, Rewrite *rewrite, Hoist *hoist);
+void split_prepare(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist *hoist);
 /* Writes lines[i] at gaps[i]. The gaps are in source order. */
 void split_write(const GArray *gaps, const GPtrArray *lines, Rewrite *rewrite, const Hoist *hoist);
