@@ -132,7 +132,9 @@ def composed_orders(d: Draft) -> Written:
 
 
 def composed_nests(d: Draft) -> Written:
-    return compose(d, Nested({steps.store: 4, steps.load: 1}), arrays=1, totals=0)
+    totals = d.pick(0, 0, 0, 0, 1, 2)
+    rivals: Mapping[Maker, int] = {steps.update: 4, steps.scratch: 1} if totals else {}
+    return compose(d, Nested({steps.store: 4, steps.load: 1, **rivals}), arrays=1, totals=totals)
 
 
 def composed_rivals(d: Draft) -> Written:

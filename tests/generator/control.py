@@ -58,6 +58,9 @@ def branch_of_kind(s: Scope, body: Body, divergent: bool) -> list[Step]:
         inside = replace(inside, jumps=tuple(jump for jump in s.jumps if jump[1]))
     steps = body(inside)
     otherwise = body(s.deeper(False)) if not divergent and s.d.chance(0.3) else []
+    if divergent and s.d.chance(0.25):  # two arms that both use memory would have no one meaning
+        alone = [simple.absorbing(simple.own_value(s))]
+        steps, otherwise = s.d.pick((steps, alone), (alone, steps))
 
     def take(block: Block, threads: Threads) -> Threads:
         inside = [t for t in threads if test.value(block, t)]

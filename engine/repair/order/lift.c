@@ -298,6 +298,13 @@ static bool is_live_at(const GArray *temporaries, const char *name, const Node *
     return false;
 }
 
+static bool is_visible_at(const Temporary *temporary, const Node *statement)
+{
+    const Node *home = temporary->home;
+    return node_contains(home->parent->kind == NODE_BLOCK ? home->parent : home, statement) &&
+           node_frame(home) == node_frame(statement);
+}
+
 /* Successive steps use one name. Returns whether it is already declared here. */
 static bool choose_name(const GArray *temporaries, Temporary *fresh, Rewrite *rewrite)
 {
@@ -307,9 +314,7 @@ static bool choose_name(const GArray *temporaries, Temporary *fresh, Rewrite *re
             !is_live_at(temporaries, held->name, fresh->anchor))
             fresh->name = held->name;
     FOR_EACH_VALUE (const Temporary, held, temporaries)
-        if (held->name == fresh->name && held->home->parent->kind == NODE_BLOCK &&
-            node_contains(held->home->parent, fresh->home) &&
-            node_frame(held->home) == node_frame(fresh->home))
+        if (held->name == fresh->name && is_visible_at(held, fresh->home))
             return true;
     if (fresh->name == NULL)
         fresh->name = rewrite_name(rewrite, fresh->base,

@@ -41,8 +41,7 @@ static void write_ordering(const Ordering *ordering, Rewrite *rewrite)
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     FOR_EACH (const Node, barrier, ordering->moved)
         hoist_remove(hoist, removable(barrier));
-    FOR_EACH_VALUE (const Gap, gap, ordering->gaps)
-        split_prepare(gap, ordering->lifts, rewrite, hoist);
+    split_prepare(ordering->gaps, ordering->lifts, rewrite, hoist);
     FOR_EACH_VALUE (const Gap, gap, ordering->gaps) {
         GString *lines = g_string_new(NULL);
         if (gap->staged)

@@ -69,7 +69,7 @@ static void prepare_break(const Node *exit, Rewrite *rewrite, Hoist *hoist)
     hoist_set_flag(hoist, exit->condition, flag);
 }
 
-void split_prepare(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist *hoist)
+static void prepare_gap(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist *hoist)
 {
     const Node *outer = gap->outer;
     if (gap->shape == GAP_IN_BRANCH || gap->shape == GAP_AT_ARM) {
@@ -84,6 +84,20 @@ void split_prepare(const Gap *gap, const GArray *lifts, Rewrite *rewrite, Hoist 
         const Node *first = gap_locals_home(gap);
         hoist_for_cut(hoist, first, gap->statement, gap_id(gap), first);
     }
+}
+
+static int compare_homes(const void *a, const void *b)
+{
+    return (int)gap_home(a)->id - (int)gap_home(b)->id;
+}
+
+/* The outermost cuts go first, so that what they share with inner ones is in scope for both. */
+void split_prepare(const GArray *gaps, const GArray *lifts, Rewrite *rewrite, Hoist *hoist)
+{
+    g_autoptr(GArray) sorted = g_array_copy((GArray *)gaps);
+    g_array_sort(sorted, compare_homes);
+    FOR_EACH_VALUE (const Gap, gap, sorted)
+        prepare_gap(gap, lifts, rewrite, hoist);
 }
 
 /* Branches. */
