@@ -71,6 +71,23 @@ bool linear_is_constant(const Linear *sum)
     return !sum->lost && sum->count == 0;
 }
 
+bool linear_is_zero(const Linear *sum)
+{
+    return linear_is_constant(sum) && sum->constant == 0;
+}
+
+bool term_varies_by_thread(const Term *term)
+{
+    return term->kind != ATOM_VALUE || uniform_value_width(term->node, NULL) < WIDTH_BLOCK;
+}
+
+bool term_is_rank(const Term *term)
+{
+    return term->kind == ATOM_LANE ||
+           (term->kind == ATOM_VALUE && term->node->kind == NODE_BUILTIN &&
+            term->node->builtin == BUILTIN_THREAD_INDEX);
+}
+
 static Linear single(AtomKind kind, const Node *node, gint64 factor)
 {
     return (Linear){.count = 1, .terms = {{kind, node, false, factor}}};
@@ -193,6 +210,22 @@ bool linear_changes(const Node *expression, unsigned from, unsigned to)
         if (start != NULL && start->id >= from && node_end_id(start) <= expression->id &&
             linear_changes(start, from, to))
             return true;
+    }
+    return false;
+}
+
+bool linear_follows_counter(const Node *expression, const Node *loop)
+{
+    FOR_EACH_NODE (name, expression) {
+        if (name->kind != NODE_NAME || name->variable->storage != STORAGE_LOCAL)
+            continue;
+        const Node *start = name->variable->initialiser;
+        bool is_fresh = start != NULL && node_contains(loop->body, start);
+        if (is_fresh && node_end_id(start) <= expression->id && linear_follows_counter(start, loop))
+            return true;
+        FOR_EACH (const Access, store, name->variable->accesses)
+            if (!is_fresh && store->kind != ACCESS_READ && node_contains(loop, store->operation))
+                return true;
     }
     return false;
 }

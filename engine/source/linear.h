@@ -31,6 +31,9 @@ typedef struct {
     bool lost; /* it grew too large to hold; nothing is known of it */
 } Linear;
 
+bool term_varies_by_thread(const Term *term);
+bool term_is_rank(const Term *term); /* or one axis of it */
+
 /* With WIDTH_BLOCK, the lane is the whole rank. */
 Linear linear_of(const Node *expression, unsigned width);
 Linear linear_rank(unsigned width);
@@ -40,6 +43,7 @@ Linear linear_add(Linear a, const Linear *b, gint64 factor);
 /* The factor of that term's atom, or 0. */
 gint64 linear_factor(const Linear *sum, const Term *atom);
 bool linear_is_constant(const Linear *sum);
+bool linear_is_zero(const Linear *sum);
 /* Whether it is the thread's rank, plus what is alike in the whole block. */
 bool linear_is_shifted_rank(const Node *expression);
 
@@ -51,3 +55,5 @@ gint64 linear_lowest(const Linear *sum, const GArray *guards, unsigned width);
 
 /* Whether a local that the expression depends on is changed by a node with an id in [from, to). */
 bool linear_changes(const Node *expression, unsigned from, unsigned to);
+/* Whether it depends on a local that lives through the loop and is changed in it. */
+bool linear_follows_counter(const Node *expression, const Node *loop);

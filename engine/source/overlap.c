@@ -7,10 +7,6 @@
 #include "engine/source/subscripts.h"
 #include "engine/source/uniform.h"
 
-enum {
-    SHORTEST_ROW = 8 /* elements; a smaller distance is taken to stay within one */
-};
-
 /* Two accesses, seen at one width. */
 typedef struct {
     const Access *access[2];
@@ -27,10 +23,7 @@ static Pair pair_of(const Access *a, const Access *b, unsigned width)
                  {linear_guards(a->node, width), linear_guards(b->node, width)},
                  width,
                  0};
-    const Subscripts *first = &pair.place[0], *second = &pair.place[1];
-    while (!first->lost && !second->lost && pair.dimensions < MIN(first->count, second->count) &&
-           first->stride[pair.dimensions] == second->stride[pair.dimensions])
-        pair.dimensions++;
+    pair.dimensions = subscripts_comparable(&pair.place[0], &pair.place[1]);
     return pair;
 }
 
@@ -40,18 +33,6 @@ static void pair_clear(Pair *pair)
     g_array_unref(pair->guards[1]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, pair_clear)
-
-static bool varies_by_thread(const Term *term)
-{
-    return term->kind != ATOM_VALUE || uniform_value_width(term->node, NULL) < WIDTH_BLOCK;
-}
-
-static bool is_rank(const Term *term)
-{
-    return term->kind == ATOM_LANE ||
-           (term->kind == ATOM_VALUE && term->node->kind == NODE_BUILTIN &&
-            term->node->builtin == BUILTIN_THREAD_INDEX);
-}
 
 static bool ever_changes(const Term *term)
 {
@@ -65,7 +46,8 @@ static Linear in_other_thread(Linear sum, const Pair *pair)
 {
     unsigned a = pair->access[0]->node->id, b = pair->access[1]->node->id;
     for (Term *term = sum.terms; term < sum.terms + sum.count; term++)
-        term->other = varies_by_thread(term) || linear_changes(term->node, MIN(a, b), MAX(a, b));
+        term->other =
+            term_varies_by_thread(term) || linear_changes(term->node, MIN(a, b), MAX(a, b));
     return sum;
 }
 
@@ -96,9 +78,9 @@ static bool is_neighbour(const Pair *pair, unsigned dimension)
     Linear distance = linear_add(*mine, &pair->place[1].index[dimension], -1);
     bool by_rank = false;
     for (unsigned i = 0; i < mine->count; i++)
-        by_rank |= is_rank(&mine->terms[i]) && ABS(mine->terms[i].factor) == 1;
+        by_rank |= term_is_rank(&mine->terms[i]) && ABS(mine->terms[i].factor) == 1;
     for (unsigned i = 0; i < distance.count; i++)
-        by_rank &= !varies_by_thread(&distance.terms[i]);
+        by_rank &= !term_varies_by_thread(&distance.terms[i]);
     /* Along with a moving start, a long distance is more likely the step to another row. */
     bool is_short = linear_is_constant(&distance) && ABS(distance.constant) < SHORTEST_ROW;
     for (unsigned i = 0; i < mine->count; i++)
@@ -119,9 +101,9 @@ static bool may_select(const Node *condition)
     Linear sum = linear_add(linear_of(node_child(test, 0), WIDTH_BLOCK), &right, -1);
     bool less = test->op == OP_LESS || test->op == OP_LESS_EQUAL, capped = false;
     for (const Term *term = sum.terms; term < sum.terms + sum.count; term++) {
-        if (varies_by_thread(term) && !is_rank(term))
+        if (term_varies_by_thread(term) && !term_is_rank(term))
             return true;
-        capped |= is_rank(term) && (term->factor > 0) == less;
+        capped |= term_is_rank(term) && (term->factor > 0) == less;
     }
     return capped && linear_changes(test, 0, G_MAXUINT);
 }
@@ -143,7 +125,7 @@ Overlap overlap_in_step(const Access *a, const Access *b)
         if (is_apart(&pair, i))
             return OVERLAP_APART;
         Linear distance = linear_add(pair.place[0].index[i], &pair.place[1].index[i], -1);
-        equals += linear_is_constant(&distance) && distance.constant == 0;
+        equals += linear_is_zero(&distance);
         neighbours += is_neighbour(&pair, i);
     }
     bool likely = neighbours > 0 && neighbours + equals == pair.dimensions &&
@@ -194,7 +176,7 @@ static bool is_sliced(const Pair *pair, unsigned dimension, bool trust_slices)
     for (const Term *term = first->terms; term < first->terms + first->count; term++) {
         bool is_group = term->kind == ATOM_GROUP;
         if (linear_factor(&rests[1], term) != term->factor ||
-            (!is_group && (varies_by_thread(term) || ever_changes(term))))
+            (!is_group && (term_varies_by_thread(term) || ever_changes(term))))
             continue;
         slice = is_group ? ABS(term->factor) : slice;
         Linear common = {.count = 1, .terms = {*term}};
@@ -257,7 +239,7 @@ static bool guards_rank(const GArray *guards)
     FOR_EACH_VALUE (const Linear, guard, guards) {
         bool ranked = false, global = false;
         for (const Term *term = guard->terms; term < guard->terms + guard->count; term++) {
-            ranked |= varies_by_thread(term);
+            ranked |= term_varies_by_thread(term);
             global |= is_block_term(term);
         }
         if (ranked && !global)
@@ -274,15 +256,15 @@ static bool is_sliced_by_block(const Pair *pair, unsigned dimension)
     bool sliced = false, steps = !distance.lost && (distance.count > 0 || distance.constant != 0);
     bool ranked = false;
     for (const Term *term = first->terms; term < first->terms + first->count; term++) {
-        if (is_block_term(term) && varies_by_thread(term))
+        if (is_block_term(term) && term_varies_by_thread(term))
             return false;
         sliced |= is_block_term(term);
-        ranked |= is_rank(term);
+        ranked |= term_is_rank(term);
     }
     for (const Term *term = distance.terms; term < distance.terms + distance.count; term++) {
         if (is_block_term(term))
             return false;
-        steps &= !varies_by_thread(term);
+        steps &= !term_varies_by_thread(term);
     }
     return sliced && !distance.lost &&
            (!(steps && ranked) || guards_rank(pair->guards[0]) || guards_rank(pair->guards[1]));
@@ -314,26 +296,9 @@ bool overlap_stays_in_block(const Access *a, const Access *b)
 
 /* Loops. */
 
-/* Whether it depends on a local that lives through the loop and is changed in it. */
-static bool follows_counter(const Node *expression, const Node *loop)
-{
-    FOR_EACH_NODE (name, expression) {
-        if (name->kind != NODE_NAME || name->variable->storage != STORAGE_LOCAL)
-            continue;
-        const Node *start = name->variable->initialiser;
-        bool is_fresh = start != NULL && node_contains(loop->body, start);
-        if (is_fresh && node_end_id(start) <= expression->id && follows_counter(start, loop))
-            return true;
-        FOR_EACH (const Access, store, name->variable->accesses)
-            if (!is_fresh && store->kind != ACCESS_READ && node_contains(loop, store->operation))
-                return true;
-    }
-    return false;
-}
-
 bool overlap_moves(const Access *access, const Node *loop)
 {
-    return follows_counter(access->node, loop);
+    return linear_follows_counter(access->node, loop);
 }
 
 bool overlap_moves_together(const Access *a, const Access *b, const Node *loop)
@@ -343,8 +308,8 @@ bool overlap_moves_together(const Access *a, const Access *b, const Node *loop)
         const Linear *first = &pair.place[0].index[i];
         bool has_rank = false, moves = false, leaps = false;
         for (const Term *term = first->terms; term < first->terms + first->count; term++) {
-            has_rank |= varies_by_thread(term);
-            if (varies_by_thread(term) || !follows_counter(term->node, loop) ||
+            has_rank |= term_varies_by_thread(term);
+            if (term_varies_by_thread(term) || !linear_follows_counter(term->node, loop) ||
                 linear_factor(&pair.place[1].index[i], term) != term->factor)
                 continue;
             moves = true;
@@ -355,67 +320,4 @@ bool overlap_moves_together(const Access *a, const Access *b, const Node *loop)
             return true;
     }
     return false;
-}
-
-static bool counts_up(const Node *loop)
-{
-    return loop->step != NULL && loop->step->op == OP_ADD;
-}
-
-/* Whether it goes back and forth, as `round & 1` and `phase ^= 1` do, and so walks nowhere. */
-static bool alternates(const Node *atom)
-{
-    if (atom->kind == NODE_BINARY) {
-        const Node *by = node_child(atom, 1);
-        return by->is_constant && ((atom->op == OP_AND && by->constant == 1) ||
-                                   (atom->op == OP_REMAINDER && by->constant == 2));
-    }
-    if (atom->kind != NODE_NAME)
-        return false;
-    FOR_EACH (const Access, store, atom->variable->accesses)
-        if (store->kind != ACCESS_READ && store->operation->op != OP_XOR)
-            return false;
-    return true;
-}
-
-bool overlap_is_shifted(const Access *const first[2], const Access *const second[2])
-{
-    g_auto(Pair) writes = pair_of(first[0], second[0], WIDTH_BLOCK);
-    g_auto(Pair) reads = pair_of(first[1], second[1], WIDTH_BLOCK);
-    bool moves = false;
-    for (unsigned i = 0; i < MIN(writes.dimensions, reads.dimensions); i++) {
-        Linear shift = linear_add(writes.place[1].index[i], &writes.place[0].index[i], -1);
-        Linear rest = linear_add(reads.place[1].index[i], &reads.place[0].index[i], -1);
-        rest = linear_add(rest, &shift, -1);
-        if (!linear_is_constant(&rest) || rest.constant != 0)
-            return false;
-        moves |= shift.count > 0 || shift.constant != 0;
-    }
-    return moves;
-}
-
-Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop)
-{
-    g_auto(Pair) pair = pair_of(write, read, WIDTH_BLOCK);
-    for (unsigned i = 0; i < pair.dimensions; i++) {
-        const Linear *written = &pair.place[0].index[i];
-        Linear distance = linear_add(pair.place[1].index[i], written, -1);
-        gint64 by_rank = 0, by_counter = 0;
-        for (const Term *term = written->terms; term < written->terms + written->count; term++) {
-            bool counts = term->kind == ATOM_VALUE && follows_counter(term->node, loop) &&
-                          !alternates(term->node);
-            if (counts && linear_factor(&distance, term) == 0)
-                by_counter = term->factor;
-            if (varies_by_thread(term) && by_rank == 0)
-                by_rank = term->factor;
-        }
-        if (by_rank == 0 || by_counter == 0)
-            continue;
-        bool is_near = linear_is_constant(&distance) && distance.constant != 0;
-        if (is_near && ABS(by_rank) > ABS(by_counter) && 2 * ABS(distance.constant) <= ABS(by_rank))
-            return SWEEP_CHUNKS;
-        bool ahead = is_near && counts_up(loop) && (distance.constant > 0) == (by_counter > 0);
-        return ahead ? SWEEP_AHEAD : SWEEP_BEHIND;
-    }
-    return SWEEP_NONE;
 }

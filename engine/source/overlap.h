@@ -24,16 +24,3 @@ bool overlap_stays_in_block(const Access *a, const Access *b);
 bool overlap_moves(const Access *access, const Node *loop);
 /* Whether they take both accesses to another row or slice at once, as with alternating buffers. */
 bool overlap_moves_together(const Access *a, const Access *b, const Node *loop);
-
-/* How a loop that shares out the elements of an array updates them in place. */
-typedef enum {
-    SWEEP_NONE,
-    SWEEP_CHUNKS, /* each thread walks its own run of elements, and reads into the next run */
-    SWEEP_AHEAD,  /* the threads move along together, and read what is yet to be written */
-    SWEEP_BEHIND, /* likewise, but they may read what the last iteration wrote */
-} Sweep;
-
-Sweep overlap_sweep(const Access *write, const Access *read, const Node *loop);
-/* Whether the second write and read are the first two, moved along by one distance: a sweep that
- * is written out. */
-bool overlap_is_shifted(const Access *const first[2], const Access *const second[2]);

@@ -92,3 +92,12 @@ Subscripts subscripts_of(const Access *access, unsigned width)
         place.index[place.count - 1].lost = true;
     return place;
 }
+
+unsigned subscripts_comparable(const Subscripts *a, const Subscripts *b)
+{
+    unsigned count = 0;
+    while (!a->lost && !b->lost && count < MIN(a->count, b->count) &&
+           a->stride[count] == b->stride[count])
+        count++;
+    return count;
+}

@@ -5,7 +5,8 @@
 #include "engine/source/linear.h"
 
 enum {
-    MOST_DIMENSIONS = 5
+    MOST_DIMENSIONS = 5,
+    SHORTEST_ROW = 8, /* elements; a smaller distance is taken to stay within one */
 };
 
 typedef struct {
@@ -17,3 +18,5 @@ typedef struct {
 
 /* `width` is as for linear_of(). */
 Subscripts subscripts_of(const Access *access, unsigned width);
+/* How many of the first dimensions have one shape in both. */
+unsigned subscripts_comparable(const Subscripts *a, const Subscripts *b);

@@ -5,12 +5,21 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.generator import composed, dialects, lookalikes, mixtures, orders, overwrites, updates
+from tests.generator import (
+    composed,
+    dialects,
+    lookalikes,
+    mixtures,
+    orders,
+    overwrites,
+    sweeps,
+    updates,
+)
 from tests.generator.kernel import Draft, Family, Kernel, Number, Output
 
 FAMILIES: dict[Family, int] = {
     family: weight
-    for module in (updates, overwrites, orders, mixtures, lookalikes, dialects, composed)
+    for module in (updates, overwrites, orders, sweeps, mixtures, lookalikes, dialects, composed)
     for family, weight in module.FAMILIES.items()
 }
 DRIVER = Path(__file__).with_name("driver.cuh")

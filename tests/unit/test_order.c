@@ -191,6 +191,7 @@ int main(void)
         {"barriers", examples_hold, .initial_state = "tests/orders/barriers.txt"},
         {"splits", examples_hold, .initial_state = "tests/orders/splits.txt"},
         {"stages", examples_hold, .initial_state = "tests/orders/stages.txt"},
+        {"sweeps", examples_hold, .initial_state = "tests/orders/sweeps.txt"},
         cmocka_unit_test(rivals_are_refused_unless_forced),
         cmocka_unit_test(rivals_that_remain_make_it_partial),
     };

@@ -1,15 +1,12 @@
 /* A detector says that two accesses met, but not by which way: in one iteration, or round which
  * loop. Each way is a demand of its own. The subscripts rule some out and make others certain, and
  * the rest are doubtful: a plan may leave them, and let the run decide. A way that the run did not
- * take is still a demand, so a loop that ran once gets the barrier that its second round needs.
- *
- * Any placing of uniform barriers that leaves no race computes what the block would compute in
- * step. So the order can be wrong only where running in step is not what the code means, and those
- * demands carry a `mistake`. */
+ * take is still a demand, so a loop that ran once gets the barrier that its second round needs. */
 #include "engine/repair/order/demand.h"
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/repair/order/intent.h"
 #include "engine/source/group.h"
 #include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
@@ -138,67 +135,6 @@ bool demand_is_overwrite(const Demand *demand)
     return demand->loop == NULL && demand->from->kind == ACCESS_READ && !demand->from->in_library;
 }
 
-/* Orders that the code does not mean. */
-
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
-/* Whether some store can come before the read, other than by way of `avoided`. */
-static bool follows_store(const Access *read, const Node *avoided)
-{
-    const Variable *variable = read->variable;
-    if (variable->storage != STORAGE_SHARED || variable->escapes)
-        return true;
-    const Node *goal = avoided != NULL ? avoided : read->operation;
-    FOR_EACH (const Access, store, variable->accesses)
-        if (store->kind != ACCESS_READ &&
-            (avoided == NULL || !node_contains(avoided, store->operation)) &&
-            flow_reaches(goal->kernel, store->operation, goal, is_node, avoided))
-            return true;
-    return false;
-}
-
-static bool arm_holds(const Node *fork, const Access *member, bool reads)
-{
-    const Node *arm = node_child_towards(fork, member->operation);
-    FOR_EACH (const Access, access, member->variable->accesses)
-        if ((access->kind == ACCESS_READ) == reads && node_contains(arm, access->operation))
-            return true;
-    return false;
-}
-
-/* Two arms have no order of their own. A read waits for the first value that there is; arms that
- * both update in place read before they store; anything else is anybody's guess. */
-static void orient_fork(Demand *demand)
-{
-    const Access *a = demand->from, *b = demand->to;
-    const Access *read = a->kind == ACCESS_READ ? a : b, *write = read == a ? b : a;
-    bool hands_over = read->kind == ACCESS_READ && !follows_store(read, demand->fork);
-    demand->from = hands_over ? write : read;
-    demand->to = hands_over ? read : write;
-    bool in_place = read->kind == ACCESS_READ && arm_holds(demand->fork, read, false);
-    if (!hands_over && !in_place)
-        demand->mistake = "They stand in different arms of one branch, so the code does not say "
-                          "which is meant to come first. Write them as two branches in that order";
-}
-
-static const char *mistake_of(const Demand *demand)
-{
-    const Access *from = demand->from, *to = demand->to;
-    if (demand_is_overwrite(demand) && !follows_store(from, NULL))
-        return "The read comes before anything is stored, so a barrier between them would make "
-               "sure that it reads garbage. Move the read below the store";
-    if (demand->loop == NULL || (from->kind == ACCESS_READ) == (to->kind == ACCESS_READ))
-        return NULL;
-    const Access *read = from->kind == ACCESS_READ ? from : to, *write = read == from ? to : from;
-    if (overlap_sweep(write, read, demand->loop) == SWEEP_CHUNKS)
-        return "Each thread walks its own run of elements and reads into its neighbour's, so "
-               "ordering the iterations would mix old values with new. Write to a second buffer";
-    return NULL;
-}
-
 /* Collisions. */
 
 /* Less than a warp can be synchronised only through a tile that the kernel has. */
@@ -258,7 +194,7 @@ static void add_if_open(GArray *demands, Demand demand, Overlap overlap)
         return;
     demand.doubtful = is_doubtful(&demand, overlap);
     if (demand.mistake == NULL)
-        demand.mistake = mistake_of(&demand);
+        demand.mistake = intent_mistake(&demand);
     g_array_append_val(demands, demand);
 }
 
@@ -278,7 +214,7 @@ static void add_in_step(GArray *demands, Demand demand, Overlap overlap, const R
         add_if_open(demands, reversed(demand), overlap);
     } else if (uniform_value_width(fork->condition, reading->settled) < demand.width) {
         demand.fork = fork;
-        orient_fork(&demand);
+        intent_orient_fork(&demand);
         add_if_open(demands, demand, overlap);
     }
 }

@@ -10,8 +10,8 @@
 #include "engine/repair/order/lift.h"
 
 #include "engine/model/each.h"
+#include "engine/repair/order/intent.h"
 #include "engine/repair/placement.h"
-#include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
 
 const char *lift_written_name(const Access *access)
@@ -166,27 +166,12 @@ static const Node *whole_value(const Node *read, const GArray *demands)
     return read->exact ? NULL : value;
 }
 
-static bool sweeps_behind(const Demand *demand)
-{
-    for (const Node *loop = demand->to->operation; loop != NULL; loop = loop->parent)
-        if (node_is_loop(loop) && node_contains(loop, demand->from->node) &&
-            overlap_sweep(demand->to, demand->from, loop) == SWEEP_BEHIND)
-            return true;
-    return false;
-}
-
 /* Whether a later statement does the same to other elements, and reads what this one stores. */
 static bool is_continued(const Demand *demand, const GArray *demands)
 {
-    const Access *const first[] = {demand->to, demand->from};
-    FOR_EACH_VALUE (const Demand, later, demands) {
-        if (later->loop != NULL || later->from != demand->to || later->to->kind != ACCESS_READ)
-            continue;
-        FOR_EACH (const Access, store, demand->to->variable->accesses)
-            if (store->kind == ACCESS_WRITE && node_contains(store->operation, later->to->node) &&
-                overlap_is_shifted(first, (const Access *const[]){store, later->to}))
-                return true;
-    }
+    FOR_EACH_VALUE (const Demand, later, demands)
+        if (later->from == demand->to && intent_continued(later, demand->from) != SWEEP_HARMLESS)
+            return true;
     return false;
 }
 
@@ -203,13 +188,10 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
 {
     if (lifts_anchor(lifts, demand->from) != NULL)
         return NULL;
-    if (sweeps_behind(demand))
-        return "The loop updates the array in place, a part in each round, so a later round would "
-               "read what an earlier one has already changed. Write to a second buffer";
+    if (sweep_of(demand->to, demand->from) != SWEEP_HARMLESS)
+        return intent_swept_by_loop;
     if (is_continued(demand, demands))
-        return "The array is updated in place, a part in each statement, so a later statement "
-               "would "
-               "read what an earlier one has already changed. Read all the parts into locals first";
+        return intent_swept_by_statements;
     const Node *read = visible_read(demand), *value = whole_value(read, demands);
     const Node *expression = value != NULL && is_pure(value) ? value : read;
     g_assert(expression != NULL);
