@@ -217,6 +217,8 @@ bool linear_changes(const Node *expression, unsigned from, unsigned to)
 bool linear_follows_counter(const Node *expression, const Node *loop)
 {
     FOR_EACH_NODE (name, expression) {
+        if (node_ranges(loop, name))
+            return true;
         if (name->kind != NODE_NAME || name->variable->storage != STORAGE_LOCAL)
             continue;
         const Node *start = name->variable->initialiser;

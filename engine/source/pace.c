@@ -12,6 +12,37 @@ static const Linear unknown = {.lost = true};
 
 static Linear of_sum(const Linear *sum, const Node *loop, unsigned hops);
 
+static Linear loosened(const Node *expression)
+{
+    const Linear sum = linear_of(expression, WIDTH_BLOCK);
+    return pace_loosened(&sum);
+}
+
+static Linear loosened_atom(const Node *atom)
+{
+    if (atom->kind == NODE_INCREMENT)
+        return linear_atom(node_child(atom, 0));
+    if (atom->kind == NODE_CALL && atom->call == CALL_USER && node_only_result(atom) != NULL)
+        return loosened(node_only_result(atom));
+    if (atom->kind != NODE_BINARY || atom->op != OP_OR)
+        return linear_atom(atom);
+    const Linear low = loosened(node_child(atom, 1));
+    return linear_add(loosened(node_child(atom, 0)), &low, 1);
+}
+
+Linear pace_loosened(const Linear *sum)
+{
+    Linear result = {.constant = sum->constant, .lost = sum->lost};
+    for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
+        const Linear part =
+            term->kind == ATOM_VALUE
+                ? loosened_atom(term->node)
+                : (Linear){.count = 1, .terms = {{term->kind, term->node, .factor = 1}}};
+        result = linear_add(result, &part, term->factor);
+    }
+    return result;
+}
+
 bool pace_moves(const Linear *pace)
 {
     return !pace->lost && !linear_is_zero(pace);
@@ -24,7 +55,7 @@ bool pace_is_short(const Linear *pace)
 
 static Linear of_expression(const Node *expression, const Node *loop, unsigned hops)
 {
-    const Linear sum = linear_of(expression, WIDTH_BLOCK);
+    const Linear sum = loosened(expression);
     return hops < MOST_HOPS ? of_sum(&sum, loop, hops + 1) : unknown;
 }
 
@@ -90,15 +121,22 @@ static Linear of_binary(const Node *node, const Node *loop, unsigned hops)
                : unknown;
 }
 
+static Linear of_atom(const Node *atom, const Node *loop, unsigned hops)
+{
+    if (node_ranges(loop, atom))
+        return (Linear){.constant = 1};
+    if (atom->kind == NODE_NAME)
+        return of_local(atom, loop, hops);
+    return atom->kind == NODE_BINARY ? of_binary(atom, loop, hops) : unknown;
+}
+
 static Linear of_sum(const Linear *sum, const Node *loop, unsigned hops)
 {
     Linear pace = {.lost = sum->lost};
     for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
         if (term->kind != ATOM_VALUE || !linear_follows_counter(term->node, loop))
             continue;
-        const Linear part = term->node->kind == NODE_NAME     ? of_local(term->node, loop, hops)
-                            : term->node->kind == NODE_BINARY ? of_binary(term->node, loop, hops)
-                                                              : unknown;
+        const Linear part = of_atom(term->node, loop, hops);
         pace = linear_add(pace, &part, term->factor);
     }
     return pace;

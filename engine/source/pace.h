@@ -3,6 +3,10 @@
 
 #include "engine/source/linear.h"
 
+/* The sum as it is usually meant, which proves nothing: `j++` is `j`, `a | b` is `a + b`, and a
+ * call is what it returns. */
+Linear pace_loosened(const Linear *sum);
+
 /* Lost unless it is the same in every round. Where a thread's place in a sweep is taken apart, as
  * in `i / width`, the part stands for its own pace: it equals only that of the same part. */
 Linear pace_of(const Linear *sum, const Node *loop);

@@ -19,14 +19,11 @@ typedef struct {
     unsigned dimensions; /* that can be compared */
 } Pass;
 
-/* `j++` is taken for `j`. */
 static Subscripts place_of(const Access *access)
 {
     Subscripts place = subscripts_of(access, WIDTH_BLOCK);
-    for (Linear *index = place.index; index < place.index + place.count; index++)
-        for (Term *term = index->terms; term < index->terms + index->count; term++)
-            if (term->kind == ATOM_VALUE && term->node->kind == NODE_INCREMENT)
-                term->node = node_child(term->node, 0);
+    for (unsigned i = 0; i < place.count; i++)
+        place.index[i] = pace_loosened(&place.index[i]);
     return place;
 }
 
@@ -292,6 +289,16 @@ Sweep sweep_of(const Access *write, const Access *read)
     return worst;
 }
 
+/* A counter in the step comes from a loop that does the rounds before the last. */
+static bool stays_in_run(const Linear *step, gint64 spacing)
+{
+    for (const Term *term = step->terms; term < step->terms + step->count; term++)
+        if (term_varies_by_thread(term) || ABS(term->factor) >= spacing ||
+            !linear_changes(term->node, 0, G_MAXUINT))
+            return false;
+    return !step->lost && ABS(step->constant) < spacing;
+}
+
 Sweep sweep_written_out(const Access *const first[2], const Access *const second[2])
 {
     const Pass a = pass_of(first[0], first[1]), b = pass_of(second[0], second[1]);
@@ -302,13 +309,16 @@ Sweep sweep_written_out(const Access *const first[2], const Access *const second
         const Linear pace = linear_add(b.written.index[i], &a.written.index[i], -1);
         const Linear read_pace = linear_add(b.fetched.index[i], &a.fetched.index[i], -1);
         const Linear gain = linear_add(read_pace, &pace, -1), sum = linear_add(read_pace, &pace, 1);
-        if (!linear_is_zero(&gain) && !linear_is_zero(&sum))
+        const Linear axis = linear_add(a.written.index[i], &a.fetched.index[i], 1);
+        const bool mirrors =
+            linear_is_zero(&sum) && is_uniform(&axis) && !is_uniform(&a.written.index[i]);
+        if (!linear_is_zero(&gain) && !mirrors)
             return SWEEP_HARMLESS;
         if (linear_is_zero(&pace))
             continue;
         /* Two elements to a thread are as likely the two colours of a red-black step. */
         const gint64 spacing = spacing_of(&a.written.index[i]);
-        const bool in_run = pace_is_short(&pace) && spacing > MAX(2, ABS(pace.constant));
+        const bool in_run = spacing > 2 && stays_in_run(&pace, spacing);
         const Sweep sweep = !linear_is_zero(&gain) ? SWEEP_MIXED
                             : in_run               ? SWEEP_CHUNKS
                                                    : SWEEP_UNKNOWN;

@@ -98,6 +98,15 @@ bool node_is_case(const Node *node)
            (g_str_equal(node->name, "case") || g_str_equal(node->name, "default"));
 }
 
+bool node_ranges(const Node *loop, const Node *node)
+{
+    if (loop->init == NULL || loop->init->kind != NODE_VARIABLE)
+        return false;
+    const Node *element = node_child(loop->init, 0);
+    return node == element || node == node_child(element, 1) ||
+           (node->kind == NODE_NAME && node->variable == loop->init->variable);
+}
+
 bool node_repeats(const Node *loop, const Node *node)
 {
     return node_is_loop(loop) && node_contains(loop, node) &&
@@ -153,6 +162,12 @@ const char *node_unsound(const Node *node)
 unsigned node_argument_count(const Node *call)
 {
     return call->children->len - call->has_object - (call->body != NULL);
+}
+
+const Node *node_only_result(const Node *call)
+{
+    const Node *statement = call->body->children->len == 1 ? node_child(call->body, 0) : NULL;
+    return statement != NULL && statement->kind == NODE_RETURN ? node_child(statement, 0) : NULL;
 }
 
 const Node *node_argument(const Node *call, unsigned index)

@@ -255,6 +255,8 @@ bool node_is_loop(const Node *node);
 bool node_is_case(const Node *node); /* or default */
 /* Whether `loop` is a loop that runs the node in each round. */
 bool node_repeats(const Node *loop, const Node *node);
+/* Whether `loop` is a range-for, and the node its variable, its element or the place of that. */
+bool node_ranges(const Node *loop, const Node *node);
 /* Whether it stands in a block, or as the body of a branch, loop or label. */
 bool node_is_statement(const Node *node);
 /* The innermost statement that contains it, perhaps itself. */
@@ -267,6 +269,8 @@ const char *node_unsound(const Node *node);
 /* The arguments of a call, without its object and body. */
 unsigned node_argument_count(const Node *call);
 const Node *node_argument(const Node *call, unsigned index);
+/* What a CALL_USER returns, if its function is one return statement; else NULL. */
+const Node *node_only_result(const Node *call);
 
 /* Follows casts that keep the value, and names of locals that are set once, by their initialiser
  * or argument, to what they stand for. A local is not followed if it holds something loaded, or if

@@ -219,18 +219,12 @@ bool trace_keeps_order(const ValueTrace *trace, const Type *to)
     return to->size > from->size || (to->size == from->size && to->kind == from->kind);
 }
 
-static const Node *only_result(const Node *call)
-{
-    const Node *statement = call->body->children->len == 1 ? node_child(call->body, 0) : NULL;
-    return statement != NULL && statement->kind == NODE_RETURN ? node_child(statement, 0) : NULL;
-}
-
 const Node *trace_origin(const Node *expression)
 {
     if (expression->kind == NODE_CAST && expression->children->len == 1)
         return cast_keeps_value(expression) ? node_child(expression, 0) : NULL;
     if (expression->kind == NODE_CALL && expression->call == CALL_USER)
-        return only_result(expression);
+        return node_only_result(expression);
     if (!trace_is_local(expression))
         return NULL;
     const Variable *local = expression->variable;

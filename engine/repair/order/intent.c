@@ -70,7 +70,7 @@ Sweep intent_continued(const Demand *demand, const Access *earlier_read)
     if (demand->loop != NULL || demand->to->kind != ACCESS_READ)
         return worst;
     FOR_EACH (const Access, store, demand->from->variable->accesses) {
-        if (store->kind != ACCESS_WRITE || !node_contains(store->operation, demand->to->node))
+        if (store->kind != ACCESS_WRITE || !feeds(demand->to, store))
             continue;
         const Sweep sweep = sweep_written_out((const Access *const[]){demand->from, earlier_read},
                                               (const Access *const[]){store, demand->to});
@@ -83,8 +83,7 @@ static bool continues_mixed_sweep(const Demand *demand)
 {
     const Access *write = demand->from;
     FOR_EACH (const Access, read, write->variable->accesses)
-        if (write->kind == ACCESS_WRITE && read->kind == ACCESS_READ &&
-            node_contains(write->operation, read->node) &&
+        if (write->kind == ACCESS_WRITE && read->kind == ACCESS_READ && feeds(read, write) &&
             intent_continued(demand, read) >= SWEEP_MIXED)
             return true;
     return false;
