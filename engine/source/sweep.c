@@ -254,7 +254,6 @@ static Sweep of_pass(const Pass *pass)
     bool crosses = false, wanders = false;
     for (unsigned i = 0; i < pass->dimensions; i++) {
         const Linear pace = pace_of(&pass->written.index[i], pass->loop);
-
         const Linear read_pace = pace_of(&pass->fetched.index[i], pass->loop);
         wanders |= pace.lost && drifts(pass, i);
         crosses |= pace.lost && pace_moves(&read_pace) && !is_uniform(&pass->fetched.index[i]);

@@ -102,7 +102,7 @@ static char *answer_to(char **lines)
     const RepairRequest request = {.race = races->pdata[0], .races = races};
     barrier_propose(&request, candidates);
     stage_propose(&request, candidates);
-        if (field(lines, "refused: ") == NULL) /* it only prepares, and the refusal would follow */
+    if (field(lines, "refused: ") == NULL) /* it only prepares, and the refusal would follow */
         sink_propose(request.race, STRATEGY_BARRIER, candidates);
     g_autoptr(GString) refusals = g_string_new("refused:");
     FOR_EACH (const Candidate, candidate, candidates) {
