@@ -191,16 +191,6 @@ static bool keeps_pace(const Pass *pass, unsigned dimension)
     return linear_is_zero(&gain);
 }
 
-static bool differs_elsewhere(const Pass *pass, unsigned dimension)
-{
-    for (unsigned i = 0; i < pass->dimensions; i++) {
-        const Linear distance = distance_in(pass, i);
-        if (i != dimension && !linear_is_zero(&distance))
-            return true;
-    }
-    return false;
-}
-
 static bool is_multiple(const Linear *sum, gint64 of)
 {
     for (const Term *term = sum->terms; term < sum->terms + sum->count; term++)
@@ -239,7 +229,7 @@ static Sweep in_pace(const Pass *pass, unsigned dimension, const Linear *pace)
         return is_triangular(pass) ? SWEEP_UNKNOWN : SWEEP_CHUNKS;
     if (linear_is_constant(&lead) && lead.constant > 0)
         return SWEEP_HARMLESS;
-    if (differs_elsewhere(pass, dimension) || pace_is_short(pace) || stays_ahead(pass, &lead))
+    if (stride <= spacing || stays_ahead(pass, &lead))
         return SWEEP_UNKNOWN;
     if (is_near(&distance, stride, pass->loop))
         return SWEEP_MIXED;
@@ -288,12 +278,25 @@ Sweep sweep_of(const Access *write, const Access *read)
     return worst;
 }
 
-/* A counter in the step comes from a loop that does the rounds before the last. */
-static bool stays_in_run(const Linear *step, gint64 spacing)
+/* Whether it counts a loop that does the rounds before the last, which stands on its own. */
+static bool counts_rounds(const Term *term, const Access *first, const Access *last)
+{
+    for (const Node *loop = first->operation; !node_contains(loop, last->operation);
+         loop = loop->parent) {
+        const Linear pace = node_is_loop(loop)
+                                ? pace_of(&(Linear){.count = 1, .terms = {*term}}, loop)
+                                : (Linear){0};
+        if (pace_moves(&pace) && pace_is_short(&pace))
+            return true;
+    }
+    return false;
+}
+
+static bool stays_in_run(const Linear *step, gint64 spacing, const Access *first,
+                         const Access *last)
 {
     for (const Term *term = step->terms; term < step->terms + step->count; term++)
-        if (term_varies_by_thread(term) || ABS(term->factor) >= spacing ||
-            !linear_changes(term->node, 0, G_MAXUINT))
+        if (!counts_rounds(term, first, last))
             return false;
     return !step->lost && ABS(step->constant) < spacing;
 }
@@ -317,7 +320,7 @@ Sweep sweep_written_out(const Access *const first[2], const Access *const second
             continue;
         /* Two elements to a thread are as likely the two colours of a red-black step. */
         const gint64 spacing = spacing_of(&a.written.index[i]);
-        const bool in_run = spacing > 2 && stays_in_run(&pace, spacing);
+        const bool in_run = spacing > 2 && stays_in_run(&pace, spacing, a.write, b.write);
         const Sweep sweep = !linear_is_zero(&gain) ? SWEEP_MIXED
                             : in_run               ? SWEEP_CHUNKS
                                                    : SWEEP_UNKNOWN;
