@@ -98,6 +98,11 @@ Linear linear_atom(const Node *node)
     return single(ATOM_VALUE, node, 1);
 }
 
+Linear linear_term(const Term *term)
+{
+    return (Linear){.count = 1, .terms = {*term}};
+}
+
 Linear linear_rank(unsigned width)
 {
     Linear rank = single(ATOM_LANE, NULL, 1);

@@ -38,6 +38,7 @@ bool term_is_rank(const Term *term); /* or one axis of it */
 Linear linear_of(const Node *expression, unsigned width);
 Linear linear_rank(unsigned width);
 Linear linear_atom(const Node *node);
+Linear linear_term(const Term *term);
 /* a + factor * b */
 Linear linear_add(Linear a, const Linear *b, gint64 factor);
 /* The factor of that term's atom, or 0. */

@@ -179,7 +179,7 @@ static bool is_sliced(const Pair *pair, unsigned dimension, bool trust_slices)
             (!is_group && (term_varies_by_thread(term) || ever_changes(term))))
             continue;
         slice = is_group ? ABS(term->factor) : slice;
-        Linear common = {.count = 1, .terms = {*term}};
+        Linear common = linear_term(term);
         rests[0] = linear_add(rests[0], &common, -1);
         rests[1] = linear_add(rests[1], &common, -1);
     }

@@ -34,11 +34,9 @@ Linear pace_loosened(const Linear *sum)
 {
     Linear result = {.constant = sum->constant, .lost = sum->lost};
     for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
-        const Linear part =
-            term->kind == ATOM_VALUE
-                ? loosened_atom(term->node)
-                : (Linear){.count = 1, .terms = {{term->kind, term->node, .factor = 1}}};
-        result = linear_add(result, &part, term->factor);
+        const bool is_value = term->kind == ATOM_VALUE;
+        const Linear part = is_value ? loosened_atom(term->node) : linear_term(term);
+        result = linear_add(result, &part, is_value ? term->factor : 1);
     }
     return result;
 }

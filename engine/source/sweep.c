@@ -184,7 +184,7 @@ static bool keeps_pace(const Pass *pass, unsigned dimension)
     const Linear distance = distance_in(pass, dimension);
     Linear gain = {.lost = distance.lost};
     for (const Term *term = distance.terms; term < distance.terms + distance.count; term++) {
-        const Linear part = pace_of(&(Linear){.count = 1, .terms = {*term}}, pass->loop);
+        const Linear alone = linear_term(term), part = pace_of(&alone, pass->loop);
         if (!part.lost || term_varies_by_thread(term))
             gain = linear_add(gain, &part, 1);
     }
@@ -281,11 +281,10 @@ Sweep sweep_of(const Access *write, const Access *read)
 /* Whether it counts a loop that does the rounds before the last, which stands on its own. */
 static bool counts_rounds(const Term *term, const Access *first, const Access *last)
 {
+    const Linear alone = linear_term(term);
     for (const Node *loop = first->operation; !node_contains(loop, last->operation);
          loop = loop->parent) {
-        const Linear pace = node_is_loop(loop)
-                                ? pace_of(&(Linear){.count = 1, .terms = {*term}}, loop)
-                                : (Linear){0};
+        const Linear pace = node_is_loop(loop) ? pace_of(&alone, loop) : (Linear){0};
         if (pace_moves(&pace) && pace_is_short(&pace))
             return true;
     }
