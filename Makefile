@@ -13,12 +13,12 @@ BASE_CFLAGS = -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -MMD -MP
 
 LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
 	$(sort $(wildcard /usr/lib/llvm-??/include/clang-c/Index.h))))
-LIBRARIES := glib-2.0 jansson ncursesw readline
+LIBRARIES := glib-2.0 jansson ncursesw readline z3
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES)))) \
 	-isystem $(LLVM)/include
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -L$(LLVM)/lib -lclang -ldl -lm -pthread
 
-ENGINE_PARTS := model run source diagnose repair verify workspace
+ENGINE_PARTS := model run source analysis diagnose repair verify workspace
 ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(foreach part,$(ENGINE_PARTS), \
 	$(wildcard engine/$(part)/*.c engine/$(part)/*/*.c)))
 FRONT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c ui/*.c))
