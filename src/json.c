@@ -35,6 +35,17 @@ static json_t *index_json(Index3 index)
     return json_pack("[iii]", index.x, index.y, index.z);
 }
 
+static json_t *stack_json(const GArray *stack)
+{
+    json_t *frames = json_array();
+    FOR_EACH_VALUE (const StackFrame, frame, stack) {
+        json_t *object = place_json(frame->span.file, frame->span.line, frame->span.column);
+        json_object_set_new(object, "function", report_string(frame->function));
+        json_array_append_new(frames, object);
+    }
+    return frames;
+}
+
 static json_t *witness_json(const Finding *finding)
 {
     json_t *sides = json_array();
@@ -47,6 +58,7 @@ static json_t *witness_json(const Finding *finding)
             json_object_set_new(side, "block", index_json(seen->by.block));
             json_object_set_new(side, "thread", index_json(seen->by.thread));
         }
+        json_object_set_new(side, "stack", stack_json(finding->stacks[i]));
         json_array_append_new(sides, side);
     }
     return sides;

@@ -73,7 +73,8 @@ static void add_race(GString *note, const Snapshot *snapshot, const Resolution *
     g_string_append(note, "### ");
     add_paragraph(note, NULL, title);
     g_autoptr(Text) lines = text_new();
-    explain_lines(lines, snapshot->examination, finding);
+    explain_lines(lines, snapshot->examination->sources, finding);
+    explain_stacks(lines, 0, snapshot->examination->sources, finding);
     add_block(note, "text", lines);
     add_paragraph(note, "Seen", finding->what);
     add_paragraph(note, "Why", finding->why);

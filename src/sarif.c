@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/files.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/changes.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/summary.h"
@@ -84,6 +85,28 @@ static json_t *related_json(const Sources *sources, const Finding *finding)
                                             message_json(explain_site(finding, site))));
     }
     return related;
+}
+
+static json_t *function_json(const char *name)
+{
+    return json_pack("[{so ss}]", "name", report_string(name), "kind", "function");
+}
+
+static json_t *stacks_json(const Sources *sources, const Finding *finding)
+{
+    json_t *stacks = json_array();
+    for (unsigned side = 0; side < 2; side++) {
+        json_t *frames = json_array();
+        FOR_EACH_VALUE (const StackFrame, frame, finding->stacks[side])
+            json_array_append_new(
+                frames, json_pack("{s{so* so*}}", "location", "physicalLocation",
+                                  physical_json(sources, frame->span), "logicalLocations",
+                                  frame->function != NULL ? function_json(frame->function) : NULL));
+        json_array_append_new(stacks, json_pack("{so so}", "message",
+                                                message_json(explain_side(finding, side)), "frames",
+                                                frames));
+    }
+    return stacks;
 }
 
 /* The offset at which a line starts; the file's length, past its last line. */
@@ -173,7 +196,8 @@ static json_t *rules_json(void)
     return rules;
 }
 
-static char *result_words(const Resolution *race, const Resolution *fix_holder)
+static char *result_words(const Sources *sources, const Resolution *race,
+                          const Resolution *fix_holder)
 {
     const Finding *finding = race->finding;
     g_autofree char *title = explain_title(finding);
@@ -184,9 +208,11 @@ static char *result_words(const Resolution *race, const Resolution *fix_holder)
     if (finding->cause != NULL)
         g_string_append_printf(words, " It follows from the race on `%s`.",
                                finding->cause->variable);
-    if (race->state == RESOLUTION_VERIFIED && race != fix_holder)
-        g_string_append_printf(words, " The fix on line %u repairs it too.",
-                               explain_location(fix_holder->finding).line);
+    if (race->state == RESOLUTION_VERIFIED && race != fix_holder) {
+        const Span fix = explain_location(fix_holder->finding);
+        g_string_append_printf(words, " The fix on %s repairs it too.",
+                               cite_line(sources, fix.file, fix.line));
+    }
     if (race->state == RESOLUTION_REFUSED || race->state == RESOLUTION_ASKS)
         g_string_append_printf(words, " There is no fix yet: %s", race->account);
     return g_string_free(words, FALSE);
@@ -200,9 +226,7 @@ static json_t *location_json(const Sources *sources, const Finding *finding)
         place = physical_json(sources, (Span){.file = sources_file(sources, 0)->path, .line = 1});
     json_t *location = json_pack("{so}", "physicalLocation", place);
     if (finding->kernel != NULL)
-        json_object_set_new(
-            location, "logicalLocations",
-            json_pack("[{so ss}]", "name", report_string(finding->kernel), "kind", "function"));
+        json_object_set_new(location, "logicalLocations", function_json(finding->kernel));
     return location;
 }
 
@@ -227,15 +251,17 @@ static json_t *result_json(const Plan *plan, const Resolution *race, const Resol
     json_t *result = json_pack(
         "{so si ss so s[o] so so}", "ruleId", report_take(rule_id(finding->kind)), "ruleIndex",
         finding->kind, "level", finding_counts(finding) ? "error" : "note", "message",
-        message_json(result_words(race, fix_holder)), "locations", location_json(sources, finding),
-        "relatedLocations", related_json(sources, finding), "partialFingerprints",
-        fingerprints_json(sources, finding));
+        message_json(result_words(sources, race, fix_holder)), "locations",
+        location_json(sources, finding), "relatedLocations", related_json(sources, finding),
+        "partialFingerprints", fingerprints_json(sources, finding));
     json_t *suppressions = json_array();
     if (finding->allowed != NULL)
         json_array_append_new(suppressions,
                               json_pack("{ss so}", "kind", "inSource", "justification",
                                         report_string(finding->allowed)));
     json_object_set_new(result, "suppressions", suppressions);
+    if (finding_is_in_call(finding))
+        json_object_set_new(result, "stacks", stacks_json(sources, finding));
     if (race == fix_holder)
         json_object_set_new(result, "fixes", fixes_json(plan));
     return result;

@@ -94,8 +94,10 @@ static void divide_upper(const View *view, Rect upper, Rect *areas)
 {
     const int width = COLS >= 160 ? WIDE_LISTS : MAX(NARROW_LISTS, COLS / 3);
     Rect lists = {upper.x, upper.y, width, upper.height};
-    const int races = MAX((int)snapshot_race_count(view->snapshot), upper.height / 4);
-    areas[PANE_RACES] = take_rows(&lists, CLAMP(races, 1, (upper.height - 1) / 2));
+    const int rows = races_height(view->snapshot);
+    const bool has_headings = rows > (int)snapshot_race_count(view->snapshot);
+    const int most = (upper.height - 1) / 2 + has_headings;
+    areas[PANE_RACES] = take_rows(&lists, CLAMP(MAX(rows, upper.height / 4), 1, most));
     areas[PANE_VARIABLES] = lists;
     areas[PANE_SOURCE] =
         (Rect){upper.x + width + 1, upper.y, upper.width - width - 1, upper.height};

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/explain.h"
 
 enum {
@@ -67,6 +68,24 @@ static void add_race(Page *page, const Resolution *race, bool selected, Widths w
     page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
 }
 
+/* In a program of several files, the file's name if the race is the first of a run in it. */
+static const char *heading_above(const Snapshot *snapshot, unsigned number)
+{
+    const Sources *sources = snapshot->examination->sources;
+    const char *file = explain_location(snapshot_race(snapshot, number)->finding).file;
+    const Resolution *above = snapshot_race(snapshot, number - 1);
+    const bool is_new = above == NULL || explain_location(above->finding).file != file;
+    return is_new && file != NULL && cite_needs_files(sources) ? cite_file(sources, file) : NULL;
+}
+
+int races_height(const Snapshot *snapshot)
+{
+    int height = 0;
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++)
+        height += 1 + (heading_above(snapshot, number) != NULL);
+    return height;
+}
+
 void fill_races(Page *page, const View *view, Size size)
 {
     const Snapshot *snapshot = view->snapshot;
@@ -74,6 +93,13 @@ void fill_races(Page *page, const View *view, Size size)
     if (snapshot_race_count(snapshot) == 0)
         page_add(page, INK_FAINT, "%s\n", snapshot->examination ? "none found" : "not checked yet");
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const char *heading = heading_above(snapshot, number);
+        if (heading != NULL) {
+            if (number == snapshot->selected)
+                page_anchor(page);
+            add_word(page, INK_FAINT, heading, size.width);
+            page_end_line(page, number);
+        }
         if (number == snapshot->selected)
             page_anchor(page);
         add_race(page, snapshot_race(snapshot, number), number == snapshot->selected, widths);

@@ -21,5 +21,7 @@ Filler fill_why, fill_compare, fill_step, fill_map, fill_log, fill_lesson, fill_
 /* help.c */
 Filler fill_help;
 
+/* The lines that the list of races has. */
+int races_height(const Snapshot *snapshot);
 /* The name of the file in the source pane. The caller frees it. */
 char *source_title(const View *view);

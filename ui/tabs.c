@@ -41,6 +41,7 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
 {
     const Finding *finding = race->finding;
     text_say(text, STYLE_STRONG, "%s", finding->what);
+    explain_stacks(text, 0, plan->before->sources, finding);
     if (race->state != RESOLUTION_OPEN) {
         explain_resolution(text, race);
         explain_caveats(text, plan);
@@ -55,7 +56,7 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
         text_add(text, STYLE_STRONG, "\nStrategies\n");
     explain_candidates(text, race, DETAIL_FULL);
     text_add(text, STYLE_STRONG, "\nAccesses, in %s\n", finding->kernel);
-    explain_lines(text, plan->before, finding);
+    explain_lines(text, plan->before->sources, finding);
     text_add(text, STYLE_STRONG, "\nThe run\n");
     explain_faults(text, plan->before->sources, plan->before->faults);
     explain_verdict(text, plan->before);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 
 static double half_value(guint64 bits)
 {
@@ -122,7 +123,8 @@ static char *actor_text(const Hazard *hazard, unsigned which)
     return g_strdup(which == 0 ? "one thread" : "another");
 }
 
-static void add_side(GString *text, const Finding *finding, unsigned which, const char *element)
+static void add_side(GString *text, const Sources *sources, const Finding *finding, unsigned which,
+                     const char *element)
 {
     static const char *const verbs[] = {
         [ACCESS_READ] = "reads",
@@ -139,18 +141,19 @@ static void add_side(GString *text, const Finding *finding, unsigned which, cons
                                    side->kind == ACCESS_READ ? "from" : "to");
     }
     g_string_append(text, which == 0 ? element : "it");
-    if (finding->witness_spans[which].line > 0)
-        g_string_append_printf(text, " on line %u", finding->witness_spans[which].line);
+    const Span span = finding->witness_spans[which];
+    if (span.line > 0)
+        g_string_append_printf(text, " on %s", cite_line(sources, span.file, span.line));
 }
 
-static char *what_happened(const Race *race)
+static char *what_happened(const Sources *sources, const Race *race)
 {
     const Finding *finding = race->finding;
     g_autofree char *element = describe_element(race, finding->witness->offset);
     GString *text = g_string_new(NULL);
-    add_side(text, finding, 0, element);
+    add_side(text, sources, finding, 0, element);
     g_string_append(text, ", and ");
-    add_side(text, finding, 1, element);
+    add_side(text, sources, finding, 1, element);
     g_string_append(text, ", with nothing to order them.");
     text->str[0] = g_ascii_toupper(text->str[0]);
     return g_string_free(text, FALSE);
@@ -208,8 +211,8 @@ static char *why_it_matters(const Race *race)
     return g_string_free(text, FALSE);
 }
 
-void describe_race(const Race *race)
+void describe_race(const Sources *sources, const Race *race)
 {
-    race->finding->what = what_happened(race);
+    race->finding->what = what_happened(sources, race);
     race->finding->why = why_it_matters(race);
 }

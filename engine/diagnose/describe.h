@@ -4,7 +4,7 @@
 #include "engine/diagnose/race.h"
 
 /* Fills in the finding's `what` and `why`. */
-void describe_race(const Race *race);
+void describe_race(const Sources *sources, const Race *race);
 
 /* The element at a byte offset: "tile[3][4]", "peak"; the plain name if the offset is negative. */
 char *describe_element(const Race *race, gint64 offset);

@@ -46,8 +46,10 @@ static void add_collision(Race *race, const Collision *collision)
     else
         known->reach |= collision->reach;
     if (known != NULL && known->hazard->same_value && !collision->hazard->same_value &&
-        known->hazard->detector == collision->hazard->detector)
+        known->hazard->detector == collision->hazard->detector) {
         known->hazard = collision->hazard;
+        known->is_reversed = collision->is_reversed;
+    }
     const Access *sides[] = {collision->first, collision->second};
     for (unsigned i = 0; i < G_N_ELEMENTS(sides); i++)
         if (!g_ptr_array_find(race->accesses, sides[i], NULL))
@@ -155,8 +157,10 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
         finding->type = finding->element_type = g_intern_static_string("");
         finding->space = hazard->space;
         finding->witness = hazard_copy(hazard);
-        for (unsigned i = 0; i < 2; i++)
+        for (unsigned i = 0; i < 2; i++) {
             finding->witness_spans[i] = locate_line(gathering->program, &hazard->sides[i]);
+            locate_stack(gathering->program, &hazard->sides[i], NULL, finding->stacks[i]);
+        }
     }
     for (unsigned i = 0; i < 2; i++)
         add_site(finding, hazard->sides[i].kind,
@@ -269,16 +273,6 @@ static unsigned eloquence(const Race *race, const Collision *collision)
            !hazard->same_value;
 }
 
-/* Whether the hazard's first side is the collision's second access. */
-static bool is_reversed(const Program *program, const Collision *collision)
-{
-    const HazardSide *sides = collision->hazard->sides;
-    if (sides[0].kind != sides[1].kind)
-        return sides[0].kind != collision->first->kind;
-    return (locate_line(program, &sides[0]).line > locate_line(program, &sides[1]).line) !=
-           (collision->first->node->span.line > collision->second->node->span.line);
-}
-
 static void choose_witness(const Program *program, const Race *race)
 {
     const Collision *best = &g_array_index(race->collisions, Collision, 0);
@@ -286,10 +280,14 @@ static void choose_witness(const Program *program, const Race *race)
         if (eloquence(race, collision) > eloquence(race, best))
             best = collision;
     Finding *finding = race->finding;
-    const bool reversed = is_reversed(program, best);
     finding->witness = hazard_copy(best->hazard);
-    finding->witness_spans[reversed] = site_of(best->first);
-    finding->witness_spans[!reversed] = site_of(best->second);
+    for (unsigned side = 0; side < 2; side++) {
+        const Access *access = side == best->is_reversed ? best->first : best->second;
+        finding->witness_spans[side] = site_of(access);
+        locate_stack(program, &best->hazard->sides[side], access, finding->stacks[side]);
+        if (finding->stacks[side]->len > 0)
+            g_array_index(finding->stacks[side], StackFrame, 0).span = site_of(access);
+    }
     finding->element_type = best->first->in_library || best->first->kind == ACCESS_ATOMIC
                                 ? type_innermost(best->first->node->type)->name
                                 : best->first->node->type->name;
@@ -332,7 +330,7 @@ static void finish(const Gathering *gathering)
         race->finding->number = ++number;
         if (race->kernel != NULL)
             choose_witness(gathering->program, race);
-        describe_race(race);
+        describe_race(gathering->program->sources, race);
     }
 }
 

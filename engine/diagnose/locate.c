@@ -15,6 +15,7 @@ typedef struct {
     unsigned offset; /* of its column; the line's start if that is unknown */
     unsigned end;    /* of the part of the line that the column stands for */
     bool has_column;
+    const char *function;
 } Position;
 
 typedef struct {
@@ -60,6 +61,7 @@ static bool find_position(const Program *program, const Place *place, Detector d
     if (file == NULL)
         return false;
     position->line = source_file_line(file, place->line);
+    position->function = place->function;
     position->has_column = place->column > 0;
     position->offset = position->line.start + MAX(place->column, 1) - 1;
     position->end =
@@ -134,6 +136,48 @@ static bool follows_stack(const Access *access, const Side *side, PositionTest t
         node = node_frame(node)->parent;
     }
     return true;
+}
+
+static const char *function_around(const Node *node)
+{
+    const Node *call = node_frame(node)->parent;
+    return call != NULL ? call->name : node->kernel->name;
+}
+
+/* Whether the kernel can get to the access by one chain of calls only. */
+static bool has_one_path(const Access *access)
+{
+    g_autoptr(GPtrArray) twins = program_twins(access->operation);
+    FOR_EACH (const Node, twin, twins)
+        if (twin != access->operation && twin->kernel == access->operation->kernel)
+            return false;
+    return true;
+}
+
+/* The tree has exact spans and the names that the user wrote, but only the run knows which of
+ * several calls it was. So the tree is followed for as long as the run agrees with it, and beyond
+ * the run's last frame only where there is no choice. */
+void locate_stack(const Program *program, const HazardSide *side, const Access *access,
+                  GArray *stack)
+{
+    g_autoptr(GArray) positions = side_of(program, side, DETECTOR_LOG).positions;
+    const Node *node = access != NULL ? access->operation : NULL;
+    FOR_EACH_VALUE (const Position, position, positions) {
+        StackFrame frame = {position->function, position->line};
+        frame.span.line =
+            source_file_origin(sources_find(program->sources, frame.span.file), frame.span.line);
+        if (node != NULL && (stack->len == 0 || is_at_line(node, position))) {
+            frame = (StackFrame){function_around(node), node->span};
+            node = node_frame(node)->parent;
+        } else {
+            node = NULL;
+        }
+        g_array_append_val(stack, frame);
+    }
+    if (node == NULL || !has_one_path(access))
+        return;
+    for (; node != NULL; node = node_frame(node)->parent)
+        g_array_append_val(stack, ((StackFrame){function_around(node), node->span}));
 }
 
 static bool kinds_fit(const Access *access, AccessKind seen)
@@ -269,8 +313,8 @@ static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
     FOR_EACH (const Access, first, firsts)
         FOR_EACH (const Access, second, seconds)
             if (variable_may_be(first->variable, second->variable))
-                g_array_append_val(pairs,
-                                   ((Collision){first, second, hazard, hazard->reach, false}));
+                g_array_append_val(
+                    pairs, ((Collision){first, second, hazard, hazard->reach, false, false}));
 }
 
 bool locate_is_named(const Kernel *kernel, const char *name)
@@ -327,7 +371,7 @@ GArray *locate_hazard(const Program *program, const Hazard *hazard)
     keep_first_instantiations(pairs);
     FOR_EACH_VALUE (Collision, pair, pairs)
         if (!precedes(pair->first, pair->second))
-            *pair = (Collision){pair->second, pair->first, hazard, hazard->reach, false};
+            *pair = (Collision){pair->second, pair->first, hazard, hazard->reach, false, true};
     g_array_unref(sides[0].positions);
     g_array_unref(sides[1].positions);
     return pairs;

@@ -9,6 +9,9 @@
 GArray *locate_hazard(const Program *program, const Hazard *hazard);
 /* The line of the innermost of the side's frames that is in the user's files; or the empty span. */
 Span locate_line(const Program *program, const HazardSide *side);
+/* Adds the side's StackFrames to `stack`. `access` is the one that it was tied to, or NULL. */
+void locate_stack(const Program *program, const HazardSide *side, const Access *access,
+                  GArray *stack);
 /* Whether a detector may mean this kernel by that name. NULL may be any. */
 bool locate_is_named(const Kernel *kernel, const char *name);
 /* The variable that a collision is on: the one written, where two pointers share a buffer. */

@@ -12,6 +12,7 @@ typedef struct {
     /* The code means one of them to happen before the other, so order is the repair. Otherwise
      * they are rivals: competing stores, updates of one value, or uses of one scratch space. */
     bool needs_order;
+    bool is_reversed; /* `first` is the hazard's second side */
 } Collision;
 
 typedef struct {

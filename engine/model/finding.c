@@ -4,12 +4,16 @@ Finding *finding_new(void)
 {
     Finding *finding = g_new0(Finding, 1);
     finding->sites = g_array_new(FALSE, TRUE, sizeof(Site));
+    for (int side = 0; side < 2; side++)
+        finding->stacks[side] = g_array_new(FALSE, FALSE, sizeof(StackFrame));
     return finding;
 }
 
 void finding_free(Finding *finding)
 {
     g_array_unref(finding->sites);
+    for (int side = 0; side < 2; side++)
+        g_array_unref(finding->stacks[side]);
     g_clear_pointer(&finding->witness, hazard_free);
     g_free(finding->what);
     g_free(finding->why);
@@ -20,6 +24,11 @@ void finding_free(Finding *finding)
 bool finding_counts(const Finding *finding)
 {
     return !finding->is_note && finding->allowed == NULL;
+}
+
+bool finding_is_in_call(const Finding *finding)
+{
+    return finding->stacks[0]->len > 1 || finding->stacks[1]->len > 1;
 }
 
 char *finding_conflict(const Finding *finding)

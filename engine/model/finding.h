@@ -22,6 +22,12 @@ typedef struct {
     Span span; /* the expression; the user's call when the access is inside a library */
 } Site;
 
+/* One level of a call stack, in the user's files. */
+typedef struct {
+    const char *function; /* interned; NULL if unknown */
+    Span span;            /* the access, or the call that led to it; else its whole line */
+} StackFrame;
+
 typedef struct Finding Finding;
 struct Finding {
     unsigned number;      /* from 1, in source order */
@@ -34,6 +40,7 @@ struct Finding {
     GArray *sites;         /* Site, in source order, each once */
     Hazard *witness;       /* the most telling of its hazards */
     Span witness_spans[2]; /* where the witness's two sides are */
+    GArray *stacks[2];     /* StackFrame, innermost first: how the two sides got there */
     guint64 hazard_count;
     unsigned detectors; /* Detector */
     unsigned reach;     /* Reach */
@@ -51,6 +58,8 @@ void finding_free(Finding *finding);
 
 /* Whether it makes the program racy: neither a note nor allowed. */
 bool finding_counts(const Finding *finding);
+/* Whether either side of the witness is in a function that the kernel called. */
+bool finding_is_in_call(const Finding *finding);
 /* "write/write", "write/read" or "write/atomic", and so on. */
 char *finding_conflict(const Finding *finding);
 /* A few words: "lost update". */

@@ -9,6 +9,7 @@
 #include "engine/repair/atomic/single.h"
 #include "engine/repair/expand.h"
 #include "engine/repair/strategy.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 static const struct {
@@ -78,11 +79,11 @@ static bool make_lock_free(Repair *repair, const Transaction *transaction)
 static void refuse_transaction(Attempt *attempt, const Transaction *transaction)
 {
     rewrite_refuse(attempt->repair.rewrite,
-                   "The update of %s from line %u on cannot become one atomic step: between "
+                   "The update of %s from %s on cannot become one atomic step: between "
                    "reading the value and storing it the code does more than compute, or it leaves "
                    "the statement. Compute this thread's contribution first, and then update %s in "
                    "one short statement.",
-                   attempt->name, transaction->first->span.line, attempt->name);
+                   attempt->name, cite(transaction->first), attempt->name);
 }
 
 static bool edit_lock_free(Attempt *attempt)
@@ -109,9 +110,9 @@ static void edit_locked(Attempt *attempt)
     FOR_EACH (const Transaction, transaction, attempt->transactions)
         if (is_locked(transaction->first))
             rewrite_refuse(attempt->repair.rewrite,
-                           "Line %u holds the lock already. If only racecheck reports it, that is "
+                           "%s holds the lock already. If only racecheck reports it, that is "
                            "because racecheck knows no locks; --device auto can tell.",
-                           transaction->first->span.line);
+                           cite_opening(transaction->first));
     FOR_EACH (Transaction, transaction, attempt->transactions)
         if (also_stores_locally(transaction->update->write) &&
             node_frame(transaction->first)->parent != NULL)

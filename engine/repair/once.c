@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/rewrite.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/group.h"
 #include "engine/source/program.h"
@@ -184,10 +185,10 @@ char *once_doubt(const Race *race)
         g_autoptr(Update) update = update_of(write);
         if (update != NULL && seems_meant_once(update))
             return g_strdup_printf(
-                "Every thread of the block makes the very same update of %s on line %u, and the "
+                "Every thread of the block makes the very same update of %s on %s, and the "
                 "code does not say whether it is meant to count once, or once for each thread. If "
                 "once, put it under `if (threadIdx.x == 0)`; if not, pick a strategy by name.",
-                race->variable->name, write->node->span.line);
+                race->variable->name, cite(write->node));
     }
     return NULL;
 }

@@ -8,6 +8,7 @@
 #include "engine/repair/placement.h"
 #include "engine/repair/splice.h"
 #include "engine/repair/support.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 struct Rewrite {
@@ -68,15 +69,15 @@ static bool can_edit(Rewrite *rewrite, const Node *node)
     if (editable_file(rewrite, node->span) == NULL)
         return false;
     if (node_unsound(node) != NULL) {
-        rewrite_refuse(rewrite, "Line %u cannot be edited safely: %s.", node->span.line,
+        rewrite_refuse(rewrite, "%s cannot be edited safely: %s.", cite_opening(node),
                        node_unsound(node));
     } else if (!node->exact) {
         g_autofree char *call = node_text(node_macro_call(node));
         rewrite_refuse(rewrite,
-                       "The code to change is inside the macro %.*s on line %u, where an edit "
+                       "The code to change is inside the macro %.*s on %s, where an edit "
                        "would change its other uses too. Expand the macro there, or turn it into "
                        "a __device__ function, and repair again.",
-                       (int)strcspn(call, "( \t\r\n"), call, node->span.line);
+                       (int)strcspn(call, "( \t\r\n"), call, cite(node));
     }
     return node->exact && node_unsound(node) == NULL;
 }
@@ -85,9 +86,9 @@ static bool can_edit_statement(Rewrite *rewrite, const Node *statement)
 {
     if (statement == node_frame(statement) || !node_is_statement(statement)) {
         rewrite_refuse(rewrite,
-                       "The code on line %u is part of a larger statement, so no line can stand "
+                       "The code on %s is part of a larger statement, so no line can stand "
                        "beside it. Give it a statement of its own, and repair again.",
-                       statement->span.line);
+                       cite(statement));
         return false;
     }
     return can_edit(rewrite, statement);

@@ -132,11 +132,12 @@ static void add_gap(Text *text, const SourceFile *file, Span shown, Span next, u
     }
 }
 
-void excerpt_add(Text *text, const Sources *sources, const char *home, GArray *labels)
+void excerpt_add(Text *text, const Sources *sources, const char *home, bool is_home_named,
+                 GArray *labels)
 {
     g_array_sort_with_data(labels, compare_labels, (void *)home);
     const unsigned margin = excerpt_margin(labels);
-    Span shown = {.file = home};
+    Span shown = {.file = is_home_named ? home : NULL};
     FOR_EACH_VALUE (const Label, label, labels) {
         const SourceFile *file = sources_find(sources, label->span.file);
         const Span line = file != NULL ? source_file_line(file, label->span.line) : (Span){0};

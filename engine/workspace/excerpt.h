@@ -21,8 +21,9 @@ void labels_add(GArray *labels, Span span, Style style, const char *format, ...)
 
 /* The width of the margin that excerpt_add() leaves for line numbers, up to the bar. */
 unsigned excerpt_margin(const GArray *labels);
-/* Shows the labels' lines in source order, those of the file `home` first; a line of another file
- * comes under that file's name. Sorts `labels`. */
-void excerpt_add(Text *text, const Sources *sources, const char *home, GArray *labels);
+/* Shows the labels' lines in source order, those of the file `home` first. Each file's lines come
+ * under its name, unless it is `home` and the reader has been told that. Sorts `labels`. */
+void excerpt_add(Text *text, const Sources *sources, const char *home, bool is_home_named,
+                 GArray *labels);
 /* Adds one whole line, with its tabs expanded, and a newline. */
 void excerpt_line(Text *text, const SourceFile *file, unsigned line);

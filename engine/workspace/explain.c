@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/excerpt.h"
 #include "engine/workspace/snapshot.h"
@@ -112,16 +113,30 @@ static const char *access_verb(AccessKind kind)
     return verbs[kind];
 }
 
+static bool is_across_blocks(const Finding *finding)
+{
+    const HazardSide *sides = finding->witness->sides;
+    return memcmp(&sides[0].by.block, &sides[1].by.block, sizeof(Index3)) != 0;
+}
+
+char *explain_side(const Finding *finding, unsigned which)
+{
+    const HazardSide *side = &finding->witness->sides[which];
+    if (!side->has_thread)
+        return g_strdup(access_verb(side->kind));
+    g_autofree char *thread = explain_thread(side->by, is_across_blocks(finding));
+    return g_strdup_printf("%s by %s", access_verb(side->kind), thread);
+}
+
 char *explain_site(const Finding *finding, const Site *site)
 {
     const HazardSide *sides = finding->witness->sides;
-    const bool across = memcmp(&sides[0].by.block, &sides[1].by.block, sizeof(Index3)) != 0;
     GString *words = g_string_new(access_verb(site->kind));
     unsigned named = 0;
     for (int i = 0; i < 2; i++)
         if (sides[i].has_thread && sides[i].kind == site->kind &&
             span_equal(finding->witness_spans[i], site->span)) {
-            g_autofree char *thread = explain_thread(sides[i].by, across);
+            g_autofree char *thread = explain_thread(sides[i].by, is_across_blocks(finding));
             g_string_append_printf(words, " %s %s", named++ > 0 ? "and" : "by", thread);
         }
     if (named == 0)
@@ -200,15 +215,38 @@ void explain_notes(Text *text, unsigned margin, const Finding *finding)
         add_remark(text, margin, "allowed", "%s", finding->allowed);
 }
 
-unsigned explain_lines(Text *text, const Examination *examination, const Finding *finding)
+void explain_stacks(Text *text, unsigned margin, const Sources *sources, const Finding *finding)
+{
+    for (unsigned side = 0; side < 2 && finding_is_in_call(finding); side++) {
+        g_autofree char *deed = explain_side(finding, side);
+        g_autoptr(GString) words = g_string_new(deed);
+        const char *link = " on";
+        FOR_EACH_VALUE (const StackFrame, frame, finding->stacks[side]) {
+            g_string_append_printf(words, "%s %s", link,
+                                   cite_line(sources, frame->span.file, frame->span.line));
+            if (frame->function != NULL)
+                g_string_append_printf(words, " in %s()", frame->function);
+            link = ", called from";
+        }
+        add_remark(text, margin, "stack", "%s", words->str);
+    }
+}
+
+static unsigned add_lines(Text *text, const Sources *sources, const Finding *finding,
+                          bool is_home_named)
 {
     g_autoptr(GArray) labels = labels_new();
     const unsigned left_out = label_finding(labels, finding), margin = excerpt_margin(labels);
-    excerpt_add(text, examination->sources, explain_location(finding).file, labels);
+    excerpt_add(text, sources, explain_location(finding).file, is_home_named, labels);
     if (left_out > 0)
         add_remark(text, margin, "note",
                    "Not shown: %u more. `check --format json` lists every access.", left_out);
     return margin;
+}
+
+void explain_lines(Text *text, const Sources *sources, const Finding *finding)
+{
+    add_lines(text, sources, finding, !cite_needs_files(sources));
 }
 
 void explain_finding(Text *text, const Examination *examination, const Finding *finding)
@@ -218,9 +256,10 @@ void explain_finding(Text *text, const Examination *examination, const Finding *
     g_autofree char *numbered = g_strdup_printf("%s [race %u]", title, finding->number);
     explain_headline(text, (Place){.file = at.file, .line = at.line, .column = at.column},
                      finding_counts(finding) ? "error" : "note", numbered);
-    const unsigned margin = explain_lines(text, examination, finding);
+    const unsigned margin = add_lines(text, examination->sources, finding, true);
     if (finding->what != NULL)
         add_remark(text, margin, "seen", "%s", finding->what);
+    explain_stacks(text, margin, examination->sources, finding);
     if (finding->why != NULL && (finding->cause == NULL || finding->cause->kind != finding->kind))
         add_remark(text, margin, "why", "%s", finding->why);
     explain_notes(text, margin, finding);

@@ -23,13 +23,17 @@ char *explain_title(const Finding *finding);
 Span explain_location(const Finding *finding);
 /* "thread 1", or "thread (1,2,0) of block 3". */
 char *explain_thread(ThreadId id, bool with_block);
+/* "written by thread 1": the witness's first side (0) or its second (1). */
+char *explain_side(const Finding *finding, unsigned which);
 /* "written by thread 1" for a side of the witness, else "written here". */
 char *explain_site(const Finding *finding, const Site *site);
 
 /* A line "file:line:column: severity: message"; the severity is "error" or "note". */
 void explain_headline(Text *text, Place place, const char *severity, const char *message);
-/* The labelled source lines alone. Returns the width of their margin. */
-unsigned explain_lines(Text *text, const Examination *examination, const Finding *finding);
+/* The labelled source lines alone, under the names of their files if the program has several. */
+void explain_lines(Text *text, const Sources *sources, const Finding *finding);
+/* For a race inside a function that the kernel calls, the calls that led each side there. */
+void explain_stacks(Text *text, unsigned margin, const Sources *sources, const Finding *finding);
 /* What else there is to know of the race: its cause, who saw it, why it is allowed. */
 void explain_notes(Text *text, unsigned margin, const Finding *finding);
 /* The numbered requirements that `accept` takes. */

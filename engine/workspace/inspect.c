@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/run/diff.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/changes.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/excerpt.h"
@@ -152,6 +153,10 @@ bool run_list(const Invocation *call, GError **error)
         count += file->text[i] == '\n';
     if (call->argument[0] != '\0' && !command_number(call->argument, count, "line", &centre, error))
         return false;
+    if (cite_needs_files(call->snapshot->sources)) {
+        text_add_word(call->reply->text, STYLE_STRONG, explain_path(file->path));
+        text_add(call->reply->text, STYLE_STRONG, ":\n");
+    }
     const unsigned first = centre > LIST_REACH ? centre - LIST_REACH : 1;
     for (unsigned line = first; line <= MIN(first + 2 * LIST_REACH, count); line++) {
         text_add(call->reply->text, STYLE_ERROR, "%c", line_mark(call->race, file->path, line));

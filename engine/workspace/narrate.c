@@ -4,6 +4,7 @@
 #include "engine/workspace/watch.h"
 
 #include "engine/diagnose/describe.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/summary.h"
@@ -31,6 +32,11 @@ static char *value_of(const Recording *recording, Sample sample)
 {
     return sample.known ? describe_value(accessed_type(recording), sample.bits, recording->size)
                         : g_strdup("?");
+}
+
+static const char *line_of(const Recording *recording, Place place)
+{
+    return cite_line(recording->takes[0].sources, place.file, place.line);
 }
 
 static char *action_of(const Moment *moment)
@@ -68,10 +74,13 @@ static void add_row(Columns *columns, const Recording *recording, const Moment *
                         : moment->kind == MOMENT_MOVE          ? STYLE_FAINT
                                                                : STYLE_PLAIN;
     columns_row(columns);
-    if (moment->line != 0 && moment->kind != MOMENT_OTHERS)
-        columns_cell(columns, style, "%s %4u", latest ? "▶" : " ", moment->line);
+    const char *mark = latest ? "▶" : " ";
+    if (moment->place.line == 0 || moment->kind == MOMENT_OTHERS)
+        columns_cell(columns, style, "%s", mark);
+    else if (cite_needs_files(recording->takes[0].sources))
+        columns_cell(columns, style, "%s %s", mark, line_of(recording, moment->place));
     else
-        columns_cell(columns, style, "%s", latest ? "▶" : " ");
+        columns_cell(columns, style, "%s %4u", mark, moment->place.line);
     columns_cell(columns, style, "%s%-16s", moment->after_gap ? "… " : "", action);
     columns_cell(columns, STYLE_STRONG, "%-8s", value);
     add_view(columns, recording, moment, 0);
@@ -102,16 +111,16 @@ static void tell_harm(Text *text, const Recording *recording, const Moment *mome
         break;
     case HARM_EARLY_READ:
         text_say(text, STYLE_ERROR,
-                 "%s read: %s read %s from %s on line %u, and only now does %s write %s there. "
+                 "%s read: %s read %s from %s on %s, and only now does %s write %s there. "
                  "Had %s run first, %s would have read that.",
-                 wants_old_value ? "Unordered" : "Stale", early, old, element, first->place.line,
-                 late, new, late, early);
+                 wants_old_value ? "Unordered" : "Stale", early, old, element,
+                 line_of(recording, first->place), late, new, late, early);
         break;
     case HARM_LATE_READ:
         text_say(text, STYLE_ERROR,
-                 "Unordered read: %s wrote %s on line %u, and now %s reads %s from it. Had %s run "
+                 "Unordered read: %s wrote %s on %s, and now %s reads %s from it. Had %s run "
                  "first, it would have read the value from before.",
-                 early, element, first->place.line, late, new, late);
+                 early, element, line_of(recording, first->place), late, new, late);
         break;
     default:
         text_say(text, STYLE_ERROR,
@@ -156,8 +165,8 @@ static void tell_step(Text *text, const Recording *recording, const Moment *mome
                  "%sThe block passes a barrier: all that its threads did before it, they all see.",
                  later);
     else if (moment->kind == MOMENT_MOVE)
-        text_say(text, STYLE_PLAIN, "%s%s %s about to run line %u.", later, actors,
-                 moment->actors == 3 ? "are" : "is", moment->line);
+        text_say(text, STYLE_PLAIN, "%s%s %s about to run %s.", later, actors,
+                 moment->actors == 3 ? "are" : "is", line_of(recording, moment->place));
     else if (moment->kind == MOMENT_OTHERS)
         text_say(text, STYLE_PLAIN, "%sNeither A nor B wrote it, but %s is now %s.", later, element,
                  value);

@@ -25,13 +25,18 @@ static Moment *last_moment(const Player *player)
     return count > 0 ? &g_array_index(player->moments, Moment, count - 1) : NULL;
 }
 
+static bool on_one_line(Place a, Place b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
 /* Whether `next` only goes on with `last`: both threads make one move, or more others write. */
 static bool continues(const Moment *last, const Moment *next)
 {
     if (!last || last->kind != next->kind)
         return false;
     return next->kind == MOMENT_OTHERS || (next->kind == MOMENT_BARRIER && next->count == 0) ||
-           (next->kind == MOMENT_MOVE && last->line == next->line);
+           (next->kind == MOMENT_MOVE && on_one_line(last->place, next->place));
 }
 
 static void add_moment(Player *player)
@@ -60,7 +65,7 @@ static bool play_event(Player *player, const TraceEvent *event)
     const bool in_own_code = g_hash_table_contains(player->own_functions, event->place.function);
     now->actors = side >= 0 ? 1u << side : 0;
     now->access = event->access;
-    now->line = in_own_code ? event->place.line : now->threads[MAX(side, 0)].place.line;
+    now->place = in_own_code ? event->place : now->threads[MAX(side, 0)].place;
     now->count = 1;
     if (event->kind == TRACE_BARRIER) {
         now->kind = MOMENT_BARRIER;
@@ -69,7 +74,7 @@ static bool play_event(Player *player, const TraceEvent *event)
         return true;
     }
     const bool moves = side >= 0 && in_own_code && event->place.line != 0 &&
-                       event->place.line != now->threads[side].place.line;
+                       !on_one_line(event->place, now->threads[side].place);
     if (moves)
         now->threads[side].place = event->place;
     if (!witness_touched(player->witness, event)) {

@@ -27,7 +27,7 @@ typedef struct {
     unsigned actors; /* a bit for each followed thread */
     AccessKind access;
     unsigned count;
-    unsigned line;  /* where it happened */
+    Place place;    /* where it happened */
     bool after_gap; /* moments before it were left out */
     bool ends_take; /* in the first take, this is the harm */
     Cursor threads[2];

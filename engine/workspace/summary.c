@@ -75,7 +75,7 @@ static void add_fault_line(Text *text, const Sources *sources, Place place)
     span.start += strspn(file->text + span.start, " \t");
     g_autoptr(GArray) labels = labels_new();
     labels_add(labels, span, STYLE_ERROR, "%s", "");
-    excerpt_add(text, sources, span.file, labels);
+    excerpt_add(text, sources, span.file, true, labels);
 }
 
 void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults)

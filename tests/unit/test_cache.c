@@ -43,7 +43,7 @@ static void add_collisions(Race *race, const Hazard *hazard)
     race->finding->reach = is_global ? REACH_GRID : REACH_BLOCK;
     FOR_EACH (const Access, second, race->variable->accesses)
         FOR_EACH (const Access, first, race->variable->accesses) {
-            const Collision collision = {first, second, hazard, race->finding->reach, false};
+            const Collision collision = {first, second, hazard, race->finding->reach, false, false};
             if (first->node->id <= second->node->id &&
                 (first->kind != ACCESS_READ || second->kind != ACCESS_READ) &&
                 (is_global || flow_concurrent(first->node, second->node)))

@@ -33,7 +33,9 @@ static int set_up(void **state)
         .witness = witness,
         .element = "total",
         .size = 4,
-        .takes = {{.outcome = outcome, .stretches = {{0, G_MAXUINT}, {0, G_MAXUINT}}}},
+        .takes = {{.sources = sources_from_text("total.cu", ""),
+                   .outcome = outcome,
+                   .stretches = {{0, G_MAXUINT}, {0, G_MAXUINT}}}},
         .take_count = 1,
     };
     *state = g_memdup2(&recording, sizeof recording);
@@ -45,6 +47,7 @@ static int tear_down(void **state)
     g_autofree Recording *recording = *state;
     finding_free((Finding *)recording->finding);
     outcome_free(recording->takes[0].outcome);
+    sources_unref(recording->takes[0].sources);
     g_clear_pointer(&recording->moments, g_array_unref);
     return 0;
 }

@@ -77,7 +77,7 @@ static char *excerpt_of(const char *code, const char *word)
         if (g_str_has_prefix(code + at, word))
             labels_add(labels, (Span){path, at, at + strlen(word), line, 0}, STYLE_ERROR, "here");
     g_autoptr(Text) text = text_new();
-    excerpt_add(text, sources, path, labels);
+    excerpt_add(text, sources, path, true, labels);
     return g_strdup(text->string->str);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/repair/atomic/doubts.h"
 
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/update_trace.h"
 
@@ -101,31 +102,31 @@ char *doubts_about(const Transaction *transaction, const Race *race, const GPtrA
 {
     const Update *update = transaction->update;
     const char *name = race->finding->variable;
-    const unsigned line = update->write->node->span.line;
+    const Node *write = update->write->node;
     const bool commutes = update->family != FAMILY_OTHER;
     g_auto(Ingredients) index = ingredients_of(subscript_of(update->write));
     const bool by_position = index.thread && index.loads->len == 0;
     if (by_position && race->finding->reach == REACH_GRID && !race->kernel->uses_grid &&
         (update->family == FAMILY_PRODUCT || !commutes || loads_other_data(update)))
         return g_strdup_printf(
-            "Every block repeats the same update of the same elements of %s on line %u, as "
+            "Every block repeats the same update of the same elements of %s on %s, as "
             "the kernel never reads blockIdx. Atomics would apply it once for each block. "
             "Add blockIdx.x * blockDim.x to the index, or launch one block.",
-            name, line);
+            name, cite(write));
     if (commutes)
         return NULL;
     if (by_position && index.varies && update->guard == NULL)
         return g_strdup_printf(
             "Each turn of the loop hands the elements of %s to other threads, and the "
-            "update on line %u depends on the order of the turns. End each turn with a barrier, or "
+            "update on %s depends on the order of the turns. End each turn with a barrier, or "
             "with the kernel if it spans blocks.",
-            name, line);
+            name, cite(write));
     const Variable *other = entangled_with(transaction, races);
     if (other == NULL)
         return NULL;
     return g_strdup_printf(
-        "Line %u computes %s from %s, which other threads change too, so an atomic on each "
+        "%s computes %s from %s, which other threads change too, so an atomic on each "
         "would still mix their turns. Accumulate plain sums instead, and derive %s from them "
         "once all threads have finished.",
-        line, name, other->name, name);
+        cite_opening(write), name, other->name, name);
 }

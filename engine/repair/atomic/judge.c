@@ -5,6 +5,7 @@
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 
 static const Transaction *covering(const Attempt *attempt, const Access *access)
@@ -59,21 +60,19 @@ static char *why_not_store(const Attempt *attempt, const Access *store, const Ac
                            bool across)
 {
     const char *name = attempt->name;
-    const unsigned line = store->node->span.line;
     if (!attempt_settles(attempt, other))
         return g_strdup_printf(
-            "Threads overwrite %s on line %u with values that may differ. An "
+            "Threads overwrite %s on %s with values that may differ. An "
             "atomic store would only hide that: one value would still be kept by "
             "chance. Decide which must stay, and use a minimum or a maximum, or "
             "give each %s its own element.",
-            name, line, across ? "block" : "thread");
-    return g_strdup_printf(
-        "Line %u sets %s while other threads update it on line %u, and an atomic "
-        "store could still wipe out their work. %s",
-        line, name, other->node->span.line,
-        across ? "No barrier spans blocks: set it before the launch, with "
-                 "cudaMemset() or a kernel of its own."
-               : "A barrier must stand between the two.");
+            name, cite(store->node), across ? "block" : "thread");
+    return g_strdup_printf("%s sets %s while other threads update it on %s, and an atomic "
+                           "store could still wipe out their work. %s",
+                           cite_opening(store->node), name, cite(other->node),
+                           across ? "No barrier spans blocks: set it before the launch, with "
+                                    "cudaMemset() or a kernel of its own."
+                                  : "A barrier must stand between the two.");
 }
 
 static char *why_not_read(const Attempt *attempt, const Access *read, const Access *store,
@@ -87,10 +86,10 @@ static char *why_not_read(const Attempt *attempt, const Access *read, const Acce
                                  "to a second buffer."
                                : "No barrier spans blocks: end the kernel after the "
                                  "writes, and read the result in a second kernel.";
-    return g_strdup_printf("Line %u reads %s while other %s change it on line %u. An atomic read "
+    return g_strdup_printf("%s reads %s while other %s change it on %s. An atomic read "
                            "would only hide that: it could still come too early or too late. %s",
-                           read->node->span.line, attempt->name, across ? "blocks" : "threads",
-                           store->node->span.line, redesign);
+                           cite_opening(read->node), attempt->name, across ? "blocks" : "threads",
+                           cite(store->node), redesign);
 }
 
 static char *why_not(const Attempt *attempt, const Collision *collision)
@@ -98,18 +97,18 @@ static char *why_not(const Attempt *attempt, const Collision *collision)
     const bool across = collision->reach & REACH_GRID;
     const Access *a = collision->first, *b = collision->second;
     if (a->in_library || b->in_library)
-        return g_strdup_printf("%s is used inside a library's function on line %u, where it cannot "
+        return g_strdup_printf("%s is used inside a library's function on %s, where it cannot "
                                "be made atomic.",
-                               attempt->name, (a->in_library ? a : b)->node->span.line);
+                               attempt->name, cite((a->in_library ? a : b)->node));
     if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
         return g_strdup_printf("The atomics on %s have too narrow a scope. Declare it with "
                                "cuda::thread_scope_device, on the host as well.",
                                attempt->name);
     if (attempt_settles(attempt, a) && attempt_settles(attempt, b))
-        return g_strdup_printf("The updates of %s on lines %u and %u do not commute, so atomics "
+        return g_strdup_printf("The updates of %s on %s do not commute, so atomics "
                                "would leave the result to chance. Finish the first in all threads "
                                "before the second starts%s.",
-                               attempt->name, a->node->span.line, b->node->span.line,
+                               attempt->name, cite_both(a->node, b->node),
                                across ? ", in a second kernel" : "");
     if (attempt_settles(attempt, a) || (b->kind == ACCESS_READ && !attempt_settles(attempt, b))) {
         a = collision->second;
@@ -118,10 +117,10 @@ static char *why_not(const Attempt *attempt, const Collision *collision)
     if (a->kind == ACCESS_READ && !collision->needs_order &&
         attempt->race->finding->kind == RACE_LOST_UPDATE)
         return g_strdup_printf(
-            "Line %u uses %s as this thread's update on line %u left it, so the threads would have "
+            "%s uses %s as this thread's update on %s left it, so the threads would have "
             "to take turns at the whole step. Accumulate plain sums instead, and derive the rest "
             "once all threads have finished.",
-            a->node->span.line, attempt->name, b->node->span.line);
+            cite_opening(a->node), attempt->name, cite(b->node));
     return a->kind == ACCESS_READ ? why_not_read(attempt, a, b, across)
                                   : why_not_store(attempt, a, b, across);
 }

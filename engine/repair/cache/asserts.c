@@ -3,6 +3,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 
 /* Which asserts count */
@@ -115,10 +116,10 @@ static bool may_overlap(const Access *a, const Access *b)
 static bool refuse_late(Draft *draft, const Node *assertion, const char *name)
 {
     return draft_refuse(draft,
-                        "The assert on line %u needs %s, which is computed after the write-back "
-                        "has had to choose. Compute it before line %u ends the region.",
-                        assertion->span.line, name,
-                        (draft->region.closing ? draft->region.closing : assertion)->span.line);
+                        "The assert on %s needs %s, which is computed after the write-back "
+                        "has had to choose. Compute it before %s ends the region.",
+                        cite(assertion), name,
+                        cite(draft->region.closing ? draft->region.closing : assertion));
 }
 
 /* Two views of one extern array that were not seen to race are taken to be different parts of it.
@@ -161,9 +162,9 @@ static bool check_input(Draft *draft, const Access *input, const Node *assertion
             continue;
         if (race != NULL && g_ptr_array_find(race->accesses, write, NULL))
             return draft_refuse(draft,
-                                "The assert on line %u also reads %s, whose race must be repaired "
+                                "The assert on %s also reads %s, whose race must be repaired "
                                 "first.",
-                                assertion->span.line, input->variable->name);
+                                cite(assertion), input->variable->name);
         draft->needs_fence = true;
     }
     return true;
@@ -194,9 +195,9 @@ bool draft_check_usable(Draft *draft, const Node *expression, const Node *assert
 {
     if (node_has_effects(expression))
         return draft_refuse(draft,
-                            "The assert on line %u has side effects, and the write-back would "
+                            "The assert on %s has side effects, and the write-back would "
                             "repeat them for each offer that it tries.",
-                            assertion->span.line);
+                            cite(assertion));
     FOR_EACH_NODE (node, expression)
         if (node->kind == NODE_NAME && node_frame(node) == node_frame(expression) &&
             !check_name(draft, node, assertion))

@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/uniform.h"
 
@@ -182,9 +183,9 @@ static void add_clauses(Draft *draft, const Clause *guards, Literal literal)
 static bool refuse_hidden(Draft *draft, const char *what, const Node *node, const Node *assertion)
 {
     return draft_refuse(draft,
-                        "The %s on line %u hides which threads reach the assert on line %u. Move "
+                        "The %s on %s hides which threads reach the assert on %s. Move "
                         "the assert above it.",
-                        what, node->span.line, assertion->span.line);
+                        what, cite(node), cite(assertion));
 }
 
 /* Adds the condition on which an earlier statement jumps past the assert. */
@@ -294,9 +295,9 @@ static bool check_clause(Draft *draft, Clause *clause)
         if (spell_literal(draft, *literal, &SUBSTITUTE_COPY) == NULL ||
             hides_use(draft, clause, literal->node))
             return draft_refuse(draft,
-                                "The assert on line %u reads %s inside a macro or function, where "
+                                "The assert on %s reads %s inside a macro or function, where "
                                 "an offer cannot take its place. Name it in the assert itself.",
-                                clause->assertion->span.line, spell_name(draft, part));
+                                cite(clause->assertion), spell_name(draft, part));
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
 
@@ -199,9 +200,9 @@ static bool copy_around(Draft *draft, const Path *seed)
     for (unsigned depth = steady_depth(draft, seed) + 1; !seed->lost && depth-- > 0;) {
         if (!can_be_local(seed, depth))
             return draft_refuse(draft,
-                                "Line %u picks its element of %s at run time, and the whole array "
+                                "%s picks its element of %s at run time, and the whole array "
                                 "is too large for each thread to copy.",
-                                seed->access->node->span.line, variable->name);
+                                cite_opening(seed->access->node), variable->name);
         if (fits(draft, seed, depth)) {
             add_copy(draft, seed, depth);
             return true;
@@ -209,17 +210,17 @@ static bool copy_around(Draft *draft, const Path *seed)
     }
     return draft_refuse(
         draft,
-        "Line %u reaches %s through a pointer, union or macro that cannot be turned to a "
+        "%s reaches %s through a pointer, union or macro that cannot be turned to a "
         "copy. Name the variable there directly.",
-        seed->access->node->span.line, variable->name);
+        cite_opening(seed->access->node), variable->name);
 }
 
 static bool check_member(Draft *draft, const Path *member)
 {
     const Access *access = member->access;
     if (access->kind == ACCESS_ATOMIC || (access->in_library && access->kind != ACCESS_READ))
-        return draft_refuse(draft, "Line %u hands %s to %s(), which must work on the real one.",
-                            access->node->span.line, access->variable->name,
+        return draft_refuse(draft, "%s hands %s to %s(), which must work on the real one.",
+                            cite_opening(access->node), access->variable->name,
                             access->operation->name);
     for (unsigned i = 0; i < member->steps->len; i++)
         if (path_step(member, i)->type == NULL)
@@ -242,9 +243,9 @@ static bool check_twins(Draft *draft, const Copy *copy)
                                         (!copy->grouped && !uniform_address(twin, SCOPE_BLOCK) &&
                                          uniform_address(access->node, SCOPE_BLOCK))))
                 return draft_refuse(draft,
-                                    "Line %u is also run on %s, which must not be cached. Give "
+                                    "%s is also run on %s, which must not be cached. Give "
                                     "that call its own copy of the function.",
-                                    twin->span.line, other->variable->name);
+                                    cite_opening(twin), other->variable->name);
     }
     return true;
 }

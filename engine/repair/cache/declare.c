@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 
 static const Node *statement_of(const Draft *draft, const Path *path)
 {
@@ -98,9 +99,9 @@ static const char *start_of(Draft *draft, Rewrite *rewrite, const Part *part)
                                                                                     : part->neutral;
     if (part->copy->lvalue == NULL)
         rewrite_refuse(rewrite,
-                       "Line %u picks its element of %s too late for a copy to start from that "
+                       "%s picks its element of %s too late for a copy to start from that "
                        "element's value. Compute the index before the branch.",
-                       part->path->access->node->span.line, part_variable(part)->name);
+                       cite_opening(part->path->access->node), part_variable(part)->name);
     if (!part->copy->across_blocks || part->rule != RULE_MERGE)
         return shared;
     rewrite_support(rewrite, draft->region.last, "atomic_access");
@@ -215,8 +216,8 @@ static void declare(Draft *draft, Rewrite *rewrite, const Copy *copy, const Node
     const Type *type = path_type(copy->path, copy->depth);
     if (copy->anchor != NULL && type->kind == TYPE_ARRAY)
         rewrite_refuse(rewrite,
-                       "Line %u picks its row of %s inside a branch. Compute the index before it.",
-                       copy->path->access->node->span.line, copy->path->access->variable->name);
+                       "%s picks its row of %s inside a branch. Compute the index before it.",
+                       cite_opening(copy->path->access->node), copy->path->access->variable->name);
     if (copy->anchor != NULL)
         lines =
             spell_join(draft, lines, "\n",
@@ -295,10 +296,10 @@ bool declare_copies(Draft *draft, Rewrite *rewrite)
         const Node *place = place_of(draft, copy);
         if (!region_is_built_with(&draft->region, place))
             rewrite_refuse(rewrite,
-                           "An #if stands between lines %u and %u, so another build could have the "
+                           "An #if stands between %s, so another build could have the "
                            "copy of %s without its write-back. Move the #if inside the statement, "
                            "or around all its uses.",
-                           place->span.line, draft->region.last->span.line, draft_names(draft));
+                           cite_both(place, draft->region.last), draft_names(draft));
         top = place->id < top->id ? place : top;
     }
     rewrite_before(

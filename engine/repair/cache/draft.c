@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 
 const char *draft_text(const Draft *draft, const char *format, ...)
@@ -204,9 +205,9 @@ static bool check_collision(Draft *draft, const Collision *collision)
         region_contains(&draft->region, first) + region_contains(&draft->region, second);
     if (inside == 2 && !region_can_separate(collision) && !draft->reading.by_hand)
         return draft_refuse(draft,
-                            "Line %u is meant to see what another thread does to %s on line %u, "
+                            "%s is meant to see what another thread does to %s on %s, "
                             "and a private copy would hide that.",
-                            second->span.line, collision->first->variable->name, first->span.line);
+                            cite_opening(second), collision->first->variable->name, cite(first));
     return true;
 }
 
@@ -253,8 +254,8 @@ static bool check_kept_to_the_end(Draft *draft)
         const Node *node = path->access->node;
         if (path->access->kind != ACCESS_WRITE && !region_contains(&draft->region, node) &&
             flow_reaches(last->kernel, last, node, NULL, NULL))
-            return draft_refuse(draft, "Line %u reads %s where a thread's own copy cannot reach.",
-                                node->span.line, draft_race_name(draft));
+            return draft_refuse(draft, "%s reads %s where a thread's own copy cannot reach.",
+                                cite_opening(node), draft_race_name(draft));
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/uniform.h"
 
@@ -100,9 +101,9 @@ static bool check_one_element(Draft *draft, const Part *leader)
             const Path *first = g_hash_table_lookup(first_uses, part);
             if (first != NULL && path_overlap(first, use, part->depth) != PATHS_SAME)
                 return draft_refuse(draft,
-                                    "The assert on line %u reads a second element of %s, and each "
+                                    "The assert on %s reads a second element of %s, and each "
                                     "element is chosen on its own.",
-                                    clause->assertion->span.line, part_variable(part)->name);
+                                    cite(clause->assertion), part_variable(part)->name);
             g_hash_table_insert(first_uses, part, (void *)use);
         }
     return true;
@@ -116,9 +117,9 @@ static bool unite_by_clause(Draft *draft, Clause *clause)
         if (part->leader != leader &&
             (!is_open(part) || !is_open(leader) || !part_can_follow(part, leader)))
             return draft_refuse(draft,
-                                "The assert on line %u relates %s and %s, which are not written "
+                                "The assert on %s relates %s and %s, which are not written "
                                 "together, so no one thread's offer answers it.",
-                                clause->assertion->span.line, spell_name(draft, leader),
+                                cite(clause->assertion), spell_name(draft, leader),
                                 spell_name(draft, part));
         unite(draft, leader, part->leader);
     }
@@ -261,9 +262,9 @@ static bool check_across_blocks(Draft *draft, const Part *part)
             !region_contains(&draft->region, path->access->node) &&
             draft_part_of(draft, path) == part)
             return draft_refuse(draft,
-                                "Line %u reads %s, which is complete only when every block has "
+                                "%s reads %s, which is complete only when every block has "
                                 "finished. Read it in a second kernel.",
-                                path->access->node->span.line, name);
+                                cite_opening(path->access->node), name);
     return true;
 }
 

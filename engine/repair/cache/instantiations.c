@@ -3,6 +3,7 @@
  * must come to the very same edit. */
 #include "engine/model/each.h"
 #include "engine/repair/cache/draft.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 /* Two bodies that were made from one function. */
@@ -104,8 +105,8 @@ bool draft_check_instantiations(Draft *draft, const Patch *patch)
         if (body->is_generic && twin != body && !serves(draft, patch, (Frames){body, twin}))
             return draft_refuse(draft,
                                 "Another instantiation of the template uses %s in another way on "
-                                "line %u, and one cache cannot serve both. Give each its own copy "
+                                "%s, and one cache cannot serve both. Give each its own copy "
                                 "of the code.",
-                                draft->seed->variable->name, draft->seed->node->span.line);
+                                draft->seed->variable->name, cite(draft->seed->node));
     return true;
 }

@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
 #include "engine/repair/layout.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 char *passing_parameter(const char *type, const char *name, const char *bounds)
@@ -108,9 +109,9 @@ static void add_parameter(Passings *passings, const Node *body, const char *para
     } else if (file == NULL || !body->exact || node_unsound(body) != NULL ||
                file->text[at] != ')' || *scan_until(file->text + list.opening + 1, "=") == '=') {
         rewrite_refuse(passings->rewrite,
-                       "The function on line %u needs one more parameter, `%s`, which cannot be "
+                       "The function on %s needs one more parameter, `%s`, which cannot be "
                        "added safely. Add it by hand, and repair again.",
-                       body->span.line, parameter);
+                       cite(body), parameter);
     } else {
         append_item(passings, file, list, parameter);
         if (body->parent->name != NULL)
@@ -132,15 +133,15 @@ static void add_argument(Passings *passings, const Node *call, const char *argum
     const SourceFile *file = node_file(call);
     if (argument == NULL)
         rewrite_refuse(passings->rewrite,
-                       "Line %u calls %s() outside the region too. Give the region its own copy of "
+                       "%s calls %s() outside the region too. Give the region its own copy of "
                        "the function, and repair again.",
-                       call->span.line, call->name);
+                       cite_opening(call), call->name);
     else if (call->kind != NODE_CALL || file == NULL || !call->exact ||
              file->text[call->span.end - 1] != ')' || is_hidden_at(call, argument))
         rewrite_refuse(passings->rewrite,
-                       "The call on line %u must also pass %s, which cannot be added there. Write "
+                       "The call on %s must also pass %s, which cannot be added there. Write "
                        "it as a plain call, where nothing else has that name, and repair again.",
-                       call->span.line, argument);
+                       cite(call), argument);
     else
         append_item(passings, file, last_list(file, call->span.start, call->span.end), argument);
 }

@@ -2,6 +2,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/draft.h"
 #include "engine/repair/cache/shape.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
@@ -46,17 +47,17 @@ static bool find_jumps(Draft *draft)
         const Node *jump = kernel->nodes->pdata[id];
         if (jump->kind == NODE_LABEL && is_entrance(region, jump))
             return draft_refuse(draft,
-                                "A thread can jump to line %u, past the start of its copy of %s. "
+                                "A thread can jump to %s, past the start of its copy of %s. "
                                 "Put braces around the statements that follow the label.",
-                                jump->span.line, draft_race_name(draft));
+                                cite(jump), draft_race_name(draft));
         if (!shape_is_jump(jump) || region_contains(region, flow_jump_scope(jump)) ||
             !can_follow_write(draft, jump))
             continue;
         if (jump->kind != NODE_RETURN || jump->children->len > 0 || region->frame != kernel->body)
             return draft_refuse(draft,
-                                "A thread can jump away on line %u after it wrote %s, and would "
-                                "miss the write-back. Let it reach line %u instead.",
-                                jump->span.line, draft_race_name(draft), region->last->span.line);
+                                "A thread can jump away on %s after it wrote %s, and would "
+                                "miss the write-back. Let it reach %s instead.",
+                                cite(jump), draft_race_name(draft), cite(region->last));
         g_ptr_array_add(draft->returns, (void *)jump);
     }
     return true;
@@ -102,10 +103,10 @@ bool draft_find_place(Draft *draft)
         together &= all_threads_arrive(draft, twin);
     return together ||
            draft_refuse(draft,
-                        "The write-back of %s would follow line %u, which not all threads of the "
+                        "The write-back of %s would follow %s, which not all threads of the "
                         "block reach together. Move the barrier or assert after it out of the "
                         "branch or loop.",
-                        draft_race_name(draft), last->span.line);
+                        draft_race_name(draft), cite(last));
 }
 
 bool draft_check_no_barrier_inside(Draft *draft)
@@ -115,8 +116,8 @@ bool draft_check_no_barrier_inside(Draft *draft)
     for (unsigned id = region->first->id; id < node_end_id(region->last); id++) {
         const Node *node = kernel->nodes->pdata[id];
         if (flow_is_block_barrier(node, NULL) && can_follow_write(draft, node))
-            return draft_refuse(draft, "The barrier on line %u stands among the uses of %s.",
-                                node->span.line, draft_race_name(draft));
+            return draft_refuse(draft, "The barrier on %s stands among the uses of %s.", cite(node),
+                                draft_race_name(draft));
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "engine/repair/cache/passing.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 
 /* Accesses */
 
@@ -110,8 +111,8 @@ static void refuse_record(Rewrite *rewrite, const Path *write)
 {
     rewrite_refuse(rewrite,
                    "The write-back must know which threads wrote %s, and that cannot be recorded "
-                   "on line %u. Make the store a plain statement of its own, and repair again.",
-                   write->access->variable->name, write->access->node->span.line);
+                   "on %s. Make the store a plain statement of its own, and repair again.",
+                   write->access->variable->name, cite(write->access->node));
 }
 
 static void set_flags(Draft *draft, Rewrite *rewrite, Passings *passings, const Part *part)

@@ -6,6 +6,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 
 static Part *part_written_by(const Draft *draft, const Access *write)
@@ -108,8 +109,8 @@ static bool adopt(Draft *draft, Part *leader, Part *companion, const Node *tie_b
                             spell_name(draft, leader));
     FOR_EACH (const Path, read, companion->reads)
         if (tie_break == NULL || !node_contains(tie_break, read->access->node))
-            return draft_refuse(draft, "Line %u reads %s while other threads are changing it.",
-                                read->access->node->span.line, spell_name(draft, companion));
+            return draft_refuse(draft, "%s reads %s while other threads are changing it.",
+                                cite_opening(read->access->node), spell_name(draft, companion));
     companion->rule = RULE_FOLLOWS;
     companion->leader = leader;
     leader->rule = RULE_BEST;
@@ -129,8 +130,8 @@ static bool read_tie_break(Draft *draft, Part *leader, const Node *test)
             part->needs_entry = leader->needs_entry = true;
             return true;
         }
-    return draft_refuse(draft, "Line %u breaks ties of %s by something that is not stored with it.",
-                        test->span.line, spell_name(draft, leader));
+    return draft_refuse(draft, "%s breaks ties of %s by something that is not stored with it.",
+                        cite_opening(test), spell_name(draft, leader));
 }
 
 static bool adopt_companions(Draft *draft, Part *leader, const Update *update)
@@ -281,7 +282,6 @@ static bool classify_keyed(Draft *draft, Part *part)
 static bool refuse_read(Draft *draft, const Part *part, const Path *read)
 {
     const char *name = spell_name(draft, part);
-    const unsigned line = read->access->node->span.line;
     Family seen = FAMILY_OTHER;
     FOR_EACH (const Path, write, part->writes) {
         g_autoptr(Update) update = update_of_text(write->access);
@@ -289,9 +289,9 @@ static bool refuse_read(Draft *draft, const Part *part, const Path *read)
             (update->family == FAMILY_OTHER || update->guards_more))
             return draft_refuse(
                 draft,
-                "What happens after the test on line %u depends on the changes "
+                "What happens after the test on %s depends on the changes "
                 "that other threads make to %s, and a private copy would hide them.",
-                update->guard->span.line, name);
+                cite(update->guard), name);
         if (update != NULL && seen != FAMILY_OTHER && update->family != seen)
             return draft_refuse(draft,
                                 "The updates of %s mix operators, so their order matters and the "
@@ -300,9 +300,9 @@ static bool refuse_read(Draft *draft, const Part *part, const Path *read)
         seen = update != NULL ? update->family : seen;
     }
     return draft_refuse(draft,
-                        "Line %u uses a value of %s that other threads are meant to change, and a "
+                        "%s uses a value of %s that other threads are meant to change, and a "
                         "private copy would hide their changes.",
-                        line, name);
+                        cite_opening(read->access->node), name);
 }
 
 static bool classify_overwrites(Draft *draft, Part *part)

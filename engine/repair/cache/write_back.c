@@ -4,6 +4,7 @@
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/repair/cache/writer.h"
+#include "engine/source/cite.h"
 
 static const char *write_part(Writer *writer, const Part *part)
 {
@@ -40,12 +41,11 @@ static void enclose_declarations(const Writer *writer)
             continue;
         first = first != NULL ? first : statement;
         if (is_named_later(draft, statement))
-            rewrite_refuse(
-                writer->rewrite,
-                "A thread that returns on line %u must still take part in the write-back, "
-                "and cannot jump there past the declaration on line %u. Move that "
-                "declaration above the return.",
-                ((const Node *)draft->returns->pdata[0])->span.line, statement->span.line);
+            rewrite_refuse(writer->rewrite,
+                           "A thread that returns on %s must still take part in the write-back, "
+                           "and cannot jump there past the declaration on %s. Move that "
+                           "declaration above the return.",
+                           cite(draft->returns->pdata[0]), cite(statement));
     }
     if (first != NULL)
         rewrite_wrap(writer->rewrite, first, last, "{", "}");

@@ -4,6 +4,7 @@
 #include "engine/repair/cache/acceptance.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/repair/cache/writer.h"
+#include "engine/source/cite.h"
 
 static const char *site(Writer *writer)
 {
@@ -195,9 +196,9 @@ const char *writer_choose(Writer *writer, const Part *part)
     const char *wins = election(writer, part);
     if (wins == NULL) {
         rewrite_refuse(writer->rewrite,
-                       "What decides between the offers for %s cannot be evaluated after line %u, "
+                       "What decides between the offers for %s cannot be evaluated after %s, "
                        "where the write-back stands. Compute its operands in the same block.",
-                       spell_name(draft, part), draft->region.last->span.line);
+                       spell_name(draft, part), cite(draft->region.last));
         return "";
     }
     if (part->tie != NULL)

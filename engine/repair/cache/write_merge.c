@@ -3,6 +3,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/repair/cache/writer.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 static const struct {
@@ -121,8 +122,8 @@ const char *writer_merge(const Writer *writer, const Part *part)
         return call;
     if (part->flag != NULL)
         rewrite_refuse(writer->rewrite,
-                       "Line %u updates an element of %s that may not exist in every thread.",
-                       part->path->access->node->span.line, part_variable(part)->name);
+                       "%s updates an element of %s that may not exist in every thread.",
+                       cite_opening(part->path->access->node), part_variable(part)->name);
     if (!copy_always_exists(draft, part->copy) && part->neutral != NULL)
         call = draft_text(draft, "%s && %s", call, changed(writer, part));
     return spell_if(draft, call, commit(writer, part));

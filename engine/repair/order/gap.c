@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/order/hoist.h"
+#include "engine/source/cite.h"
 #include "engine/source/group.h"
 #include "engine/source/linear.h"
 #include "engine/source/overlap.h"
@@ -17,11 +18,13 @@ unsigned gap_id(const Gap *gap)
     return gap->after ? node_end_id(gap->statement) : gap->statement->id;
 }
 
-unsigned gap_line(const Gap *gap)
+const char *gap_line(const Gap *gap)
 {
     const Span span = gap->statement->span;
     const SourceFile *file = node_file(gap->statement);
-    return gap->after ? source_file_origin(file, source_file_line_at(file, span.end)) : span.line;
+    return gap->after ? cite_line(gap->statement->kernel->program->sources, span.file,
+                                  source_file_origin(file, source_file_line_at(file, span.end)))
+                      : cite(gap->statement);
 }
 
 const Node *gap_home(const Gap *gap)

@@ -33,8 +33,8 @@ GArray *gaps_on_ways(const GArray *demands, const GPtrArray *settled);
 void gap_mark(const Gap *gap, Marks *marks);
 /* The id of the first node after the gap. */
 unsigned gap_id(const Gap *gap);
-/* The last line of the statement before it, or the first of the one after. */
-unsigned gap_line(const Gap *gap);
+/* Cites the last line of the statement before it, or the first of the one after. */
+const char *gap_line(const Gap *gap);
 /* The outermost statement that changes; `statement` for a plain gap. */
 const Node *gap_home(const Gap *gap);
 /* The statement before which the locals that must outlive the barrier are declared. */

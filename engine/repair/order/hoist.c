@@ -7,6 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
 
@@ -259,9 +260,9 @@ static void make_room(Hoist *hoist, const GPtrArray *declarations, const Node *h
             continue;
         if (clashes(declaration, home))
             rewrite_refuse(hoist->rewrite,
-                           "The local on line %u has to move out of its branch, where its name "
+                           "The local on %s has to move out of its branch, where its name "
                            "means something else. Rename it, and repair again.",
-                           declaration->span.line);
+                           cite(declaration));
         else if (g_hash_table_add(hoist->braced, (void *)home))
             rewrite_wrap(hoist->rewrite, home, home, "{", "}");
     }
@@ -335,9 +336,9 @@ void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor, co
     FOR_EACH (const Node, declaration, declarations)
         if (((const Node *)g_hash_table_lookup(hoist->moved, declaration))->id > home->id)
             rewrite_refuse(hoist->rewrite,
-                           "Line %u must read ahead of a barrier, and needs the local of line %u, "
-                           "which is not set by then. Compute it above line %u, and repair again.",
-                           expression->span.line, declaration->span.line, home->span.line);
+                           "%s must read ahead of a barrier, and needs the local of %s, "
+                           "which is not set by then. Compute it above %s, and repair again.",
+                           cite_opening(expression), cite(declaration), cite(home));
 }
 
 /* Tests. */

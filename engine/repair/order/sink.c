@@ -18,6 +18,7 @@
 #include "engine/repair/order/hoist.h"
 #include "engine/repair/rewrite.h"
 #include "engine/repair/style.h"
+#include "engine/source/cite.h"
 #include "engine/source/flow.h"
 #include "engine/source/program.h"
 #include "engine/source/uniform.h"
@@ -231,8 +232,8 @@ void sink_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
     } else {
         write_in_line(&sinking, flag, test);
     }
-    Candidate *candidate = candidate_propose(
-        candidates, strategy, "move the test on line %u into the loop", branch->span.line);
+    Candidate *candidate =
+        candidate_propose(candidates, strategy, "move the test on %s into the loop", cite(branch));
     candidate->reason = g_strdup(
         "The loop needs a barrier, so all threads must go round it, even those with no work.");
     candidate->partial = candidate->prepares = true;

@@ -10,6 +10,7 @@
 #include "engine/repair/order/lift.h"
 #include "engine/repair/placement.h"
 #include "engine/repair/style.h"
+#include "engine/source/cite.h"
 #include "engine/source/program.h"
 
 static Span span_between(const Node *node, unsigned start, unsigned end)
@@ -286,8 +287,8 @@ static void check_unbraced(const GArray *gaps, const Gap *gap, Rewrite *rewrite)
             placement_is_bare(home))
             rewrite_refuse(
                 rewrite,
-                "The branch on line %u must be cut in two. Put braces around it, and repair again.",
-                home->span.line);
+                "The branch on %s must be cut in two. Put braces around it, and repair again.",
+                cite(home));
     }
 }
 

@@ -6,21 +6,9 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/order/lift.h"
+#include "engine/source/cite.h"
 #include "engine/source/group.h"
 #include "engine/source/uniform.h"
-
-static unsigned line_of(const Access *access)
-{
-    return access->node->span.line;
-}
-
-static char *lines_of(const Access *a, const Access *b)
-{
-    if (line_of(a) == line_of(b))
-        return g_strdup_printf("line %u", line_of(a));
-    return g_strdup_printf("lines %u and %u", MIN(line_of(a), line_of(b)),
-                           MAX(line_of(a), line_of(b)));
-}
 
 /* "a", "a and b", "a, b and c" */
 static char *listed(const GPtrArray *items)
@@ -44,7 +32,7 @@ static void add_once(GPtrArray *items, const char *item)
 
 char *words_divergence(const Demand *demand)
 {
-    g_autofree char *lines = lines_of(demand->from, demand->to);
+    const char *lines = cite_both(demand->from->node, demand->to->node);
     return g_strdup_printf(
         "The threads do not all pass equally often between the uses of %s on %s, so a barrier "
         "there would diverge. Let the whole block run that loop or call, and test inside it which "
@@ -71,7 +59,7 @@ char *words_obstacle(const Demand *demand, const char *detail)
     const char *name = demand->from->variable->name;
     const Node *from = node_statement(demand->from->operation);
     const Node *to = node_statement(demand->to->operation);
-    g_autofree char *lines = lines_of(demand->from, demand->to);
+    const char *lines = cite_both(demand->from->node, demand->to->node);
     if (demand->width == WIDTH_GRID)
         return between_blocks(demand, lines);
     if (demand->mistake != NULL || detail != NULL)
@@ -97,15 +85,15 @@ char *words_obstacle(const Demand *demand, const char *detail)
 
 char *words_divergent_barrier(const Node *barrier)
 {
-    return g_strdup_printf("Not every thread reaches the barrier on line %u equally often, so it "
+    return g_strdup_printf("Not every thread reaches the barrier on %s equally often, so it "
                            "orders nothing, and it cannot simply be moved. Let the whole block run "
                            "the code around it, and test inside which threads have work.",
-                           barrier->span.line);
+                           cite(barrier));
 }
 
 char *words_already_ordered(const Collision *collision)
 {
-    g_autofree char *lines = lines_of(collision->first, collision->second);
+    const char *lines = cite_both(collision->first->node, collision->second->node);
     return g_strdup_printf("No further barrier can come between the uses of %s on %s. Either the "
                            "threads are in different blocks, which takes a second kernel, or a "
                            "barrier that is there does not hold them all.",
@@ -185,14 +173,14 @@ static char *places_of(const GArray *gaps)
 {
     const Gap *first = &g_array_index(gaps, Gap, 0), *last = first + gaps->len - 1;
     if (gaps->len > 2 && gap_line(first) == gap_line(last))
-        return g_strdup_printf("in %u places on line %u", gaps->len, gap_line(first));
+        return g_strdup_printf("in %u places on %s", gaps->len, gap_line(first));
     if (gaps->len > 2)
-        return g_strdup_printf("in %u places, from line %u to %u", gaps->len, gap_line(first),
+        return g_strdup_printf("in %u places, from %s to %s", gaps->len, gap_line(first),
                                gap_line(last));
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     FOR_EACH_VALUE (const Gap, gap, gaps) {
         g_autofree char *place =
-            g_strdup_printf("%s line %u", gap->after ? "after" : "before", gap_line(gap));
+            g_strdup_printf("%s %s", gap->after ? "after" : "before", gap_line(gap));
         add_once(places, place);
     }
     return listed(places);
@@ -233,8 +221,8 @@ char *words_summary(const Ordering *ordering)
     if (stages)
         g_string_append_printf(text, "stage the reads of %s; ", ordering->race->variable->name);
     if (ordering->moved->len > 0)
-        g_string_append_printf(text, "replace the divergent barrier on line %u; ",
-                               ((const Node *)ordering->moved->pdata[0])->span.line);
+        g_string_append_printf(text, "replace the divergent barrier on %s; ",
+                               cite(ordering->moved->pdata[0]));
     g_autofree char *places = places_of(gaps);
     g_string_append_printf(text, "add %s %s", barriers, places);
     if (reshapes)
@@ -256,10 +244,10 @@ char *words_reason(const Ordering *ordering)
     FOR_EACH_VALUE (const Gap, gap, ordering->gaps)
         narrow &= gap->width <= WIDTH_WARP;
     return g_strdup_printf(
-        "The %s of %s on line %u must be over before another thread's %s on line %u%s. %s",
+        "The %s of %s on %s must be over before another thread's %s on %s%s. %s",
         demand->from->kind == ACCESS_READ ? "read" : "write", ordering->race->variable->name,
-        line_of(demand->from), demand->to->kind == ACCESS_READ ? "read" : "write",
-        line_of(demand->to), demand->loop != NULL ? " in the next iteration" : "",
+        cite(demand->from->node), demand->to->kind == ACCESS_READ ? "read" : "write",
+        cite(demand->to->node), demand->loop != NULL ? " in the next iteration" : "",
         narrow ? "The code keeps those threads within one warp, so only they wait."
         : ordering->approach.follows_code
             ? "It is reached as often as a barrier that is there, or missed only by leaving the "
