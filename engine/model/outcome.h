@@ -8,13 +8,23 @@ typedef enum {
     FAULT_ASSERT,
     FAULT_DIVERGENT_BARRIER,
     FAULT_DEADLOCK,
-    FAULT_BAD_ACCESS, /* out of bounds or misaligned; also a trap */
+    FAULT_BAD_ACCESS, /* out of bounds or misaligned; on the simulator the thread goes on */
     FAULT_UNSUPPORTED,
     FAULT_LIMIT,  /* time, memory or output ran out */
     FAULT_CRASH,  /* the host program died, or a report was cut short */
     FAULT_LAUNCH, /* the runtime refused a launch, so that kernel went unchecked */
     FAULT_CHECK,  /* the user's test command failed, or the output is not the reference's */
+    FAULT_TRAP,   /* a thread could not go on: a trap, a bad call, or no more stack */
+    FAULT_UNSET,  /* at a read of what nothing wrote, which then decided something */
+    FAULT_KIND_COUNT
 } FaultKind;
+
+/* Whether the simulator still checks all of the program after such a fault. */
+static inline bool fault_kind_is_survived(FaultKind kind)
+{
+    return kind == FAULT_ASSERT || kind == FAULT_DIVERGENT_BARRIER || kind == FAULT_BAD_ACCESS ||
+           kind == FAULT_UNSET;
+}
 
 /* Something other than a race that went wrong. Repeats at one place are folded into `count`. */
 typedef struct {
@@ -36,6 +46,10 @@ typedef struct {
     guint64 bank_conflicts;
 } Counts;
 
+enum {
+    LAUNCH_ARGUMENTS = 32
+};
+
 typedef struct {
     const char *kernel; /* interned, as Place.function */
     Index3 grid, block;
@@ -45,6 +59,9 @@ typedef struct {
     Counts counts;          /* the simulator's; or ncu's, for shared memory */
     guint64 local_accesses; /* ncu's: warp-level loads and stores of local memory */
     double occupancy;       /* ncu's: the percentage of an SM's warps that were active */
+
+    unsigned argument_count;             /* 0 if unknown */
+    guint64 arguments[LAUNCH_ARGUMENTS]; /* the first 8 bytes of each, with zeros above */
 } Launch;
 
 /* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.
@@ -71,6 +88,10 @@ typedef struct {
     int exit_status;  /* 128 + the signal if it was killed */
     bool complete;    /* every launch was watched to its end, so "no hazard" means something */
     bool is_simulated;
+
+    /* Under a limit on launches, which holds for each kernel: */
+    guint64 skipped_launches; /* they did not run, and are not among `launches` */
+    bool is_cut_off; /* unrace ended the program, so it might have launched other kernels yet */
 } Outcome;
 
 /* A device printf whose format starts so is a message to unrace, not the program's output. */

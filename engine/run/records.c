@@ -10,6 +10,7 @@ typedef struct {
     Outcome *outcome;
     bool started, damaged;
     unsigned first_hazard, first_fault, first_launch, first_buffer; /* of the current process */
+    guint64 first_skipped;
     GArray *open_launches;  /* unsigned: indexes into the outcome's launches */
     GArray *buffer_numbers; /* unsigned, beside the outcome's buffers from `first_buffer` on */
 } Reader;
@@ -115,6 +116,7 @@ static void read_start(Reader *reader, G_GNUC_UNUSED GVariant *record)
     reader->first_fault = reader->outcome->faults->len;
     reader->first_launch = reader->outcome->launches->len;
     reader->first_buffer = reader->outcome->buffers->len;
+    reader->first_skipped = reader->outcome->skipped_launches;
     g_array_set_size(reader->buffer_numbers, 0);
 }
 
@@ -123,7 +125,11 @@ static void read_begin(Reader *reader, GVariant *record)
     const char *kernel;
     g_autoptr(GVariant) sizes = NULL;
     Launch launch = {0};
-    g_variant_get(record, "(^&ay@*u)", &kernel, &sizes, &launch.shared_bytes);
+    g_autoptr(GVariant) arguments = NULL;
+    g_variant_get(record, "(^&ay@*u@*)", &kernel, &sizes, &launch.shared_bytes, &arguments);
+    launch.argument_count = MIN(g_variant_n_children(arguments), LAUNCH_ARGUMENTS);
+    for (unsigned index = 0; index < launch.argument_count; index++)
+        g_variant_get_child(arguments, index, "t", &launch.arguments[index]);
     ThreadId shape = read_thread(sizes);
     launch.kernel = g_intern_string(kernel);
     launch.grid = shape.block;
@@ -201,7 +207,8 @@ static void read_fault(Reader *reader, GVariant *record)
         old->count = count;
         return;
     }
-    Fault *fault = outcome_add_fault(reader->outcome, MIN(kind, FAULT_LAUNCH), "%s", message);
+    Fault *fault =
+        outcome_add_fault(reader->outcome, MIN(kind, FAULT_KIND_COUNT - 1), "%s", message);
     fault->place = read_place(place);
     fault->kernel = intern_or_null(kernel);
     fault->has_thread = has_thread;
@@ -220,6 +227,15 @@ static void read_ordered(Reader *reader, GVariant *record)
 {
     const Place place = read_place(record);
     g_array_append_val(reader->outcome->ordered, place);
+}
+
+static void read_skipped(Reader *reader, GVariant *record)
+{
+    guint64 count;
+    gboolean is_cut_off;
+    g_variant_get(record, record_type(RECORD_SKIPPED), &count, &is_cut_off);
+    reader->outcome->skipped_launches = reader->first_skipped + count;
+    reader->outcome->is_cut_off |= is_cut_off;
 }
 
 /* Buffers are recorded as they are freed, and kept in order of allocation. */
@@ -274,11 +290,10 @@ static void read_trace(Reader *reader, GVariant *record)
     }
 }
 
-/* After a failed assert or a divergent barrier the launch still runs to its end. */
 static bool left_code_unchecked(const Outcome *outcome)
 {
     FOR_EACH (const Fault, fault, outcome->faults)
-        if (fault->kind != FAULT_ASSERT && fault->kind != FAULT_DIVERGENT_BARRIER)
+        if (!fault_kind_is_survived(fault->kind))
             return true;
     return false;
 }
@@ -286,9 +301,11 @@ static bool left_code_unchecked(const Outcome *outcome)
 void records_read(const char *path, Outcome *outcome)
 {
     static void (*const readers[RECORD_KIND_COUNT])(Reader *, GVariant *) = {
-        [RECORD_START] = read_start,   [RECORD_BEGIN] = read_begin, [RECORD_END] = read_end,
-        [RECORD_HAZARD] = read_hazard, [RECORD_FAULT] = read_fault, [RECORD_NOTE] = read_note,
-        [RECORD_BUFFER] = read_buffer, [RECORD_TRACE] = read_trace, [RECORD_ORDERED] = read_ordered,
+        [RECORD_START] = read_start,     [RECORD_BEGIN] = read_begin,
+        [RECORD_END] = read_end,         [RECORD_HAZARD] = read_hazard,
+        [RECORD_FAULT] = read_fault,     [RECORD_NOTE] = read_note,
+        [RECORD_BUFFER] = read_buffer,   [RECORD_TRACE] = read_trace,
+        [RECORD_ORDERED] = read_ordered, [RECORD_SKIPPED] = read_skipped,
     };
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GArray) open_launches = g_array_new(FALSE, FALSE, sizeof(unsigned));

@@ -19,7 +19,6 @@ enum {
     MAX_BLOCK_DEPTH = 64,
     MAX_GRID_HEIGHT = 65535,
     DEFAULT_SHARED_SIZE = 48 << 10,
-    MAX_SHARED_SIZE = 163 << 10,
 };
 
 typedef struct Calls Calls;

@@ -32,8 +32,10 @@ const char *job_check(const Job *job)
 {
     const Index3 grid = job->grid_size, block = job->block_size;
     const Function *kernel = job->kernel;
-    if (grid.x == 0 || grid.y == 0 || grid.z == 0 || block.x == 0 || block.y == 0 || block.z == 0)
-        return "a size of its grid or block is 0";
+    if (grid.x == 0 || grid.y == 0 || grid.z == 0)
+        return "its grid has 0 blocks";
+    if (block.x == 0 || block.y == 0 || block.z == 0)
+        return "its blocks have 0 threads";
     if (MAX(block.x, block.y) > MAX_BLOCK_THREADS || block.z > MAX_BLOCK_DEPTH ||
         index3_volume(block) > MAX_BLOCK_THREADS)
         return "its blocks are too large";
@@ -109,8 +111,11 @@ static bool is_checked(Device *device, const char *kernel)
 {
     if (device->kernels && !g_strv_contains((const char *const *)device->kernels, kernel))
         return false;
-    if (device->max_launches > 0 && device->checked_launches++ == device->max_launches)
+    if (device->max_launches > 0 && device->checked_launches++ == device->max_launches) {
+        report_write(device->report, RECORD_SKIPPED,
+                     g_variant_new(record_type(RECORD_SKIPPED), (guint64)1, TRUE));
         device_exit(device, 0);
+    }
     return true;
 }
 

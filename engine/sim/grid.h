@@ -12,8 +12,6 @@ typedef enum {
     ENDING_WELL,
     /* The launch runs on after these, to find its other races; then the program is told. */
     ENDING_ASSERT,
-    ENDING_BAD_ADDRESS,
-    ENDING_MISALIGNED,
     ENDING_TRAP,
     ENDING_GAVE_UP, /* at once */
 } Ending;

@@ -2,10 +2,15 @@
 #include "engine/sim/host.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
 
-Location host_locate(const Loader *loader, const void *return_address)
+enum {
+    MAX_FRAMES = 32
+};
+
+static Location look_up(const Loader *loader, const void *return_address)
 {
     Dl_info frame;
     struct link_map *object;
@@ -31,4 +36,33 @@ Location host_locate(const Loader *loader, const void *return_address)
             return location;
     }
     return (Location){0};
+}
+
+const Location *host_locate(Loader *loader, const void *return_address)
+{
+    Location *known = g_hash_table_lookup(loader->host_places, return_address);
+    if (!known) {
+        const Location location = look_up(loader, return_address);
+        known = g_memdup2(&location, sizeof location);
+        g_hash_table_insert(loader->host_places, (void *)return_address, known);
+    }
+    return known;
+}
+
+const void *host_choose_caller(Loader *loader, void *const *frames, int count)
+{
+    for (int index = 0; index < count; index++)
+        if (host_locate(loader, frames[index])->file)
+            return frames[index];
+    return count > 0 ? frames[0] : NULL;
+}
+
+const void *host_find_caller(Loader *loader, const void *return_address)
+{
+    void *frames[MAX_FRAMES];
+    const int count = backtrace(frames, MAX_FRAMES);
+    for (int first = 0; first < count; first++)
+        if (frames[first] == return_address)
+            return host_choose_caller(loader, frames + first, count - first);
+    return return_address;
 }

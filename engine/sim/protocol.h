@@ -26,6 +26,9 @@
 #define SIM_ENV_RECORDS "UNRACE_SIM_RECORDS"
 /* "round-robin" (the default), "lowest-first", "highest-first" or "random". */
 #define SIM_ENV_ORDER "UNRACE_SIM_ORDER"
+/* A number such as 90: of a program with PTX for several architectures, run that one's. The default
+ * is the newest. */
+#define SIM_ENV_ARCHITECTURE "UNRACE_SIM_ARCHITECTURE"
 /* A decimal number, for the random order. */
 #define SIM_ENV_SEED "UNRACE_SIM_SEED"
 /* If set, record the device buffers. */
@@ -67,6 +70,7 @@ typedef enum {
     RECORD_BUFFER,
     RECORD_TRACE,
     RECORD_ORDERED, /* see Outcome */
+    RECORD_SKIPPED, /* likewise; replaces the process's earlier record of this kind */
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -106,8 +110,8 @@ static inline const char *record_type(RecordKind kind)
     static const char *const types[] = {
         /* process id */
         [RECORD_START] = "(u)",
-        /* kernel, grid and block sizes, shared bytes */
-        [RECORD_BEGIN] = "(ay" RECORD_THREAD "u)",
+        /* kernel, grid and block sizes, shared bytes, arguments */
+        [RECORD_BEGIN] = "(ay" RECORD_THREAD "uat)",
         /* blocks done, blocks in all */
         [RECORD_PROGRESS] = "(tt)",
         /* the fields of Counts */
@@ -123,6 +127,8 @@ static inline const char *record_type(RecordKind kind)
         /* block size, truncated, places, events */
         [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT ")",
         [RECORD_ORDERED] = RECORD_PLACE,
+        /* launches, whether the program is cut off */
+        [RECORD_SKIPPED] = "(tb)",
     };
     return types[kind];
 }

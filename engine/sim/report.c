@@ -74,10 +74,14 @@ GVariant *report_place(const Location *location)
 void report_begin(const Grid *grid)
 {
     const Job *job = grid->job;
+    GVariantBuilder arguments = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("at"));
+    FOR_EACH_VALUE (const Slot, slot, job->kernel->parameters)
+        g_variant_builder_add(&arguments, "t", slot->size ? job->parameters[slot->start.row] : 0);
     report_write(grid->device->report, RECORD_BEGIN,
-                 g_variant_new("(^ay@*u)", grid->name,
+                 g_variant_new("(^ay@*u@*)", grid->name,
                                record_thread((ThreadId){job->grid_size, job->block_size}),
-                               (unsigned)(grid->needs.shared_size + job->dynamic_size)));
+                               (unsigned)(grid->needs.shared_size + job->dynamic_size),
+                               g_variant_builder_end(&arguments)));
 }
 
 void report_progress(const Grid *grid, uint64_t blocks_done)

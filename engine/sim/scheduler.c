@@ -20,6 +20,7 @@ enum {
     WORKING_TURN = 64,    /* one that is so long and never polls in vain is no spin */
     POLLS_BEFORE_ADMITTING = 256,
     TURNS_PER_PROGRESS = 1024,
+    TURNS_PER_SWEEP = 1 << 16, /* ends only a spin on plain loads around a barrier */
 };
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     GPtrArray *blocks; /* Block, in order of admission */
     uint64_t admitted, turns;
     unsigned cursor; /* where the search for a warp starts, among all resident ones */
+    unsigned sweep;  /* turns for which even a strict schedule moves on */
 } Scheduler;
 
 static unsigned resident_warps(const Scheduler *scheduler)
@@ -89,7 +91,12 @@ static void take_turn(Scheduler *scheduler, Warp *warp)
     warp_run(warp);
     if (fuel >= WORKING_TURN && warp->fuel <= 0 && grid->idle_polls == polls)
         grid->idle_polls = 0;
-    if (is_strict && warp->fuel > 0)
+    /* The warps that share a barrier with one that waits must not keep the turn among them. */
+    if (grid->idle_polls > polls || scheduler->turns % TURNS_PER_SWEEP == 0)
+        scheduler->sweep = resident_warps(scheduler);
+    else if (scheduler->sweep > 0)
+        scheduler->sweep--;
+    else if (is_strict && warp->fuel > 0)
         scheduler->cursor = 0;
 }
 

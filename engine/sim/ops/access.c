@@ -60,8 +60,16 @@ static inline void load_element(const Batch *batch, unsigned element, unsigned s
 {
     const uint64_t sign = type_sign_bit(batch->instruction->opcode.type);
     uint64_t *result = operand(batch->warp, batch->instruction, element);
-    FOR_EACH_LANE (lane, batch->lanes)
-        result[lane] = (load_bytes(batch_data(batch, lane, element * size), size) ^ sign) - sign;
+    if (batch->region) {
+        const uint8_t *data = batch->region->data + element * size;
+        FOR_EACH_LANE (lane, batch->lanes)
+            result[lane] = (load_bytes(data + batch->offsets[lane], size) ^ sign) - sign;
+        return;
+    }
+    FOR_EACH_LANE (lane, batch->lanes) {
+        const uint64_t offset = batch->offsets[lane] + element * size;
+        result[lane] = (stack_load(batch->warp->stack, lane, offset, size) ^ sign) - sign;
+    }
 }
 
 static const Instruction *run_load(Warp *warp, const Instruction *instruction)
@@ -93,7 +101,8 @@ static void store_privately(const Batch *batch)
     for (unsigned element = 0; element < batch->instruction->opcode.elements; element++) {
         const uint64_t *source = operand(batch->warp, batch->instruction, 1 + element);
         FOR_EACH_LANE (lane, batch->lanes)
-            store_bytes(batch_data(batch, lane, element * size), size, source[lane]);
+            stack_store(batch->warp->stack, lane, batch->offsets[lane] + element * size, size,
+                        source[lane]);
     }
 }
 

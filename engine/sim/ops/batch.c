@@ -51,13 +51,20 @@ void batch_start(Batch *batch, Warp *warp, const Instruction *instruction, Acces
                     opcode->space, type_size(opcode->type) * opcode->elements});
 }
 
+/* Unoptimised code packs a function's variables tightly. A GPU build keeps them in registers, or
+ * aligns them for the accesses that it sees. */
+static unsigned alignment_of(const Batch *batch, bool is_local)
+{
+    return is_local && batch->kind != ACCESS_ATOMIC ? 1 : batch->size;
+}
+
 /* Makes a batch of the lanes whose access is aligned and lies in the `size` bytes at `start`. Their
  * offsets then count from `origin`. */
 VECTORISED static bool take_lanes(Batch *batch, uint64_t origin, uint64_t start, uint64_t size)
 {
     if (size < batch->size)
         return false;
-    const uint64_t last = size - batch->size, odd = batch->size - 1;
+    const uint64_t last = size - batch->size, odd = alignment_of(batch, !batch->region) - 1;
     uint64_t inside = 0;
     FOR_ALL_LANES (lane) {
         const uint64_t address = batch->offsets[lane];
@@ -104,7 +111,7 @@ uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size)
 
 static char *describe_miss(const Batch *batch, const Region *near, uint64_t address)
 {
-    if (address % batch->size != 0)
+    if (address % alignment_of(batch, is_in_window(address, LOCAL_WINDOW)) != 0)
         return g_strdup("at a misaligned address");
     if (is_in_window(address, LOCAL_WINDOW))
         return g_strdup("outside its local variables");
@@ -122,7 +129,6 @@ static void reject(Batch *batch, unsigned lane)
 {
     Warp *warp = batch->warp;
     const uint64_t address = batch->offsets[lane];
-    const bool is_aligned = address % batch->size == 0;
     const Region *near = is_in_window(address, SHARED_WINDOW)
                              ? block_shared(warp->block, address)
                              : memory_find_near(&warp->grid->device->memory, address);
@@ -136,12 +142,7 @@ static void reject(Batch *batch, unsigned lane)
     report_fault(warp, batch->instruction, lane, FAULT_BAD_ACCESS, "a thread %s %u byte%s %s",
                  batch->kind == ACCESS_READ ? "reads" : "writes", batch->size,
                  batch->size == 1 ? "" : "s", miss);
-    if (near && is_aligned) {
-        batch->strays |= only_lane(lane);
-    } else {
-        batch->doomed |= only_lane(lane);
-        grid_fail(warp->grid, is_aligned ? ENDING_BAD_ADDRESS : ENDING_MISALIGNED);
-    }
+    batch->strays |= only_lane(lane);
 }
 
 static bool pairs_agree(const Batch *batch, unsigned distance)

@@ -15,8 +15,8 @@ typedef struct {
     /* Within the region or the lane's stack; for lanes that are left, the generic address. */
     uint64_t offsets[WARP_SIZE];
 
-    Lanes strays; /* they missed a variable narrowly, which a GPU would let pass; they read zeros */
-    Lanes doomed; /* their access would stop the kernel */
+    Lanes strays; /* their access is bad, and is left out: what they read is unknown */
+    Lanes doomed; /* likewise, after an assert that would have stopped them */
 } Batch;
 
 /* The addresses of an access. */
@@ -53,6 +53,27 @@ static inline uint8_t *batch_data(const Batch *batch, unsigned lane, unsigned sk
     const uint64_t offset = batch->offsets[lane] + skipped;
     return batch->region ? batch->region->data + offset
                          : stack_byte(batch->warp->stack, lane, offset);
+}
+
+/* An element in local memory may lie across two rows. */
+static inline uint64_t stack_load(Row *rows, unsigned lane, uint64_t offset, unsigned size)
+{
+    if (G_LIKELY((offset & (size - 1)) == 0))
+        return load_bytes(stack_byte(rows, lane, offset), size);
+    uint64_t value = 0;
+    for (unsigned byte = 0; byte < size; byte++)
+        value |= (uint64_t)*stack_byte(rows, lane, offset + byte) << 8 * byte;
+    return value;
+}
+
+static inline void stack_store(Row *rows, unsigned lane, uint64_t offset, unsigned size,
+                               uint64_t value)
+{
+    if (G_LIKELY((offset & (size - 1)) == 0))
+        store_bytes(stack_byte(rows, lane, offset), size, value);
+    else
+        for (unsigned byte = 0; byte < size; byte++)
+            *stack_byte(rows, lane, offset + byte) = value >> 8 * byte;
 }
 
 /* Whether other threads can write what the batch touches. */

@@ -1,7 +1,8 @@
 /* Shuffles, votes, matches, reductions and __syncwarp(). The last operand is a mask of lanes.
  *
  * Lanes wait until all the living lanes of their mask are at an instruction of the same kind, which
- * need not be the same instruction. Only __syncwarp() orders memory. */
+ * need not be the same instruction. Only __syncwarp() orders memory. The shuffles and votes from
+ * before Volta have no mask, and take the lanes that are there. */
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
 
@@ -145,10 +146,19 @@ void collectives_resume(Warp *warp)
     }
 }
 
+static bool has_mask(const Instruction *instruction)
+{
+    const Kind kind = instruction->opcode.variant;
+    return kind == SYNC || kind > VOTE_BALLOT ||
+           instruction->operand_count > (kind <= SHUFFLE_INDEX ? 4 : 2);
+}
+
 static const Instruction *run_collective(Warp *warp, const Instruction *instruction)
 {
     const uint64_t *masks = operand(warp, instruction, MAX(instruction->operand_count, 1) - 1);
-    for (Lanes left = warp->active; left;) {
+    if (!has_mask(instruction))
+        warp_park(warp, warp->active, instruction, STRAND_AT_COLLECTIVE, warp->active);
+    for (Lanes left = has_mask(instruction) ? warp->active : 0; left;) {
         const Lanes mask = masks[first_lane(left)];
         Lanes alike = 0;
         FOR_EACH_LANE (lane, left)

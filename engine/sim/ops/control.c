@@ -42,7 +42,7 @@ static const Instruction *run_exit(Warp *warp, G_GNUC_UNUSED const Instruction *
 static const Instruction *abort_lanes(Warp *warp, const Instruction *instruction, const char *why)
 {
     if (warp->grid->ending != ENDING_ASSERT)
-        report_fault(warp, instruction, first_lane(warp->active), FAULT_BAD_ACCESS, "%s", why);
+        report_fault(warp, instruction, first_lane(warp->active), FAULT_TRAP, "%s", why);
     grid_fail(warp->grid, ENDING_TRAP);
     return run_exit(warp, instruction);
 }

@@ -60,6 +60,7 @@ Loader *loader_new(Memory *memory, const char *library_folders)
         .opcodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .library_folders = g_ptr_array_new_with_free_func(g_free),
         .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free),
+        .host_places = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     g_ptr_array_add(loader->shared_variables, &reserved);
     g_ptr_array_add(loader->shared_variables, &dynamic);
@@ -77,6 +78,7 @@ void loader_free(Loader *loader)
     g_hash_table_unref(loader->opcodes);
     g_ptr_array_unref(loader->library_folders);
     g_ptr_array_unref(loader->modules);
+    g_hash_table_unref(loader->host_places);
     g_free(loader);
 }
 
@@ -270,6 +272,15 @@ static void read_strings(Unit *unit, Lexer *lexer)
     }
 }
 
+/* target = ".target" "sm_" number letter? */
+static void read_target(Unit *unit, const Lexer *lexer)
+{
+    Loader *loader = unit->module->loader;
+    if (g_str_has_prefix(lexer->text, "sm_"))
+        unit->architecture = g_ascii_strtoull(lexer->text + strlen("sm_"), NULL, 10);
+    loader->architecture = MAX(loader->architecture, unit->architecture);
+}
+
 static void read_top_level(Unit *unit, Lexer *lexer)
 {
     Linkage linkage = {.external = lexer_accept(lexer, ".extern")};
@@ -281,6 +292,8 @@ static void read_top_level(Unit *unit, Lexer *lexer)
         read_variables(unit, lexer, linkage);
     else if (lexer_accept(lexer, ".file"))
         read_file(unit, lexer);
+    else if (lexer_accept(lexer, ".target"))
+        read_target(unit, lexer);
     else if (lexer_accept(lexer, ".debug_str"))
         read_strings(unit, lexer);
     else if (lexer_is(lexer, "{"))

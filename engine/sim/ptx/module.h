@@ -15,6 +15,8 @@ typedef struct {
     GHashTable *opcodes;         /* text -> what the decoder made of it */
     GPtrArray *library_folders;  /* char *: code in these is not the user's */
     GPtrArray *modules;          /* Module */
+    GHashTable *host_places;     /* return address -> Location */
+    unsigned architecture;       /* the newest that a unit targets, as in 80; or 0 */
 } Loader;
 
 typedef struct {
@@ -37,6 +39,7 @@ typedef struct {
 struct Unit {
     Module *module;
     char *text;
+    unsigned architecture;
     GHashTable *symbols;  /* name -> Symbol */
     GHashTable *files;    /* number -> SourceFile */
     GHashTable *strings;  /* label -> the name of an inlined function */

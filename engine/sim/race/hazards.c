@@ -119,7 +119,7 @@ static Stack stack_of(const Device *device, unsigned number)
 {
     Site *site = device->hazards->sites->pdata[number];
     if (site->call.function && !site->location) {
-        Location location = host_locate(device->loader, site->call.return_address);
+        Location location = *host_locate(device->loader, site->call.return_address);
         location.function = site->call.function;
         site->location = g_memdup2(&location, sizeof location);
     }

@@ -1,6 +1,7 @@
 /* Launches, and what the host can ask or set about a kernel. */
 #include "engine/model/names.h"
 #include "engine/sim/report.h"
+#include "engine/sim/runtime/architecture.h"
 #include "engine/sim/runtime/runtime.h"
 
 enum {
@@ -8,8 +9,7 @@ enum {
     ATTRIBUTE_COOPERATIVE = 2,
     ATTRIBUTE_CLUSTER_SIZE = 4,
     ATTRIBUTE_MAX_DYNAMIC_SIZE = 8,
-    REGISTERS = 32, /* unknown before ptxas; few enough for any block size */
-    PTX_VERSION = 80,
+    REGISTERS = 32,             /* unknown before ptxas; few enough for any block size */
     MOST_MULTIPROCESSORS = 192, /* a cooperative grid may be sized for a real GPU */
 };
 
@@ -35,7 +35,10 @@ typedef struct {
 } KernelAttributes;
 
 static _Thread_local Configuration configurations[MAX_NESTED_CONFIGURATIONS];
+static _Thread_local const void *callers[MAX_NESTED_CONFIGURATIONS];
 static _Thread_local unsigned configuration_count;
+/* The <<<...>>> for which nvcc's stub is about to launch, or NULL. */
+static _Thread_local const void *chevrons;
 
 static unsigned max_threads(const Function *kernel)
 {
@@ -48,12 +51,12 @@ static unsigned occupancy(Function *kernel, unsigned threads, size_t dynamic_siz
     const size_t shared_size = function_needs(kernel).shared_size + dynamic_size;
     if (threads == 0 || threads > max_threads(kernel))
         return 0;
-    return MIN(MIN(PROCESSOR_BLOCKS, PROCESSOR_THREADS / round_up(threads, WARP_SIZE)),
-               PROCESSOR_SHARED_SIZE / (shared_size + RESERVED_SHARED_SIZE));
+    const Architecture own = architecture_of(kernel->unit->module->loader);
+    return MIN(MIN(own.processor_blocks, own.processor_threads / round_up(threads, WARP_SIZE)),
+               own.processor_shared_size / MAX(shared_size + own.reserved_shared_size, 1));
 }
 
-/* An empty grid leaves nothing unchecked, so only the program is told of that. */
-static Error check_job(const Runtime *runtime, const Job *job, bool has_stream)
+static Error check_job(const Runtime *runtime, const Job *job, bool has_stream, const void *caller)
 {
     const char *problem = job_check(job), *name = names_plain(job->kernel->name);
     Error error = problem ? ERROR_INVALID_CONFIGURATION : SUCCESS;
@@ -68,8 +71,10 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream)
         problem = "a cooperative grid must fit on the device all at once";
         error = ERROR_COOPERATIVE_TOO_LARGE;
     }
-    if (problem && index3_volume(job->grid_size) > 0)
-        report_host_fault(runtime->device->report, FAULT_LAUNCH, NULL, name,
+    Loader *loader = runtime->device->loader;
+    if (problem)
+        report_host_fault(runtime->device->report, FAULT_LAUNCH,
+                          host_locate(loader, host_find_caller(loader, caller)), name,
                           "the launch of %s failed: %s", name, problem);
     return error;
 }
@@ -77,11 +82,10 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream)
 static Error launch(Request request, const void *handle, Configuration configuration,
                     void *const *arguments, bool is_cooperative)
 {
-    static const Error errors[] = {[ENDING_ASSERT] = ERROR_ASSERT,
-                                   [ENDING_BAD_ADDRESS] = ERROR_ILLEGAL_ADDRESS,
-                                   [ENDING_MISALIGNED] = ERROR_MISALIGNED_ADDRESS,
-                                   [ENDING_TRAP] = ERROR_LAUNCH_FAILURE};
+    static const Error errors[] = {
+        [ENDING_ASSERT] = ERROR_ASSERT, [ENDING_TRAP] = ERROR_LAUNCH_FAILURE};
     g_autoptr(Runtime) runtime = runtime_enter();
+    const void *caller = chevrons ? g_steal_pointer(&chevrons) : request.return_address;
     Function *kernel = runtime_kernel(runtime, handle);
     if (!kernel)
         return runtime_result(runtime, ERROR_INVALID_FUNCTION);
@@ -93,7 +97,7 @@ static Error launch(Request request, const void *handle, Configuration configura
         memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
     }
     Work *queued = streams_enqueue(runtime, request);
-    const Error error = check_job(runtime, job, queued != NULL);
+    const Error error = check_job(runtime, job, queued != NULL, caller);
     const Ending ending =
         error ? ENDING_WELL : job_run(runtime->device, g_steal_pointer(&job), queued);
     if (ending == ENDING_GAVE_UP)
@@ -138,6 +142,7 @@ API(__cudaPushCallConfiguration, Index3 grid_size, Index3 block_size, size_t dyn
 {
     if (configuration_count == MAX_NESTED_CONFIGURATIONS)
         runtime_give_up("launches nested so deeply in each other's arguments");
+    callers[configuration_count] = __builtin_return_address(0);
     configurations[configuration_count++] =
         (Configuration){grid_size, block_size, dynamic_size, .stream = stream};
     return SUCCESS;
@@ -149,6 +154,7 @@ API(__cudaPopCallConfiguration, Index3 *grid_size, Index3 *block_size, size_t *d
     if (configuration_count == 0)
         return ERROR_MISSING_CONFIGURATION;
     const Configuration *configuration = &configurations[--configuration_count];
+    chevrons = callers[configuration_count];
     *grid_size = configuration->grid_size;
     *block_size = configuration->block_size;
     *dynamic_size = configuration->dynamic_size;
@@ -174,8 +180,8 @@ API(cudaFuncGetAttributes, KernelAttributes *attributes, const void *handle)
         .shared_size = shared_size,
         .max_threads = (int)max_threads(kernel),
         .registers = REGISTERS,
-        .ptx_version = PTX_VERSION,
-        .binary_version = PTX_VERSION,
+        .ptx_version = (int)kernel->unit->architecture,
+        .binary_version = (int)architecture_of(runtime->device->loader).number,
         .max_dynamic_size = (int)MAX(DEFAULT_SHARED_SIZE - shared_size, kernel->max_dynamic_size),
     };
     return runtime_result(runtime, SUCCESS);
@@ -187,7 +193,8 @@ API(cudaFuncSetAttribute, const void *handle, int attribute, unsigned value)
     Function *kernel = runtime_kernel(runtime, handle);
     if (!kernel || attribute != ATTRIBUTE_MAX_DYNAMIC_SIZE)
         return runtime_result(runtime, kernel ? SUCCESS : ERROR_INVALID_FUNCTION);
-    if (value + function_needs(kernel).shared_size > MAX_SHARED_SIZE)
+    if (value + function_needs(kernel).shared_size >
+        architecture_of(runtime->device->loader).max_shared_size)
         return runtime_result(runtime, ERROR_INVALID_VALUE);
     kernel->max_dynamic_size = value;
     return runtime_result(runtime, SUCCESS);

@@ -9,7 +9,6 @@ enum {
     WRAPPER_OF_SEVERAL = 2, /* a version: that of -rdc */
     ENTRY_PTX = 1,
     ENTRY_COMPRESSED = 0x2000 | 0x8000,
-    OUR_ARCHITECTURE = 80,
 };
 
 /* The layouts of a fat binary, as dumps of nvcc's output show them. */
@@ -45,15 +44,26 @@ EXPORTED void __cudaRegisterVar(Module *module, const void *handle, const char *
 EXPORTED void __cudaRegisterManagedVar(Module *module, void **pointer, const char *unused,
                                        const char *name, int is_extern, size_t size);
 
+/* As a GPU chooses: the newest that is not too new, or else the oldest. */
+static bool suits_better(uint32_t architecture, uint32_t so_far)
+{
+    const char *setting = g_getenv(SIM_ENV_ARCHITECTURE);
+    const guint64 wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : G_MAXUINT32;
+    return so_far > wanted ? architecture < so_far
+                           : architecture >= so_far && architecture <= wanted;
+}
+
 static void add_text(GPtrArray *texts, const FatHeader *header)
 {
     const char *start = (const char *)header + header->header_size, *text = NULL;
     size_t length = 0;
+    uint32_t architecture = 0;
     for (FatEntry entry; start < (const char *)header + header->header_size + header->size;
          start += entry.header_size + entry.size) {
         memcpy(&entry, start, sizeof entry);
         if (entry.kind == ENTRY_PTX && !(entry.flags & ENTRY_COMPRESSED) &&
-            entry.architecture == OUR_ARCHITECTURE) {
+            (!text || suits_better(entry.architecture, architecture))) {
+            architecture = entry.architecture;
             text = start + entry.header_size;
             length = entry.size;
         }

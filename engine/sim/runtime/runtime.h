@@ -29,12 +29,6 @@ typedef enum {
     ERROR_COOPERATIVE_TOO_LARGE = 720,
 } Error;
 
-enum {
-    PROCESSOR_THREADS = 2048, /* what one multiprocessor holds */
-    PROCESSOR_BLOCKS = 32,
-    PROCESSOR_SHARED_SIZE = MAX_SHARED_SIZE + RESERVED_SHARED_SIZE,
-};
-
 /* cudaExtent and cudaPos: bytes, rows and slices. */
 typedef struct {
     size_t width, height, depth;

@@ -39,10 +39,10 @@ void runtime_give_up(const char *what)
         if (frame.dli_sname && !g_str_equal(frame.dli_sname, "dlopen"))
             function = frame.dli_sname;
     }
-    Location location = {0};
-    for (; !location.file && caller < count; caller++)
-        location = host_locate(runtime->device->loader, frames[caller]);
-    report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, &location, NULL,
+    Loader *loader = runtime->device->loader;
+    const Location *location =
+        host_locate(loader, host_choose_caller(loader, frames + caller, count - caller));
+    report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, location, NULL,
                       "the simulator does not support %s", what ? what : function);
     device_exit(runtime->device, SIM_EXIT_GAVE_UP);
 }
