@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/source/cite.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
 #include "engine/workspace/summary.h"
@@ -109,11 +110,19 @@ static char *row_detail(const Checked *checked)
             }
         return g_string_free(detail, FALSE);
     }
+    char **narrowed_by = checked->snapshot->examination->narrowed_by;
+    if (checked_verdict(checked) == VERDICT_CLEAN)
+        for (char **option = narrowed_by; *option != NULL; option++)
+            g_string_append_printf(detail, "%s%s", option == narrowed_by ? "narrowed by " : ", ",
+                                   *option);
     FOR_EACH (const Finding, finding, checked->snapshot->examination->findings)
-        if (finding_counts(finding))
-            g_string_append_printf(detail, "%s%s (line %u, %s)", detail->len > 0 ? ", " : "",
-                                   finding->variable, explain_location(finding).line,
-                                   race_kind_name(finding->kind));
+        if (finding_counts(finding)) {
+            const Span at = explain_location(finding);
+            g_string_append_printf(
+                detail, "%s%s (%s, %s)", detail->len > 0 ? ", " : "", finding->variable,
+                cite_line(checked->snapshot->examination->sources, at.file, at.line),
+                race_kind_name(finding->kind));
+        }
     return g_string_free(detail, FALSE);
 }
 

@@ -1,6 +1,6 @@
-/* The simulator must have run the whole program under every order, and found no race on the
- * variable. Against the -G build that is too little, as the GPU may have taken another path: the
- * simulator must also have seen threads meet in order on each of the lines. */
+/* The simulator must have run the whole program under every order, that kernel too, and found no
+ * race on the variable. Against the -G build that is too little, as the GPU may have taken another
+ * path: the simulator must also have seen threads meet in order on each of the lines. */
 #include "engine/diagnose/refute.h"
 
 #include "engine/diagnose/locate.h"
@@ -16,6 +16,15 @@ static bool is_simulated_whole(const GPtrArray *outcomes)
         is_simulated |= outcome->is_simulated;
     }
     return is_simulated;
+}
+
+static bool simulator_launched(const GPtrArray *outcomes, const char *kernel)
+{
+    FOR_EACH (const Outcome, outcome, outcomes)
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+            if (outcome->is_simulated && launch->kernel == kernel)
+                return true;
+    return false;
 }
 
 static bool simulator_saw(const GPtrArray *races, const Finding *finding)
@@ -46,7 +55,8 @@ bool refute_race(const Program *program, const GPtrArray *outcomes, const GPtrAr
 {
     const unsigned detectors = race->finding->detectors;
     if ((detectors & ~(DETECTOR_RACECHECK | DETECTOR_RACECHECK_OPTIMISED)) != 0 ||
-        !is_simulated_whole(outcomes) || simulator_saw(races, race->finding))
+        !is_simulated_whole(outcomes) || !simulator_launched(outcomes, race->finding->kernel) ||
+        simulator_saw(races, race->finding))
         return false;
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
         if (collision->hazard->detector == DETECTOR_RACECHECK &&

@@ -93,6 +93,17 @@ static void export(const Search *search, CXCursor declaration)
             g_memdup2(&(Definition){search->unit, declaration}, sizeof(Definition)));
 }
 
+/* An instantiation has the text of its template, and a header may be in several units. */
+static void add_signature(const Unit *unit, CXCursor kernel)
+{
+    const Span span = unit_span(unit, kernel, NULL);
+    FOR_EACH (const Signature, known, unit->program->signatures)
+        if (known->name == cursor_name(kernel) && known->span.file == span.file &&
+            known->span.end == span.end)
+            return;
+    g_ptr_array_add(unit->program->signatures, signature_read(unit, kernel));
+}
+
 static bool is_scope(CXCursor cursor)
 {
     return cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec ||
@@ -106,6 +117,9 @@ static enum CXChildVisitResult visit_scope(CXCursor cursor, CXCursor parent G_GN
     Search hidden = {search->linker, search->unit, &search->linker->hidden};
     if (!unit_owns(search->unit, cursor))
         return CXChildVisit_Continue;
+    if ((is_function(cursor) || cursor.kind == CXCursor_FunctionTemplate) && is_kernel(cursor) &&
+        clang_isCursorDefinition(cursor))
+        add_signature(search->unit, cursor);
     if (cursor.kind == CXCursor_VarDecl) { /* perhaps a table of functions, or of kernels */
         export(search, cursor);
         clang_visitChildren(cursor, visit_code, search);
@@ -155,10 +169,12 @@ void linker_add_kernels(Program *program, const GArray *units)
                             &(Search){&linker, unit, &linker.reached});
     follow_references(&linker, &linker.reached);
     FOR_EACH_VALUE (const Definition, function, linker.reached.in_order) {
-        if (is_kernel(function->cursor))
+        if (is_kernel(function->cursor)) {
+            add_signature(function->unit, function->cursor);
             g_ptr_array_add(program->kernels, kernel_build(&linker, *function));
-        else if (g_str_equal(cursor_name(function->cursor), "main"))
+        } else if (g_str_equal(cursor_name(function->cursor), "main")) {
             program->has_main = true;
+        }
     }
     follow_references(&linker, &linker.hidden);
     mark_hidden_callers(program, linker.hidden.in_order);

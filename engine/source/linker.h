@@ -13,6 +13,9 @@ typedef struct Linker Linker;
 /* Adds the kernels of the Units to their program. */
 void linker_add_kernels(Program *program, const GArray *units);
 
+/* signature.c: of a kernel or a kernel template. */
+Signature *signature_read(const Unit *unit, CXCursor kernel);
+
 /* The definition of what `unit` declares: its own, or else another unit's. If there is none, the
  * result has `unit` and a null cursor. */
 Definition linker_find(const Linker *linker, const Unit *unit, CXCursor declaration);

@@ -39,6 +39,7 @@ Program *program_new(const Sources *sources)
     Program *program = g_atomic_rc_box_new0(Program);
     program->sources = sources_ref(sources);
     program->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+    program->signatures = g_ptr_array_new_with_free_func((GDestroyNotify)signature_free);
     program->errors = g_array_new(FALSE, FALSE, sizeof(ParseError));
     g_array_set_clear_func(program->errors, (GDestroyNotify)parse_error_clear);
     program->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -56,6 +57,7 @@ static void program_clear(Program *program)
 {
     sources_unref(program->sources);
     g_ptr_array_unref(program->kernels);
+    g_ptr_array_unref(program->signatures);
     g_array_unref(program->errors);
     g_hash_table_unref(program->types);
     g_hash_table_unref(program->twins);
@@ -74,6 +76,14 @@ void program_finish(Program *program)
                 g_hash_table_insert(program->twins, node, g_ptr_array_sized_new(1));
             g_ptr_array_add(g_hash_table_lookup(program->twins, node), node);
         }
+}
+
+const Signature *program_signature(const Program *program, const char *name)
+{
+    FOR_EACH (const Signature, signature, program->signatures)
+        if (g_str_equal(signature->name, name))
+            return signature;
+    return NULL;
 }
 
 GPtrArray *program_twins(const Node *node)

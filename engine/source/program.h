@@ -3,6 +3,7 @@
 
 #include "engine/model/settings.h"
 #include "engine/model/sources.h"
+#include "engine/source/signature.h"
 #include "engine/source/tree.h"
 
 typedef struct {
@@ -12,11 +13,12 @@ typedef struct {
 
 /* Immutable and reference-counted. It holds nothing of libclang's. */
 typedef struct Program {
-    Sources *sources;   /* as given, with the user's headers added */
-    GPtrArray *kernels; /* Kernel: one for each instantiation that the program uses */
-    GArray *errors;     /* ParseError, in the user's files */
-    GHashTable *types;  /* owns the Types */
-    GHashTable *twins;  /* Node -> all that program_twins() gives for it */
+    Sources *sources;      /* as given, with the user's headers added */
+    GPtrArray *kernels;    /* Kernel: one for each instantiation that the program uses */
+    GPtrArray *signatures; /* Signature: one for each kernel as it is written, used or not */
+    GArray *errors;        /* ParseError, in the user's files */
+    GHashTable *types;     /* owns the Types */
+    GHashTable *twins;     /* Node -> all that program_twins() gives for it */
     bool has_main;
 } Program;
 
@@ -39,6 +41,8 @@ Program *program_ref(const Program *program);
 void program_unref(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
 
+/* Of the first kernel of that name; or NULL. */
+const Signature *program_signature(const Program *program, const char *name);
 /* Every node, in any kernel, that was made from the same text as `node`; itself included. An edit
  * there changes them all. */
 GPtrArray *program_twins(const Node *node);

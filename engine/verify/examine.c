@@ -104,6 +104,7 @@ static void examination_clear(Examination *examination)
     sources_unref(examination->sources);
     g_free(examination->obstacle);
     g_free(examination->coverage);
+    g_strfreev(examination->narrowed_by);
     g_free(examination->failure);
 }
 
@@ -263,19 +264,11 @@ static Examination *examine_log(Examiner *examiner, const Sources *sources, Job 
                            : NULL;
 }
 
-static bool has_kernel(const Program *program, const char *name)
-{
-    FOR_EACH (const Kernel, kernel, program->kernels)
-        if (strcmp(kernel->name, name) == 0)
-            return true;
-    return false;
-}
-
 /* A misspelt --kernel would otherwise check nothing, and find it clean. */
 static bool kernels_exist(const Settings *settings, const Program *program, GError **error)
 {
     for (char **name = settings->kernels; name != NULL && *name != NULL; name++) {
-        if (!has_kernel(program, *name)) {
+        if (program_signature(program, *name) == NULL) {
             g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
                         "the program has no kernel named '%s'", *name);
             return false;

@@ -31,10 +31,11 @@ typedef struct {
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
     GPtrArray *faults;       /* the outcomes' Faults, each once */
     Verdict verdict;
-    char *obstacle;  /* why there is no verdict, or there may be more races; or NULL */
-    char *coverage;  /* a sentence on what the verdict covers */
-    char *failure;   /* what went wrong, races aside: a fault or the exit status; or NULL */
-    int exit_status; /* the first that was not 0 */
+    char *obstacle;     /* why there is no verdict, or there may be more races; or NULL */
+    char *coverage;     /* a sentence on what the verdict covers */
+    char **narrowed_by; /* the options by which the user asked for less, such as "--kernel" */
+    char *failure;      /* what went wrong, races aside: a fault or the exit status; or NULL */
+    int exit_status;    /* the first that was not 0 */
 } Examination;
 
 Examiner *examiner_new(const Settings *settings);
