@@ -133,15 +133,25 @@ static json_t *faults_json(const Snapshot *snapshot)
     return faults;
 }
 
+static json_t *narrowing_json(const Snapshot *snapshot)
+{
+    json_t *options = json_array();
+    if (snapshot == NULL)
+        return options;
+    for (char **option = snapshot->examination->narrowed_by; *option != NULL; option++)
+        json_array_append_new(options, json_string(*option));
+    return options;
+}
+
 static json_t *program_json(const Checked *checked)
 {
     const Snapshot *snapshot = checked->snapshot;
-    return json_pack("{so ss so so so so}", "file", report_string(checked->files[0]), "status",
+    return json_pack("{so ss so so so so so}", "file", report_string(checked->files[0]), "status",
                      status_name(checked_verdict(checked)), "obstacle",
                      report_string(checked_obstacle(checked)), "device",
                      report_string(snapshot != NULL ? snapshot->device : NULL), "coverage",
                      report_string(snapshot != NULL ? snapshot->examination->coverage : NULL),
-                     "faults", faults_json(snapshot));
+                     "narrowed_by", narrowing_json(snapshot), "faults", faults_json(snapshot));
 }
 
 char *report_json(const GArray *programs)

@@ -108,7 +108,7 @@ void explain_verdict(Text *text, const Examination *examination)
         text_add(text, STYLE_PLAIN, "%s: %s\n",
                  examination->verdict == VERDICT_RACES ? ", and there may be more" : "",
                  examination->obstacle);
-    if (examination->verdict != VERDICT_INCONCLUSIVE && examination->coverage != NULL)
+    if (examination->coverage != NULL)
         text_say(text, STYLE_FAINT, "%s", examination->coverage);
 }
 

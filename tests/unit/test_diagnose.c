@@ -179,6 +179,11 @@ static void doubts_the_optimised_build_only_after_a_simulation(void **state G_GN
     g_autoptr(GPtrArray) alone = diagnose(diagnosis.program, diagnosis.outcomes, NULL);
     assert_true(finding_counts(((Race *)alone->pdata[0])->finding));
     observe(&diagnosis, "", DETECTOR_SIMULATOR);
+    g_autoptr(GPtrArray) elsewhere = diagnose(diagnosis.program, diagnosis.outcomes, NULL);
+    const Finding *unrefuted = ((Race *)elsewhere->pdata[0])->finding;
+    assert_true(finding_counts(unrefuted));
+    g_array_append_val(((Outcome *)diagnosis.outcomes->pdata[1])->launches,
+                       ((Launch){.kernel = unrefuted->kernel}));
     diagnosis.races = diagnose(diagnosis.program, diagnosis.outcomes, NULL);
     assert_true(race_at(&diagnosis, 0)->finding->is_note);
 }

@@ -155,7 +155,7 @@ static void a_race_is_not_gone_where_nothing_looked(G_GNUC_UNUSED void **state)
     assert_vetoes(FAILING, (Story){.launched = "a", .with_test = true}, "b");
     assert_vetoes(FAILING, (Story){.launched = "a", .with_racecheck = true}, "b");
     assert_vetoes(FAILING, (Story){.launched = "ab", .is_cut_short = true, .with_racecheck = true},
-                  "b");
+                  "ab");
     assert_vetoes((Story){.launched = "abb", .racing = "ab", .exit_status = 1},
                   (Story){.launched = "ab", .racing = "a", .exit_status = 1}, "b");
 }
