@@ -11,13 +11,13 @@
 
 EMBED_TEXT(probe_source, "probe_source.c");
 
-Bench *bench_new(const Settings *settings, bool portable, GError **error)
+Bench *bench_new(const Settings *settings, const Machine *machine, bool portable, GError **error)
 {
     Scratch *scratch = scratch_new(error);
     if (scratch == NULL)
         return NULL;
     Bench *bench = g_new(Bench, 1);
-    *bench = (Bench){settings, scratch, sources_path("."), portable, NULL};
+    *bench = (Bench){settings, *machine, scratch, sources_path("."), portable, NULL};
     return bench;
 }
 
@@ -49,6 +49,12 @@ Process *bench_process(const Bench *bench, const char *label)
         extend_search_path(process, "LIBRARY_PATH", toolchain_runtime_folder());
     }
     return process;
+}
+
+const char *bench_tool(const Bench *bench, const char *name)
+{
+    const char *path = bench->portable ? NULL : toolchain_program(name);
+    return path != NULL ? path : name;
 }
 
 char *bench_bring(const Process *process, const char *path, const char *name, GError **error)

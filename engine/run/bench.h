@@ -5,8 +5,19 @@
 #include "engine/run/process.h"
 #include "engine/run/scratch.h"
 
+/* What the machine that would run the program on a GPU has to offer. */
+typedef struct {
+    const char *gpu;          /* its interned name; NULL if there is none */
+    const char *architecture; /* the GPU's, as in nvcc.h; NULL if unknown */
+    bool has_nvcc, has_sanitizer;
+    /* Which of the options that came during CUDA 12 its compute-sanitizer has. */
+    bool has_strip_paths, has_kernel_name;
+    const char *injection_path; /* interned: where compute-sanitizer's libraries are; or NULL */
+} Machine;
+
 typedef struct {
     const Settings *settings;
+    Machine machine;
     Scratch *scratch;
     const char *here; /* the user's current folder */
     /* The whole scratch folder will be sent elsewhere, so it may hold no link to this machine. */
@@ -14,12 +25,14 @@ typedef struct {
     char *home; /* a mirror of what surrounds `here`, made when first needed */
 } Bench;
 
-Bench *bench_new(const Settings *settings, bool portable, GError **error);
+Bench *bench_new(const Settings *settings, const Machine *machine, bool portable, GError **error);
 void bench_free(Bench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
 
 /* A process with a fresh folder, which finds the toolkit's programs and libraries. */
 Process *bench_process(const Bench *bench, const char *label);
+/* What to call one of the toolkit's programs by. */
+const char *bench_tool(const Bench *bench, const char *name);
 /* A fresh stand-in for the current folder (stand_in.h), with links to what surrounds that. */
 char *bench_working_folder(Bench *bench, const Process *process);
 /* Makes the process load one of unrace's libraries. */

@@ -7,26 +7,16 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/diagnostics.h"
 #include "engine/run/host_code.h"
 #include "engine/run/launch.h"
 #include "engine/run/mirror.h"
+#include "engine/run/nvcc.h"
 #include "engine/run/project.h"
 #include "engine/run/spread.h"
-#include "engine/sim/protocol.h"
 
 enum {
-    BUILD_TIME_LIMIT = 1800,
-    QUOTED_LINES = 40,
-};
-
-static const struct {
-    const char *label;
-    const char *flags[10];
-} FLAVOURS[] = {
-    [FLAVOUR_SIMULATOR] = {"building for the simulator", {SIM_NVCC_FLAGS}},
-    [FLAVOUR_DEBUG] = {"building with -G", {"-G", "-cudart=shared"}},
-    [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo", "-cudart=shared"}},
-    [FLAVOUR_RELEASE] = {"building with -DNDEBUG", {"-DNDEBUG", "-cudart=shared"}},
+    BUILD_TIME_LIMIT = 1800
 };
 
 /* A shared library that comes first leaves nothing for a later libcudart_static.a to define. */
@@ -56,7 +46,8 @@ static char *digest_of(const Sources *files)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-Version *version_new(const Settings *settings, const Sources *sources, GError **error)
+Version *version_new(const Settings *settings, const Sources *sources, const char *architecture,
+                     GError **error)
 {
     g_autoptr(Flags) flags = flags_gather(settings, sources, error);
     Sources *units = flags != NULL ? launch_wrap(settings->launch, sources, error) : NULL;
@@ -64,8 +55,9 @@ Version *version_new(const Settings *settings, const Sources *sources, GError **
         return NULL;
     Version *version = g_new(Version, 1);
     Includes *includes = includes_find(units, flags);
-    *version = (Version){sources_ref(sources),       units, g_steal_pointer(&flags), includes,
-                         digest_of(includes->files), NULL};
+    *version = (Version){
+        sources_ref(sources),       units, g_steal_pointer(&flags), architecture, includes,
+        digest_of(includes->files), NULL};
     if (settings->build_command == NULL && sources_unit_count(units) == 1 &&
         !flags_need_device_link(version->flags))
         version->host_code = host_code_digest(includes->files);
@@ -122,6 +114,8 @@ static void add_include_dirs(Build *build, const Flags *flags, GPtrArray *search
 static bool add_defines(Build *build, const Flags *flags, GError **error)
 {
     g_autoptr(GString) header = g_string_new(NULL);
+    FOR_EACH (const char, name, flags->undefines)
+        process_add_printf(build->process, "-U%s", name);
     FOR_EACH (const char, define, flags->defines) {
         const char *equals = strchrnul(define, '=');
         if (scratch_is_plain(define))
@@ -135,6 +129,14 @@ static bool add_defines(Build *build, const Flags *flags, GError **error)
     g_autofree char *path = g_build_filename(build->root, "defines.h", NULL);
     process_add(build->process, "-include", path, NULL);
     return scratch_write(path, header->str, header->len, 0600, error);
+}
+
+static void add_pre_includes(Build *build, const Flags *flags)
+{
+    FOR_EACH (const char, name, flags->pre_includes) {
+        g_autofree char *path = name[0] == '/' ? mirror_path(build->root, name) : g_strdup(name);
+        process_add(build->process, "-include", path, NULL);
+    }
 }
 
 static void add_other_flags(Build *build, const Version *version, GPtrArray *searched)
@@ -156,26 +158,36 @@ static bool nvcc_knows_suffix(const char *path)
     return suffix != NULL && g_strv_contains(suffixes, suffix);
 }
 
-static void add_units(Build *build, const Sources *units, GPtrArray *searched)
+static void add_units(Build *build, const Version *version, GPtrArray *searched)
 {
+    const Sources *units = version->units;
     for (unsigned index = 0; index < sources_unit_count(units); index++) {
         const char *path = sources_file(units, index)->path;
         g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *mirrored = mirror_path(build->root, path);
         g_free(add_searched(build->root, folder, searched));
-        if (!nvcc_knows_suffix(path))
+        if (!nvcc_knows_suffix(path) ||
+            (version->flags->all_are_cuda && !g_str_has_suffix(path, ".cu")))
             process_add(build->process, "-x=cu", NULL);
         process_add(build->process, mirrored, NULL);
     }
 }
 
-static void add_target(Build *build, const Flags *flags, bool device_only)
+static void add_target(const Bench *bench, Build *build, const Version *version, bool device_only)
 {
-    process_add_all(build->process, FLAVOURS[build->flavour].flags);
-    if (build->flavour != FLAVOUR_SIMULATOR && flags->targets->len == 0)
+    const Flags *flags = version->flags;
+    const char *architecture = version->architecture;
+    process_add_all(build->process, flavour_flags(build->flavour));
+    if (build->flavour == FLAVOUR_SIMULATOR)
+        process_add_printf(build->process, "-gencode=arch=compute_%s,code=compute_%s", architecture,
+                           architecture);
+    else if (flags->targets->len > 0)
+        FOR_EACH (const char, word, flags->targets)
+            process_add(build->process, word, NULL);
+    else if (bench->machine.architecture == NULL || architecture == bench->machine.architecture)
         process_add(build->process, "-arch=native", NULL);
-    else if (build->flavour != FLAVOUR_SIMULATOR)
-        process_add_all(build->process, (const char **)flags->targets->pdata);
+    else /* the code needs an older one, or nvcc does not know the GPU */
+        process_add_printf(build->process, "-arch=sm_%s", architecture);
     if (device_only)
         process_add(build->process, "-ptx", NULL);
     else if (!flags_need_device_link(flags))
@@ -194,9 +206,10 @@ static bool prepare_files(const Bench *bench, Build *build, const Version *versi
     process_add(process, "nvcc", "-o", build->product, NULL);
     process_add_printf(process, "-Xcompiler=-fmacro-prefix-map=%s/=", process->folder);
     add_include_dirs(build, version->flags, searched);
-    add_units(build, version->units, searched);
+    add_units(build, version, searched);
     add_other_flags(build, version, searched);
-    add_target(build, version->flags, device_only); /* last, to overrule the user's */
+    nvcc_add_dialect(process, version->flags);
+    add_target(bench, build, version, device_only); /* last, to overrule the user's */
     if (flags_hold_environment(bench->settings)) {
         process_unset(process, "NVCC_PREPEND_FLAGS");
         process_unset(process, "NVCC_APPEND_FLAGS");
@@ -207,16 +220,20 @@ static bool prepare_files(const Bench *bench, Build *build, const Version *versi
         if (!bench->portable)
             mirror_link_entries(folder, copy);
     }
-    return add_defines(build, version->flags, error);
+    if (!add_defines(build, version->flags, error))
+        return false;
+    add_pre_includes(build, version->flags); /* they may use the macros */
+    return true;
 }
 
 static bool steer(const Bench *bench, Process *process, Flavour flavour, const char *more,
                   GError **error)
 {
     const char *users = bench->portable ? NULL : g_getenv("NVCC_APPEND_FLAGS");
-    g_autofree char *ours = g_strjoinv(" ", (char **)FLAVOURS[flavour].flags);
+    g_autofree char *ours = g_strjoinv(" ", (char **)flavour_flags(flavour));
     /* Beside a -G of the project's own, nvcc takes the simulator's flags only with this. */
-    const char *optimising = flavour == FLAVOUR_SIMULATOR ? "-dopt=on" : "";
+    const char *optimising =
+        flavour == FLAVOUR_SIMULATOR ? "-dopt=on -gencode=arch=compute_80,code=compute_80" : "";
     process_set(process, "NVCC_APPEND_FLAGS=%s %s %s %s", users != NULL ? users : "", ours,
                 optimising, more);
     g_autofree char *linker = process_path(process, "ld");
@@ -247,7 +264,7 @@ Build *build_new(const Bench *bench, const Version *version, Flavour flavour, bo
     g_autoptr(Build) build = g_new0(Build, 1);
     build->flavour = flavour;
     build->root = scratch_folder(bench->scratch, "build");
-    build->process = bench_process(bench, FLAVOURS[flavour].label);
+    build->process = bench_process(bench, flavour_label(flavour));
     build->process->time_limit = MAX(BUILD_TIME_LIMIT, bench->settings->time_limit);
     const bool ready = bench->settings->build_command != NULL
                            ? prepare_project(bench, build, version, job, error)
@@ -275,29 +292,7 @@ char *build_log(const Build *build)
     return g_string_free(log, FALSE);
 }
 
-/* The lines meant for people, from the first error on. */
-static char *complaints(const Bench *bench, const Build *build)
-{
-    g_autofree char *log = build_log(build);
-    g_autofree char *here = g_strconcat(bench->here, "/", NULL);
-    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    char **line = lines;
-    while (*line != NULL && (**line == '#' || strstr(*line, "error") == NULL ||
-                             strstr(*line, "ld returned") != NULL))
-        line++;
-    GString *kept = g_string_new(NULL);
-    unsigned count = 0;
-    for (line = *line != NULL ? line : lines; *line != NULL && count < QUOTED_LINES; line++) {
-        if (**line == '\0' || g_str_has_prefix(*line, "#$ ") || g_str_has_prefix(*line, "# --"))
-            continue;
-        g_string_append_printf(kept, "\n%s",
-                               *line + (g_str_has_prefix(*line, here) ? strlen(here) : 0));
-        count++;
-    }
-    return g_string_free(kept, FALSE);
-}
-
-static char *failure_summary(const Bench *bench, const Build *build, const char *said)
+static char *failure_summary(const Bench *bench, const Build *build, const Failure *failure)
 {
     const Settings *settings = bench->settings;
     if (build->process->end == PROCESS_OUT_OF_TIME)
@@ -305,26 +300,31 @@ static char *failure_summary(const Bench *bench, const Build *build, const char 
     if (build->project != NULL)
         return g_strdup_printf("the build command '%s' failed with status %d",
                                settings->build_command, build->process->status);
-    if (settings->launch != NULL && strstr(said, LAUNCH_DRIVER) != NULL)
+    if (failure->kind == FAILURE_LINKING)
+        return g_strdup("the program does not link");
+    if (settings->launch != NULL && failure->kind == FAILURE_COMPILING &&
+        g_strstr_len(failure->quoted, 1 + (gssize)strcspn(failure->quoted + 1, "\n"),
+                     LAUNCH_DRIVER))
         return g_strdup_printf("the launch line '%s' does not match the kernel", settings->launch);
-    return g_strdup(strstr(said, "undefined reference") != NULL ? "the program does not link"
-                                                                : "the program does not compile");
+    return g_strdup("the program does not compile");
 }
 
 bool build_check(const Bench *bench, const Build *build, GError **error)
 {
-    g_autofree char *said = complaints(bench, build);
-    if (!process_succeeded(build->process)) {
-        g_autofree char *summary = failure_summary(bench, build, said);
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "%s%s", summary, said);
-        return false;
-    }
     g_autoptr(GString) phases = process_read(build->process, "phases");
-    if (build->project != NULL && phases->len == 0) {
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD,
-                    "the build command '%s' never ran nvcc, so it did not rebuild the program%s",
-                    bench->settings->build_command, said);
+    const bool succeeded = process_succeeded(build->process);
+    if (succeeded && (build->project == NULL || phases->len > 0))
+        return true;
+    g_autofree char *log = build_log(build);
+    const Failure failure = diagnostics_first_error(log, bench->here);
+    g_autofree char *quoted = failure.quoted;
+    if (!bench->portable && !scratch_has_room(build->root, log, error))
         return false;
-    }
-    return true;
+    g_autofree char *summary =
+        succeeded ? g_strdup_printf("the build command '%s' never ran nvcc, so it did not rebuild "
+                                    "the program",
+                                    bench->settings->build_command)
+                  : failure_summary(bench, build, &failure);
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "%s%s", summary, quoted);
+    return false;
 }

@@ -2,27 +2,22 @@
 #pragma once
 
 #include "engine/run/bench.h"
+#include "engine/run/flavour.h"
 #include "engine/run/includes.h"
-
-typedef enum {
-    FLAVOUR_NONE, /* there is nothing to build */
-    FLAVOUR_SIMULATOR,
-    FLAVOUR_DEBUG,     /* -G */
-    FLAVOUR_OPTIMISED, /* -lineinfo */
-    FLAVOUR_RELEASE,   /* -DNDEBUG */
-} Flavour;
 
 /* A version with all that decides how it builds. */
 typedef struct {
     Sources *sources; /* as the user knows them */
     Sources *units;   /* those, or the driver of a launch line that includes them */
     Flags *flags;
+    const char *architecture; /* that the simulator runs; NULL for a project's newest */
     Includes *includes;
     char *digest;    /* equal for versions that build alike */
     char *host_code; /* equal for versions that differ only in device code; NULL if unknown */
 } Version;
 
-Version *version_new(const Settings *settings, const Sources *sources, GError **error);
+Version *version_new(const Settings *settings, const Sources *sources, const char *architecture,
+                     GError **error);
 void version_free(Version *version);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_free)
 

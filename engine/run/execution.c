@@ -14,7 +14,6 @@
 #include "engine/run/project.h"
 #include "engine/run/records.h"
 #include "engine/run/sanitizer.h"
-#include "engine/run/toolchain.h"
 #include "engine/sim/protocol.h"
 
 /* Beside the sanitizer's report lies the probe's, which says whether the kernels ran. */
@@ -73,26 +72,26 @@ static bool prepare_simulator(const Bench *bench, Execution *execution, const ch
     return bench_preload(bench, process, "libunrace-sim.so", error);
 }
 
-static const char *tool_path(const Bench *bench, const char *name)
-{
-    const char *path = bench->portable ? NULL : toolchain_program(name);
-    return path != NULL ? path : name;
-}
-
 static bool prepare_sanitizer(const Bench *bench, Execution *execution, const char *report,
                               GError **error)
 {
     const Settings *settings = bench->settings;
     Process *process = execution->process;
-    process_add(process, tool_path(bench, "compute-sanitizer"), "--tool",
+    process_add(process, bench_tool(bench, "compute-sanitizer"), "--tool",
                 execution->request.tool == TOOL_SYNCCHECK ? "synccheck" : "racecheck", "--log-file",
-                report, "--print-limit", "0", "--strip-paths", "no", "--show-backtrace", "device",
-                "--target-processes", "all", NULL);
+                report, "--print-limit", "0", "--show-backtrace", "device", "--target-processes",
+                "all", NULL);
+    const Machine *machine = &bench->machine;
+    const char *filter = machine->has_kernel_name ? "--kernel-name" : "--kernel-regex";
+    if (machine->has_strip_paths)
+        process_add(process, "--strip-paths", "no", NULL);
+    if (machine->injection_path != NULL)
+        process_add(process, "--injection-path", machine->injection_path, NULL);
     for (char **kernel = settings->kernels; kernel != NULL && *kernel != NULL; kernel++) {
         /* The whole name: as a part of a mangled one, or with C's linkage. */
-        process_add(process, "--kernel-name", NULL);
+        process_add(process, filter, NULL);
         process_add_printf(process, "kns=%zu%s", strlen(*kernel), *kernel);
-        process_add(process, "--kernel-name", NULL);
+        process_add(process, filter, NULL);
         process_add_printf(process, "kne=%s", *kernel);
     }
     if (settings->max_launches > 0)
@@ -115,7 +114,7 @@ static bool prepare_probe(const Bench *bench, Execution *execution, const char *
 static bool prepare_counters(const Bench *bench, Execution *execution, const char *report,
                              G_GNUC_UNUSED GError **error)
 {
-    process_add(execution->process, tool_path(bench, "ncu"), "--log-file", report, NULL);
+    process_add(execution->process, bench_tool(bench, "ncu"), "--log-file", report, NULL);
     counters_add_options(execution->process);
     return true;
 }
@@ -264,6 +263,11 @@ Execution *execution_new(Bench *bench, const Version *version, const Build *buil
     execution->process->pass_through = request->pass_through && !bench->portable;
     /* A child that outlives the program may still launch kernels. */
     execution->process->awaits_orphans = request->tool == TOOL_SIMULATOR;
+    process_unset(execution->process, SIM_ENV_ARCHITECTURE);
+    const char *architecture =
+        version->architecture != NULL ? version->architecture : bench->machine.architecture;
+    if (execution->simulated && architecture != NULL)
+        process_set(execution->process, SIM_ENV_ARCHITECTURE "=%s", architecture);
     if (ptx != NULL)
         process_set(execution->process, SIM_ENV_PTX "=%s", ptx);
     if (!add_command(bench, execution, version, build, job, error) ||

@@ -2,11 +2,12 @@
  * kept; of a project's command lines only those that change what the code means. */
 #include "engine/run/flags.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/database.h"
+#include "engine/run/scratch.h"
 
 enum {
     MAX_NESTED_FILES = 15 /* nvcc's own limit */
@@ -15,15 +16,20 @@ enum {
 typedef enum {
     FLAG_INCLUDE_DIR,
     FLAG_DEFINE,
+    FLAG_UNDEFINE,
+    FLAG_PRE_INCLUDE,
+    FLAG_STANDARD,
     FLAG_TARGET,
-    FLAG_MEANING,      /* changes what the code means */
-    FLAG_RELOCATABLE,  /* -rdc=true, among other things */
-    FLAG_PATH,         /* changes what the code means, and its value is a path */
+    FLAG_CLANG_TARGET,
+    FLAG_DIALECT,
+    FLAG_RELOCATABLE, /* -rdc=true, among other things */
+    FLAG_LANGUAGE,
+    FLAG_HOST_COMPILER,
+    FLAG_HOST,         /* flags of the host compiler, which also preprocesses the device code */
     FLAG_LIBRARY_DIR,  /* its value is a path, and only linking needs it */
     FLAG_OPTIONS_FILE, /* names a file of more flags */
-    FLAG_OURS,         /* unrace decides this for each build */
-    FLAG_HOST,         /* flags of the host compiler, which also preprocesses the device code */
-    FLAG_FORWARDED,    /* its value is another tool's flag */
+    FLAG_OURS,         /* what is made, and where: unrace decides this for each build */
+    FLAG_FORWARDED,    /* only nvcc needs it, but its value is no file */
 } FlagRole;
 
 typedef enum {
@@ -42,25 +48,26 @@ static const Option OPTIONS[] = {
     {"-I", "--include-path", VALUE_LIST, FLAG_INCLUDE_DIR},
     {"-isystem", "--system-include", VALUE_LIST, FLAG_INCLUDE_DIR},
     {"-D", "--define-macro", VALUE_LIST, FLAG_DEFINE},
-    {"-U", "--undefine-macro", VALUE_LIST, FLAG_MEANING},
+    {"-U", "--undefine-macro", VALUE_LIST, FLAG_UNDEFINE},
     {"-arch", "--gpu-architecture", VALUE_ONE, FLAG_TARGET},
     {"-code", "--gpu-code", VALUE_ONE, FLAG_TARGET},
     {"-gencode", "--generate-code", VALUE_ONE, FLAG_TARGET},
-    {"-std", "--std", VALUE_ONE, FLAG_MEANING},
-    {"-rdc", "--relocatable-device-code", VALUE_ONE, FLAG_MEANING},
+    {"-std", "--std", VALUE_ONE, FLAG_STANDARD},
+    {"-rdc", "--relocatable-device-code", VALUE_ONE, FLAG_DIALECT},
     {"-dc", "--device-c", VALUE_NONE, FLAG_RELOCATABLE},
-    {"-extended-lambda", "--extended-lambda", VALUE_NONE, FLAG_MEANING},
-    {"-expt-extended-lambda", "--expt-extended-lambda", VALUE_NONE, FLAG_MEANING},
-    {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", VALUE_NONE, FLAG_MEANING},
-    {"-use_fast_math", "--use_fast_math", VALUE_NONE, FLAG_MEANING},
-    {"-ftz", "--ftz", VALUE_ONE, FLAG_MEANING},
-    {"-fmad", "--fmad", VALUE_ONE, FLAG_MEANING},
-    {"-prec-div", "--prec-div", VALUE_ONE, FLAG_MEANING},
-    {"-prec-sqrt", "--prec-sqrt", VALUE_ONE, FLAG_MEANING},
-    {"-maxrregcount", "--maxrregcount", VALUE_ONE, FLAG_MEANING},
-    {"-default-stream", "--default-stream", VALUE_ONE, FLAG_MEANING},
-    {"-allow-unsupported-compiler", "--allow-unsupported-compiler", VALUE_NONE, FLAG_MEANING},
-    {"-include", "--pre-include", VALUE_LIST, FLAG_PATH},
+    {"-extended-lambda", "--extended-lambda", VALUE_NONE, FLAG_DIALECT},
+    {"-expt-extended-lambda", "--expt-extended-lambda", VALUE_NONE, FLAG_DIALECT},
+    {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", VALUE_NONE, FLAG_DIALECT},
+    {"-use_fast_math", "--use_fast_math", VALUE_NONE, FLAG_DIALECT},
+    {"-ftz", "--ftz", VALUE_ONE, FLAG_DIALECT},
+    {"-fmad", "--fmad", VALUE_ONE, FLAG_DIALECT},
+    {"-prec-div", "--prec-div", VALUE_ONE, FLAG_DIALECT},
+    {"-prec-sqrt", "--prec-sqrt", VALUE_ONE, FLAG_DIALECT},
+    {"-maxrregcount", "--maxrregcount", VALUE_ONE, FLAG_DIALECT},
+    {"-default-stream", "--default-stream", VALUE_ONE, FLAG_DIALECT},
+    {"-allow-unsupported-compiler", "--allow-unsupported-compiler", VALUE_NONE, FLAG_DIALECT},
+    {"-restrict", "--restrict", VALUE_NONE, FLAG_DIALECT},
+    {"-include", "--pre-include", VALUE_LIST, FLAG_PRE_INCLUDE},
     {"-L", "--library-path", VALUE_LIST, FLAG_LIBRARY_DIR},
     {"-optf", "--options-file", VALUE_LIST, FLAG_OPTIONS_FILE},
     {"-G", "--device-debug", VALUE_NONE, FLAG_OURS},
@@ -70,19 +77,45 @@ static const Option OPTIONS[] = {
     {"-o", "--output-file", VALUE_ONE, FLAG_OURS},
     {"-c", "--compile", VALUE_NONE, FLAG_OURS},
     {"-run", "--run", VALUE_NONE, FLAG_OURS},
+    {"-ptx", "--ptx", VALUE_NONE, FLAG_OURS},
+    {"-cubin", "--cubin", VALUE_NONE, FLAG_OURS},
+    {"-fatbin", "--fatbin", VALUE_NONE, FLAG_OURS},
+    {"-dlto", "--dlink-time-opt", VALUE_NONE, FLAG_OURS},
+    {"-lto", "--lto", VALUE_NONE, FLAG_OURS},
+    {"-compress-mode", "--compress-mode", VALUE_ONE, FLAG_OURS},
+    {"-keep", "--keep", VALUE_NONE, FLAG_OURS},
+    {"-save-temps", "--save-temps", VALUE_NONE, FLAG_OURS},
+    {"-keep-dir", "--keep-dir", VALUE_ONE, FLAG_OURS},
+    {"-odir", "--output-directory", VALUE_ONE, FLAG_OURS},
+    {"-time", "--time", VALUE_ONE, FLAG_OURS},
+    {"-MD", "--generate-dependencies-with-compile", VALUE_NONE, FLAG_OURS},
+    {"-MMD", "--generate-nonsystem-dependencies-with-compile", VALUE_NONE, FLAG_OURS},
+    {"-MP", "--generate-dependency-targets", VALUE_NONE, FLAG_OURS},
+    {"-MF", "--dependency-output", VALUE_ONE, FLAG_OURS},
+    {"-MT", "--dependency-target-name", VALUE_ONE, FLAG_OURS},
     {"-Xcompiler", "--compiler-options", VALUE_LIST, FLAG_HOST},
     {"-Xlinker", "--linker-options", VALUE_ONE, FLAG_FORWARDED},
     {"-Xptxas", "--ptxas-options", VALUE_ONE, FLAG_FORWARDED},
-    {"-ccbin", "--compiler-bindir", VALUE_ONE, FLAG_FORWARDED},
+    {"-ccbin", "--compiler-bindir", VALUE_ONE, FLAG_HOST_COMPILER},
+    {"-Xnvlink", "--nvlink-options", VALUE_ONE, FLAG_FORWARDED},
+    {"-Xfatbin", "--fatbin-options", VALUE_ONE, FLAG_OURS},
+    {"-Xcudafe", "--cudafe-options", VALUE_ONE, FLAG_FORWARDED},
+    {"-x", "--x", VALUE_ONE, FLAG_LANGUAGE},
+    {"--cuda-gpu-arch", "--cuda-gpu-arch", VALUE_ONE, FLAG_CLANG_TARGET},
+    {"--offload-arch", "--offload-arch", VALUE_ONE, FLAG_CLANG_TARGET},
 };
 
 /* One command line being read. */
 typedef struct {
     Flags *flags;
     const char *folder; /* that its paths are relative to */
-    bool keep_all;
-    bool is_nvcc;   /* to other compilers, a comma is no separator */
-    unsigned depth; /* of options files */
+    bool is_users; /* typed for unrace, and so kept whole; else a project's, for one of its files */
+    bool is_nvcc;  /* to other compilers, a comma is no separator */
+    bool forwards; /* -forward-unknown-to-host-compiler has been seen */
+    bool is_host;  /* within -Xcompiler */
+    bool elsewhere;   /* another machine builds, and has a host compiler of its own */
+    bool has_targets; /* the user has named some, which overrule the project's */
+    unsigned depth;   /* of options files */
 } Reading;
 
 static bool read_words(Reading reading, char **words, GError **error);
@@ -91,12 +124,6 @@ static void add_once(GPtrArray *list, const char *text)
 {
     if (!g_ptr_array_find_with_equal_func(list, text, g_str_equal, NULL))
         g_ptr_array_add(list, g_strdup(text));
-}
-
-static const char *absolute(const char *folder, const char *path)
-{
-    g_autofree char *joined = g_build_filename(g_path_is_absolute(path) ? "/" : folder, path, NULL);
-    return sources_path(joined);
 }
 
 /* Whether `words` start with the option; then they move to its last word. */
@@ -159,10 +186,12 @@ static bool read_options_file(Reading reading, const char *path, GError **error)
            read_text(reading, g_strdelimit(text, "\r", ' '), path, error);
 }
 
-static void add_pair(GPtrArray *list, const char *name, const char *value)
+/* Which of a project's flags for the host compiler its code may need: -fopenmp, -march=native. The
+ * others are about warnings and products, or need more of the project's build. */
+static bool shapes_host_code(const char *flag)
 {
-    g_ptr_array_add(list, g_strdup(name));
-    g_ptr_array_add(list, g_strdup(value));
+    return g_regex_match_simple("^-(pthread|m|f(?!lto|profile|sanitize|orward-|syntax-only))", flag,
+                                G_REGEX_RAW, 0);
 }
 
 /* The parser and the mirror need its macros and folders, as if they had been given to nvcc. */
@@ -171,10 +200,50 @@ static bool take_host_flags(Reading reading, const char *value, GError **error)
     g_autofree char *unquoted = value[0] == '"' ? g_shell_unquote(value, NULL) : NULL;
     const char *flags = unquoted != NULL ? unquoted : value;
     const bool is_one = g_regex_match_simple("^-([DIU]|isystem) ?\\S+$", flags, G_REGEX_RAW, 0);
-    if (!is_one && reading.keep_all)
+    if (!is_one && reading.is_users)
         g_ptr_array_add(reading.flags->others, g_strconcat("-Xcompiler=", value, NULL));
-    reading.keep_all = reading.is_nvcc = false;
+    reading.is_host = !reading.is_users;
+    reading.is_users = reading.is_nvcc = false;
     return read_text(reading, flags, "-Xcompiler", error);
+}
+
+/* A file that is not in the folder is looked for among the headers. */
+static const char *file_or_name(const char *folder, const char *name)
+{
+    const char *path = database_path(folder, name);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : name;
+}
+
+/* A project's entries for C and for other compilers name standards that nvcc does not know. */
+static void take_standard(Reading reading, const char *value)
+{
+    const char *year = strstr(value, "++");
+    if (!reading.is_users &&
+        (year == NULL || (!reading.is_nvcc && reading.flags->standard != NULL)))
+        return;
+    g_free(reading.flags->standard);
+    reading.flags->standard = year != NULL ? g_strconcat("c", year, NULL) : g_strdup(value);
+}
+
+/* Without link-time optimisation, which is ours to decide, the same target has its plain name. */
+static void take_target(Reading reading, const char *whole)
+{
+    g_autoptr(GString) text = g_string_new(whole);
+    g_string_replace(text, "lto_", "sm_", 0);
+    if (!reading.has_targets)
+        add_once(reading.flags->targets, text->str);
+}
+
+/* Its links stay, since a wrapper such as ccache goes by the name that it is called by. */
+static void take_host_compiler(Reading reading, const char *value)
+{
+    Flags *flags = reading.flags;
+    if (!reading.is_users && (reading.elsewhere || flags->host_compiler != NULL))
+        return;
+    g_free(flags->host_compiler);
+    flags->host_compiler = strchr(value, '/') != NULL
+                               ? g_canonicalize_filename(value, sources_path(reading.folder))
+                               : g_strdup(value);
 }
 
 static bool take(Reading reading, const Option *option, const char *value, GError **error)
@@ -184,32 +253,53 @@ static bool take(Reading reading, const Option *option, const char *value, GErro
     g_autofree char *whole = g_strconcat(option->name, separator, value, NULL);
     switch (option->role) {
     case FLAG_OPTIONS_FILE:
-        return read_options_file(reading, absolute(reading.folder, value), error);
+        return read_options_file(reading, database_path(reading.folder, value), error);
     case FLAG_HOST:
         return take_host_flags(reading, value, error);
     case FLAG_INCLUDE_DIR:
-        add_once(flags->include_dirs, absolute(reading.folder, value));
+        add_once(flags->include_dirs, database_path(reading.folder, value));
         break;
     case FLAG_DEFINE:
         add_once(flags->defines, value);
         break;
-    case FLAG_MEANING:
-        add_once(flags->others, whole);
+    case FLAG_UNDEFINE:
+        add_once(flags->undefines, value);
+        break;
+    case FLAG_PRE_INCLUDE:
+        add_once(flags->pre_includes, file_or_name(reading.folder, value));
+        break;
+    case FLAG_STANDARD:
+        take_standard(reading, value);
+        break;
+    case FLAG_DIALECT:
+        add_once(flags->dialect, whole);
         break;
     case FLAG_RELOCATABLE:
-        add_once(flags->others, "-rdc=true");
+        add_once(flags->dialect, "-rdc=true");
         break;
-    case FLAG_PATH:
-    case FLAG_LIBRARY_DIR:
-        if (reading.keep_all || option->role == FLAG_PATH)
-            add_pair(flags->others, option->name, absolute(reading.folder, value));
+    case FLAG_HOST_COMPILER:
+        take_host_compiler(reading, value);
         break;
     case FLAG_TARGET:
-        if (reading.keep_all)
-            add_once(flags->targets, whole);
+        take_target(reading, whole);
+        break;
+    case FLAG_CLANG_TARGET: {
+        g_autofree char *own = g_strconcat("-arch=", value, NULL);
+        take_target(reading, own);
+        break;
+    }
+    case FLAG_LANGUAGE:
+        if (reading.is_users || g_str_has_prefix(value, "cu"))
+            flags->all_are_cuda = g_str_has_prefix(value, "cu");
+        break;
+    case FLAG_LIBRARY_DIR:
+        if (reading.is_users) {
+            g_ptr_array_add(flags->others, g_strdup(option->name));
+            g_ptr_array_add(flags->others, g_strdup(database_path(reading.folder, value)));
+        }
         break;
     case FLAG_FORWARDED:
-        if (reading.keep_all)
+        if (reading.is_users)
             g_ptr_array_add(flags->others, g_steal_pointer(&whole));
         break;
     case FLAG_OURS:
@@ -229,17 +319,22 @@ static bool take_each(Reading reading, const Option *option, const char *value, 
     return true;
 }
 
+/* CMake has nvcc forward the flags that it does not know to the host compiler. */
 static void take_unknown(Reading reading, const char *word)
 {
-    const char *path = absolute(reading.folder, word);
-    const bool is_file = word[0] != '-' && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (reading.keep_all)
-        g_ptr_array_add(reading.flags->others, g_strdup(is_file ? path : word));
+    g_autofree char *forwarded = g_strconcat("-Xcompiler=", word, NULL);
+    const bool is_for_host = reading.is_host || (reading.is_nvcc && reading.forwards);
+    if (reading.is_users)
+        g_ptr_array_add(reading.flags->others,
+                        g_strdup(word[0] == '-' ? word : file_or_name(reading.folder, word)));
+    else if (is_for_host && shapes_host_code(word) && scratch_is_plain(word))
+        add_once(reading.flags->others, forwarded);
 }
 
 static bool read_words(Reading reading, char **words, GError **error)
 {
     for (; words != NULL && *words != NULL; words++) {
+        reading.forwards |= strstr(*words, "-forward-unknown-") != NULL;
         const char *value = NULL;
         const Option *option = OPTIONS;
         const Option *end = OPTIONS + G_N_ELEMENTS(OPTIONS);
@@ -257,30 +352,11 @@ static bool read_words(Reading reading, char **words, GError **error)
 static void drop_overruled_undefines(Flags *flags)
 {
     FOR_EACH (const char, define, flags->defines) {
-        g_autofree char *undefine = g_strdup_printf("-U%.*s", (int)strcspn(define, "=("), define);
+        g_autofree char *undefine = g_strndup(define, strcspn(define, "=("));
         unsigned index = 0;
-        if (g_ptr_array_find_with_equal_func(flags->others, undefine, g_str_equal, &index))
-            g_ptr_array_remove_index(flags->others, index);
+        if (g_ptr_array_find_with_equal_func(flags->undefines, undefine, g_str_equal, &index))
+            g_ptr_array_remove_index(flags->undefines, index);
     }
-}
-
-static const char *entry_text(const json_t *entry, const char *key)
-{
-    const char *text = json_string_value(json_object_get(entry, key));
-    return text != NULL ? text : "";
-}
-
-static char **entry_words(const json_t *entry)
-{
-    char **words = NULL;
-    if (g_shell_parse_argv(entry_text(entry, "command"), NULL, &words, NULL))
-        return words;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    const json_t *arguments = json_object_get(entry, "arguments");
-    for (size_t index = 0; index < json_array_size(arguments); index++)
-        if (json_is_string(json_array_get(arguments, index)))
-            g_strv_builder_add(builder, json_string_value(json_array_get(arguments, index)));
-    return g_strv_builder_end(builder);
 }
 
 static bool names_nvcc(char **words)
@@ -291,51 +367,20 @@ static bool names_nvcc(char **words)
     return false;
 }
 
-/* The file's entry, and the folder in which it is compiled; or NULL. */
-static const json_t *find_entry(const json_t *database, const char *home, const char *file,
-                                const char **folder)
+static bool read_database(Flags *flags, const Settings *settings, const Sources *sources,
+                          GError **error)
 {
-    for (size_t index = 0; index < json_array_size(database); index++) {
-        const json_t *entry = json_array_get(database, index);
-        *folder = absolute(home, entry_text(entry, "directory"));
-        if (absolute(*folder, entry_text(entry, "file")) == file)
-            return entry;
-    }
-    return NULL;
-}
-
-static bool read_entries(Flags *flags, const json_t *database, const char *path,
-                         const Sources *sources, GError **error)
-{
-    g_autofree char *home = g_path_get_dirname(sources_path(path));
-    bool found = false;
-    for (unsigned index = 0; index < sources_count(sources); index++) {
-        Reading reading = {.flags = flags};
-        const json_t *entry =
-            find_entry(database, home, sources_file(sources, index)->path, &reading.folder);
-        if (entry == NULL)
-            continue;
-        found = true;
-        g_auto(GStrv) words = entry_words(entry);
-        reading.is_nvcc = names_nvcc(words);
-        if (!read_words(reading, words, error))
+    g_autoptr(GArray) commands = database_commands(settings->database, sources, error);
+    if (commands == NULL)
+        return false;
+    const bool has_targets = flags->targets->len > 0;
+    FOR_EACH_VALUE (const CompileCommand, command, commands) {
+        const Reading reading = {flags, command->folder, .is_nvcc = names_nvcc(command->words),
+                                 .elsewhere = settings->remote != NULL, .has_targets = has_targets};
+        if (!read_words(reading, command->words, error))
             return false;
     }
-    return found ||
-           unrace_fail(error, "%s has no entry for %s", path, sources_file(sources, 0)->path);
-}
-
-static bool read_database(Flags *flags, const char *place, const Sources *sources, GError **error)
-{
-    const bool is_file = g_file_test(place, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *path = g_build_filename(place, is_file ? NULL : "compile_commands.json", NULL);
-    json_error_t problem;
-    json_t *database = json_load_file(path, 0, &problem);
-    if (database == NULL)
-        return unrace_fail(error, "%s: %s", path, problem.text);
-    const bool read = read_entries(flags, database, path, sources, error);
-    json_decref(database);
-    return read;
+    return true;
 }
 
 bool flags_hold_environment(const Settings *settings)
@@ -345,27 +390,35 @@ bool flags_hold_environment(const Settings *settings)
 
 static bool read_variable(Flags *flags, const Settings *settings, const char *name, GError **error)
 {
-    const Reading reading = {flags, ".", flags_hold_environment(settings), .is_nvcc = true};
+    const Reading reading = {flags, ".", flags_hold_environment(settings), .is_nvcc = true,
+                             .elsewhere = settings->remote != NULL};
     return g_getenv(name) == NULL || read_text(reading, g_getenv(name), name, error);
+}
+
+static Flags *flags_new(void)
+{
+    Flags *flags = g_new0(Flags, 1);
+    GPtrArray **lists[] = {&flags->include_dirs, &flags->defines, &flags->undefines,
+                           &flags->pre_includes, &flags->targets, &flags->dialect,
+                           &flags->others};
+    for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
+        *lists[index] = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    flags->units = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    return flags;
 }
 
 Flags *flags_gather(const Settings *settings, const Sources *sources, GError **error)
 {
-    g_autoptr(Flags) flags = g_new(Flags, 1);
-    GPtrArray **lists[] = {&flags->include_dirs, &flags->defines, &flags->targets, &flags->others,
-                           &flags->units};
-    for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
-        *lists[index] = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    g_ptr_array_set_free_func(flags->units, NULL);
+    g_autoptr(Flags) flags = flags_new();
     if (!read_variable(flags, settings, "NVCC_PREPEND_FLAGS", error))
         return NULL;
     for (char **folder = settings->include_dirs; folder != NULL && *folder != NULL; folder++)
         add_once(flags->include_dirs, sources_path(*folder));
     for (char **define = settings->defines; define != NULL && *define != NULL; define++)
         add_once(flags->defines, *define);
-    const Reading own = {flags, ".", .keep_all = true, .is_nvcc = true};
+    const Reading own = {flags, ".", .is_users = true, .is_nvcc = true};
     if (!read_words(own, settings->nvcc_flags, error) ||
-        (settings->database != NULL && !read_database(flags, settings->database, sources, error)) ||
+        (settings->database != NULL && !read_database(flags, settings, sources, error)) ||
         !read_variable(flags, settings, "NVCC_APPEND_FLAGS", error))
         return NULL;
     drop_overruled_undefines(flags);
@@ -374,11 +427,13 @@ Flags *flags_gather(const Settings *settings, const Sources *sources, GError **e
 
 void flags_free(Flags *flags)
 {
-    g_ptr_array_unref(flags->include_dirs);
-    g_ptr_array_unref(flags->defines);
-    g_ptr_array_unref(flags->targets);
-    g_ptr_array_unref(flags->others);
-    g_ptr_array_unref(flags->units);
+    GPtrArray *lists[] = {flags->include_dirs, flags->defines, flags->undefines,
+                          flags->pre_includes, flags->targets, flags->dialect,
+                          flags->others,       flags->units};
+    for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
+        g_ptr_array_unref(lists[index]);
+    g_free(flags->standard);
+    g_free(flags->host_compiler);
     g_free(flags);
 }
 
@@ -447,8 +502,10 @@ void flags_add_build_log(Flags *flags, const char *log)
 
 bool flags_need_device_link(const Flags *flags)
 {
+    if (g_ptr_array_find_with_equal_func(flags->dialect, "-rdc=true", g_str_equal, NULL))
+        return true;
     FOR_EACH (const char, word, flags->others)
-        if (strcmp(word, "-rdc=true") == 0 || word[0] == '/' || g_str_has_prefix(word, "-l"))
+        if (word[0] == '/' || g_str_has_prefix(word, "-l"))
             return true;
     return false;
 }

@@ -1,18 +1,24 @@
 /* The compiler flags of the user's program, gathered from the settings, nvcc's environment
- * variables, a compile_commands.json or the log of the project's own build, and sorted by what
- * unrace must do with them. */
+ * variables, a compile_commands.json or the project's own build, and sorted by what unrace must do
+ * with them. Nothing else reads nvcc's flags. */
 #pragma once
 
 #include "engine/model/settings.h"
 #include "engine/model/sources.h"
 
-/* Each array holds strings and is NULL-terminated, so its `pdata` serves as a list in Settings. */
+/* Each array holds strings. */
 typedef struct {
     GPtrArray *include_dirs; /* absolute */
     GPtrArray *defines;      /* "NAME" or "NAME=VALUE" */
-    GPtrArray *targets;      /* -arch, -code and -gencode, which the simulator's build replaces */
+    GPtrArray *undefines;
+    GPtrArray *pre_includes; /* absolute, or a name to look for as #include would */
+    char *standard;          /* "c++20"; or NULL */
+    char *host_compiler;     /* -ccbin; or NULL */
+    bool all_are_cuda;       /* -x cu */
+    GPtrArray *targets;      /* -arch, -code and -gencode */
+    GPtrArray *dialect;      /* other options that change what the code means */
     GPtrArray *others;       /* any that names an existing file or folder is absolute */
-    GPtrArray *units;        /* interned: the CUDA files that a build log shows being compiled */
+    GPtrArray *units;        /* interned: the CUDA files that a project's build compiled */
 } Flags;
 
 /* Those of the settings, and of their database's entries for the units of `sources`. */

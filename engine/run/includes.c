@@ -81,6 +81,8 @@ Includes *includes_find(const Sources *sources, const Flags *flags)
     Search search = {found, flags, directive, seen};
     for (unsigned index = 0; index < sources_count(sources); index++)
         scan(&search, sources_file(sources, index), sources_file(sources, index)->path);
+    FOR_EACH (const char, name, flags->pre_includes)
+        follow(&search, "/", name, name[0] == '/');
     FOR_EACH (const char, word, flags->others)
         if (word[0] == '/')
             try_folder(&search, "/", word);

@@ -4,24 +4,33 @@
 
 #include <string.h>
 
+#include "engine/run/embed.h"
 #include "engine/run/remote.h"
 #include "engine/run/toolchain.h"
 
-static const char INSPECT[] =
-    "command -v nvcc >/dev/null && echo has-nvcc\n"
-    "command -v compute-sanitizer >/dev/null && echo has-sanitizer\n"
-    "case ${CUDA_VISIBLE_DEVICES-0} in '' | -* | NoDevFiles) exit ;; esac\n"
-    "names=$(nvidia-smi --query-gpu=name --format=csv,noheader) && echo \"has-gpu $names\"\n";
+EMBED_TEXT(machine_script, "engine/run/machine.sh");
+
+/* The interned rest of the line that starts with `key`; NULL if that is missing or empty. */
+static const char *value_of(const GString *answer, const char *key)
+{
+    const char *line = strstr(answer->str, key);
+    const char *value = line != NULL ? line + strlen(key) : "";
+    g_autofree char *first = g_strndup(value, strcspn(value, "\n"));
+    return *first != '\0' ? g_intern_string(first) : NULL;
+}
 
 static void read_answer(const Process *process, Machine *machine)
 {
     g_autoptr(GString) answer = process_read(process, "output");
-    const char *line = strstr(answer->str, "has-gpu ");
-    const char *name = line != NULL ? line + strlen("has-gpu ") : "";
-    g_autofree char *first = g_strndup(name, strcspn(name, "\n"));
-    machine->gpu = *first != '\0' ? g_intern_string(first) : NULL;
-    machine->has_nvcc = strstr(answer->str, "has-nvcc") != NULL;
-    machine->has_sanitizer = strstr(answer->str, "has-sanitizer") != NULL;
+    *machine = (Machine){
+        .gpu = value_of(answer, "has-gpu "),
+        .architecture = value_of(answer, "has-architecture "),
+        .has_nvcc = strstr(answer->str, "has-nvcc") != NULL,
+        .has_sanitizer = strstr(answer->str, "has-sanitizer") != NULL,
+        .has_strip_paths = strstr(answer->str, "--strip-paths") != NULL,
+        .has_kernel_name = strstr(answer->str, "--kernel-name") != NULL,
+        .injection_path = value_of(answer, "has-injection-path "),
+    };
 }
 
 bool machine_inspect(const Settings *settings, Machine *machine, Job *job, GError **error)
@@ -30,13 +39,14 @@ bool machine_inspect(const Settings *settings, Machine *machine, Job *job, GErro
     g_autofree char *driver_tool = g_find_program_in_path("nvidia-smi");
     *machine = (Machine){.has_nvcc = toolchain_program("nvcc") != NULL};
     if (elsewhere || driver_tool != NULL) {
-        g_autoptr(Bench) bench = bench_new(settings, elsewhere, error);
+        g_autoptr(Bench) bench = bench_new(settings, machine, elsewhere, error);
         if (bench == NULL)
             return false;
         g_autoptr(Process) process = bench_process(bench, "looking for a GPU");
         g_autoptr(GPtrArray) processes = g_ptr_array_new();
         g_ptr_array_add(processes, process);
-        process_add(process, "sh", "-c", INSPECT, NULL);
+        process_add(process, "sh", "-c", machine_script, "sh",
+                    bench_tool(bench, "compute-sanitizer"), NULL);
         process->time_limit = SETTINGS_TIME_LIMIT;
         if (!(elsewhere ? remote_run(bench, processes, NULL, NULL, job, error)
                         : process_run(process, job, error)))

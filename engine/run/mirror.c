@@ -143,7 +143,14 @@ void mirror_restore(GString *text)
 
 static void restore_place(Place *place, GHashTable *known)
 {
-    if (place->file == NULL || place->file[0] != '/')
+    if (place->file == NULL)
+        return;
+    if (strchr(place->file, '/') == NULL) { /* CUDA 12's racecheck gives only the base name */
+        g_autoptr(GString) name = g_string_new(NULL);
+        const char *rest = unescape(name, place->file);
+        place->file = g_intern_string(g_string_append(name, rest)->str);
+    }
+    if (place->file[0] != '/')
         return;
     const char *restored = g_hash_table_lookup(known, place->file);
     if (restored == NULL) {

@@ -103,8 +103,9 @@ static int open_stream(const Process *process, int stream, GError **error)
                                 : process_path(process, stream == 1 ? "output" : "errors");
     const int mode = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
     const int file = open(path, mode | O_CLOEXEC, 0600);
-    if (file < 0)
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+    const char *cause = g_strerror(errno);
+    if (file < 0 && (stream == STDIN_FILENO || scratch_has_room(g_get_tmp_dir(), cause, error)))
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s: %s", path, cause);
     return file;
 }
 

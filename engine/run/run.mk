@@ -1,5 +1,6 @@
 # The files that EMBED_TEXT links in.
 $(BUILD)/engine/run/launch.o: engine/run/launch_support.cuh
+$(BUILD)/engine/run/machine.o: engine/run/machine.sh
 $(BUILD)/engine/run/remote.o: engine/run/remote.sh
 $(BUILD)/engine/run/bench.o: $(BUILD)/probe_source.c
 $(BUILD)/engine/run/bench.o: BASE_CFLAGS += -Wa,-I$(BUILD)

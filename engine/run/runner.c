@@ -6,6 +6,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/machine.h"
+#include "engine/run/nvcc.h"
 #include "engine/run/remote.h"
 #include "engine/run/spread.h"
 #include "engine/run/toolchain.h"
@@ -14,10 +15,13 @@
 struct Runner {
     const Settings *settings;
     Workshop *workshop;
+    Machine machine;
     bool gpu, simulator;
     char *device_name;
     GMutex lock;
     char *build_log;
+    const char *preferred; /* architecture */
+    GPtrArray *built;      /* architectures */
 };
 
 /* One request on its way. */
@@ -70,12 +74,14 @@ Runner *runner_new(const Settings *settings, Job *job, GError **error)
         (settings->device != DEVICE_CPU && !machine_inspect(settings, &machine, job, error)) ||
         !check_machine(settings, &machine, error))
         return NULL;
-    Workshop *workshop = workshop_new(settings, error);
+    Workshop *workshop = workshop_new(settings, &machine, error);
     if (workshop == NULL)
         return NULL;
     Runner *runner = g_new0(Runner, 1);
     runner->settings = settings;
     runner->workshop = workshop;
+    runner->machine = machine;
+    runner->built = g_ptr_array_new();
     runner->gpu = machine.gpu != NULL && machine.has_sanitizer;
     runner->simulator = settings->device != DEVICE_GPU;
     runner->device_name = device_name(runner, &machine);
@@ -89,6 +95,7 @@ void runner_free(Runner *runner)
     g_mutex_clear(&runner->lock);
     g_free(runner->device_name);
     g_free(runner->build_log);
+    g_ptr_array_unref(runner->built);
     g_free(runner);
 }
 
@@ -120,6 +127,64 @@ static void keep_build_log(Runner *runner, char *log)
         g_free(runner->build_log);
         runner->build_log = log;
     }
+}
+
+GArray *runner_targets(Runner *runner, const Sources *sources, GError **error)
+{
+    if (runner->settings->build_command != NULL) {
+        g_autofree char *log = runner_build_log(runner);
+        const BuildTarget target = {log != NULL ? g_intern_string("80") : NULL, .is_run = true};
+        return g_array_append_val(g_array_new(FALSE, FALSE, sizeof(BuildTarget)), target);
+    }
+    g_autoptr(Flags) flags = flags_gather(runner->settings, sources, error);
+    return flags != NULL ? targets_of_flags(flags, runner->machine.architecture, error) : NULL;
+}
+
+static bool choose_architecture(Runner *runner, const Sources *sources, const char **architecture,
+                                GError **error)
+{
+    if (*architecture == NULL)
+        *architecture = g_atomic_pointer_get(&runner->preferred);
+    if (*architecture != NULL)
+        return true;
+    g_autoptr(GArray) targets = runner_targets(runner, sources, error);
+    *architecture = targets != NULL ? g_array_index(targets, BuildTarget, 0).architecture : NULL;
+    return targets != NULL;
+}
+
+const char *runner_architecture(Runner *runner, const Sources *sources)
+{
+    const char *architecture = NULL;
+    choose_architecture(runner, sources, &architecture, NULL);
+    return architecture;
+}
+
+void runner_prefer(Runner *runner, const char *architecture)
+{
+    g_atomic_pointer_set(&runner->preferred, architecture);
+}
+
+static void note_built(Runner *runner, const char *architecture)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    if (architecture != NULL)
+        architectures_add(runner->built, architecture);
+}
+
+bool runner_has_built(Runner *runner, const char *architecture)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    return g_ptr_array_find(runner->built, architecture, NULL);
+}
+
+bool runner_builds(Runner *runner, const Sources *sources, const char *architecture, Job *job,
+                   GError **error)
+{
+    g_autoptr(Version) version = version_new(runner->settings, sources, architecture, error);
+    if (version == NULL || !workshop_builds(runner->workshop, version, job, error))
+        return false;
+    note_built(runner, architecture);
+    return true;
 }
 
 static void *run_here(void *data)
@@ -194,7 +259,7 @@ static bool travel(const Bench *bench, const GPtrArray *errands, const GPtrArray
 
 static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GError **error)
 {
-    g_autoptr(Bench) bench = bench_new(runner->settings, true, error);
+    g_autoptr(Bench) bench = bench_new(runner->settings, &runner->machine, true, error);
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
     g_autoptr(GPtrArray) executions =
         g_ptr_array_new_with_free_func((GDestroyNotify)execution_free);
@@ -222,9 +287,8 @@ static void excuse_simulator(Errand *errand)
         !g_error_matches(errand->error, UNRACE_ERROR, UNRACE_ERROR_BUILD))
         return;
     errand->outcome = outcome_new();
-    outcome_add_fault(
-        errand->outcome, FAULT_UNSUPPORTED,
-        "the program does not build for the simulator, which has compute capability 8.0");
+    outcome_add_fault(errand->outcome, FAULT_UNSUPPORTED, "for the simulator, %s",
+                      errand->error->message);
     g_clear_error(&errand->error);
 }
 
@@ -253,7 +317,10 @@ static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GErr
 GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunRequest *requests,
                           unsigned count, Job *job, GError **error)
 {
-    g_autoptr(Version) version = version_new(runner->settings, sources, error);
+    const char *architecture = requests[0].architecture;
+    g_autoptr(Version) version = choose_architecture(runner, sources, &architecture, error)
+                                     ? version_new(runner->settings, sources, architecture, error)
+                                     : NULL;
     if (version == NULL)
         return NULL;
     g_autofree Errand *errands = g_new0(Errand, count);
@@ -271,7 +338,10 @@ GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunReque
     GError *failure = NULL;
     if (travelling->len > 0)
         run_elsewhere(runner, travelling, job, &failure);
-    return collect(errands, count, failure, error);
+    GPtrArray *outcomes = collect(errands, count, failure, error);
+    if (outcomes != NULL)
+        note_built(runner, architecture);
+    return outcomes;
 }
 
 Outcome *runner_run(Runner *runner, const Sources *sources, const RunRequest *request, Job *job,

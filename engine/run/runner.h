@@ -7,6 +7,7 @@
 #include "engine/model/settings.h"
 #include "engine/model/sources.h"
 #include "engine/run/job.h"
+#include "engine/run/targets.h"
 
 typedef enum {
     TOOL_SIMULATOR,
@@ -35,6 +36,7 @@ typedef struct {
     bool buffers;              /* fill Outcome.buffers: the simulator and the probe can */
     const TraceRequest *trace; /* simulator only; or NULL */
     bool pass_through;         /* the program gets our standard streams */
+    const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
 } RunRequest;
 
 typedef struct Runner Runner;
@@ -52,10 +54,23 @@ const char *runner_device_name(const Runner *runner);
  * NULL. The caller frees it. */
 char *runner_build_log(Runner *runner);
 
+/* The BuildTargets of the program. Before a project has been built there is one, with no
+ * architecture. */
+GArray *runner_targets(Runner *runner, const Sources *sources, GError **error);
+/* That of a request which names none: the one preferred, or else the first target's. */
+const char *runner_architecture(Runner *runner, const Sources *sources);
+void runner_prefer(Runner *runner, const char *architecture);
+/* Builds a version for the simulator, and runs nothing. */
+bool runner_builds(Runner *runner, const Sources *sources, const char *architecture, Job *job,
+                   GError **error);
+/* Whether any version has built for the architecture. */
+bool runner_has_built(Runner *runner, const char *architecture);
+
 /* A program that fails, crashes or runs out of time is an outcome with faults. An error means
  * that it did not build, a tool is broken or the job was cancelled. */
 Outcome *runner_run(Runner *runner, const Sources *sources, const RunRequest *request, Job *job,
                     GError **error);
-/* Runs the requests side by side. Returns their Outcomes, in order. */
+/* Runs the requests side by side, all for the first one's architecture. Returns their Outcomes, in
+ * order. */
 GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunRequest *requests,
                           unsigned count, Job *job, GError **error);

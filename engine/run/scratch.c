@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +37,31 @@ static const char *parent_folder(void)
 {
     const char *parent = sources_path(g_get_tmp_dir());
     return scratch_is_plain(parent) && strpbrk(parent, "=@") == NULL ? parent : "/tmp";
+}
+
+static bool is_full(GError **error)
+{
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                "the disk of the scratch folder, in %s, is full: make room there, or set TMPDIR to "
+                "another place",
+                parent_folder());
+    return false;
+}
+
+/* A compiler removes its files when it fails, and may have found no room for its message either. */
+bool scratch_has_room(const char *folder, const char *said, GError **error)
+{
+    enum {
+        LEAST_BYTES = 8 << 20,
+        LEAST_FILES = 16,
+    };
+    struct statvfs disk;
+    const bool is_tight = statvfs(folder, &disk) == 0 &&
+                          ((disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_BYTES) ||
+                           (disk.f_files > 0 && disk.f_favail < LEAST_FILES));
+    return (!is_tight && strstr(said, g_strerror(ENOSPC)) == NULL &&
+            strstr(said, g_strerror(EDQUOT)) == NULL) ||
+           is_full(error);
 }
 
 Scratch *scratch_new(GError **error)
@@ -98,7 +124,12 @@ void scratch_discard(const char *folder)
 bool scratch_write(const char *path, const char *text, gssize length, int mode, GError **error)
 {
     unlink(path);
-    return g_file_set_contents_full(path, text, length, G_FILE_SET_CONTENTS_NONE, mode, error);
+    g_autoptr(GError) failure = NULL;
+    if (g_file_set_contents_full(path, text, length, G_FILE_SET_CONTENTS_NONE, mode, &failure))
+        return true;
+    if (scratch_has_room(parent_folder(), failure->message, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 bool scratch_copy(const char *from, const char *to, unsigned mode)

@@ -18,6 +18,10 @@ char *scratch_folder(Scratch *scratch, const char *purpose);
 /* Frees the space of such a folder early. */
 void scratch_discard(const char *folder);
 
+/* After something failed in such a folder, having printed `said`: whether its disk has room. If
+ * not, the error says so. */
+bool scratch_has_room(const char *folder, const char *said, GError **error);
+
 /* Creates or overwrites a file, with no care for what was there. */
 bool scratch_write(const char *path, const char *text, gssize length, int mode, GError **error);
 /* Makes a new file that we may write. If that fails there is none, and errno says why. */

@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     char *digest;
+    const char *architecture;
     Flavour flavour;
     bool device_only;
     GMutex lock;     /* held while it is built, and while a project's copy is run in */
@@ -52,9 +53,9 @@ static void slot_unref(Slot *slot)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_unref)
 
-Workshop *workshop_new(const Settings *settings, GError **error)
+Workshop *workshop_new(const Settings *settings, const Machine *machine, GError **error)
 {
-    Bench *bench = bench_new(settings, false, error);
+    Bench *bench = bench_new(settings, machine, false, error);
     if (bench == NULL)
         return NULL;
     Workshop *workshop = g_new0(Workshop, 1);
@@ -93,6 +94,14 @@ static Slot *use_slot(GPtrArray *slots, unsigned index)
     return g_atomic_rc_box_acquire(slot);
 }
 
+/* One build of a project has all its architectures. */
+static bool holds_version(const Slot *slot, const Order *order)
+{
+    return strcmp(slot->digest, order->version->digest) == 0 &&
+           (slot->architecture == order->version->architecture ||
+            order->workshop->bench->settings->build_command != NULL);
+}
+
 static Slot *find_slot(const Order *order, bool device_only)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->workshop->lock);
@@ -100,11 +109,12 @@ static Slot *find_slot(const Order *order, bool device_only)
     for (unsigned index = 0; index < slots->len; index++) {
         const Slot *slot = slots->pdata[index];
         if (slot->flavour == order->flavour && slot->device_only == device_only &&
-            strcmp(slot->digest, order->version->digest) == 0)
+            holds_version(slot, order))
             return use_slot(slots, index);
     }
     Slot *slot = g_atomic_rc_box_new0(Slot);
     slot->digest = g_strdup(order->version->digest);
+    slot->architecture = order->version->architecture;
     slot->flavour = order->flavour;
     slot->device_only = device_only;
     g_mutex_init(&slot->lock);
@@ -128,7 +138,7 @@ static Slot *find_host(const Order *order)
         if (slot->flavour != FLAVOUR_SIMULATOR ||
             g_strcmp0(slot->host_code, version->host_code) != 0)
             continue;
-        if (strcmp(slot->digest, version->digest) == 0)
+        if (holds_version(slot, order))
             return NULL;
         found = (int)index;
     }
@@ -192,6 +202,15 @@ static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const 
     if (execution->process->end != PROCESS_NOT_RUN) /* it was cancelled */
         execution_log(execution, order->job);
     return NULL;
+}
+
+bool workshop_builds(Workshop *workshop, const Version *version, Job *job, GError **error)
+{
+    g_autofree char *log = NULL;
+    const Order order = {workshop, version, FLAVOUR_SIMULATOR, &log, job};
+    g_autoptr(Slot) host = find_host(&order);
+    g_autoptr(Slot) slot = built_slot(&order, host != NULL, error);
+    return slot != NULL;
 }
 
 Outcome *workshop_run(Workshop *workshop, const Version *version, Flavour flavour,

@@ -1,16 +1,22 @@
 /* Drives libclang: one translation unit for each of the program's, parsed as device code. A unit's
  * leading #includes are compiled once, so a later version costs only its own text. */
+#include "engine/source/parser.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
+#include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/model/scan.h"
+#include "engine/run/nvcc.h"
+#include "engine/run/targets.h"
+#include "engine/run/toolchain.h"
 #include "engine/source/linker.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"
 
 /* What nvcc knows and clang does not. */
-static const char prelude[] =
+static const char PRELUDE[] =
     "#pragma clang system_header\n"
     "#undef __managed__\n"
     "#define __managed__ __attribute__((device))\n"
@@ -22,6 +28,11 @@ static const char prelude[] =
     "template <class A, class B> __host__ auto min(A a, B b) -> decltype(a + b);\n"
     "template <class A, class B> __host__ auto max(A a, B b) -> decltype(a + b);\n";
 
+/* The toolkit's libraries must go on taking clang for clang. They ask once, here. */
+static const char LIBRARY_SETTINGS[] = "#if __has_include(<cuda/std/__cccl/compiler.h>)\n"
+                                       "#include <cuda/std/detail/__config>\n"
+                                       "#endif\n";
+
 struct Parser {
     GMutex lock;
     CXIndex index;
@@ -29,6 +40,7 @@ struct Parser {
     GHashTable *units;         /* path -> CXTranslationUnit */
     GHashTable *library_files; /* paths */
     char *cuda_headers;
+    char *prelude;
     unsigned options; /* CXTranslationUnit_Flags */
 };
 
@@ -47,66 +59,69 @@ static char *resource_folder(void)
     return g_strdup_printf("%s/../llvm-%d/lib/clang/%d", folder, major, major);
 }
 
-static void add_each(GPtrArray *arguments, const char *flag, char *const *values)
+static void add_each(GPtrArray *arguments, const char *flag, const GPtrArray *values)
 {
-    for (; values != NULL && *values != NULL; values++) {
+    FOR_EACH (const char, value, values) {
         g_ptr_array_add(arguments, g_strdup(flag));
-        g_ptr_array_add(arguments, g_strdup(*values));
+        g_ptr_array_add(arguments, g_strdup(value));
     }
 }
 
-/* The flags of nvcc that change what the source means. */
-static void add_nvcc_flags(GPtrArray *arguments, char *const *flags)
+/* nvcc's macros come after clang's own CUDA headers, which they would mislead. clang is always told
+ * of one architecture, since it may not know the newest. */
+static char *prelude_new(char **macros, const char *architecture)
 {
-    static const struct {
-        const char *nvcc, *clang;
-    } known[] = {
-        {"-I", "-I"},
-        {"-D", "-D"},
-        {"-U", "-U"},
-        {"-isystem", "-isystem"},
-        {"-include", "-include"},
-        {"-std", "-std="},
-        {"--std", "-std="},
-        {"--include-path", "-I"},
-        {"--define-macro", "-D"},
-        {"--system-include", "-isystem"},
-        {"--pre-include", "-include"},
-    };
-    for (; flags != NULL && *flags != NULL; flags++)
-        for (unsigned i = 0; i < G_N_ELEMENTS(known); i++) {
-            if (!g_str_has_prefix(*flags, known[i].nvcc))
-                continue;
-            const char *value = *flags + strlen(known[i].nvcc);
-            value = *value == '\0' && flags[1] != NULL ? *++flags : value + (*value == '=');
-            g_ptr_array_add(arguments, g_strconcat(known[i].clang, value, NULL));
-            break;
-        }
+    GString *text = g_string_new(PRELUDE);
+    g_string_append(text, LIBRARY_SETTINGS);
+    g_string_append_printf(text, "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ %u0\n",
+                           architecture_number(architecture));
+    for (; *macros != NULL; macros++) {
+        const char *equals = strchrnul(*macros, '=');
+        const int length = (int)(equals - *macros);
+        g_string_append_printf(text, "#undef %.*s\n#define %.*s %s\n", length, *macros, length,
+                               *macros, *equals != '\0' ? equals + 1 : "1");
+    }
+    return g_string_free(text, FALSE);
 }
 
-static GPtrArray *arguments_new(const Settings *settings, const char *cuda_root)
+/* clang takes no toolkit that lies in /usr, as Debian's does, unless it is told to want nothing but
+ * the headers. Of the version it then only needs to know that it is a recent one. */
+static GPtrArray *arguments_new(const Flags *flags, const char *cuda_root)
 {
     static const char fixed[] =
-        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -std=c++17 -fgpu-rdc -w "
-        "-ferror-limit=0 -fno-spell-checking -Wno-register -Wno-c++11-narrowing -D__declspec(x)= "
-        "-include " PRELUDE_PATH;
+        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -fgpu-rdc -w -nocudalib "
+        "-Xclang -target-sdk-version=12.0 -ferror-limit=0 -fno-spell-checking -Wno-register "
+        "-Wno-c++11-narrowing -D__declspec(x)= -include " PRELUDE_PATH;
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) words = g_strsplit(fixed, " ", 0);
     for (char **word = words; *word != NULL; word++)
         g_ptr_array_add(arguments, g_strdup(*word));
     g_autofree char *resources = resource_folder();
+    const char *standard = flags->standard != NULL ? flags->standard : "c++17";
+    g_ptr_array_add(arguments, g_strconcat("-std=", standard, NULL));
     g_ptr_array_add(arguments, g_strconcat("-resource-dir=", resources, NULL));
     g_ptr_array_add(arguments, g_strconcat("--cuda-path=", cuda_root, NULL));
     g_ptr_array_add(arguments, g_strconcat("-isystem", cuda_root, "/include/cccl", NULL));
-    add_each(arguments, "-I", settings->include_dirs);
-    add_each(arguments, "-D", settings->defines);
-    add_nvcc_flags(arguments, settings->nvcc_flags);
+    add_each(arguments, "-I", flags->include_dirs);
+    add_each(arguments, "-U", flags->undefines);
+    add_each(arguments, "-D", flags->defines);
+    add_each(arguments, "-include", flags->pre_includes);
     g_ptr_array_add(arguments, g_strdup("-UNDEBUG")); /* requirements count in every build */
     return arguments;
 }
 
-Parser *parser_new(const Settings *settings, const char *cuda_root)
+Parser *parser_new(const Settings *settings, G_GNUC_UNUSED const char *cuda_root)
 {
+    g_autoptr(Sources) none = sources_from_text("/unrace/none.cu", "");
+    g_autoptr(Flags) flags = flags_gather(settings, none, NULL);
+    return parser_for(flags, TARGET_USUAL, settings->parses_once, NULL);
+}
+
+Parser *parser_for(const Flags *flags, const char *architecture, bool parses_once, GError **error)
+{
+    const char *cuda_root = toolchain_root(error);
+    if (cuda_root == NULL)
+        return NULL;
     Parser *parser = g_new0(Parser, 1);
     g_mutex_init(&parser->lock);
     /* With the second option a unit lists what the compiler saw, instantiations included. */
@@ -114,9 +129,11 @@ Parser *parser_new(const Settings *settings, const char *cuda_root)
         .Size = sizeof options, .StorePreamblesInMemory = 1, .ExcludeDeclarationsFromPCH = 1};
     parser->index = clang_createIndexWithOptions(&options);
     clang_toggleCrashRecovery(false); /* it would take over the program's signal handlers */
-    parser->arguments = arguments_new(settings, cuda_root);
+    parser->arguments = arguments_new(flags, cuda_root);
+    g_auto(GStrv) macros = nvcc_macros(flags, architecture);
+    parser->prelude = prelude_new(macros, architecture);
     parser->options = CXTranslationUnit_KeepGoing;
-    if (!settings->parses_once) /* a preamble doubles the time of the first parse */
+    if (!parses_once) /* a preamble doubles the time of the first parse */
         parser->options |=
             CXTranslationUnit_PrecompiledPreamble | CXTranslationUnit_CreatePreambleOnFirstParse;
     parser->units =
@@ -133,14 +150,15 @@ void parser_free(Parser *parser)
     g_ptr_array_unref(parser->arguments);
     g_hash_table_unref(parser->library_files);
     g_free(parser->cuda_headers);
+    g_free(parser->prelude);
     g_mutex_clear(&parser->lock);
     g_free(parser);
 }
 
-static GArray *unsaved_files(const Sources *sources)
+static GArray *unsaved_files(const Parser *parser, const Sources *sources)
 {
     GArray *files = g_array_new(FALSE, FALSE, sizeof(struct CXUnsavedFile));
-    struct CXUnsavedFile unsaved = {PRELUDE_PATH, prelude, sizeof prelude - 1};
+    struct CXUnsavedFile unsaved = {PRELUDE_PATH, parser->prelude, strlen(parser->prelude)};
     g_array_append_val(files, unsaved);
     for (unsigned i = 0; i < sources_count(sources); i++) {
         const SourceFile *file = sources_file(sources, i);
@@ -152,7 +170,7 @@ static GArray *unsaved_files(const Sources *sources)
 
 static CXTranslationUnit translate(Parser *parser, const Sources *sources, const char *path)
 {
-    g_autoptr(GArray) unsaved = unsaved_files(sources);
+    g_autoptr(GArray) unsaved = unsaved_files(parser, sources);
     struct CXUnsavedFile *files = (void *)unsaved->data;
     CXTranslationUnit clang = g_hash_table_lookup(parser->units, path);
     if (clang != NULL && clang_reparseTranslationUnit(clang, unsaved->len, files, 0) == 0)

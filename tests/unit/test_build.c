@@ -5,6 +5,8 @@
 
 #include <cmocka.h>
 
+#include "engine/model/each.h"
+#include "engine/run/diagnostics.h"
 #include "engine/run/flags.h"
 #include "engine/run/host_code.h"
 #include "engine/run/launch.h"
@@ -15,8 +17,9 @@
 /* With the current folder written as ".". */
 static void expect_list(const GPtrArray *list, const char *expected)
 {
-    g_autofree char *joined = g_strjoinv(" ", (char **)list->pdata);
-    g_autoptr(GString) text = g_string_new(joined);
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH (const char, word, list)
+        g_string_append_printf(text, "%s%s", text->len > 0 ? " " : "", word);
     g_string_replace(text, sources_path("."), ".", 0);
     assert_string_equal(text->str, expected);
 }
@@ -32,7 +35,8 @@ static void sorts_the_users_flags(G_GNUC_UNUSED void **state)
     expect_list(flags->include_dirs, "./inc ./other ./third");
     expect_list(flags->defines, "N=4");
     expect_list(flags->targets, "-arch=sm_90");
-    expect_list(flags->others, "-O3 -std=c++20 -Xcompiler=-fPIC ./util.cpp -lm -L ./lib");
+    assert_string_equal(flags->standard, "c++20");
+    expect_list(flags->others, "-O3 -Xcompiler=-fPIC ./util.cpp -lm -L ./lib");
 }
 
 static Flags *gather(const char *line, GError **error)
@@ -57,7 +61,9 @@ static void finds_every_macro_that_nvcc_would(G_GNUC_UNUSED void **state)
     g_unsetenv("NVCC_APPEND_FLAGS");
     expect_list(flags->defines, "FIRST A=1 B=2,3 C=\"4,5\" D E F LAST");
     expect_list(flags->include_dirs, "./pre ./a ./b ./host");
-    expect_list(flags->others, "-Xcompiler=-Wall -rdc=true -UG");
+    expect_list(flags->others, "-Xcompiler=-Wall");
+    expect_list(flags->dialect, "-rdc=true");
+    expect_list(flags->undefines, "G");
 }
 
 static void an_options_file_must_be_read(G_GNUC_UNUSED void **state)
@@ -80,17 +86,51 @@ static void reads_a_compilation_database(G_GNUC_UNUSED void **state)
         "build/compile_commands.json",
         "[{\"directory\": \".\", \"file\": \"../b.cu\", \"arguments\": [\"nvcc\", \"-DB\"]},"
         " {\"directory\": \".\", \"file\": \"../a.cu\", \"command\": \"nvcc -DA='1 + 1' "
-        "--options-file flags.rsp -x cu -std=c++17 -c ../a.cu -o a.o\"}]");
+        "--options-file flags.rsp -x cu -std=c++17 -forward-unknown-to-host-compiler -ccbin ./cc "
+        "-Xcompiler=-fopenmp,-Werror -pthread -Wall -MD -MT a.o -include array -dlto "
+        "--generate-code=arch=compute_90,code=[lto_90] -c ../a.cu -o a.o\"}]");
     const Settings settings = {.database = "build"};
     g_autoptr(Sources) listed = sources_from_text(folder_write("a.cu", ""), "");
     g_autoptr(Flags) flags = flags_gather(&settings, listed, NULL);
     expect_list(flags->include_dirs, "./my headers");
     expect_list(flags->defines, "A=1 + 1");
-    expect_list(flags->others, "-std=c++17");
+    assert_string_equal(flags->standard, "c++17");
+    assert_string_equal(flags->host_compiler, sources_path("build/cc"));
+    expect_list(flags->others, "-Xcompiler=-fopenmp -Xcompiler=-pthread");
+    expect_list(flags->pre_includes, "array");
+    expect_list(flags->targets, "-gencode=arch=compute_90,code=[sm_90]");
+    char *own[] = {"-arch=sm_75", NULL};
+    g_autoptr(Flags) overruled =
+        flags_gather(&(Settings){.database = "build", .nvcc_flags = own}, listed, NULL);
+    expect_list(overruled->targets, "-arch=sm_75");
     g_autoptr(Sources) unlisted = sources_from_text("c.cu", "");
     g_autoptr(GError) error = NULL;
     assert_null(flags_gather(&settings, unlisted, &error));
     expect_words(error->message, "has no entry for");
+}
+
+static void quotes_the_first_error(G_GNUC_UNUSED void **state)
+{
+    static const char *const examples[][2] = {
+        {"/p/error.cu(3): warning #20012-D: error: no\n  int error: 1;\n\nRemark: x\n"
+         "/p/a.cu(9): error: one\n  oops;\n  ^\n\n/p/a.cu(10): error #20: two\n"
+         "2 errors detected in the compilation of \"a.cu\".\n",
+         "\na.cu(9): error: one\n  oops;\n  ^\n(and 1 more error)"},
+        {"nvcc -Xcompiler -Werror error.cu\nIn file included from a.cu:1:\n"
+         "/p/b.h:2:10: fatal error: c.h: No such file\n    2 | #include\ncompilation terminated.\n",
+         "\nb.h:2:10: fatal error: c.h: No such file\n    2 | #include"},
+        {"<command-line>: fatal error: x: gone\n", "\n<command-line>: fatal error: x: gone"},
+        {"ptxas /t/a.ptx, line 5; error   : no\nmake: *** Error 1\n",
+         "\nptxas /t/a.ptx, line 5; error   : no"},
+        {"a.cu(1): warning: w\nld: in f:\nx.c:(.t): undefined reference to `g'\n"
+         "collect2: error: ld returned 1 exit status\n",
+         "\nx.c:(.t): undefined reference to `g'"},
+        {"make: *** No rule\n", "\nmake: *** No rule"},
+    };
+    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
+        g_autofree char *quoted = diagnostics_first_error(examples[index][0], "/p").quoted;
+        assert_string_equal(quoted, examples[index][1]);
+    }
 }
 
 static void mirrored_paths_are_plain_and_map_back(G_GNUC_UNUSED void **state)
@@ -190,6 +230,7 @@ int main(void)
         folder_test(finds_every_macro_that_nvcc_would),
         folder_test(an_options_file_must_be_read),
         folder_test(reads_a_compilation_database),
+        cmocka_unit_test(quotes_the_first_error),
         cmocka_unit_test(mirrored_paths_are_plain_and_map_back),
         folder_test(makes_a_main_from_a_launch_line),
         folder_test(says_what_is_wrong_with_a_launch_line),

@@ -1,0 +1,15 @@
+/* The ways in which a program is built. */
+#pragma once
+
+typedef enum {
+    FLAVOUR_NONE, /* there is nothing to build */
+    FLAVOUR_SIMULATOR,
+    FLAVOUR_DEBUG,     /* -G */
+    FLAVOUR_OPTIMISED, /* -lineinfo */
+    FLAVOUR_RELEASE,   /* -DNDEBUG */
+} Flavour;
+
+/* For people: "building with -G". */
+const char *flavour_label(Flavour flavour);
+/* nvcc's flags, but for the architecture. The list ends with NULL. */
+const char *const *flavour_flags(Flavour flavour);
