@@ -9,6 +9,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/sanitizer.h"
+#include "engine/verify/architectures.h"
 #include "engine/verify/difference.h"
 #include "engine/verify/examine_source.h"
 #include "engine/verify/examine_verdict.h"
@@ -27,6 +28,7 @@ struct Examiner {
 typedef struct {
     Examiner *examiner;
     const Sources *sources;
+    const char *architecture;
     Program *program;
     GError *error;
 } Parse;
@@ -79,9 +81,10 @@ Runner *examiner_runner(Examiner *examiner, Job *job, GError **error)
 }
 
 /* The kernel model of a version; the caller unrefs it. */
-static Program *examiner_parse(Examiner *examiner, const Sources *sources, GError **error)
+static Program *examiner_parse(Examiner *examiner, const Sources *sources, const char *architecture,
+                               GError **error)
 {
-    return source_reader_parse(examiner->reader, sources, error);
+    return source_reader_parse(examiner->reader, sources, architecture, error);
 }
 
 char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
@@ -89,7 +92,7 @@ char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
     const Settings *settings = examiner->settings;
     if (settings->launch != NULL || settings->build_command != NULL)
         return NULL;
-    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL);
+    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, NULL);
     return program != NULL && !program->has_main ? source_reader_suggest_launch(program) : NULL;
 }
 
@@ -143,12 +146,18 @@ static bool applies(Tool tool, const Runner *runner, const Settings *settings)
     return tool == TOOL_SIMULATOR ? runner_uses_simulator(runner) : runner_uses_gpu(runner);
 }
 
-static GArray *requests_for(const Runner *runner, const Settings *settings, Depth depth)
+/* A GPU runs the code of one architecture alone. */
+static GArray *requests_for(const Runner *runner, const Settings *settings, Depth depth,
+                            const char *architecture, bool is_first)
 {
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
-    for (gsize index = 0; index < G_N_ELEMENTS(RUNS); index++)
-        if (RUNS[index].depth <= depth && applies(RUNS[index].request.tool, runner, settings))
-            g_array_append_val(requests, RUNS[index].request);
+    for (gsize index = 0; index < G_N_ELEMENTS(RUNS); index++) {
+        RunRequest request = RUNS[index].request;
+        request.architecture = architecture;
+        if (RUNS[index].depth <= depth && applies(request.tool, runner, settings) &&
+            (is_first || request.tool == TOOL_SIMULATOR || !runner_uses_gpu(runner)))
+            g_array_append_val(requests, request);
+    }
     return requests;
 }
 
@@ -185,17 +194,13 @@ static bool hold_to_reference(Examiner *examiner, const Sources *sources, const 
 }
 
 static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, Depth depth,
-                                GArray **requests, Job *job, GError **error)
+                                const GArray *requests, Job *job, GError **error)
 {
-    Runner *runner = examiner_runner(examiner, job, error);
-    if (runner == NULL)
-        return NULL;
-    *requests = requests_for(runner, examiner->settings, depth);
+    Runner *runner = examiner->runner;
     g_autoptr(GPtrArray) outcomes = runner_run_all(
-        runner, sources, &g_array_index(*requests, RunRequest, 0), (*requests)->len, job, error);
-    if (outcomes == NULL ||
-        (depth == DEPTH_VERIFY && examiner->settings->reference != NULL &&
-         !hold_to_reference(examiner, sources, *requests, outcomes, job, error)))
+        runner, sources, &g_array_index(requests, RunRequest, 0), requests->len, job, error);
+    if (outcomes == NULL || (depth == DEPTH_VERIFY && examiner->settings->reference != NULL &&
+                             !hold_to_reference(examiner, sources, requests, outcomes, job, error)))
         return NULL;
     g_autofree char *build_log = runner_build_log(runner);
     if (build_log != NULL)
@@ -206,7 +211,8 @@ static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, Dept
 static void *parse_version(void *data)
 {
     Parse *parse = data;
-    parse->program = examiner_parse(parse->examiner, parse->sources, &parse->error);
+    parse->program =
+        examiner_parse(parse->examiner, parse->sources, parse->architecture, &parse->error);
     return NULL;
 }
 
@@ -226,20 +232,26 @@ static void explain_missing_main(const Program *program, GError **failure)
                 name, line);
 }
 
-Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
-                             GError **error)
+static Examination *examine_one(Examiner *examiner, const Sources *sources, Depth depth,
+                                const char *architecture, bool is_first, Job *job, GError **error)
 {
-    Parse parse = {.examiner = examiner, .sources = sources};
+    Parse parse = {.examiner = examiner, .sources = sources, .architecture = architecture};
     const bool is_project = examiner->settings->build_command != NULL;
     GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);
-    g_autoptr(GArray) requests = NULL;
+    g_autoptr(GArray) requests =
+        requests_for(examiner->runner, examiner->settings, depth, architecture, is_first);
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) outcomes =
-        run_detectors(examiner, sources, depth, &requests, job, &failure);
-    if (parsing != NULL)
+        run_detectors(examiner, sources, depth, requests, job, &failure);
+    if (parsing != NULL) {
         g_thread_join(parsing);
-    else if (outcomes != NULL)
+    } else if (outcomes != NULL) {
+        if (architecture == NULL)
+            parse.architecture = runner_architecture(examiner->runner, sources);
+        FOR_EACH_VALUE (RunRequest, request, requests)
+            request->architecture = parse.architecture;
         parse_version(&parse);
+    }
     g_autoptr(Program) program = parse.program;
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
@@ -247,6 +259,12 @@ Examination *examine_version(Examiner *examiner, const Sources *sources, Depth d
     explain_missing_main(program, &failure);
     g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
     return NULL;
+}
+
+Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
+                             GError **error)
+{
+    return architectures_examine(examine_one, examiner, sources, depth, job, error);
 }
 
 static Examination *examine_log(Examiner *examiner, const Sources *sources, Job *job,
@@ -259,7 +277,7 @@ static Examination *examine_log(Examiner *examiner, const Sources *sources, Job 
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
     g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
     g_ptr_array_add(outcomes, outcome);
-    g_autoptr(Program) program = examiner_parse(examiner, sources, error);
+    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, error);
     return program != NULL ? examination_new(examiner, sources, program, outcomes, requests, error)
                            : NULL;
 }
@@ -318,7 +336,10 @@ Examination *examine_amended(Examiner *examiner, const Examination *before, cons
     Examination *examination = recall_amended(examiner, before, amended);
     if (examination != NULL)
         return examination;
-    g_autoptr(Program) program = examiner_parse(examiner, amended, error);
+    const char *architecture = before->requests->len > 0
+                                   ? g_array_index(before->requests, RunRequest, 0).architecture
+                                   : NULL;
+    g_autoptr(Program) program = examiner_parse(examiner, amended, architecture, error);
     if (program == NULL)
         return NULL;
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);

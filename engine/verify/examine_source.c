@@ -1,15 +1,17 @@
-/* A parser is made for one set of flags, so there is a second one once a project's build has shown
- * its own. The first stays, since another thread may still be using it. */
+/* A parser is made for one set of flags and one architecture, so there is a further one once a
+ * project's build has shown its own. Earlier ones stay, since another thread may be using them. */
 #include "engine/verify/examine_source.h"
 
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/run/flags.h"
 #include "engine/run/launch.h"
-#include "engine/run/toolchain.h"
+#include "engine/run/targets.h"
+#include "engine/source/parser.h"
 
 typedef struct {
+    const char *architecture;
+    bool knows_build;
     Flags *flags;
     Parser *parser;
 } Setup;
@@ -18,23 +20,28 @@ struct SourceReader {
     const Settings *settings;
     GMutex lock;
     char *build_log;
-    Setup setups[2]; /* without and with the build log */
+    GPtrArray *setups;
 };
+
+static void setup_free(Setup *setup)
+{
+    parser_free(setup->parser);
+    flags_free(setup->flags);
+    g_free(setup);
+}
 
 SourceReader *source_reader_new(const Settings *settings)
 {
     SourceReader *reader = g_new0(SourceReader, 1);
     reader->settings = settings;
+    reader->setups = g_ptr_array_new_with_free_func((GDestroyNotify)setup_free);
     g_mutex_init(&reader->lock);
     return reader;
 }
 
 void source_reader_free(SourceReader *reader)
 {
-    for (gsize index = 0; index < G_N_ELEMENTS(reader->setups); index++) {
-        g_clear_pointer(&reader->setups[index].parser, parser_free);
-        g_clear_pointer(&reader->setups[index].flags, flags_free);
-    }
+    g_ptr_array_unref(reader->setups);
     g_mutex_clear(&reader->lock);
     g_free(reader->build_log);
     g_free(reader);
@@ -47,33 +54,45 @@ void source_reader_learn(SourceReader *reader, const char *build_log)
         reader->build_log = g_strdup(build_log);
 }
 
-static const Setup *current_setup(SourceReader *reader, const Sources *sources, GError **error)
+/* A saved log is read even where nvcc cannot run. */
+static const char *likeliest_architecture(const Flags *flags)
+{
+    g_autoptr(GArray) targets = targets_of_flags(flags, NULL, NULL);
+    return targets != NULL ? g_array_index(targets, BuildTarget, 0).architecture : TARGET_USUAL;
+}
+
+static const Setup *current_setup(SourceReader *reader, const Sources *sources,
+                                  const char *architecture, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
-    Setup *setup = &reader->setups[reader->build_log != NULL];
-    if (setup->parser != NULL)
-        return setup;
-    const char *toolkit = toolchain_root(error);
-    setup->flags = toolkit != NULL ? flags_gather(reader->settings, sources, error) : NULL;
-    if (setup->flags == NULL)
+    const bool knows_build = reader->build_log != NULL;
+    g_autoptr(Flags) flags = flags_gather(reader->settings, sources, error);
+    if (flags == NULL)
         return NULL;
-    if (reader->build_log != NULL)
-        flags_add_build_log(setup->flags, reader->build_log);
-    const Settings effective = {.include_dirs = (char **)setup->flags->include_dirs->pdata,
-                                .defines = (char **)setup->flags->defines->pdata,
-                                .nvcc_flags = (char **)setup->flags->others->pdata,
-                                .parses_once = reader->settings->parses_once};
-    setup->parser = parser_new(&effective, toolkit);
+    architecture = g_intern_string(architecture ? architecture : likeliest_architecture(flags));
+    FOR_EACH (const Setup, setup, reader->setups)
+        if (setup->architecture == architecture && setup->knows_build == knows_build)
+            return setup;
+    if (knows_build)
+        flags_add_build_log(flags, reader->build_log);
+    Parser *parser = parser_for(flags, architecture, reader->settings->parses_once, error);
+    if (parser == NULL)
+        return NULL;
+    Setup *setup = g_new(Setup, 1);
+    *setup = (Setup){architecture, knows_build, g_steal_pointer(&flags), parser};
+    g_ptr_array_add(reader->setups, setup);
     return setup;
 }
 
-Program *source_reader_parse(SourceReader *reader, const Sources *sources, GError **error)
+Program *source_reader_parse(SourceReader *reader, const Sources *sources, const char *architecture,
+                             GError **error)
 {
-    const Setup *setup = current_setup(reader, sources, error);
+    const Setup *setup = current_setup(reader, sources, architecture, error);
     if (setup == NULL)
         return NULL;
-    const GPtrArray *compiled = setup->flags->units;
-    g_autoptr(Sources) units = compiled->len > 0
+    g_autoptr(GPtrArray) compiled = g_ptr_array_copy(setup->flags->units, NULL, NULL);
+    g_ptr_array_add(compiled, NULL);
+    g_autoptr(Sources) units = compiled->len > 1
                                    ? sources_with_units(sources, (const char **)compiled->pdata)
                                    : launch_wrap(reader->settings->launch, sources, error);
     return units != NULL ? parser_parse(setup->parser, units, error) : NULL;

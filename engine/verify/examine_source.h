@@ -11,7 +11,9 @@ void source_reader_free(SourceReader *reader);
 
 /* From the first project build log on, its flags and its translation units are used too. */
 void source_reader_learn(SourceReader *reader, const char *build_log);
-Program *source_reader_parse(SourceReader *reader, const Sources *sources, GError **error);
+/* `architecture` is as in engine/run/nvcc.h; if it is NULL, the flags decide. */
+Program *source_reader_parse(SourceReader *reader, const Sources *sources, const char *architecture,
+                             GError **error);
 
 /* The user's own files among the program's: all but a launch line's driver. */
 Sources *source_reader_users_files(const Sources *given, const Program *program);
