@@ -183,7 +183,7 @@ static char *rule_id(RaceKind kind)
 static json_t *rules_json(void)
 {
     json_t *rules = json_array();
-    for (RaceKind kind = 0; kind <= RACE_BETWEEN_LAUNCHES; kind++)
+    for (RaceKind kind = 0; kind < RACE_KIND_COUNT; kind++)
         json_array_append_new(
             rules,
             json_pack(

@@ -104,6 +104,14 @@ static bool commutes(const Update *update)
     return update != NULL && update->family != FAMILY_OTHER && !update->value_used;
 }
 
+static bool moves_in_a_loop(const Access *access)
+{
+    for (const Node *loop = access->node; loop != NULL; loop = loop->parent)
+        if (node_is_loop(loop) && overlap_moves(access, loop))
+            return true;
+    return false;
+}
+
 /* A butterfly: each turn of a loop deals the elements out to the threads anew, and builds on the
  * turn before. */
 static bool is_dealt_out(const Update *update)
@@ -112,10 +120,7 @@ static bool is_dealt_out(const Update *update)
     if (!index_uses_thread(write->node) || index_uses_load(write->node) ||
         (update->family != FAMILY_OTHER && !combines_elements(update)))
         return false;
-    for (const Node *loop = write->node; loop != NULL; loop = loop->parent)
-        if (node_is_loop(loop) && overlap_moves(write, loop))
-            return true;
-    return false;
+    return moves_in_a_loop(write);
 }
 
 /* Whether the code gives each element's update to one thread. */
@@ -153,11 +158,23 @@ static bool stores_are_rivals(const Context *context, const Access *first, const
            !is_for_one_thread(first->node, second->node);
 }
 
+/* No barrier fits inside one call, so its threads can need order only from one round to the next,
+ * as a collective does for its space in shared memory. */
+static bool shares_object(const Collision *collision)
+{
+    const Access *access = collision->first;
+    const Node *call = access->operation;
+    if (!access->in_library || access->node != collision->second->node)
+        return false;
+    return !flow_reaches(call->kernel, call, call, flow_is_block_barrier, NULL) ||
+           (access->variable->storage != STORAGE_SHARED && !moves_in_a_loop(access));
+}
+
 static bool are_rivals(const Context *context, const Collision *collision)
 {
     const Access *first = collision->first, *second = collision->second;
     if (first->in_library || second->in_library || first->variable != second->variable)
-        return false;
+        return shares_object(collision);
     if (first->kind == ACCESS_ATOMIC && second->kind == ACCESS_ATOMIC)
         return true;
     const Update *rules[] = {rule_of(context, first), rule_of(context, second)};
@@ -205,6 +222,9 @@ static bool is_volatile(const Collision *collision)
 
 static RaceKind kind_of_order(const Collision *collision)
 {
+    if (collision->first->kind == ACCESS_READ &&
+        index_is_clamped_copy(collision->first->node, collision->second->node))
+        return RACE_CLAMPED_READ;
     if (collision->reach & REACH_GRID)
         return RACE_BETWEEN_BLOCKS;
     if (collision->reach == REACH_WARP && is_volatile(collision))
@@ -217,6 +237,8 @@ static RaceKind kind_of_order(const Collision *collision)
 static RaceKind kind_of_rivalry(const Context *context, const Collision *collision)
 {
     const Access *first = collision->first, *second = collision->second;
+    if (first->in_library)
+        return RACE_SHARED_OBJECT;
     const Update *rules[] = {rule_of(context, first), rule_of(context, second)};
     if (rules[0] != NULL && rules[1] != NULL)
         return rules[0]->value_used || rules[1]->value_used ? RACE_COUNTER : RACE_LOST_UPDATE;
@@ -235,8 +257,9 @@ static RaceKind kind_of_rivalry(const Context *context, const Collision *collisi
 static unsigned precedence(RaceKind kind)
 {
     static const RaceKind order[] = {
-        RACE_BETWEEN_BLOCKS, RACE_WARP_SYNCHRONOUS, RACE_NEIGHBOUR_UPDATE, RACE_HAND_OVER,
-        RACE_EARLY_REUSE,    RACE_COMPETING_WRITES, RACE_COUNTER,          RACE_LOST_UPDATE,
+        RACE_SHARED_OBJECT, RACE_BETWEEN_BLOCKS, RACE_WARP_SYNCHRONOUS, RACE_NEIGHBOUR_UPDATE,
+        RACE_HAND_OVER,     RACE_EARLY_REUSE,    RACE_COMPETING_WRITES, RACE_COUNTER,
+        RACE_LOST_UPDATE,   RACE_CLAMPED_READ,
     };
     unsigned rank = 0;
     while (rank < G_N_ELEMENTS(order) && order[rank] != kind)

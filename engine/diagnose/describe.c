@@ -193,6 +193,13 @@ static const char *const reasons[] = {
         "The two are in different streams, or one was launched by the other, so no edit inside a "
         "kernel orders their uses of VAR. Use one stream, an event or a synchronisation on the "
         "host, or a tail launch.",
+    [RACE_SHARED_OBJECT] =
+        "Several threads hand the same part of VAR to one call of a library's function, which "
+        "changes it and expects to have it to itself. Their calls overwrite each other's work.",
+    [RACE_CLAMPED_READ] =
+        "Each thread means to read and write its own elements of VAR. But a thread past the end "
+        "has "
+        "its read clamped to another's element, while that thread is changing it.",
 };
 
 static char *why_it_matters(const Race *race)

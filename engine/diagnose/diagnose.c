@@ -3,6 +3,7 @@
  * detector goes first, so that the others' vaguer reports fall in with what it found. */
 #include "engine/diagnose/diagnose.h"
 
+#include "engine/diagnose/address.h"
 #include "engine/diagnose/allow.h"
 #include "engine/diagnose/classify.h"
 #include "engine/diagnose/describe.h"
@@ -17,6 +18,14 @@ typedef struct {
     GPtrArray *races;
     bool is_simulated; /* the simulator watched the whole program */
 } Gathering;
+
+static const Outcome *outcome_of(const Gathering *gathering, const Hazard *hazard)
+{
+    FOR_EACH (const Outcome, outcome, gathering->outcomes)
+        if (g_ptr_array_find(outcome->hazards, hazard, NULL))
+            return outcome;
+    g_assert_not_reached();
+}
 
 static Collision *find_collision(const Race *race, const Collision *like)
 {
@@ -194,7 +203,8 @@ static bool reject_log(const Hazard *hazard, GError **error)
 
 static bool add_hazard(const Gathering *gathering, const Hazard *hazard, GError **error)
 {
-    g_autoptr(GArray) collisions = locate_hazard(gathering->program, hazard);
+    g_autoptr(GArray) collisions =
+        locate_hazard(gathering->program, outcome_of(gathering, hazard), hazard);
     const bool is_log = hazard->detector == DETECTOR_LOG;
     if (is_log && first_line(hazard) == NULL && gathering->races->len == 0)
         return reject_log(hazard, error);
@@ -261,30 +271,43 @@ static Span site_of(const Access *access)
         ->span;
 }
 
+static const Access *access_on_side(const Collision *collision, unsigned side)
+{
+    return side == collision->is_reversed ? collision->first : collision->second;
+}
+
+/* A hazard stands for all the collisions of two statements, and its witness for only one. */
+static bool fits_witness(const Gathering *gathering, const Collision *collision)
+{
+    const Outcome *outcome = outcome_of(gathering, collision->hazard);
+    return address_may_be_witnessed(outcome, collision->hazard, 0, access_on_side(collision, 0)) &&
+           address_may_be_witnessed(outcome, collision->hazard, 1, access_on_side(collision, 1));
+}
+
 /* How well a collision shows the race to a reader. */
-static unsigned eloquence(const Race *race, const Collision *collision)
+static unsigned eloquence(const Gathering *gathering, const Race *race, const Collision *collision)
 {
     const Hazard *hazard = collision->hazard;
     const bool is_typical = collision->needs_order || race_count_needing_order(race) == 0;
     const bool has_read =
         hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
-    return 8 * (hazard->detector == DETECTOR_SIMULATOR) + 4 * is_typical + 2 * has_typical_kinds +
-           !hazard->same_value;
+    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * fits_witness(gathering, collision) +
+           4 * is_typical + 2 * has_typical_kinds + !hazard->same_value;
 }
 
-static void choose_witness(const Program *program, const Race *race)
+static void choose_witness(const Gathering *gathering, const Race *race)
 {
     const Collision *best = &g_array_index(race->collisions, Collision, 0);
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
-        if (eloquence(race, collision) > eloquence(race, best))
+        if (eloquence(gathering, race, collision) > eloquence(gathering, race, best))
             best = collision;
     Finding *finding = race->finding;
     finding->witness = hazard_copy(best->hazard);
     for (unsigned side = 0; side < 2; side++) {
-        const Access *access = side == best->is_reversed ? best->first : best->second;
+        const Access *access = access_on_side(best, side);
         finding->witness_spans[side] = site_of(access);
-        locate_stack(program, &best->hazard->sides[side], access, finding->stacks[side]);
+        locate_stack(gathering->program, &best->hazard->sides[side], access, finding->stacks[side]);
         if (finding->stacks[side]->len > 0)
             g_array_index(finding->stacks[side], StackFrame, 0).span = site_of(access);
     }
@@ -329,7 +352,7 @@ static void finish(const Gathering *gathering)
     FOR_EACH (const Race, race, gathering->races) {
         race->finding->number = ++number;
         if (race->kernel != NULL)
-            choose_witness(gathering->program, race);
+            choose_witness(gathering, race);
         describe_race(gathering->program->sources, race);
     }
 }

@@ -141,6 +141,69 @@ bool index_is_per_thread(const Node *lvalue)
            !address_has(lvalue, folds_threads, NULL, false);
 }
 
+/* The `for` that declares the variable, or NULL. */
+static const Node *loop_declaring(const Variable *variable)
+{
+    const Node *list = variable->declaration != NULL ? variable->declaration->parent : NULL;
+    return list != NULL && list->parent != NULL && list->parent->init == list &&
+                   list->parent->kind == NODE_FOR
+               ? list->parent
+               : NULL;
+}
+
+static bool have_same_text(const Node *a, const Node *b)
+{
+    if (a == NULL || b == NULL)
+        return false;
+    g_autofree char *first = node_text(a), *second = node_text(b);
+    return g_str_equal(first, second);
+}
+
+/* As node_equivalent(), where two loops with one head have one counter. */
+static bool are_alike(const Node *a, const Node *b)
+{
+    a = node_resolve(a);
+    b = node_resolve(b);
+    if (node_equivalent(a, b))
+        return true;
+    if (a->kind == NODE_NAME && b->kind == NODE_NAME) {
+        const Node *mine = loop_declaring(a->variable), *theirs = loop_declaring(b->variable);
+        return mine != NULL && theirs != NULL && a->variable->name == b->variable->name &&
+               have_same_text(mine->init, theirs->init) &&
+               have_same_text(mine->condition, theirs->condition) &&
+               have_same_text(mine->step, theirs->step);
+    }
+    return a->kind == NODE_BINARY && b->kind == NODE_BINARY && a->op == b->op &&
+           are_alike(node_child(a, 0), node_child(b, 0)) &&
+           are_alike(node_child(a, 1), node_child(b, 1));
+}
+
+/* Whether `index` is `own`, or else a value that is no thread's own: min(own, last), or a choice.
+ */
+static bool is_clamp_of(const Node *index, const Node *own)
+{
+    const bool is_choice = index->kind == NODE_CONDITIONAL;
+    if (!is_choice &&
+        (index->kind != NODE_CALL || index->call != CALL_MIN || node_argument_count(index) != 2))
+        return false;
+    const Node *arms[] = {is_choice ? index->body : node_argument(index, 0),
+                          is_choice ? index->otherwise : node_argument(index, 1)};
+    for (unsigned side = 0; side < 2; side++)
+        if (are_alike(arms[side], own) && !value_uses_thread(arms[!side]) &&
+            !value_uses_load(arms[!side]))
+            return true;
+    return false;
+}
+
+bool index_is_clamped_copy(const Node *read, const Node *own)
+{
+    read = node_resolve(read);
+    own = node_resolve(own);
+    return read->kind == NODE_INDEX && own->kind == NODE_INDEX && index_is_per_thread(own) &&
+           node_equivalent(node_child(read, 0), node_child(own, 0)) &&
+           is_clamp_of(node_resolve(node_child(read, 1)), node_child(own, 1));
+}
+
 bool value_uses_thread(const Node *expression)
 {
     return value_has(expression, is_thread_index, NULL, false);

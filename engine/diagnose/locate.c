@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "engine/diagnose/address.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/source/flow.h"
@@ -20,7 +21,8 @@ typedef struct {
 
 typedef struct {
     AccessKind kind;
-    GArray *positions; /* Position, innermost first */
+    GArray *positions;      /* Position, innermost first */
+    const Outcome *outcome; /* the run that showed it */
     bool in_library;
     bool is_loose; /* anywhere in the same braces or loop: the optimiser moves accesses */
 } Side;
@@ -71,7 +73,7 @@ static bool find_position(const Program *program, const Place *place, Detector d
 
 static Side side_of(const Program *program, const HazardSide *side, Detector detector)
 {
-    Side located = {side->kind, g_array_new(FALSE, FALSE, sizeof(Position)), false, false};
+    Side located = {.kind = side->kind, .positions = g_array_new(FALSE, FALSE, sizeof(Position))};
     FOR_EACH_VALUE (const Place, place, side->stack) {
         Position position;
         if (find_position(program, place, detector, &position))
@@ -263,6 +265,12 @@ static bool may_overlap(const Collision *pair, const Side sides[2] G_GNUC_UNUSED
     return !index_apart(pair->first->node, pair->second->node);
 }
 
+static bool met_in_the_run(const Collision *pair, const Side sides[2])
+{
+    return !sides[0].outcome->is_simulated || (pair->reach & REACH_GRID) != 0 ||
+           address_may_be_common(sides[0].outcome, pair->first, pair->second);
+}
+
 static bool is_stored_to(const Access *element)
 {
     return element->kind != ACCESS_READ || element->operation != element->node;
@@ -352,13 +360,15 @@ static bool precedes(const Access *a, const Access *b)
     return a->node->id != b->node->id ? a->node->id < b->node->id : a->kind <= b->kind;
 }
 
-GArray *locate_hazard(const Program *program, const Hazard *hazard)
+GArray *locate_hazard(const Program *program, const Outcome *outcome, const Hazard *hazard)
 {
-    static const Sieve sieves[] = {in_same_calls,        on_one_variable,       on_named_variable,
-                                   at_columns,           of_same_kinds,         may_overlap,
-                                   not_slot_and_counter, between_same_barriers, not_own_element};
+    static const Sieve sieves[] = {in_same_calls,  on_one_variable,      on_named_variable,
+                                   at_columns,     of_same_kinds,        may_overlap,
+                                   met_in_the_run, not_slot_and_counter, between_same_barriers,
+                                   not_own_element};
     Side sides[] = {side_of(program, &hazard->sides[0], hazard->detector),
                     side_of(program, &hazard->sides[1], hazard->detector)};
+    sides[0].outcome = sides[1].outcome = outcome;
     GArray *pairs = pairs_of(program, hazard, sides);
     const bool may_be_optimised = hazard->detector & (DETECTOR_RACECHECK_OPTIMISED | DETECTOR_LOG);
     if (pairs->len == 0 && may_be_optimised) {

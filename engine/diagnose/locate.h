@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/diagnose/race.h"
+#include "engine/model/outcome.h"
 #include "engine/source/program.h"
 
 /* The Collisions that the hazard may stand for, as few as the evidence allows; all in one kernel,
  * unless the hazard names none. Empty if nothing fits, or if it is between launches. */
-GArray *locate_hazard(const Program *program, const Hazard *hazard);
+GArray *locate_hazard(const Program *program, const Outcome *outcome, const Hazard *hazard);
 /* The line of the innermost of the side's frames that is in the user's files; or the empty span. */
 Span locate_line(const Program *program, const HazardSide *side);
 /* Adds the side's StackFrames to `stack`. `access` is the one that it was tied to, or NULL. */

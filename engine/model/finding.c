@@ -54,6 +54,8 @@ const char *race_kind_name(RaceKind kind)
         [RACE_WARP_SYNCHRONOUS] = "warp-synchronous code",
         [RACE_BETWEEN_BLOCKS] = "dependence between blocks",
         [RACE_BETWEEN_LAUNCHES] = "dependence between launches",
+        [RACE_SHARED_OBJECT] = "one object for many threads",
+        [RACE_CLAMPED_READ] = "clamped read",
     };
     return names[kind];
 }

@@ -15,6 +15,9 @@ typedef enum {
     RACE_WARP_SYNCHRONOUS,
     RACE_BETWEEN_BLOCKS,
     RACE_BETWEEN_LAUNCHES,
+    RACE_SHARED_OBJECT,
+    RACE_CLAMPED_READ,
+    RACE_KIND_COUNT
 } RaceKind;
 
 typedef struct {

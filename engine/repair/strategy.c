@@ -7,6 +7,7 @@
 #include "engine/repair/expand.h"
 #include "engine/repair/once.h"
 #include "engine/repair/order/sink.h"
+#include "engine/source/cite.h"
 
 typedef struct {
     Strategy strategy;
@@ -105,7 +106,8 @@ static void make_room(const Race *race, unsigned strategies, GPtrArray *candidat
     const unsigned ordering = strategies & (STRATEGY_BARRIER | STRATEGY_STAGE);
     const Strategy strategy = ordering == STRATEGY_STAGE ? STRATEGY_STAGE : STRATEGY_BARRIER;
     const bool is_stuck = all_are_unfit(candidates);
-    if (ordering == 0 || race->finding->kind == RACE_BETWEEN_BLOCKS)
+    if (ordering == 0 || race->finding->kind == RACE_BETWEEN_BLOCKS ||
+        race->finding->kind == RACE_CLAMPED_READ)
         return;
     const RaceKind kind = race->finding->kind;
     if (is_stuck && (kind == RACE_NEIGHBOUR_UPDATE || kind == RACE_WARP_SYNCHRONOUS) &&
@@ -114,6 +116,37 @@ static void make_room(const Race *race, unsigned strategies, GPtrArray *candidat
     if (is_stuck)
         expand_propose(race, strategy, candidates);
     sink_propose(race, strategy, candidates);
+}
+
+/* What to change, where the race only follows from a mistake that no strategy is for; or NULL. */
+static char *remedy_for(const Race *race)
+{
+    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
+        const Access *access = collision->first;
+        const char *name = race->variable->name;
+        if (race->finding->kind == RACE_SHARED_OBJECT && access->in_library &&
+            !collision->needs_order)
+            return g_strdup_printf(
+                "%s hands %s to %s() in several threads at once, and no barrier or atomic reaches "
+                "inside that call. Give each thread its own, or let only one thread make the call.",
+                cite_opening(access->operation), name, access->operation->name);
+        if (race->finding->kind == RACE_CLAMPED_READ)
+            return g_strdup_printf(
+                "The read of %s on %s leaves the thread's own elements only where its index is "
+                "clamped. If those values are dropped, skip the read there instead "
+                "of clamping it. If they are used, write to a second buffer.",
+                name, cite(access->node));
+    }
+    return NULL;
+}
+
+/* Each strategy's own reason for refusing would only lead away from the mistake. */
+static void name_mistake(const Race *race, GPtrArray *candidates)
+{
+    g_autofree char *remedy = all_are_unfit(candidates) ? remedy_for(race) : NULL;
+    FOR_EACH (Candidate, candidate, candidates)
+        if (remedy != NULL)
+            candidate_judge(candidate, CANDIDATE_UNFIT, "%s", remedy);
 }
 
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
@@ -135,5 +168,6 @@ GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Ch
         withdraw_doubtful(race, candidates);
     if (race_count_needing_order(race) > 0)
         make_room(race, choices->strategies, candidates);
+    name_mistake(race, candidates);
     return candidates;
 }

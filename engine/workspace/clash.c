@@ -9,13 +9,14 @@ typedef struct {
     const TraceEvent *read, *write;
 } Latest;
 
-static const Harm typical_harms[] = {
+static const Harm typical_harms[RACE_KIND_COUNT] = {
     [RACE_UNKNOWN] = HARM_LOST_UPDATE,          [RACE_PRIVATE_SCRATCH] = HARM_LATE_READ,
     [RACE_COMPETING_WRITES] = HARM_OVERWRITE,   [RACE_LOST_UPDATE] = HARM_LOST_UPDATE,
     [RACE_COUNTER] = HARM_LOST_UPDATE,          [RACE_HAND_OVER] = HARM_EARLY_READ,
     [RACE_EARLY_REUSE] = HARM_LATE_READ,        [RACE_NEIGHBOUR_UPDATE] = HARM_LATE_READ,
     [RACE_WARP_SYNCHRONOUS] = HARM_LATE_READ,   [RACE_BETWEEN_BLOCKS] = HARM_LOST_UPDATE,
-    [RACE_BETWEEN_LAUNCHES] = HARM_LOST_UPDATE,
+    [RACE_BETWEEN_LAUNCHES] = HARM_LOST_UPDATE, [RACE_SHARED_OBJECT] = HARM_OVERWRITE,
+    [RACE_CLAMPED_READ] = HARM_LATE_READ,
 };
 
 const TraceEvent *trace_event(const Trace *trace, unsigned index)

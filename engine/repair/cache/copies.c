@@ -99,21 +99,21 @@ static bool is_recast(const Path *path, unsigned depth)
     return false;
 }
 
-/* Whether a copy of the object at this depth can take every access that it has to. */
-static bool fits(const Draft *draft, const Path *seed, unsigned depth)
+/* An access that a copy of the object at this depth has to take, and cannot; or NULL. */
+static const Path *find_misfit(const Draft *draft, const Path *seed, unsigned depth)
 {
     FOR_EACH (const Path, path, draft->paths) {
         if (path_checks_whole(draft, seed, path) && path->steps->len < depth)
-            return false;
+            return path;
         const PathOverlap overlap = path_overlap(seed, path, depth);
         if (!is_inside(draft, path) || overlap == PATHS_APART)
             continue;
         if (overlap == PATHS_MAY_MEET
                 ? !can_stay(draft, seed, depth, path)
                 : copy_mention(draft, path, depth) == NULL || is_recast(path, depth))
-            return false;
+            return path;
     }
-    return true;
+    return NULL;
 }
 
 static bool can_be_local(const Path *seed, unsigned depth)
@@ -194,25 +194,48 @@ static bool is_copied(const Draft *draft, const Path *path)
     return false;
 }
 
+static bool refuse_disguise(Draft *draft, const Path *path)
+{
+    return draft_refuse(draft,
+                        "%s reaches %s through a pointer, union or macro that cannot be turned to "
+                        "a copy. Name the variable there directly.",
+                        cite_opening(path->access->node), path->access->variable->name);
+}
+
+/* `misfit` is what kept a smaller copy, of the object at `depth`, from serving; or NULL. */
+static bool refuse_whole(Draft *draft, const Path *seed, unsigned depth, const Path *misfit)
+{
+    const Node *node = seed->access->node;
+    const char *name = seed->access->variable->name;
+    if (misfit == NULL)
+        return draft_refuse(draft,
+                            "%s picks its element of %s at run time, and the whole array is too "
+                            "large for each thread to copy.",
+                            cite_opening(node), name);
+    if (path_overlap(seed, misfit, depth) != PATHS_MAY_MEET &&
+        !path_checks_whole(draft, seed, misfit))
+        return refuse_disguise(draft, misfit);
+    g_autofree char *mine = node_text(node), *theirs = node_text(misfit->access->node);
+    return draft_refuse(draft,
+                        "`%s` on %s and `%s` on %s can be the same part of %s, and the whole array "
+                        "is too large for each thread to copy. If they are meant to be apart, one "
+                        "of the two is a stray, or has the wrong index.",
+                        mine, cite(node), theirs, cite(misfit->access->node), name);
+}
+
 static bool copy_around(Draft *draft, const Path *seed)
 {
-    const Variable *variable = seed->access->variable;
+    const Path *misfit = NULL;
     for (unsigned depth = steady_depth(draft, seed) + 1; !seed->lost && depth-- > 0;) {
         if (!can_be_local(seed, depth))
-            return draft_refuse(draft,
-                                "%s picks its element of %s at run time, and the whole array "
-                                "is too large for each thread to copy.",
-                                cite_opening(seed->access->node), variable->name);
-        if (fits(draft, seed, depth)) {
+            return refuse_whole(draft, seed, depth + 1, misfit);
+        misfit = find_misfit(draft, seed, depth);
+        if (misfit == NULL) {
             add_copy(draft, seed, depth);
             return true;
         }
     }
-    return draft_refuse(
-        draft,
-        "%s reaches %s through a pointer, union or macro that cannot be turned to a "
-        "copy. Name the variable there directly.",
-        cite_opening(seed->access->node), variable->name);
+    return refuse_disguise(draft, misfit != NULL ? misfit : seed);
 }
 
 static bool check_member(Draft *draft, const Path *member)

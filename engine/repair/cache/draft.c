@@ -203,12 +203,18 @@ static bool check_collision(Draft *draft, const Collision *collision)
     const Node *first = collision->first->node, *second = collision->second->node;
     const unsigned inside =
         region_contains(&draft->region, first) + region_contains(&draft->region, second);
-    if (inside == 2 && !region_can_separate(collision) && !draft->reading.by_hand)
+    if (inside != 2 || region_can_separate(collision) || draft->reading.by_hand)
+        return true;
+    const char *name = collision->first->variable->name;
+    if (collision->second->kind != ACCESS_READ)
         return draft_refuse(draft,
-                            "%s is meant to see what another thread does to %s on %s, "
-                            "and a private copy would hide that.",
-                            cite_opening(second), collision->first->variable->name, cite(first));
-    return true;
+                            "The threads' uses of %s on %s are meant to come in some order, and a "
+                            "private copy would hide that.",
+                            name, cite_both(first, second));
+    return draft_refuse(draft,
+                        "%s is meant to see what another thread does to %s on %s, and a private "
+                        "copy would hide that.",
+                        cite_opening(second), name, cite(first));
 }
 
 /* Checks that no thread was meant to see another's value within the region. */

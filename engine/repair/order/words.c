@@ -94,10 +94,14 @@ char *words_divergent_barrier(const Node *barrier)
 char *words_already_ordered(const Collision *collision)
 {
     const char *lines = cite_both(collision->first->node, collision->second->node);
-    return g_strdup_printf("No further barrier can come between the uses of %s on %s. Either the "
-                           "threads are in different blocks, which takes a second kernel, or a "
-                           "barrier that is there does not hold them all.",
-                           collision->first->variable->name, lines);
+    const bool may_span_blocks = (collision->reach & REACH_GRID) != 0;
+    return g_strdup_printf("No further barrier can come between the uses of %s on %s. %s",
+                           collision->first->variable->name, lines,
+                           may_span_blocks
+                               ? "Either the threads are in different blocks, which takes a second "
+                                 "kernel, or a barrier that is there does not hold them all."
+                               : "Either they are in one statement, or a barrier that is there "
+                                 "does not hold all the threads.");
 }
 
 char *words_rivals(const Race *race)
