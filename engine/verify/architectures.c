@@ -15,6 +15,7 @@ enum {
 typedef struct {
     ExamineOne *examine_one;
     Examiner *examiner;
+    const Examination *baseline;
     Runner *runner;
     const Sources *sources;
     Depth depth;
@@ -36,8 +37,8 @@ static bool may_fail_to_build(const Tour *tour, const BuildTarget *target)
 static Examination *examine_target(Tour *tour, const BuildTarget *target, GError **error)
 {
     Examination *examination =
-        tour->examine_one(tour->examiner, tour->sources, tour->depth, target->architecture,
-                          tour->checked->len == 0, tour->job, error);
+        tour->examine_one(tour->examiner, tour->baseline, tour->sources, tour->depth,
+                          target->architecture, tour->checked->len == 0, tour->job, error);
     if (examination != NULL)
         g_ptr_array_add(tour->checked, (char *)target->architecture);
     return examination;
@@ -122,7 +123,8 @@ static void add_coverage(const Tour *tour, Examination *examination)
 }
 
 Examination *architectures_examine(ExamineOne *examine_one, Examiner *examiner,
-                                   const Sources *sources, Depth depth, Job *job, GError **error)
+                                   const Examination *baseline, const Sources *sources, Depth depth,
+                                   Job *job, GError **error)
 {
     Runner *runner = examiner_runner(examiner, job, error);
     g_autoptr(GArray) targets = runner != NULL ? runner_targets(runner, sources, error) : NULL;
@@ -130,7 +132,7 @@ Examination *architectures_examine(ExamineOne *examine_one, Examiner *examiner,
         return NULL;
     g_autoptr(GPtrArray) checked = g_ptr_array_new();
     g_autoptr(GPtrArray) unchecked = g_ptr_array_new();
-    Tour tour = {examine_one, examiner, runner, sources, depth, job, checked, unchecked};
+    Tour tour = {examine_one, examiner, baseline, runner, sources, depth, job, checked, unchecked};
     g_autoptr(Examination) examination = examine_first(&tour, targets, error);
     if (examination == NULL)
         return NULL;

@@ -13,6 +13,7 @@
 #include "engine/verify/difference.h"
 #include "engine/verify/examine_source.h"
 #include "engine/verify/examine_verdict.h"
+#include "engine/verify/inherited.h"
 #include "engine/verify/moved.h"
 
 struct Examiner {
@@ -99,6 +100,7 @@ char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
 static void examination_clear(Examination *examination)
 {
     g_ptr_array_unref(examination->faults);
+    g_ptr_array_unref(examination->inherited);
     g_ptr_array_unref(examination->findings);
     g_clear_pointer(&examination->races, g_ptr_array_unref);
     g_ptr_array_unref(examination->outcomes);
@@ -121,9 +123,9 @@ void examination_unref(Examination *examination)
     g_atomic_rc_box_release_full(examination, (GDestroyNotify)examination_clear);
 }
 
-static Examination *examination_new(const Examiner *examiner, const Sources *sources,
-                                    const Program *program, GPtrArray *outcomes, GArray *requests,
-                                    GError **error)
+static Examination *examination_new(const Examiner *examiner, const Examination *baseline,
+                                    const Sources *sources, const Program *program,
+                                    GPtrArray *outcomes, GArray *requests, GError **error)
 {
     g_autoptr(Examination) examination = g_atomic_rc_box_new0(Examination);
     examination->sources = source_reader_users_files(sources, program);
@@ -132,6 +134,9 @@ static Examination *examination_new(const Examiner *examiner, const Sources *sou
     examination->requests = g_array_ref(requests);
     examination->findings = g_ptr_array_new();
     examination->faults = g_ptr_array_new();
+    examination->inherited = baseline != NULL
+                                 ? inherited_take(baseline, examination->sources, outcomes)
+                                 : g_ptr_array_new();
     examination->races = diagnose(program, outcomes, error);
     if (examination->races == NULL)
         return NULL;
@@ -232,8 +237,9 @@ static void explain_missing_main(const Program *program, GError **failure)
                 name, line);
 }
 
-static Examination *examine_one(Examiner *examiner, const Sources *sources, Depth depth,
-                                const char *architecture, bool is_first, Job *job, GError **error)
+static Examination *examine_one(Examiner *examiner, const Examination *baseline,
+                                const Sources *sources, Depth depth, const char *architecture,
+                                bool is_first, Job *job, GError **error)
 {
     Parse parse = {.examiner = examiner, .sources = sources, .architecture = architecture};
     const bool is_project = examiner->settings->build_command != NULL;
@@ -255,7 +261,7 @@ static Examination *examine_one(Examiner *examiner, const Sources *sources, Dept
     g_autoptr(Program) program = parse.program;
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
-        return examination_new(examiner, sources, program, outcomes, requests, error);
+        return examination_new(examiner, baseline, sources, program, outcomes, requests, error);
     explain_missing_main(program, &failure);
     g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
     return NULL;
@@ -264,7 +270,14 @@ static Examination *examine_one(Examiner *examiner, const Sources *sources, Dept
 Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
                              GError **error)
 {
-    return architectures_examine(examine_one, examiner, sources, depth, job, error);
+    return architectures_examine(examine_one, examiner, NULL, sources, depth, job, error);
+}
+
+Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
+                              const Sources *sources, Job *job, GError **error)
+{
+    return architectures_examine(examine_one, examiner, baseline, sources, DEPTH_VERIFY, job,
+                                 error);
 }
 
 static Examination *examine_log(Examiner *examiner, const Sources *sources, Job *job,
@@ -278,8 +291,9 @@ static Examination *examine_log(Examiner *examiner, const Sources *sources, Job 
     g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
     g_ptr_array_add(outcomes, outcome);
     g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, error);
-    return program != NULL ? examination_new(examiner, sources, program, outcomes, requests, error)
-                           : NULL;
+    return program != NULL
+               ? examination_new(examiner, NULL, sources, program, outcomes, requests, error)
+               : NULL;
 }
 
 /* A misspelt --kernel would otherwise check nothing, and find it clean. */
@@ -345,7 +359,8 @@ Examination *examine_amended(Examiner *examiner, const Examination *before, cons
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
     FOR_EACH (const Outcome, outcome, before->outcomes)
         g_ptr_array_add(outcomes, moved_outcome(outcome, before->sources, patch));
-    examination = examination_new(examiner, amended, program, outcomes, before->requests, error);
+    examination =
+        examination_new(examiner, NULL, amended, program, outcomes, before->requests, error);
     if (examination != NULL)
         remember_amended(examiner, before, examination);
     return examination;

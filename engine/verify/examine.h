@@ -27,6 +27,7 @@ typedef struct {
     struct Program *program; /* engine/source/program.h */
     GPtrArray *outcomes;     /* Outcome: one for each run, or the saved log's */
     GArray *requests;        /* RunRequest: what made each outcome; empty for a saved log */
+    GPtrArray *inherited;    /* Fault: what examine_repaired() took out of the outcomes */
     GPtrArray *races;        /* Race (engine/diagnose/race.h) */
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
     GPtrArray *faults;       /* the outcomes' Faults, each once */
@@ -52,6 +53,9 @@ char *examiner_suggest_launch(Examiner *examiner, const Sources *sources);
 Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error);
 Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
                              GError **error);
+/* At DEPTH_VERIFY. The faults that `baseline` had too do not count, and are kept in `inherited`. */
+Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
+                              const Sources *sources, Job *job, GError **error);
 /* The same races in a version whose patch only adds lines. Parses, and runs nothing. */
 Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
                              GError **error);

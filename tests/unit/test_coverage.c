@@ -49,6 +49,7 @@ static void expect(const Program *program, Example example)
         .program = program_ref(program),
         .outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free),
         .requests = g_array_new(FALSE, FALSE, sizeof(RunRequest)),
+        .inherited = g_ptr_array_new(),
         .races = g_ptr_array_new(),
         .findings = g_ptr_array_new(),
         .faults = g_ptr_array_new(),
