@@ -7,9 +7,29 @@ enum {
     MAX_CONTEXTS = 1 << 23
 };
 
+typedef struct {
+    Question question;
+    const Context *context;
+    const Instruction *instruction;
+    bool is_yes;
+} Answer;
+
 struct Calls {
-    GHashTable *contexts, *stacks;
+    GHashTable *contexts, *stacks, *answers;
 };
+
+static guint hash_answer(const void *key)
+{
+    const Answer *answer = key;
+    return g_direct_hash(answer->context) * 31 + g_direct_hash(answer->instruction);
+}
+
+static gboolean same_answer(const void *left, const void *right)
+{
+    const Answer *a = left, *b = right;
+    return a->question == b->question && a->context == b->context &&
+           a->instruction == b->instruction;
+}
 
 static guint hash_context(const void *key)
 {
@@ -39,7 +59,8 @@ Calls *calls_new(void)
 {
     Calls *calls = g_new(Calls, 1);
     *calls = (Calls){g_hash_table_new(hash_context, same_context),
-                     g_hash_table_new(hash_stack, same_stack)};
+                     g_hash_table_new(hash_stack, same_stack),
+                     g_hash_table_new(hash_answer, same_answer)};
     return calls;
 }
 
@@ -83,6 +104,18 @@ const Context *calls_enter(Calls *calls, const Context *parent, const Instructio
         outer = outer->parent;
     context.stack = outer ? outer->stack : calls_stack(calls, parent, call);
     return intern(calls->contexts, &context, sizeof context);
+}
+
+bool calls_ask(Calls *calls, Question question, const Context *context,
+               const Instruction *instruction)
+{
+    Answer answer = {question, context, .instruction = instruction};
+    const Answer *known = g_hash_table_lookup(calls->answers, &answer);
+    if (known)
+        return known->is_yes;
+    answer.is_yes = question(calls, context, instruction);
+    intern(calls->answers, &answer, sizeof answer);
+    return answer.is_yes;
 }
 
 bool context_precedes(const Context *first, const Instruction *at_first, const Context *second,

@@ -27,6 +27,11 @@ const Context *calls_enter(Calls *calls, const Context *parent, const Instructio
 /* NULL if no line is known. */
 const Stack *calls_stack(Calls *calls, const Context *context, const Instruction *instruction);
 
+/* The answer to a question about a place in the code, which is asked only once. */
+typedef bool (*Question)(Calls *calls, const Context *context, const Instruction *instruction);
+bool calls_ask(Calls *calls, Question question, const Context *context,
+               const Instruction *instruction);
+
 /* Whether the first place comes before the second in the program's text, with calls inlined. */
 bool context_precedes(const Context *first, const Instruction *at_first, const Context *second,
                       const Instruction *at_second);

@@ -83,6 +83,36 @@ enum {
     MAX_FRAME_ROWS = 1 << 17, /* a megabyte for each thread; also for its whole stack */
 };
 
+/* What an instruction is to those that follow values through the code. */
+typedef enum {
+    CATEGORY_COMPUTE, /* any bit of its results may depend on any bit of its sources */
+    CATEGORY_MOVE,    /* it only rearranges bits */
+    CATEGORY_SHIFT,   /* likewise, as its other sources say */
+    CATEGORY_BITWISE,
+    CATEGORY_AND,
+    CATEGORY_OR,
+    CATEGORY_PRODUCT, /* perhaps with an addend */
+    CATEGORY_SELECT,
+    CATEGORY_GENERIC_ADDRESS,
+    CATEGORY_LOAD_FRAME,
+    CATEGORY_STORE_FRAME,
+    CATEGORY_LOAD,
+    CATEGORY_STORE,
+    CATEGORY_UPDATE, /* an atomic, other than the next two */
+    CATEGORY_EXCHANGE,
+    CATEGORY_COMPARE_AND_SWAP,
+    CATEGORY_FENCE,
+    CATEGORY_COLLECTIVE,
+    CATEGORY_BARRIER,
+    CATEGORY_JUMP,
+    CATEGORY_BRANCH,
+    CATEGORY_CALL,
+    CATEGORY_RETURN,
+    CATEGORY_END,     /* of the thread, or of the program */
+    CATEGORY_SERVICE, /* anything else that has an effect */
+    CATEGORY_IDLE,
+} Category;
+
 /* What the interpreter has learnt about an instruction. */
 typedef struct {
     const Context *context; /* where it last ran */
@@ -103,12 +133,23 @@ struct Instruction {
     int32_t offsets[2]; /* added to the first and the second address among the operands */
     Operand predicate;  /* the second result, in "d|p" */
     Opcode opcode;
+    uint8_t category; /* Category */
     uint8_t operand_count;
+    uint8_t result_count; /* the first operands, which it sets */
     bool jumps;
     uint16_t weight; /* how many instructions of the PTX it stands for */
     const Location *location;
     Memo memo;
 };
+
+/* The rows of the frame that a load or store at a fixed place touches: from `first` to the result.
+ */
+static inline unsigned instruction_frame_rows(const Instruction *instruction, unsigned *first)
+{
+    const unsigned size = type_size(instruction->opcode.type) * instruction->opcode.elements;
+    *first = instruction->offsets[0] / sizeof(uint64_t);
+    return (instruction->offsets[0] + size - 1) / sizeof(uint64_t);
+}
 
 struct Function {
     const char *name; /* mangled */
@@ -122,6 +163,7 @@ struct Function {
 
     /* Known once it is decoded: */
     Instruction *code;
+    size_t length;
     Row *constants;
     unsigned rows;               /* of its frame; before that, of its parameters */
     unsigned variable_rows;      /* those of them that have an address; registers follow */

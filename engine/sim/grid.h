@@ -79,7 +79,7 @@ struct Grid {
     Tracer *tracer; /* NULL unless it is traced */
     GHashTable *releases;
     Work *work;
-    bool has_listened; /* it has made an atomic or volatile load */
+    bool passes_status; /* it has made an atomic or volatile load, or an atomic store */
 
     GPtrArray *children;   /* Job: launched from the device; not owned */
     GHashTable *unordered; /* once it has ended: see marks_keep_unordered() */

@@ -158,7 +158,7 @@ PATTERN(write_after_the_flag)
     }
 }
 
-// Without a fence of its own, the reader may find a stale copy in its cache.
+// Neither volatile nor a fence for the block stands in for the reader's own.
 PATTERN(fence_of_the_reader)
 {
     if (GID == 255) {
@@ -169,26 +169,169 @@ PATTERN(fence_of_the_reader)
     if (GID == 0) {
         while (!atomicAdd(data, 0))
             ;
+        Right ? __threadfence() : __threadfence_block();
         *out = ((volatile int *)data)[1];
-        if (!Right)
-            *out = data[1];
     }
 }
 
-PATTERN(last_block)
+PATTERN(fence_within_a_block)
+{
+    if (GID == 32) {
+        data[1] = 7;
+        __threadfence();
+        atomicExch(data, 1);
+    }
+    if (GID == 0) {
+        while (!atomicAdd(data, 0))
+            ;
+        if (Right)
+            __threadfence_block();
+        data[1]++;
+    }
+}
+
+template <bool Releases, bool Acquires> __device__ void sum_in_last_block(int *data, int *out)
 {
     __shared__ bool is_last;
     out[GID] = TID;
-    if (Right)
+    if (Releases)
         __threadfence();
     __syncthreads();
     if (TID == 0)
         is_last = atomicAdd(data, 1) == gridDim.x - 1;
     __syncthreads();
     if (is_last && TID == 0) {
+        data[0] = 0;
+        if (Acquires)
+            __threadfence();
         for (int i = 0; i < 256; i++)
             data[1] += out[i];
-        data[0] = 0;
+    }
+}
+
+PATTERN(last_block)
+{
+    sum_in_last_block<Right, true>(data, out);
+}
+
+PATTERN(reader_in_the_last_block)
+{
+    sum_in_last_block<true, Right>(data, out);
+}
+
+PATTERN(volatile_data_under_a_lock)
+{
+    if (TID > 0)
+        return;
+    while (atomicCAS(data, 0, 1) != 0)
+        ;
+    __threadfence();
+    *(volatile int *)out = blockIdx.x + 1;
+    if (Right)
+        __threadfence();
+    atomicExch(data, 0);
+}
+
+PATTERN(store_after_the_unlock)
+{
+    volatile int *next = out;
+    if (TID > 0)
+        return;
+    while (atomicCAS(data, 0, 1) != 0)
+        ;
+    __threadfence();
+    int mine = *next;
+    if (mine < 100)
+        out[1 + blockIdx.x] = mine;
+    if (Right)
+        *next = mine + 1;
+    __threadfence();
+    atomicExch(data, 0);
+    if (!Right)
+        *next = mine + 1;
+}
+
+__device__ int peek(volatile int *address)
+{
+    return *address;
+}
+
+PATTERN(ticket_lock)
+{
+    volatile int *serving = data + 1;
+    if (TID % 32 > 0)
+        return;
+    int ticket = atomicAdd(data, 1);
+    for (int tries = 0; peek(serving) != ticket && tries < 1000000;)
+        tries++;
+    __threadfence();
+    ++*out;
+    if (Right)
+        __threadfence();
+    *serving = *serving + 1;
+}
+
+// One thread looks at the flag for its block, once or until it is set.
+PATTERN(flag_for_a_block)
+{
+    __shared__ int seen;
+    if (GID == 255) {
+        data[1] = 7;
+        __threadfence();
+        *(volatile int *)data = 1;
+    }
+    if (GID == 64 && peek(data)) {
+        __threadfence();
+        out[GID] = data[1];
+    }
+    if (blockIdx.x > 0)
+        return;
+    do {
+        __syncthreads();
+        if (TID == 0)
+            seen = peek(data);
+        __syncthreads();
+    } while (!seen);
+    if (Right)
+        __threadfence();
+    out[GID] = data[1];
+}
+
+PATTERN(volatile_guess)
+{
+    int old = Right ? peek(data) : *data, assumed;
+    do
+        old = atomicCAS(data, assumed = old, old + 1);
+    while (old != assumed);
+}
+
+PATTERN(volatile_total)
+{
+    atomicAdd(data, 1);
+    out[GID] = Right ? atomicAdd(data, 0) : peek(data);
+}
+
+PATTERN(volatile_test)
+{
+    if ((Right ? atomicAdd(data, 0) : peek(data)) < 100)
+        atomicAdd(data, 1);
+}
+
+// All threads read, and all but perhaps one in the middle say so before the word changes.
+PATTERN(crowd_of_readers)
+{
+    for (int turn = 0; turn < 32; turn++)
+        if (TID % 32 == turn) {
+            out[GID] = data[1];
+            if (Right || GID != 130)
+                __threadfence();
+            atomicAdd(data, 1);
+        }
+    if (GID == 0) {
+        while (atomicAdd(data, 0) < 256)
+            ;
+        __threadfence();
+        data[1] = 1;
     }
 }
 
@@ -329,16 +472,20 @@ PATTERN(two_names_for_dynamic_memory)
     out[GID] = halves[Right ? 2 * TID + 1 : TID];
 }
 
-#define PATTERNS(each)                                                                             \
-    each(block_barrier) each(lockstep) each(part_of_a_warp) each(chain_of_warp_syncs)              \
-        each(shuffle) each(bytes) each(vectors) each(many_readers) each(plain_and_atomic)          \
-            each(scope) each(lock) each(flag) each(write_after_the_flag) each(last_block)          \
-                each(release_and_acquire) each(named_barrier) each(barrier_object) each(grid_sync) \
-                    each(two_names_for_dynamic_memory) each(fence_of_the_reader)                   \
-                        each(relaxed_reader) each(release_of_another_flag)                         \
-                            each(start_of_a_barrier_object) each(copy_in_flight)                   \
-                                each(copy_of_a_group) each(tile_of_two_warps)                      \
-                                    each(copy_with_a_barrier_object)
+// clang-format off
+#define PATTERNS(each) \
+    each(block_barrier) each(lockstep) each(part_of_a_warp) each(chain_of_warp_syncs) \
+    each(shuffle) each(bytes) each(vectors) each(many_readers) each(plain_and_atomic) \
+    each(scope) each(lock) each(flag) each(write_after_the_flag) each(fence_of_the_reader) \
+    each(fence_within_a_block) each(last_block) each(reader_in_the_last_block) \
+    each(volatile_data_under_a_lock) each(store_after_the_unlock) each(ticket_lock) \
+    each(flag_for_a_block) each(volatile_guess) each(volatile_total) each(volatile_test) \
+    each(crowd_of_readers) each(release_and_acquire) each(relaxed_reader) \
+    each(release_of_another_flag) each(named_barrier) each(barrier_object) \
+    each(start_of_a_barrier_object) each(copy_in_flight) each(copy_of_a_group) \
+    each(copy_with_a_barrier_object) each(tile_of_two_warps) each(grid_sync) \
+    each(two_names_for_dynamic_memory)
+// clang-format on
 
 PATTERNS(TWINS)
 
@@ -365,12 +512,34 @@ KERNEL(clean_patience)
         ;
 }
 
+// The higher block polls, and its warps meet at a barrier in each round.
+KERNEL(clean_poll_at_a_barrier)
+{
+    int before = blockIdx.x == 0;
+    while (!__syncthreads_or(before))
+        before = TID == 63 ? atomicAdd(&data[blockIdx.x - 1], 0) : 0;
+    if (TID == 63)
+        atomicExch(&data[blockIdx.x], 1);
+}
+
+// The compiler aligns an array for the casts that it sees.
+KERNEL(clean_local_vectors)
+{
+    char odd[3] = {1, 2, 3};
+    short halves[8];
+    out[GID] = odd[TID % 3];
+    ((int4 *)data)[GID] = make_int4(0, 5 << 16, 0, 0);
+    *(int4 *)halves = ((int4 *)data)[GID];
+    assert(halves[3 + TID / 64] == 5);
+}
+
 static void launch(void (*kernel)(int *, int *), const char *name)
 {
     int *data, *out;
     cudaMalloc(&data, 8192);
     cudaMalloc(&out, 8192);
     cudaMemset(data, 0, 8192);
+    cudaMemset(out, 0, 8192);
     void *arguments[] = {&data, &out};
     cudaLaunchCooperativeKernel((void *)kernel, 4, 64, arguments, 256);
     printf("%s: %s\n", name, cudaGetErrorName(cudaDeviceSynchronize()));
@@ -385,6 +554,8 @@ int main()
     PATTERNS(LAUNCH)
     launch(racy_same_value, "racy_same_value");
     launch(clean_patience, "clean_patience");
+    launch(clean_poll_at_a_barrier, "clean_poll_at_a_barrier");
+    launch(clean_local_vectors, "clean_local_vectors");
     char *bytes;
     cudaMalloc(&bytes, 4096 * 256 + 1);
     cudaMemset(bytes, 0, 4096 * 256 + 1);

@@ -3,6 +3,7 @@
 
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/footprints.h"
+#include "engine/sim/race/volatiles.h"
 #include "engine/sim/trace.h"
 
 /* Libraries pass status words between blocks with volatile or uncached accesses, and no fence. */
@@ -16,13 +17,19 @@ static bool is_atomic(const Batch *batch)
             (modifiers & MODIFIER_VOLATILE || batch->size > sizeof(uint32_t)));
 }
 
+static bool is_volatile(const Batch *batch)
+{
+    return batch->instruction->opcode.modifiers & MODIFIER_VOLATILE;
+}
+
 static void note_read(const Batch *batch, Role role)
 {
     if (batch->region)
         footprints_access(batch, batch->lanes, role);
     if (!batch_is_public(batch))
         return;
-    batch->warp->order.fenced &= ~batch->lanes;
+    if (role != ROLE_READ)
+        batch->warp->order.fenced &= ~batch->lanes;
     shadow_read(batch, batch->lanes, role);
     if (batch->warp->grid->tracer)
         trace_access(batch, batch->lanes, ACCESS_READ);
@@ -34,16 +41,16 @@ void access_note_plain_read(const Batch *batch)
 }
 
 /* An atomic or volatile read may be what the warp waits with. */
-static void listen(const Batch *batch)
+static void listen(const Batch *batch, Role role)
 {
-    const bool acquires = batch->instruction->opcode.modifiers & MODIFIER_ACQUIRE;
     uint64_t digest = 0;
     FOR_EACH_LANE (lane, batch->lanes) {
         const uint8_t *data = batch_data(batch, lane, 0);
-        order_hear(batch->warp, lane, data, acquires);
+        if (role != ROLE_READ)
+            batch_hear(batch, lane);
         digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
     }
-    batch->warp->grid->has_listened = true;
+    batch->warp->grid->passes_status = true;
     warp_poll(batch->warp, digest);
 }
 
@@ -53,7 +60,11 @@ static Role role_of_load(const Batch *batch)
         return ROLE_READ;
     if (is_atomic(batch))
         return ROLE_ATOMIC_READ;
-    return batch->instruction->opcode.modifiers & MODIFIER_VOLATILE ? ROLE_WATCH : ROLE_READ;
+    const Warp *warp = batch->warp;
+    return is_volatile(batch) && calls_ask(warp->grid->device->calls, volatile_load_synchronises,
+                                           warp->context, batch->instruction)
+               ? ROLE_WATCH
+               : ROLE_READ;
 }
 
 static inline void load_element(const Batch *batch, unsigned element, unsigned size)
@@ -80,8 +91,8 @@ static const Instruction *run_load(Warp *warp, const Instruction *instruction)
     batch_start(&batch, warp, instruction, ACCESS_READ, elements);
     while (batch_next(&batch)) {
         const Role role = role_of_load(&batch);
-        if (role != ROLE_READ)
-            listen(&batch);
+        if (role != ROLE_READ || (is_volatile(&batch) && batch_is_public(&batch)))
+            listen(&batch, role);
         note_read(&batch, role);
         for (unsigned element = 0; element < elements; element++)
             if (size == sizeof(uint32_t))
@@ -125,8 +136,10 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
         store_bytes(data + element * size, size, values[element]);
     if (write.changes)
         batch->warp->grid->idle_polls = 0;
-    if (role != ROLE_WRITE)
+    if (role != ROLE_WRITE) {
+        order_overwrite(batch->warp, data);
         batch_publish(batch, lane);
+    }
     if (batch->warp->grid->tracer)
         trace_access(batch, only_lane(lane), ACCESS_WRITE);
 }
@@ -134,10 +147,11 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
 static void store_publicly(const Batch *batch)
 {
     Warp *warp = batch->warp;
-    if (!(batch->instruction->opcode.modifiers & MODIFIER_VOLATILE))
+    if (!is_volatile(batch) && !is_atomic(batch))
         warp->order.fenced &= ~batch->lanes;
     const Role role = is_atomic(batch) ? ROLE_ATOMIC_WRITE : ROLE_WRITE;
     const Lanes flags = role == ROLE_WRITE ? batch->lanes & warp->order.fenced : 0;
+    warp->grid->passes_status |= role == ROLE_ATOMIC_WRITE;
     footprints_access(batch, batch->lanes & ~flags, role);
     footprints_access(batch, flags, ROLE_FLAG);
     for (Lanes left = batch->lanes; left;) {

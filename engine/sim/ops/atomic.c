@@ -5,10 +5,9 @@
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
 
-typedef enum {
-    RETURNS = 1, /* its first operand gets the old contents */
-    COUNTS = 2,
-} Manner;
+enum {
+    RETURNS = 1 /* a variant: its first operand gets the old contents */
+};
 
 static uint64_t add_real(const Opcode *opcode, uint64_t a, uint64_t b)
 {
@@ -50,15 +49,6 @@ FORMULA(compare_and_swap, in[0] == in[1] ? in[2] : in[0])
 FORMULA(increment, in[0] >= in[1] ? 0 : in[0] + 1)
 FORMULA(decrement, in[0] == 0 || in[0] > in[1] ? in[1] : in[0] - 1)
 
-/* The last-block pattern of NVIDIA's manual has no fence after the counter, so a count that names
- * no order is taken to acquire. A poll does not, nor does the exchange that takes a lock. */
-static bool acquires(const Opcode *opcode, bool changes)
-{
-    if (opcode->modifiers & MODIFIER_RELAXED)
-        return opcode->modifiers & MODIFIER_ACQUIRE;
-    return opcode->variant & COUNTS && changes;
-}
-
 /* Returns the old contents, and adds to `changes` whether they are gone. */
 static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned lane, bool *changes)
 {
@@ -74,7 +64,7 @@ static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned l
     if (opcode->variant & RETURNS)
         operand(warp, instruction, 0)[lane] = in[0];
     if (is_public && opcode->variant & RETURNS)
-        order_hear(warp, lane, data, acquires(opcode, value != in[0]));
+        batch_hear(batch, lane);
     if (is_public) {
         shadow_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0]});
         batch_publish(batch, lane);
@@ -122,8 +112,13 @@ static const Instruction *run_atomic(Warp *warp, const Instruction *instruction)
 
 static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 {
-    order_fence(warp, warp->active,
-                instruction->opcode.modifiers & MODIFIER_BLOCK_SCOPE ? SCOPE_BLOCK : SCOPE_DEVICE);
+    const unsigned modifiers = instruction->opcode.modifiers;
+    const unsigned halves = modifiers & (MODIFIER_ACQUIRE | MODIFIER_RELEASE);
+    const Scope scope = modifiers & MODIFIER_BLOCK_SCOPE ? SCOPE_BLOCK : SCOPE_DEVICE;
+    if (halves != MODIFIER_RELEASE)
+        order_fence_acquire(warp, warp->active, scope);
+    if (halves != MODIFIER_ACQUIRE)
+        order_fence_release(warp, warp->active, scope);
     return instruction + 1;
 }
 
@@ -132,18 +127,18 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
     {                                                                                              \
         name, types, run_atomic, formula, manner, .flags = FORM_SCALAR                             \
     }
-#define ATOM_AND_RED(name, types, formula, manner)                                                 \
-    ATOMIC("atom." name, types, formula, RETURNS | (manner)), ATOMIC("red." name, types, formula, 0)
+#define ATOM_AND_RED(name, types, formula)                                                         \
+    ATOMIC("atom." name, types, formula, RETURNS), ATOMIC("red." name, types, formula, 0)
 
 const Form atomic_forms[] = {
-    ATOM_AND_RED("add", WORDS | REALS, add, COUNTS),
-    ATOM_AND_RED("min", WORDS, minimum, 0),
-    ATOM_AND_RED("max", WORDS, maximum, 0),
-    ATOM_AND_RED("and", WORDS, bit_and, 0),
-    ATOM_AND_RED("or", WORDS, bit_or, 0),
-    ATOM_AND_RED("xor", WORDS, bit_xor, 0),
-    ATOM_AND_RED("inc", WORDS, increment, COUNTS),
-    ATOM_AND_RED("dec", WORDS, decrement, COUNTS),
+    ATOM_AND_RED("add", WORDS | REALS, add),
+    ATOM_AND_RED("min", WORDS, minimum),
+    ATOM_AND_RED("max", WORDS, maximum),
+    ATOM_AND_RED("and", WORDS, bit_and),
+    ATOM_AND_RED("or", WORDS, bit_or),
+    ATOM_AND_RED("xor", WORDS, bit_xor),
+    ATOM_AND_RED("inc", WORDS, increment),
+    ATOM_AND_RED("dec", WORDS, decrement),
     ATOMIC("atom.exch", WORDS, exchange, RETURNS),
     ATOMIC("atom.cas", WORDS, compare_and_swap, RETURNS),
     {"membar", ANY_TYPE, run_fence, .flags = FORM_SIGNALS},

@@ -88,6 +88,13 @@ static inline Scope batch_scope(const Batch *batch)
     return is_narrow || batch->region->kind == REGION_SHARED ? SCOPE_BLOCK : SCOPE_DEVICE;
 }
 
+/* At the lane's atomic read, or its look at a flag. */
+static inline void batch_hear(const Batch *batch, unsigned lane)
+{
+    order_hear(batch->warp, lane, batch_data(batch, lane, 0), batch_scope(batch),
+               batch->instruction->opcode.modifiers & MODIFIER_ACQUIRE);
+}
+
 /* After the lane's atomic write, or its store of a flag. */
 static inline void batch_publish(const Batch *batch, unsigned lane)
 {

@@ -123,6 +123,7 @@ void builtin_apply(const char *name, Instruction *call)
     for (size_t index = 0; index < G_N_ELEMENTS(builtins); index++)
         if (g_str_equal(builtins[index].name, name)) {
             call->run = run_builtin;
+            call->category = CATEGORY_SERVICE;
             call->opcode.variant = index;
         }
 }

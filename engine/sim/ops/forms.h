@@ -39,6 +39,10 @@ extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[
 const Form *form_find(const char *name, const Opcode *opcode);
 /* Gives the instruction the form's handler. */
 void form_apply(const Form *form, Instruction *instruction);
+/* Whether what stands first among the instruction's operands is its result, unless it is an
+ * address.
+ */
+bool form_sets_operands(const Instruction *instruction);
 /* Whether the instruction can order threads in ways that barriers of a whole block cannot. */
 bool form_signals(const Form *form, const Instruction *instruction);
 

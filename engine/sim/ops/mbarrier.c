@@ -80,7 +80,7 @@ static void test(const Batch *batch, Action action, const uint64_t *tokens, uint
         results[lane] =
             action == TEST ? phase != tokens[lane] >> PHASE_SHIFT : (phase ^ tokens[lane]) & 1;
         if (results[lane])
-            order_hear(batch->warp, lane, object, true);
+            order_hear(batch->warp, lane, object, SCOPE_BLOCK, true);
         digest = batch_digest(batch, digest, lane, state);
     }
     warp_poll(batch->warp, digest);

@@ -76,6 +76,7 @@ void decoder_refuse(Decoder *decoder, Instruction *instruction, const char *what
 {
     char *problem = g_strdup_printf("%s %s", what, name);
     *instruction = (Instruction){.run = run_unsupported,
+                                 .category = CATEGORY_END,
                                  .problem = unit_own(decoder->function->unit, problem),
                                  .location = instruction->location};
 }

@@ -92,6 +92,7 @@ void layout_finish(Decoder *decoder)
     function->constants = spread_constants(decoder->constants);
     size_t count;
     function->code = g_array_steal(decoder->code, &count);
+    function->length = count;
     for (Instruction *instruction = function->code; count-- > 0; instruction++)
         if (instruction->jumps)
             instruction->target = function->code + instruction->label;

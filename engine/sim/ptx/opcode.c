@@ -36,9 +36,12 @@ static const Meaning common_words[] = {
     {"release", {.modifiers = MODIFIER_RELAXED | MODIFIER_RELEASE}},
     {"acq_rel", {.modifiers = MODIFIER_RELAXED | MODIFIER_ACQUIRE | MODIFIER_RELEASE}},
     {"cta", {.modifiers = MODIFIER_BLOCK_SCOPE}},
+    {"cluster", {.modifiers = MODIFIER_BLOCK_SCOPE}}, /* each block is a cluster of its own */
+    {"sys", {.modifiers = MODIFIER_SYSTEM_SCOPE}},
     {"global", {.space = STATE_GLOBAL}},
     {"shared", {.space = STATE_SHARED}},
     {"shared::cta", {.space = STATE_SHARED}},
+    {"shared::cluster", {.space = STATE_SHARED}},
     {"local", {.space = STATE_LOCAL}},
     {"const", {.space = STATE_CONST}},
     {"param", {.space = STATE_PARAM}},
@@ -74,9 +77,9 @@ static const Meaning comparisons[] = {
     {0},
 };
 
-/* Defaults, and hints about caches. One device makes "gpu" and "sys" the same scope. */
-static const char *const idle_words[] = {"gpu",  "gl", "sys", "sc", "weak", "aligned", "noftz",
-                                         "sync", "nc", "ca",  "cs", "lu",   "wb",      NULL};
+/* Defaults, and hints about caches. */
+static const char *const idle_words[] = {"gpu", "gl", "sc", "weak", "aligned", "noftz", "sync",
+                                         "nc",  "ca", "cs", "lu",   "wb",      NULL};
 
 static Type type_named(const char *name, size_t length)
 {

@@ -68,6 +68,7 @@ typedef enum {
     MODIFIER_ACQUIRE = 1 << 8,
     MODIFIER_RELEASE = 1 << 9,
     MODIFIER_BLOCK_SCOPE = 1 << 10,
+    MODIFIER_SYSTEM_SCOPE = 1 << 11,
 } Modifier;
 
 typedef struct {

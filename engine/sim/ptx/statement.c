@@ -56,6 +56,7 @@ static void emit(Decoder *decoder, Instruction instruction, unsigned results)
         mention(decoder, instruction.operands[index], index < results);
     mention(decoder, instruction.predicate, true);
     instruction.location = decoder->here;
+    instruction.result_count = form_sets_operands(&instruction) ? results : 0;
     g_array_append_val(decoder->code, instruction);
 }
 

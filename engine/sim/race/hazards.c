@@ -225,7 +225,7 @@ static bool is_look_back(const Grid *grid, const Party parties[2])
 {
     const Site *earlier = grid->device->hazards->sites->pdata[parties[0].site];
     const Site *later = grid->device->hazards->sites->pdata[parties[1].site];
-    return grid->has_listened && is_in_library(earlier) && is_in_library(later) &&
+    return grid->passes_status && is_in_library(earlier) && is_in_library(later) &&
            reach_of(grid, parties) == REACH_GRID;
 }
 

@@ -17,6 +17,7 @@ Shadow *shadow_new(void)
 
 void shadow_free(Shadow *shadow)
 {
+    g_clear_pointer(&shadow->spills, g_hash_table_unref);
     g_array_unref(shadow->pool);
     g_ptr_array_unref(shadow->crowded);
     g_hash_table_unref(shadow->pages);
@@ -57,6 +58,66 @@ void marks_remove_after(Shadow *shadow, Mark *before)
     marks_at(shadow, index)->next = shadow->first_free;
     shadow->first_free = index;
     shadow->in_use--;
+}
+
+static void spill_free(void *spill)
+{
+    g_array_unref(((Spill *)spill)->marks);
+    g_free(spill);
+}
+
+/* Marks that differ only in their times compare equal. */
+static int compare_makers(const void *left, const void *right)
+{
+    const Mark *a = left, *b = right;
+    const uint32_t keys[2][3] = {{a->thread / WARP_SIZE, a->lanes, a->sort.bits & SORT_MASK},
+                                 {b->thread / WARP_SIZE, b->lanes, b->sort.bits & SORT_MASK}};
+    return memcmp(keys[0], keys[1], sizeof keys[0]);
+}
+
+/* Of the accesses that some lanes have repeated, only the latest matters. */
+static void compact(Shadow *shadow, Spill *spill)
+{
+    g_array_sort(spill->marks, compare_makers);
+    Mark *marks = &g_array_index(spill->marks, Mark, 0);
+    unsigned last = 0;
+    for (unsigned index = 1; index < spill->marks->len; index++)
+        if (compare_makers(&marks[last], &marks[index]) != 0)
+            marks[++last] = marks[index];
+        else
+            marks[last].time = MAX(marks[last].time, marks[index].time);
+    shadow->in_use -= spill->marks->len - (last + 1);
+    g_array_set_size(spill->marks, last + 1);
+    spill->compact_at = MAX(spill->compact_at, 4 * spill->marks->len);
+}
+
+void marks_spill_after(Shadow *shadow, const Mark *head, Mark *before)
+{
+    enum {
+        FIRST_COMPACTION = 1024
+    };
+    if (!shadow->spills)
+        shadow->spills = g_hash_table_new_full(NULL, NULL, NULL, spill_free);
+    Spill *spill = g_hash_table_lookup(shadow->spills, head);
+    if (!spill) {
+        spill = g_new(Spill, 1);
+        *spill = (Spill){g_array_new(FALSE, FALSE, sizeof(Mark)), .compact_at = FIRST_COMPACTION};
+        g_hash_table_insert(shadow->spills, (void *)head, spill);
+    }
+    const Mark *mark = marks_at(shadow, before->next);
+    spill->roles |= 1U << mark->sort.role;
+    spill->has_narrow |= mark->sort.is_narrow;
+    g_array_append_val(spill->marks, *mark);
+    marks_remove_after(shadow, before);
+    shadow->in_use++;
+    if (spill->marks->len >= spill->compact_at)
+        compact(shadow, spill);
+}
+
+void marks_drop_spill(Shadow *shadow, const Mark *head)
+{
+    shadow->in_use -= marks_spill(shadow, head)->marks->len;
+    g_hash_table_remove(shadow->spills, head);
 }
 
 /* Whether no access that is still to come can be ordered after the mark. The blocks ascend. */

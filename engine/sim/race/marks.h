@@ -39,8 +39,17 @@ struct Mark {
     uint32_t next; /* an index into the pool, or 0 */
 };
 
+/* Marks of one word that are too many to walk at each access. */
+typedef struct {
+    GArray *marks;  /* Mark */
+    unsigned roles; /* the set of theirs */
+    bool has_narrow;
+    unsigned compact_at; /* a length */
+} Spill;
+
 struct Shadow {
-    GArray *pool; /* Mark: all but the first of each list */
+    GHashTable *spills; /* the first Mark of a list -> Spill; NULL until there is one */
+    GArray *pool;       /* Mark: all but the first of each list */
     uint32_t first_free, in_use;
     GPtrArray *crowded; /* Mark: the first of each list that shadow_tidy() may shorten */
     GHashTable *pages;  /* the addresses that marks_note_page() was given */
@@ -66,20 +75,21 @@ static inline unsigned role_conflicts(Role role)
     return conflicts[role];
 }
 
-/* No scope narrower than the device holds two launches; flags and watching are fine among them. */
+/* No scope narrower than the device holds two launches; watching a flag is fine among them. */
 static inline bool sorts_clash_between_launches(Sort a, Sort b)
 {
     const unsigned roles = 1U << a.role | 1U << b.role;
     if (a.is_narrow || b.is_narrow)
         return roles & WRITERS;
-    return role_conflicts(a.role) >> b.role & 1 && roles & (ROLES(READ) | ROLES(WRITE));
+    return role_conflicts(a.role) >> b.role & 1 &&
+           (roles & (ROLES(READ) | ROLES(WRITE)) || roles == ROLES(FLAG));
 }
 
 /* Of a mark of SPREAD_WARP. */
 static inline Past mark_past(const Mark *mark)
 {
     return (Past){mark->thread, mark->lanes, mark->time,
-                  .are_atomic = mark->sort.role >= ROLE_WATCH};
+                  .are_atomic = mark->sort.role >= ROLE_WATCH && mark->sort.role != ROLE_FLAG};
 }
 
 /* What the batch's accesses are, if they take whole words. */
@@ -108,6 +118,15 @@ static inline void mark_replace(Mark *mark, const Mark *other)
 /* `head` is in the region's shadow. Pointers into the pool do not survive this. */
 void marks_add(Shadow *shadow, Mark *head, Mark mark, const Region *region);
 void marks_remove_after(Shadow *shadow, Mark *before);
+/* Moves the mark after `before` out of the list that starts at `head`, into the word's spill. */
+void marks_spill_after(Shadow *shadow, const Mark *head, Mark *before);
+void marks_drop_spill(Shadow *shadow, const Mark *head);
+
+/* NULL if the word has none. */
+static inline const Spill *marks_spill(const Shadow *shadow, const Mark *head)
+{
+    return shadow->spills ? g_hash_table_lookup(shadow->spills, head) : NULL;
+}
 
 /* parents.c */
 

@@ -8,22 +8,25 @@ typedef struct {
     const void *cell;
     uint32_t audience; /* the block's first thread, or 0 */
     Clock *clock;
+    bool is_heard;
 } Release;
 
 static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
 {
     clock_learn(&knowledge->known, other->known);
-    clock_learn(&knowledge->heard, other->heard);
-    for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+        clock_learn(&knowledge->heard[scope], other->heard[scope]);
         clock_learn(&knowledge->released[scope], other->released[scope]);
+    }
 }
 
 static void knowledge_clear(Knowledge *knowledge)
 {
     clock_unref(knowledge->known);
-    clock_unref(knowledge->heard);
-    for (Scope scope = 0; scope < SCOPE_COUNT; scope++)
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+        clock_unref(knowledge->heard[scope]);
         clock_unref(knowledge->released[scope]);
+    }
     *knowledge = (Knowledge){0};
 }
 
@@ -47,12 +50,6 @@ static void learn_times(Clock **clock, const Grid *grid, uint32_t thread, const 
     clock_unref(added);
 }
 
-static void learn_all(Clock **clock, const Knowledge *knowledge)
-{
-    clock_learn(clock, knowledge->known);
-    clock_learn(clock, knowledge->heard);
-}
-
 /* Adds all that happens before the present of the lanes, whose warp has just ticked. */
 static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
 {
@@ -61,12 +58,12 @@ static void learn_past(Clock **clock, const Warp *warp, Lanes lanes)
     Times times = {0};
     for (unsigned other = 0; other < WARP_SIZE; other++)
         times.lanes[other] = has_lane(lanes, other) ? order->time : order->sync_time;
-    learn_all(clock, &block->order.knowledge);
+    clock_learn(clock, block->order.knowledge.known);
     FOR_EACH_LANE (lane, lanes) {
         for (unsigned other = 0; order->synced && other < WARP_SIZE; other++)
             times.lanes[other] = MAX(times.lanes[other], order->synced[lane][other]);
         if (order->knowledge)
-            learn_all(clock, &order->knowledge[lane]);
+            clock_learn(clock, order->knowledge[lane].known);
     }
     learn_times(clock, warp->grid, warp->thread, &times);
     const uint32_t leader = warp_number(warp->grid, block->thread);
@@ -176,20 +173,29 @@ void order_depart(Warp *warp, Lanes lanes, Clock *barrier)
         clock_learn(&knowledge_of(warp, lane)->known, barrier);
 }
 
-void order_fence(Warp *warp, Lanes lanes, Scope scope)
+void order_fence_acquire(Warp *warp, Lanes lanes, Scope scope)
+{
+    Clock *const *common = warp->block->order.knowledge.heard;
+    if (!common[SCOPE_BLOCK] && !common[SCOPE_DEVICE] && !warp->order.knowledge)
+        return;
+    settle(warp);
+    FOR_EACH_LANE (lane, lanes) {
+        Knowledge *own = knowledge_of(warp, lane);
+        for (Scope within = 0; within <= scope; within++) {
+            clock_learn(&own->known, common[within]);
+            clock_learn(&own->known, own->heard[within]);
+            g_clear_pointer(&own->heard[within], clock_unref);
+        }
+    }
+}
+
+void order_fence_release(Warp *warp, Lanes lanes, Scope scope)
 {
     WarpOrder *order = &warp->order;
     tick(warp);
     order->fenced |= lanes;
     order->unsettled = lanes;
     order->unsettled_scope = scope;
-    Clock *heard = warp->block->order.knowledge.heard;
-    FOR_EACH_LANE (lane, scope == SCOPE_DEVICE && (heard || order->knowledge) ? lanes : 0) {
-        Knowledge *own = knowledge_of(warp, lane);
-        clock_learn(&own->known, heard);
-        clock_learn(&own->known, own->heard);
-        g_clear_pointer(&own->heard, clock_unref);
-    }
 }
 
 static guint hash_release(const void *key)
@@ -212,7 +218,7 @@ static void release_free(void *release)
 
 static Release release_key(const Warp *warp, const void *cell, Scope scope)
 {
-    return (Release){cell, scope == SCOPE_BLOCK ? warp->block->thread : 0, NULL};
+    return (Release){cell, scope == SCOPE_BLOCK ? warp->block->thread : 0, .clock = NULL};
 }
 
 static Clock **released_at(const Warp *warp, const void *cell, Scope scope)
@@ -229,6 +235,21 @@ static Clock **released_at(const Warp *warp, const void *cell, Scope scope)
     return &release->clock;
 }
 
+static Release *find_release(const Warp *warp, const void *cell, Scope scope)
+{
+    const Release key = release_key(warp, cell, scope);
+    return warp->grid->releases ? g_hash_table_lookup(warp->grid->releases, &key) : NULL;
+}
+
+void order_overwrite(const Warp *warp, const void *cell)
+{
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+        Release *release = find_release(warp, cell, scope);
+        if (release)
+            g_clear_pointer(&release->clock, clock_unref);
+    }
+}
+
 /* The write itself is published too: whoever has seen it may then reset the cell plainly. */
 void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
 {
@@ -241,9 +262,7 @@ void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
     tick(warp);
     Times times = {0};
     times.atomics[lane] = warp->order.time;
-    const bool is_alike =
-        own[SCOPE_BLOCK] == own[SCOPE_DEVICE] && common[SCOPE_BLOCK] == common[SCOPE_DEVICE];
-    for (Scope within = is_alike ? scope : SCOPE_BLOCK; within <= scope; within++) {
+    for (Scope within = 0; within <= scope; within++) {
         Clock **clock = released_at(warp, cell, within);
         clock_learn(clock, common[within]);
         clock_learn(clock, own[within]);
@@ -254,7 +273,11 @@ void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
 void order_release(Warp *warp, unsigned lane, const void *cell, Scope scope)
 {
     tick(warp);
-    learn_past(released_at(warp, cell, scope), warp, only_lane(lane));
+    Clock *past = NULL;
+    learn_past(&past, warp, only_lane(lane));
+    for (Scope within = 0; within <= scope; within++)
+        clock_learn(released_at(warp, cell, within), past);
+    clock_unref(past);
 }
 
 void order_hand_on(const Warp *warp, const void *from, const void *to)
@@ -263,17 +286,27 @@ void order_hand_on(const Warp *warp, const void *from, const void *to)
     clock_learn(released_at(warp, to, SCOPE_BLOCK), clock);
 }
 
-void order_hear(Warp *warp, unsigned lane, const void *cell, bool acquires)
+void order_hear(Warp *warp, unsigned lane, const void *cell, Scope scope, bool acquires)
 {
-    for (Scope scope = 0; warp->grid->releases && scope < SCOPE_COUNT; scope++) {
-        const Release key = release_key(warp, cell, scope);
-        const Release *release = g_hash_table_lookup(warp->grid->releases, &key);
+    for (Scope within = 0; warp->grid->releases && within <= scope; within++) {
+        Release *release = find_release(warp, cell, within);
         if (!release)
             continue;
+        release->is_heard = true;
         settle(warp);
         Knowledge *own = knowledge_of(warp, lane);
-        clock_learn(acquires || scope == SCOPE_BLOCK ? &own->known : &own->heard, release->clock);
+        clock_learn(acquires ? &own->known : &own->heard[within], release->clock);
     }
+}
+
+bool order_is_signal(const Warp *warp, const void *cell)
+{
+    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+        const Release *release = find_release(warp, cell, scope);
+        if (release && release->is_heard)
+            return true;
+    }
+    return false;
 }
 
 Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
@@ -294,7 +327,9 @@ Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
 static Lanes unknown_to(const Knowledge *knowledge, const Grid *grid, Past past)
 {
     past.lanes = order_unknown(knowledge->known, grid, past);
-    return past.may_be_stale ? past.lanes : order_unknown(knowledge->heard, grid, past);
+    for (Scope scope = 0; past.hearing_suffices && scope < SCOPE_COUNT; scope++)
+        past.lanes = order_unknown(knowledge->heard[scope], grid, past);
+    return past.lanes;
 }
 
 Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)

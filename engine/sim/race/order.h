@@ -5,9 +5,9 @@
  * and barriers for a part of the block bring in vector clocks.
  *
  * A fence makes the thread's past *released*: its later atomics and flag stores leave that at their
- * address, and whoever reads the address atomically has *heard* of it. That orders all but a plain
- * read of what another block wrote, which may find a stale copy in its cache. For that the reader
- * must *know* it, by a fence of its own or an acquiring read. */
+ * address, and whoever reads the address atomically has *heard* of it. That orders only atomics,
+ * and the uses of that address itself. For all else the reader must *know* it, by a fence of its
+ * own or an acquiring read. The scopes of both fences must hold both threads. */
 #pragma once
 
 #include "engine/sim/code.h"
@@ -20,8 +20,8 @@ typedef enum {
 } Scope;
 
 typedef struct {
-    Clock *known, *heard;
-    Clock *released[SCOPE_COUNT];
+    Clock *known;
+    Clock *heard[SCOPE_COUNT], *released[SCOPE_COUNT];
 } Knowledge;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     Knowledge *knowledge;          /* by lane, since the latest block barrier; or NULL */
     Lanes unsettled;               /* their latest fence is not in `knowledge` yet */
     Scope unsettled_scope;
-    Lanes fenced; /* they have made no ordinary access since a fence */
+    Lanes fenced; /* since a fence, they have neither stored data nor waited */
 } WarpOrder;
 
 typedef struct {
@@ -48,7 +48,11 @@ void order_sync_lanes(Warp *warp, Lanes lanes);
 void order_arrive(Warp *warp, Lanes lanes, Clock **barrier);
 void order_depart(Warp *warp, Lanes lanes, Clock *barrier);
 
-void order_fence(Warp *warp, Lanes lanes, Scope scope);
+/* The two halves of a fence; most do both, in this order. */
+void order_fence_acquire(Warp *warp, Lanes lanes, Scope scope);
+void order_fence_release(Warp *warp, Lanes lanes, Scope scope);
+/* Before a store, which unlike an atomic update hides what others have released at the cell. */
+void order_overwrite(const Warp *warp, const void *cell);
 /* After an atomic write to `cell`, which is seen within `scope`: it carries what fences released.
  */
 void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope);
@@ -56,8 +60,10 @@ void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope);
 void order_release(Warp *warp, unsigned lane, const void *cell, Scope scope);
 /* What has been released to the block at one cell is now at the other too. */
 void order_hand_on(const Warp *warp, const void *from, const void *to);
-/* At an atomic read of a cell. */
-void order_hear(Warp *warp, unsigned lane, const void *cell, bool acquires);
+/* At an atomic read of a cell, which sees what is released within `scope`. */
+void order_hear(Warp *warp, unsigned lane, const void *cell, Scope scope, bool acquires);
+/* Whether one thread has released something at the cell, and one has heard of it there. */
+bool order_is_signal(const Warp *warp, const void *cell);
 
 /* Accesses that lanes of one warp made at one time. */
 typedef struct {
@@ -65,7 +71,7 @@ typedef struct {
     Lanes lanes;
     uint32_t time;
     bool are_atomic;
-    bool may_be_stale; /* for the access at hand, so to have heard of them is not enough */
+    bool hearing_suffices; /* for the access at hand */
 } Past;
 
 /* Those of the lanes whose access does not happen before what `lane` of `warp` does now. */

@@ -18,18 +18,26 @@ static bool precedes_all_children(const Grid *parent, const Mark *mark)
     return true;
 }
 
-static void keep_word(GHashTable *kept, const Grid *parent, const Mark *mark, uint64_t address)
+static void keep_mark(GHashTable *kept, const Grid *parent, const Mark *mark, uint64_t address)
 {
-    GArray *marks = NULL;
-    for (; mark; mark = marks_next(parent->shadow, mark)) {
-        if (precedes_all_children(parent, mark))
-            continue;
-        if (!marks) {
-            marks = g_array_new(FALSE, FALSE, sizeof(Mark));
-            g_hash_table_insert(kept, GSIZE_TO_POINTER(address), marks);
-        }
-        g_array_append_val(marks, *mark);
+    if (precedes_all_children(parent, mark))
+        return;
+    GArray *marks = g_hash_table_lookup(kept, GSIZE_TO_POINTER(address));
+    if (!marks) {
+        marks = g_array_new(FALSE, FALSE, sizeof(Mark));
+        g_hash_table_insert(kept, GSIZE_TO_POINTER(address), marks);
     }
+    g_array_append_val(marks, *mark);
+}
+
+static void keep_word(GHashTable *kept, const Grid *parent, const Mark *head, uint64_t address)
+{
+    for (const Mark *mark = head; mark; mark = marks_next(parent->shadow, mark))
+        keep_mark(kept, parent, mark, address);
+    const Spill *spill = marks_spill(parent->shadow, head);
+    if (spill)
+        FOR_EACH_VALUE (const Mark, mark, spill->marks)
+            keep_mark(kept, parent, mark, address);
 }
 
 static void keep_page(GHashTable *kept, const Grid *parent, uint64_t address)

@@ -4,16 +4,18 @@
  *
  * While barriers are the only order, two threads of different warps (or blocks) stand for any
  * number of them: whoever is ordered after both is ordered after all. With fences that is not so,
- * and each warp gets a mark of its own, up to MAX_PEERS. */
+ * and each warp gets a mark of its own. Past MAX_PEERS those are spilled, to where only an access
+ * that could race with them looks. */
 #include "engine/sim/race/shadow.h"
 
 #include <stdlib.h>
 
+#include "engine/model/each.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/report.h"
 
 enum {
-    MAX_PEERS = 32
+    MAX_PEERS = 8
 };
 
 /* An access to one word. */
@@ -45,9 +47,16 @@ static inline bool is_past(const Visit *visit, const Mark *mark)
     return mark->thread < visit->warp->grid->thread;
 }
 
+/* How far it helps to have heard of an access. */
+typedef enum {
+    HEARING_NOTHING,
+    HEARING_ATOMICS,
+    HEARING_SIGNAL, /* its address is what was heard, so it is behind whatever was seen there */
+} Hearing;
+
 /* A thread of the mark whose access does not happen before that of `lane`; or 0. */
 static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark,
-                                  bool may_be_stale)
+                                  Hearing hearing)
 {
     if (mark->sort.spread == SPREAD_GRID)
         return is_in_block(warp, mark->thread) ? mark->other : mark->thread;
@@ -57,7 +66,8 @@ static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *m
         return is_in_warp(warp, mark->thread) ? mark->other : mark->thread;
     }
     Past past = mark_past(mark);
-    past.may_be_stale = may_be_stale;
+    past.are_atomic |= hearing == HEARING_SIGNAL;
+    past.hearing_suffices = past.are_atomic && hearing != HEARING_NOTHING;
     const Lanes lanes = order_concurrent(warp, lane, past);
     if (lanes == 0 || has_lane(lanes, mark->thread % WARP_SIZE))
         return lanes ? mark->thread : 0;
@@ -83,7 +93,8 @@ static void note_order(const Visit *visit, const Mark *mark)
     hazards_add_ordered(grid->device, visit->mark.sort.site);
 }
 
-static void check(const Visit *visit, const Mark *mark)
+/* Returns whether they race. */
+static bool check(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     const uint32_t roles = 1U << mine.role | 1U << theirs.role;
@@ -92,16 +103,16 @@ static void check(const Visit *visit, const Mark *mark)
     /* Cooperative groups pass values through the reserved memory in lockstep, as only they may. */
     if (!(roles & WRITERS) || region_is_reserved(visit->batch->region) ||
         (roles == ROLES(FLAG) && same_value))
-        return;
-    const bool may_be_stale = mine.role == ROLE_READ && !is_in_block(visit->warp, mark->thread) &&
-                              !(visit->batch->instruction->opcode.modifiers & MODIFIER_UNCACHED);
+        return false;
+    const Region *region = visit->batch->region;
+    Hearing hearing = mine.role == ROLE_READ ? HEARING_NOTHING : HEARING_ATOMICS;
+    if (visit->warp->grid->releases && order_is_signal(visit->warp, region->data + visit->offset))
+        hearing = HEARING_SIGNAL;
     FOR_EACH_LANE (lane, visit->mark.lanes) {
-        const uint32_t rival = theirs.role == ROLE_COPY
-                                   ? mark->thread
-                                   : find_rival(visit->warp, lane, mark, may_be_stale);
+        const uint32_t rival =
+            theirs.role == ROLE_COPY ? mark->thread : find_rival(visit->warp, lane, mark, hearing);
         if (!rival || is_excused(visit, theirs, rival))
             continue;
-        const Region *region = visit->batch->region;
         const uint64_t held = load_bytes(region->data + visit->offset, MIN(visit->batch->size, 8));
         const uint64_t value = WRITERS >> mine.role & 1 ? visit->write.value : held;
         hazards_add(visit->warp->grid,
@@ -110,9 +121,10 @@ static void check(const Visit *visit, const Mark *mark)
                                  region,
                                  visit->offset,
                                  same_value});
-        return;
+        return true;
     }
     note_order(visit, mark);
+    return false;
 }
 
 typedef enum {
@@ -146,7 +158,7 @@ static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
             return MARK_ABSORBS;
         }
     }
-    const uint32_t rival = find_rival(visit->warp, lane, mark, false);
+    const uint32_t rival = find_rival(visit->warp, lane, mark, HEARING_NOTHING);
     return rival ? widen(visit, mark, rival) : MARK_IS_NEEDLESS;
 }
 
@@ -155,13 +167,18 @@ static bool can_give_way(const Visit *visit, const Mark *mark)
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     return (mine.role == ROLE_WRITE || (mine.role == ROLE_READ && theirs.role == ROLE_READ)) &&
            !(theirs.bytes & ~mine.bytes) &&
-           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark, false);
+           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_NOTHING);
+}
+
+static inline bool may_clash(Sort a, Sort b)
+{
+    return role_conflicts(a.role) >> b.role & 1 || a.is_narrow || b.is_narrow;
 }
 
 static Fate meet_overlapping(const Visit *visit, Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
-    if (role_conflicts(mine.role) >> theirs.role & 1 || mine.is_narrow || theirs.is_narrow)
+    if (may_clash(mine, theirs))
         check(visit, mark);
     mark->sort.is_overwritten |= visit->write.changes;
     if (mine.role == ROLE_COPY)
@@ -185,9 +202,31 @@ __attribute__((always_inline)) static inline Fate meet(const Visit *visit, Mark 
     return meet_overlapping(visit, mark);
 }
 
+static void visit_spill(const Visit *visit, const Mark *head)
+{
+    const Sort mine = visit->mark.sort;
+    const Spill *spill = marks_spill(visit->shadow, head);
+    if (!spill)
+        return;
+    bool is_needless = is_past(visit, head); /* of heap memory that was freed */
+    if (!is_needless &&
+        (role_conflicts(mine.role) & spill->roles || mine.is_narrow || spill->has_narrow)) {
+        is_needless = mine.role == ROLE_WRITE;
+        FOR_EACH_VALUE (const Mark, mark, spill->marks) {
+            if (mine.bytes & mark->sort.bytes && may_clash(mine, mark->sort) && check(visit, mark))
+                return;
+            is_needless &= !(mark->sort.bytes & ~mine.bytes);
+        }
+    }
+    if (is_needless)
+        marks_drop_spill(visit->shadow, head);
+}
+
 static inline void visit_word(const Visit *visit, Mark *head)
 {
     Shadow *shadow = visit->shadow;
+    if (G_UNLIKELY(shadow->spills))
+        visit_spill(visit, head);
     /* The lists of an earlier launch went with its pool. */
     if (is_past(visit, head) && (!visit->is_shared || !head->next)) {
         *head = visit->mark;
@@ -201,9 +240,10 @@ static inline void visit_word(const Visit *visit, Mark *head)
         const Fate fate = meet(visit, mark);
         is_absorbed |= fate == MARK_ABSORBS;
         peers += fate == MARK_IS_PEER;
-        if (fate == MARK_IS_NEEDLESS ||
-            (fate == MARK_IS_PEER && peers > MAX_PEERS && !visit->is_shared))
+        if (fate == MARK_IS_NEEDLESS)
             marks_remove_after(shadow, before);
+        else if (fate == MARK_IS_PEER && peers > MAX_PEERS && !visit->is_shared)
+            marks_spill_after(shadow, head, before);
         else
             before = mark;
     }

@@ -9,8 +9,8 @@ typedef enum {
     ROLE_READ,
     ROLE_WRITE,
     ROLE_COPY,  /* a write that is in flight until shadow_land() */
-    ROLE_WATCH, /* a volatile read: it may wait for a flag or an atomic, but not for plain data */
-    ROLE_FLAG,  /* a volatile store straight after a fence */
+    ROLE_WATCH, /* a volatile read that synchronises: with a flag or an atomic, not with data */
+    ROLE_FLAG,  /* a volatile store with no other since a fence */
     ROLE_ATOMIC_READ,
     ROLE_ATOMIC_WRITE,
 } Role;
