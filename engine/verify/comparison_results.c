@@ -42,6 +42,9 @@ static const Fault *find_fault(const Side *side, FaultKind kind, const char *sta
     FOR_EACH (const Fault, fault, side->examination->faults)
         if (fault->kind == kind && g_str_has_prefix(fault->message, start))
             return fault;
+    FOR_EACH (const Fault, fault, side->examination->inherited)
+        if (fault->kind == kind && g_str_has_prefix(fault->message, start))
+            return fault;
     return NULL;
 }
 
@@ -196,6 +199,11 @@ static char *verdict_on(const Side sides[2], bool results_differ)
     if (exit_status(&sides[1]) != 0)
         return g_strdup_printf("%s, but the program exits with status %d.", races,
                                exit_status(&sides[1]));
+    if (after->inherited->len > 0) {
+        g_autofree char *fault = examination_describe_fault(after->inherited->pdata[0]);
+        return g_strdup_printf("%s, but a fault that the old version had remains: %s.", races,
+                               fault);
+    }
     if (before->failure != NULL || exit_status(&sides[0]) != 0)
         return g_strdup_printf("%s, and the program no longer fails.", races);
     if (results_differ)

@@ -26,9 +26,8 @@ static bool has_race_in(const Examination *version, const char *kernel)
  * is never excused, and a barrier that diverges gives no order for a repair to build on. */
 static bool is_tolerable(const Examination *version, const Outcome *outcome, const Fault *fault)
 {
-    if (!outcome->complete || fault->kind == FAULT_ASSERT || fault->kind == FAULT_CHECK ||
-        fault->kind == FAULT_DEADLOCK || fault->kind == FAULT_UNSUPPORTED ||
-        fault->kind == FAULT_LIMIT || fault->kind == FAULT_CRASH)
+    if (!outcome->complete || fault->kind == FAULT_ASSERT ||
+        (!fault_kind_is_survived(fault->kind) && fault->kind != FAULT_LAUNCH))
         return false;
     return fault->kind != FAULT_DIVERGENT_BARRIER || !has_race_in(version, fault->kernel);
 }

@@ -2,6 +2,8 @@
 
 #include "engine/model/each.h"
 #include "engine/verify/difference.h"
+#include "engine/verify/examine_verdict.h"
+#include "engine/verify/inherited.h"
 #include "engine/verify/judge.h"
 
 static void resolution_free(Resolution *resolution)
@@ -288,7 +290,8 @@ static char *note_on(const Target *target, const Versions *versions)
  */
 static char *note_output(const Examination *before, const Examination *after)
 {
-    if (before->failure != NULL || after->failure != NULL || after->verdict != VERDICT_CLEAN)
+    if (inherited_version_fails(before) || after->failure != NULL ||
+        after->verdict != VERDICT_CLEAN)
         return NULL;
     const RunRequest *requests = &g_array_index(after->requests, RunRequest, 0);
     const Outcome *was = before->outcomes->pdata[0], *is = after->outcomes->pdata[0];
@@ -314,6 +317,12 @@ static GPtrArray *list_notes(Agenda *agenda, const Versions *versions)
         char *note = note_on(target, versions);
         if (note != NULL)
             g_ptr_array_add(notes, note);
+    }
+    FOR_EACH (const Fault, fault, versions->after->inherited) {
+        g_autofree char *words = examination_describe_fault(fault);
+        g_ptr_array_add(notes, g_strconcat("The program had this fault before the repairs, and "
+                                           "still has it: ",
+                                           words, NULL));
     }
     char *note = note_output(versions->baseline, versions->after);
     if (note != NULL)

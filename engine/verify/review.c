@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/verify/examine_verdict.h"
+#include "engine/verify/inherited.h"
 #include "engine/verify/judge.h"
 #include "engine/verify/trial.h"
 
@@ -37,7 +38,7 @@ static bool is_only_repair(const Agenda *agenda, const Step *step)
 static bool is_broken(const Review *review)
 {
     const Examination *after = review->after;
-    if (review->before->failure != NULL || after->failure == NULL)
+    if (inherited_version_fails(review->before) || after->failure == NULL)
         return false;
     const Tool first = g_array_index(after->requests, RunRequest, 0).tool;
     for (unsigned index = 0; index < after->requests->len; index++)
@@ -56,10 +57,11 @@ static const Examination *base_of(const Review *review, const Step *step)
 /* Whether the program used to stop after the step's kernel, and now goes on to launch others. */
 static bool lets_it_go_on(const Review *review, const Step *step)
 {
-    const Outcome *was = base_of(review, step)->outcomes->pdata[0];
+    const Examination *base = base_of(review, step);
+    const Outcome *was = base->outcomes->pdata[0];
     const Outcome *is = review->after->outcomes->pdata[0];
     const unsigned through = outcome_launches_through(is, step->target->kernel);
-    return has_failed(was) && through > 0 && through <= was->launches->len &&
+    return inherited_run_fails(base, was) && through > 0 && through <= was->launches->len &&
            is->launches->len > was->launches->len;
 }
 
@@ -125,7 +127,12 @@ static bool fails_with(const Review *review, const GPtrArray *steps)
     g_autoptr(Sources) sources = trial_apply(steps);
     const RunRequest *request = &g_array_index(review->after->requests, RunRequest, 0);
     g_autoptr(Outcome) outcome = runner_run(runner, sources, request, review->job, NULL);
-    return outcome != NULL && has_failed(outcome);
+    if (outcome == NULL)
+        return false;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_add(runs, outcome);
+    g_ptr_array_unref(inherited_take(review->before, sources, runs));
+    return has_failed(outcome);
 }
 
 /* Halves the Steps of one round, down to those that fail by themselves. */
@@ -163,7 +170,7 @@ static bool veto_breakers(const Review *review)
     FOR_EACH (const Target, target, review->agenda->targets)
         FOR_EACH (const Step, step, target->steps) {
             g_autoptr(GPtrArray) round = round_on(review->agenda, step->version);
-            if (round->pdata[0] == step && base_of(review, step)->failure == NULL &&
+            if (round->pdata[0] == step && !inherited_version_fails(base_of(review, step)) &&
                 veto_breakers_among(review, round))
                 return true;
         }

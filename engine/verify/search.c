@@ -15,11 +15,19 @@ typedef struct {
     Examiner *examiner;
     Agenda *agenda;
     Job *job;
-    Examination *version; /* with the steps of this pass so far */
-    unsigned round_size;  /* halved when a round does not build, to find the step at fault */
-    bool is_hopeful;      /* independent steps may share a kernel, until such a round fails */
+    const Examination *before;
+    Examination *baseline; /* the runs of `before`, once a round needs them */
+    Examination *version;  /* with the steps of this pass so far */
+    unsigned round_size;   /* halved when a round does not build, to find the step at fault */
+    bool is_hopeful;       /* independent steps may share a kernel, until such a round fails */
     GError *error;
 } Search;
+
+static void search_clear(Search *search)
+{
+    g_clear_pointer(&search->baseline, examination_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
 /* One of the round's steps in that kernel, or NULL. */
 static const Step *step_in(const GPtrArray *steps, const char *kernel)
@@ -85,6 +93,18 @@ static GPtrArray *next_round(const Search *search)
     return round;
 }
 
+/* A saved log tells of another run, perhaps on other input, and of shared memory only. */
+static bool run_baseline(Search *search)
+{
+    const Examination *before = search->before;
+    if (search->baseline == NULL)
+        search->baseline = before->requests->len > 0
+                               ? examination_ref(before)
+                               : examine_version(search->examiner, before->sources, DEPTH_CHECK,
+                                                 search->job, &search->error);
+    return search->baseline != NULL;
+}
+
 /* The examined result of the round, or NULL if any step was vetoed or the search has failed. */
 static Examination *try_round(Search *search, const GPtrArray *round)
 {
@@ -96,7 +116,7 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
     g_autoptr(Examination) after =
-        trial_run(search->examiner, round, unjustified, search->job, &failure);
+        trial_run(search->examiner, search->baseline, round, unjustified, search->job, &failure);
     if (after == NULL) {
         g_autofree char *reason = g_strconcat("With it, ", failure->message, NULL);
         if (failure->code != UNRACE_ERROR_BUILD || (round->len == 1 && step_is_forced(first)))
@@ -171,7 +191,7 @@ static void run_pass(Search *search)
 {
     while (search->error == NULL) {
         g_autoptr(GPtrArray) round = next_round(search);
-        if (round->len == 0)
+        if (round->len == 0 || !run_baseline(search))
             return;
         const bool is_guess = ((const Step *)round->pdata[0])->candidate->guess;
         Examination *after = is_guess ? try_guesses(search, round) : try_round(search, round);
@@ -193,21 +213,12 @@ static bool has_loose_ends(const Search *search, const Examination *amended)
     return found;
 }
 
-/* A saved log tells of another run, perhaps on other input, and of shared memory only. */
-static Examination *run_baseline(Examiner *examiner, const Examination *before, Job *job,
-                                 GError **error)
-{
-    return before->requests->len > 0
-               ? examination_ref(before)
-               : examine_version(examiner, before->sources, DEPTH_CHECK, job, error);
-}
-
 Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
                   GError **error)
 {
     g_autoptr(Agenda) agenda = agenda_new(before, choices);
-    g_autoptr(Examination) baseline = NULL;
-    Search search = {.examiner = examiner, .agenda = agenda, .job = job, .is_hopeful = true};
+    g_auto(Search) search = {
+        .examiner = examiner, .agenda = agenda, .job = job, .before = before, .is_hopeful = true};
     for (;; agenda_rewind(agenda)) {
         g_autoptr(Patch) amendment = patch_new();
         g_autoptr(Examination) amended =
@@ -224,9 +235,7 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
         }
         if (has_loose_ends(&search, amended))
             continue;
-        if (baseline == NULL && after != amended &&
-            (baseline = run_baseline(examiner, before, job, error)) == NULL)
-            return NULL;
+        const Examination *baseline = search.baseline;
         if (after == amended || !review_pass(&(Review){examiner, agenda, baseline, after, job}))
             return resolve_plan(
                 agenda, &(Versions){before, amended, amendment, after->sources, after, baseline});

@@ -75,8 +75,8 @@ static bool fails_assert(const Examination *version)
     return false;
 }
 
-Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *unjustified, Job *job,
-                       GError **error)
+Examination *trial_run(Examiner *examiner, const Examination *baseline, const GPtrArray *steps,
+                       GPtrArray *unjustified, Job *job, GError **error)
 {
     g_autoptr(Sources) sources = trial_apply(steps);
     if (sources == NULL) {
@@ -86,7 +86,7 @@ Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *un
     Surveying surveying = {examiner, steps, unjustified, job};
     GThread *thread =
         has_survey(steps, false) ? g_thread_new("survey", survey_all, &surveying) : NULL;
-    Examination *after = examine_version(examiner, sources, DEPTH_VERIFY, job, error);
+    Examination *after = examine_repaired(examiner, baseline, sources, job, error);
     if (thread != NULL)
         g_thread_join(thread);
     else if (after != NULL && has_survey(steps, true) && fails_assert(after))

@@ -8,5 +8,5 @@ Sources *trial_apply(const GPtrArray *steps);
 /* Applies the Steps and examines the result.
  * Meanwhile runs their surveys: each leaves its sentence in its target's `offers`, and those whose
  * asserts turn out to be mere sanity checks are added to `unjustified`. */
-Examination *trial_run(Examiner *examiner, const GPtrArray *steps, GPtrArray *unjustified, Job *job,
-                       GError **error);
+Examination *trial_run(Examiner *examiner, const Examination *baseline, const GPtrArray *steps,
+                       GPtrArray *unjustified, Job *job, GError **error);

@@ -1,6 +1,8 @@
 """Repairs are judged as a set, and those that hold are given."""
 
-from tests.e2e.harness import RACES, UnraceTest
+import re
+
+from tests.e2e.harness import RACES, TROUBLE, UnraceTest
 
 # It passes only while `sum` races, and reaches its last kernel only once `hits` is right.
 PROGRAM = """\
@@ -21,6 +23,41 @@ int main()
 }
 """
 
+# The last thread reads past the end of `in`, once in a statement that the repair takes apart.
+# With TOO_SHORT, the slots that lost updates hand out fit, and the right ones do not.
+FAULTY = """\
+__managed__ int used;
+__global__ void difference(const int *in, int *out)
+{
+    __shared__ int tile[64];
+    int t = threadIdx.x;
+    tile[t] = in[t + 1];
+    out[t] = tile[63 - t] - tile[t];
+}
+__global__ void shift(const int *in, int *out)
+{
+    __shared__ int row[64];
+    int t = threadIdx.x; row[t] = t; __syncthreads();
+    row[t] = row[(t + 1) % 64] + (in[t + 1] & 0);
+    out[t] = row[t];
+}
+__global__ void append(int *list) { list[used++] = 1; }
+int main()
+{
+    int *in, *out, *list;
+    cudaMalloc(&in, 64 * sizeof(int));
+    cudaMalloc(&out, 64 * sizeof(int));
+    cudaMalloc(&list, 8 * sizeof(int));
+    cudaMemset(in, 0, 64 * sizeof(int));
+    difference<<<1, 64>>>(in, out);
+    shift<<<1, 64>>>(in, out);
+#ifdef TOO_SHORT
+    append<<<1, 32>>>(list);
+#endif
+    return cudaDeviceSynchronize();
+}
+"""
+
 
 class Verifying(UnraceTest):
     def test_only_the_repair_that_breaks_the_program_is_withheld(self) -> None:
@@ -32,3 +69,16 @@ class Verifying(UnraceTest):
         self.assertRegex(done.stderr, r"refused: `sum`.* exited with status 1")
         self.assertRegex(done.stderr, r"further race, on `late` in finish, which is repaired too")
         self.assertIn("Never launched, so not checked: idle.", done.stderr)
+
+    def test_a_fault_that_was_there_vetoes_nothing_and_a_new_one_does(self) -> None:
+        source = self.write("faults.cu", FAULTY)
+        words = ("--device", "cpu", "--strategy", "barrier,stage,atomic", source)
+        done = self.unrace("fix", *words, "--write")
+        self.assertEqual(source.read_text().count("__syncthreads();"), 3)
+        remaining = re.findall(r"had this fault before .*: faults.cu:(\d+): ", done.stderr)
+        self.assertEqual(remaining, ["6", "13"])
+        self.assertIn("out of bounds", self.unrace("check", source, status=TROUBLE).stderr)
+
+        done = self.unrace("fix", *words, "-DTOO_SHORT", status=RACES)
+        self.assertRegex(done.stderr, r"refused: `used`.* With it, .*out of bounds")
+        self.assertEqual(done.stdout, "")

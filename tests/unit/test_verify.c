@@ -11,6 +11,7 @@
 #include "engine/model/each.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine_verdict.h"
+#include "engine/verify/inherited.h"
 #include "engine/verify/resolve.h"
 #include "engine/verify/review.h"
 
@@ -63,6 +64,7 @@ static Examination *version_of(Story story)
     version->races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
     version->findings = g_ptr_array_new();
     version->faults = g_ptr_array_new();
+    version->inherited = g_ptr_array_new();
     Outcome *outcome = add_run(version, TOOL_SIMULATOR, story.exit_status);
     for (const char *letter = story.launched; *letter != '\0'; letter++)
         g_array_append_val(outcome->launches, ((Launch){.kernel = kernel_name(*letter)}));
@@ -199,10 +201,56 @@ static void clean_needs_a_whole_run_that_passed(G_GNUC_UNUSED void **state)
     }
 }
 
+static void add_fault(Outcome *outcome, FaultKind kind, unsigned line, guint64 count)
+{
+    outcome->is_simulated = true;
+    if (count == 0)
+        return;
+    Fault *fault = outcome_add_fault(outcome, kind, "it goes wrong");
+    fault->kernel = kernel_name('a');
+    fault->place = (Place){.file = sources_path("made_up.cu"), .line = line};
+    fault->count = count;
+}
+
+static void only_a_fault_that_no_race_made_is_inherited(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        FaultKind kind;
+        unsigned before[2]; /* times on line 1, under two thread orders */
+        unsigned line, after;
+        bool is_cut_short, is_inherited;
+    } cases[] = {
+        {FAULT_BAD_ACCESS, {3, 3}, 1, 3, false, true},
+        {FAULT_UNSET, {9, 3}, 1, 3, false, true},
+        {FAULT_BAD_ACCESS, {0, 0}, 1, 3, false, false},
+        {FAULT_BAD_ACCESS, {3, 0}, 1, 3, false, false},
+        {FAULT_UNSET, {9, 3}, 1, 9, false, false},
+        {FAULT_BAD_ACCESS, {3, 3}, 2, 3, false, false},
+        {FAULT_BAD_ACCESS, {3, 3}, 1, 3, true, false},
+        {FAULT_ASSERT, {3, 3}, 1, 3, false, false},
+        {FAULT_DIVERGENT_BARRIER, {3, 3}, 1, 3, false, false},
+    };
+    for (gsize index = 0; index < G_N_ELEMENTS(cases); index++) {
+        g_autoptr(Examination) before = version_of((Story){.launched = "a", .racing = "a"});
+        g_autoptr(Examination) after = version_of((Story){.launched = "a"});
+        Outcome *first = before->outcomes->pdata[0], *last = after->outcomes->pdata[0];
+        Outcome *second = add_run(before, TOOL_SIMULATOR, 0);
+        g_array_append_vals(second->launches, first->launches->data, first->launches->len);
+        add_fault(first, cases[index].kind, 1, cases[index].before[0]);
+        add_fault(second, cases[index].kind, 1, cases[index].before[1]);
+        add_fault(last, cases[index].kind, cases[index].line, cases[index].after);
+        last->complete = !cases[index].is_cut_short;
+        g_autoptr(GPtrArray) taken = inherited_take(before, after->sources, after->outcomes);
+        assert_int_equal(taken->len, cases[index].is_inherited);
+        assert_int_equal(last->faults->len, !cases[index].is_inherited);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repairs_that_pass_stand),
+        cmocka_unit_test(only_a_fault_that_no_race_made_is_inherited),
         cmocka_unit_test(a_failure_that_nothing_explains_vetoes_all),
         cmocka_unit_test(a_failed_assert_vetoes_its_kernel_alone),
         cmocka_unit_test(an_open_race_explains_only_what_comes_after_it),
