@@ -214,6 +214,19 @@ bool value_uses_load(const Node *expression)
     return value_has(expression, is_load, NULL, false);
 }
 
+static bool is_named_constant(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    if (!node->is_constant || (node->kind != NODE_CONSTANT && node->kind != NODE_NAME))
+        return false;
+    g_autofree char *text = node_text(node);
+    return !g_ascii_isdigit(text[0]);
+}
+
+bool value_uses_named_constant(const Node *expression)
+{
+    return value_has(expression, is_named_constant, NULL, false);
+}
+
 bool value_depends_on(const Node *expression, const Access *read)
 {
     return value_has(expression, is_node, read->node, true);

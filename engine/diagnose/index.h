@@ -18,6 +18,8 @@ bool index_uses_load(const Node *lvalue);
 /* Whether a thread index goes into the value, other than through a load. */
 bool value_uses_thread(const Node *expression);
 bool value_uses_load(const Node *expression);
+/* Whether a constant with a name goes into it: a macro, a template argument, a constexpr. */
+bool value_uses_named_constant(const Node *expression);
 /* Whether the read may go into the expression's value, directly or through locals. */
 bool value_depends_on(const Node *expression, const Access *read);
 /* Likewise into the address of the lvalue. */

@@ -8,6 +8,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/order/intent.h"
 #include "engine/source/group.h"
+#include "engine/source/linear.h"
 #include "engine/source/overlap.h"
 #include "engine/source/uniform.h"
 
@@ -147,14 +148,53 @@ static unsigned narrowest_barrier(const Kernel *kernel, unsigned needed)
     return width;
 }
 
-static unsigned needed_width(const Collision *collision, const Reading *reading)
+static bool is_run_by_first_warp(const Node *node)
+{
+    g_autoptr(GArray) guards = linear_guards(node, WIDTH_BLOCK);
+    const Linear rank = linear_rank(WIDTH_BLOCK);
+    return linear_highest(&rank, guards, WIDTH_BLOCK) < WIDTH_WARP;
+}
+
+/* Whether a test around the node, or one that may leave before it, depends on a named constant. */
+static bool is_guarded_by_name(const Node *node)
+{
+    FOR_EACH_NODE (branch, node->kernel->body) {
+        if (branch->id > node->id || branch->condition == NULL)
+            continue;
+        const bool is_exit = branch->kind == NODE_IF && flow_final_jump(branch->body) != NULL;
+        if ((is_exit || node_contains(branch, node)) &&
+            value_uses_named_constant(branch->condition))
+            return true;
+    }
+    return false;
+}
+
+static bool works_with_warps(const Kernel *kernel)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (node->kind == NODE_CALL &&
+            (node->call == CALL_WARP_BARRIER || node->call == CALL_WARP_EXCHANGE))
+            return true;
+    return false;
+}
+
+bool demand_fits_warp_by_chance(const Race *race, const Collision *collision)
+{
+    const Node *a = collision->first->node, *b = collision->second->node;
+    return race->finding->kind != RACE_WARP_SYNCHRONOUS && !works_with_warps(race->kernel) &&
+           (is_guarded_by_name(a) || is_guarded_by_name(b)) && is_run_by_first_warp(a) &&
+           is_run_by_first_warp(b);
+}
+
+static unsigned needed_width(const Race *race, const Collision *collision, const Reading *reading)
 {
     const Access *a = collision->first, *b = collision->second;
     if ((collision->reach & REACH_GRID) != 0 || !overlap_stays_in_block(a, b))
         return WIDTH_GRID;
     const Kernel *kernel = a->node->kernel;
     if ((collision->reach & REACH_BLOCK) != 0 ||
-        (!reading->trusts_warps && group_rows_are_warps(kernel)))
+        (!reading->trusts_warps &&
+         (group_rows_are_warps(kernel) || demand_fits_warp_by_chance(race, collision))))
         return WIDTH_BLOCK;
     return narrowest_barrier(kernel, overlap_width(a, b, reading->trusts_warps));
 }
@@ -248,7 +288,7 @@ void demands_add(GArray *demands, const Race *race, const Collision *collision,
                      .collision = collision,
                      .from = collision->first,
                      .to = collision->second,
-                     .width = needed_width(collision, reading),
+                     .width = needed_width(race, collision, reading),
                      .ignored = reading->ignored};
     unsigned before = demands->len;
     if (collision->reach == REACH_WARP && demand.width == WIDTH_BLOCK) {

@@ -38,6 +38,10 @@ typedef struct {
 void demands_add(GArray *demands, const Race *race, const Collision *collision,
                  const Reading *reading);
 
+/* Whether its threads are in one warp only while a named size stays small, in code that shows no
+ * thought of warps. A warp barrier would stop holding on the day that the size is raised. */
+bool demand_fits_warp_by_chance(const Race *race, const Collision *collision);
+
 /* Whether some way is left once the marked barriers are added. `marks` may be NULL. */
 bool demand_is_open(const Demand *demand, const Marks *marks);
 /* All that can follow `from` before a barrier. */

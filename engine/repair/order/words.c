@@ -207,6 +207,9 @@ static const char *proviso(const Ordering *ordering)
                                                    : NULL;
     if (group_rows_are_warps(kernel))
         return "each row of the block is one warp (blockDim.x == 32)";
+    FOR_EACH (const Demand, demand, ordering->wanted)
+        if (demand_fits_warp_by_chance(demand->race, demand->collision))
+            return "no more than 32 threads ever get there";
     if (ordering->approach.trusts_warps)
         return "each warp stays within its own slice";
     return group_divides_grid(kernel) ? "blockDim.x is a multiple of 32" : NULL;
