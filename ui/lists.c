@@ -71,7 +71,7 @@ static void add_race(Page *page, const Resolution *race, bool selected, Widths w
 /* In a program of several files, the file's name if the race is the first of a run in it. */
 static const char *heading_above(const Snapshot *snapshot, unsigned number)
 {
-    const Sources *sources = snapshot->examination->sources;
+    const Sources *sources = snapshot->plan->before->sources;
     const char *file = explain_location(snapshot_race(snapshot, number)->finding).file;
     const Resolution *above = snapshot_race(snapshot, number - 1);
     const bool is_new = above == NULL || explain_location(above->finding).file != file;

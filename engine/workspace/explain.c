@@ -225,7 +225,8 @@ void explain_stacks(Text *text, unsigned margin, const Sources *sources, const F
             g_string_append_printf(words, "%s %s", link,
                                    cite_line(sources, frame->span.file, frame->span.line));
             if (frame->function != NULL)
-                g_string_append_printf(words, " in %s()", frame->function);
+                g_string_append_printf(words, " in %s%s", frame->function,
+                                       g_str_has_suffix(frame->function, ")") ? "" : "()");
             link = ", called from";
         }
         add_remark(text, margin, "stack", "%s", words->str);
