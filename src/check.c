@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/run/launch.h"
 #include "engine/source/cite.h"
 #include "engine/workspace/columns.h"
 #include "engine/workspace/explain.h"
@@ -17,14 +18,20 @@ static void checked_clear(Checked *checked)
     g_clear_error(&checked->error);
 }
 
-static bool defines_main(const char *path)
+/* With a launch line, a program starts in its kernel. */
+static bool has_start(const char *path, const char *launch)
 {
     g_autoptr(Sources) sources = sources_load((const char *[]){path, NULL}, NULL);
-    return sources != NULL && g_regex_match_simple("\\b(int|auto)\\s+main\\s*\\(",
-                                                   sources_file(sources, 0)->text, G_REGEX_RAW, 0);
+    if (sources == NULL)
+        return false;
+    const SourceFile *file = sources_file(sources, 0);
+    return launch != NULL
+               ? launch_is_of_file(launch, file)
+               : g_regex_match_simple("\\b(int|auto)\\s+main\\s*\\(", file->text, G_REGEX_RAW, 0);
 }
 
-/* Several files are one program if the project's build says so, or just one of them has main(). */
+/* Several files are one program if the project's build says so, or it starts in just one of them.
+ */
 static bool is_one_program(const Start *start)
 {
     const Settings *settings = &start->options->settings;
@@ -32,10 +39,10 @@ static bool is_one_program(const Start *start)
         return false;
     if (start->files[1] == NULL || settings->build_command != NULL || settings->log != NULL)
         return true;
-    unsigned mains = 0;
+    unsigned starts = 0;
     for (const char *const *file = start->files; *file != NULL; file++)
-        mains += defines_main(*file);
-    return mains == 1;
+        starts += has_start(*file, settings->launch);
+    return starts == 1;
 }
 
 static GArray *list_programs(const Start *start)

@@ -66,6 +66,23 @@ static bool read_list(Options *options, const Option *option, const char *value,
     return true;
 }
 
+/* Several launch lines are one, of several statements. */
+static bool read_launch(Options *options, G_GNUC_UNUSED const Option *option, const char *value,
+                        G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *earlier = options->settings.launch;
+    options->settings.launch =
+        earlier != NULL ? g_strconcat(earlier, "; ", value, NULL) : g_strdup(value);
+    return true;
+}
+
+static bool read_undefine(Options *options, const Option *option, const char *value,
+                          G_GNUC_UNUSED GError **error)
+{
+    append(field_of(options, option), g_strconcat("-U", value, NULL));
+    return true;
+}
+
 static bool read_words(Options *options, const Option *option, const char *value, GError **error)
 {
     g_auto(GStrv) words = NULL;
@@ -208,6 +225,8 @@ static const Option table[] = {
      "look for headers there"},
     {"define", 'D', "NAME[=VALUE]", OPTIONS_PROGRAM, read_list, AT(settings.defines),
      "define a macro"},
+    {"undefine", 'U', "NAME", OPTIONS_PROGRAM, read_undefine, AT(settings.nvcc_flags),
+     "say that a macro is not defined"},
     {"nvcc-flags", 0, "FLAGS", OPTIONS_PROGRAM, read_words, AT(settings.nvcc_flags),
      "more flags for nvcc"},
     {"database", 'p', "DIR", OPTIONS_PROGRAM, read_string, AT(settings.database),
@@ -216,7 +235,7 @@ static const Option table[] = {
      "build with the project's own command, in a copy of this folder"},
     {"run", 0, "COMMAND", OPTIONS_PROGRAM, read_string, AT(settings.run_command),
      "run what --build made"},
-    {"launch", 0, "LAUNCH", OPTIONS_PROGRAM, read_string, AT(settings.launch),
+    {"launch", 0, "LAUNCH", OPTIONS_PROGRAM, read_launch, 0,
      "drive a kernel that has no main(): 'scan<<<2, 64>>>(int[128], 128)'"},
     {"input", 0, "FILE", OPTIONS_PROGRAM, read_string, AT(settings.input),
      "its standard input; - is ours"},

@@ -1,16 +1,27 @@
-/* Makes a main() from a launch line, for a kernel that has none:
- *
- *     scan<float><<<(2, 2), 64, 256>>>(float[128]=iota, float[128]=zero, 128)
- */
+/* Makes a program from a launch line (launch/line.h), for kernels that have no main(). */
 #pragma once
 
 #include "engine/model/sources.h"
+#include "engine/run/flags.h"
 
 /* The name of the generated unit. It never exists on disk. */
 #define LAUNCH_DRIVER "unrace-launch.cu"
 
-/* The text of the main() for `line`. */
-char *launch_main(const char *line, GError **error);
-/* A version whose first unit is a driver that includes the first unit of `sources`; or `sources`
+typedef enum {
+    LAUNCH_TO_PARSE, /* the user's files as they are */
+    /* Only what the launches need of them, in its own lines and columns; their headers may be
+     * absent. */
+    LAUNCH_TO_BUILD,
+} LaunchPurpose;
+
+/* A version whose first unit is a driver that includes the unit with the kernel; or `sources`
  * itself if `line` is NULL. The caller unrefs it. */
+Sources *launch_program(const char *line, const Sources *sources, const Flags *flags,
+                        LaunchPurpose purpose, GError **error);
+/* If such a version failed to build because an absent header may matter: a sentence on that, from
+ * the compiler's output. Else NULL. The caller frees it. */
+char *launch_doubt(const char *output);
+/* Whether the file's own text seems to define the first kernel that the line launches. */
+bool launch_is_of_file(const char *line, const SourceFile *file);
+
 Sources *launch_wrap(const char *line, const Sources *sources, GError **error);

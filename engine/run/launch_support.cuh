@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 #include <type_traits>
 
 namespace unrace_launch
@@ -53,7 +54,7 @@ template <typename T, typename Next> T *generate(size_t count, Next next)
     if (host == nullptr)
         check(cudaErrorMemoryAllocation);
     for (size_t index = 0; index < size / sizeof(S); index++)
-        set(host + index, next(index), std::is_convertible<double, S>());
+        set(host + index, next(index), std::is_constructible<S, double>());
     T *device = from_bytes<T>(count, host, size);
     free(host);
     return device;
@@ -102,6 +103,103 @@ template <typename T> T *from_numbers(size_t count, const char *text, size_t)
                     int(strcspn(start, separators)), start, index + 1);
         exit(1);
     });
+}
+
+// What the list leaves out is zero.
+template <typename T> T *from_list(size_t count, std::initializer_list<T> list)
+{
+    if (list.size() > count) {
+        fprintf(stderr, "a buffer of %zu is given %zu values\n", count, list.size());
+        exit(1);
+    }
+    T *device = constant<T>(count, 0);
+    check(cudaMemcpy(device, list.begin(), list.size() * sizeof(T), cudaMemcpyHostToDevice));
+    return device;
+}
+
+// Rows as a P *: as they lie in memory, or through a table if P is itself a pointer.
+template <typename P, typename Row> P *view(Row *first, size_t, std::false_type)
+{
+    typedef typename std::remove_cv<P>::type Plain;
+    static_assert(std::is_same<Plain, Row>::value || std::is_void<Plain>::value ||
+                      std::is_same<Plain, typename std::remove_all_extents<Row>::type>::value,
+                  "the buffer's rows are not of the parameter's type");
+    return reinterpret_cast<P *>(first);
+}
+template <typename P, typename Row> P *view(Row *first, size_t count, std::true_type)
+{
+    typedef typename std::remove_pointer<P>::type Inner;
+    Inner **table = new Inner *[count];
+    for (size_t index = 0; index < count; index++)
+        table[index] = view<Inner>(first[index], std::extent<Row>::value, std::is_pointer<Inner>());
+    P *device = from_bytes<Inner *>(count, table, count * sizeof *table);
+    delete[] table;
+    return device;
+}
+
+// An array of arrays, which becomes whichever pointer the kernel takes.
+template <typename Row> struct Rows {
+    Row *first;
+    size_t count;
+
+    template <typename P> operator P *() const
+    {
+        return view<P>(first, count, std::is_pointer<P>());
+    }
+    Row &operator[](size_t index) const
+    {
+        return first[index];
+    }
+    Rows operator+(size_t offset) const
+    {
+        return Rows{first + offset, count - offset};
+    }
+};
+
+template <typename Row> Rows<Row> rows(void *elements, size_t count)
+{
+    return Rows<Row>{static_cast<Row *>(elements), count};
+}
+
+// Sets a __device__ or __constant__ variable. An array takes a buffer's contents.
+template <typename T>
+typename std::enable_if<!std::is_array<T>::value>::type
+assign(T &variable, const typename std::remove_cv<T>::type &value)
+{
+    check(cudaMemcpyToSymbol(variable, &value, sizeof value));
+}
+template <typename T, size_t N>
+void assign(T (&variable)[N], const typename std::remove_all_extents<T>::type *buffer)
+{
+    check(cudaMemcpyToSymbol(variable, buffer, sizeof variable, 0, cudaMemcpyDeviceToDevice));
+}
+
+// A kernel gets much dynamic shared memory only if it asks first.
+template <typename... P> void allow_shared(void (*kernel)(P...), size_t bytes)
+{
+    cudaFuncAttributes attributes;
+    check(cudaFuncGetAttributes(&attributes, kernel));
+    if (bytes > size_t(attributes.maxDynamicSharedSizeBytes))
+        check(
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(bytes)));
+}
+
+template <typename... P> struct Cooperative {
+    void (*kernel)(P...);
+    dim3 grid, block;
+    size_t bytes;
+
+    void operator()(P... arguments) const
+    {
+        void *addresses[] = {&arguments..., nullptr};
+        check(cudaLaunchCooperativeKernel((const void *)kernel, grid, block, addresses, bytes, 0));
+    }
+};
+
+template <typename... P>
+Cooperative<P...> cooperative(void (*kernel)(P...), dim3 grid, dim3 block, size_t bytes = 0)
+{
+    return Cooperative<P...>{kernel, grid, block, bytes};
 }
 
 inline void finish()

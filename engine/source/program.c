@@ -1,5 +1,7 @@
 #include "engine/source/program.h"
 
+#include <string.h>
+
 #include "engine/model/each.h"
 
 static void kernel_free(Kernel *kernel)
@@ -84,6 +86,20 @@ const Signature *program_signature(const Program *program, const char *name)
         if (g_str_equal(signature->name, name))
             return signature;
     return NULL;
+}
+
+char *program_absent_headers(const Program *program)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH_VALUE (const ParseError, error, program->errors) {
+        const char *end = strstr(error->message, "' file not found");
+        g_autofree char *name =
+            end != NULL ? g_strndup(error->message + 1, end - error->message - 1) : NULL;
+        if (name != NULL && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    g_ptr_array_add(names, NULL);
+    return names->len > 1 ? g_strjoinv(", ", (char **)names->pdata) : NULL;
 }
 
 GPtrArray *program_twins(const Node *node)

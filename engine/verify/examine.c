@@ -15,6 +15,7 @@
 #include "engine/verify/examine_verdict.h"
 #include "engine/verify/inherited.h"
 #include "engine/verify/moved.h"
+#include "engine/verify/suggest.h"
 
 struct Examiner {
     const Settings *settings;
@@ -22,6 +23,7 @@ struct Examiner {
     GMutex lock;
     Runner *runner;
     Outcome *reference; /* the reference command's, which is run once */
+    char *suggestion;   /* the launch line that was last offered for a program with no main() */
     /* A new requirement is checked, previewed and searched from in the same amended version. */
     Examination *amended, *amended_from;
 };
@@ -63,6 +65,7 @@ void examiner_free(Examiner *examiner)
     g_clear_pointer(&examiner->reference, outcome_free);
     g_clear_pointer(&examiner->amended, examination_unref);
     g_clear_pointer(&examiner->amended_from, examination_unref);
+    g_free(examiner->suggestion);
     source_reader_free(examiner->reader);
     g_mutex_clear(&examiner->lock);
     g_free(examiner);
@@ -88,13 +91,33 @@ static Program *examiner_parse(Examiner *examiner, const Sources *sources, const
     return source_reader_parse(examiner->reader, sources, architecture, error);
 }
 
+/* Whether the program has kernels, and nothing that launches them. */
+static bool needs_launch(const Examiner *examiner, const Program *program)
+{
+    return examiner->settings->launch == NULL && examiner->settings->build_command == NULL &&
+           program != NULL && !program->has_main && program->signatures->len > 0;
+}
+
 char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
 {
-    const Settings *settings = examiner->settings;
-    if (settings->launch != NULL || settings->build_command != NULL)
-        return NULL;
     g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, NULL);
-    return program != NULL && !program->has_main ? source_reader_suggest_launch(program) : NULL;
+    if (!needs_launch(examiner, program))
+        return NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->suggestion != NULL)
+        return g_strdup(examiner->suggestion);
+    g_autoptr(Job) job = job_new(NULL, NULL);
+    g_autoptr(LaunchOffer) offer = suggest_launch(examiner->settings, program, job, NULL);
+    return offer != NULL ? g_strdup(offer->line) : NULL;
+}
+
+/* A misspelt --kernel would otherwise check nothing, and find it clean. */
+static bool kernels_exist(const Settings *settings, const Program *program, GError **error)
+{
+    for (char **name = settings->kernels; name != NULL && *name != NULL; name++)
+        if (program_signature(program, *name) == NULL)
+            return unrace_fail(error, "the program has no kernel named '%s'", *name);
+    return true;
 }
 
 static void examination_clear(Examination *examination)
@@ -221,20 +244,32 @@ static void *parse_version(void *data)
     return NULL;
 }
 
-/* The linker's words for a missing main() help nobody. */
-static void explain_missing_main(const Program *program, GError **failure)
+/* With no main() the build had to fail, and the compiler's words for that help nobody. */
+static void explain_missing_main(Examiner *examiner, const Program *program, Job *job,
+                                 GError **failure)
 {
-    if (program == NULL || program->has_main ||
-        !g_error_matches(*failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) ||
-        !g_regex_match_simple("undefined (reference to|symbol:) .?main\\b", (*failure)->message,
-                              G_REGEX_RAW, 0))
-        return;
-    g_autofree char *name = g_path_get_basename(sources_file(program->sources, 0)->path);
-    g_autofree char *line = source_reader_suggest_launch(program);
     g_clear_error(failure);
-    g_set_error(failure, UNRACE_ERROR, UNRACE_ERROR_INPUT,
-                "%s has no main(); say how to launch its kernel, for example:\n  --launch '%s'",
-                name, line);
+    g_autoptr(LaunchOffer) offer = kernels_exist(examiner->settings, program, failure)
+                                       ? suggest_launch(examiner->settings, program, job, failure)
+                                       : NULL;
+    if (offer == NULL)
+        return;
+    g_autofree char *message = launch_offer_describe(offer, program);
+    unrace_fail(failure, "%s", message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    g_free(examiner->suggestion);
+    examiner->suggestion = g_strdup(offer->line);
+}
+
+/* Under a launch line they are left out, so the compiler only misses what they declare. */
+static void mention_absent_headers(const Program *program, GError *failure)
+{
+    g_autofree char *absent = program_absent_headers(program);
+    if (absent == NULL)
+        return;
+    g_autofree char *message = failure->message;
+    failure->message =
+        g_strdup_printf("%s\nNot found, so left out of the build: %s.", message, absent);
 }
 
 static Examination *examine_one(Examiner *examiner, const Examination *baseline,
@@ -262,7 +297,12 @@ static Examination *examine_one(Examiner *examiner, const Examination *baseline,
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
         return examination_new(examiner, baseline, sources, program, outcomes, requests, error);
-    explain_missing_main(program, &failure);
+    if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
+        if (needs_launch(examiner, program))
+            explain_missing_main(examiner, program, job, &failure);
+        else if (examiner->settings->launch != NULL)
+            mention_absent_headers(program, failure);
+    }
     g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
     return NULL;
 }
@@ -294,19 +334,6 @@ static Examination *examine_log(Examiner *examiner, const Sources *sources, Job 
     return program != NULL
                ? examination_new(examiner, NULL, sources, program, outcomes, requests, error)
                : NULL;
-}
-
-/* A misspelt --kernel would otherwise check nothing, and find it clean. */
-static bool kernels_exist(const Settings *settings, const Program *program, GError **error)
-{
-    for (char **name = settings->kernels; name != NULL && *name != NULL; name++) {
-        if (program_signature(program, *name) == NULL) {
-            g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
-                        "the program has no kernel named '%s'", *name);
-            return false;
-        }
-    }
-    return true;
 }
 
 Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error)

@@ -311,6 +311,9 @@ char *coverage_describe(const Coverage *coverage)
     add_narrowing(text, coverage);
     if (names_launches(coverage))
         add_unchecked_kernels(text, coverage);
+    g_autofree char *absent = program_absent_headers(coverage->examination->program);
+    if (absent != NULL && coverage->settings->launch != NULL)
+        g_string_append_printf(text, " Not found, so left out of the build: %s.", absent);
     return g_string_free(text, FALSE);
 }
 

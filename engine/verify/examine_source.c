@@ -94,7 +94,8 @@ Program *source_reader_parse(SourceReader *reader, const Sources *sources, const
     g_ptr_array_add(compiled, NULL);
     g_autoptr(Sources) units = compiled->len > 1
                                    ? sources_with_units(sources, (const char **)compiled->pdata)
-                                   : launch_wrap(reader->settings->launch, sources, error);
+                                   : launch_program(reader->settings->launch, sources, setup->flags,
+                                                    LAUNCH_TO_PARSE, error);
     return units != NULL ? parser_parse(setup->parser, units, error) : NULL;
 }
 
@@ -110,42 +111,4 @@ Sources *source_reader_users_files(const Sources *given, const Program *program)
         files = sources_with(fewer, file->path, file->text, file->length);
     }
     return files;
-}
-
-static void suggest_argument(GString *line, const Type *type)
-{
-    if (type->kind == TYPE_POINTER)
-        g_string_append_printf(line, "%s[128]",
-                               type->element->size > 0 ? type->element->spelling : "char");
-    else if (type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED)
-        g_string_append(line, type->size > 1 ? "128" : "1");
-    else if (type->kind == TYPE_BOOL)
-        g_string_append(line, "true");
-    else if (type->kind == TYPE_FLOAT || type->kind == TYPE_HALF)
-        g_string_append(line, "1.0f");
-    else
-        g_string_append_printf(line, "%s{}", type->spelling);
-}
-
-static bool has_dynamic_shared(const Kernel *kernel)
-{
-    FOR_EACH (const Variable, variable, kernel->variables)
-        if (variable->storage == STORAGE_SHARED && variable->is_extern)
-            return true;
-    return false;
-}
-
-char *source_reader_suggest_launch(const Program *program)
-{
-    if (program->kernels->len == 0)
-        return g_strdup("KERNEL<int><<<2, 64>>>(int[128], int[128]=zero, 128)");
-    const Kernel *kernel = program->kernels->pdata[0];
-    GString *line = g_string_new(kernel->name);
-    g_string_append(line, has_dynamic_shared(kernel) ? "<<<2, 64, 1024>>>(" : "<<<2, 64>>>(");
-    FOR_EACH (const Variable, parameter, kernel->parameters) {
-        g_string_append(line, line->str[line->len - 1] == '(' ? "" : ", ");
-        suggest_argument(line, parameter->type);
-    }
-    g_string_append_c(line, ')');
-    return g_string_free(line, FALSE);
 }

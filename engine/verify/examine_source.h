@@ -17,5 +17,3 @@ Program *source_reader_parse(SourceReader *reader, const Sources *sources, const
 
 /* The user's own files among the program's: all but a launch line's driver. */
 Sources *source_reader_users_files(const Sources *given, const Program *program);
-/* A launch line that fits the signature of the program's first kernel. */
-char *source_reader_suggest_launch(const Program *program);

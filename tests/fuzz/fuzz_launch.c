@@ -2,15 +2,16 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "engine/run/launch.h"
+#include "engine/run/launch/line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *line = g_strndup((const char *)data, size);
+    g_autofree char *written = g_strndup((const char *)data, size);
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = launch_main(line, &error);
+    g_autoptr(Line) line = line_read(written, &error);
+    g_autofree char *text = line != NULL ? line_statements(line) : NULL;
     if ((text == NULL) == (error == NULL))
         abort();
     return 0;
