@@ -30,12 +30,26 @@ typedef enum {
     REACH_WARP = 1,  /* two lanes of one warp */
     REACH_BLOCK = 2, /* two warps of one block */
     REACH_GRID = 4,  /* two blocks */
-    /* Two launches, or a launch and a copy, that nothing orders; it comes with REACH_GRID. The
-     * sides have no threads, and the outermost function of each is its kernel, "cudaMemcpy" or
-     * "cudaMemset". The hazard's kernel and parameter are those of the second side's launch, or,
-     * if that is a copy, of the last one that was passed the buffer. */
+    /* Two launches, calls to the runtime or accesses by the host that nothing orders; it comes with
+     * REACH_GRID. The sides have no threads, and the outermost function of each is its kernel, the
+     * runtime's function, or HAZARD_HOST. The hazard's kernel and parameter are those of the second
+     * side's launch, or, if it is none, of the last one that was passed the buffer. */
     REACH_LAUNCHES = 8,
 } Reach;
+
+#define HAZARD_HOST "__host__"
+
+/* Why the sides of REACH_LAUNCHES may overlap. */
+typedef enum {
+    CONCURRENCY_STREAMS,       /* or one is a child grid */
+    CONCURRENCY_HOST,          /* one is the host's own access */
+    CONCURRENCY_HOST_THREADS,  /* two threads of the host issued them */
+    CONCURRENCY_PAGEABLE_COPY, /* the first is a plain copy that returns before its data have landed
+                                */
+    CONCURRENCY_POOL,          /* one allocates or frees in a stream's order */
+    CONCURRENCY_EARLY_START, /* the second is a programmatic dependent launch, and has not waited */
+    CONCURRENCY_COUNT
+} Concurrency;
 
 typedef enum {
     DETECTOR_SIMULATOR = 1,
@@ -66,6 +80,8 @@ typedef struct {
     bool same_value;    /* both sides are stores, and in every collision they stored the same */
     Detector detector;
     guint64 count;
+    Concurrency concurrency;
+    Place allocation; /* with REACH_LAUNCHES: the host's call that made the buffer, if known */
 } Hazard;
 
 /* A hazard in shared memory with empty stacks and everything else unknown. */

@@ -48,7 +48,8 @@ Fault *outcome_add_fault(Outcome *outcome, FaultKind kind, const char *format, .
     Fault *fault = g_new(Fault, 1);
     va_list arguments;
     va_start(arguments, format);
-    *fault = (Fault){.kind = kind, .message = g_strdup_vprintf(format, arguments), .count = 1};
+    *fault = (Fault){
+        .kind = kind, .message = g_strdup_vprintf(format, arguments), .count = 1, .parameter = -1};
     va_end(arguments);
     g_ptr_array_add(outcome->faults, fault);
     return fault;

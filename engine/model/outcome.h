@@ -35,6 +35,12 @@ typedef struct {
     bool has_thread;
     ThreadId by; /* the first thread that met it */
     guint64 count;
+
+    /* Of the simulator's FAULT_BAD_ACCESS and FAULT_UNSET: what the access went to, or just past.
+     */
+    AccessKind access;
+    const char *symbol; /* as in Hazard, like the next */
+    int parameter;
 } Fault;
 
 /* The simulator's counts; it never measures time. */

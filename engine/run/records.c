@@ -174,11 +174,14 @@ static void read_hazard(Reader *reader, GVariant *record)
     g_autoptr(GVariant) first = NULL;
     g_autoptr(GVariant) second = NULL;
     const char *kernel, *symbol;
-    unsigned number, space;
+    g_autoptr(GVariant) allocation = NULL;
+    unsigned number, space, concurrency;
     gboolean same_value;
-    g_variant_get(record, "(u@*@*u^&ay^&ayixuubt)", &number, &first, &second, &space, &kernel,
+    g_variant_get(record, "(u@*@*u^&ay^&ayixuubtu@*)", &number, &first, &second, &space, &kernel,
                   &symbol, &hazard->parameter, &hazard->offset, &hazard->launch, &hazard->reach,
-                  &same_value, &hazard->count);
+                  &same_value, &hazard->count, &concurrency, &allocation);
+    hazard->concurrency = MIN(concurrency, CONCURRENCY_COUNT - 1);
+    hazard->allocation = read_place(allocation);
     read_side(&hazard->sides[0], first);
     read_side(&hazard->sides[1], second);
     hazard->sides[0].has_thread = hazard->sides[1].has_thread = !(hazard->reach & REACH_LAUNCHES);
@@ -194,12 +197,13 @@ static void read_fault(Reader *reader, GVariant *record)
 {
     g_autoptr(GVariant) place = NULL;
     g_autoptr(GVariant) thread = NULL;
-    const char *kernel, *message;
-    unsigned number, kind;
+    const char *kernel, *message, *symbol;
+    unsigned number, kind, access;
+    int parameter;
     gboolean has_thread;
     guint64 count;
-    g_variant_get(record, "(uu@*^&ay^&ayb@*t)", &number, &kind, &place, &kernel, &message,
-                  &has_thread, &thread, &count);
+    g_variant_get(record, "(uu@*^&ay^&ayb@*tu^&ayi)", &number, &kind, &place, &kernel, &message,
+                  &has_thread, &thread, &count, &access, &symbol, &parameter);
     GPtrArray *faults = reader->outcome->faults;
     gsize index = (gsize)reader->first_fault + number;
     Fault *old = index < faults->len ? faults->pdata[index] : NULL;
@@ -214,6 +218,9 @@ static void read_fault(Reader *reader, GVariant *record)
     fault->has_thread = has_thread;
     fault->by = read_thread(thread);
     fault->count = count;
+    fault->access = MIN(access, ACCESS_ATOMIC);
+    fault->symbol = intern_or_null(symbol);
+    fault->parameter = parameter;
 }
 
 static void read_note(Reader *reader, GVariant *record)
@@ -229,6 +236,19 @@ static void read_ordered(Reader *reader, GVariant *record)
     g_array_append_val(reader->outcome->ordered, place);
 }
 
+/* A launch that was cut off counts as checked only if it has shown a race. */
+static void close_launch(Reader *reader)
+{
+    Outcome *outcome = reader->outcome;
+    GArray *open = reader->open_launches;
+    const unsigned index = g_array_index(open, unsigned, open->len - 1);
+    g_array_set_size(open, open->len - 1);
+    FOR_EACH (const Hazard, hazard, outcome->hazards)
+        if (hazard->launch >= index)
+            return;
+    g_array_remove_index(outcome->launches, index);
+}
+
 static void read_skipped(Reader *reader, GVariant *record)
 {
     guint64 count;
@@ -236,6 +256,8 @@ static void read_skipped(Reader *reader, GVariant *record)
     g_variant_get(record, record_type(RECORD_SKIPPED), &count, &is_cut_off);
     reader->outcome->skipped_launches = reader->first_skipped + count;
     reader->outcome->is_cut_off |= is_cut_off;
+    if (is_cut_off && reader->open_launches->len > 0)
+        close_launch(reader);
 }
 
 /* Buffers are recorded as they are freed, and kept in order of allocation. */

@@ -1,7 +1,8 @@
 /* A place for a resident block. It is used again, with its rows and its shared memory, for each
- * block that follows. Shared memory starts as zeros, so that a race does not also cause a crash. */
+ * block that follows. Shared memory starts unknown. */
 #include "engine/model/each.h"
 #include "engine/sim/grid.h"
+#include "engine/sim/known.h"
 #include "engine/sim/report.h"
 
 Block *block_new(Grid *grid)
@@ -35,6 +36,13 @@ void block_free(Block *block)
     g_free(block);
 }
 
+static void wipe(Region *region)
+{
+    memset(region->data, 0, region->size);
+    if (!region_is_reserved(region))
+        known_forget(region, ORIGIN_NONE);
+}
+
 void block_start(Block *block, uint64_t position)
 {
     const Grid *grid = block->grid;
@@ -43,9 +51,9 @@ void block_start(Block *block, uint64_t position)
     block->live = index3_volume(grid->job->block_size);
     clear_barriers(block);
     order_reset(block);
-    FOR_EACH (const Region, region, block->shared)
+    FOR_EACH (Region, region, block->shared)
         if (region)
-            memset(region->data, 0, region->size);
+            wipe(region);
     for (unsigned index = 0; index < grid->block_warps; index++) {
         block->warps[index].thread = block->thread + index * WARP_SIZE;
         warp_start(&block->warps[index], low_bits(MIN(block->live - index * WARP_SIZE, WARP_SIZE)));
@@ -60,6 +68,7 @@ static Region *copy_of(const Grid *grid, const Variable *variable)
     region->address = SHARED_WINDOW + variable->address;
     region->symbol =
         variable->is_dynamic && grid->needs.dynamic ? grid->needs.dynamic->name : variable->name;
+    wipe(region);
     return region;
 }
 

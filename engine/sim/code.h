@@ -87,14 +87,15 @@ enum {
 typedef enum {
     CATEGORY_COMPUTE, /* any bit of its results may depend on any bit of its sources */
     CATEGORY_MOVE,    /* it only rearranges bits */
-    CATEGORY_SHIFT,   /* likewise, as its other sources say */
+    CATEGORY_SHIFT,   /* those of its first source, as the others say */
+    CATEGORY_SPLICE,  /* likewise those of its first two */
     CATEGORY_BITWISE,
     CATEGORY_AND,
     CATEGORY_OR,
     CATEGORY_PRODUCT, /* perhaps with an addend */
     CATEGORY_SELECT,
     CATEGORY_GENERIC_ADDRESS,
-    CATEGORY_LOAD_FRAME,
+    CATEGORY_LOAD_FRAME, /* those before it only compute */
     CATEGORY_STORE_FRAME,
     CATEGORY_LOAD,
     CATEGORY_STORE,
@@ -179,6 +180,7 @@ typedef struct {
     const char *name; /* mangled */
     StateSpace space;
     size_t size;
+    bool is_managed;
     bool is_dynamic;  /* extern __shared__ */
     uint64_t address; /* in its space; a shared variable gets one when code first names it */
     Type type;

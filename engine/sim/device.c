@@ -34,7 +34,7 @@ Device *device_new(void)
         .calls = calls_new(),
         .hazards = hazards_new(),
         .footprints = footprints_new(),
-        .horizons.finished = horizon_new(),
+        .horizons = {horizon_new(), .rumoured = horizon_new()},
         .report = report_new(g_getenv(SIM_ENV_RECORDS)),
         .textures = g_hash_table_new_full(NULL, NULL, g_free, NULL),
         .schedule = schedule_named(g_getenv(SIM_ENV_ORDER)),
@@ -51,6 +51,11 @@ Device *device_new(void)
     memory_init(&device->memory);
     device->loader = loader_new(&device->memory, g_getenv(SIM_ENV_TOOLKIT));
     return device;
+}
+
+bool device_checks(const Device *device, const char *kernel)
+{
+    return !device->kernels || g_strv_contains((const char *const *)device->kernels, kernel);
 }
 
 void device_flush_output(Device *device)
@@ -79,6 +84,8 @@ void device_release(Device *device, Region *region)
 void device_finish(Device *device)
 {
     device_flush_output(device);
+    if (device->skipped_launches > 0)
+        report_skipped(device->report, device->skipped_launches, false);
     g_autoptr(GPtrArray) regions = memory_list(&device->memory);
     FOR_EACH (Region, region, regions)
         record_buffer(device, region);
@@ -89,4 +96,10 @@ void device_exit(Device *device, int status)
     device_finish(device);
     fflush(NULL);
     _exit(status);
+}
+
+void device_cut_off(Device *device)
+{
+    report_skipped(device->report, device->skipped_launches, true);
+    device_exit(device, 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/model/outcome.h"
-#include "engine/sim/host.h"
+#include "engine/sim/ptx/module.h"
 #include "engine/sim/race/work.h"
 
 typedef enum {
@@ -24,6 +24,7 @@ enum {
 typedef struct Calls Calls;
 typedef struct Footprints Footprints;
 typedef struct Hazards Hazards;
+typedef struct Origins Origins;
 typedef struct Report Report;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     Calls *calls;
     Hazards *hazards;
     Footprints *footprints;
+    Origins *origins; /* NULL until it is needed */
     Horizons horizons;
     Report *report;
     GHashTable *textures; /* Texture, whose address is its handle */
@@ -39,19 +41,29 @@ typedef struct {
     Schedule schedule;
     GRand *random;
     char **kernels;        /* those to check; NULL for all */
-    unsigned max_launches; /* of those; 0 for no limit */
+    unsigned max_launches; /* of each kernel; 0 for no limit */
     bool records_buffers;
     GVariant *trace_request; /* or NULL */
 
-    unsigned launches, checked_launches;
+    unsigned launches;
+    uint64_t skipped_launches;
+    GHashTable *habits;   /* for limit.c */
     uint32_t next_thread; /* threads are numbered across launches */
     uint64_t streams;     /* how many device code has made */
     uint64_t ticks;       /* what the clock registers have last shown */
     GString *printed;     /* by device code, and not yet passed on */
 } Device;
 
+/* Whether the work that runs comes after the region was freed. */
+static inline bool region_is_gone(const Region *region, const Horizons *horizons)
+{
+    return region->freed_by && work_standing(region->freed_by, horizons, false) != STANDING_BESIDE;
+}
+
 /* Takes its settings from the environment, as protocol.h describes. */
 Device *device_new(void);
+/* Whether the kernel of this plain name is among those to check. */
+bool device_checks(const Device *device, const char *kernel);
 /* Passes on what device code has printed. */
 void device_flush_output(Device *device);
 /* Records the region's contents if they were asked for, and releases it. */
@@ -60,3 +72,5 @@ void device_release(Device *device, Region *region);
 void device_finish(Device *device);
 /* Finishes, and ends the process without running its exit handlers. */
 G_GNUC_NORETURN void device_exit(Device *device, int status);
+/* Likewise with status 0, because the limit on launches lets the program get no further. */
+G_GNUC_NORETURN void device_cut_off(Device *device);

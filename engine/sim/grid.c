@@ -107,18 +107,6 @@ static bool number_threads(Grid *grid)
     return true;
 }
 
-static bool is_checked(Device *device, const char *kernel)
-{
-    if (device->kernels && !g_strv_contains((const char *const *)device->kernels, kernel))
-        return false;
-    if (device->max_launches > 0 && device->checked_launches++ == device->max_launches) {
-        report_write(device->report, RECORD_SKIPPED,
-                     g_variant_new(record_type(RECORD_SKIPPED), (guint64)1, TRUE));
-        device_exit(device, 0);
-    }
-    return true;
-}
-
 static void execute(Grid *grid, bool checked)
 {
     Memory *memory = &grid->device->memory;
@@ -168,7 +156,7 @@ void grid_free(Grid *grid)
 void grid_run(Grid *grid)
 {
     Device *device = grid->device;
-    const bool checked = is_checked(device, grid->name);
+    const bool checked = device_checks(device, grid->name);
     report_begin(grid);
     if (!number_threads(grid)) {
         report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name,

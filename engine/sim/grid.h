@@ -22,6 +22,7 @@ typedef struct {
     Index3 grid_size, block_size;
     size_t dynamic_size; /* of shared memory */
     bool is_cooperative;
+    bool starts_early;    /* a programmatic dependent launch */
     uint64_t *parameters; /* the first rows of the kernel's frame, one value for each */
     unsigned parameter_rows;
 

@@ -5,64 +5,108 @@
 #include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    MAX_FRAMES = 32
+    OWN_FRAMES = 16
 };
 
-static Location look_up(const Loader *loader, const void *return_address)
+HostCall host_call(const char *function, const void *return_address)
 {
-    Dl_info frame;
+    void *frames[OWN_FRAMES + HOST_FRAMES];
+    const int count = backtrace(frames, G_N_ELEMENTS(frames));
+    HostCall call = {function, {return_address}};
+    int first = 0;
+    while (first < count && frames[first] != return_address)
+        first++;
+    for (int index = 1; index < HOST_FRAMES && first + index < count; index++)
+        call.frames[index] = frames[first + index];
+    return call;
+}
+
+static void look_up(const void *frame, GArray *lines)
+{
+    Dl_info symbol;
     struct link_map *object;
-    if (!dladdr1(return_address, &frame, (void **)&object, RTLD_DL_LINKMAP))
-        return (Location){0};
+    if (host_is_c_library(frame) || !dladdr1(frame, &symbol, (void **)&object, RTLD_DL_LINKMAP))
+        return;
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *offset = g_strdup_printf("%#zx", (size_t)return_address - object->l_addr - 1),
+    g_autofree char *offset = g_strdup_printf("%#zx", (size_t)frame - object->l_addr - 1),
                     *output = NULL;
     const char *command[] = {"addr2line", "-ie", *object->l_name ? object->l_name : program, offset,
                              NULL};
     if (!g_spawn_sync(NULL, (char **)command, NULL,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
                       NULL, NULL))
-        return (Location){0};
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        char *colon = strrchr(*line, ':');
+        return;
+    g_auto(GStrv) texts = g_strsplit(output, "\n", -1);
+    for (char **text = texts; *text; text++) {
+        char *colon = strrchr(*text, ':');
         if (!colon)
             continue;
         *colon = '\0';
-        const Location location = {g_intern_string(*line), .line = strtoul(colon + 1, NULL, 10)};
-        if (location.line > 0 && !loader_is_library(loader, location.file))
-            return location;
+        const HostLine line = {g_intern_string(*text), strtoul(colon + 1, NULL, 10)};
+        if (line.line > 0)
+            g_array_append_val(lines, line);
     }
-    return (Location){0};
 }
 
-const Location *host_locate(Loader *loader, const void *return_address)
+const GArray *host_lines(const void *frame)
 {
-    Location *known = g_hash_table_lookup(loader->host_places, return_address);
-    if (!known) {
-        const Location location = look_up(loader, return_address);
-        known = g_memdup2(&location, sizeof location);
-        g_hash_table_insert(loader->host_places, (void *)return_address, known);
+    static GHashTable *known;
+    if (!known)
+        known = g_hash_table_new(NULL, NULL);
+    GArray *lines = g_hash_table_lookup(known, frame);
+    if (!lines) {
+        lines = g_array_new(FALSE, FALSE, sizeof(HostLine));
+        look_up(frame, lines);
+        g_hash_table_insert(known, (void *)frame, lines);
     }
-    return known;
+    return lines;
 }
 
-const void *host_choose_caller(Loader *loader, void *const *frames, int count)
+bool host_is_c_library(const void *code)
 {
-    for (int index = 0; index < count; index++)
-        if (host_locate(loader, frames[index])->file)
-            return frames[index];
-    return count > 0 ? frames[0] : NULL;
+    Dl_info symbol;
+    return dladdr(code, &symbol) &&
+           (strstr(symbol.dli_fname, "/libc.so") || strstr(symbol.dli_fname, "/libstdc++.so"));
 }
 
-const void *host_find_caller(Loader *loader, const void *return_address)
+bool host_hides_order(void)
 {
-    void *frames[MAX_FRAMES];
-    const int count = backtrace(frames, MAX_FRAMES);
-    for (int first = 0; first < count; first++)
-        if (frames[first] == return_address)
-            return host_choose_caller(loader, frames + first, count - first);
-    return return_address;
+    /* Parts of the names of what is built on atomics, which are compiled in place. */
+    static const char *const signs[] = {
+        "St6atomic",
+        "St13__atomic_base",
+        "St10atomic_ref",
+        "St11atomic_flag",
+        "St7promise",
+        "St13packaged_task",
+        "St5latch",
+        "St7barrier",
+        "GOMP_task",
+        "GOMP_ordered",
+        "omp_set_lock",
+        "omp_set_nest_lock",
+        "GOMP_single_copy",
+        "__kmpc_",
+        "thrd_create",
+        "N3tbb",
+        "St18counting_semaphore",
+        "St13shared_future",
+    };
+    static enum {
+        UNASKED,
+        NO,
+        YES
+    } answer;
+    if (answer == UNASKED) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new("/proc/self/exe", FALSE, NULL);
+        answer = file ? NO : YES;
+        for (size_t index = 0; answer == NO && index < G_N_ELEMENTS(signs); index++)
+            if (memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                       signs[index], strlen(signs[index])))
+                answer = YES;
+    }
+    return answer == YES;
 }

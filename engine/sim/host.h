@@ -1,18 +1,32 @@
 /* Places in the program's host code. */
 #pragma once
 
-#include "engine/sim/ptx/module.h"
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    HOST_FRAMES = 8
+};
 
 /* A call to the runtime, or an access by the host itself. */
 typedef struct {
     const char *function;
-    const void *return_address;
+    const void *frames[HOST_FRAMES]; /* return addresses, innermost first; then NULL */
 } HostCall;
 
-/* The first line of the call at this address that is not in a library's header; its file is NULL if
- * there is none. The first question about an address runs addr2line, so it is slow. */
-const Location *host_locate(Loader *loader, const void *return_address);
-/* The first of these return addresses that has such a line; else the first. */
-const void *host_choose_caller(Loader *loader, void *const *frames, int count);
-/* Likewise, among the calls that have led from this one to the present. */
-const void *host_find_caller(Loader *loader, const void *return_address);
+/* A line of the program; `file` is interned, or NULL. */
+typedef struct {
+    const char *file;
+    unsigned line;
+} HostLine;
+
+/* The call that returns to this address, which is under way. Of an instruction that a signal has
+ * stopped, give its own address. */
+HostCall host_call(const char *function, const void *return_address);
+/* The lines of one of its frames, through inlined calls, innermost first. The first question about
+ * an address runs addr2line, so it is slow. */
+const GArray *host_lines(const void *frame);
+/* Whether the code is the C library's, which only copies what it is given. */
+bool host_is_c_library(const void *code);
+/* Whether the program's threads may wait for each other by means that leave no call to see. */
+bool host_hides_order(void);

@@ -3,18 +3,42 @@
 #include "engine/sim/memory.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     NEAR = 1 << 16
 };
 
+size_t memory_page_size(void)
+{
+    return sysconf(_SC_PAGESIZE);
+}
+
+static bool has_own_pages(RegionKind kind)
+{
+    return kind == REGION_MANAGED || kind == REGION_PINNED;
+}
+
+/* Small pages show which parts the host has touched. */
+static uint8_t *map_pages(size_t size)
+{
+    uint8_t *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
 Region *region_new(RegionKind kind, size_t size)
 {
+    const size_t alignment = has_own_pages(kind) ? memory_page_size() : ALLOCATION_ALIGNMENT;
     /* calloc leaves the pages of a large block untouched. */
-    uint8_t *storage = calloc(1, size + 2 * (size_t)ALLOCATION_ALIGNMENT);
+    uint8_t *storage =
+        has_own_pages(kind) ? map_pages(size + 2 * alignment) : calloc(1, size + 2 * alignment);
     if (!storage)
         return NULL;
-    uint64_t address = round_up((uintptr_t)storage + 1, ALLOCATION_ALIGNMENT);
+    uint64_t address = round_up((uintptr_t)storage + 1, alignment);
     Region *region = g_new(Region, 1);
     *region = (Region){.address = address,
                        .size = size,
@@ -29,8 +53,16 @@ void region_free(Region *region)
 {
     if (!region)
         return;
-    free(region->storage);
+    if (has_own_pages(region->kind))
+        munmap(region->storage, region->size + 2 * memory_page_size());
+    else
+        free(region->storage);
+    g_free(region->allocation);
+    g_free(region->fresh_pages);
+    g_clear_pointer(&region->busy, g_array_unref);
     free(region->shadow);
+    free(region->known);
+    free(region->origins);
     g_clear_pointer(&region->footprints, g_ptr_array_unref);
     g_free(region);
 }
@@ -50,18 +82,22 @@ static int compare_addresses(const void *left, const void *right, G_GNUC_UNUSED 
 void memory_init(Memory *memory)
 {
     *memory = (Memory){
-        .regions = g_tree_new_full(compare_addresses, NULL, NULL, (GDestroyNotify)region_free)};
+        .regions = g_tree_new_full(compare_addresses, NULL, NULL, (GDestroyNotify)region_free),
+        .exposed = g_ptr_array_new()};
 }
 
 void memory_clear(Memory *memory)
 {
     g_tree_unref(memory->regions);
+    g_ptr_array_unref(memory->exposed);
 }
 
 static Region *add_region(Memory *memory, Region *region)
 {
     region->number = memory->allocations++;
     memory->allocated += region->size;
+    if (region_is_exposed(region))
+        g_ptr_array_add(memory->exposed, region);
     g_tree_replace(memory->regions, &region->address, region);
     return region;
 }
@@ -85,6 +121,8 @@ void memory_release(Memory *memory, Region *region)
 {
     memset(memory->recent, 0, sizeof memory->recent);
     memory->allocated -= region->size;
+    if (region_is_exposed(region))
+        g_ptr_array_remove_fast(memory->exposed, region);
     g_tree_remove(memory->regions, &region->address);
 }
 

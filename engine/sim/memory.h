@@ -8,6 +8,7 @@
 #include <glib.h>
 
 #include "engine/sim/bits.h"
+#include "engine/sim/host.h"
 
 #define WINDOW_SIZE (1ULL << 32)
 #define SHARED_WINDOW (0x1000ULL << 32)
@@ -34,6 +35,20 @@ typedef enum {
 
 typedef struct Mark Mark;
 
+/* Why a value is unknown: a number that unset.h hands out. Where two meet, the higher stays. */
+typedef uint16_t Origin;
+
+enum {
+    ORIGIN_NONE,                 /* in memory: nothing has written there */
+    ORIGIN_STRAY,                /* a bad access, which is a fault already */
+    ORIGIN_SKIPPED = UINT16_MAX, /* a launch that did not run would have written it */
+};
+
+/* Offsets or addresses from `start` up to, but without, `end`. */
+typedef struct {
+    uint64_t start, end;
+} Interval;
+
 /* An allocation, a variable, or one block's copy of a shared variable. */
 typedef struct {
     uint64_t address; /* generic */
@@ -42,23 +57,44 @@ typedef struct {
     Mark *shadow;          /* the race detector's, made on the first access */
     GPtrArray *footprints; /* likewise: for each page NULL, or a GPtrArray that frees its items */
     RegionKind kind;
-    const char *symbol; /* mangled; NULL for an allocation */
-    void *storage;      /* what to free */
+    const char *symbol;    /* mangled; NULL for an allocation */
+    void *storage;         /* what to free */
+    HostCall *allocation;  /* or NULL */
+    bool is_pooled;        /* it was allocated in a stream's order */
+    struct Work *freed_by; /* likewise; it stays while other work could race with that; not owned */
 
-    unsigned number;    /* in order of allocation */
-    bool used;          /* by a kernel */
+    /* Of memory that the host reaches too; see runtime/exposed.c. */
+    GArray *busy;         /* a Horizon of the works that have touched it; or NULL */
+    Interval touched;     /* by those, in offsets */
+    Interval guarded;     /* likewise: the pages of these may be protected */
+    bool has_changed;     /* so that pages which have been opened must be closed again */
+    bool is_excused;      /* a race at its ends is known, so they stay open */
+    uint8_t *fresh_pages; /* for each, whether it is as it was allocated; NULL if none is */
+
+    /* See known.h. */
+    uint8_t *known;  /* for each byte, the bits that are; NULL if all are */
+    Origin *origins; /* for each word that has others; may be NULL */
+    Origin fallback; /* where `origins` gives none */
+
+    unsigned number;              /* in order of allocation */
+    bool used;                    /* by a kernel */
+    unsigned read_in, written_in; /* the number of the latest such launch + 1 */
     const char *kernel; /* the last that was passed a pointer into it, and as which parameter */
     int parameter;
 } Region;
 
 typedef struct {
-    GTree *regions; /* Region, by address */
+    GTree *regions;     /* Region, by address */
+    GPtrArray *exposed; /* Region: those that the host reaches too */
     Region *recent[4];
     unsigned allocations, lookups;
     size_t allocated;
 } Memory;
 
 #define MEMORY_CAPACITY (16ULL << 30)
+
+/* The size of the host's pages. Managed and pinned memory shares none with anything else. */
+size_t memory_page_size(void);
 
 /* A zeroed region outside any Memory; NULL if the host has no room. */
 Region *region_new(RegionKind kind, size_t size);
@@ -69,6 +105,13 @@ void region_free_page(void *page);
 static inline bool region_holds(const Region *region, uint64_t address, size_t size)
 {
     return size <= region->size && address - region->address <= region->size - size;
+}
+
+/* Whether the host's own code can read and write it. */
+static inline bool region_is_exposed(const Region *region)
+{
+    return region->kind == REGION_MANAGED || region->kind == REGION_PINNED ||
+           region->kind == REGION_REGISTERED;
 }
 
 /* Whether it is the shared memory that the driver keeps of each block. */

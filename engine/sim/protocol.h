@@ -37,7 +37,8 @@
 #define SIM_ENV_TRACE "UNRACE_SIM_TRACE"
 /* Plain kernel names, separated by commas. The other kernels run, but are not checked. */
 #define SIM_ENV_KERNELS "UNRACE_SIM_KERNELS"
-/* End the program, with status 0, when it asks for more than this many checked launches. */
+/* Skip each checked kernel's launches after so many. The program is ended, with status 0, once it
+ * needs what they would have written. */
 #define SIM_ENV_MAX_LAUNCHES "UNRACE_SIM_MAX_LAUNCHES"
 /* Folders of library headers, separated by colons; code in them is not the user's. The folder from
  * which nvcc took CUDA's own headers is usually recognised without this. */
@@ -116,10 +117,12 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_PROGRESS] = "(tt)",
         /* the fields of Counts */
         [RECORD_END] = "(ttttttttt)",
-        /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count */
-        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubt)",
-        /* number, FaultKind, place, kernel, message, whether there is a thread, thread, count */
-        [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "t)",
+        /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count,
+         * Concurrency, allocation */
+        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE ")",
+        /* number, FaultKind, place, kernel, message, whether there is a thread, thread, count,
+         * AccessKind, symbol, parameter */
+        [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "tuayi)",
         /* text */
         [RECORD_NOTE] = "(ay)",
         /* number in order of allocation, symbol, kernel, parameter, contents */

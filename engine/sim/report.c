@@ -21,6 +21,7 @@ typedef struct {
     char *message;
     bool has_thread;
     ThreadId by;
+    Target target;
     uint64_t count, written_count;
 } Incident;
 
@@ -99,10 +100,12 @@ static void write_incident(Report *report, Incident *incident)
 {
     incident->written_count = incident->count;
     report_write(report, RECORD_FAULT,
-                 g_variant_new("(uu@*^ay^ayb@*t)", incident->number, incident->kind,
+                 g_variant_new("(uu@*^ay^ayb@*tu^ayi)", incident->number, incident->kind,
                                report_place(incident->location), record_text(incident->kernel),
                                incident->message, incident->has_thread, record_thread(incident->by),
-                               incident->count));
+                               incident->count, incident->target.access,
+                               record_text(names_plain(incident->target.symbol)),
+                               incident->target.parameter));
 }
 
 void report_end(const Grid *grid)
@@ -123,33 +126,43 @@ void report_end(const Grid *grid)
 
 void report_buffer(Report *report, const Region *region)
 {
-    report_write(report, RECORD_BUFFER,
-                 g_variant_new("(u^ay^ayi@*)", region->number,
-                               record_text(names_plain(region->symbol)),
-                               record_text(region->kernel), region->parameter,
-                               g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, region->data,
-                                                       region->size, TRUE, NULL, NULL)));
+    /* The kernel cannot read pages that are closed to the host. */
+    g_autofree void *copy =
+        region_is_exposed(region) ? g_memdup2(region->data, region->size) : NULL;
+    report_write(
+        report, RECORD_BUFFER,
+        g_variant_new("(u^ay^ayi@*)", region->number, record_text(names_plain(region->symbol)),
+                      record_text(region->kernel), region->parameter,
+                      g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, copy ? copy : region->data,
+                                              region->size, TRUE, NULL, NULL)));
+}
+
+void report_skipped(Report *report, uint64_t launches, bool is_cut_off)
+{
+    report_write(report, RECORD_SKIPPED,
+                 g_variant_new(record_type(RECORD_SKIPPED), launches, is_cut_off));
 }
 
 static bool count_repeat(const Report *report, const Incident *incident)
 {
     FOR_EACH (Incident, known, report->incidents)
         if (known->kind == incident->kind && known->location == incident->location &&
-            known->kernel == incident->kernel) {
+            known->kernel == incident->kernel && known->target.access == incident->target.access &&
+            known->target.symbol == incident->target.symbol &&
+            known->target.parameter == incident->target.parameter) {
             known->count++;
             return true;
         }
     return false;
 }
 
-G_GNUC_PRINTF(3, 0)
-static bool add_incident(Report *report, Incident incident, const char *format, va_list arguments)
+static bool add_incident(Report *report, Incident incident, const char *message)
 {
     if (count_repeat(report, &incident))
         return false;
     incident.number = report->incidents->len;
     incident.count = 1;
-    incident.message = g_strdup_vprintf(format, arguments);
+    incident.message = g_strdup(message);
     Incident *kept = g_memdup2(&incident, sizeof incident);
     g_ptr_array_add(report->incidents, kept);
     write_incident(report, kept);
@@ -158,6 +171,18 @@ static bool add_incident(Report *report, Incident incident, const char *format, 
         fprintf(stderr, "unrace: %s:%u: %s\n", location && location->file ? location->file : "?",
                 location ? location->line : 0, incident.message);
     return true;
+}
+
+void report_access_fault(Report *report, const AccessFault *fault, const char *message)
+{
+    add_incident(report,
+                 (Incident){.kind = fault->kind,
+                            .location = fault->location,
+                            .kernel = fault->kernel,
+                            .has_thread = true,
+                            .by = fault->by,
+                            .target = fault->target},
+                 message);
 }
 
 bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lane, FaultKind kind,
@@ -169,12 +194,13 @@ bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lan
                                .location = stack_user_location(stack),
                                .kernel = grid->name,
                                .has_thread = true,
-                               .by = grid_thread_id(grid, warp->thread + lane)};
+                               .by = grid_thread_id(grid, warp->thread + lane),
+                               .target.parameter = -1};
     va_list arguments;
     va_start(arguments, format);
-    const bool is_first = add_incident(grid->device->report, incident, format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return is_first;
+    return add_incident(grid->device->report, incident, message);
 }
 
 void report_host_fault(Report *report, FaultKind kind, const Location *location, const char *kernel,
@@ -182,7 +208,10 @@ void report_host_fault(Report *report, FaultKind kind, const Location *location,
 {
     va_list arguments;
     va_start(arguments, format);
-    add_incident(report, (Incident){.kind = kind, .location = location, .kernel = kernel}, format,
-                 arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    add_incident(
+        report,
+        (Incident){.kind = kind, .location = location, .kernel = kernel, .target.parameter = -1},
+        message);
 }

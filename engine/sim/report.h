@@ -16,7 +16,25 @@ void report_progress(const Grid *grid, uint64_t blocks_done);
 /* Brings the counts of faults up to date, and says that the launch ended unless it gave up. */
 void report_end(const Grid *grid);
 void report_buffer(Report *report, const Region *region);
+void report_skipped(Report *report, uint64_t launches, bool is_cut_off);
 
+/* What an access went to, or went past. With no symbol and a parameter of -1, that is unknown. */
+typedef struct {
+    AccessKind access;
+    const char *symbol; /* mangled */
+    int parameter;
+} Target;
+
+typedef struct {
+    FaultKind kind;
+    const Location *location;
+    const char *kernel;
+    ThreadId by;
+    Target target;
+} AccessFault;
+
+/* Repeats at one place, and with one target, only add to its count. */
+void report_access_fault(Report *report, const AccessFault *fault, const char *message);
 /* Repeats at one place only add to its count. Returns whether this is the first. */
 bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lane, FaultKind kind,
                   const char *format, ...) G_GNUC_PRINTF(5, 6);

@@ -4,7 +4,7 @@ all: $(BUILD)/libunrace-sim.so
 
 # A fused multiply-add would round differently from the two instructions that it stands for.
 $(SIM_OBJECTS): BASE_CFLAGS += -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
-	-fno-trapping-math -ftree-vectorize
+	-fno-trapping-math -ftree-vectorize -ftls-model=initial-exec
 
 # The library and the program share this, and the C++ library's demangler.
 $(BUILD)/engine/model/names.o: BASE_CFLAGS += -fPIC -fvisibility=hidden

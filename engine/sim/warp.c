@@ -44,7 +44,11 @@ void warp_start(Warp *warp, Lanes lanes)
     warp_enter(warp, grid->root);
     for (unsigned row = 0; row < grid->job->parameter_rows; row++)
         row_fill(&warp->stack[row], grid->job->parameters[row]);
+    g_clear_pointer(&warp->taint, g_aligned_free);
+    warp->supervisor = NULL;
+    warp->strays = 0;
     warp->live = lanes;
+    warp->order.early = grid->job->starts_early ? lanes : 0;
     warp->ready = warp->deferred = warp->favourite = 0;
     warp->strand_count = 0;
     warp_park(warp, lanes, grid->root->function->code, STRAND_READY, 0);
@@ -53,6 +57,7 @@ void warp_start(Warp *warp, Lanes lanes)
 void warp_clear(Warp *warp)
 {
     g_aligned_free(warp->stack);
+    g_aligned_free(warp->taint);
 }
 
 static void add_strand(Warp *warp, Strand added)
@@ -211,7 +216,7 @@ void warp_run(Warp *warp)
             if (G_UNLIKELY(is_followed))
                 trace_step(warp, next);
             weight += next->weight;
-            next = next->run(warp, next);
+            next = (G_UNLIKELY(warp->supervisor) ? warp->supervisor : next->run)(warp, next);
         } while (next && next != meeting);
         if (next)
             warp_pause(warp, next);

@@ -34,6 +34,8 @@ typedef struct {
     bool is_stuck;       /* that state has come again */
 } Polls;
 
+typedef struct Taint Taint;
+
 struct Warp {
     /* Of the strand that runs: */
     Row enabled; /* all ones in its lanes */
@@ -48,8 +50,13 @@ struct Warp {
     Lanes favourite; /* a lane that runs ahead of the others */
     Lanes carries;
     unsigned laps;
+    unsigned strays; /* bad accesses */
     Polls polls;
     GArray **copies; /* by lane, for ops/copies.c; or NULL */
+    /* From when it first holds an unknown value: one block of memory for ops/taint.c, and what then
+     * runs each instruction in place of the instruction's own handler. */
+    Taint *taint;
+    Handler supervisor;
 
     Grid *grid;
     Block *block;

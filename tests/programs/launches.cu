@@ -1,6 +1,7 @@
 // Every way to order two launches, and the same with the order missing. Each scenario has a buffer
 // of its own; those whose name starts with racy_ have a race. Build with -rdc=true.
 #include <cstdio>
+#include <cstring>
 #include <thread>
 
 constexpr int N = 64, BYTES = N * sizeof(int);
@@ -109,10 +110,12 @@ PATTERN(copy_back)
     cudaMemcpy(host, data + N - 1, BYTES, cudaMemcpyDeviceToHost); // copy
 }
 
-// A fill returns before it is done, and a copy from the host does not.
+// A fill returns before it is done, and a copy from pinned memory does not.
 PATTERN(clearing)
 {
-    const int zeros[N] = {};
+    int *zeros;
+    cudaMallocHost(&zeros, BYTES);
+    memset(zeros, 0, BYTES);
     right ? cudaMemcpy(data, zeros, BYTES, cudaMemcpyHostToDevice) : cudaMemset(data, 0, BYTES);
     look<<<1, N, 0, unblocked>>>(data);
 }

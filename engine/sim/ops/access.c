@@ -1,6 +1,7 @@
 /* Loads and stores. The operands are the elements and then the address, or the other way round. */
 #include "engine/sim/ops/access.h"
 
+#include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/volatiles.h"
@@ -88,21 +89,21 @@ static const Instruction *run_load(Warp *warp, const Instruction *instruction)
     const unsigned elements = instruction->opcode.elements;
     const unsigned size = type_size(instruction->opcode.type);
     Batch batch;
-    batch_start(&batch, warp, instruction, ACCESS_READ, elements);
+    doubts_start(&batch, warp, instruction, ACCESS_READ, elements);
     while (batch_next(&batch)) {
         const Role role = role_of_load(&batch);
         if (role != ROLE_READ || (is_volatile(&batch) && batch_is_public(&batch)))
             listen(&batch, role);
         note_read(&batch, role);
+        doubts_load(&batch);
         for (unsigned element = 0; element < elements; element++)
             if (size == sizeof(uint32_t))
                 load_element(&batch, element, sizeof(uint32_t));
             else
                 load_element(&batch, element, size);
     }
-    FOR_EACH_LANE (lane, batch.strays)
-        for (unsigned element = 0; element < elements; element++)
-            operand(warp, instruction, element)[lane] = 0;
+    if (batch.strays)
+        doubts_finish(&batch);
     return batch_finish(&batch);
 }
 
@@ -123,7 +124,7 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
     const unsigned size = type_size(opcode->type);
     uint8_t *data = batch_data(batch, lane, 0);
     uint64_t values[MAX_OPERANDS];
-    Write write = {.lane = lane};
+    Write write = {lane, .is_unknown = doubts_of_operand(batch, 1, lane).bits != 0};
     for (unsigned element = 0; element < opcode->elements; element++) {
         values[element] =
             operand(batch->warp, batch->instruction, 1 + element)[lane] & low_bits(8 * size);
@@ -163,12 +164,14 @@ static void store_publicly(const Batch *batch)
 static const Instruction *run_store(Warp *warp, const Instruction *instruction)
 {
     Batch batch;
-    batch_start(&batch, warp, instruction, ACCESS_WRITE, 0);
-    while (batch_next(&batch))
+    doubts_start(&batch, warp, instruction, ACCESS_WRITE, 0);
+    while (batch_next(&batch)) {
         if (batch.region)
             store_publicly(&batch);
         else
             store_privately(&batch);
+        doubts_store(&batch);
+    }
     return batch_finish(&batch);
 }
 

@@ -1,5 +1,6 @@
 /* Atomics and fences. A formula gives the new contents from the old ones and the operands after the
  * address. */
+#include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/footprints.h"
@@ -49,6 +50,45 @@ FORMULA(compare_and_swap, in[0] == in[1] ? in[2] : in[0])
 FORMULA(increment, in[0] >= in[1] ? 0 : in[0] + 1)
 FORMULA(decrement, in[0] == 0 || in[0] > in[1] ? in[1] : in[0] - 1)
 
+/* The unknown bits of the new contents, from those of the old; `in` is as for a formula. */
+static Doubt doubt_after(const Batch *batch, unsigned lane, Doubt old, const uint64_t *in)
+{
+    const Instruction *instruction = batch->instruction;
+    const unsigned first = 1 + instruction->result_count;
+    const Doubt given = doubts_of_operand(batch, first, lane);
+    Doubt both = doubt_join(old, given);
+    if (instruction->formula == exchange)
+        return given;
+    if (instruction->formula == compare_and_swap) {
+        /* A guess that was read from there fits whatever is there. */
+        if (old.bits & ~given.bits)
+            taint_use(batch->warp, instruction, old.origin, USE_BRANCH);
+        return in[0] == in[1] ? doubts_of_operand(batch, first + 1, lane) : old;
+    }
+    if (instruction->formula == bit_and)
+        both.bits &= (in[0] | old.bits) & (in[1] | given.bits);
+    else if (instruction->formula == bit_or)
+        both.bits &= (~in[0] | old.bits) & (~in[1] | given.bits);
+    else if (instruction->formula != bit_xor)
+        both = doubt_spread(both);
+    return both;
+}
+
+/* Returns whether the new contents are unknown. */
+static bool pass_doubts(const Batch *batch, unsigned lane, const uint64_t *in)
+{
+    Warp *warp = batch->warp;
+    const Instruction *instruction = batch->instruction;
+    const Doubt old = doubts_read(batch, lane, 0, batch->size);
+    if (!old.bits && !warp->taint)
+        return false;
+    const Doubt doubt = doubt_after(batch, lane, old, in);
+    doubts_write(batch, lane, 0, batch->size, doubt);
+    if (instruction->result_count > 0)
+        taint_set(warp, warp->context, instruction->operands[0], lane, old);
+    return doubt.bits != 0;
+}
+
 /* Returns the old contents, and adds to `changes` whether they are gone. */
 static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned lane, bool *changes)
 {
@@ -61,12 +101,13 @@ static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned l
     for (unsigned index = first; index < MIN(instruction->operand_count, first + 2); index++)
         in[1 + index - first] = operand(warp, instruction, index)[lane] & low_bits(8 * batch->size);
     const uint64_t value = instruction->formula(opcode, in) & low_bits(8 * batch->size);
+    const bool is_unknown = pass_doubts(batch, lane, in);
     if (opcode->variant & RETURNS)
         operand(warp, instruction, 0)[lane] = in[0];
     if (is_public && opcode->variant & RETURNS)
         batch_hear(batch, lane);
     if (is_public) {
-        shadow_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0]});
+        shadow_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0], is_unknown});
         batch_publish(batch, lane);
     }
     store_bytes(data, batch->size, value);
@@ -102,11 +143,10 @@ static const Instruction *run_atomic(Warp *warp, const Instruction *instruction)
 {
     const unsigned returns = instruction->opcode.variant & RETURNS;
     Batch batch;
-    batch_start(&batch, warp, instruction, ACCESS_ATOMIC, returns);
+    doubts_start(&batch, warp, instruction, ACCESS_ATOMIC, returns);
     while (batch_next(&batch))
         update_batch(&batch);
-    FOR_EACH_LANE (lane, returns ? batch.strays : 0)
-        operand(warp, instruction, 0)[lane] = 0;
+    doubts_finish(&batch);
     return batch_finish(&batch);
 }
 
@@ -115,6 +155,7 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
     const unsigned modifiers = instruction->opcode.modifiers;
     const unsigned halves = modifiers & (MODIFIER_ACQUIRE | MODIFIER_RELEASE);
     const Scope scope = modifiers & MODIFIER_BLOCK_SCOPE ? SCOPE_BLOCK : SCOPE_DEVICE;
+    warp->grid->work->signals_host |= (modifiers & MODIFIER_SYSTEM_SCOPE) != 0;
     if (halves != MODIFIER_RELEASE)
         order_fence_acquire(warp, warp->active, scope);
     if (halves != MODIFIER_ACQUIRE)

@@ -1,12 +1,14 @@
 /* The region of the first lane that is left decides the batch; mostly that is the only one. */
 #include "engine/sim/ops/batch.h"
 
+#include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
 
 enum {
-    MAX_SOLOS = 4096, /* a lane alone is 32 times slower, and a few of them show the race */
+    MAX_SOLOS = 4096,     /* a lane alone is 32 times slower, and a few of them show the race */
+    MAX_STRAYS = 1 << 20, /* of a warp: it may be following null pointers for ever */
     BANKS = 32,
     BANK_WIDTH = 4,
 };
@@ -92,7 +94,7 @@ static bool is_in_window(uint64_t address, uint64_t window)
     return address - window < WINDOW_SIZE;
 }
 
-static Region *region_at(Warp *warp, uint64_t address)
+Region *lane_region(Warp *warp, uint64_t address)
 {
     return is_in_window(address, SHARED_WINDOW) ? block_shared(warp->block, address)
                                                 : memory_find(&warp->grid->device->memory, address);
@@ -104,7 +106,7 @@ uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size)
         return NULL;
     if (address - LOCAL_WINDOW < warp->stack_rows * sizeof(uint64_t))
         return stack_byte(warp->stack, lane, address - LOCAL_WINDOW);
-    const Region *region = region_at(warp, address);
+    const Region *region = lane_region(warp, address);
     return region && region_holds(region, address, size) ? region->data + address - region->address
                                                          : NULL;
 }
@@ -118,11 +120,25 @@ static char *describe_miss(const Batch *batch, const Region *near, uint64_t addr
     if (!near)
         return g_strdup(address < SHARED_MARGIN ? "through a null pointer"
                                                 : "at an address that is not the device's");
+    if (near->freed_by && region_holds(near, address, batch->size))
+        return g_strdup("in memory that has been freed");
     if (near->kind == REGION_CONSTANT && region_holds(near, address, batch->size))
         return g_strdup("in constant memory");
     return g_strdup_printf("out of bounds, at byte %" G_GINT64_FORMAT " of %s, which has %zu",
                            address - near->address,
                            near->symbol ? names_plain(near->symbol) : "an allocation", near->size);
+}
+
+static Target target_of(const Batch *batch, const Region *near, uint64_t address)
+{
+    const Grid *grid = batch->warp->grid;
+    const Pointer *pointer = NULL;
+    if (near && !near->symbol)
+        pointer = grid_pointer_to(grid, near, address - near->address);
+    FOR_EACH_VALUE (const Pointer, other, grid->pointers)
+        if (!pointer && near && !near->symbol && other->region == near)
+            pointer = other;
+    return (Target){batch->kind, near ? near->symbol : NULL, pointer ? pointer->parameter : -1};
 }
 
 static void reject(Batch *batch, unsigned lane)
@@ -139,9 +155,15 @@ static void reject(Batch *batch, unsigned lane)
         return;
     }
     g_autofree char *miss = describe_miss(batch, near, address);
-    report_fault(warp, batch->instruction, lane, FAULT_BAD_ACCESS, "a thread %s %u byte%s %s",
-                 batch->kind == ACCESS_READ ? "reads" : "writes", batch->size,
-                 batch->size == 1 ? "" : "s", miss);
+    g_autofree char *message =
+        g_strdup_printf("a thread %s %u byte%s %s", batch->kind == ACCESS_READ ? "reads" : "writes",
+                        batch->size, batch->size == 1 ? "" : "s", miss);
+    const Grid *grid = warp->grid;
+    const Stack *stack = calls_stack(grid->device->calls, warp->context, batch->instruction);
+    const AccessFault fault = {FAULT_BAD_ACCESS, stack_user_location(stack), grid->name,
+                               grid_thread_id(grid, warp->thread + lane),
+                               target_of(batch, near, address)};
+    report_access_fault(grid->device->report, &fault, message);
     batch->strays |= only_lane(lane);
 }
 
@@ -192,6 +214,8 @@ static void count_request(const Batch *batch)
     if (is_shared && grid->device->records_buffers)
         counts->bank_conflicts += count_bank_conflicts(batch);
     batch->region->used |= batch->kind != ACCESS_READ;
+    *(batch->kind == ACCESS_READ ? &batch->region->read_in : &batch->region->written_in) =
+        grid->number + 1;
     batch->warp->fuel--;
 }
 
@@ -203,10 +227,12 @@ static bool take_batch(Batch *batch, uint64_t address)
         return take_lanes(batch, LOCAL_WINDOW, LOCAL_WINDOW + frame->base * sizeof(uint64_t),
                           frame->function->variable_rows * sizeof(uint64_t));
     }
-    const Region *region = batch->region = region_at(batch->warp, address);
+    const Region *region = batch->region = lane_region(batch->warp, address);
     /* An atomic on a byte or a half works on the whole word around it. */
     const bool is_atomic =
         batch->kind == ACCESS_ATOMIC || batch->instruction->opcode.modifiers & MODIFIER_RELAXED;
+    if (region && region_is_gone(region, &batch->warp->grid->device->horizons))
+        return false;
     return region && (region->kind != REGION_CONSTANT || batch->kind == ACCESS_READ) &&
            take_lanes(batch, region->address, region->address,
                       is_atomic ? round_up(region->size, sizeof(uint32_t)) : region->size);
@@ -230,6 +256,13 @@ bool batch_next(Batch *batch)
 const Instruction *batch_finish(const Batch *batch)
 {
     const Instruction *next = batch->instruction + 1;
+    Warp *warp = batch->warp;
+    if (batch->strays && (warp->strays += count_lanes(batch->strays)) > MAX_STRAYS) {
+        report_fault(warp, batch->instruction, first_lane(batch->strays), FAULT_TRAP,
+                     "a thread was ended, as it keeps making bad accesses");
+        grid_fail(warp->grid, ENDING_TRAP);
+        return warp_end_lanes(warp, batch->strays | batch->doomed, next);
+    }
     if (batch->doomed)
         return warp_end_lanes(batch->warp, batch->doomed, next);
     return batch->warp->fuel > 0 ? next : warp_pause(batch->warp, next);

@@ -41,6 +41,8 @@ const Instruction *batch_finish(const Batch *batch);
 /* For the stand-ins of the driver's functions: memory at a generic address, unchecked for races.
  * `size` is 1, 2, 4 or 8. NULL if nothing is there. */
 uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size);
+/* The region at a generic address; in the shared window, the nearest. NULL if there is none. */
+Region *lane_region(Warp *warp, uint64_t address);
 
 static inline uint8_t *stack_byte(Row *rows, unsigned lane, uint64_t offset)
 {
@@ -99,7 +101,11 @@ static inline void batch_hear(const Batch *batch, unsigned lane)
 static inline void batch_publish(const Batch *batch, unsigned lane)
 {
     const uint8_t *cell = batch_data(batch, lane, 0);
-    if (batch->instruction->opcode.modifiers & MODIFIER_RELEASE)
+    const unsigned modifiers = batch->instruction->opcode.modifiers;
+    /* atomicAdd_system() alone is how a kernel counts, not how it signals. */
+    if (modifiers & MODIFIER_SYSTEM_SCOPE && modifiers & MODIFIER_RELAXED)
+        batch->warp->grid->work->signals_host = true;
+    if (modifiers & MODIFIER_RELEASE)
         order_release(batch->warp, lane, cell, batch_scope(batch));
     else
         order_publish(batch->warp, lane, cell, batch_scope(batch));

@@ -24,8 +24,11 @@ static uint64_t print(const Caller *caller)
     g_autofree char *format = string_argument(caller, 0);
     g_autoptr(GString) note = g_string_new(NULL);
     const bool is_note = g_str_has_prefix(format, OUTCOME_NOTE_PREFIX);
+    Doubt doubt = {0};
     const unsigned taken = print_format(is_note ? note : device->printed, caller->warp,
-                                        caller->lane, format, caller_argument(caller, 1));
+                                        caller->lane, format, caller_argument(caller, 1), &doubt);
+    if (doubt.bits && !is_note)
+        taint_use(caller->warp, caller->instruction, doubt.origin, USE_OUTPUT);
     if (is_note)
         report_write(device->report, RECORD_NOTE,
                      g_variant_new("(^ay)", g_strchomp(note->str + strlen(OUTCOME_NOTE_PREFIX))));
@@ -52,8 +55,9 @@ static uint64_t fail_assert(const Caller *caller)
 
 static uint64_t heap_allocate(const Caller *caller, uint64_t size)
 {
-    const Region *region =
-        memory_allocate(&caller_device(caller)->memory, REGION_HEAP, MAX(size, 1));
+    Region *region = memory_allocate(&caller_device(caller)->memory, REGION_HEAP, MAX(size, 1));
+    if (region)
+        known_forget(region, ORIGIN_NONE);
     return region ? region->address : 0;
 }
 
@@ -114,6 +118,7 @@ static const Instruction *run_builtin(Warp *warp, const Instruction *instruction
         const uint64_t value =
             builtins[instruction->opcode.variant].run(&(Caller){warp, instruction, lane});
         warp->banks[BANK_FRAME][result->start.row].lane[lane] = value;
+        taint_set(warp, warp->context, result->start, lane, (Doubt){0});
     }
     return instruction + 1;
 }

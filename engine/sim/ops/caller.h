@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/taint.h"
 
 typedef struct {
     Warp *warp;
@@ -32,10 +33,17 @@ static inline Device *caller_device(const Caller *caller)
 /* Stores through the first argument. */
 static inline void caller_give(const Caller *caller, uint64_t value)
 {
-    uint8_t *target =
-        lane_memory(caller->warp, caller->lane, caller_argument(caller, 0), sizeof value);
-    if (target)
-        store_bytes(target, sizeof value, value);
+    const uint64_t address = caller_argument(caller, 0);
+    uint8_t *target = lane_memory(caller->warp, caller->lane, address, sizeof value);
+    if (!target)
+        return;
+    store_bytes(target, sizeof value, value);
+    Region *region = lane_region(caller->warp, address);
+    if (region)
+        known_store(region, address - region->address, sizeof value, (Doubt){0});
+    else
+        taint_set_local(caller->warp, caller->lane, address - LOCAL_WINDOW, sizeof value,
+                        (Doubt){0});
 }
 
 /* launch.c: the device runtime's functions. Each returns what the call does. */

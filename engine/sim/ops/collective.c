@@ -4,6 +4,7 @@
  * need not be the same instruction. Only __syncwarp() orders memory. The shuffles and votes from
  * before Volta have no mask, and take the lanes that are there. */
 #include "engine/sim/ops/lanes.h"
+#include "engine/sim/ops/taint.h"
 #include "engine/sim/ops/waiting.h"
 
 typedef enum {
@@ -32,6 +33,7 @@ typedef struct {
     Type type;
     Lanes lanes;
     uint64_t values[WARP_SIZE]; /* 0 for the others */
+    const Doubt *doubts;        /* of those; NULL if the warp has none */
 } Meeting;
 
 static Lanes lanes_with(const Meeting *meeting, uint64_t value)
@@ -83,7 +85,19 @@ static int shuffle_source(Kind kind, int lane, int step, uint32_t limits)
     return source <= bound ? source : -1;
 }
 
-static void give_results(const Warp *warp, const Strand *strand, const Meeting *meeting)
+/* Likewise. In a ballot, each lane decides only its own bit. */
+static Doubt common_doubt(const Meeting *meeting)
+{
+    Doubt all = {0};
+    FOR_EACH_LANE (lane, meeting->doubts ? meeting->lanes : 0) {
+        Doubt own = doubt_spread(meeting->doubts[lane]);
+        own.bits &= meeting->kind == VOTE_BALLOT ? only_lane(lane) : UINT64_MAX;
+        all = doubt_join(all, own);
+    }
+    return all;
+}
+
+static void give_results(Warp *warp, const Strand *strand, const Meeting *meeting)
 {
     const Instruction *instruction = strand->at;
     uint64_t *result = strand_row(warp, strand, instruction->operands[0]);
@@ -91,16 +105,26 @@ static void give_results(const Warp *warp, const Strand *strand, const Meeting *
     const uint64_t *steps = strand_row(warp, strand, instruction->operands[2]);
     const uint64_t *limits = strand_row(warp, strand, instruction->operands[3]);
     const uint64_t common = common_result(meeting);
+    Doubt doubt = common_doubt(meeting);
     FOR_EACH_LANE (lane, strand->lanes) {
         if (meeting->kind <= SHUFFLE_INDEX) {
             const int source = shuffle_source(meeting->kind, (int)lane,
                                               (int)(steps[lane] % WARP_SIZE), limits[lane]);
             predicate[lane] = source >= 0;
             result[lane] = meeting->values[source >= 0 ? (unsigned)source : lane];
+            if (meeting->doubts)
+                doubt = doubt_join(
+                    meeting->doubts[source >= 0 ? (unsigned)source : lane],
+                    doubt_spread(taint_get(warp, strand->context, instruction->operands[2], lane)));
         } else {
             predicate[lane] = common != 0;
             result[lane] =
                 meeting->kind == MATCH_ANY ? lanes_with(meeting, meeting->values[lane]) : common;
+        }
+        if (meeting->doubts) {
+            taint_set(warp, strand->context, instruction->operands[0], lane, doubt);
+            taint_set(warp, strand->context, instruction->predicate, lane,
+                      meeting->kind <= SHUFFLE_INDEX ? (Doubt){0} : doubt);
         }
     }
 }
@@ -113,6 +137,15 @@ static void exchange(Warp *warp, const Opcode *opcode, Lanes lanes)
     FOR_EACH_STRAND (strand, warp)
         FOR_EACH_LANE (lane, strand->lanes & lanes)
             meeting.values[lane] = strand_row(warp, strand, strand->at->operands[1])[lane] & mask;
+    Doubt doubts[WARP_SIZE];
+    if (warp->taint) {
+        meeting.doubts = memset(doubts, 0, sizeof doubts);
+        FOR_EACH_STRAND (strand, warp)
+            FOR_EACH_LANE (lane, strand->lanes & lanes) {
+                doubts[lane] = taint_get(warp, strand->context, strand->at->operands[1], lane);
+                doubts[lane].bits &= mask;
+            }
+    }
     FOR_EACH_STRAND (strand, warp)
         if (strand->lanes & lanes)
             give_results(warp, strand, &meeting);

@@ -117,6 +117,20 @@ static const Instruction *run_sleep(Warp *warp, const Instruction *instruction)
     return warp_pause(warp, instruction + 1);
 }
 
+static const Instruction *run_await_launch(Warp *warp, const Instruction *instruction)
+{
+    warp->order.early &= ~warp->active;
+    return instruction + 1;
+}
+
+static const Instruction *run_trigger(Warp *warp, const Instruction *instruction)
+{
+    Work *work = warp->grid->work;
+    work->triggers = true;
+    work->triggers_early |= (warp->active & warp->order.early) != 0;
+    return instruction + 1;
+}
+
 static const Instruction *run_nothing(G_GNUC_UNUSED Warp *warp, const Instruction *instruction)
 {
     return instruction + 1;
@@ -134,6 +148,8 @@ const Form control_forms[] = {
     {"trap", ANY_TYPE, .run = run_trap},
     {"brkpt", ANY_TYPE, .run = run_trap},
     {"nanosleep", ANY_TYPE, .run = run_sleep},
+    {"griddepcontrol.wait", ANY_TYPE, .run = run_await_launch},
+    {"griddepcontrol.launch_dependents", ANY_TYPE, .run = run_trigger},
     {"prefetch.L1", ANY_TYPE, .run = run_nothing},
     {"prefetch.L2", ANY_TYPE, .run = run_nothing},
     {"prefetchu.L1", ANY_TYPE, .run = run_nothing},

@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/sim/ops/access.h"
+#include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/trace.h"
@@ -12,6 +13,12 @@ enum {
     LARGEST_COPY = 16
 };
 
+/* What one lane copies. */
+typedef struct {
+    uint8_t bytes[LARGEST_COPY];
+    Doubt doubts[LARGEST_COPY / sizeof(uint32_t)]; /* by word */
+} Cargo;
+
 /* With neither a region nor a barrier, the end of a group. */
 typedef struct {
     const void *barrier;
@@ -19,7 +26,7 @@ typedef struct {
     uint64_t offset;
     unsigned size;
     uint32_t tied_at; /* the time that it will have landed by, for the race detector; or 0 */
-    uint8_t data[LARGEST_COPY];
+    Cargo cargo;
 } Entry;
 
 static GArray *log_of(Warp *warp, unsigned lane)
@@ -39,7 +46,10 @@ static void land(Warp *warp, unsigned lane, unsigned count)
         const Entry *entry = &g_array_index(log, Entry, index);
         if (!entry->region)
             continue;
-        memcpy(entry->region->data + entry->offset, entry->data, entry->size);
+        memcpy(entry->region->data + entry->offset, entry->cargo.bytes, entry->size);
+        for (unsigned word = 0; word < entry->size / sizeof(uint32_t); word++)
+            known_store(entry->region, entry->offset + word * sizeof(uint32_t), sizeof(uint32_t),
+                        entry->cargo.doubts[word]);
         shadow_land(warp, lane, entry->region, entry->offset, entry->size,
                     entry->tied_at ? entry->tied_at : warp->order.time);
     }
@@ -84,9 +94,20 @@ void copies_finish(Warp *warp)
     g_clear_pointer(&warp->copies, g_free);
 }
 
+static void load_cargo(const Batch *batch, unsigned lane, unsigned start, Cargo *cargo)
+{
+    memcpy(cargo->bytes + start, batch_data(batch, lane, 0), batch->size);
+    for (unsigned done = 0; done < batch->size; done += sizeof(uint32_t)) {
+        Doubt doubt = doubts_read(batch, lane, done, MIN(batch->size, sizeof(uint32_t)));
+        doubt.bits <<= start % sizeof(uint32_t) * 8;
+        Doubt *word = &cargo->doubts[(start + done) / sizeof(uint32_t)];
+        *word = doubt_join(*word, doubt);
+    }
+}
+
 /* Reads `size` bytes of the lanes' sources, from `start` on. Returns the lanes that are doomed. */
 static Lanes fetch(const Batch *target, Lanes lanes, unsigned start, unsigned size,
-                   uint8_t data[WARP_SIZE][LARGEST_COPY])
+                   Cargo data[WARP_SIZE])
 {
     const Instruction *instruction = target->instruction;
     Batch batch;
@@ -96,13 +117,17 @@ static Lanes fetch(const Batch *target, Lanes lanes, unsigned start, unsigned si
     while (batch_next(&batch)) {
         access_note_plain_read(&batch);
         FOR_EACH_LANE (lane, batch.region ? batch.lanes : 0)
-            memcpy(data[lane] + start, batch_data(&batch, lane, 0), size);
+            load_cargo(&batch, lane, start, &data[lane]);
     }
+    FOR_EACH_LANE (lane, batch.strays)
+        for (unsigned done = 0; done < size; done += sizeof(uint32_t))
+            data[lane].doubts[(start + done) / sizeof(uint32_t)] =
+                (Doubt){UINT32_MAX, ORIGIN_STRAY};
     return batch.doomed;
 }
 
 /* A fourth operand says how many bytes come from the source; the rest are zeros. */
-static Lanes fetch_sources(const Batch *target, uint8_t data[WARP_SIZE][LARGEST_COPY])
+static Lanes fetch_sources(const Batch *target, Cargo data[WARP_SIZE])
 {
     const Instruction *instruction = target->instruction;
     const uint64_t *sizes =
@@ -117,11 +142,11 @@ static Lanes fetch_sources(const Batch *target, uint8_t data[WARP_SIZE][LARGEST_
     return doomed;
 }
 
-static void start_copy(const Batch *batch, unsigned lane, const uint8_t data[LARGEST_COPY])
+static void start_copy(const Batch *batch, unsigned lane, const Cargo *cargo)
 {
-    Entry entry = {.region = batch->region, batch->offsets[lane], batch->size};
-    memcpy(entry.data, data, sizeof entry.data);
-    shadow_write(batch, ROLE_COPY, (Write){lane, load_bytes(data, sizeof(uint64_t)), true});
+    Entry entry = {.region = batch->region, batch->offsets[lane], batch->size, .cargo = *cargo};
+    shadow_write(batch, ROLE_COPY,
+                 (Write){lane, load_bytes(cargo->bytes, sizeof(uint64_t)), .changes = true});
     g_array_append_val(log_of(batch->warp, lane), entry);
 }
 
@@ -135,11 +160,14 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
                     STATE_SHARED, size});
     if (size != 4 && size != 8 && size != LARGEST_COPY)
         return warp_refuse(warp, instruction, "an asynchronous copy of this size");
-    uint8_t data[WARP_SIZE][LARGEST_COPY] = {0};
+    for (unsigned index = 0; warp->taint && index < 2; index++)
+        batch.left &=
+            ~taint_check_address(warp, instruction, instruction->operands[index], batch.left);
+    Cargo data[WARP_SIZE] = {0};
     batch.doomed = fetch_sources(&batch, data);
     while (batch_next(&batch)) {
         FOR_EACH_LANE (lane, batch.lanes)
-            start_copy(&batch, lane, data[lane]);
+            start_copy(&batch, lane, &data[lane]);
         if (warp->grid->tracer)
             trace_access(&batch, batch.lanes, ACCESS_WRITE);
     }

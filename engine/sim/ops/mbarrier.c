@@ -4,6 +4,7 @@
  * From the lowest bits up, an object holds the arrivals that are pending, the number expected in
  * each phase, and the phase. Arrivals release at its second byte, and the end of a phase hands that
  * on to the first, so that waiting for one phase orders nothing of the next. */
+#include "engine/sim/known.h"
 #include "engine/sim/ops/copies.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/shadow.h"
@@ -54,8 +55,9 @@ static uint64_t change(const Batch *batch, unsigned lane, Action action, uint64_
     uint8_t *object = batch_data(batch, lane, 0);
     const uint64_t old = load_bytes(object, sizeof old), state = state_after(action, old, count);
     shadow_write(batch, action == START ? ROLE_WRITE : ROLE_ATOMIC_WRITE,
-                 (Write){lane, state, state != old});
+                 (Write){lane, state, .changes = state != old});
     store_bytes(object, sizeof state, state);
+    known_fill(batch->region, batch->offsets[lane], sizeof state);
     warp->grid->idle_polls = 0;
     if (warp->grid->tracer)
         trace_access(batch, only_lane(lane), ACCESS_ATOMIC);

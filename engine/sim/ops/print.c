@@ -2,6 +2,7 @@
 #include "engine/sim/ops/print.h"
 
 #include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/taint.h"
 
 /* The formats are put together here, from characters that have been checked. */
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
@@ -11,6 +12,7 @@ typedef struct {
     unsigned lane;
     uint64_t address; /* of the next */
     unsigned taken;
+    Doubt *doubt;
 } Arguments;
 
 char *print_read_string(Warp *warp, unsigned lane, uint64_t address)
@@ -27,6 +29,10 @@ static uint64_t take(Arguments *arguments, unsigned size)
     const uint8_t *data = lane_memory(arguments->warp, arguments->lane, address, size);
     arguments->address = address + size;
     arguments->taken++;
+    if (data)
+        *arguments->doubt =
+            doubt_join(*arguments->doubt, taint_get_local(arguments->warp, arguments->lane,
+                                                          address - LOCAL_WINDOW, size));
     return data ? load_bytes(data, size) : 0;
 }
 
@@ -74,9 +80,9 @@ static const char *print_conversion(GString *text, const char *start, Arguments 
 }
 
 unsigned print_format(GString *text, Warp *warp, unsigned lane, const char *format,
-                      uint64_t arguments)
+                      uint64_t arguments, Doubt *doubt)
 {
-    Arguments source = {warp, lane, .address = arguments};
+    Arguments source = {warp, lane, .address = arguments, .doubt = doubt};
     while (*format)
         if (*format == '%')
             format = print_conversion(text, format, &source);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "engine/sim/ops/access.h"
+#include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     int64_t indexes[2][WARP_SIZE]; /* by axis: of the texel, or of the first of two */
     double weights[2][WARP_SIZE];  /* of the second */
     double sums[CHANNEL_COUNT][WARP_SIZE];
+    Doubt doubts[CHANNEL_COUNT][WARP_SIZE];
 } Fetch;
 
 static size_t extent_of(const Texture *texture, unsigned axis)
@@ -32,6 +34,8 @@ static void locate(Fetch *fetch, unsigned axis)
 {
     const Sampler *sampler = &fetch->texture->sampler;
     const uint64_t *coordinates = operand(fetch->warp, fetch->instruction, HANDLE + 1 + axis);
+    taint_check_address(fetch->warp, fetch->instruction,
+                        fetch->instruction->operands[HANDLE + 1 + axis], fetch->lanes);
     FOR_EACH_LANE (lane, fetch->lanes) {
         if (fetch->instruction->opcode.source == TYPE_S32) {
             fetch->indexes[axis][lane] = (int32_t)coordinates[lane];
@@ -92,6 +96,15 @@ static void add_texel(Fetch *fetch, unsigned lane, double weight, const uint8_t 
     }
 }
 
+static void add_doubts(Fetch *fetch, const Batch *batch, unsigned lane)
+{
+    const unsigned size = fetch->texture->image.format.bits[0] / 8;
+    for (unsigned channel = 0; channel * size < batch->size; channel++) {
+        Doubt *doubt = &fetch->doubts[channel][lane];
+        *doubt = doubt_join(*doubt, doubts_read(batch, lane, channel * size, size));
+    }
+}
+
 /* Adds each lane's texel that lies so many steps, 0 or 1, from its first. */
 static void add_corner(Fetch *fetch, unsigned right, unsigned down)
 {
@@ -116,8 +129,10 @@ static void add_corner(Fetch *fetch, unsigned right, unsigned down)
               (Aim){inside, addresses.lane, 0, STATE_GLOBAL, size});
     while (batch_next(&batch)) {
         access_note_plain_read(&batch);
-        FOR_EACH_LANE (lane, batch.lanes)
+        FOR_EACH_LANE (lane, batch.lanes) {
             add_texel(fetch, lane, weights[lane], batch_data(&batch, lane, 0));
+            add_doubts(fetch, &batch, lane);
+        }
     }
     fetch->doomed |= batch.doomed;
 }
@@ -136,6 +151,8 @@ static void sample(Fetch *fetch)
             const double sum = fetch->sums[channel][lane];
             operand(fetch->warp, fetch->instruction, channel)[lane] =
                 gives_reals(fetch->texture) ? bits_of_f32((float)sum) : (uint64_t)(int64_t)sum;
+            taint_set(fetch->warp, fetch->warp->context, fetch->instruction->operands[channel],
+                      lane, doubt_spread(fetch->doubts[channel][lane]));
         }
 }
 

@@ -44,6 +44,17 @@ static void module_free(Module *module)
     g_free(module);
 }
 
+static guint hash_line(const void *key)
+{
+    return ((const Location *)key)->line;
+}
+
+static gboolean same_line(const void *left, const void *right)
+{
+    const Location *a = left, *b = right;
+    return a->file == b->file && a->line == b->line && a->function == b->function;
+}
+
 Loader *loader_new(Memory *memory, const char *library_folders)
 {
     /* The driver keeps some shared memory of each block for cooperative groups. */
@@ -60,7 +71,7 @@ Loader *loader_new(Memory *memory, const char *library_folders)
         .opcodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .library_folders = g_ptr_array_new_with_free_func(g_free),
         .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free),
-        .host_places = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .host_places = g_hash_table_new_full(hash_line, same_line, g_free, NULL),
     };
     g_ptr_array_add(loader->shared_variables, &reserved);
     g_ptr_array_add(loader->shared_variables, &dynamic);
@@ -241,8 +252,29 @@ bool loader_is_library(const Loader *loader, const char *path)
     FOR_EACH (const char, folder, loader->library_folders)
         if (g_str_has_prefix(plain, folder) && plain[strlen(folder)] == '/')
             return true;
-    return g_str_has_prefix(plain, "/usr/include/") || strstr(path, "/bin/../targets/") ||
+    return g_str_has_prefix(plain, "/usr/include/") || g_str_has_prefix(plain, "/usr/lib/gcc/") ||
+           strstr(plain, "/include/c++/") || strstr(path, "/bin/../targets/") ||
            strstr(path, "/bin/../include/") || strstr(path, "/include/cccl/");
+}
+
+static HostLine find_line(const Loader *loader, const HostCall *call)
+{
+    for (size_t index = 0; index < HOST_FRAMES && call->frames[index]; index++) {
+        const GArray *lines = host_lines(call->frames[index]);
+        FOR_EACH_VALUE (const HostLine, line, lines)
+            if (!loader_is_library(loader, line->file))
+                return *line;
+    }
+    return (HostLine){0};
+}
+
+const Location *loader_locate(const Loader *loader, const HostCall *call)
+{
+    const HostLine line = find_line(loader, call);
+    const Location location = {line.file, call->function, .line = line.line};
+    if (!g_hash_table_contains(loader->host_places, &location))
+        g_hash_table_add(loader->host_places, g_memdup2(&location, sizeof location));
+    return g_hash_table_lookup(loader->host_places, &location);
 }
 
 /* file = ".file" number string */

@@ -15,7 +15,7 @@ typedef struct {
     GHashTable *opcodes;         /* text -> what the decoder made of it */
     GPtrArray *library_folders;  /* char *: code in these is not the user's */
     GPtrArray *modules;          /* Module */
-    GHashTable *host_places;     /* return address -> Location */
+    GHashTable *host_places;     /* Location: those in host code, each once */
     unsigned architecture;       /* the newest that a unit targets, as in 80; or 0 */
 } Loader;
 
@@ -57,6 +57,9 @@ uint64_t loader_place_shared(Loader *loader, Variable *variable);
 
 /* Whether the file is one of the toolkit's or the system's headers. */
 bool loader_is_library(const Loader *loader, const char *path);
+/* The innermost line of the call that is not in such a header; its file is NULL if there is none.
+ */
+const Location *loader_locate(const Loader *loader, const HostCall *call);
 /* Gives all variables their initial values again. */
 void loader_reset_variables(const Loader *loader);
 

@@ -31,6 +31,7 @@ bool declaration_read_type(Lexer *lexer, Declaration *declaration)
                 declaration->alignment = MIN(alignment, MAX_ALIGNMENT);
             continue;
         }
+        declaration->is_managed |= lexer_is(lexer, ".managed");
         if (lexer_is(lexer, ".v2") || lexer_is(lexer, ".v4"))
             elements = lexer->text[2] - '0';
         else if (type_at(lexer))
@@ -67,6 +68,7 @@ Variable *unit_add_variable(Unit *unit, Lexer *lexer, const Declaration *declara
     *variable = (Variable){.name = unit_own(unit, g_strdup(declaration->name)),
                            .space = space,
                            .size = declaration->size,
+                           .is_managed = declaration->is_managed,
                            .is_dynamic = space == STATE_SHARED && declaration->unsized,
                            .type = declaration->type,
                            .initializer = lexer_start("")};
@@ -132,7 +134,9 @@ static void allocate_variable(Unit *unit, Variable *variable)
 {
     if (variable->address || variable->space == STATE_SHARED)
         return;
-    RegionKind kind = variable->space == STATE_CONST ? REGION_CONSTANT : REGION_VARIABLE;
+    RegionKind kind = variable->space == STATE_CONST ? REGION_CONSTANT
+                      : variable->is_managed         ? REGION_MANAGED
+                                                     : REGION_VARIABLE;
     Region *region = memory_allocate(unit->module->loader->memory, kind, MAX(variable->size, 1));
     if (region) {
         region->symbol = variable->name;

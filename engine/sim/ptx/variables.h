@@ -9,6 +9,7 @@ typedef struct {
     size_t alignment, element_size;
     char *name;
     size_t size;
+    bool is_managed;
     bool unsized; /* "name[]" */
 } Declaration;
 

@@ -12,6 +12,12 @@ enum {
     LARGEST_ELEMENT = 16,
 };
 
+typedef enum {
+    MANNER_PLAIN,
+    MANNER_EARLY, /* by threads that have not yet waited for the launch before */
+    MANNER_HOST,
+} Manner;
+
 typedef struct {
     Work *work;
     Sort sort;
@@ -41,6 +47,7 @@ typedef struct {
     Region *region;
     Sort sort;
     unsigned shift;
+    const HostCall *call; /* of a transfer */
 } Step;
 
 Footprints *footprints_new(void)
@@ -89,7 +96,7 @@ static bool absorbs(Footprint *newer, const Footprint *older)
 {
     const Work *a = newer->work, *b = older->work;
     if (a != b && (a->standing != STANDING_QUEUED || b->standing != STANDING_QUEUED ||
-                   a->stream != b->stream))
+                   a->track.number != b->track.number))
         return false;
     for (unsigned word = 0; word < newer->word_count; word++)
         if (a == b)
@@ -105,7 +112,7 @@ static void prune(const Step *step, GPtrArray *page)
     for (unsigned index = page->len; index-- > 0;) {
         Footprint *footprint = page->pdata[index];
         const Standing standing =
-            work_standing(work_resolve(&footprint->work), &step->device->horizons);
+            work_standing(work_resolve(&footprint->work), &step->device->horizons, false);
         const bool is_alike = footprint->sort.bits == step->sort.bits;
         if (standing == STANDING_FINISHED || (is_alike && newest && absorbs(newest, footprint)))
             g_ptr_array_remove_index(page, index);
@@ -115,9 +122,12 @@ static void prune(const Step *step, GPtrArray *page)
 }
 
 /* Whether the step could learn, from what the footprint's work has released, of that work's past.
- */
+ * Nothing shows whether the host's read is an atomic one. */
 static bool may_hear(const Step *step, const Footprint *other)
 {
+    if (step->sort.manner == MANNER_HOST)
+        return other->work->signals_host && step->sort.role == ROLE_READ &&
+               (other->sort.is_volatile || other->sort.role == ROLE_ATOMIC_WRITE);
     return other->work->signals &&
            (ROLES(WATCH) | ROLES(ATOMIC_READ) | ROLES(ATOMIC_WRITE)) >> step->sort.role & 1 &&
            (ROLES(FLAG) | ROLES(ATOMIC_WRITE)) >> other->sort.role & 1;
@@ -125,7 +135,12 @@ static bool may_hear(const Step *step, const Footprint *other)
 
 static bool is_rival(const Step *step, const Footprint *other)
 {
-    const Standing standing = work_standing(other->work, &step->device->horizons);
+    if (step->sort.manner == MANNER_HOST && other->sort.manner == MANNER_HOST)
+        return false;
+    /* A launch that lets no other start early has ended by then, though its stores may not show. */
+    const bool is_early = step->sort.manner == MANNER_EARLY &&
+                          (other->work->triggers || WRITERS >> other->sort.role & 1);
+    const Standing standing = work_standing(other->work, &step->device->horizons, is_early);
     return (standing == STANDING_BESIDE ||
             (standing == STANDING_PARENT && other->work->grid->unordered)) &&
            (sorts_clash_between_launches(step->sort, other->sort) || may_hear(step, other));
@@ -143,6 +158,21 @@ static GPtrArray *page_at(Region *region, uint64_t offset)
     return *page;
 }
 
+static void note_busy(const Step *step, uint64_t offset)
+{
+    Region *region = step->region;
+    const uint64_t start = offset - offset % FOOTPRINT_PAGE;
+    if (!region->busy) {
+        region->busy = horizon_new();
+        region->touched = (Interval){start, start};
+    }
+    region->has_changed = true;
+    horizon_include(region->busy, step->device->horizons.current);
+    region->touched =
+        (Interval){MIN(region->touched.start, start),
+                   MAX(region->touched.end, MIN(start + FOOTPRINT_PAGE, region->size))};
+}
+
 static Footprint *own_footprint(const Step *step, uint64_t offset)
 {
     GPtrArray *page = page_at(step->region, offset);
@@ -156,20 +186,58 @@ static Footprint *own_footprint(const Step *step, uint64_t offset)
     FOR_EACH (const Footprint, other, page)
         own->is_contested |= is_rival(step, other);
     g_ptr_array_add(page, own);
+    if (region_is_exposed(step->region) && step->sort.manner != MANNER_HOST)
+        note_busy(step, offset);
     return own;
 }
 
-/* Footprints cannot tell which accesses came before a signal, and which after. */
-static void report_doubt(const Step *step)
+static void report_doubt(const Step *step, const char *who)
 {
-    static const char doubt[] = "launches that may overlap share memory and signal to each other; "
-                                "the simulator cannot tell whether that orders them";
+    g_autofree char *doubt =
+        g_strconcat(who, "; the simulator cannot tell whether that orders them", NULL);
     const Batch *batch = step->batch;
     if (batch)
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_UNSUPPORTED,
                      "%s", doubt);
     else
-        report_host_fault(step->device->report, FAULT_UNSUPPORTED, NULL, NULL, "%s", doubt);
+        report_host_fault(step->device->report, FAULT_UNSUPPORTED,
+                          loader_locate(step->device->loader, step->call), NULL, "%s", doubt);
+}
+
+static bool is_of_other_thread(const Horizons *horizons, const Work *work)
+{
+    return work->standing == STANDING_QUEUED &&
+           work->track.thread != horizons->current->track.thread;
+}
+
+/* What may order the two in a way that footprints cannot show; or NULL. */
+static const char *find_doubt(const Step *step, const Footprint *other)
+{
+    const Horizons *horizons = &step->device->horizons;
+    const Work *work = other->work;
+    if (step->sort.manner == MANNER_HOST &&
+        (work->is_heard || may_hear(step, other) ||
+         (work->signals_host && (ROLES(WATCH) | ROLES(ATOMIC_READ)) >> other->sort.role & 1)))
+        return "the host and a launch that may be running signal to each other through memory";
+    if (work->is_heard)
+        return "launches that may overlap share memory and signal to each other";
+    const bool is_rumoured =
+        work->standing == STANDING_QUEUED && horizon_has(horizons->rumoured, work);
+    if ((is_of_other_thread(horizons, work) || is_rumoured) && host_hides_order())
+        return "threads of the host share memory of the device, and may wait for each other by "
+               "atomics, futures or tasks";
+    return NULL;
+}
+
+static Concurrency concurrency_with(const Step *step, const Work *work)
+{
+    const Horizons *horizons = &step->device->horizons;
+    if (is_of_other_thread(horizons, work))
+        return CONCURRENCY_HOST_THREADS;
+    return step->sort.manner == MANNER_EARLY &&
+                   work_standing(work, horizons, false) == STANDING_BEFORE
+               ? CONCURRENCY_EARLY_START
+               : CONCURRENCY_STREAMS;
 }
 
 static void collide(const Step *step, const Footprint *other, uint64_t offset, size_t size)
@@ -184,11 +252,13 @@ static void collide(const Step *step, const Footprint *other, uint64_t offset, s
     }
     const Collision collision = {
         {{.site = theirs.site}, {.site = step->sort.site}}, step->region, .offset = offset};
-    if (other->work->is_heard)
-        report_doubt(step);
+    const char *doubt = find_doubt(step, other);
+    other->work->is_heard |= may_hear(step, other);
+    if (doubt)
+        report_doubt(step, doubt);
     else
         hazards_add_between_launches(step->device, step->batch ? step->batch->warp->grid : NULL,
-                                     &collision);
+                                     &collision, concurrency_with(step, other->work));
 }
 
 /* The bytes lie in one page, which has been pruned since the step's launch or transfer began. */
@@ -222,17 +292,17 @@ static inline Footprint *recent_footprint(const Step *step, uint64_t offset)
     return recent->footprint;
 }
 
-void footprints_access(const Batch *batch, Lanes lanes, Role role)
+static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
 {
     const Grid *grid = batch->warp->grid;
-    if (!lanes || !grid->shadow || batch->region->kind == REGION_SHARED)
-        return;
-    const Step step = {grid->device,
-                       batch,
-                       grid->work,
-                       batch->region,
-                       shadow_sort(batch, role),
-                       __builtin_ctz(batch->size)};
+    Step step = {grid->device,
+                 batch,
+                 grid->work,
+                 batch->region,
+                 shadow_sort(batch, role),
+                 .shift = __builtin_ctz(batch->size)};
+    step.sort.manner = manner;
+    step.sort.is_volatile = (batch->instruction->opcode.modifiers & MODIFIER_VOLATILE) != 0;
     Footprint *own = NULL;
     size_t page = 0;
     FOR_EACH_LANE (lane, lanes) {
@@ -248,6 +318,42 @@ void footprints_access(const Batch *batch, Lanes lanes, Role role)
     }
 }
 
+void footprints_access(const Batch *batch, Lanes lanes, Role role)
+{
+    const Warp *warp = batch->warp;
+    if (!warp->grid->shadow || batch->region->kind == REGION_SHARED)
+        return;
+    const Lanes early = lanes & warp->order.early;
+    if (early)
+        step_on(batch, early, role, MANNER_EARLY);
+    if (lanes & ~early)
+        step_on(batch, lanes & ~early, role, MANNER_PLAIN);
+}
+
+static Sort sort_of(AccessKind kind, Concurrency concurrency)
+{
+    Sort sort = {{.role = kind == ACCESS_READ ? ROLE_READ : ROLE_WRITE}};
+    sort.manner = concurrency == CONCURRENCY_HOST ? MANNER_HOST : MANNER_PLAIN;
+    return sort;
+}
+
+bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind)
+{
+    const Step step = {device, .region = region, .sort = sort_of(kind, CONCURRENCY_HOST)};
+    for (uint64_t start = bytes.start, size; region->footprints && start < bytes.end;
+         start += size) {
+        size = MIN(bytes.end, round_up(start + 1, FOOTPRINT_PAGE)) - start;
+        GPtrArray *page = page_at(region, start);
+        FOR_EACH (Footprint, other, page) {
+            uint64_t offset = start;
+            work_resolve(&other->work);
+            if (footprint_meets(other, &offset, size) && is_rival(&step, other))
+                return true;
+        }
+    }
+    return false;
+}
+
 void footprints_transfer(Device *device, const Transfer *transfer)
 {
     Region *region = memory_find(&device->memory, transfer->address);
@@ -255,10 +361,10 @@ void footprints_transfer(Device *device, const Transfer *transfer)
         return;
     const uint64_t start = transfer->address - region->address, end = start + transfer->size;
     const unsigned shift = __builtin_ctzll(start | end | LARGEST_ELEMENT);
-    const Sort sort = {
-        {.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift),
-         .role = transfer->kind == ACCESS_READ ? ROLE_READ : ROLE_WRITE}};
-    const Step step = {device, NULL, transfer->work, region, sort, shift};
+    Sort sort = sort_of(transfer->kind, transfer->concurrency);
+    sort.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift,
+                                  transfer->concurrency);
+    const Step step = {device, NULL, transfer->work, region, sort, shift, transfer->call};
     for (uint64_t offset = start, size; offset < end; offset += size) {
         size = MIN(end, round_up(offset + 1, FOOTPRINT_PAGE)) - offset;
         prune(&step, page_at(region, offset));

@@ -1,4 +1,4 @@
-/* The detector of races between launches, and with copies.
+/* The detector of races between launches, and with copies and the host's own accesses.
  *
  * A launch's marks end with it. What stays is a footprint: one bit for each element that a site has
  * touched, until the host has waited for that work. So such a race has lines, but no threads. */
@@ -10,13 +10,14 @@ enum {
     FOOTPRINT_PAGE = 1 << 14 /* bytes of a region that one footprint covers */
 };
 
-/* What a copy or a fill does to one run of bytes. */
+/* What a call to the runtime, or the host itself, does to one run of bytes. */
 typedef struct {
-    HostCall call;
+    const HostCall *call;
+    Concurrency concurrency; /* as for hazards_host_site() */
     AccessKind kind;
     uint64_t address;
     size_t size;
-    Work *work; /* NULL if the host waits for it, so that nothing later can race with it */
+    Work *work; /* NULL if nothing later can race with it */
 } Transfer;
 
 Footprints *footprints_new(void);
@@ -24,3 +25,5 @@ Footprints *footprints_new(void);
 void footprints_access(const Batch *batch, Lanes lanes, Role role);
 /* Does nothing for memory that is not the device's. */
 void footprints_transfer(Device *device, const Transfer *transfer);
+/* Whether an access by the host to any of these bytes would meet work that may still be running. */
+bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind);

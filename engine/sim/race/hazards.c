@@ -15,15 +15,16 @@ typedef struct {
     const Stack *stack;
     AccessKind kind;
     unsigned size;
-    HostCall call;      /* of a transfer, which has no stack */
-    Location *location; /* of that call, once it has been needed */
-    bool is_ordered;
+    HostCall call; /* of a transfer, which has no stack */
+    Concurrency concurrency;
+    bool is_ordered, is_early;
 } Site;
 
 typedef struct {
     unsigned sites[2]; /* ascending */
     const char *symbol;
     int parameter;
+    const void *allocation; /* where the host made it, if that is all that tells buffers apart */
     bool is_shared, is_between_launches;
 } Key;
 
@@ -39,6 +40,8 @@ typedef struct {
     ThreadId threads[2];
     int64_t offset;
     unsigned launch;
+    Concurrency concurrency;
+    const Location *allocation;
 } Entry;
 
 struct Hazards {
@@ -50,14 +53,15 @@ struct Hazards {
 
 static guint hash_site(const void *key)
 {
-    return g_direct_hash(((const Site *)key)->stack) + ((const Site *)key)->kind;
+    const Site *site = key;
+    return g_direct_hash(site->stack) + g_direct_hash(site->call.frames[0]) + site->kind;
 }
 
 static gboolean same_site(const void *left, const void *right)
 {
     const Site *a = left, *b = right;
     return a->stack == b->stack && a->kind == b->kind && a->size == b->size &&
-           a->call.return_address == b->call.return_address;
+           a->concurrency == b->concurrency && memcmp(&a->call, &b->call, sizeof a->call) == 0;
 }
 
 static guint hash_key(const void *key)
@@ -69,8 +73,8 @@ static gboolean same_key(const void *left, const void *right)
 {
     const Key *a = left, *b = right;
     return a->sites[0] == b->sites[0] && a->sites[1] == b->sites[1] && a->symbol == b->symbol &&
-           a->parameter == b->parameter && a->is_shared == b->is_shared &&
-           a->is_between_launches == b->is_between_launches;
+           a->parameter == b->parameter && a->allocation == b->allocation &&
+           a->is_shared == b->is_shared && a->is_between_launches == b->is_between_launches;
 }
 
 Hazards *hazards_new(void)
@@ -100,9 +104,11 @@ unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, uns
     return number_of(hazards, (Site){has_room ? stack : NULL, kind, .size = size});
 }
 
-unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size)
+unsigned hazards_host_site(Hazards *hazards, const HostCall *call, AccessKind kind, unsigned size,
+                           Concurrency concurrency)
 {
-    return number_of(hazards, (Site){.kind = kind, .size = size, .call = call});
+    return number_of(hazards,
+                     (Site){.kind = kind, .size = size, .call = *call, .concurrency = concurrency});
 }
 
 void hazards_add_ordered(Device *device, unsigned number)
@@ -114,16 +120,23 @@ void hazards_add_ordered(Device *device, unsigned number)
     site->is_ordered = true;
 }
 
+void hazards_add_early(Hazards *hazards, unsigned number)
+{
+    ((Site *)hazards->sites->pdata[number])->is_early = true;
+}
+
+bool hazards_is_early(const Hazards *hazards, unsigned number)
+{
+    return ((const Site *)hazards->sites->pdata[number])->is_early;
+}
+
 /* A stack whose location is NULL if no line is known. */
 static Stack stack_of(const Device *device, unsigned number)
 {
-    Site *site = device->hazards->sites->pdata[number];
-    if (site->call.function && !site->location) {
-        Location location = *host_locate(device->loader, site->call.return_address);
-        location.function = site->call.function;
-        site->location = g_memdup2(&location, sizeof location);
-    }
-    return site->stack ? *site->stack : (Stack){site->location, NULL};
+    const Site *site = device->hazards->sites->pdata[number];
+    if (site->stack)
+        return *site->stack;
+    return (Stack){site->call.function ? loader_locate(device->loader, &site->call) : NULL, NULL};
 }
 
 static GVariant *side_of(const Device *device, const Entry *entry, unsigned side)
@@ -144,13 +157,14 @@ static GVariant *side_of(const Device *device, const Entry *entry, unsigned side
 static void write_entry(const Device *device, Entry *entry)
 {
     entry->written_count = entry->count;
-    report_write(
-        device->report, RECORD_HAZARD,
-        g_variant_new("(u@*@*u^ay^ayixuubt)", entry->number, side_of(device, entry, 0),
-                      side_of(device, entry, 1), entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
-                      record_text(entry->kernel), record_text(names_plain(entry->key.symbol)),
-                      entry->key.parameter, entry->offset, entry->launch, entry->reach,
-                      entry->same_value, entry->count));
+    report_write(device->report, RECORD_HAZARD,
+                 g_variant_new("(u@*@*u^ay^ayixuubtu@*)", entry->number, side_of(device, entry, 0),
+                               side_of(device, entry, 1),
+                               entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
+                               record_text(entry->kernel),
+                               record_text(names_plain(entry->key.symbol)), entry->key.parameter,
+                               entry->offset, entry->launch, entry->reach, entry->same_value,
+                               entry->count, entry->concurrency, report_place(entry->allocation)));
 }
 
 static void tell(const Device *device, const Entry *entry)
@@ -238,7 +252,9 @@ void hazards_add(Grid *grid, const Collision *collision)
     const Key key = key_of(collision, pointer);
     Entry *entry = entry_for(grid->device, &key, grid->name);
     const Reach reach = reach_of(grid, parties);
-    const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value);
+    const bool is_as_telling = entry->same_value || !collision->same_value;
+    const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value) ||
+                           (is_as_telling && reach > entry->reach);
     const bool is_news = is_better || !(entry->reach & reach);
     grid->lanes_race |= reach == REACH_WARP;
     entry->reach |= reach;
@@ -252,19 +268,32 @@ void hazards_add(Grid *grid, const Collision *collision)
         write_entry(grid->device, entry);
 }
 
-void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision)
+void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision,
+                                  Concurrency concurrency)
 {
     const Pointer *pointer = grid ? pointer_to(grid, collision) : NULL;
     Key key = key_of(collision, pointer);
     key.is_between_launches = true;
     if (!grid)
         key.parameter = collision->region->parameter;
+    if (!grid && collision->region->allocation)
+        key.allocation = loader_locate(device->loader, collision->region->allocation);
     Entry *entry = entry_for(device, &key, grid ? grid->name : collision->region->kernel);
     if (entry->count++ > 0)
         return;
     take_as_witness(entry, collision, pointer);
     entry->launch = MAX(device->launches, 1) - 1;
     entry->reach = REACH_GRID | REACH_LAUNCHES;
+    entry->concurrency = concurrency;
+    for (unsigned side = 0; side < 2; side++) {
+        const Site *site = device->hazards->sites->pdata[collision->parties[side].site];
+        if (site->concurrency == CONCURRENCY_HOST || !entry->concurrency)
+            entry->concurrency = side == 1 && site->concurrency == CONCURRENCY_PAGEABLE_COPY
+                                     ? entry->concurrency
+                                     : site->concurrency;
+    }
+    if (collision->region->allocation)
+        entry->allocation = loader_locate(device->loader, collision->region->allocation);
     write_entry(device, entry);
 }
 

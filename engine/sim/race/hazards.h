@@ -24,12 +24,18 @@ typedef struct {
 Hazards *hazards_new(void);
 /* A site is what is the same in every access that an instruction makes by one path of calls. */
 unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size);
-unsigned hazards_host_site(Hazards *hazards, HostCall call, AccessKind kind, unsigned size);
+/* `concurrency` is why a race with it would be one; CONCURRENCY_STREAMS if it gives no reason. */
+unsigned hazards_host_site(Hazards *hazards, const HostCall *call, AccessKind kind, unsigned size,
+                           Concurrency concurrency);
 void hazards_add(Grid *grid, const Collision *collision);
 /* Records, once, that the site of this number has met another thread's access to shared memory in
  * order. */
 void hazards_add_ordered(Device *device, unsigned number);
-/* The parties have only sites. `grid` is the second one's, or NULL if that is a transfer. */
-void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision);
+/* The parties have only sites. `grid` is the second one's, or NULL if that is no launch. */
+void hazards_add_between_launches(Device *device, const Grid *grid, const Collision *collision,
+                                  Concurrency concurrency);
+/* Notes that the site has read something before a write with which it races. */
+void hazards_add_early(Hazards *hazards, unsigned number);
+bool hazards_is_early(const Hazards *hazards, unsigned number);
 /* Records the counts that have changed. */
 void hazards_flush(Device *device);

@@ -23,6 +23,10 @@ typedef union {
         uint32_t spread : 2, is_overwritten : 1; /* these are the mark's own */
         uint32_t is_listed : 1;                  /* of the first in a list: it is in `crowded` */
     };
+    struct {
+        uint32_t : SITE_BITS + WORD + 4;
+        uint32_t manner : 2, is_volatile : 1; /* a footprint has these in their place */
+    };
     uint32_t bits;
 } Sort;
 

@@ -122,9 +122,15 @@ void order_reset(Block *block)
 
 void order_sync_block(Block *block)
 {
-    for (const Warp *warp = block->warps; warp < block->warps + block->grid->block_warps; warp++)
+    Warp *const end = block->warps + block->grid->block_warps;
+    bool has_waited = false;
+    for (const Warp *warp = block->warps; warp < end; warp++) {
+        has_waited |= (warp->live & ~warp->order.early) != 0;
         if (warp->order.unsettled)
             release_past(&block->order.knowledge, warp, warp->order.unsettled);
+    }
+    for (Warp *warp = block->warps; has_waited && warp < end; warp++)
+        warp->order.early = 0;
     start_epoch(block, &block->order.knowledge);
 }
 
@@ -146,6 +152,8 @@ void order_sync_lanes(Warp *warp, Lanes lanes)
 {
     WarpOrder *order = &warp->order;
     tick(warp);
+    if (lanes & warp->live & ~order->early)
+        order->early &= ~lanes;
     if (lanes == ALL_LANES)
         order->sync_time = order->time;
     else

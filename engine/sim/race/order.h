@@ -32,6 +32,7 @@ typedef struct {
     Lanes unsettled;               /* their latest fence is not in `knowledge` yet */
     Scope unsettled_scope;
     Lanes fenced; /* since a fence, they have neither stored data nor waited */
+    Lanes early;  /* the launch before theirs may still be running */
 } WarpOrder;
 
 typedef struct {

@@ -121,6 +121,10 @@ static bool check(const Visit *visit, const Mark *mark)
                                  region,
                                  visit->offset,
                                  same_value});
+        if (theirs.role == ROLE_COPY)
+            hazards_add_early(visit->warp->grid->device->hazards, mine.site);
+        else if (WRITERS >> mine.role & 1 && !visit->write.is_unknown)
+            hazards_add_early(visit->warp->grid->device->hazards, theirs.site);
         return true;
     }
     note_order(visit, mark);
@@ -284,7 +288,7 @@ static void make_room(const Batch *batch)
     device_exit(grid->device, SIM_EXIT_GAVE_UP);
 }
 
-static unsigned site_of(const Batch *batch)
+unsigned shadow_site(const Batch *batch)
 {
     Memo *memo = &((Instruction *)batch->instruction)->memo;
     const Context *context = batch->warp->context;
@@ -301,7 +305,7 @@ Sort shadow_sort(const Batch *batch, Role role)
 {
     const bool is_narrow =
         batch->region->kind != REGION_SHARED && batch_scope(batch) == SCOPE_BLOCK;
-    return (Sort){{site_of(batch), low_bits(WORD), role, .is_narrow = is_narrow}};
+    return (Sort){{shadow_site(batch), low_bits(WORD), role, .is_narrow = is_narrow}};
 }
 
 static inline Visit visit_of(const Batch *batch, Role role)

@@ -20,6 +20,7 @@ typedef struct {
     unsigned lane;
     uint64_t value; /* the first 8 bytes */
     bool changes;   /* memory holds something else */
+    bool is_unknown;
 } Write;
 
 /* What the detector needs for one launch. */
@@ -31,6 +32,9 @@ void shadow_forget(Memory *memory);
 /* Call it when a block has ended. Once marks take much room, each word keeps only enough of those
  * of finished blocks that a race on it is still found, though not on every line. */
 void shadow_tidy(const Grid *grid, const GPtrArray *resident);
+
+/* The number of the batch's site. */
+unsigned shadow_site(const Batch *batch);
 
 /* These do nothing in a kernel that is not checked. */
 void shadow_read(const Batch *batch, Lanes lanes, Role role);

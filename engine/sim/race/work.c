@@ -6,41 +6,54 @@ Horizon *horizon_new(void)
     return g_array_new(FALSE, TRUE, sizeof(uint64_t));
 }
 
-static void advance(Horizon *horizon, unsigned stream, uint64_t number)
+static void advance(Horizon *horizon, unsigned track, uint64_t number)
 {
-    if (stream >= horizon->len)
-        g_array_set_size(horizon, stream + 1);
-    uint64_t *last = &g_array_index(horizon, uint64_t, stream);
+    if (track >= horizon->len)
+        g_array_set_size(horizon, track + 1);
+    uint64_t *last = &g_array_index(horizon, uint64_t, track);
     *last = MAX(*last, number);
 }
 
 void horizon_learn(Horizon *horizon, const Horizon *other)
 {
-    for (unsigned stream = other->len; stream-- > 0;)
-        advance(horizon, stream, g_array_index(other, uint64_t, stream));
+    for (unsigned track = other->len; track-- > 0;)
+        advance(horizon, track, g_array_index(other, uint64_t, track));
 }
 
 void horizon_include(Horizon *horizon, const Work *queued)
 {
-    advance(horizon, queued->stream, queued->number);
+    advance(horizon, queued->track.number, queued->number);
 }
 
-static uint64_t last_in(const Horizon *horizon, unsigned stream)
+static uint64_t last_in(const Horizon *horizon, unsigned track)
 {
-    return stream < horizon->len ? g_array_index(horizon, uint64_t, stream) : 0;
+    return track < horizon->len ? g_array_index(horizon, uint64_t, track) : 0;
+}
+
+void horizon_learn_within(Horizon *horizon, const Horizon *other, const Horizon *limit)
+{
+    for (unsigned track = other->len; track-- > 0;)
+        advance(horizon, track, MIN(last_in(other, track), last_in(limit, track)));
+}
+
+void horizon_limit(Horizon *horizon, const Horizon *limit)
+{
+    for (unsigned track = 0; track < horizon->len; track++)
+        g_array_index(horizon, uint64_t, track) =
+            MIN(last_in(horizon, track), last_in(limit, track));
 }
 
 bool horizon_covers(const Horizon *horizon, const Horizon *other)
 {
-    for (unsigned stream = 0; stream < other->len; stream++)
-        if (last_in(horizon, stream) < last_in(other, stream))
+    for (unsigned track = 0; track < other->len; track++)
+        if (last_in(horizon, track) < last_in(other, track))
             return false;
     return true;
 }
 
-static bool horizon_has(const Horizon *horizon, const Work *queued)
+bool horizon_has(const Horizon *horizon, const Work *queued)
 {
-    return queued->number <= last_in(horizon, queued->stream);
+    return queued->number <= last_in(horizon, queued->track.number);
 }
 
 Work *work_new(Standing standing)
@@ -69,6 +82,9 @@ void work_join(Work *part, Work *whole)
 {
     part->whole = work_ref(whole);
     whole->signals |= part->signals;
+    whole->signals_host |= part->signals_host;
+    whole->triggers |= part->triggers;
+    whole->triggers_early |= part->triggers_early;
     whole->is_heard |= part->is_heard;
 }
 
@@ -81,11 +97,23 @@ Work *work_resolve(Work **work)
     return *work;
 }
 
-Standing work_standing(const Work *work, const Horizons *horizons)
+/* Whichever thread came first, the two never run at once. */
+static bool take_turns(Track a, Track b)
+{
+    if (a.number == b.number || a.kind == QUEUE_HOST || b.kind == QUEUE_HOST)
+        return false;
+    return a.stream == b.stream ||
+           (1U << a.kind | 1U << b.kind) == (1U << QUEUE_LEGACY | 1U << QUEUE_BLOCKING);
+}
+
+Standing work_standing(const Work *work, const Horizons *horizons, bool is_early)
 {
     if (work->standing != STANDING_QUEUED)
         return work->standing;
     if (horizon_has(horizons->finished, work))
         return STANDING_FINISHED;
-    return horizon_has(horizons->awaited, work) ? STANDING_BEFORE : STANDING_BESIDE;
+    return horizon_has(is_early ? horizons->early : horizons->awaited, work) ||
+                   take_turns(work->track, horizons->current->track)
+               ? STANDING_BEFORE
+               : STANDING_BESIDE;
 }

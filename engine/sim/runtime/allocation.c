@@ -1,11 +1,15 @@
 /* Memory of every kind. All of it is the host's, so only the kind tells them apart. */
+#include "engine/sim/known.h"
+#include "engine/sim/race/footprints.h"
+#include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
 
 #define LARGEST_GPU_MEMORY (1ULL << 40)
 
 enum {
-    PITCH_STEP = 512
+    PITCH_STEP = 512,
+    MAX_FREED = 64, /* a use of an older one is a bad access, not a race */
 };
 
 typedef enum {
@@ -22,12 +26,20 @@ typedef struct {
     const void *device_pointer, *host_pointer;
 } PointerAttributes;
 
-static Error allocate(void **pointer, RegionKind kind, size_t size)
+#define CALL(name) host_call(#name, __builtin_return_address(0))
+
+static Error allocate(HostCall call, void **pointer, RegionKind kind, size_t size)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     if (!pointer)
         return runtime_result(runtime, ERROR_INVALID_VALUE);
-    const Region *region = size ? memory_allocate(&runtime->device->memory, kind, size) : NULL;
+    runtime_collect(runtime, runtime->device->memory.allocated + size > MEMORY_CAPACITY);
+    Region *region = size ? memory_allocate(&runtime->device->memory, kind, size) : NULL;
+    if (region) {
+        region->allocation = g_memdup2(&call, sizeof call);
+        known_forget(region, ORIGIN_NONE);
+        exposure_add(region);
+    }
     *pointer = region ? region->data : NULL;
     /* With that memory, a GPU would run code that goes unchecked here. */
     if (size && !region && size <= LARGEST_GPU_MEMORY)
@@ -37,32 +49,122 @@ static Error allocate(void **pointer, RegionKind kind, size_t size)
     return runtime_result(runtime, size && !region ? ERROR_MEMORY_ALLOCATION : SUCCESS);
 }
 
-/* `kinds` has a bit for each RegionKind that the call may release. */
-static Error release(const void *pointer, unsigned kinds, Error otherwise)
+/* The allocation that starts there; `kinds` has a bit for each RegionKind that it may be of. */
+static Region *find_allocation(const Runtime *runtime, const void *pointer, unsigned kinds)
+{
+    Region *region = memory_find(&runtime->device->memory, (uintptr_t)pointer);
+    return region && region->data == pointer && kinds >> region->kind & 1 && !region->symbol &&
+                   !region->freed_by
+               ? region
+               : NULL;
+}
+
+/* To allocate or to free is to write it all: its memory is another buffer's before and after. */
+static void change_hands(const Runtime *runtime, const Region *region, const HostCall *call,
+                         Work *work)
+{
+    footprints_transfer(runtime->device, &(Transfer){call, CONCURRENCY_POOL, ACCESS_WRITE,
+                                                     region->address, region->size, work});
+    hazards_flush(runtime->device);
+}
+
+/* It waits for the device, except with memory from a pool. */
+static Error release(HostCall call, const void *pointer, unsigned kinds, Error otherwise)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    Region *region = memory_find(&runtime->device->memory, (uintptr_t)pointer);
-    const bool is_valid = region && region->data == pointer && kinds >> region->kind & 1;
-    if (is_valid)
+    Region *region = find_allocation(runtime, pointer, kinds);
+    if (pointer && !(region && region->is_pooled))
+        streams_finish_all(runtime);
+    if (region && region->is_pooled) {
+        threads_access(runtime->threads);
+        change_hands(runtime, region, &call, NULL);
+    }
+    if (region) {
+        exposure_remove(runtime->exposure, region);
         device_release(runtime->device, region);
-    return runtime_wait(runtime, is_valid || !pointer ? SUCCESS : otherwise);
+    }
+    return runtime_wait(runtime, region || !pointer ? SUCCESS : otherwise);
+}
+
+void runtime_collect(Runtime *runtime, bool takes_all)
+{
+    for (Region *region; (region = g_queue_peek_head(&runtime->freed));) {
+        if (!takes_all && runtime->freed.length <= MAX_FREED &&
+            !horizon_has(runtime->device->horizons.finished, region->freed_by))
+            return;
+        g_queue_pop_head(&runtime->freed);
+        work_unref(region->freed_by);
+        device_release(runtime->device, region);
+    }
 }
 
 API(cudaMalloc, void **pointer, size_t size)
 {
-    return allocate(pointer, REGION_DEVICE, size);
+    return allocate(CALL(cudaMalloc), pointer, REGION_DEVICE, size);
 }
-API_ALIAS(cudaMallocAsync, cudaMalloc);
-API_ALIAS(cudaMallocAsync_ptsz, cudaMalloc);
+
+static Error allocate_in_stream(Request request, void **pointer, size_t size)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    const HostCall call = host_call("cudaMallocAsync", request.return_address);
+    Work *queued = streams_enqueue(runtime, request);
+    const Error error = queued ? allocate(call, pointer, REGION_DEVICE, size)
+                               : runtime_result(runtime, ERROR_INVALID_HANDLE);
+    if (!error && size > 0) {
+        Region *region = memory_find(&runtime->device->memory, (uintptr_t)*pointer);
+        region->is_pooled = true;
+        change_hands(runtime, region, &call, queued);
+    }
+    return error;
+}
+
+STREAM_API(cudaMallocAsync, (void **pointer, size_t size, const Stream *stream), stream,
+           allocate_in_stream(request, pointer, size));
+STREAM_API(cudaMallocFromPoolAsync,
+           (void **pointer, size_t size, UNUSED const void *pool, const Stream *stream), stream,
+           allocate_in_stream(request, pointer, size));
+
+static Error free_in_stream(Request request, const void *pointer)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Region *region = find_allocation(runtime, pointer, 1 << REGION_DEVICE);
+    Work *queued = streams_enqueue(runtime, request);
+    if (!queued || !region)
+        return runtime_result(runtime, !queued   ? ERROR_INVALID_HANDLE
+                                       : pointer ? ERROR_INVALID_VALUE
+                                                 : SUCCESS);
+    const HostCall call = host_call("cudaFreeAsync", request.return_address);
+    change_hands(runtime, region, &call, queued);
+    region->freed_by = work_ref(queued);
+    g_queue_push_tail(&runtime->freed, region);
+    return runtime_result(runtime, SUCCESS);
+}
+
+STREAM_API(cudaFreeAsync, (const void *pointer, const Stream *stream), stream,
+           free_in_stream(request, pointer));
+
+/* There is one pool, and its settings concern only speed. */
+API(cudaDeviceGetDefaultMemPool, const void **pool)
+{
+    *pool = pool;
+    return runtime_succeed();
+}
+API_ALIAS(cudaDeviceGetMemPool, cudaDeviceGetDefaultMemPool);
+
+API(cudaMemPoolSetAttribute, void)
+{
+    return runtime_succeed();
+}
+API_ALIAS(cudaMemPoolTrimTo, cudaMemPoolSetAttribute);
 
 API(cudaMallocManaged, void **pointer, size_t size)
 {
-    return allocate(pointer, REGION_MANAGED, size);
+    return allocate(CALL(cudaMallocManaged), pointer, REGION_MANAGED, size);
 }
 
 API(cudaMallocHost, void **pointer, size_t size)
 {
-    return allocate(pointer, REGION_PINNED, size);
+    return allocate(CALL(cudaMallocHost), pointer, REGION_PINNED, size);
 }
 API_ALIAS(cudaHostAlloc, cudaMallocHost);
 
@@ -70,7 +172,7 @@ API(cudaMallocPitch, void **pointer, size_t *pitch, size_t width, size_t height)
 {
     size_t size;
     *pitch = round_up(width, PITCH_STEP);
-    return allocate(pointer, REGION_DEVICE,
+    return allocate(CALL(cudaMallocPitch), pointer, REGION_DEVICE,
                     g_size_checked_mul(&size, *pitch, height) ? size : SIZE_MAX);
 }
 
@@ -81,25 +183,15 @@ API(cudaMalloc3D, Pitched *pitched, Extent extent)
                            extent.height * extent.depth);
 }
 
-API(cudaFreeAsync, const void *pointer)
-{
-    return release(pointer, 1 << REGION_DEVICE | 1 << REGION_MANAGED, ERROR_INVALID_VALUE);
-}
-
 API(cudaFree, const void *pointer)
 {
-    g_autoptr(Runtime) runtime = runtime_enter();
-    if (pointer)
-        streams_finish_all(runtime);
-    return cudaFreeAsync(pointer);
+    return release(CALL(cudaFree), pointer, 1 << REGION_DEVICE | 1 << REGION_MANAGED,
+                   ERROR_INVALID_VALUE);
 }
 
 API(cudaFreeHost, const void *pointer)
 {
-    g_autoptr(Runtime) runtime = runtime_enter();
-    if (pointer)
-        streams_finish_all(runtime);
-    return release(pointer, 1 << REGION_PINNED, ERROR_INVALID_VALUE);
+    return release(CALL(cudaFreeHost), pointer, 1 << REGION_PINNED, ERROR_INVALID_VALUE);
 }
 
 API(cudaHostRegister, void *pointer, size_t size)
@@ -111,13 +203,16 @@ API(cudaHostRegister, void *pointer, size_t size)
     if (memory_find(memory, (uintptr_t)pointer) ||
         memory_find(memory, (uintptr_t)pointer + size - 1))
         return runtime_result(runtime, ERROR_ALREADY_REGISTERED);
-    memory_register(memory, pointer, size);
+    const HostCall call = CALL(cudaHostRegister);
+    Region *region = memory_register(memory, pointer, size);
+    region->allocation = g_memdup2(&call, sizeof call);
+    exposure_renew(runtime->exposure);
     return runtime_result(runtime, SUCCESS);
 }
 
 API(cudaHostUnregister, const void *pointer)
 {
-    return release(pointer, 1 << REGION_REGISTERED, ERROR_NOT_REGISTERED);
+    return release(CALL(cudaHostUnregister), pointer, 1 << REGION_REGISTERED, ERROR_NOT_REGISTERED);
 }
 
 API(cudaHostGetDevicePointer, void **device_pointer, void *host_pointer)

@@ -26,6 +26,7 @@ typedef struct {
 /* A copy, or a fill with `value` if the source has no data. */
 typedef struct {
     Request request;
+    const char *name; /* of the function */
     bool is_async;
     Pitched target, source;
     int value;
@@ -53,57 +54,90 @@ static Error check_box(const Runtime *runtime, Pitched box, Extent extent, bool 
     return region_holds(region, (uintptr_t)box.data, size) ? SUCCESS : ERROR_INVALID_VALUE;
 }
 
-/* Memory that the host cannot reach by itself. */
-static bool is_on_device(const Runtime *runtime, Pitched box)
+typedef enum {
+    PLACE_NOWHERE, /* the source of a fill */
+    PLACE_PAGEABLE,
+    PLACE_PINNED,
+    PLACE_MANAGED,
+    PLACE_DEVICE,
+} Whereabouts;
+
+static Whereabouts whereabouts(const Runtime *runtime, Pitched box)
 {
     const Region *region = memory_find(&runtime->device->memory, (uintptr_t)box.data);
-    return region && region->kind != REGION_MANAGED && region->kind != REGION_PINNED &&
-           region->kind != REGION_REGISTERED;
+    if (!region)
+        return box.data ? PLACE_PAGEABLE : PLACE_NOWHERE;
+    if (region->kind == REGION_MANAGED)
+        return PLACE_MANAGED;
+    return region_is_exposed(region) ? PLACE_PINNED : PLACE_DEVICE;
 }
 
-/* Whether the call returns only when it is done. A copy to pageable memory always does; within the
- * device, even a plain copy or fill does not. */
-static bool host_waits(const Runtime *runtime, const Move *move)
+typedef enum {
+    WAITS_NOT,
+    WAITS_FOR_STREAM, /* and for the source to be staged, but not for the data to land */
+    WAITS_FOR_ALL,
+} Waiting;
+
+/* What is over when the call returns. */
+static Waiting host_waits(const Runtime *runtime, const Move *move)
 {
-    if (move->is_async)
-        return !memory_find(&runtime->device->memory, (uintptr_t)move->target.data);
-    return !is_on_device(runtime, move->target) ||
-           (move->source.data && !is_on_device(runtime, move->source));
+    const Whereabouts to = whereabouts(runtime, move->target),
+                      from = whereabouts(runtime, move->source);
+    if (to == PLACE_PAGEABLE ||
+        (to == PLACE_PINNED && (from == PLACE_PAGEABLE || from == PLACE_PINNED)))
+        return WAITS_FOR_ALL;
+    if (move->is_async || (to == PLACE_DEVICE && (from == PLACE_DEVICE || from == PLACE_NOWHERE)))
+        return WAITS_NOT;
+    return to == PLACE_DEVICE && from == PLACE_PAGEABLE ? WAITS_FOR_STREAM : WAITS_FOR_ALL;
 }
 
-static void move_row(Device *device, const Move *move, Transfer transfer, size_t row, size_t slice)
+static void move_row(const Runtime *runtime, const Move *move, Transfer transfer, size_t row,
+                     size_t slice)
 {
     uint8_t *target = row_at(move->target, row, slice);
-    if (move->source.data) {
-        const uint8_t *source = row_at(move->source, row, slice);
+    const uint8_t *source = move->source.data ? row_at(move->source, row, slice) : NULL;
+    if (source) {
         transfer.kind = ACCESS_READ;
         transfer.address = (uintptr_t)source;
-        footprints_transfer(device, &transfer);
+        footprints_transfer(runtime->device, &transfer);
         memmove(target, source, transfer.size);
     } else {
         memset(target, move->value, transfer.size);
     }
+    exposure_copy(runtime->exposure, (uintptr_t)target, (uintptr_t)source, transfer.size);
     transfer.kind = ACCESS_WRITE;
     transfer.address = (uintptr_t)target;
-    footprints_transfer(device, &transfer);
+    footprints_transfer(runtime->device, &transfer);
+}
+
+static bool is_gone(const Runtime *runtime, Pitched box)
+{
+    const Region *region = memory_find(&runtime->device->memory, (uintptr_t)box.data);
+    return region && region_is_gone(region, &runtime->device->horizons);
 }
 
 /* Its boxes have been checked. */
 static Error run_move(const Runtime *runtime, const Move *move)
 {
+    const Waiting waiting = host_waits(runtime, move);
+    if (waiting == WAITS_FOR_STREAM)
+        streams_finish(runtime, move->request);
     Work *queued = streams_enqueue(runtime, move->request);
     if (!queued)
         return ERROR_INVALID_HANDLE;
-    const bool waits = host_waits(runtime, move);
+    if (is_gone(runtime, move->target) || is_gone(runtime, move->source))
+        return ERROR_INVALID_VALUE;
+    exposure_lift(runtime->exposure);
+    const HostCall call = host_call(move->name, move->request.return_address);
+    const bool is_over = waiting == WAITS_FOR_ALL && !threads_are_several(runtime->threads);
     const Transfer transfer = {
-        {move->source.data ? "cudaMemcpy" : "cudaMemset", move->request.return_address},
-        .size = move->extent.width,
-        .work = waits ? NULL : queued};
+        &call, waiting == WAITS_FOR_STREAM ? CONCURRENCY_PAGEABLE_COPY : CONCURRENCY_STREAMS,
+        .size = move->extent.width, .work = is_over ? NULL : queued};
     for (size_t slice = 0; slice < move->extent.depth; slice++)
         for (size_t row = 0; row < move->extent.height; row++)
-            move_row(runtime->device, move, transfer, row, slice);
+            move_row(runtime, move, transfer, row, slice);
     hazards_flush(runtime->device);
-    return waits ? streams_finish(runtime, move->request) : SUCCESS;
+    return waiting == WAITS_FOR_ALL ? streams_finish(runtime, move->request) : SUCCESS;
 }
 
 static Error copy_box(Move move, Direction direction)
@@ -191,10 +225,11 @@ static Error fill(Move move, Pitched target, int value, Extent extent)
 
 #define SPREAD(...) __VA_ARGS__
 /* Defines the plain function and the asynchronous one, which call `function` with a Move first. */
-#define MOVE_API(name, parameters, function, ...)                                                  \
-    STREAM_API(name, parameters, NULL, function((Move){.request = request}, __VA_ARGS__));         \
-    STREAM_API(name##Async, (SPREAD parameters, const Stream *stream), stream,                     \
-               function((Move){request, .is_async = true}, __VA_ARGS__))
+#define MOVE_API(api, parameters, function, ...)                                                   \
+    STREAM_API(api, parameters, NULL,                                                              \
+               function((Move){request, #api, .is_async = false}, __VA_ARGS__));                   \
+    STREAM_API(api##Async, (SPREAD parameters, const Stream *stream), stream,                      \
+               function((Move){request, #api "Async", .is_async = true}, __VA_ARGS__))
 
 MOVE_API(cudaMemcpy, (void *target, const void *source, size_t size, Direction direction),
          copy_bytes, target, source, size, direction);

@@ -1,13 +1,18 @@
 /* Launches, and what the host can ask or set about a kernel. */
 #include "engine/model/names.h"
+#include "engine/sim/limit.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/architecture.h"
 #include "engine/sim/runtime/runtime.h"
+#include "engine/sim/unset.h"
 
 enum {
     MAX_NESTED_CONFIGURATIONS = 16, /* a launch's arguments may themselves launch kernels */
     ATTRIBUTE_COOPERATIVE = 2,
     ATTRIBUTE_CLUSTER_SIZE = 4,
+    ATTRIBUTE_EARLY_START = 6,
+    ATTRIBUTE_EARLY_EVENT = 7,
+    ATTRIBUTE_COMPLETION_EVENT = 12,
     ATTRIBUTE_MAX_DYNAMIC_SIZE = 8,
     REGISTERS = 32,             /* unknown before ptxas; few enough for any block size */
     MOST_MULTIPROCESSORS = 192, /* a cooperative grid may be sized for a real GPU */
@@ -71,11 +76,12 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream, 
         problem = "a cooperative grid must fit on the device all at once";
         error = ERROR_COOPERATIVE_TOO_LARGE;
     }
-    Loader *loader = runtime->device->loader;
-    if (problem)
-        report_host_fault(runtime->device->report, FAULT_LAUNCH,
-                          host_locate(loader, host_find_caller(loader, caller)), name,
-                          "the launch of %s failed: %s", name, problem);
+    if (!problem)
+        return SUCCESS;
+    const HostCall call = host_call(NULL, caller);
+    report_host_fault(runtime->device->report, FAULT_LAUNCH,
+                      loader_locate(runtime->device->loader, &call), name,
+                      "the launch of %s failed: %s", name, problem);
     return error;
 }
 
@@ -96,10 +102,14 @@ static Error launch(Request request, const void *handle, Configuration configura
         const Slot *slot = &g_array_index(kernel->parameters, Slot, index);
         memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
     }
+    request.is_launch = true;
     Work *queued = streams_enqueue(runtime, request);
+    job->starts_early = queued && runtime->device->horizons.early;
+    exposure_lift(runtime->exposure);
     const Error error = check_job(runtime, job, queued != NULL, caller);
     const Ending ending =
-        error ? ENDING_WELL : job_run(runtime->device, g_steal_pointer(&job), queued);
+        error ? ENDING_WELL : limit_run(runtime->device, g_steal_pointer(&job), queued);
+    unset_flush(runtime->device);
     if (ending == ENDING_GAVE_UP)
         device_exit(runtime->device, SIM_EXIT_GAVE_UP);
     runtime->pending = runtime->pending ? runtime->pending : errors[ending];
@@ -126,8 +136,12 @@ static Error launch_with_attributes(Request request, const Configuration *config
     for (unsigned index = 0; index < configuration->attribute_count; index++) {
         const Attribute *attribute = &configuration->attributes[index];
         is_cooperative |= attribute->id == ATTRIBUTE_COOPERATIVE && attribute->value[0];
-        if (attribute->id == ATTRIBUTE_CLUSTER_SIZE)
+        request.starts_early |= attribute->id == ATTRIBUTE_EARLY_START && attribute->value[0];
+        if (attribute->id == ATTRIBUTE_CLUSTER_SIZE &&
+            attribute->value[0] * attribute->value[1] * attribute->value[2] > 1)
             runtime_give_up("thread block clusters");
+        if (attribute->id == ATTRIBUTE_EARLY_EVENT || attribute->id == ATTRIBUTE_COMPLETION_EVENT)
+            runtime_give_up("events that a launch records before it ends");
     }
     return launch(request, handle, *configuration, arguments, is_cooperative);
 }

@@ -200,10 +200,14 @@ API(cudaDeviceReset, void)
     Device *device = runtime->device;
     device_flush_output(device);
     streams_finish_all(runtime);
+    runtime_collect(runtime, true);
+    exposure_lift(runtime->exposure);
     g_autoptr(GPtrArray) regions = memory_list(&device->memory);
     FOR_EACH (Region, region, regions)
-        if (!region->symbol)
+        if (!region->symbol) {
+            exposure_remove(runtime->exposure, region);
             device_release(device, region);
+        }
     loader_reset_variables(device->loader);
     runtime_forget_errors(runtime);
     return SUCCESS;

@@ -1,13 +1,14 @@
 /* The one Runtime of the process, and its errors. */
 #include "engine/sim/runtime/runtime.h"
 
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static GRecMutex lock;
 static Runtime state;
-static pid_t owner; /* a child of fork() must not finish its parent's records */
 static _Thread_local Error last_error;
+static _Thread_local unsigned depth; /* of this thread's calls to runtime_enter() */
+static bool is_forked;               /* a child of fork() must not finish its parent's records */
 
 static const struct {
     Error error;
@@ -42,26 +43,62 @@ static const struct {
 
 static void finish(void)
 {
+    if (is_forked)
+        return;
     g_autoptr(Runtime) runtime = runtime_enter();
-    if (getpid() == owner)
-        device_finish(runtime->device);
+    exposure_lift(runtime->exposure);
+    device_finish(runtime->device);
+}
+
+static void note_fork(void)
+{
+    is_forked = true;
+}
+
+static Ruling judge(const Trap *trap)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    return exposure_judge(runtime->exposure, trap);
+}
+
+static void start(void)
+{
+    Device *device = device_new();
+    Threads *threads = threads_new(&device->horizons);
+    state = (Runtime){.symbols = g_hash_table_new(NULL, NULL),
+                      .threads = threads,
+                      .exposure = exposure_new(device, threads, judge),
+                      .streams = streams_new(),
+                      .arrays = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
+    state.device = device;
+    threads_self(threads);
+    pthread_atfork(NULL, NULL, note_fork);
+    atexit(finish);
 }
 
 Runtime *runtime_enter(void)
 {
+    traps_suspend();
+    depth++;
     g_rec_mutex_lock(&lock);
-    if (!state.device) {
-        state = (Runtime){device_new(), g_hash_table_new(NULL, NULL), .streams = streams_new(),
-                          g_hash_table_new_full(NULL, NULL, g_free, NULL)};
-        owner = getpid();
-        atexit(finish);
-    }
+    if (!state.device)
+        start();
+    exposure_begin(state.exposure);
     return &state;
 }
 
-void runtime_leave(UNUSED Runtime *runtime)
+void runtime_leave(Runtime *runtime)
 {
+    if (depth == 1)
+        exposure_arm(runtime->exposure);
     g_rec_mutex_unlock(&lock);
+    depth--;
+    traps_resume();
+}
+
+const Runtime *runtime_outside(void)
+{
+    return state.device && depth == 0 && !is_forked ? &state : NULL;
 }
 
 bool runtime_has_started(void)

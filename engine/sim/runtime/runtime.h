@@ -5,6 +5,8 @@
 #pragma once
 
 #include "engine/sim/grid.h"
+#include "engine/sim/runtime/exposed.h"
+#include "engine/sim/runtime/threads.h"
 #include "engine/sim/texture.h"
 
 typedef enum {
@@ -48,12 +50,17 @@ typedef struct {
     const void *return_address;
     bool is_per_thread; /* the null stream means the thread's own */
     const Stream *stream;
+    bool is_launch;
+    bool starts_early; /* a programmatic dependent launch */
 } Request;
 
 typedef struct {
     Device *device;
     GHashTable *symbols; /* the host's address for a kernel or variable -> Symbol */
+    Threads *threads;
+    Exposure *exposure;
     Streams *streams;
+    GQueue freed;       /* Region: those that a stream has freed, oldest first */
     GHashTable *arrays; /* Image */
     Error pending;      /* of a launch, until the host waits for it */
     Error sticky;       /* from then on, until a reset */
@@ -64,6 +71,9 @@ Runtime *runtime_enter(void);
 void runtime_leave(Runtime *runtime);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_leave)
 bool runtime_has_started(void);
+/* The runtime, without its lock, if it has started and the caller is not within it; else NULL. So a
+ * stand-in for a function of the C library tells the program's calls from our own. */
+const Runtime *runtime_outside(void);
 
 /* What a call returns: the sticky error, else this one. It also becomes the thread's last error. */
 Error runtime_result(const Runtime *runtime, Error error);
@@ -79,6 +89,9 @@ Region *runtime_variable(const Runtime *runtime, const void *handle);
 
 /* The array's rows from this place on; with no data if there is no such array. */
 Pitched runtime_array(const Image *array, size_t byte, size_t row);
+
+/* Releases the memory that streams have freed: all of it, or what no work can race for any more. */
+void runtime_collect(Runtime *runtime, bool takes_all);
 
 Streams *streams_new(void);
 /* Makes a launch or a copy the next thing in its stream, and the device's current work. Returns
@@ -116,6 +129,6 @@ EXPORTED Error cudaFree(const void *pointer);
     EXPORTED Error name parameters;                                                                \
     Error name parameters                                                                          \
     {                                                                                              \
-        const Request request = {__builtin_return_address(0), is_per_thread, handle};              \
+        const Request request = {__builtin_return_address(0), is_per_thread, .stream = handle};    \
         return result;                                                                             \
     }

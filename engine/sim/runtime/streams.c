@@ -15,6 +15,9 @@ struct Stream {
     int priority;
     unsigned number;
     Horizon *horizon; /* the last thing in it, and all before that */
+    Horizon *early;   /* what is over by the time that the last thing in it starts */
+    Horizon *before;  /* and by the time that it has waited */
+    Work *last;       /* that thing, unless it is no work; or NULL */
     bool was_queried; /* since then */
 };
 
@@ -32,22 +35,31 @@ struct Streams {
     Horizon *blocking; /* all that is in streams for which the legacy stream waits */
     Horizon *everything;
     unsigned stream_count;
-    uint64_t work_count;
-    Work *open; /* the latest, unless something could wait for it but not for the next in its stream
-                 */
+    /* The latest work, and those before it in its track, as one; both NULL if something could wait
+     * for them but not for the next. */
+    Work *latest, *older;
+    Horizon *awaited, *early; /* of the current work */
 };
 
 static _Thread_local Stream *own_stream;
 
 static Stream *stream_new(Streams *streams, unsigned flags, int priority)
 {
-    const Stream stream = {flags, priority, streams->stream_count++, .horizon = horizon_new()};
+    const Stream stream = {flags,
+                           priority,
+                           streams->stream_count++,
+                           .horizon = horizon_new(),
+                           .early = horizon_new(),
+                           .before = horizon_new()};
     return g_memdup2(&stream, sizeof stream);
 }
 
-static void stream_free(void *stream)
+static void stream_free(Stream *stream)
 {
-    g_array_unref(((Stream *)stream)->horizon);
+    g_array_unref(stream->horizon);
+    g_array_unref(stream->early);
+    g_array_unref(stream->before);
+    g_clear_pointer(&stream->last, work_unref);
     g_free(stream);
 }
 
@@ -60,9 +72,12 @@ static void event_free(void *event)
 Streams *streams_new(void)
 {
     Streams *streams = g_new(Streams, 1);
-    *streams = (Streams){g_hash_table_new_full(NULL, NULL, stream_free, NULL),
+    *streams = (Streams){g_hash_table_new_full(NULL, NULL, (GDestroyNotify)stream_free, NULL),
                          g_hash_table_new_full(NULL, NULL, event_free, NULL),
-                         .blocking = horizon_new(), .everything = horizon_new()};
+                         .blocking = horizon_new(),
+                         .everything = horizon_new(),
+                         .awaited = horizon_new(),
+                         .early = horizon_new()};
     streams->legacy = stream_new(streams, 0, 0);
     return streams;
 }
@@ -89,7 +104,7 @@ static Event *find_event(const Runtime *runtime, const Event *event)
 static void advance(const Runtime *runtime, Stream *stream)
 {
     Streams *streams = runtime->streams;
-    horizon_learn(stream->horizon, runtime->device->horizons.finished);
+    horizon_learn(stream->horizon, threads_self(runtime->threads)->view.finished);
     if (!(stream->flags & STREAM_NON_BLOCKING)) {
         horizon_learn(stream->horizon,
                       stream == streams->legacy ? streams->blocking : streams->legacy->horizon);
@@ -98,23 +113,67 @@ static void advance(const Runtime *runtime, Stream *stream)
     horizon_learn(streams->everything, stream->horizon);
 }
 
+static QueueKind kind_of(const Streams *streams, const Stream *stream)
+{
+    if (stream == streams->legacy)
+        return QUEUE_LEGACY;
+    return stream->flags & STREAM_NON_BLOCKING ? QUEUE_NON_BLOCKING : QUEUE_BLOCKING;
+}
+
+static void close_works(Streams *streams)
+{
+    g_clear_pointer(&streams->latest, work_unref);
+    g_clear_pointer(&streams->older, work_unref);
+}
+
+/* Makes `work` the latest. Only a dependent launch needs to tell the one before from the rest. */
+static void push_work(Streams *streams, Work *work, bool keeps_apart)
+{
+    if (keeps_apart || (streams->latest && streams->latest->track.number != work->track.number))
+        close_works(streams);
+    if (streams->older) {
+        work_join(streams->latest, streams->older);
+        streams->older->number = streams->latest->number;
+        work_unref(streams->latest);
+    } else {
+        streams->older = streams->latest;
+    }
+    streams->latest = work;
+}
+
+/* What the caller can count on of a horizon. */
+static const Horizon *as_known(const Runtime *runtime, Horizon *known, const Horizon *horizon)
+{
+    const View *view = &threads_self(runtime->threads)->view;
+    horizon_learn(g_array_set_size(known, 0), view->finished);
+    horizon_learn_within(known, horizon, view->issued);
+    return known;
+}
+
 Work *streams_enqueue(const Runtime *runtime, Request request)
 {
     Streams *streams = runtime->streams;
     Stream *stream = find_stream(runtime, request);
     if (!stream)
         return NULL;
-    if (!streams->open || streams->open->stream != stream->number) {
-        g_clear_pointer(&streams->open, work_unref);
-        streams->open = work_new(STANDING_QUEUED);
-        streams->open->stream = stream->number;
-        streams->open->number = ++streams->work_count;
-    }
-    stream->was_queried = false;
-    horizon_include(stream->horizon, streams->open);
+    /* Another thread may know of the caller's works so far, and not of this one. */
+    const bool is_told = !threads_self(runtime->threads)->has_news;
+    Work *work = threads_issue(runtime->threads, stream->number, kind_of(streams, stream));
+    const bool starts_early = request.starts_early && stream->last;
+    push_work(streams, work, starts_early || is_told);
     advance(runtime, stream);
-    runtime->device->horizons.awaited = stream->horizon;
-    return streams->open;
+    if (!starts_early || !stream->last->triggers_early)
+        horizon_learn(stream->early, starts_early ? stream->before : stream->horizon);
+    horizon_learn(stream->before, stream->horizon);
+    g_clear_pointer(&stream->last, work_unref);
+    stream->last = request.is_launch ? work_ref(work) : NULL;
+    stream->was_queried = false;
+    horizon_include(stream->horizon, work);
+    advance(runtime, stream);
+    Horizons *horizons = &runtime->device->horizons;
+    horizons->awaited = as_known(runtime, streams->awaited, stream->horizon);
+    horizons->early = starts_early ? as_known(runtime, streams->early, stream->early) : NULL;
+    return horizons->current = work;
 }
 
 /* Adds a step that is no work, and returns the stream's horizon; NULL if there is no such stream.
@@ -124,7 +183,7 @@ static const Horizon *enqueue_marker(const Runtime *runtime, Request request)
     Stream *stream = find_stream(runtime, request);
     if (!stream)
         return NULL;
-    g_clear_pointer(&runtime->streams->open, work_unref);
+    close_works(runtime->streams);
     advance(runtime, stream);
     return stream->horizon;
 }
@@ -133,8 +192,9 @@ static Error finish(const Runtime *runtime, const Horizon *horizon)
 {
     if (!horizon)
         return ERROR_INVALID_HANDLE;
-    g_clear_pointer(&runtime->streams->open, work_unref);
-    horizon_learn(runtime->device->horizons.finished, horizon);
+    close_works(runtime->streams);
+    threads_finish(runtime->threads, horizon);
+    exposure_review(runtime->exposure);
     return SUCCESS;
 }
 
@@ -191,7 +251,7 @@ static bool seems_busy(const Runtime *runtime, const Horizon *horizon, bool *was
 {
     const bool is_first = !*was_queried;
     *was_queried = true;
-    return is_first && !horizon_covers(runtime->device->horizons.finished, horizon);
+    return is_first && !horizon_covers(threads_self(runtime->threads)->view.finished, horizon);
 }
 
 static Error query_stream(Request request)
@@ -223,6 +283,8 @@ static Error wait_for_event(Request request, const Event *event)
     if (!stream || !find_event(runtime, event))
         return answer(runtime, false);
     horizon_learn(stream->horizon, event->horizon);
+    horizon_learn(stream->before, event->horizon);
+    horizon_learn(stream->early, event->horizon);
     return answer(runtime, enqueue_marker(runtime, request));
 }
 
@@ -254,19 +316,45 @@ API(cudaStreamIsCapturing, const Stream *handle, int *status)
 API_ALIAS(cudaStreamGetDevice, cudaStreamIsCapturing);
 API_ALIAS(cudaStreamGetDevice_ptsz, cudaStreamIsCapturing);
 
-/* A function of the host is a step of its stream, for which the thread that queues it does not
- * wait. */
-static Error reach_callback(Request request)
+/* A function of the host, which is running as a step of its stream. */
+typedef struct {
+    Error error;
+    HostThread *caller; /* NULL if there is no such stream */
+} Visit;
+
+/* It runs at once, but as a thread of its own, for which the one that queues it does not wait. */
+static Visit begin_visit(Request request)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    return runtime_wait(runtime, enqueue_marker(runtime, request) ? SUCCESS : ERROR_INVALID_HANDLE);
+    Work *work = streams_enqueue(runtime, request);
+    if (!work)
+        return (Visit){runtime_wait(runtime, ERROR_INVALID_HANDLE), NULL};
+    const Horizons *horizons = &runtime->device->horizons;
+    HostThread *visitor = threads_fork(runtime->threads);
+    visitor->accesses = work_ref(work);
+    close_works(runtime->streams);
+    horizon_learn(visitor->view.finished, horizons->awaited);
+    horizon_learn(horizons->rumoured, horizons->awaited);
+    exposure_renew(runtime->exposure);
+    const Error error = runtime_wait(runtime, SUCCESS);
+    return (Visit){error, threads_become(visitor)};
+}
+
+static void end_visit(Visit visit)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (visit.caller)
+        threads_end(runtime->threads, threads_become(visit.caller), NULL);
+    exposure_renew(runtime->exposure);
 }
 
 typedef void (*Callback)(const Stream *stream, Error status, void *data);
 
 static Error call_back(Request request, Callback callback, void *data)
 {
-    callback(request.stream, reach_callback(request), data);
+    const Visit visit = begin_visit(request);
+    callback(request.stream, visit.error, data);
+    end_visit(visit);
     return runtime_succeed();
 }
 
@@ -275,10 +363,11 @@ STREAM_API(cudaStreamAddCallback, (const Stream *stream, Callback callback, void
 
 static Error call_host(Request request, void (*function)(void *), void *data)
 {
-    const Error error = reach_callback(request);
-    if (!error)
+    const Visit visit = begin_visit(request);
+    if (!visit.error)
         function(data);
-    return error;
+    end_visit(visit);
+    return visit.error;
 }
 
 STREAM_API(cudaLaunchHostFunc, (const Stream *stream, void (*function)(void *), void *data), stream,

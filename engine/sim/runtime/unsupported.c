@@ -39,11 +39,11 @@ void runtime_give_up(const char *what)
         if (frame.dli_sname && !g_str_equal(frame.dli_sname, "dlopen"))
             function = frame.dli_sname;
     }
-    Loader *loader = runtime->device->loader;
-    const Location *location =
-        host_locate(loader, host_choose_caller(loader, frames + caller, count - caller));
+    const HostCall call = host_call(NULL, caller < count ? frames[caller] : NULL);
+    const Location *location = loader_locate(runtime->device->loader, &call);
     report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, location, NULL,
                       "the simulator does not support %s", what ? what : function);
+    exposure_lift(runtime->exposure);
     device_exit(runtime->device, SIM_EXIT_GAVE_UP);
 }
 

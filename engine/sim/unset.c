@@ -1,0 +1,127 @@
+/* A fault waits for the end of its launch, which shows whether the read was only too early. */
+#include "engine/sim/unset.h"
+
+#include "engine/model/each.h"
+#include "engine/model/names.h"
+#include "engine/sim/race/hazards.h"
+#include "engine/sim/report.h"
+
+typedef struct {
+    unsigned site;
+    Target target;
+    const char *kernel;
+    const Location *location;
+    ThreadId by;
+    char *what;
+
+    bool is_used;
+    Use use;
+    const Location *used_at;
+} Entry;
+
+struct Origins {
+    GPtrArray *entries;  /* Entry, by Origin; NULL for those that memory.h names */
+    GHashTable *numbers; /* Entry -> Origin */
+    GPtrArray *due;      /* Entry */
+};
+
+static guint hash_entry(const void *key)
+{
+    return ((const Entry *)key)->site;
+}
+
+static gboolean same_entry(const void *left, const void *right)
+{
+    const Entry *a = left, *b = right;
+    return a->site == b->site && a->target.symbol == b->target.symbol &&
+           a->target.parameter == b->target.parameter;
+}
+
+static Origins *origins_of(Device *device)
+{
+    if (device->origins)
+        return device->origins;
+    Origins *origins = device->origins = g_new(Origins, 1);
+    *origins =
+        (Origins){g_ptr_array_new(), g_hash_table_new(hash_entry, same_entry), g_ptr_array_new()};
+    g_ptr_array_set_size(origins->entries, ORIGIN_STRAY + 1);
+    return origins;
+}
+
+static char *describe_place(const UnsetRead *read, const Pointer *pointer)
+{
+    const Region *region = read->region;
+    if (region->symbol)
+        return g_strdup_printf("byte %" G_GUINT64_FORMAT " of %s", read->offset,
+                               names_plain(region->symbol));
+    if (pointer)
+        return g_strdup_printf("byte %" G_GUINT64_FORMAT " of the buffer that is argument %d of %s",
+                               region->address + read->offset - pointer->address,
+                               pointer->parameter + 1, read->grid->name);
+    return g_strdup_printf("byte %" G_GUINT64_FORMAT " of an allocation", read->offset);
+}
+
+Origin unset_origin(const UnsetRead *read)
+{
+    const Grid *grid = read->grid;
+    const Origins *origins = origins_of(grid->device);
+    const Pointer *pointer =
+        read->region->symbol ? NULL : grid_pointer_to(grid, read->region, read->offset);
+    Entry entry = {read->site,
+                   {ACCESS_READ, read->region->symbol, pointer ? pointer->parameter : -1},
+                   .kernel = grid->name};
+    const Origin known = GPOINTER_TO_UINT(g_hash_table_lookup(origins->numbers, &entry));
+    if (known || origins->entries->len == ORIGIN_SKIPPED)
+        return known ? known : ORIGIN_SKIPPED - 1;
+    entry.location = stack_user_location(read->stack);
+    entry.by = grid_thread_id(grid, read->thread);
+    entry.what = describe_place(read, pointer);
+    Entry *kept = g_memdup2(&entry, sizeof entry);
+    g_hash_table_insert(origins->numbers, kept, GUINT_TO_POINTER(origins->entries->len));
+    g_ptr_array_add(origins->entries, kept);
+    return origins->entries->len - 1;
+}
+
+void unset_use(Device *device, Origin origin, Use use, const Location *location)
+{
+    if (origin == ORIGIN_SKIPPED)
+        device_cut_off(device);
+    Entry *entry = origins_of(device)->entries->pdata[origin];
+    if (!entry || entry->is_used)
+        return;
+    entry->is_used = true;
+    entry->use = use;
+    entry->used_at = location;
+    g_ptr_array_add(device->origins->due, entry);
+}
+
+static void report_entry(const Device *device, const Entry *entry)
+{
+    static const char *const uses[] = {
+        [USE_BRANCH] = "a branch",
+        [USE_ADDRESS] = "an address",
+        [USE_OUTPUT] = "what is printed",
+        [USE_RESULT] = "a result that the host reads",
+        [USE_COPY] = "all of a result that the host fetches",
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "a thread reads %s, which was never written, and that decides %s",
+                    entry->what, uses[entry->use]);
+    if (entry->used_at && entry->used_at->file) {
+        g_autofree char *name = g_path_get_basename(entry->used_at->file);
+        g_string_append_printf(text, " at %s:%u", name, entry->used_at->line);
+    }
+    report_access_fault(
+        device->report,
+        &(AccessFault){FAULT_UNSET, entry->location, entry->kernel, entry->by, entry->target},
+        text->str);
+}
+
+void unset_flush(Device *device)
+{
+    GPtrArray *due = origins_of(device)->due;
+    FOR_EACH (const Entry, entry, due)
+        if (!hazards_is_early(device->hazards, entry->site))
+            report_entry(device, entry);
+    g_ptr_array_set_size(due, 0);
+}

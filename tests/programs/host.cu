@@ -1,0 +1,361 @@
+// Every way in which the host is ordered with the device's work, and the same with the order
+// missing. A comment marks the line of each access by the host that races. Build for sm_90, with
+// OpenMP.
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <omp.h>
+#include <semaphore.h>
+#include <thread>
+#include <vector>
+
+constexpr int N = 64, BYTES = N * sizeof(int), MANY = 1 << 14;
+
+// Each runs both ways, on a buffer of its own.
+#define PATTERN(name) static void name(bool right, int *data)
+
+static cudaStream_t first, second;
+static cudaEvent_t event;
+static volatile int sink;
+
+__global__ void fill(int *data)
+{
+    data[threadIdx.x] = threadIdx.x;
+}
+
+__global__ void look(const int *data)
+{
+    if (data[threadIdx.x] < 0)
+        printf("negative\n");
+}
+
+static void wait_if(bool right, cudaStream_t stream = first)
+{
+    if (right)
+        cudaStreamSynchronize(stream);
+}
+
+static int *on_device(size_t bytes = BYTES)
+{
+    int *spare;
+    cudaMalloc(&spare, bytes);
+    cudaMemset(spare, 0, bytes);
+    cudaDeviceSynchronize();
+    return spare;
+}
+
+PATTERN(early_read)
+{
+    fill<<<1, N, 0, first>>>(data);
+    wait_if(true, right ? first : second);
+    sink = data[5]; // early_read
+}
+
+PATTERN(early_write)
+{
+    look<<<1, N, 0, first>>>(data);
+    sink = data[5];
+    wait_if(right);
+    data[5] = 1; // early_write
+}
+
+PATTERN(same_page)
+{
+    fill<<<1, N, 0, first>>>(data + N);
+    for (int i = 0; i < N + !right; i++)
+        data[i] = i; // same_page
+}
+
+PATTERN(wide_read)
+{
+    fill<<<1, 1, 0, first>>>(data + (right ? 2 : 1));
+    sink = *(volatile long long *)data >> 32; // wide_read
+}
+
+PATTERN(copy_by_the_library)
+{
+    std::vector<int> copy(MANY);
+    fill<<<1, N, 0, first>>>(data + MANY / 2);
+    wait_if(right);
+    memcpy(copy.data(), data, copy.size() * sizeof(int)); // copy_by_the_library
+}
+
+// So much that the kernel of the system writes it.
+PATTERN(read_from_a_file)
+{
+    FILE *zeros = fopen("/dev/zero", "r");
+    look<<<1, N, 0, first>>>(data + MANY - (right ? 0 : N));
+    look<<<1, N, 0, first>>>(data + 2 * MANY);
+    if (fread(data, sizeof(int), MANY, zeros) != MANY) // read_from_a_file
+        abort();
+    fclose(zeros);
+}
+
+PATTERN(staging)
+{
+    cudaMemcpyAsync(on_device(), data, BYTES, cudaMemcpyDefault, first);
+    cudaEventRecord(event, first);
+    if (right)
+        cudaEventSynchronize(event);
+    data[0] = 1; // staging
+}
+
+PATTERN(download)
+{
+    cudaMemcpyAsync(data, on_device(), BYTES, cudaMemcpyDefault, first);
+    wait_if(right);
+    sink = data[N - 1]; // download
+}
+
+PATTERN(registered)
+{
+    cudaMemcpyAsync(data, on_device(), BYTES, cudaMemcpyDefault, first);
+    fflush(stdout);
+    std::this_thread::yield();
+    wait_if(right);
+    sink = data[1]; // registered
+}
+
+static void touch(void *data)
+{
+    ++*(int *)data; // callback
+}
+
+PATTERN(callback)
+{
+    fill<<<1, N, 0, first>>>(data);
+    cudaLaunchHostFunc(first, touch, data);
+    look<<<1, 1, 0, first>>>(data);
+    cudaStreamSynchronize(first);
+    cudaLaunchHostFunc(first, touch, data);
+    look<<<1, 1, 0, right ? first : second>>>(data);
+}
+
+PATTERN(pageable_upload)
+{
+    const int zeros[N] = {};
+    cudaMemcpy(data, zeros, BYTES, cudaMemcpyHostToDevice); // pageable_upload
+    look<<<1, N, 0, right ? nullptr : first>>>(data);
+}
+
+PATTERN(early_free)
+{
+    cudaDeviceSynchronize();
+    fill<<<1, N, 0, second>>>(data);
+    cudaFreeAsync(data, right ? second : first); // early_free
+}
+
+PATTERN(late_use)
+{
+    cudaDeviceSynchronize();
+    if (!right)
+        cudaFreeAsync(data, first); // late_use
+    fill<<<1, N, 0, second>>>(data);
+}
+
+PATTERN(early_use)
+{
+    fill<<<1, N, 0, right ? first : second>>>(data);
+}
+
+__global__ void lead(int *data)
+{
+    cudaTriggerProgrammaticLaunchCompletion();
+    data[threadIdx.x] = 1;
+}
+
+__global__ void follow(int *data, bool waits_first)
+{
+    data[N + threadIdx.x]++;
+    if (waits_first && threadIdx.x == 0)
+        cudaGridDependencySynchronize();
+    __syncthreads();
+    data[threadIdx.x]++; // dependent_launch
+    cudaGridDependencySynchronize();
+}
+
+PATTERN(dependent_launch)
+{
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration = {1, N, 0, first, &early, 1};
+    fill<<<1, N, 0, first>>>(data + N);
+    lead<<<1, N, 0, first>>>(data);
+    cudaLaunchKernelEx(&configuration, follow, data, right);
+}
+
+static void produce(int *data)
+{
+    fill<<<1, N, 0, first>>>(data);
+    cudaStreamSynchronize(first);
+}
+
+static void consume(int *data)
+{
+    look<<<1, N, 0, second>>>(data);
+    cudaStreamSynchronize(second);
+}
+
+static void dawdle()
+{
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+}
+
+// The late thread's wait for the device covers the other's work only by luck.
+PATTERN(joined)
+{
+    std::thread producer(produce, data);
+    if (right)
+        producer.join();
+    dawdle();
+    cudaDeviceSynchronize();
+    consume(data);
+    if (!right)
+        producer.join();
+}
+
+// A lock that is taken only afterwards, or before, orders nothing.
+PATTERN(locked)
+{
+    std::mutex mutex;
+    auto work = [&](bool is_late) {
+        if (is_late) {
+            dawdle();
+            std::lock_guard<std::mutex> guard(mutex);
+        }
+        std::unique_lock<std::mutex> guard(mutex, std::defer_lock);
+        if (right)
+            guard.lock();
+        is_late ? consume(data) : produce(data);
+        if (!right)
+            guard.lock();
+    };
+    std::thread early(work, false), late(work, true);
+    early.join();
+    late.join();
+}
+
+PATTERN(notified)
+{
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool is_ready = false;
+    std::thread producer([&] {
+        fill<<<1, N, 0, first>>>(data);
+        wait_if(right);
+        std::lock_guard<std::mutex> guard(mutex);
+        is_ready = true;
+        changed.notify_one();
+    });
+    std::unique_lock<std::mutex> guard(mutex);
+    changed.wait(guard, [&] { return is_ready; });
+    guard.unlock();
+    consume(data);
+    producer.join();
+}
+
+PATTERN(filled_by_a_thread)
+{
+    sem_t filled;
+    sem_init(&filled, 0, 0);
+    std::thread filler([&] {
+        data[0] = 1; // filled_by_a_thread
+        sem_post(&filled);
+    });
+    right ? (void)sem_wait(&filled) : dawdle();
+    consume(data);
+    filler.join();
+}
+
+PATTERN(one_stream_for_two_threads)
+{
+    std::thread other([&] { fill<<<1, N, 0, first>>>(data); });
+    fill<<<1, N, 0, right ? first : second>>>(data);
+    other.join();
+}
+
+PATTERN(team)
+{
+#pragma omp parallel for schedule(dynamic) num_threads(2)
+    for (int i = 0; i < MANY; i++)
+        data[i] = i;
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1)
+            produce(data);
+        if (right) {
+#pragma omp barrier
+        }
+        if (omp_get_thread_num() == 0)
+            consume(data);
+    }
+}
+
+static int *managed()
+{
+    int *buffer;
+    cudaMallocManaged(&buffer, 3 * MANY * sizeof(int));
+    return (int *)memset(buffer, 0, 3 * MANY * sizeof(int));
+}
+
+static int *pinned()
+{
+    int *pinned_buffer;
+    cudaMallocHost(&pinned_buffer, BYTES);
+    return (int *)memset(pinned_buffer, 0, BYTES);
+}
+
+static int *enrolled()
+{
+    int *registered_buffer = (int *)calloc(1, BYTES);
+    cudaHostRegister(registered_buffer, BYTES, 0);
+    return registered_buffer;
+}
+
+static int *device()
+{
+    return on_device(2 * BYTES);
+}
+
+static int *pooled()
+{
+    int *pooled_buffer;
+    cudaMallocAsync(&pooled_buffer, BYTES, first); // early_use
+    return pooled_buffer;
+}
+
+// The argument is the name of the one pattern to run wrongly; with none, all run rightly.
+int main(int count, char **arguments)
+{
+    cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
+    cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
+    cudaEventCreate(&event);
+#define RUN(name, buffer)                                                                          \
+    if (count == 1 || strcmp(arguments[1], #name) == 0)                                            \
+    name(count == 1, buffer()), cudaDeviceSynchronize()
+    RUN(early_read, managed);
+    RUN(early_write, managed);
+    RUN(same_page, managed);
+    RUN(wide_read, managed);
+    RUN(copy_by_the_library, managed);
+    RUN(read_from_a_file, managed);
+    RUN(staging, pinned);
+    RUN(download, pinned);
+    RUN(registered, enrolled);
+    RUN(callback, managed);
+    RUN(pageable_upload, device);
+    RUN(early_free, pooled);
+    RUN(late_use, pooled);
+    RUN(early_use, pooled);
+    RUN(dependent_launch, device);
+    RUN(joined, device);
+    RUN(locked, device);
+    RUN(notified, device);
+    RUN(filled_by_a_thread, managed);
+    RUN(one_stream_for_two_threads, device);
+    RUN(team, managed);
+    return cudaGetLastError();
+}
