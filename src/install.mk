@@ -10,6 +10,7 @@ COMPLETION := share/bash-completion/completions/unrace
 install: all
 	install -D -m 755 $(BUILD)/unrace "$(TARGET)/bin/unrace"
 	install -D -m 644 -t "$(TARGET)/lib/unrace" $(BUILD)/*.so
+	install -m 755 $(BUILD)/unrace-overlay "$(TARGET)/lib/unrace"
 	install -D -m 644 -t "$(TARGET)/share/unrace/demos" $(wildcard demos/*.*)
 	install -D -m 644 -t "$(TARGET)/share/unrace/lessons" $(wildcard demos/lessons/*)
 	install -D -m 644 src/unrace.bash "$(TARGET)/$(COMPLETION)"
@@ -26,12 +27,12 @@ DEB_ROOT := $(DEB)/debian/unrace
 deb: all | $(BUILD)/packages/deb
 	$(RM) -r $(DEB)
 	$(MAKE) install DESTDIR=$(DEB_ROOT) PREFIX=/usr
-	strip --strip-unneeded $(DEB_ROOT)/usr/bin/unrace $(DEB_ROOT)/usr/lib/unrace/*.so
+	strip --strip-unneeded $(DEB_ROOT)/usr/bin/unrace $(DEB_ROOT)/usr/lib/unrace/*
 	gzip -9n $(DEB_ROOT)/usr/share/man/*/*
 	touch $(DEB)/debian/control
 	install -d -m 755 $(DEB_ROOT)/DEBIAN
 	libraries=$$(cd $(DEB) && dpkg-shlibdeps -O debian/unrace/usr/bin/unrace \
-		debian/unrace/usr/lib/unrace/*.so) && \
+		debian/unrace/usr/lib/unrace/*) && \
 	sed -e "s/@LIBRARIES@/$${libraries#*=}/" \
 		-e "s/@VERSION@/$$($(BUILD)/unrace --version | sed -n '1s/^unrace \([^ ]*\).*/\1/p')/" \
 		-e "s/@ARCHITECTURE@/$$(dpkg --print-architecture)/" \

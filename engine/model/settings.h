@@ -22,7 +22,7 @@ typedef struct {
     unsigned max_launches; /* check only the first so many; all if 0 */
     unsigned time_limit;   /* seconds for one run; SETTINGS_TIME_LIMIT if 0 */
     char *input;           /* a file that is the program's standard input; none if NULL */
-    char *build_command;   /* the project's own, for sh; it runs in a copy of the current folder */
+    char *build_command;   /* the project's own, for sh; it changes no file for real */
     char *run_command;     /* likewise; set if and only if `build_command` is */
     char *database;        /* -p: the folder of a compile_commands.json to take flags from */
     char *test_command;    /* for sh: a further check that a repair must pass */

@@ -1,12 +1,8 @@
 /* The little that every build and run shares. On another machine, remote.sh finds the toolkit. */
 #include "engine/run/bench.h"
 
-#include <string.h>
-
 #include "engine/model/sources.h"
 #include "engine/run/embed.h"
-#include "engine/run/mirror.h"
-#include "engine/run/stand_in.h"
 #include "engine/run/toolchain.h"
 
 EMBED_TEXT(probe_source, "probe_source.c");
@@ -17,15 +13,19 @@ Bench *bench_new(const Settings *settings, const Machine *machine, bool portable
     if (scratch == NULL)
         return NULL;
     Bench *bench = g_new(Bench, 1);
-    *bench = (Bench){settings, *machine, scratch, sources_path("."), portable, NULL};
+    *bench = (Bench){settings, *machine, scratch, sources_path("."), portable};
     return bench;
 }
 
 void bench_free(Bench *bench)
 {
     scratch_free(bench->scratch);
-    g_free(bench->home);
     g_free(bench);
+}
+
+bool bench_sees_files(const Bench *bench)
+{
+    return !bench->portable || bench->machine.shares_files;
 }
 
 static void extend_search_path(Process *process, const char *variable, const char *folder)
@@ -95,19 +95,4 @@ bool bench_preload_probe(const Bench *bench, Process *process, GError **error)
     g_autofree char *library = g_build_filename(scratch_path(bench->scratch), "probe.so", NULL);
     preload(bench, process, library);
     return scratch_write(source, probe_source, -1, 0600, error);
-}
-
-char *bench_working_folder(Bench *bench, const Process *process)
-{
-    if (g_once_init_enter(&bench->home)) {
-        char *home = scratch_folder(bench->scratch, "home");
-        g_autofree char *parent = g_path_get_dirname(bench->here);
-        g_free(mirror_add_folder(home, parent));
-        mirror_link_surroundings(home, bench->here);
-        g_once_init_leave(&bench->home, home);
-    }
-    g_autofree char *mirrored = mirror_path(bench->home, bench->here);
-    char *folder = g_strconcat(mirrored, "-", strrchr(process->results, '/') + 1, NULL);
-    stand_in_make(bench->here, folder);
-    return folder;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     const char *gpu;          /* its interned name; NULL if there is none */
     const char *architecture; /* the GPU's, as in nvcc.h; NULL if unknown */
+    bool shares_files;        /* it has the current folder too, as a cluster's nodes do */
     bool has_nvcc, has_sanitizer;
     /* Which of the options that came during CUDA 12 its compute-sanitizer has. */
     bool has_strip_paths, has_kernel_name;
@@ -22,19 +23,19 @@ typedef struct {
     const char *here; /* the user's current folder */
     /* The whole scratch folder will be sent elsewhere, so it may hold no link to this machine. */
     bool portable;
-    char *home; /* a mirror of what surrounds `here`, made when first needed */
 } Bench;
 
 Bench *bench_new(const Settings *settings, const Machine *machine, bool portable, GError **error);
 void bench_free(Bench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
 
+/* Whether its processes find the user's files without being sent them. */
+bool bench_sees_files(const Bench *bench);
+
 /* A process with a fresh folder, which finds the toolkit's programs and libraries. */
 Process *bench_process(const Bench *bench, const char *label);
 /* What to call one of the toolkit's programs by. */
 const char *bench_tool(const Bench *bench, const char *name);
-/* A fresh stand-in for the current folder (stand_in.h), with links to what surrounds that. */
-char *bench_working_folder(Bench *bench, const Process *process);
 /* Makes the process load one of unrace's libraries. */
 bool bench_preload(const Bench *bench, Process *process, const char *library, GError **error);
 bool bench_preload_probe(const Bench *bench, Process *process, GError **error);

@@ -1,6 +1,6 @@
-/* Loose files are mirrored and given to nvcc. A project is copied and builds itself; its nvcc takes
- * our flags from NVCC_APPEND_FLAGS, and its linker is wrapped so that the CUDA runtime is shared,
- * which the simulator and the probe need. */
+/* Loose files are mirrored and given to nvcc. A project builds itself, on a layer; its nvcc takes
+ * our flags from NVCC_APPEND_FLAGS and nvcc.sh, and its linker is wrapped so that the CUDA runtime
+ * is shared, which the simulator and the probe need. */
 #include "engine/run/build.h"
 
 #include <string.h>
@@ -8,16 +8,19 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/diagnostics.h"
+#include "engine/run/embed.h"
 #include "engine/run/host_code.h"
 #include "engine/run/launch.h"
+#include "engine/run/layer.h"
 #include "engine/run/mirror.h"
 #include "engine/run/nvcc.h"
-#include "engine/run/project.h"
 #include "engine/run/spread.h"
 
 enum {
     BUILD_TIME_LIMIT = 1800
 };
+
+EMBED_TEXT(nvcc_script, "engine/run/nvcc.sh");
 
 /* A shared library that comes first leaves nothing for a later libcudart_static.a to define. */
 static const char LINKER[] = "#!/bin/sh\n"
@@ -223,39 +226,38 @@ static bool prepare_files(const Bench *bench, Build *build, const Version *versi
     if (!add_defines(build, version->flags, error))
         return false;
     add_pre_includes(build, version->flags); /* they may use the macros */
-    return true;
+    /* A flag that we do not know may have a file written, and the mirror has links to the user's.
+     */
+    return version->flags->others->len == 0 ||
+           layer_enter(bench, process, build->root, (LayerUse){0}, error);
 }
 
-static bool steer(const Bench *bench, Process *process, Flavour flavour, const char *more,
-                  GError **error)
+bool build_steer(const Bench *bench, Process *process, const char *layer, const char *after,
+                 Flavour flavour, GError **error)
 {
     const char *users = bench->portable ? NULL : g_getenv("NVCC_APPEND_FLAGS");
     g_autofree char *ours = g_strjoinv(" ", (char **)flavour_flags(flavour));
     /* Beside a -G of the project's own, nvcc takes the simulator's flags only with this. */
-    const char *optimising =
-        flavour == FLAVOUR_SIMULATOR ? "-dopt=on -gencode=arch=compute_80,code=compute_80" : "";
-    process_set(process, "NVCC_APPEND_FLAGS=%s %s %s %s", users != NULL ? users : "", ours,
-                optimising, more);
-    g_autofree char *linker = process_path(process, "ld");
+    const char *optimising = flavour == FLAVOUR_SIMULATOR ? "-dopt=on" : "";
+    process_set(process, "NVCC_APPEND_FLAGS=%s %s %s", users != NULL ? users : "", ours,
+                optimising);
+    process_set(process, "UNRACE_NEEDS_PTX=%s", flavour == FLAVOUR_SIMULATOR ? "1" : "");
+    process_set(process, "CCACHE_DISABLE=1"); /* it would hand out the user's own objects */
     process_set(process, "COMPILER_PATH=%s", process->results);
-    return scratch_write(linker, LINKER, -1, 0700, error);
+    g_autofree char *linker = process_path(process, "ld");
+    g_autofree char *nvcc = process_path(process, "nvcc");
+    return scratch_write(linker, LINKER, -1, 0700, error) &&
+           scratch_write(nvcc, nvcc_script, -1, 0700, error) &&
+           layer_enter(bench, process, layer, (LayerUse){after, nvcc}, error);
 }
 
-bool build_steer(const Bench *bench, Process *process, Flavour flavour, GError **error)
-{
-    return steer(bench, process, flavour, "", error);
-}
-
-/* -v shows the project's flags, and the table of --time shows that nvcc ran at all. */
 static bool prepare_project(const Bench *bench, Build *build, const Version *version, Job *job,
                             GError **error)
 {
-    build->project = project_copy(bench, build->root, version->sources, job, error);
-    if (build->project == NULL)
-        return false;
-    project_add_command(bench, build->process, build->project, bench->settings->build_command);
-    g_autofree char *witness = g_strdup_printf("-v --time=%s/phases", build->process->results);
-    return steer(bench, build->process, build->flavour, witness, error);
+    build->is_project = true;
+    process_add(build->process, "sh", "-c", bench->settings->build_command, NULL);
+    return layer_add_project(bench, build->root, version->sources, job, error) &&
+           build_steer(bench, build->process, build->root, NULL, build->flavour, error);
 }
 
 Build *build_new(const Bench *bench, const Version *version, Flavour flavour, bool device_only,
@@ -279,11 +281,17 @@ void build_free(Build *build)
     process_free(build->process);
     g_free(build->root);
     g_free(build->product);
-    g_free(build->project);
     g_free(build);
 }
 
 char *build_log(const Build *build)
+{
+    GString *log = process_read(build->process, "report-nvcc");
+    mirror_restore(log);
+    return g_string_free(log, FALSE);
+}
+
+static char *build_output(const Build *build)
 {
     GString *log = process_read(build->process, "output");
     g_autoptr(GString) errors = process_read(build->process, "errors");
@@ -297,7 +305,7 @@ static char *failure_summary(const Bench *bench, const Build *build, const Failu
     const Settings *settings = bench->settings;
     if (build->process->end == PROCESS_OUT_OF_TIME)
         return g_strdup_printf("the build did not end within %u s", build->process->time_limit);
-    if (build->project != NULL)
+    if (build->is_project)
         return g_strdup_printf("the build command '%s' failed with status %d",
                                settings->build_command, build->process->status);
     if (failure->kind == FAILURE_LINKING)
@@ -311,14 +319,15 @@ static char *failure_summary(const Bench *bench, const Build *build, const Failu
 
 bool build_check(const Bench *bench, const Build *build, GError **error)
 {
-    g_autoptr(GString) phases = process_read(build->process, "phases");
+    g_autoptr(GString) steps = process_read(build->process, "report-nvcc");
     const bool succeeded = process_succeeded(build->process);
-    if (succeeded && (build->project == NULL || phases->len > 0))
+    if (succeeded && (!build->is_project || strstr(steps->str, "cudafe++") != NULL))
         return true;
-    g_autofree char *log = build_log(build);
+    g_autofree char *log = build_output(build);
     const Failure failure = diagnostics_first_error(log, bench->here);
     g_autofree char *quoted = failure.quoted;
-    if (!bench->portable && !scratch_has_room(build->root, log, error))
+    if (!layer_check(build->process, error) ||
+        (!bench->portable && !scratch_has_room(build->root, log, error)))
         return false;
     g_autofree char *summary =
         succeeded ? g_strdup_printf("the build command '%s' never ran nvcc, so it did not rebuild "

@@ -23,10 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_free)
 
 typedef struct {
     Flavour flavour;
-    char *root;       /* of its mirror */
+    char *root;       /* of its mirror; or a project's layer */
     Process *process; /* that builds it */
     char *product;    /* the program, or the PTX file; NULL for a project */
-    char *project;    /* the copy in which a project's commands run; or NULL */
+    bool is_project;
 } Build;
 
 /* With `device_only`, the product is the PTX of a single unit. */
@@ -38,7 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
 /* After its process ran: whether it built; if not, the error quotes the compiler. */
 bool build_check(const Bench *bench, const Build *build, GError **error);
-/* All that its process printed, with the user's paths. */
+/* Of a project: what nvcc did, as flags_add_build_log() reads it, with the user's paths. */
 char *build_log(const Build *build);
-/* Makes whatever the process builds with nvcc come out in that flavour. */
-bool build_steer(const Bench *bench, Process *process, Flavour flavour, GError **error);
+/* Makes the process run a command of the user's on the layer, so that whatever it builds with nvcc
+ * comes out in that flavour. `after` is the layer of the project's build, or NULL. */
+bool build_steer(const Bench *bench, Process *process, const char *layer, const char *after,
+                 Flavour flavour, GError **error);

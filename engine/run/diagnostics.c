@@ -45,16 +45,22 @@ static void quote(GString *quoted, const char *line, const char *here)
                                strlen(line) > MOST_LINE_BYTES ? "..." : "");
 }
 
+/* Further errors at the same place belong to the first. */
 static void quote_error(GString *quoted, char **lines, const char *here)
 {
-    unsigned more = 0;
-    quote(quoted, *lines, here);
-    for (unsigned count = 1; count < MOST_LINES && lines[count] != NULL; count++) {
-        if (!g_ascii_isspace(*lines[count]) && strstr(lines[count], ": note") == NULL)
+    const char *colon = strstr(*lines, ": ");
+    g_autofree char *place =
+        g_strndup(*lines, colon != NULL ? colon + 1 - *lines : MOST_LINE_BYTES);
+    for (unsigned count = 0; count < MOST_LINES && *lines != NULL; count++, lines++) {
+        const bool is_there =
+            g_str_has_prefix(*lines, place) && kind_of(*lines) == FAILURE_COMPILING;
+        if (!is_there && **lines != '\0' && !g_ascii_isspace(**lines) &&
+            strstr(*lines, ": note") == NULL)
             break;
-        quote(quoted, lines[count], here);
+        quote(quoted, *lines, here);
     }
-    while (*++lines != NULL)
+    unsigned more = 0;
+    for (; *lines != NULL; lines++)
         more += kind_of(*lines) == FAILURE_COMPILING;
     if (more > 0)
         g_string_append_printf(quoted, "\n(and %u more error%s)", more, more > 1 ? "s" : "");

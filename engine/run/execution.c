@@ -9,9 +9,9 @@
 #include "engine/probe/protocol.h"
 #include "engine/run/counters.h"
 #include "engine/run/device_output.h"
+#include "engine/run/layer.h"
 #include "engine/run/mirror.h"
 #include "engine/run/probe_report.h"
-#include "engine/run/project.h"
 #include "engine/run/records.h"
 #include "engine/run/sanitizer.h"
 #include "engine/sim/protocol.h"
@@ -173,30 +173,36 @@ static bool add_travelling_argument(const Bench *bench, Process *process, const 
     return !is_file || mirror_add_file(process->results, path, contents, length, error);
 }
 
-static bool add_program(Bench *bench, Execution *execution, const Build *build, GError **error)
+static const char *project_layer(const Build *build)
+{
+    return build != NULL && build->is_project ? build->root : NULL;
+}
+
+/* `unrace run` on loose files is the user's own run, and so it alone writes for real. */
+static bool add_program(const Bench *bench, Execution *execution, const Build *build,
+                        GError **error)
 {
     const Settings *settings = bench->settings;
     Process *process = execution->process;
     char **arguments = settings->arguments;
-    if (build->project != NULL) {
+    if (build->is_project) {
         const bool has_arguments = arguments != NULL && arguments[0] != NULL;
         g_autofree char *command =
             g_strconcat(settings->run_command, has_arguments ? " \"$@\"" : NULL, NULL);
-        project_add_command(bench, process, build->project, command);
+        process_add(process, "sh", "-c", command, "sh", NULL);
     } else {
         process_add(process, build->product, NULL);
     }
-    if (build->project == NULL && bench->portable) {
+    const bool is_real = !build->is_project && execution->request.pass_through;
+    if (!build->is_project && (is_real ? bench->portable : !bench_sees_files(bench))) {
         process->folder = mirror_add_folder(process->results, bench->here);
         for (; arguments != NULL && *arguments != NULL; arguments++)
             if (!add_travelling_argument(bench, process, *arguments, error))
                 return false;
-    } else if (build->project == NULL && !execution->request.pass_through) {
-        execution->working_folder = bench_working_folder(bench, process);
-        process->folder = g_strdup(execution->working_folder);
     }
     process_add_all(process, (const char **)arguments);
-    return true;
+    return is_real || layer_enter(bench, process, execution->layer,
+                                  (LayerUse){.after = project_layer(build)}, error);
 }
 
 /* Without a build command, a test may use the built program or compile the files itself. */
@@ -204,26 +210,24 @@ static bool add_test(const Bench *bench, Execution *execution, const Version *ve
                      const Build *build, Job *job, GError **error)
 {
     Process *process = execution->process;
-    g_autofree char *folder = build->project != NULL ? g_strdup(build->project)
-                                                     : project_copy(bench, process->results,
-                                                                    version->sources, job, error);
     g_autofree char *report = process_path(process, "report");
-    if (folder == NULL ||
+    if ((!build->is_project &&
+         !layer_add_project(bench, execution->layer, version->sources, job, error)) ||
         (execution->simulated && !prepare_simulator(bench, execution, report, error)))
         return false;
     if (build->product != NULL)
         process_set(process, "UNRACE_PROGRAM=%s", build->product);
-    project_add_command(bench, process, folder, bench->settings->test_command);
-    return build_steer(bench, process, build->flavour, error);
+    process_add(process, "sh", "-c", bench->settings->test_command, NULL);
+    return build_steer(bench, process, execution->layer, project_layer(build), build->flavour,
+                       error);
 }
 
-static void add_reference(Bench *bench, Execution *execution, const Build *build)
+static bool add_reference(const Bench *bench, Execution *execution, const Build *build,
+                          GError **error)
 {
-    if (build == NULL)
-        execution->working_folder = bench_working_folder(bench, execution->process);
-    project_add_command(bench, execution->process,
-                        build != NULL ? build->project : execution->working_folder,
-                        bench->settings->reference);
+    process_add(execution->process, "sh", "-c", bench->settings->reference, NULL);
+    return layer_enter(bench, execution->process, execution->layer,
+                       (LayerUse){.after = project_layer(build)}, error);
 }
 
 static bool add_input(const Bench *bench, Process *process, GError **error)
@@ -236,14 +240,12 @@ static bool add_input(const Bench *bench, Process *process, GError **error)
     return process->input != NULL;
 }
 
-static bool add_command(Bench *bench, Execution *execution, const Version *version,
+static bool add_command(const Bench *bench, Execution *execution, const Version *version,
                         const Build *build, Job *job, GError **error)
 {
     const ToolRow *row = &TOOLS[execution->request.tool];
-    if (execution->request.tool == TOOL_REFERENCE || build == NULL) {
-        add_reference(bench, execution, build);
-        return true;
-    }
+    if (execution->request.tool == TOOL_REFERENCE || build == NULL)
+        return add_reference(bench, execution, build, error);
     if (execution->request.tool == TOOL_TEST)
         return add_test(bench, execution, version, build, job, error);
     g_autofree char *report = process_path(execution->process, "report");
@@ -251,14 +253,15 @@ static bool add_command(Bench *bench, Execution *execution, const Version *versi
            add_program(bench, execution, build, error);
 }
 
-Execution *execution_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
-                         const RunRequest *request, Job *job, GError **error)
+Execution *execution_new(const Bench *bench, const Version *version, const Build *build,
+                         const char *ptx, const RunRequest *request, Job *job, GError **error)
 {
     const unsigned limit = bench->settings->time_limit;
     g_autoptr(Execution) execution = g_new0(Execution, 1);
     execution->request = *request;
     execution->simulated = build != NULL && build->flavour == FLAVOUR_SIMULATOR;
     execution->process = bench_process(bench, TOOLS[request->tool].label);
+    execution->layer = scratch_folder(bench->scratch, "layer");
     execution->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
     execution->process->pass_through = request->pass_through && !bench->portable;
     /* A child that outlives the program may still launch kernels. */
@@ -279,10 +282,9 @@ Execution *execution_new(Bench *bench, const Version *version, const Build *buil
 void execution_free(Execution *execution)
 {
     scratch_discard(execution->process->results);
-    if (execution->working_folder != NULL)
-        scratch_discard(execution->working_folder);
+    scratch_discard(execution->layer);
     process_free(execution->process);
-    g_free(execution->working_folder);
+    g_free(execution->layer);
     g_free(execution);
 }
 

@@ -8,15 +8,15 @@ typedef struct {
     RunRequest request;
     bool simulated; /* the program's kernels run on the simulator */
     Process *process;
-    char *working_folder; /* its own, if it has one */
+    char *layer;
 } Execution;
 
 /* The build that a tool needs. Commands of the user's follow the device: `on_gpu` or not. */
 Flavour execution_flavour(const Settings *settings, Tool tool, bool on_gpu);
 
 /* `build` is NULL for FLAVOUR_NONE. `ptx` replaces its device code, unless it is NULL. */
-Execution *execution_new(Bench *bench, const Version *version, const Build *build, const char *ptx,
-                         const RunRequest *request, Job *job, GError **error);
+Execution *execution_new(const Bench *bench, const Version *version, const Build *build,
+                         const char *ptx, const RunRequest *request, Job *job, GError **error);
 /* Also removes its files. */
 void execution_free(Execution *execution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_free)

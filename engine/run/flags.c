@@ -402,8 +402,8 @@ static Flags *flags_new(void)
                            &flags->pre_includes, &flags->targets, &flags->dialect,
                            &flags->others};
     for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
-        *lists[index] = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    flags->units = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+        *lists[index] = g_ptr_array_new_with_free_func(g_free);
+    flags->units = g_ptr_array_new();
     return flags;
 }
 
@@ -458,45 +458,42 @@ static char **users_words(char **words)
     return g_strv_builder_end(builder);
 }
 
-/* `front` is the command of nvcc's front end, which names the unit both as it was given and in
- * full. Their difference is the folder in which nvcc ran. */
-static void read_unit(Flags *flags, const GPtrArray *commands, char **front)
+/* nvcc preprocesses a unit with its host compiler, and then names it to its front end. Units that
+ * exist only in the build's layer, as CMake's trials do, are not the user's. */
+static void read_unit(Flags *flags, const char *folder, char **preprocessor, char **front)
 {
-    const char *given = word_after(front, "--orig_src_file_name");
-    const char *full = word_after(front, "--orig_src_path_name");
-    if (given == NULL || full == NULL || !g_file_test(full, G_FILE_TEST_IS_REGULAR))
+    const char *path = word_after(front, "--orig_src_path_name");
+    if (path == NULL || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
-    const char *unit = sources_path(full);
-    if (!g_ptr_array_find(flags->units, unit, NULL))
-        g_ptr_array_add(flags->units, (char *)unit);
-    g_autofree char *tail = g_canonicalize_filename(given, "/");
-    g_autofree char *folder =
-        g_strndup(full, g_str_has_suffix(full, tail) ? strlen(full) - strlen(tail) : 0);
-    const bool climbs = g_str_has_prefix(given, "../");
-    g_autofree char *below = g_strconcat(folder, climbs ? "/below" : "/", NULL);
-    FOR_EACH (void, command, commands) {
-        char **words = command;
-        if (!g_strv_contains((const char **)words, "-E") ||
-            !g_strv_contains((const char **)words, given))
-            continue;
-        g_auto(GStrv) own = users_words(words);
-        read_words((Reading){.flags = flags, .folder = below}, own, NULL);
-        return;
-    }
+    if (!g_ptr_array_find(flags->units, sources_path(path), NULL))
+        g_ptr_array_add(flags->units, (char *)sources_path(path));
+    const Reading reading = {flags, folder, .has_targets = true};
+    g_auto(GStrv) own = users_words(preprocessor);
+    read_words(reading, own, NULL);
+    read_words(reading, front, NULL);
+    g_autofree char *compiler = g_find_program_in_path(*preprocessor); /* unless it ran elsewhere */
+    if (compiler != NULL)
+        take_host_compiler(reading, compiler);
 }
 
 void flags_add_build_log(Flags *flags, const char *log)
 {
-    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    g_auto(GStrv) preprocessor = NULL;
+    const char *folder = "/";
     for (char **line = lines; *line != NULL; line++) {
-        char **words = NULL;
-        if (g_str_has_prefix(*line, "#$ ") && g_shell_parse_argv(*line + 3, NULL, &words, NULL))
-            g_ptr_array_add(commands, words);
+        g_auto(GStrv) words = NULL;
+        if (g_str_has_prefix(*line, "#@ "))
+            folder = *line + 3;
+        if (!g_str_has_prefix(*line, "#$ ") || !g_shell_parse_argv(*line + 3, NULL, &words, NULL))
+            continue;
+        if (g_strv_contains((const char **)words, "-E")) {
+            g_strfreev(preprocessor);
+            preprocessor = g_steal_pointer(&words);
+        } else if (preprocessor != NULL && g_str_has_suffix(*words, "cudafe++")) {
+            read_unit(flags, folder, preprocessor, words);
+        }
     }
-    FOR_EACH (void, command, commands)
-        if (g_str_has_suffix(*(char **)command, "cudafe++"))
-            read_unit(flags, commands, command);
     drop_overruled_undefines(flags);
 }
 

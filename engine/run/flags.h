@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 /* Whether the flags hold all that NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS say, so that nvcc must
  * not read those again. For another machine they hold only what changes the code's meaning. */
 bool flags_hold_environment(const Settings *settings);
-/* Adds what the output of `nvcc -v` shows. */
+/* Adds what the output of `nvcc --dryrun` shows, each after a line "#@ FOLDER". */
 void flags_add_build_log(Flags *flags, const char *log);
 /* Whether the program is built with relocatable device code. */
 bool flags_need_device_link(const Flags *flags);

@@ -2,7 +2,9 @@
  * none of its code is ever loaded into unrace. */
 #include "engine/run/machine.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "engine/run/embed.h"
 #include "engine/run/remote.h"
@@ -19,12 +21,23 @@ static const char *value_of(const GString *answer, const char *key)
     return *first != '\0' ? g_intern_string(first) : NULL;
 }
 
-static void read_answer(const Process *process, Machine *machine)
+/* Over ssh, a clone of this machine could pass for one that shares its files. */
+static bool is_same_folder(const Bench *bench, const char *theirs)
+{
+    struct stat about = {0};
+    stat(bench->here, &about);
+    g_autofree char *ours =
+        g_strdup_printf("%ju %jd", (uintmax_t)about.st_ino, (intmax_t)about.st_mtime);
+    return bench->settings->remote == NULL && g_strcmp0(ours, theirs) == 0;
+}
+
+static void read_answer(const Bench *bench, const Process *process, Machine *machine)
 {
     g_autoptr(GString) answer = process_read(process, "output");
     *machine = (Machine){
         .gpu = value_of(answer, "has-gpu "),
         .architecture = value_of(answer, "has-architecture "),
+        .shares_files = is_same_folder(bench, value_of(answer, "has-folder ")),
         .has_nvcc = strstr(answer->str, "has-nvcc") != NULL,
         .has_sanitizer = strstr(answer->str, "has-sanitizer") != NULL,
         .has_strip_paths = strstr(answer->str, "--strip-paths") != NULL,
@@ -46,12 +59,12 @@ bool machine_inspect(const Settings *settings, Machine *machine, Job *job, GErro
         g_autoptr(GPtrArray) processes = g_ptr_array_new();
         g_ptr_array_add(processes, process);
         process_add(process, "sh", "-c", machine_script, "sh",
-                    bench_tool(bench, "compute-sanitizer"), NULL);
+                    bench_tool(bench, "compute-sanitizer"), bench->here, NULL);
         process->time_limit = SETTINGS_TIME_LIMIT;
         if (!(elsewhere ? remote_run(bench, processes, NULL, NULL, job, error)
                         : process_run(process, job, error)))
             return false;
-        read_answer(process, machine);
+        read_answer(bench, process, machine);
     }
     if (!elsewhere)
         machine->has_sanitizer = toolchain_program("compute-sanitizer") != NULL;

@@ -1,5 +1,7 @@
-# Says what this machine has, a fact to a line. $1 is compute-sanitizer.
+#!/bin/sh
+# Says what this machine has, a fact to a line. $1 is compute-sanitizer, and $2 a folder.
 
+stat -c "has-folder %i %Y" -- "$2"
 command -v nvcc >/dev/null && echo has-nvcc
 if sanitizer=$(command -v "$1"); then
     echo has-sanitizer
@@ -14,6 +16,8 @@ fi
 case ${CUDA_VISIBLE_DEVICES-0} in '' | -* | NoDevFiles) exit ;; esac
 names=$(nvidia-smi --query-gpu=name --format=csv,noheader) || exit
 echo "has-gpu $names"
+# The driver makes this when first needed, with a set-uid helper that a traced program cannot use.
+[ -e /dev/nvidia-uvm ] || nvidia-modprobe -u -c=0
 # Of the GPU that the program will take for device 0.
 first=${CUDA_VISIBLE_DEVICES-0}
 for choice in "--id=${first%%,*}" ""; do

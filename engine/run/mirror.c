@@ -91,16 +91,6 @@ void mirror_link_entries(const char *folder, const char *copy)
     }
 }
 
-void mirror_link_surroundings(const char *root, const char *folder)
-{
-    if (strcmp(folder, "/") == 0)
-        return;
-    g_autofree char *parent = g_path_get_dirname(folder);
-    g_autofree char *copy = mirror_path(root, parent);
-    mirror_link_entries(parent, copy);
-    mirror_link_surroundings(root, parent);
-}
-
 /* Appends the path that starts at `at`, and returns where it ends. */
 static const char *unescape(GString *restored, const char *at)
 {

@@ -17,11 +17,9 @@ bool mirror_add_file(const char *root, const char *path, const char *text, gsize
 /* Makes `path` a link to the mirror's `target`. */
 void mirror_add_link(const char *root, const char *path, const char *target);
 
-/* These two make links into the user's own tree, so nothing may be added to the mirror afterwards.
- * The first fills `copy` with links to the entries of `folder` that it lacks; the second does that
- * for each folder above `folder`. */
+/* Fills `copy` with links to the entries of `folder` that it lacks. They lead into the user's own
+ * tree, so nothing may be added to the mirror afterwards. */
 void mirror_link_entries(const char *folder, const char *copy);
-void mirror_link_surroundings(const char *root, const char *folder);
 
 /* Turns mirrored paths back into the user's. */
 void mirror_restore(GString *text);

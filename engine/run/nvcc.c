@@ -103,22 +103,24 @@ static char **matches(const char *pattern, const char *text)
     return g_strv_builder_end(found);
 }
 
-GPtrArray *nvcc_architectures(const Flags *flags, const GPtrArray *targets, GError **error)
+GPtrArray *nvcc_architectures_in(const char *commands)
 {
-    const char *commands = dry_run(flags, targets, error);
-    if (commands == NULL)
-        return NULL;
     g_auto(GStrv) names = matches(" -arch compute_(\\w+) ", commands);
-    if (*names == NULL) {
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
-                    "%s --dryrun does not say which architecture it builds for",
-                    toolchain_nvcc(NULL));
-        return NULL;
-    }
     GPtrArray *architectures = g_ptr_array_new();
     for (char **name = names; *name != NULL; name++)
         architectures_add(architectures, *name);
     return architectures;
+}
+
+GPtrArray *nvcc_architectures(const Flags *flags, const GPtrArray *targets, GError **error)
+{
+    const char *commands = dry_run(flags, targets, error);
+    g_autoptr(GPtrArray) architectures = commands != NULL ? nvcc_architectures_in(commands) : NULL;
+    if (architectures == NULL || architectures->len > 0)
+        return g_steal_pointer(&architectures);
+    g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_TOOL,
+                "%s --dryrun does not say which architecture it builds for", toolchain_nvcc(NULL));
+    return NULL;
 }
 
 char **nvcc_macros(const Flags *flags, const char *architecture)

@@ -11,6 +11,8 @@ void nvcc_add_dialect(Process *process, const Flags *flags);
 /* The architectures that nvcc compiles for, given the options in `targets`, which may be none.
  * The newest is first. If nvcc rejects the options, the error quotes it. */
 GPtrArray *nvcc_architectures(const Flags *flags, const GPtrArray *targets, GError **error);
+/* Likewise, those in the output of dry runs. */
+GPtrArray *nvcc_architectures_in(const char *commands);
 /* The macros, as "NAME" or "NAME=VALUE", that nvcc defines in device code for the architecture;
  * none if it does not run. */
 char **nvcc_macros(const Flags *flags, const char *architecture);

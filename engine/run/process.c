@@ -27,6 +27,7 @@ Process *process_new(char *results, const char *label)
     Process *process = g_new0(Process, 1);
     process->label = g_strdup(label);
     process->results = results;
+    process->prefix = g_ptr_array_new_with_free_func(g_free);
     process->words = g_ptr_array_new_with_free_func(g_free);
     process->environment = g_ptr_array_new_with_free_func(g_free);
     return process;
@@ -36,6 +37,7 @@ void process_free(Process *process)
 {
     g_free(process->label);
     g_free(process->results);
+    g_ptr_array_unref(process->prefix);
     g_ptr_array_unref(process->words);
     g_ptr_array_unref(process->environment);
     g_free(process->folder);
@@ -151,6 +153,7 @@ static bool run_with_streams(Process *process, const int streams[3], Job *job, G
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_ptr_array_add(argv, "/usr/bin/env");
+    g_ptr_array_extend(argv, process->prefix, NULL, NULL);
     g_ptr_array_extend(argv, process->environment, NULL, NULL);
     g_ptr_array_extend(argv, process->words, NULL, NULL);
     g_ptr_array_add(argv, NULL);

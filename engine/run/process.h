@@ -19,6 +19,7 @@ typedef struct Process Process;
 struct Process {
     char *label;            /* what it is doing, for people: "building" */
     char *results;          /* its folder; the streams are the files "output" and "errors" */
+    GPtrArray *prefix;      /* char *: a command that starts it, and ends with "env"; or none */
     GPtrArray *words;       /* char *; the first is looked for on the PATH that it is given */
     GPtrArray *environment; /* char *: changes to ours, as arguments of env(1) */
     char *folder;           /* where it runs; our own folder if NULL */

@@ -47,6 +47,8 @@ static void append_step(GString *script, const Process *process, const Bench *be
     append_word(script, process->folder != NULL ? process->folder : process->results, bench);
     append_word(script, process->input != NULL ? process->input : "/dev/null", bench);
     g_string_append_printf(script, " %u", process->time_limit);
+    FOR_EACH (const char, word, process->prefix)
+        append_word(script, word, bench);
     FOR_EACH (const char, setting, process->environment)
         append_word(script, setting, bench);
     FOR_EACH (const char, word, process->words)

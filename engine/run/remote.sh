@@ -38,7 +38,7 @@ succeeded() {
 send_results() {
     find run* -maxdepth 1 \( -name output -o -name errors \) -size +65M -exec truncate -s 65M {} +
     echo "unrace:results"
-    find run* -maxdepth 1 -type f \( -name output -o -name errors -o -name status -o -name phases \
+    find run* -maxdepth 1 -type f \( -name output -o -name errors -o -name status \
         -o -name 'report*' \) | tar czf - -T - | base64
     echo "unrace:end"
 }
@@ -59,6 +59,7 @@ serve() {
     find_toolkit
     [ ! -e probe.c ] || gcc -std=gnu11 -D_GNU_SOURCE -shared -fPIC -fvisibility=hidden \
         -o probe.so probe.c -ldl -pthread || exit 1
+    [ ! -e overlay.c ] || gcc -std=gnu11 -D_GNU_SOURCE -o unrace-overlay overlay.c || exit 1
     echo "unrace:root $root"
     exec 3<&0
     cat <&3 >/dev/null 2>&1 &

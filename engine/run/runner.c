@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/layer.h"
 #include "engine/run/machine.h"
 #include "engine/run/nvcc.h"
 #include "engine/run/remote.h"
@@ -133,8 +134,10 @@ GArray *runner_targets(Runner *runner, const Sources *sources, GError **error)
 {
     if (runner->settings->build_command != NULL) {
         g_autofree char *log = runner_build_log(runner);
-        const BuildTarget target = {log != NULL ? g_intern_string("80") : NULL, .is_run = true};
-        return g_array_append_val(g_array_new(FALSE, FALSE, sizeof(BuildTarget)), target);
+        g_autoptr(GPtrArray) architectures = nvcc_architectures_in(log != NULL ? log : "");
+        if (architectures->len == 0)
+            g_ptr_array_add(architectures, NULL);
+        return targets_of_build(architectures, log != NULL ? runner->machine.architecture : NULL);
     }
     g_autoptr(Flags) flags = flags_gather(runner->settings, sources, error);
     return flags != NULL ? targets_of_flags(flags, runner->machine.architecture, error) : NULL;
@@ -269,11 +272,12 @@ static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GE
     FOR_EACH (const Build, build, builds) {
         if (!build_check(bench, build, error))
             return false;
-        keep_build_log(runner, build->project != NULL ? build_log(build) : NULL);
+        keep_build_log(runner, build->is_project ? build_log(build) : NULL);
     }
     for (unsigned index = 0; index < errands->len; index++) {
         const Execution *execution = executions->pdata[index];
-        if (execution->request.pass_through && !pass_on(bench, execution, job, error))
+        if (!layer_check(execution->process, error) ||
+            (execution->request.pass_through && !pass_on(bench, execution, job, error)))
             return false;
         ((Errand *)errands->pdata[index])->outcome = execution_outcome(execution, job);
     }

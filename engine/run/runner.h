@@ -50,7 +50,7 @@ bool runner_uses_gpu(const Runner *runner);
 bool runner_uses_simulator(const Runner *runner);
 /* For people: "NVIDIA H100 · racecheck + simulator", or "simulator". */
 const char *runner_device_name(const Runner *runner);
-/* What the project's build command printed when it last succeeded, with nvcc's own commands; or
+/* What nvcc did in the project's build when that last succeeded (flags_add_build_log()); or
  * NULL. The caller frees it. */
 char *runner_build_log(Runner *runner);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/run/layer.h"
 #include "engine/sim/protocol.h"
 
 enum {
@@ -17,7 +18,7 @@ typedef struct {
     const char *architecture;
     Flavour flavour;
     bool device_only;
-    GMutex lock;     /* held while it is built, and while a project's copy is run in */
+    GMutex lock;     /* held while it is built */
     Build *build;    /* NULL until it has been built */
     char *host_code; /* of a whole program that was built; guarded by the workshop's lock */
 } Slot;
@@ -154,7 +155,7 @@ static bool build_slot(const Order *order, Slot *slot, GError **error)
         g_clear_pointer(&slot->build, build_free);
         return false;
     }
-    if (slot->build->project != NULL && process_succeeded(slot->build->process))
+    if (slot->build->is_project && process_succeeded(slot->build->process))
         *order->log = build_log(slot->build);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->workshop->lock);
     if (!slot->device_only && process_succeeded(slot->build->process))
@@ -191,14 +192,15 @@ static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const 
                          GError **error)
 {
     const Build *build = slot != NULL ? slot->build : NULL;
-    g_autoptr(GMutexLocker) locker =
-        build != NULL && build->project != NULL ? g_mutex_locker_new(&slot->lock) : NULL;
     g_autoptr(Execution) execution = execution_new(order->workshop->bench, order->version, build,
                                                    ptx, request, order->job, error);
     if (execution == NULL)
         return NULL;
     if (run_sharing_gpu(order, execution, error))
-        return execution_outcome(execution, order->job);
+        return layer_check(execution->process, error) &&
+                       scratch_has_room(execution->process->results, "", error)
+                   ? execution_outcome(execution, order->job)
+                   : NULL;
     if (execution->process->end != PROCESS_NOT_RUN) /* it was cancelled */
         execution_log(execution, order->job);
     return NULL;

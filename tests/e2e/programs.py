@@ -1,5 +1,6 @@
 """Programs and checks that the tests of building and running share."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -65,6 +66,17 @@ def is_running(pid: str | int) -> bool:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except OSError:
         return False
+
+
+def programs_given(argument: Path) -> list[str]:
+    """The ids of the running programs that unrace built and gave this last argument."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            words = (process / "cmdline").read_bytes().split(b"\0")
+            if words[0].endswith(b"/program") and words[-2] == bytes(argument):
+                found.append(process.name)
+    return found
 
 
 def contents(folder: Path) -> dict[Path, tuple[bytes, int]]:

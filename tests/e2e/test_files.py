@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from tests.e2e.harness import CASES, LOGS, PATIENCE, RACES, TROUBLE, UNRACE, UnraceTest
-from tests.e2e.programs import is_running, wait_until
+from tests.e2e.programs import programs_given, wait_until
 
 CPU = ("--device", "cpu")
 PEAK = (CASES / "peak_reading.cu").read_bytes()
@@ -34,15 +34,10 @@ BUTTERFLY = """__global__ void k(int *data) {
 """
 
 # It forks a child that leaves the session; both then wait for ever.
-FORKING = """#include <cstdio>
-#include <unistd.h>
-int main(int, char **argv) {
-    if (fork() == 0) {
+FORKING = """#include <unistd.h>
+int main() {
+    if (fork() == 0)
         setsid();
-        FILE *list = fopen(argv[1], "a");
-        fprintf(list, "%d %d\\n", getppid(), getpid());
-        fclose(list);
-    }
     pause();
 }
 """
@@ -127,9 +122,11 @@ class AsSaved(UnraceTest):
 class NothingLost(UnraceTest):
     def test_a_file_edited_meanwhile_is_not_overwritten(self) -> None:
         source = self.write("a.cu", GRADIENT)
-        edit = {"SOURCE": str(source)}
-        words = ("--test", 'echo "// mine" > "$SOURCE"', "--write", source)
-        done = self.unrace("fix", *CPU, *words, env=edit, status=TROUBLE)
+        os.mkfifo(self.scratch / "gate")
+        editor = subprocess.Popen(["sh", "-c", "exec 3>gate; echo // mine >a.cu"], cwd=self.scratch)
+        self.addCleanup(editor.wait)
+        self.addCleanup(editor.kill)
+        done = self.unrace("fix", *CPU, "--test", "cat gate", "--write", source, status=TROUBLE)
         self.assertIn("a.cu has changed on disk", done.stderr)
         self.assertEqual(source.read_text(), "// mine\n")
 
@@ -154,28 +151,29 @@ class NothingLost(UnraceTest):
         source = self.write("a.cu", FORKING)
         started = {}
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
-            folder, pids = self.scratch / number.name, self.write(f"{number.name}.txt", "")
+            folder = self.scratch / number.name
             folder.mkdir()
-            words = [UNRACE, "check", *CPU, "--time-limit", str(PATIENCE), source, "--", pids]
+            words = [UNRACE, "check", *CPU, "--time-limit", str(PATIENCE), source, "--", folder]
             unrace = subprocess.Popen(
                 ["env", "--default-signal", f"TMPDIR={folder}", *map(str, words)],
                 stderr=subprocess.PIPE,
             )
             self.addCleanup(unrace.kill)
-            started[number] = unrace, folder, pids
-        for number, (unrace, folder, pids) in started.items():
-            wait_until(lambda: pids.read_text() != "" or unrace.poll() is not None, "it forks")
+            started[number] = unrace, folder
+        for number, (unrace, folder) in started.items():
+            wait_until(
+                lambda: len(programs_given(folder)) > 1 or unrace.poll() is not None, "it forks"
+            )
             self.assertNotEqual(os.listdir(folder), [])
             unrace.send_signal(number)
             self.assertEqual((unrace.communicate()[1], unrace.returncode), (b"", -number))
             if number == signal.SIGKILL:
                 wait_until(
-                    lambda: not os.listdir(folder)
-                    and not any(map(is_running, pids.read_text().split())),
+                    lambda: not os.listdir(folder) and not programs_given(folder),
                     "all is gone",
                 )
             self.assertEqual(os.listdir(folder), [])
-            self.assertFalse(any(map(is_running, pids.read_text().split())))
+            self.assertFalse(programs_given(folder))
 
 
 class Limits(UnraceTest):

@@ -1,7 +1,7 @@
 """Building and running: bad programs, odd names and data files."""
 
 from tests.e2e.harness import CASES, RACES, TROUBLE, needs_gpu, needs_no_gpu
-from tests.e2e.programs import MOODY, RunTest, contents
+from tests.e2e.programs import MOODY, RunTest, contents, programs_given
 
 CPU = ("--device", "cpu")
 
@@ -35,11 +35,10 @@ class BadInput(RunTest):
         self.assertIn("crashed: Segmentation fault", done.stdout + done.stderr)
 
     def test_an_endless_program_meets_the_time_limit(self) -> None:
-        self.pids = self.scratch / "pids"
-        words = ("--time-limit", "1", "--", "hang", self.pids)
+        words = ("--time-limit", "1", "--", "hang", self.scratch / "pids")
         done = self.unrace("check", *CPU, self.write("m.cu", MOODY), *words, status=TROUBLE)
         self.assertIn("did not end within 1 s; --time-limit", done.stdout + done.stderr)
-        self.assertEqual(self.hanging(), [])
+        self.assertEqual(programs_given(self.scratch / "pids"), [])
 
     def test_a_program_that_launches_nothing_is_not_clean(self) -> None:
         program = self.write("idle.cu", "__global__ void k() {}\nint main() {}\n")
