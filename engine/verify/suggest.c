@@ -11,6 +11,7 @@
 
 enum {
     SHORTEST = 128,
+    SECOND_AT_MOST = 1 << 12,
     LONGEST = 1 << 22,
     GROWTH = 4,
     MOST_KERNELS = 3,
@@ -81,7 +82,7 @@ static Result run_guess(Trial *trial, const Guess *guess, unsigned length, Launc
 static Result try_guess(Trial *trial, const Guess *guess, LaunchOffer *offer, GError **error)
 {
     Result result = run_guess(trial, guess, SHORTEST, offer, error);
-    for (unsigned length = MAX(MIN(guess->size * guess->size, 1 << 16), SHORTEST * 2);
+    for (unsigned length = MAX(MIN(guess->size * guess->size, SECOND_AT_MOST), SHORTEST * 2);
          result == RESULT_STRAYED && length <= LONGEST; length *= GROWTH) {
         g_autofree char *before = g_strdup(offer->trouble);
         result = run_guess(trial, guess, length, offer, error);

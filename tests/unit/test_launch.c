@@ -124,6 +124,8 @@ static const char PROJECT_FILE[] =
     "    v->v = half_of(scale(pick(sum))); }\n"
     "void k(at::Tensor t) { k<<<1, 1>>>(0, 0); } // gone\n"
     "PYBIND11_MODULE(NAME, m) { m.def(\"k\", &k); } // gone\n"
+    "void check(Status s, int line) { report(s); } // gone\n"
+    "#define check(s) (check(s, __LINE__))\n"
     "int main() { return 0; } // gone\n";
 
 static void keeps_what_the_kernel_needs_in_its_place(G_GNUC_UNUSED void **state)

@@ -16,13 +16,15 @@ struct Macros {
 typedef struct {
     const Macros *macros;
     GPtrArray *open; /* the names that are being expanded */
+    int depth;       /* of the outermost tokens */
     unsigned calls;
 } Expansion;
 
 Macros *macros_new(void)
 {
     Macros *macros = g_new(Macros, 1);
-    macros->definitions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    macros->definitions =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     return macros;
 }
 
@@ -91,8 +93,9 @@ static Tokens argument_for(const Token *word, const GArray *parameters, const GA
             continue;
         if (index >= arguments->len)
             return (Tokens){word, word};
-        return (Tokens){g_array_index(arguments, Tokens, index).first,
-                        g_array_index(arguments, Tokens, takes_rest ? arguments->len - 1 : index).end};
+        return (Tokens){
+            g_array_index(arguments, Tokens, index).first,
+            g_array_index(arguments, Tokens, takes_rest ? arguments->len - 1 : index).end};
     }
     return (Tokens){word, word + 1};
 }
@@ -118,8 +121,9 @@ static void expand(Expansion *expansion, Tokens tokens, GArray *result);
 static GArray *substitute(Expansion *expansion, const Directive *definition, Tokens call)
 {
     const Tokens words = tokens_of(definition->tokens);
-    const Tokens body = {
-        has_parameters(definition) ? tokens_skip(words, words.first + 1) : words.first + 1, words.end};
+    const Tokens body = {has_parameters(definition) ? tokens_skip(words, words.first + 1)
+                                                    : words.first + 1,
+                         words.end};
     g_autoptr(GArray) parameters = tokens_split((Tokens){words.first + 1, body.first});
     g_autoptr(GArray) arguments = tokens_split((Tokens){call.first + 1, call.end});
     GArray *result = g_array_new(FALSE, FALSE, sizeof(Token));
@@ -141,12 +145,25 @@ static GArray *substitute(Expansion *expansion, const Directive *definition, Tok
     return result;
 }
 
+/* A macro that wraps the function of its own name is defined after that is declared. */
+static bool is_wrapped_declaration(const Expansion *expansion, const Token *at)
+{
+    if (expansion->open->len > 0 || at->depth != expansion->depth)
+        return false;
+    FOR_EACH (const Directive, definition, macros_find(expansion->macros, at->text))
+        for (unsigned index = 1; index < definition->tokens->len; index++)
+            if (g_array_index(definition->tokens, Token, index).text == at->text)
+                return true;
+    return false;
+}
+
 static void expand(Expansion *expansion, Tokens tokens, GArray *result)
 {
     for (const Token *at = tokens.first; at < tokens.end;) {
         const Tokens call = {at, macros_skip_call(expansion->macros, tokens, at)};
         if (call.end == at || g_ptr_array_find(expansion->open, at->text, NULL) ||
-            expansion->calls++ >= MOST_CALLS || result->len >= MOST_TOKENS) {
+            is_wrapped_declaration(expansion, at) || expansion->calls++ >= MOST_CALLS ||
+            result->len >= MOST_TOKENS) {
             g_array_append_vals(result, at++, 1);
             continue;
         }
@@ -164,6 +181,7 @@ GArray *macros_expand(const Macros *macros, Tokens tokens)
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     GArray *result = g_array_new(FALSE, FALSE, sizeof(Token));
-    expand(&(Expansion){macros, open, 0}, tokens, result);
+    expand(&(Expansion){macros, open, tokens.first < tokens.end ? tokens.first->depth : 0, 0},
+           tokens, result);
     return result;
 }

@@ -19,17 +19,28 @@ static void item_free(Item *item)
 static Item *add_item(const Cutter *cutter, Tokens tokens, const char *scope, const Item *owner)
 {
     Item *item = g_new(Item, 1);
-    *item = (Item){tokens, scope, owner, NULL,
-                   g_ptr_array_new_with_free_func((GDestroyNotify)declaration_free), false};
+    *item = (Item){tokens,
+                   scope,
+                   owner,
+                   NULL,
+                   g_ptr_array_new_with_free_func((GDestroyNotify)declaration_free),
+                   false};
     g_ptr_array_add(item->declarations, declaration_read(cutter->macros, tokens));
     g_ptr_array_add(cutter->items, item);
     return item;
 }
 
+/* The branches of an #if may each open the same bracket. */
+static bool balances_in_a_row(Tokens tokens)
+{
+    g_autoptr(GArray) copy = g_array_new(FALSE, FALSE, sizeof(Token));
+    return tokens_nest(g_array_append_vals(copy, tokens.first, tokens.end - tokens.first));
+}
+
 static void expand_item(const Cutter *cutter, Item *item, Tokens tokens)
 {
     item->expanded = macros_expand(cutter->macros, tokens);
-    item->is_opaque |= !tokens_nest(item->expanded);
+    item->is_opaque |= !tokens_nest(item->expanded) && balances_in_a_row(tokens);
     for (Tokens rest = tokens_of(item->expanded); rest.first < rest.end;) {
         const Tokens one = {rest.first, declaration_end(cutter->macros, rest)};
         Declaration *declaration = declaration_read(cutter->macros, one);
@@ -37,9 +48,10 @@ static void expand_item(const Cutter *cutter, Item *item, Tokens tokens)
         const bool is_namespace =
             word_is_in(one.first->text, "namespace extern") && declaration->body.first == NULL &&
             (*tokens_peek(one, one.first, 1) == '{' || *tokens_peek(one, one.first, 2) == '{');
-        item->is_opaque |= is_namespace || (declaration->names->len == 0 && *one.first->text != ';' &&
-                                            declaration->kind != DECLARATION_OPERATOR &&
-                                            declaration->kind != DECLARATION_ASSERTION);
+        item->is_opaque |=
+            is_namespace || (declaration->names->len == 0 && *one.first->text != ';' &&
+                             declaration->kind != DECLARATION_OPERATOR &&
+                             declaration->kind != DECLARATION_ASSERTION);
         rest.first = one.end;
     }
 }
@@ -82,7 +94,8 @@ static const Token *scope_brace(Tokens tokens)
 {
     const Token *at = tokens.first + g_str_equal(tokens.first->text, "inline");
     if (g_str_equal(tokens_peek(tokens, at, 0), "extern"))
-        return *tokens_peek(tokens, at, 1) == '"' && *tokens_peek(tokens, at, 2) == '{' ? at + 2 : NULL;
+        return *tokens_peek(tokens, at, 1) == '"' && *tokens_peek(tokens, at, 2) == '{' ? at + 2
+                                                                                        : NULL;
     if (!g_str_equal(tokens_peek(tokens, at, 0), "namespace"))
         return NULL;
     while (at < tokens.end && !word_is_in(at->text, "{ = ;"))
@@ -111,9 +124,10 @@ static void cut_scope(const Cutter *cutter, Tokens tokens, const char *scope)
 {
     while (tokens.first < tokens.end) {
         const Token *brace = scope_brace(tokens);
-        const Token *end = brace != NULL ? tokens_skip(tokens, brace)
-                                         : past_other_endings(tokens, declaration_end(cutter->macros, tokens),
-                                                              tokens.first->depth);
+        const Token *end = brace != NULL
+                               ? tokens_skip(tokens, brace)
+                               : past_other_endings(tokens, declaration_end(cutter->macros, tokens),
+                                                    tokens.first->depth);
         if (brace != NULL)
             cut_scope(cutter, (Tokens){brace + 1, end - 1},
                       scope_within(scope, (Tokens){tokens.first, brace}));
@@ -176,8 +190,12 @@ static Lexed *lex_defines(const Flags *flags)
 Outline *outline_new(const Sources *sources, const Flags *flags)
 {
     Outline *outline = g_new(Outline, 1);
-    *outline = (Outline){includes_find(sources, flags), flags, lex_defines(flags), macros_new(),
-                         g_ptr_array_new_with_free_func((GDestroyNotify)file_free), false};
+    *outline = (Outline){includes_find(sources, flags),
+                         flags,
+                         lex_defines(flags),
+                         macros_new(),
+                         g_ptr_array_new_with_free_func((GDestroyNotify)file_free),
+                         false};
     macros_add(outline->macros, outline->defines);
     for (unsigned index = 0; index < sources_count(outline->includes->files); index++) {
         const SourceFile *source = sources_file(outline->includes->files, index);
