@@ -217,7 +217,7 @@ static const Option table[] = {
     {"kernel", 0, "NAME", OPTIONS_DETECT, read_list, AT(settings.kernels),
      "check only this kernel"},
     {"max-launches", 0, "N", OPTIONS_DETECT, read_number, AT(settings.max_launches),
-     "check only the first N launches"},
+     "check only the first N launches of each kernel"},
 
     {"device", 0, "auto|gpu|cpu", OPTIONS_PROGRAM, read_choice, AT(settings.device),
      "where it runs; cpu is the simulator"},

@@ -123,6 +123,7 @@ static bool kernels_exist(const Settings *settings, const Program *program, GErr
 static void examination_clear(Examination *examination)
 {
     g_ptr_array_unref(examination->faults);
+    g_clear_pointer(&examination->allowed, g_array_unref);
     g_ptr_array_unref(examination->inherited);
     g_ptr_array_unref(examination->findings);
     g_clear_pointer(&examination->races, g_ptr_array_unref);

@@ -21,6 +21,12 @@ typedef enum {
  * needed. Several threads may use it. */
 typedef struct Examiner Examiner;
 
+/* A fault that a comment accepts. */
+typedef struct {
+    const Fault *fault;
+    char *reason;
+} AllowedFault;
+
 /* Immutable and reference-counted. */
 typedef struct {
     Sources *sources;        /* as given, with the user's headers added */
@@ -30,7 +36,8 @@ typedef struct {
     GPtrArray *inherited;    /* Fault: what examine_repaired() took out of the outcomes */
     GPtrArray *races;        /* Race (engine/diagnose/race.h) */
     GPtrArray *findings;     /* the races' Findings, in order of their numbers */
-    GPtrArray *faults;       /* the outcomes' Faults, each once */
+    GPtrArray *faults;       /* the outcomes' Faults, each once, but for the next */
+    GArray *allowed;         /* AllowedFault */
     Verdict verdict;
     char *obstacle;     /* why there is no verdict, or there may be more races; or NULL */
     char *coverage;     /* a sentence on what the verdict covers */

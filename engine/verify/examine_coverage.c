@@ -70,7 +70,7 @@ static bool is_saved_log(const Coverage *coverage)
 static GPtrArray *kernels_watched(const Coverage *coverage, Watcher watcher)
 {
     const GPtrArray *outcomes = coverage->examination->outcomes;
-    const unsigned most = coverage->settings->max_launches;
+    const unsigned most = watcher == WATCHER_SANITIZER ? coverage->settings->max_launches : 0;
     GPtrArray *kernels = g_ptr_array_new();
     for (unsigned index = 0; index < outcomes->len; index++) {
         unsigned count = 0;
@@ -84,48 +84,60 @@ static GPtrArray *kernels_watched(const Coverage *coverage, Watcher watcher)
     return kernels;
 }
 
-/* How the simulator's shortest run ended. */
-typedef struct {
-    unsigned finished; /* the chosen launches that it watched to their end */
-    bool is_in_launch; /* it stopped within the next of those */
-} Progress;
-
-static Progress simulator_progress(const Coverage *coverage)
+/* How many of the chosen launches every run of the simulator watched to their end. */
+static unsigned count_finished(const Coverage *coverage)
 {
     const GPtrArray *outcomes = coverage->examination->outcomes;
-    Progress least = {G_MAXUINT, false};
+    unsigned least = G_MAXUINT;
     for (unsigned index = 0; index < outcomes->len; index++) {
         const Outcome *outcome = outcomes->pdata[index];
         if (coverage_watcher(coverage, index) != WATCHER_SIMULATOR || outcome->complete)
             continue;
-        Progress progress = {0};
+        unsigned finished = 0, left = outcome->launches->len;
         FOR_EACH_VALUE (const Launch, launch, outcome->launches) {
-            if (!coverage_is_chosen(coverage, launch->kernel) || progress.is_in_launch)
-                continue;
-            progress.is_in_launch = launch->counts.instructions == 0;
+            bool has_failed = false;
             FOR_EACH (const Fault, fault, outcome->faults)
-                progress.is_in_launch |=
-                    fault->kernel == launch->kernel &&
-                    launch == &g_array_index(outcome->launches, Launch, outcome->launches->len - 1);
-            progress.finished += !progress.is_in_launch;
+                has_failed |=
+                    fault->kernel == launch->kernel && !fault_kind_is_survived(fault->kind);
+            if (launch->counts.instructions == 0 || (--left == 0 && has_failed))
+                break;
+            finished += coverage_is_chosen(coverage, launch->kernel);
         }
-        least = progress.finished < least.finished ? progress : least;
+        least = MIN(least, finished);
     }
     return least;
 }
 
-/* Whether --max-launches left a launch unchecked. */
-static bool is_cut_off(const Coverage *coverage)
+static bool repeats_a_kernel(const Coverage *coverage)
+{
+    g_autoptr(GPtrArray) kernels = kernels_watched(coverage, WATCHER_SIMULATOR);
+    return count_finished(coverage) >= MAX(kernels->len, 1) &&
+           coverage->settings->max_launches != 1;
+}
+
+/* Whether --max-launches left a launch unchecked. The simulator counts those of each kernel, and
+ * racecheck those of all together. */
+static bool is_limited(const Coverage *coverage)
 {
     const unsigned most = coverage->settings->max_launches;
     FOR_EACH (const Outcome, outcome, coverage->examination->outcomes) {
         unsigned count = 0;
         FOR_EACH_VALUE (const Launch, launch, outcome->launches)
             count += coverage_is_chosen(coverage, launch->kernel);
-        if (most > 0 && count >= most)
+        if (outcome->skipped_launches > 0 || outcome->is_cut_off ||
+            (coverage->watches[WATCHER_SIMULATOR].runs == 0 && most > 0 && count > most))
             return true;
     }
     return false;
+}
+
+/* Whether that may have kept a kernel from being checked at all. */
+static bool is_cut_off(const Coverage *coverage)
+{
+    FOR_EACH (const Outcome, outcome, coverage->examination->outcomes)
+        if (outcome->is_cut_off)
+            return true;
+    return coverage->watches[WATCHER_SIMULATOR].runs == 0 && is_limited(coverage);
 }
 
 /* Whether the runs name the kernels that they launched. Old toolkits give no names. */
@@ -156,7 +168,7 @@ static GPtrArray *kernels_not_simulated(const Coverage *coverage)
     g_autoptr(GPtrArray) sanitized = kernels_watched(coverage, WATCHER_SANITIZER);
     GPtrArray *missed = g_ptr_array_new();
     FOR_EACH (const char, kernel, sanitized)
-        if (coverage->watches[WATCHER_SIMULATOR].complete &&
+        if (coverage->watches[WATCHER_SIMULATOR].complete && !is_cut_off(coverage) &&
             program_signature(coverage->examination->program, kernel) != NULL &&
             !g_ptr_array_find(simulated, kernel, NULL))
             g_ptr_array_add(missed, (char *)kernel);
@@ -167,7 +179,7 @@ static char *why_cut_short(const Coverage *coverage)
 {
     const Examination *examination = coverage->examination;
     FOR_EACH (const Fault, fault, examination->faults)
-        if (fault->kind != FAULT_ASSERT && fault->kind != FAULT_DIVERGENT_BARRIER)
+        if (!fault_kind_is_survived(fault->kind))
             return examination_describe_fault(fault);
     if (examination->failure != NULL)
         return g_strdup(examination->failure);
@@ -186,10 +198,9 @@ static char *gap_of_simulator(const Coverage *coverage)
     if (simulator->excused)
         g_string_printf(gap, "the simulator gave up (%s), and racecheck does not see global memory",
                         why);
-    const Progress progress = simulator_progress(coverage);
-    if (simulator->limit != NULL && progress.is_in_launch && progress.finished > 0)
-        g_string_append_printf(gap, "; --max-launches %u stops before that launch",
-                               progress.finished);
+    if (simulator->limit != NULL && simulator->limit->kind == FAULT_LIMIT &&
+        repeats_a_kernel(coverage))
+        g_string_append(gap, "; --max-launches N checks only the first N launches of each kernel");
     if (simulator->excused)
         g_string_append(gap, "; --device gpu checks shared memory alone");
     else if (simulator->limit != NULL && simulator->limit->kind == FAULT_UNSUPPORTED &&
@@ -224,7 +235,7 @@ char *coverage_gap(const Coverage *coverage)
 
 static void add_part_simulated(GString *text, const Coverage *coverage)
 {
-    const unsigned finished = simulator_progress(coverage).finished;
+    const unsigned finished = count_finished(coverage);
     const bool is_sanitized = coverage->watches[WATCHER_SANITIZER].complete;
     if (finished == 0) {
         g_string_append(text, is_sanitized
@@ -273,10 +284,11 @@ static void add_narrowing(GString *text, const Coverage *coverage)
         g_string_append_printf(text, " Only %s %s checked, as --kernel asks.", names,
                                settings->kernels[1] == NULL ? "was" : "were");
     }
-    if (is_cut_off(coverage))
+    if (is_limited(coverage))
         g_string_append_printf(
-            text, " Launches after the first %u were not checked, as --max-launches asks.",
-            settings->max_launches);
+            text, " Launches after the first %u%s were not checked, as --max-launches asks.",
+            settings->max_launches,
+            coverage->watches[WATCHER_SIMULATOR].runs > 0 ? " of each kernel" : "");
 }
 
 static void add_unchecked_kernels(GString *text, const Coverage *coverage)
@@ -294,14 +306,13 @@ static void add_unchecked_kernels(GString *text, const Coverage *coverage)
         return;
     const bool ran_to_end = coverage->watches[WATCHER_SIMULATOR].complete ||
                             coverage->watches[WATCHER_SANITIZER].complete;
-    g_string_append(text, is_cut_off(coverage) ? " Not launched by then"
+    g_string_append(text, is_cut_off(coverage) ? " Not reached within that limit"
                           : ran_to_end         ? " Never launched"
                                                : " Not reached");
     g_string_append(text, ", so not checked: ");
     add_names(text, idle);
-    g_string_append(text, is_cut_off(coverage)
-                              ? "; with --kernel NAME only that kernel's launches count."
-                              : ".");
+    g_string_append(text, is_cut_off(coverage) ? "; --kernel NAME lifts it from the other kernels."
+                                               : ".");
 }
 
 char *coverage_describe(const Coverage *coverage)
@@ -326,7 +337,7 @@ char **coverage_narrowing(const Coverage *coverage)
         g_strv_builder_add(options, "--device gpu");
     if (chooses_kernels(coverage))
         g_strv_builder_add(options, "--kernel");
-    if (is_cut_off(coverage))
+    if (is_limited(coverage))
         g_strv_builder_add(options, "--max-launches");
     return g_strv_builder_end(options);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "engine/diagnose/race.h"
+#include "engine/diagnose/allow.h"
 #include "engine/model/each.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine_coverage.h"
@@ -43,7 +43,40 @@ static char *describe_status(const Outcome *outcome)
                            *line != '\0' ? " after printing: " : "", line);
 }
 
-static void gather_failures(Examination *examination, const Coverage *coverage)
+static void allowed_clear(AllowedFault *allowed)
+{
+    g_free(allowed->reason);
+}
+
+static void add_fault(Examination *examination, Fault *fault, GArray *spent)
+{
+    g_autofree char *reason = allow_fault_reason(examination->program, fault, spent);
+    if (reason == NULL) {
+        if (!g_ptr_array_find_with_equal_func(examination->faults, fault, same_fault, NULL))
+            g_ptr_array_add(examination->faults, fault);
+        return;
+    }
+    FOR_EACH_VALUE (const AllowedFault, known, examination->allowed)
+        if (same_fault(known->fault, fault))
+            return;
+    g_array_append_val(examination->allowed, ((AllowedFault){fault, g_steal_pointer(&reason)}));
+}
+
+/* Their comments are spent as they were before the repair. Their lines are the user's. */
+static void spend_on_inherited(const Examination *examination, GArray *spent)
+{
+    FOR_EACH (const Fault, inherited, examination->inherited) {
+        const SourceFile *file = sources_find(examination->program->sources, inherited->place.file);
+        Fault fault = *inherited;
+        for (fault.place.line = 1;
+             file != NULL && source_file_origin(file, fault.place.line) <= inherited->place.line;
+             fault.place.line++)
+            if (source_file_origin(file, fault.place.line) == inherited->place.line)
+                g_free(allow_fault_reason(examination->program, &fault, spent));
+    }
+}
+
+static void gather_failures(Examination *examination, const Coverage *coverage, GArray *spent)
 {
     const Outcome *failed = NULL;
     for (unsigned index = 0; index < examination->outcomes->len; index++) {
@@ -53,9 +86,8 @@ static void gather_failures(Examination *examination, const Coverage *coverage)
         FOR_EACH (Fault, fault, outcome->faults) {
             if (coverage->watches[watcher].excused && coverage_is_limit(fault))
                 stopped = watcher == WATCHER_SIMULATOR;
-            else if (!g_ptr_array_find_with_equal_func(examination->faults, fault, same_fault,
-                                                       NULL))
-                g_ptr_array_add(examination->faults, fault);
+            else
+                add_fault(examination, fault, spent);
         }
         if (failed == NULL && outcome->exit_status != 0 && watcher != WATCHER_NONE && !stopped)
             failed = outcome;
@@ -73,7 +105,8 @@ static const char *known_kernel(const Race *race)
     return race->kernel != NULL ? race->kernel->name : race->finding->witness->kernel;
 }
 
-static void gather_findings(Examination *examination, const Coverage *coverage)
+/* A comment that accepts a bad access does not also accept the races on its variable. */
+static void gather_findings(Examination *examination, const Coverage *coverage, const GArray *spent)
 {
     GPtrArray *races = examination->races;
     for (unsigned index = races->len; index-- > 0;)
@@ -83,6 +116,10 @@ static void gather_findings(Examination *examination, const Coverage *coverage)
         Finding *finding = race->finding;
         g_ptr_array_add(examination->findings, finding);
         finding->number = examination->findings->len;
+        if (finding->allowed != NULL && spent->len > 0) {
+            g_free(finding->allowed);
+            finding->allowed = allow_other_reason(examination->program, race, spent);
+        }
     }
 }
 
@@ -110,11 +147,27 @@ unsigned examination_race_count(const Examination *examination)
     return count;
 }
 
+static char *obstacle_of_failure(const Examination *examination)
+{
+    const char *variable =
+        examination->faults->len > 0
+            ? allow_fault_variable(examination->program, examination->faults->pdata[0])
+            : NULL;
+    if (variable == NULL)
+        return g_strdup(examination->failure);
+    return g_strdup_printf("%s; `// unrace: allow %s REASON` on that line accepts it",
+                           examination->failure, variable);
+}
+
 void examination_conclude(Examination *examination, const Settings *settings)
 {
     const Coverage coverage = coverage_measure(examination, settings);
-    gather_failures(examination, &coverage);
-    gather_findings(examination, &coverage);
+    g_autoptr(GArray) spent = g_array_new(FALSE, FALSE, sizeof(Span));
+    examination->allowed = g_array_new(FALSE, FALSE, sizeof(AllowedFault));
+    g_array_set_clear_func(examination->allowed, (GDestroyNotify)allowed_clear);
+    gather_failures(examination, &coverage, spent);
+    spend_on_inherited(examination, spent);
+    gather_findings(examination, &coverage, spent);
     examination->coverage = coverage_describe(&coverage);
     examination->narrowed_by = coverage_narrowing(&coverage);
     examination->obstacle = coverage_gap(&coverage);
@@ -123,6 +176,6 @@ void examination_conclude(Examination *examination, const Settings *settings)
         return;
     }
     if (examination->obstacle == NULL)
-        examination->obstacle = g_strdup(examination->failure);
+        examination->obstacle = obstacle_of_failure(examination);
     examination->verdict = examination->obstacle != NULL ? VERDICT_INCONCLUSIVE : VERDICT_CLEAN;
 }

@@ -15,7 +15,8 @@ static const char KERNELS[] = "__global__ void a() {}\n"
                               "template <int N> __global__ void t() {}\n";
 
 /* A run is its launches; after a '!' it met the time limit in the last, and after a '?' something
- * unsupported in host code. NULL is no run. */
+ * unsupported in host code. After a '-' it skipped
+ * launches, and after a '.' it was ended for that. NULL is no run. */
 typedef struct {
     const char *simulated, *sanitized;
     const char *chosen;
@@ -34,9 +35,11 @@ static void add_run(Examination *examination, Tool tool, const char *story)
                                .counts.instructions = story[1] != '!'};
         g_array_append_val(outcome->launches, launch);
     }
-    if (*story != '\0')
+    outcome->complete = *story != '!' && *story != '?';
+    outcome->is_cut_off = *story == '.';
+    outcome->skipped_launches = *story == '-';
+    if (!outcome->complete)
         outcome_add_fault(outcome, *story == '!' ? FAULT_LIMIT : FAULT_UNSUPPORTED, "stopped");
-    outcome->complete = *story == '\0';
     g_ptr_array_add(examination->outcomes, outcome);
     g_array_append_val(examination->requests, ((RunRequest){.tool = tool}));
 }
@@ -74,7 +77,7 @@ static void is_clean_only_if_the_simulator_saw_it_all(G_GNUC_UNUSED void **state
         {"ab", "a?", .coverage = "racecheck gave up"},
         {"a!", "ab", .verdict = VERDICT_INCONCLUSIVE, .obstacle = "memory; --device gpu checks",
          .coverage = "under racecheck, in shared memory only"},
-        {"aab!", "aab", .verdict = VERDICT_INCONCLUSIVE, .obstacle = "--max-launches 2 stops",
+        {"aab!", "aab", .verdict = VERDICT_INCONCLUSIVE, .obstacle = "; --max-launches N checks",
          .coverage = "first 2 launches in shared and global memory, and the rest in shared"},
         {"a?", .verdict = VERDICT_INCONCLUSIVE, .obstacle = "stopped; with a GPU, --device gpu",
          .coverage = "and nothing later. Not reached, so not checked: b, t."},
@@ -94,8 +97,13 @@ static void says_how_the_user_narrowed_it(G_GNUC_UNUSED void **state)
         {"ab", .chosen = "b", .coverage = "Only b was checked", .narrowed_by = "--kernel"},
         {"ab", .chosen = "t", .verdict = VERDICT_INCONCLUSIVE, .obstacle = "that --kernel names",
          .coverage = "", .narrowed_by = "--kernel"},
-        {"aa", "aaab", .max_launches = 2, .coverage = "by then, so not checked: b, t;",
+        {"aa.", "aaab", .max_launches = 2, .coverage = "that limit, so not checked: b, t;",
          .narrowed_by = "--max-launches"},
+        {"aa-", .max_launches = 2,
+         .coverage = "kernel were not checked, as --max-launches asks. Never",
+         .narrowed_by = "--max-launches"},
+        {NULL, "aab", .max_launches = 2, .coverage = "that limit, so not checked: b, t;",
+         .narrowed_by = "--device gpu --max-launches"},
         {"aa", .max_launches = 3, .coverage = "orders. Never launched, so not checked: b, t."},
     };
     g_autoptr(Program) program = kernels_parse(KERNELS);
