@@ -9,7 +9,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	$(if $(CI),-Werror)
-BASE_CFLAGS = -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -MMD -MP
+# The GLib of Ubuntu 22.04: a use of anything newer is a warning.
+OLDEST_GLIB := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72
+BASE_CFLAGS = -std=c17 -D_GNU_SOURCE -I. $(OLDEST_GLIB) $(WARNINGS) -MMD -MP
 
 LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
 	$(sort $(wildcard /usr/lib/llvm-??/include/clang-c/Index.h))))
