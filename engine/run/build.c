@@ -53,7 +53,9 @@ Version *version_new(const Settings *settings, const Sources *sources, const cha
                      GError **error)
 {
     g_autoptr(Flags) flags = flags_gather(settings, sources, error);
-    Sources *units = flags != NULL ? launch_wrap(settings->launch, sources, error) : NULL;
+    Sources *units = flags != NULL
+                         ? launch_program(settings->launch, sources, flags, LAUNCH_TO_BUILD, error)
+                         : NULL;
     if (units == NULL)
         return NULL;
     Version *version = g_new(Version, 1);
@@ -329,6 +331,11 @@ bool build_check(const Bench *bench, const Build *build, GError **error)
     if (!layer_check(build->process, error) ||
         (!bench->portable && !scratch_has_room(build->root, log, error)))
         return false;
+    g_autofree char *doubt = bench->settings->launch != NULL ? launch_doubt(log) : NULL;
+    if (doubt != NULL) {
+        g_set_error_literal(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, doubt);
+        return false;
+    }
     g_autofree char *summary =
         succeeded ? g_strdup_printf("the build command '%s' never ran nvcc, so it did not rebuild "
                                     "the program",

@@ -174,9 +174,3 @@ bool launch_is_of_file(const char *text, const SourceFile *file)
     return outline != NULL &&
            defines_kernel(outline->files->pdata[0], ((LineLaunch *)line->launches->pdata[0])->name);
 }
-
-Sources *launch_wrap(const char *line, const Sources *sources, GError **error)
-{
-    g_autoptr(Flags) flags = flags_gather(&(Settings){0}, sources, error);
-    return flags != NULL ? launch_program(line, sources, flags, LAUNCH_TO_PARSE, error) : NULL;
-}

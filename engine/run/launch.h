@@ -23,5 +23,3 @@ Sources *launch_program(const char *line, const Sources *sources, const Flags *f
 char *launch_doubt(const char *output);
 /* Whether the file's own text seems to define the first kernel that the line launches. */
 bool launch_is_of_file(const char *line, const SourceFile *file);
-
-Sources *launch_wrap(const char *line, const Sources *sources, GError **error);

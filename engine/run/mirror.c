@@ -159,6 +159,8 @@ void mirror_restore_outcome(Outcome *outcome)
         for (int side = 0; side < 2; side++)
             FOR_EACH_VALUE (Place, place, hazard->sides[side].stack)
                 restore_place(place, known);
+    FOR_EACH (Hazard, hazard, outcome->hazards)
+        restore_place(&hazard->allocation, known);
     FOR_EACH_VALUE (Place, place, outcome->ordered)
         restore_place(place, known);
     FOR_EACH (Fault, fault, outcome->faults) {

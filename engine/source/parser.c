@@ -9,7 +9,6 @@
 #include "engine/model/error.h"
 #include "engine/model/scan.h"
 #include "engine/run/nvcc.h"
-#include "engine/run/targets.h"
 #include "engine/run/toolchain.h"
 #include "engine/source/linker.h"
 
@@ -108,13 +107,6 @@ static GPtrArray *arguments_new(const Flags *flags, const char *cuda_root)
     add_each(arguments, "-include", flags->pre_includes);
     g_ptr_array_add(arguments, g_strdup("-UNDEBUG")); /* requirements count in every build */
     return arguments;
-}
-
-Parser *parser_new(const Settings *settings, G_GNUC_UNUSED const char *cuda_root)
-{
-    g_autoptr(Sources) none = sources_from_text("/unrace/none.cu", "");
-    g_autoptr(Flags) flags = flags_gather(settings, none, NULL);
-    return parser_for(flags, TARGET_USUAL, settings->parses_once, NULL);
 }
 
 Parser *parser_for(const Flags *flags, const char *architecture, bool parses_once, GError **error)

@@ -22,11 +22,10 @@ typedef struct Program {
     bool has_main;
 } Program;
 
-/* Keeps the parsed headers, so that later versions parse quickly. Several threads may use it. */
+/* Keeps the parsed headers, so that later versions parse quickly. Several threads may use it.
+ * parser.h makes one. */
 typedef struct Parser Parser;
 
-/* `cuda_root` is the toolkit's folder. The settings' -I, -D and nvcc flags are read at once. */
-Parser *parser_new(const Settings *settings, const char *cuda_root);
 void parser_free(Parser *parser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parser, parser_free)
 

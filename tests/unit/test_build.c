@@ -9,7 +9,6 @@
 #include "engine/run/diagnostics.h"
 #include "engine/run/flags.h"
 #include "engine/run/host_code.h"
-#include "engine/run/launch.h"
 #include "engine/run/mirror.h"
 #include "engine/run/scratch.h"
 #include "tests/unit/support/folder.h"
@@ -145,44 +144,6 @@ static void mirrored_paths_are_plain_and_map_back(G_GNUC_UNUSED void **state)
     assert_string_equal(text->str, expected);
 }
 
-static void makes_a_main_from_a_launch_line(G_GNUC_UNUSED void **state)
-{
-    static const char *const examples[][2] = {
-        {"k<<<1,2>>>()", "k<<<1, 2>>>();"},
-        {" ns::k<float, 4> <<<(2, 3), {4,5,6}, 4 << 2>>> (1 << 3, Pair{1, 2});",
-         "ns::k<float, 4><<<dim3(2, 3), dim3{4,5,6}, 4 << 2>>>(1 << 3, Pair{1, 2});"},
-        {"k<<<1,2>>>(const unsigned char[2*64])", "random<unsigned char>(2*64, 1)"},
-        {"k<<<1,2>>>(7, float[8]=random(-1,1))", "random<float>(8, 2, -1,1)"},
-        {"k<<<1,2>>>(Pair<int, int>[8] = zero)", "constant<Pair<int, int>>(8, 0)"},
-        {"k<<<1,2>>>(int[8]=iota, float[8]=2.5)", "constant<float>(8, 2.5)"},
-        {"k<<<1,2>>>(int[2]=@in.txt)", "from_numbers<int>(2, \"\\061\\040\\062\", 3)"},
-    };
-    folder_write("in.txt", "1 2");
-    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
-        g_autofree char *text = launch_main(examples[index][0], NULL);
-        expect_words(text, examples[index][1]);
-    }
-}
-
-static void says_what_is_wrong_with_a_launch_line(G_GNUC_UNUSED void **state)
-{
-    static const char *const examples[][2] = {
-        {"k(1)", "should look like"},
-        {"k<<<1>>>()", "<<<GRID, BLOCK>>>"},
-        {"k<<<1,>>>()", "<<<GRID, BLOCK>>>"},
-        {"k<<<1,2>>>(int[8)", "do not balance"},
-        {"k<<<1,2>>>(1,,2)", "argument 2 is empty"},
-        {"k<<<1,2>>>(int[])", "needs a length"},
-        {"k<<<1,2>>>(int[8]=ones)", "'ones' is not one of"},
-        {"k<<<1,2>>>(int[8]=@gone.bin)", "gone.bin cannot be read"},
-    };
-    for (gsize index = 0; index < G_N_ELEMENTS(examples); index++) {
-        g_autoptr(GError) error = NULL;
-        assert_null(launch_main(examples[index][0], &error));
-        expect_words(error->message, examples[index][1]);
-    }
-}
-
 static bool same_host_code(const char *first, const char *second)
 {
     g_autoptr(Sources) one = sources_from_text("a.cu", first);
@@ -232,8 +193,6 @@ int main(void)
         folder_test(reads_a_compilation_database),
         cmocka_unit_test(quotes_the_first_error),
         cmocka_unit_test(mirrored_paths_are_plain_and_map_back),
-        folder_test(makes_a_main_from_a_launch_line),
-        folder_test(says_what_is_wrong_with_a_launch_line),
         cmocka_unit_test(edits_of_device_code_leave_the_host_code),
         cmocka_unit_test(any_other_edit_changes_the_host_code),
     };

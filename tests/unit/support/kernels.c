@@ -7,7 +7,8 @@
 #include <cmocka.h>
 
 #include "engine/model/each.h"
-#include "engine/run/toolchain.h"
+#include "engine/run/targets.h"
+#include "engine/source/parser.h"
 
 static Parser *parser;
 
@@ -20,7 +21,8 @@ Program *kernels_parse_any(const Sources *sources)
 {
     static const Settings settings;
     if (parser == NULL) {
-        parser = parser_new(&settings, toolchain_root(NULL));
+        g_autoptr(Flags) flags = flags_gather(&settings, sources, NULL);
+        parser = parser_for(flags, TARGET_USUAL, false, NULL);
         atexit(free_parser);
     }
     Program *program = parser_parse(parser, sources, NULL);
