@@ -23,7 +23,8 @@ int main()
 }
 """
 
-# The last thread reads past the end of `in`, once in a statement that the repair takes apart.
+# The last thread reads past the end of `in`, once in a statement that the repair takes apart,
+# and peek() branches on memory that nothing wrote.
 # With TOO_SHORT, the slots that lost updates hand out fit, and the right ones do not.
 FAULTY = """\
 __managed__ int used;
@@ -42,6 +43,7 @@ __global__ void shift(const int *in, int *out)
     out[t] = row[t];
 }
 __global__ void append(int *list) { list[used++] = 1; }
+__global__ void peek(const int *unset, int *out) { if (*unset) *out = 0; }
 int main()
 {
     int *in, *out, *list;
@@ -51,6 +53,7 @@ int main()
     cudaMemset(in, 0, 64 * sizeof(int));
     difference<<<1, 64>>>(in, out);
     shift<<<1, 64>>>(in, out);
+    peek<<<1, 1>>>(list, out);
 #ifdef TOO_SHORT
     append<<<1, 32>>>(list);
 #endif
@@ -76,7 +79,7 @@ class Verifying(UnraceTest):
         done = self.unrace("fix", *words, "--write")
         self.assertEqual(source.read_text().count("__syncthreads();"), 3)
         remaining = re.findall(r"had this fault before .*: faults.cu:(\d+): ", done.stderr)
-        self.assertEqual(remaining, ["6", "13"])
+        self.assertEqual(remaining, ["6", "13", "17"])
         self.assertIn("out of bounds", self.unrace("check", source, status=TROUBLE).stderr)
 
         done = self.unrace("fix", *words, "-DTOO_SHORT", status=RACES)
