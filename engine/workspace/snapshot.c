@@ -100,15 +100,16 @@ static void fail_unknown_variable(const Snapshot *snapshot, const char *name, GE
     enum {
         MOST_NAMES = 8
     };
-    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (unsigned n = 1; n <= snapshot_race_count(snapshot) && known->len < MOST_NAMES; n++) {
         const char *variable = snapshot_race(snapshot, n)->finding->variable;
         if (!g_ptr_array_find(known, variable, NULL))
             g_ptr_array_add(known, (char *)variable);
     }
+    g_ptr_array_add(known, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
     unrace_fail(error, "no race was found on `%s`%s%s", name,
-                known->len > 0 ? "; there are races on " : "", list);
+                *list != '\0' ? "; there are races on " : "", list);
 }
 
 const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name, GError **error)

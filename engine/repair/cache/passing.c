@@ -61,7 +61,7 @@ static void extend(Passings *passings, Extension wanted, const char *item)
     FOR_EACH_VALUE (const Extension, extension, passings->extensions)
         items = span_equal(extension->span, wanted.span) ? extension->items : items;
     if (items == NULL) {
-        items = wanted.items = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+        items = wanted.items = g_ptr_array_new_with_free_func(g_free);
         g_array_append_val(passings->extensions, wanted);
     }
     if (!g_ptr_array_find_with_equal_func(items, item, g_str_equal, NULL))
@@ -192,6 +192,7 @@ void passings_add(Passings *passings, const GPtrArray *users, const Passing *pas
 void passings_finish(Passings *passings)
 {
     FOR_EACH_VALUE (const Extension, extension, passings->extensions) {
+        g_ptr_array_add(extension->items, NULL);
         g_autofree char *items = g_strjoinv(", ", (char **)extension->items->pdata);
         g_autofree char *text = g_strconcat(extension->before, items, extension->after, NULL);
         rewrite_span(passings->rewrite, extension->span, text);
