@@ -120,14 +120,31 @@ static json_t *finding_json(const Checked *checked, const Resolution *race)
     return object;
 }
 
+static json_t *fault_json(const Fault *fault)
+{
+    json_t *object = place_json(fault->place.file, fault->place.line, fault->place.column);
+    json_object_set_new(object, "message", report_take(explain_fault(fault)));
+    return object;
+}
+
 static json_t *faults_json(const Snapshot *snapshot)
 {
     json_t *faults = json_array();
     if (snapshot == NULL)
         return faults;
-    FOR_EACH (const Fault, fault, snapshot->examination->faults) {
-        json_t *object = place_json(fault->place.file, fault->place.line, fault->place.column);
-        json_object_set_new(object, "message", report_take(explain_fault(fault)));
+    FOR_EACH (const Fault, fault, snapshot->examination->faults)
+        json_array_append_new(faults, fault_json(fault));
+    return faults;
+}
+
+static json_t *allowed_faults_json(const Snapshot *snapshot)
+{
+    json_t *faults = json_array();
+    if (snapshot == NULL)
+        return faults;
+    FOR_EACH_VALUE (const AllowedFault, allowed, snapshot->examination->allowed) {
+        json_t *object = fault_json(allowed->fault);
+        json_object_set_new(object, "allowed", report_string(allowed->reason));
         json_array_append_new(faults, object);
     }
     return faults;
@@ -146,12 +163,13 @@ static json_t *narrowing_json(const Snapshot *snapshot)
 static json_t *program_json(const Checked *checked)
 {
     const Snapshot *snapshot = checked->snapshot;
-    return json_pack("{so ss so so so so so}", "file", report_string(checked->files[0]), "status",
-                     status_name(checked_verdict(checked)), "obstacle",
+    return json_pack("{so ss so so so so so so}", "file", report_string(checked->files[0]),
+                     "status", status_name(checked_verdict(checked)), "obstacle",
                      report_string(checked_obstacle(checked)), "device",
                      report_string(snapshot != NULL ? snapshot->device : NULL), "coverage",
                      report_string(snapshot != NULL ? snapshot->examination->coverage : NULL),
-                     "narrowed_by", narrowing_json(snapshot), "faults", faults_json(snapshot));
+                     "narrowed_by", narrowing_json(snapshot), "faults", faults_json(snapshot),
+                     "allowed_faults", allowed_faults_json(snapshot));
 }
 
 char *report_json(const GArray *programs)

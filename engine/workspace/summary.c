@@ -38,7 +38,7 @@ static const char *plural(guint64 count)
 
 char *explain_tally(const Examination *examination)
 {
-    unsigned races = 0, allowed = 0, notes = 0;
+    unsigned races = 0, allowed = examination->allowed->len, notes = 0;
     FOR_EACH (const Finding, finding, examination->findings)
         ++*(finding_counts(finding) ? &races : finding->is_note ? &notes : &allowed);
     GString *tally =
@@ -87,6 +87,18 @@ void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults)
     }
 }
 
+static void add_allowed_faults(Text *text, const Examination *examination)
+{
+    FOR_EACH_VALUE (const AllowedFault, allowed, examination->allowed) {
+        g_autofree char *fault = explain_fault(allowed->fault);
+        g_autofree char *words =
+            g_strdup_printf("%s; a comment allows it%s%s", fault,
+                            *allowed->reason != '\0' ? ": " : "", allowed->reason);
+        explain_headline(text, allowed->fault->place, "note", words);
+        add_fault_line(text, examination->sources, allowed->fault->place);
+    }
+}
+
 Style explain_verdict_style(Verdict verdict)
 {
     static const Style styles[] = {[VERDICT_CLEAN] = STYLE_GOOD,
@@ -125,7 +137,8 @@ void explain_examination(Text *text, const Plan *plan)
         text_add(text, STYLE_PLAIN, "\n");
     }
     explain_faults(text, examination->sources, examination->faults);
-    if (examination->faults->len > 0)
+    add_allowed_faults(text, examination);
+    if (examination->faults->len + examination->allowed->len > 0)
         text_add(text, STYLE_PLAIN, "\n");
     explain_verdict(text, examination);
 }
