@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
 #include "engine/source/cite.h"
 
@@ -117,9 +118,8 @@ static char *actor_text(const Hazard *hazard, unsigned which)
     const HazardSide *side = &hazard->sides[which];
     if (side->has_thread)
         return thread_text(side->by, hazard->sides[!which].by, which == 1);
-    const char *outermost = g_array_index(side->stack, Place, side->stack->len - 1).function;
-    if ((hazard->reach & REACH_LAUNCHES) != 0 && outermost != NULL)
-        return g_strconcat("a call of ", outermost, NULL);
+    if ((hazard->reach & REACH_LAUNCHES) != 0)
+        return concurrency_actor(side);
     return g_strdup(which == 0 ? "one thread" : "another");
 }
 
@@ -133,7 +133,8 @@ static void add_side(GString *text, const Sources *sources, const Finding *findi
     };
     const HazardSide *side = &finding->witness->sides[which];
     g_autofree char *who = actor_text(finding->witness, which);
-    g_string_append_printf(text, "%s %s ", who, verbs[side->kind]);
+    const char *verb = finding->witness->reach & REACH_LAUNCHES ? concurrency_verb(side) : NULL;
+    g_string_append_printf(text, "%s %s ", who, verb != NULL ? verb : verbs[side->kind]);
     if (side->size > 0 && side->kind != ACCESS_ATOMIC) {
         g_autofree char *value = describe_value(finding->element_type, side->value, side->size);
         if (!g_str_has_prefix(value, "0x"))
@@ -159,7 +160,7 @@ static char *what_happened(const Sources *sources, const Race *race)
     return g_string_free(text, FALSE);
 }
 
-static const char *const reasons[] = {
+static const char *const reasons[RACE_KIND_COUNT] = {
     [RACE_UNKNOWN] = "unrace could not tie these accesses to the source of VAR, so it cannot tell "
                      "what they are meant to do.",
     [RACE_PRIVATE_SCRATCH] =
@@ -189,10 +190,6 @@ static const char *const reasons[] = {
         "One block depends on what another does to VAR in the same launch. Blocks run in any "
         "order, and neither __syncthreads() nor __threadfence() makes one wait for another. A flag "
         "or a lock needs __threadfence() on both sides.",
-    [RACE_BETWEEN_LAUNCHES] =
-        "The two are in different streams, or one was launched by the other, so no edit inside a "
-        "kernel orders their uses of VAR. Use one stream, an event or a synchronisation on the "
-        "host, or a tail launch.",
     [RACE_SHARED_OBJECT] =
         "Several threads hand the same part of VAR to one call of a library's function, which "
         "changes it and expects to have it to itself. Their calls overwrite each other's work.",
@@ -206,6 +203,9 @@ static char *why_it_matters(const Race *race)
 {
     const Finding *finding = race->finding;
     GString *text = g_string_new(reasons[finding->kind]);
+    if (finding->witness->reach & REACH_LAUNCHES)
+        g_string_printf(text, "%s %s", concurrency_reason(finding->witness->concurrency),
+                        concurrency_remedy(finding->witness->concurrency));
     if (finding->same_value)
         g_string_assign(text,
                         "Several threads store to the same place in VAR. In this run they all "

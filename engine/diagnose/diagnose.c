@@ -6,6 +6,7 @@
 #include "engine/diagnose/address.h"
 #include "engine/diagnose/allow.h"
 #include "engine/diagnose/classify.h"
+#include "engine/diagnose/concurrency.h"
 #include "engine/diagnose/describe.h"
 #include "engine/diagnose/locate.h"
 #include "engine/diagnose/refute.h"
@@ -146,15 +147,22 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
 {
     const char *unknown = g_intern_static_string("(unknown)");
     const Variable *parameter = parameter_of(gathering->program, hazard);
-    const char *variable = hazard->symbol != NULL ? hazard->symbol
-                           : parameter != NULL    ? parameter->name
-                                                  : unknown;
-    const char *kernel = hazard->kernel != NULL ? hazard->kernel : unknown;
-    const RaceKind kind = hazard->reach & REACH_LAUNCHES ? RACE_BETWEEN_LAUNCHES : RACE_UNKNOWN;
+    const char *variable = hazard->symbol != NULL
+                               ? hazard->symbol
+                               : concurrency_variable(gathering->program, hazard,
+                                                      parameter != NULL ? parameter->name : NULL);
+    variable = variable != NULL ? variable : unknown;
+    const char *kernel = hazard->kernel != NULL           ? hazard->kernel
+                         : hazard->reach & REACH_LAUNCHES ? g_intern_static_string("host code")
+                                                          : unknown;
+    const RaceKind kind = hazard->concurrency == CONCURRENCY_HOST ? RACE_WITH_HOST
+                          : hazard->reach & REACH_LAUNCHES        ? RACE_BETWEEN_LAUNCHES
+                                                                  : RACE_UNKNOWN;
     Finding *finding = NULL;
     FOR_EACH (const Race, race, gathering->races)
         if (race->kernel == NULL && race->finding->variable == variable &&
-            race->finding->kernel == kernel && race->finding->kind == kind)
+            race->finding->kernel == kernel && race->finding->kind == kind &&
+            race->finding->witness->concurrency == hazard->concurrency)
             finding = race->finding;
     if (finding == NULL) {
         Race *race = race_new();

@@ -55,6 +55,7 @@ const char *race_kind_name(RaceKind kind)
         [RACE_BETWEEN_BLOCKS] = "dependence between blocks",
         [RACE_BETWEEN_LAUNCHES] = "dependence between launches",
         [RACE_SHARED_OBJECT] = "one object for many threads",
+        [RACE_WITH_HOST] = "early access by the host",
         [RACE_CLAMPED_READ] = "clamped read",
     };
     return names[kind];

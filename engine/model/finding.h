@@ -17,6 +17,7 @@ typedef enum {
     RACE_BETWEEN_LAUNCHES,
     RACE_SHARED_OBJECT,
     RACE_CLAMPED_READ,
+    RACE_WITH_HOST,
     RACE_KIND_COUNT
 } RaceKind;
 

@@ -49,6 +49,7 @@ Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, const Pat
         for (int side = 0; side < 2; side++)
             FOR_EACH_VALUE (Place, place, copy->sides[side].stack)
                 move_place(place, sources, patch);
+        move_place(&copy->allocation, sources, patch);
         g_ptr_array_add(moved->hazards, copy);
     }
     FOR_EACH (const Fault, fault, outcome->faults) {

@@ -1,5 +1,6 @@
 #include "engine/verify/resolve.h"
 
+#include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
 #include "engine/verify/difference.h"
 #include "engine/verify/examine_verdict.h"
@@ -190,9 +191,10 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
     } else if (finding->cause != NULL && !target->is_settled) {
         resolution->account = g_strdup_printf(
             "it follows from the race on `%s`, which is still open.", finding->cause->variable);
-    } else if (finding->kind == RACE_BETWEEN_LAUNCHES) {
-        resolution->account = g_strdup("No edit inside a kernel orders two launches. Use one "
-                                       "stream, an event, or a synchronisation on the host.");
+    } else if (finding->witness->reach & REACH_LAUNCHES) {
+        resolution->account = g_strconcat(
+            "The repair belongs in how the launches are ordered, which unrace does not edit. ",
+            concurrency_remedy(finding->witness->concurrency), NULL);
     } else if (question != NULL) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;

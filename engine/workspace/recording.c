@@ -164,8 +164,8 @@ static unsigned stride_of(const Race *race)
 Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution *race, Job *job,
                           GError **error)
 {
-    if (race->finding->kind == RACE_BETWEEN_LAUNCHES) {
-        unrace_fail(error, "a trace shows one launch, and race %u is between two",
+    if (race->finding->witness->reach & REACH_LAUNCHES) {
+        unrace_fail(error, "a trace shows one launch, and race %u is not within one",
                     race->finding->number);
         return NULL;
     }
