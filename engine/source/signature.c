@@ -109,6 +109,21 @@ static bool has_default(const Unit *unit, CXCursor declaration)
     return *stop == '=' && stop < text + (span.end - span.start);
 }
 
+/* clang takes an unknown type, such as one from an absent header, for int. */
+static void respell(const Unit *unit, CXCursor declaration, Parameter *parameter)
+{
+    const char *start = unit_text(unit, unit_span(unit, declaration, NULL));
+    while (scan_is_word(start, "const") || scan_is_word(start, "volatile"))
+        start = scan_blanks(scan_token(start));
+    const char *end = scan_token(start);
+    while (g_str_has_prefix(end, "::"))
+        end = scan_token(end + 2);
+    while (parameter->kind == PARAMETER_POINTER)
+        parameter = parameter->parts->pdata[0];
+    g_autofree char *written = g_strndup(start, end - start);
+    parameter->type = g_intern_string(written);
+}
+
 static const char *scope_of(CXCursor declaration)
 {
     g_autoptr(GString) scope = g_string_new(NULL);
@@ -133,6 +148,8 @@ Signature *signature_read(const Unit *unit, CXCursor kernel)
             continue;
         Parameter *parameter = parameter_new(cursor_name(*child), clang_getCursorType(*child), 0);
         parameter->has_default = has_default(unit, *child);
+        if (clang_isInvalidDeclaration(*child) && !is_type)
+            respell(unit, *child, parameter);
         if (is_type)
             parameter->kind = PARAMETER_TYPE;
         else if (parameter->kind == PARAMETER_ARRAY)

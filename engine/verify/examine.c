@@ -245,23 +245,6 @@ static void *parse_version(void *data)
     return NULL;
 }
 
-/* With no main() the build had to fail, and the compiler's words for that help nobody. */
-static void explain_missing_main(Examiner *examiner, const Program *program, Job *job,
-                                 GError **failure)
-{
-    g_clear_error(failure);
-    g_autoptr(LaunchOffer) offer = kernels_exist(examiner->settings, program, failure)
-                                       ? suggest_launch(examiner->settings, program, job, failure)
-                                       : NULL;
-    if (offer == NULL)
-        return;
-    g_autofree char *message = launch_offer_describe(offer, program);
-    unrace_fail(failure, "%s", message);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
-    g_free(examiner->suggestion);
-    examiner->suggestion = g_strdup(offer->line);
-}
-
 /* Under a launch line they are left out, so the compiler only misses what they declare. */
 static void mention_absent_headers(const Program *program, GError *failure)
 {
@@ -271,6 +254,25 @@ static void mention_absent_headers(const Program *program, GError *failure)
     g_autofree char *message = failure->message;
     failure->message =
         g_strdup_printf("%s\nNot found, so left out of the build: %s.", message, absent);
+}
+
+/* With no main() the build had to fail, and the compiler's words for that help nobody. */
+static void explain_missing_main(Examiner *examiner, const Program *program, Job *job,
+                                 GError **failure)
+{
+    g_clear_error(failure);
+    g_autoptr(LaunchOffer) offer = kernels_exist(examiner->settings, program, failure)
+                                       ? suggest_launch(examiner->settings, program, job, failure)
+                                       : NULL;
+    if (offer == NULL) {
+        mention_absent_headers(program, *failure);
+        return;
+    }
+    g_autofree char *message = launch_offer_describe(offer, program);
+    unrace_fail(failure, "%s", message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    g_free(examiner->suggestion);
+    examiner->suggestion = g_strdup(offer->line);
 }
 
 static Examination *examine_one(Examiner *examiner, const Examination *baseline,

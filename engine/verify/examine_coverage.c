@@ -315,6 +315,24 @@ static void add_unchecked_kernels(GString *text, const Coverage *coverage)
                                                : ".");
 }
 
+/* A run gives plain names, which do not tell overloads or namespaces apart. */
+static void add_namesakes(GString *text, const Coverage *coverage)
+{
+    const Program *program = coverage->examination->program;
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    FOR_EACH (const Signature, signature, program->signatures)
+        if (program_signature(program, signature->name) != signature &&
+            coverage_is_chosen(coverage, signature->name) &&
+            examination_has_launched(coverage->examination, signature->name) &&
+            !g_ptr_array_find(shared, signature->name, NULL))
+            g_ptr_array_add(shared, (char *)signature->name);
+    if (shared->len == 0)
+        return;
+    g_string_append(text, " Of the kernels that share a name (");
+    add_names(text, shared);
+    g_string_append(text, "), only those that were launched were checked.");
+}
+
 char *coverage_describe(const Coverage *coverage)
 {
     GString *text = g_string_new(NULL);
@@ -322,6 +340,7 @@ char *coverage_describe(const Coverage *coverage)
     add_narrowing(text, coverage);
     if (names_launches(coverage))
         add_unchecked_kernels(text, coverage);
+    add_namesakes(text, coverage);
     g_autofree char *absent = program_absent_headers(coverage->examination->program);
     if (absent != NULL && coverage->settings->launch != NULL)
         g_string_append_printf(text, " Not found, so left out of the build: %s.", absent);

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from tests.e2e.harness import RACES, TROUBLE, UnraceTest
+from tests.e2e.harness import RACES, UnraceTest
 
 KERNELS = """\
 __global__ void peek(const int *a, const int *b, int *out)
@@ -33,14 +33,12 @@ class Allowing(UnraceTest):
         allowed = [(fault["line"], fault["allowed"]) for fault in program["allowed_faults"]]
         self.assertEqual(allowed, [(4, "the last value is dropped")])
 
-    def test_another_variable_on_the_line_still_counts(self) -> None:
-        said = self.check("peek<<<1, 64>>>(int[63], int[64], int[64])", status=TROUBLE)
+    def test_another_variable_on_the_line_and_a_race_still_count(self) -> None:
+        launches = "peek<<<1, 64>>>(int[63], int[64], int[64]); shift<<<1, 64>>>(int[64])"
+        said = self.check(launches, status=RACES)
         self.assertRegex(said, r"a.cu:4:5: note: .*a comment allows it: the last value")
-        self.assertIn("`// unrace: allow a REASON` on that line accepts it", said)
-
-    def test_a_race_on_the_variable_still_counts(self) -> None:
-        said = self.check("shift<<<1, 64>>>(int[64])", status=RACES)
-        self.assertIn("a.cu: 1 race, 1 allowed", said)
+        self.assertRegex(said, r"a.cu:4:5: error: .*which has 252")
+        self.assertIn("a.cu: 1 race, 2 allowed", said)
 
 
 if __name__ == "__main__":

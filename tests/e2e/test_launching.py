@@ -13,7 +13,7 @@ void project_log(const char *what);
 static const bool logged = (project_log("loaded"), true);
 namespace ops {
 namespace {
-template <typename T, int N> __global__ void mirror(T *v, uint32_t n)
+template <typename T, int N> __global__ void mirror(T *v, const half *, uint32_t n)
 {
     __shared__ T tile[N];
     tile[threadIdx.x] = v[blockIdx.x * N + threadIdx.x];
@@ -26,7 +26,7 @@ absent::Tensor run(absent::Tensor t)
 {
     constexpr int THREADS = 96;
     const int n = t.numel();
-    DISPATCH(t.type(), [&] { mirror<scalar_t, THREADS><<<n / THREADS, THREADS>>>(t.data(), n); });
+    DISPATCH(t.type(), [&] { mirror<scalar_t, THREADS><<<n / THREADS, THREADS>>>(t.v, t.h, n); });
     return t;
 }
 }
@@ -61,7 +61,9 @@ class Launching(UnraceTest):
         program = self.write("op.cu", EXTENSION)
         said = self.unrace("check", *CPU, "-UUNSYNCED", program, status=TROUBLE).stderr
         line = said.partition("--launch '")[2].partition("'")[0]
-        self.assertRegex(line, r"^ops::mirror<float, 96><<<2, 96>>>\(float\[\d+\], 256\)$")
+        self.assertRegex(
+            line, r"^ops::mirror<float, 96><<<2, 96>>>\(float\[\d+\], half\[\d+\], 256\)$"
+        )
         done = self.unrace("fix", *CPU, "-UUNSYNCED", "--launch", line, "--write", program)
         self.assertIn("op.cu:10:5: error: data race on `tile`", done.stderr)
         self.assertIn("left out of the build: absent/extension.h.", done.stderr)
@@ -70,7 +72,7 @@ class Launching(UnraceTest):
         self.assertEqual("".join(lines), EXTENSION)
 
     def test_a_macro_that_an_absent_header_may_define_is_asked_for(self) -> None:
-        launch = ("--launch", "mirror<int, 64><<<1, 64>>>(int[64], 64)")
+        launch = ("--launch", "mirror<int, 64><<<1, 64>>>(int[64], half[1], 64)")
         done = self.unrace("check", *CPU, *launch, self.write("op.cu", EXTENSION), status=TROUBLE)
         self.assertRegex(done.stderr, r"error: absent/extension.h was not .* UNSYNCED \(op.cu:11\)")
 

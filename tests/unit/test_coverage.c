@@ -111,10 +111,20 @@ static void says_how_the_user_narrowed_it(G_GNUC_UNUSED void **state)
         expect(program, examples[index]);
 }
 
+static void owns_up_to_kernels_of_one_name(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Program) program =
+        kernels_parse("__global__ void a(int) {}\n__global__ void a(float) {}\n"
+                      "template <int N> __global__ void t() {}\nvoid f() { t<1><<<1, 1>>>(); "
+                      "t<2><<<1, 1>>>(); }");
+    expect(program, (Example){"at", .coverage = "share a name (a), only those that were launched"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(is_clean_only_if_the_simulator_saw_it_all),
+        cmocka_unit_test(owns_up_to_kernels_of_one_name),
         cmocka_unit_test(says_how_the_user_narrowed_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,6 +102,7 @@ static const char PROJECT_FILE[] =
     "template <> struct std::is_pod<Item> { enum { value = 1 }; };\n"
     "HD float scale(float v) { return v; }\n"
     "FOREIGN_DEVICE double scale(double v) { return v; }\n"
+    "__foreign__ long scale(long v) { return v; }\n"
     "namespace a::b { extern \"C\" {\n"
     "__constant__ int taps[2] = {1, 2};\n"
     "__constant__ int spare[2] = {1, 2}; // gone\n"

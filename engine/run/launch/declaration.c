@@ -11,6 +11,10 @@ static const char KEYWORDS[] =
     "void bool char short int long float double signed unsigned auto public private protected "
     "struct class union enum sizeof explicit static_assert _Pragma __attribute __declspec __asm";
 
+/* The words between double underscores that are known to bring nothing to the device. */
+static const char HOST_ATTRIBUTES[] = "__host__ __inline__ __forceinline__ __noinline__ "
+                                      "__attribute__ __restrict__ __extension__ __align__ __asm__";
+
 static bool is_keyword(const char *word)
 {
     return word_is_in(word, KEYWORDS) ||
@@ -44,15 +48,16 @@ static bool leads_to_statements(Tokens head)
     return has_parameters;
 }
 
-/* Whether it expands to something that needs no more: declarations, or a namespace's start or end. */
+/* Whether it expands to something that needs no more: declarations, or a namespace's start or end.
+ */
 static bool is_whole_call(const Macros *macros, Tokens call, const char *next)
 {
     g_autoptr(GArray) expanded = macros_expand(macros, call);
     const Tokens tokens = tokens_of(expanded);
     g_autofree char *text = tokens_join(tokens);
     const char *last = tokens_peek(tokens, tokens.end, -1);
-    return *next != ';' && (word_is_in(last, "; }") ||
-                            (*last == '{' && g_str_has_prefix(text, "namespace ")));
+    return *next != ';' &&
+           (word_is_in(last, "; }") || (*last == '{' && g_str_has_prefix(text, "namespace ")));
 }
 
 const Token *declaration_end(const Macros *macros, Tokens tokens)
@@ -116,6 +121,9 @@ static void read_keyword(Head *head, const char *word)
     head->on_device |=
         word_is_in(word, "__global__ __device__ __constant__ __shared__ __managed__ constexpr "
                          "consteval");
+    head->has_unknown_macro |= g_str_has_prefix(word, "__") && g_str_has_suffix(word, "__") &&
+                               !word_is_in(word, HOST_ATTRIBUTES) &&
+                               macros_find(head->macros, word) == NULL;
     head->on_host |= word_is_in(word, "__host__ constexpr consteval");
     head->is_type |= word_is_in(word, "typedef using namespace concept");
     if (word_is_in(word, CLASS_KEYS) && !head->is_past_name)
@@ -156,8 +164,8 @@ static const Token *read_name(Head *head, const Token *at)
         at += *tokens_peek(tokens, at, 1) == '~' ? 2 : 1;
     }
     const char *next = tokens_peek(tokens, at, 0);
-    const bool is_declared = word_is_in(next, "( = ; , [ { : final") || is_keyword(next) ||
-                             g_str_equal(next, "");
+    const bool is_declared =
+        word_is_in(next, "( = ; , [ { : final") || is_keyword(next) || g_str_equal(next, "");
     head->has_unknown_macro |= looks_like_macro(name) && macros_find(head->macros, name) == NULL &&
                                (word_is_name(next) || *next == '(') && at < tokens.end &&
                                !word_is_in(tokens_peek(tokens, tokens_skip(tokens, at), 0), "; {");
@@ -208,7 +216,8 @@ static const Token *read_brackets(Head *head, const Token *at)
 static const Token *skip_initialiser(Tokens tokens, const Token *at)
 {
     while (at < tokens.end && *at->text != ',')
-        at = *at->text == '<' && word_is_name(at[-1].text) && tokens_skip_angles(tokens, at)[-1].text[0] == '>'
+        at = *at->text == '<' && word_is_name(at[-1].text) &&
+                     tokens_skip_angles(tokens, at)[-1].text[0] == '>'
                  ? tokens_skip_angles(tokens, at)
                  : tokens_skip(tokens, at);
     return at;
@@ -227,7 +236,8 @@ static const Token *read_part(Head *head, const Token *at)
     head->is_past_colon |= g_str_equal(at->text, ":");
     head->is_past_name &= *at->text != ',' || head->is_past_colon;
     const bool may_be_name = word_is_name(at->text) && !is_keyword(at->text);
-    return may_be_name && !head->is_past_name && !head->is_past_colon ? read_name(head, at) : at + 1;
+    return may_be_name && !head->is_past_name && !head->is_past_colon ? read_name(head, at)
+                                                                      : at + 1;
 }
 
 /* `const int n(4);` reads as a function, too. */
@@ -235,7 +245,8 @@ static bool may_be_constant(const Declaration *declaration)
 {
     const Token *end = declaration->kind == DECLARATION_OTHER ? declaration->tokens.end
                                                               : declaration->parameters.first;
-    for (const Token *at = declaration->tokens.first; declaration->body.first == NULL && at < end; at++)
+    for (const Token *at = declaration->tokens.first; declaration->body.first == NULL && at < end;
+         at++)
         if (g_str_equal(at->text, "const"))
             return true;
     return false;
@@ -259,7 +270,8 @@ Declaration *declaration_read(const Macros *macros, Tokens tokens)
     else
         declaration->needed_from = declaration->body.first != NULL ? USE_HOST_CALL : USE_HOST;
     const char *first = tokens_peek(tokens, tokens.first, 0);
-    if (g_str_equal(first, "using") && g_str_equal(tokens_peek(tokens, tokens.first, 1), "namespace"))
+    if (g_str_equal(first, "using") &&
+        g_str_equal(tokens_peek(tokens, tokens.first, 1), "namespace"))
         declaration->kind = DECLARATION_USING_NAMESPACE;
     if (word_is_in(first, "static_assert _Static_assert"))
         declaration->kind = DECLARATION_ASSERTION;

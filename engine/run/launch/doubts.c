@@ -59,7 +59,8 @@ static bool matters(const Search *search, const Group *group)
     for (const Directive *directive = group->first; directive < group->last; directive++)
         if ((word_is_in(directive->name, "define undef") &&
              slice_uses(search->slice, first_word(directive))) ||
-            (g_str_equal(directive->name, "pragma") && g_str_equal(first_word(directive), "pack")) ||
+            (g_str_equal(directive->name, "pragma") &&
+             g_str_equal(first_word(directive), "pack")) ||
             outline_included(search->outline, group->file, directive) != NULL)
             return true;
     return holds_kept_code(search, group);
@@ -84,10 +85,11 @@ static bool is_guard(const Group *group, const char *macro)
            (holds_all || (next->tokens->len == 1 && next + 1 != group->last));
 }
 
-/* The compiler's own macros start with an underscore, and NDEBUG is the build's. */
+/* Nearly all of the compiler's own macros start with two underscores, and NDEBUG is the build's. */
 static bool is_settled(const Outline *outline, const char *macro)
 {
-    if (*macro == '_' || word_is_in(macro, "defined true false and or not NDEBUG"))
+    if (g_str_has_prefix(macro, "__") ||
+        word_is_in(macro, "defined true false and or not _WIN32 _WIN64 _MSC_VER _OPENMP NDEBUG"))
         return true;
     return g_ptr_array_find_with_equal_func(outline->flags->undefines, macro, g_str_equal, NULL);
 }
@@ -121,7 +123,8 @@ static void add_tests(Search *search, const Group *group)
         depth += g_str_has_prefix(test->name, "if") - g_str_equal(test->name, "endif");
         if (depth != 1 || (test != group->first && !g_str_has_prefix(test->name, "elif")))
             continue;
-        g_autoptr(GArray) expanded = macros_expand(search->outline->macros, tokens_of(test->tokens));
+        g_autoptr(GArray) expanded =
+            macros_expand(search->outline->macros, tokens_of(test->tokens));
         tokens_nest(expanded);
         add_tested(search, group, test, tokens_of(test->tokens));
         if (!g_str_has_suffix(test->name, "def"))
