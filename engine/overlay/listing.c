@@ -122,6 +122,18 @@ static long give_additions(const Thread *thread, Addition *addition)
     return (long)used;
 }
 
+static bool holds_scratch(const Entry *folder)
+{
+    const size_t length = strrchr(layer.scratch, '/') - layer.scratch;
+    return strlen(folder->path) == length && strncmp(folder->path, layer.scratch, length) == 0;
+}
+
+/* Whoever walks a tree must not stray into the scratch folder, nor into a layer, which is all. */
+static bool is_hidden(const Entry *entry)
+{
+    return strcmp(entry->path, layer.scratch) == 0 || view_unlayered(entry->path) != NULL;
+}
+
 /* Also drops what has been copied up meanwhile, and will be added. Returns the size of the rest. */
 static size_t drop_gone(const Entry *folder, const Addition *addition, char *batch, size_t size)
 {
@@ -133,7 +145,7 @@ static size_t drop_gone(const Entry *folder, const Addition *addition, char *bat
         if (strcmp(each->d_name, ".") != 0 && strcmp(each->d_name, "..") != 0 &&
             view_descend(&entry, each->d_name) == 0)
             each->d_type = IFTODT(entry.mode);
-        if (entry.mode != 0 &&
+        if (entry.mode != 0 && !is_hidden(&entry) &&
             (addition->count == 0 ||
              !bsearch(&each, addition->entries, addition->count, sizeof each, by_name))) {
             memmove(batch + kept, each, length);
@@ -179,8 +191,9 @@ void listing_begin(Thread *thread)
         drop_additions(process_of(thread), descriptor);
     Entry folder;
     size_t count = 0;
-    if (find_folder(thread, &folder) && ((folder.has_upper && *folder.lower != '\0') ||
-                                         origins_inside(folder.path, &count) != NULL)) {
+    if (find_folder(thread, &folder) &&
+        ((folder.has_upper && *folder.lower != '\0') || holds_scratch(&folder) ||
+         is_within(folder.path, layer.scratch) || origins_inside(folder.path, &count) != NULL)) {
         addition_for(thread, &folder);
         thread->on_exit = listing_end;
     }

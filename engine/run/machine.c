@@ -58,10 +58,12 @@ bool machine_inspect(const Settings *settings, Machine *machine, Job *job, GErro
         g_autoptr(Process) process = bench_process(bench, "looking for a GPU");
         g_autoptr(GPtrArray) processes = g_ptr_array_new();
         g_ptr_array_add(processes, process);
-        process_add(process, "sh", "-c", machine_script, "sh",
-                    bench_tool(bench, "compute-sanitizer"), bench->here, NULL);
+        g_autofree char *script = process_path(process, "machine.sh");
+        process_add(process, "sh", script, bench_tool(bench, "compute-sanitizer"), bench->here,
+                    NULL);
         process->time_limit = SETTINGS_TIME_LIMIT;
-        if (!(elsewhere ? remote_run(bench, processes, NULL, NULL, job, error)
+        if (!scratch_write(script, machine_script, -1, 0600, error) ||
+            !(elsewhere ? remote_run(bench, processes, NULL, NULL, job, error)
                         : process_run(process, job, error)))
             return false;
         read_answer(bench, process, machine);

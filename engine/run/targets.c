@@ -14,7 +14,7 @@ GArray *targets_of_build(const GPtrArray *architectures, const char *gpu)
     FOR_EACH (const char, architecture, architectures) {
         const bool is_gpus_own =
             !has_gpus_own && architecture_number(architecture) <= architecture_number(gpu);
-        const BuildTarget target = {architecture, .is_run = true};
+        const BuildTarget target = {architecture, .use = TARGET_RUN};
         g_array_insert_val(targets, is_gpus_own ? 0 : targets->len, target);
         has_gpus_own |= is_gpus_own;
     }
@@ -28,12 +28,30 @@ static bool nvcc_knows(const Flags *flags, const char *architecture)
     return *macros != NULL;
 }
 
+/* The support code that repairs insert means the same everywhere. */
+static bool asks_for_architecture(const char *text)
+{
+    if (strstr(text, "PTX_ARCH") != NULL || strstr(text, "NV_IF_") != NULL ||
+        strstr(text, "NV_DISPATCH_TARGET") != NULL)
+        return true;
+    for (const char *use; (use = strstr(text, "__CUDA_ARCH")) != NULL;) {
+        const char *support = strstr(text, "#ifndef UNRACE_");
+        text = support != NULL && support < use ? strstr(support, "#endif // UNRACE_") : NULL;
+        if (text == NULL)
+            return true;
+    }
+    return false;
+}
+
 static GArray *guess(const Flags *flags, const char *gpu, const char *nvccs_default)
 {
     const bool has_gpu = gpu != NULL && nvcc_knows(flags, gpu);
+    TargetUse use = TARGET_RUN_IF_ASKED;
+    FOR_EACH (const char, define, flags->defines)
+        use = asks_for_architecture(define) ? TARGET_RUN : use;
     const BuildTarget guesses[] = {
-        {has_gpu ? gpu : g_intern_string(TARGET_USUAL), .is_guess = true, .is_run = true},
-        {nvccs_default, .is_guess = true, .is_run = !has_gpu},
+        {has_gpu ? gpu : g_intern_string(TARGET_USUAL), .is_guess = true, .use = TARGET_RUN},
+        {nvccs_default, .is_guess = true, .use = has_gpu ? TARGET_BUILT : use},
     };
     return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(BuildTarget)), guesses,
                                guesses[0].architecture == nvccs_default ? 1 : 2);
@@ -60,25 +78,10 @@ GArray *targets_of_flags(const Flags *flags, const char *gpu, GError **error)
     return targets_of_build(architectures, gpu);
 }
 
-/* The support code that repairs insert means the same everywhere. */
-static bool asks_for_architecture(const char *text)
-{
-    for (const char *use; (use = strstr(text, "__CUDA_ARCH")) != NULL;) {
-        const char *support = strstr(text, "#ifndef UNRACE_");
-        text = support != NULL && support < use ? strstr(support, "#endif // UNRACE_") : NULL;
-        if (text == NULL)
-            return true;
-    }
-    return false;
-}
-
 bool targets_differ_in(const Sources *files)
 {
-    for (unsigned index = 0; index < sources_count(files); index++) {
-        const char *text = sources_file(files, index)->text;
-        if (asks_for_architecture(text) || strstr(text, "NV_IF_") != NULL ||
-            strstr(text, "NV_DISPATCH_TARGET") != NULL)
+    for (unsigned index = 0; index < sources_count(files); index++)
+        if (asks_for_architecture(sources_file(files, index)->text))
             return true;
-    }
     return false;
 }

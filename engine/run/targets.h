@@ -7,10 +7,16 @@
 /* The oldest architecture with asynchronous copies, and so the one that hides least. */
 #define TARGET_USUAL "80"
 
+typedef enum {
+    TARGET_RUN,
+    TARGET_RUN_IF_ASKED, /* only if targets_differ_in() the user's files */
+    TARGET_BUILT,        /* repairs must only build for it */
+} TargetUse;
+
 typedef struct {
     const char *architecture; /* as in nvcc.h */
     bool is_guess;            /* no flag names it, so the program need not build for it */
-    bool is_run;              /* else repairs must only build for it */
+    TargetUse use;
 } BuildTarget;
 
 /* BuildTargets, with the one to look at first in front. `gpu` is the GPU's architecture, or NULL.

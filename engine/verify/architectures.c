@@ -1,6 +1,6 @@
-/* Where the user's code never asks for the architecture it is the same for all, so one is run, and
- * the oldest is only built: a repair may use what that lacks. An architecture that is only a guess
- * counts if the user's own version builds for it. */
+/* The architectures are examined in turn until one is not clean. The oldest is at least built,
+ * since a repair may use what it lacks. One that is only a guess counts if the user's own version
+ * builds for it. */
 #include "engine/verify/architectures.h"
 
 #include "engine/model/each.h"
@@ -76,9 +76,11 @@ static bool must_build_alone(const Tour *tour, const BuildTarget *target, const 
 static bool visit(Tour *tour, const BuildTarget *target, const GArray *targets,
                   Examination **examination, GError **error)
 {
-    const bool differs = target->is_run && targets_differ_in((*examination)->program->sources);
+    const bool is_run =
+        target->use == TARGET_RUN ||
+        (target->use == TARGET_RUN_IF_ASKED && targets_differ_in((*examination)->program->sources));
     g_autoptr(GError) failure = NULL;
-    if (differs && (*examination)->verdict == VERDICT_CLEAN) {
+    if (is_run && (*examination)->verdict == VERDICT_CLEAN) {
         g_autoptr(Examination) other = examine_target(tour, target, &failure);
         if (other != NULL && other->verdict != VERDICT_CLEAN) {
             examination_unref(*examination);
@@ -87,7 +89,7 @@ static bool visit(Tour *tour, const BuildTarget *target, const GArray *targets,
     } else {
         if (!target->is_guess)
             g_ptr_array_add(tour->unchecked, (char *)target->architecture);
-        if (must_build_alone(tour, target, targets) || (differs && target->is_guess))
+        if (must_build_alone(tour, target, targets) || (is_run && target->is_guess))
             runner_builds(tour->runner, tour->sources, target->architecture, tour->job, &failure);
     }
     if (failure == NULL || (is_build_failure(failure) && may_fail_to_build(tour, target)))
@@ -112,9 +114,7 @@ static void add_coverage(const Tour *tour, Examination *examination)
     g_string_append(text, " It is the code for ");
     add_names(text, tour->checked);
     if (tour->unchecked->len > 0) {
-        g_string_append(text, targets_differ_in(examination->program->sources)
-                                  ? ", and not for "
-                                  : "; your own source is the same for ");
+        g_string_append(text, ", and not for ");
         add_names(text, tour->unchecked);
     }
     g_string_append_c(text, '.');
@@ -145,7 +145,7 @@ Examination *architectures_examine(ExamineOne *examine_one, Examiner *examiner,
     /* Without the simulator, all that can be seen is what the GPU runs. */
     for (unsigned index = 1; index < targets->len; index++) {
         BuildTarget target = g_array_index(targets, BuildTarget, index);
-        target.is_run &= runner_uses_simulator(runner);
+        target.use = runner_uses_simulator(runner) ? target.use : TARGET_BUILT;
         if (!visit(&tour, &target, targets, &examination, error))
             return NULL;
     }

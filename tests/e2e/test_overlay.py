@@ -141,6 +141,10 @@ class Layers(FilesTest):
             said = self.shell("echo run >>made/app; cat made/* moved/a; ls", "--after", first)
             self.assertEqual(said, "built\nrun\nold dir/a\nb\nlink\nmade\nmoved\nout\n")
 
+    def test_a_search_never_strays_into_the_layer(self) -> None:
+        said = self.shell(f"cd {self.scratch}; touch new; ls; find scratch/ -maxdepth 3")
+        self.assertEqual(said.split(), ["new", "top", OVERLAY.name, "scratch/", "scratch/layer1"])
+
     def test_pipes_and_permissions_are_real(self) -> None:
         os.mkfifo(self.here / "pipe")
         (self.here / "a").chmod(stat.S_IRUSR)
