@@ -27,7 +27,8 @@ static const struct {
          "Copy with cudaMemcpyAsync() in the stream that uses the data, or call "
          "cudaDeviceSynchronize() after the copy."},
     [CONCURRENCY_POOL] =
-        {"Memory from the stream-ordered pool is VAR's only from its allocation to its release, in "
+        {"Memory from the stream-ordered pool belongs to VAR only from its allocation to its "
+         "release, in "
          "the order of their streams. Outside that it may be another buffer's.",
          "Allocate and free it in the stream that uses it, or order the streams with events."},
     [CONCURRENCY_EARLY_START] =

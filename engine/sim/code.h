@@ -158,9 +158,10 @@ struct Function {
     uint64_t address;
     bool is_kernel;
     Slot result;
-    GArray *parameters;   /* Slot */
-    unsigned max_threads; /* from __launch_bounds__; else 0 */
-    Lexer body;           /* at its "{"; at the end if the function is only declared */
+    GArray *parameters;    /* Slot */
+    unsigned cluster_size; /* from __cluster_dims__; else 0 */
+    unsigned max_threads;  /* from __launch_bounds__; else 0 */
+    Lexer body;            /* at its "{"; at the end if the function is only declared */
 
     /* Known once it is decoded: */
     Instruction *code;

@@ -1,7 +1,7 @@
 /* How to run a program on the simulator, and the record file that it leaves.
  *
- * Build the program with SIM_NVCC_FLAGS added to its own (NVCC_APPEND_FLAGS will do). It links with
- * the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
+ * Build the program with the simulator's flags in engine/run/flavour.c added to its own. It links
+ * with the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
  * LD_LIBRARY_PATH. Run it with LD_PRELOAD naming libunrace-sim.so, by a path without spaces or
  * colons. The simulator stands in for the runtime functions that it knows. A call to any other, or
  * to a library such as cuBLAS, is recorded as unsupported and ends the program.
@@ -13,12 +13,6 @@
 #include <stdint.h>
 
 #include "engine/model/hazard.h"
-
-/* Uncompressed, unoptimised PTX with lines; -g1 gives the line of an unsupported host call. Without
- * -rdc, adding --no-device-link saves time. */
-#define SIM_NVCC_FLAGS                                                                             \
-    "-gencode=arch=compute_80,code=compute_80", "-lineinfo", "-Xcicc=-O0", "--no-compress",        \
-        "-cudart=shared", "-Xcompiler=-g1"
 
 /* The environment. Every variable is optional. */
 

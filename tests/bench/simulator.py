@@ -4,14 +4,12 @@ It is loaded as engine/sim/protocol.h describes, so that the build is not timed.
 """
 
 import os
-import re
-import shutil
 import struct
 import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.e2e.harness import ROOT, UNRACE
+from tests.e2e.preload import LIBRARY, build
 
 JOBS = [
     ("matmul", 256),
@@ -23,15 +21,6 @@ JOBS = [
 ]
 RUNS = 3
 RECORD_END = 3
-
-
-def build(program: Path) -> None:
-    protocol = (ROOT / "engine" / "sim" / "protocol.h").read_text()
-    flags = re.findall(r'"(-[^"]+)"', protocol.split("#define SIM_NVCC_FLAGS")[1].split("\n\n")[0])
-    toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
-    flags += [f"-Xlinker=-rpath={toolkit / folder}" for folder in ("lib", "lib64")]
-    source = Path(__file__).with_name("simulated.cu")
-    subprocess.run(["nvcc", *flags, "-o", program, source], check=True)
 
 
 def instructions_in(records: bytes) -> int:
@@ -48,8 +37,7 @@ def measure(program: Path, kernel: str, size: int) -> tuple[float, int, int, int
     """Seconds, thread-instructions, bytes of device memory, and peak bytes of the process."""
     records = program.with_name("records")
     records.unlink(missing_ok=True)
-    library = UNRACE.with_name("libunrace-sim.so")
-    env = {**os.environ, "LD_PRELOAD": str(library), "UNRACE_SIM_RECORDS": str(records)}
+    env = {**os.environ, "LD_PRELOAD": str(LIBRARY), "UNRACE_SIM_RECORDS": str(records)}
     child = subprocess.Popen([program, kernel, str(size)], env=env, stdout=subprocess.PIPE)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0 and child.stdout is not None
@@ -60,7 +48,7 @@ def measure(program: Path, kernel: str, size: int) -> tuple[float, int, int, int
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "simulated")
-        build(program)
+        build(Path(__file__).with_name("simulated.cu"), program)
         print("kernel         size  seconds  million/s  device MB  process MB")
         for kernel, size in JOBS:
             runs = sorted(measure(program, kernel, size) for _ in range(RUNS))

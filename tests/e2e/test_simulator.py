@@ -2,6 +2,7 @@
 
 import re
 
+from tests.e2e import preload
 from tests.e2e.harness import RACES, ROOT, UnraceTest, Word, needs_gpu
 from tests.instructions import answers
 from tests.instructions.forms import FORMS
@@ -84,6 +85,102 @@ class Detection(UnraceTest):
         self.assertEqual(first, again)
         self.assertNotEqual(first, other)
 
+
+class Preloaded(UnraceTest):
+    """Many runs of one build; the simulator then sums up what it finds on standard error."""
+
+    def build(self, name: str, *flags: str, architecture: int = 80) -> list[str]:
+        source = PROGRAMS / f"{name}.cu"
+        preload.build(source, self.scratch / "program", *flags, architecture=architecture)
+        return source.read_text().splitlines()
+
+    def simulate(self, *arguments: str) -> tuple[str, str]:
+        env = {"LD_PRELOAD": str(preload.LIBRARY), "UNRACE_SIM_ORDER": "highest-first"}
+        done = self.command(self.scratch / "program", *arguments, env=env)
+        return done.stdout, done.stderr
+
+    def test_every_order_with_the_host_counts_and_nothing_less(self) -> None:
+        lines = self.build("host", "-Xcompiler=-fopenmp", "-lgomp", architecture=90)
+        self.assertEqual(self.simulate(), ("", ""))
+        for name in re.findall(r"^PATTERN\((\w+)\)", "\n".join(lines), re.MULTILINE):
+            with self.subTest(name):
+                said = self.simulate(name)[1]
+                pairs = re.findall(r"a race .* between lines (\d+) and (\d+)", said)
+                self.assertTrue(pairs, said)
+                for number in marked(lines, name):
+                    self.assertTrue(all(str(number) in pair for pair in pairs), said)
+
+    def test_what_nothing_wrote_is_a_fault_only_once_it_decides(self) -> None:
+        lines = self.build("unknown")
+        said = self.simulate()[1]
+        faults = re.findall(r"unknown\.cu:(\d+): (.*)", said)
+        unset = [int(line) for line, text in faults if "never written" in text]
+        self.assertEqual(unset, marked(lines, "unset"))
+        others = [int(line) for line, text in faults if "never written" not in text]
+        self.assertEqual(others, 2 * marked(lines, "bad"))
+        racy = re.findall(r"^KERNEL\((racy_\w+)\)", "\n".join(lines), re.MULTILINE)
+        self.assertEqual(re.findall(r"a race in (\w+)", said), racy)
+
+    def test_the_device_is_of_the_architecture_that_was_built_for(self) -> None:
+        self.build("architecture", architecture=90)
+        self.assertEqual(self.simulate(), ("9.0, 227 KB, 2048 threads, 0 wrong\n", ""))
+
+
+class Host(UnraceTest):
+    def test_a_project_s_own_host_code_races_under_the_buffer_s_name(self) -> None:
+        self.write("host.cpp", REFILL)
+        program = self.write("upload.cu", UPLOAD)
+        build = "g++ -O2 -g -c host.cpp && nvcc upload.cu host.o -o app"
+        done = self.unrace("check", *CPU, "--build", build, "--run", "./app", program, status=RACES)
+        said = done.stdout + done.stderr
+        self.assertIn("race on `staging`", said)
+        self.assertRegex(
+            said, r"cudaMemcpyAsync reads staging on .*the host writes it on .*host\.cpp"
+        )
+        self.assertIn("upload.cu:12: the launch of idle failed: its grid has 0 blocks", said)
+
+    def test_the_limit_on_launches_holds_for_each_kernel(self) -> None:
+        found = self.findings(*CPU, "--max-launches", 2, self.write("timed.cu", TIMED))
+        self.assertEqual([finding["kernel"] for finding in found], ["reverse"])
+
+
+def marked(lines: list[str], mark: str) -> list[int]:
+    return [number for number, line in enumerate(lines, start=1) if line.endswith(f"// {mark}")]
+
+
+REFILL = "void refill(int *batch)\n{\n    batch[3] = 1;\n}\n"
+
+UPLOAD = """void refill(int *batch);
+__global__ void idle() {}
+int main()
+{
+    int *staging, *device;
+    cudaMallocHost((void **)&staging, 64);
+    cudaMalloc(&device, 64);
+    refill(staging);
+    cudaMemcpyAsync(device, staging, 64, cudaMemcpyHostToDevice);
+    refill(staging);
+    cudaDeviceSynchronize();
+    idle<<<0, 1>>>();
+}
+"""
+
+# Were what the skipped launches write taken for known, scatter would seem to race too.
+TIMED = """__global__ void reverse(int *values) { values[63 - threadIdx.x] = values[threadIdx.x]; }
+__global__ void scatter(int *places, int *values) { values[places[threadIdx.x]] = threadIdx.x; }
+__global__ void spread(int *places, int step) { places[threadIdx.x] = step * threadIdx.x; }
+int main()
+{
+    int *places, *values;
+    cudaMalloc(&places, 256);
+    cudaMalloc(&values, 256);
+    cudaMemset(values, 0, 256);
+    for (int round = 0; round < 100; round++)
+        spread<<<1, 64>>>(places, round == 99);
+    reverse<<<1, 64>>>(values);
+    scatter<<<1, 64>>>(places, values);
+}
+"""
 
 LOCKSTEP = """#include <cstdio>
 __global__ void sum()

@@ -17,6 +17,7 @@ typedef enum {
     VOTE_ANY,
     VOTE_UNIFORM,
     VOTE_BALLOT,
+    ELECT,
     MATCH_ANY,
     MATCH_ALL,
     REDUCE_ADD,
@@ -62,6 +63,8 @@ static uint64_t common_result(const Meeting *meeting)
         return lanes_with(meeting, result) == lanes;
     case VOTE_BALLOT:
         return lanes_with(meeting, true);
+    case ELECT:
+        return first_lane(lanes);
     case MATCH_ALL:
         return lanes_with(meeting, result) == lanes ? lanes : 0;
     default:
@@ -117,7 +120,7 @@ static void give_results(Warp *warp, const Strand *strand, const Meeting *meetin
                     meeting->doubts[source >= 0 ? (unsigned)source : lane],
                     doubt_spread(taint_get(warp, strand->context, instruction->operands[2], lane)));
         } else {
-            predicate[lane] = common != 0;
+            predicate[lane] = meeting->kind == ELECT ? lane == common : common != 0;
             result[lane] =
                 meeting->kind == MATCH_ANY ? lanes_with(meeting, meeting->values[lane]) : common;
         }
@@ -215,6 +218,7 @@ const Form collective_forms[] = {
     {"vote.any", TYPES(PRED), run_collective, .variant = VOTE_ANY},
     {"vote.uni", TYPES(PRED), run_collective, .variant = VOTE_UNIFORM},
     {"vote.ballot", BITS(32), run_collective, .variant = VOTE_BALLOT},
+    {"elect", ANY_TYPE, run_collective, .variant = ELECT},
     {"match.any", INTEGERS, run_collective, .variant = MATCH_ANY},
     {"match.all", INTEGERS, run_collective, .variant = MATCH_ALL},
     {"redux.add", BITS(32), run_collective, .variant = REDUCE_ADD},

@@ -105,15 +105,16 @@ static void load_cargo(const Batch *batch, unsigned lane, unsigned start, Cargo 
     }
 }
 
-/* Reads `size` bytes of the lanes' sources, from `start` on. Returns the lanes that are doomed. */
-static Lanes fetch(const Batch *target, Lanes lanes, unsigned start, unsigned size,
+/* Reads `size` bytes of the lanes' sources after the first `skipped`, from `start` on. Returns the
+ * lanes that are doomed. */
+static Lanes fetch(const Batch *target, Lanes lanes, int64_t skipped, unsigned start, unsigned size,
                    Cargo data[WARP_SIZE])
 {
     const Instruction *instruction = target->instruction;
     Batch batch;
     batch_aim(&batch, target->warp, instruction, ACCESS_READ,
               (Aim){lanes, operand(target->warp, instruction, 1),
-                    instruction->offsets[1] + (int64_t)start, STATE_GLOBAL, size});
+                    instruction->offsets[1] + skipped + start, STATE_GLOBAL, size});
     while (batch_next(&batch)) {
         access_note_plain_read(&batch);
         FOR_EACH_LANE (lane, batch.region ? batch.lanes : 0)
@@ -135,10 +136,10 @@ static Lanes fetch_sources(const Batch *target, Cargo data[WARP_SIZE])
     Lanes whole = 0;
     FOR_EACH_LANE (lane, target->left)
         whole |= (Lanes)((uint32_t)sizes[lane] >= target->size) << lane;
-    Lanes doomed = fetch(target, whole, 0, target->size, data);
+    Lanes doomed = fetch(target, whole, 0, 0, target->size, data);
     FOR_EACH_LANE (lane, target->left & ~whole)
         for (unsigned byte = 0; byte < (uint32_t)sizes[lane]; byte++)
-            doomed |= fetch(target, only_lane(lane), byte, 1, data);
+            doomed |= fetch(target, only_lane(lane), 0, byte, 1, data);
     return doomed;
 }
 
@@ -172,6 +173,26 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
             trace_access(&batch, batch.lanes, ACCESS_WRITE);
     }
     return batch_finish(&batch);
+}
+
+Lanes copies_start_bulk(Warp *warp, const Instruction *instruction)
+{
+    Lanes doomed = 0;
+    Cargo data[WARP_SIZE];
+    FOR_EACH_LANE (lane, warp->active)
+        for (int64_t done = 0; done < (uint32_t)operand(warp, instruction, 2)[lane];
+             done += LARGEST_COPY) {
+            Batch batch;
+            batch_aim(&batch, warp, instruction, ACCESS_WRITE,
+                      (Aim){only_lane(lane), operand(warp, instruction, 0),
+                            instruction->offsets[0] + done, STATE_SHARED, LARGEST_COPY});
+            data[lane] = (Cargo){0};
+            doomed |= fetch(&batch, only_lane(lane), done, 0, LARGEST_COPY, data);
+            if (!batch_next(&batch))
+                break;
+            start_copy(&batch, lane, &data[lane]);
+        }
+    return doomed;
 }
 
 static const Instruction *run_commit(Warp *warp, const Instruction *instruction)

@@ -16,7 +16,7 @@ const Form *form_find(const char *name, const Opcode *opcode)
     static const Form *const tables[] = {
         move_forms,     integer_forms, real_forms,    compare_forms,    convert_forms,
         access_forms,   atomic_forms,  control_forms, collective_forms, barrier_forms,
-        mbarrier_forms, copy_forms,    texture_forms,
+        mbarrier_forms, copy_forms,    texture_forms, packed_forms,
     };
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         for (const Form *form = tables[index]; form->name; form++)
@@ -79,6 +79,7 @@ static Category find_category(const Form *form)
         {"vote", CATEGORY_COLLECTIVE},
         {"match", CATEGORY_COLLECTIVE},
         {"redux", CATEGORY_COLLECTIVE},
+        {"elect", CATEGORY_COLLECTIVE},
         {"bar", CATEGORY_BARRIER},
         {"barrier", CATEGORY_BARRIER},
         {"bra.if", CATEGORY_BRANCH},
@@ -99,6 +100,8 @@ static Category find_category(const Form *form)
     };
     if (g_str_equal(form->name, "cvt") && form->flags & FORM_PLAIN)
         return CATEGORY_MOVE;
+    if (g_str_has_suffix(form->name, ".f32x2"))
+        return CATEGORY_COMPUTE;
     for (size_t index = 0; index < G_N_ELEMENTS(categories); index++) {
         const size_t length = strlen(categories[index].name);
         if (strncmp(form->name, categories[index].name, length) == 0 &&

@@ -33,7 +33,7 @@ typedef struct {
 /* Each table ends with a form that has no name. */
 extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[], move_forms[],
     access_forms[], atomic_forms[], mbarrier_forms[], copy_forms[], texture_forms[],
-    control_forms[], collective_forms[], barrier_forms[];
+    control_forms[], collective_forms[], barrier_forms[], packed_forms[];
 
 /* NULL if the simulator has no such instruction. */
 const Form *form_find(const char *name, const Opcode *opcode);

@@ -2,8 +2,9 @@
  * a count or a state.
  *
  * From the lowest bits up, an object holds the arrivals that are pending, the number expected in
- * each phase, and the phase. Arrivals release at its second byte, and the end of a phase hands that
- * on to the first, so that waiting for one phase orders nothing of the next. */
+ * each phase, the bytes that are awaited, and the phase. Arrivals release at its second byte, and
+ * the end of a phase hands that on to the first, so that waiting for one phase orders nothing of
+ * the next. */
 #include "engine/sim/known.h"
 #include "engine/sim/ops/copies.h"
 #include "engine/sim/ops/lanes.h"
@@ -12,7 +13,9 @@
 
 enum {
     COUNT_BITS = 20,
-    PHASE_SHIFT = 2 * COUNT_BITS,
+    BYTES_SHIFT = 2 * COUNT_BITS,
+    BYTES_BITS = COUNT_BITS + 1, /* they may come before they are expected */
+    PHASE_SHIFT = BYTES_SHIFT + BYTES_BITS,
 };
 
 typedef enum {
@@ -20,8 +23,11 @@ typedef enum {
     END,
     AWAIT_COPIES,
     ARRIVE_AFTER_COPIES,
+    EXPECT_BYTES,
+    DELIVER_BYTES,
     ARRIVE, /* from here on they have a result */
     ARRIVE_AND_DROP,
+    ARRIVE_EXPECTING,
     TEST,
     TEST_PARITY,
 } Action;
@@ -34,7 +40,7 @@ static uint64_t count_in(uint64_t bits)
 static uint64_t after_arrivals(uint64_t state, uint64_t count, bool drops)
 {
     state -= count | (drops ? count << COUNT_BITS : 0);
-    if (count_in(state) > 0)
+    if (count_in(state) > 0 || state >> BYTES_SHIFT & low_bits(BYTES_BITS))
         return state;
     return state + (1ULL << PHASE_SHIFT) + count_in(state >> COUNT_BITS);
 }
@@ -45,6 +51,12 @@ static uint64_t state_after(Action action, uint64_t state, uint64_t count)
         return count << COUNT_BITS | count;
     if (action == END || action == AWAIT_COPIES)
         return state;
+    if (action == EXPECT_BYTES || action == DELIVER_BYTES || action == ARRIVE_EXPECTING) {
+        const uint64_t field = low_bits(BYTES_BITS) << BYTES_SHIFT;
+        const uint64_t bytes = state + ((action == DELIVER_BYTES ? -count : count) << BYTES_SHIFT);
+        return after_arrivals((state & ~field) | (bytes & field), action == ARRIVE_EXPECTING,
+                              false);
+    }
     return after_arrivals(state, count, action == ARRIVE_AND_DROP);
 }
 
@@ -63,7 +75,7 @@ static uint64_t change(const Batch *batch, unsigned lane, Action action, uint64_
         trace_access(batch, only_lane(lane), ACCESS_ATOMIC);
     if (action == START || action == END)
         return old;
-    if (action == AWAIT_COPIES || action == ARRIVE_AFTER_COPIES)
+    if (action == AWAIT_COPIES || action == ARRIVE_AFTER_COPIES || action == DELIVER_BYTES)
         copies_tie(warp, lane, object);
     order_release(warp, lane, object + 1, SCOPE_BLOCK);
     if (state >> PHASE_SHIFT != old >> PHASE_SHIFT) {
@@ -110,6 +122,34 @@ static const Instruction *run_mbarrier(Warp *warp, const Instruction *instructio
     return batch_finish(&batch);
 }
 
+/* cuda::memcpy_async() needs no fence between the proxies, which is not modelled. */
+static bool is_within_memcpy_async(const Warp *warp, const Instruction *instruction)
+{
+    for (const Stack *stack = calls_stack(warp->grid->device->calls, warp->context, instruction);
+         stack; stack = stack->caller)
+        for (const Location *at = stack->location; at; at = at->inlined_at)
+            if (at->in_library && at->function && strstr(at->function, "memcpy_async"))
+                return true;
+    return false;
+}
+
+/* The operands are the target, the source, the size and the barrier object. */
+static const Instruction *run_bulk_copy(Warp *warp, const Instruction *instruction)
+{
+    if (!is_within_memcpy_async(warp, instruction))
+        return warp_refuse(warp, instruction, "the instruction cp.async.bulk");
+    const Lanes doomed = copies_start_bulk(warp, instruction);
+    Batch batch;
+    batch_aim(
+        &batch, warp, instruction, ACCESS_ATOMIC,
+        (Aim){warp->active, operand(warp, instruction, 3), 0, STATE_SHARED, sizeof(uint64_t)});
+    while (batch_next(&batch))
+        FOR_EACH_LANE (lane, batch.lanes)
+            change(&batch, lane, DELIVER_BYTES, count_in(operand(warp, instruction, 2)[lane]));
+    batch.doomed |= doomed;
+    return batch_finish(&batch);
+}
+
 #define MBARRIER(name, action)                                                                     \
     {                                                                                              \
         name, BITS(64), run_mbarrier, .variant = (action), FORM_SCALAR | FORM_SIGNALS              \
@@ -124,6 +164,11 @@ const Form mbarrier_forms[] = {
     MBARRIER("mbarrier.arrive_drop.noComplete", ARRIVE_AND_DROP),
     MBARRIER("mbarrier.test_wait", TEST),
     MBARRIER("mbarrier.test_wait.parity", TEST_PARITY),
+    MBARRIER("mbarrier.try_wait", TEST),
+    MBARRIER("mbarrier.try_wait.parity", TEST_PARITY),
+    MBARRIER("mbarrier.expect_tx", EXPECT_BYTES),
+    MBARRIER("mbarrier.arrive.expect_tx", ARRIVE_EXPECTING),
+    {"cp.async.bulk.mbarrier::complete_tx::bytes", ANY_TYPE, run_bulk_copy, .flags = FORM_SIGNALS},
     MBARRIER("cp.async.mbarrier.arrive", AWAIT_COPIES),
     MBARRIER("cp.async.mbarrier.arrive.noinc", ARRIVE_AFTER_COPIES),
     {0},

@@ -194,14 +194,23 @@ static void read_parameters(Function *function, Lexer *lexer)
     }
 }
 
+/* volume = number ("," number)* */
+static unsigned read_volume(Lexer *lexer)
+{
+    unsigned volume = lexer_integer(lexer);
+    while (lexer_accept(lexer, ","))
+        volume *= lexer_integer(lexer);
+    return volume;
+}
+
 /* Everything between the parameters and the body. */
 static void read_attributes(Function *function, Lexer *lexer)
 {
     while (lexer->kind != TOKEN_END && !lexer_is(lexer, "{") && !lexer_is(lexer, ";")) {
         if (lexer_accept(lexer, ".maxntid") || lexer_accept(lexer, ".reqntid")) {
-            function->max_threads = lexer_integer(lexer);
-            while (lexer_accept(lexer, ","))
-                function->max_threads *= lexer_integer(lexer);
+            function->max_threads = read_volume(lexer);
+        } else if (lexer_accept(lexer, ".reqnctapercluster")) {
+            function->cluster_size = read_volume(lexer);
         } else if (lexer_accept(lexer, ".pragma")) {
             lexer_skip_statement(lexer);
         } else {

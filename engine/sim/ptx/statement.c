@@ -244,15 +244,17 @@ static bool add_address(Statement *statement)
         return true;
     Operand base;
     int64_t offset;
-    if (statement->addresses == G_N_ELEMENTS(statement->instruction.offsets) ||
-        !(at_name(statement->lexer) ? read_name(statement, &base) : read_value(statement, &base)))
+    if (!(at_name(statement->lexer) ? read_name(statement, &base) : read_value(statement, &base)))
         return false;
     if (lexer_accept(statement->lexer, ","))
         return add_operand(statement, base) && lexer_accept(statement->lexer, "{") &&
                add_vector(statement) && lexer_accept(statement->lexer, "]");
     if (!read_offset(statement->lexer, &offset))
         return false;
-    statement->instruction.offsets[statement->addresses++] = offset;
+    if (statement->addresses < G_N_ELEMENTS(statement->instruction.offsets))
+        statement->instruction.offsets[statement->addresses++] = offset;
+    else if (offset != 0)
+        return false;
     return add_operand(statement, base);
 }
 
@@ -294,7 +296,9 @@ static bool read_operands(Statement *statement)
     const Form *form = statement->recognised->form;
     if (statement->lowered)
         form = form_find(statement->lowered, &statement->instruction.opcode);
-    if (!form || (form->flags & FORM_INTERNAL && !statement->lowered))
+    const bool has_third =
+        (is_named(statement, "min") || is_named(statement, "max")) && statement->groups > 3;
+    if (!form || has_third || (form->flags & FORM_INTERNAL && !statement->lowered))
         return false;
     form_apply(form, &statement->instruction);
     return true;

@@ -95,6 +95,8 @@ static Error launch(Request request, const void *handle, Configuration configura
     Function *kernel = runtime_kernel(runtime, handle);
     if (!kernel)
         return runtime_result(runtime, ERROR_INVALID_FUNCTION);
+    if (kernel->cluster_size > 1)
+        runtime_give_up("thread block clusters");
     g_autoptr(Job) job = job_new(kernel, configuration.grid_size, configuration.block_size,
                                  configuration.dynamic_size);
     job->is_cooperative = is_cooperative;

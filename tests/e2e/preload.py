@@ -1,0 +1,19 @@
+"""Builds a program once, to run it on the simulator many times without unrace."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.e2e.harness import ROOT, UNRACE
+
+LIBRARY = UNRACE.with_name("libunrace-sim.so")
+
+
+def build(source: Path, program: Path, *flags: str, architecture: int = 80) -> None:
+    table = (ROOT / "engine" / "run" / "flavour.c").read_text()
+    own = re.findall(r'"(-[^"]+)"', table.split("[FLAVOUR_SIMULATOR]")[1].split("}")[0])
+    toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
+    own += [f"-Xlinker=-rpath={toolkit / folder}" for folder in ("lib", "lib64")]
+    own.append(f"-gencode=arch=compute_{architecture},code=compute_{architecture}")
+    subprocess.run(["nvcc", *own, *flags, "-o", program, source], check=True)
