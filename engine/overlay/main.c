@@ -14,6 +14,12 @@
 
 #include "engine/overlay/overlay.h"
 
+#define CANNOT_TRACE                                                                               \
+    "unrace keeps your files unchanged by tracing the program, which fails under strace -f, "      \
+    "under "                                                                                       \
+    "an emulator, and where kernel.yama.ptrace_scope is 2 or 3. With UNRACE_NO_OVERLAY=1 the "     \
+    "program runs in an empty folder instead, and what it writes by an absolute path is real.\n"
+
 enum {
     CANNOT_RUN = 127
 };
@@ -116,7 +122,7 @@ static _Noreturn void become_command(int gate, const char *folder, char **words)
         _exit(OVERLAY_FAILED);
     close(gate);
     if (!calls_trap())
-        give_up("this system allows no seccomp filter, which keeps your files unchanged");
+        give_up(CANNOT_TRACE "seccomp");
     if (chdir(folder) != 0)
         give_up("cannot enter %s", folder);
     execvp(*words, words);
@@ -141,8 +147,7 @@ static void start(const char *folder, char **words)
     if (command == 0)
         become_command(gate[0], folder, words);
     if (ptrace(PTRACE_SEIZE, command, NULL, options) != 0 || write(gate[1], "", 1) != 1)
-        give_up("your files are kept unchanged through ptrace, but unrace is being traced itself, "
-                "or the system forbids that (see kernel.yama.ptrace_scope)");
+        give_up(CANNOT_TRACE "ptrace");
     close(gate[1]);
     signal(SIGINT, SIG_IGN); /* the terminal tells the command itself */
     signal(SIGQUIT, SIG_IGN);

@@ -194,7 +194,8 @@ static bool add_program(const Bench *bench, Execution *execution, const Build *b
         process_add(process, build->product, NULL);
     }
     const bool is_real = !build->is_project && execution->request.pass_through;
-    if (!build->is_project && (is_real ? bench->portable : !bench_sees_files(bench))) {
+    if (!build->is_project &&
+        (is_real ? bench->portable : !bench_sees_files(bench) || layer_is_off())) {
         process->folder = mirror_add_folder(process->results, bench->here);
         for (; arguments != NULL && *arguments != NULL; arguments++)
             if (!add_travelling_argument(bench, process, *arguments, error))

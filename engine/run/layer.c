@@ -11,6 +11,8 @@
 #include "engine/run/project.h"
 #include "engine/run/toolchain.h"
 
+#define OFF_SWITCH "UNRACE_NO_OVERLAY"
+
 EMBED_TEXT(overlay_source, "overlay_source.c");
 
 static char *working_folder(const Bench *bench)
@@ -45,9 +47,18 @@ static char *overlay_program(const Bench *bench, GError **error)
                : NULL;
 }
 
+bool layer_is_off(void)
+{
+    return g_strcmp0(g_getenv(OFF_SWITCH), "1") == 0;
+}
+
 bool layer_enter(const Bench *bench, Process *process, const char *layer, LayerUse use,
                  GError **error)
 {
+    if (layer_is_off())
+        return process->folder != NULL ||
+               unrace_fail(error, "with " OFF_SWITCH "=1, nothing would keep --build, --test or "
+                                  "--reference from changing your files");
     g_autofree char *program = overlay_program(bench, error);
     if (program == NULL)
         return false;

@@ -11,6 +11,9 @@ typedef struct {
     const char *nvcc;
 } LayerUse;
 
+/* Whether the user has turned layers off, for a system that cannot trace. Then only a process with
+ * a `folder` of its own may run. */
+bool layer_is_off(void);
 /* Makes the process run on the layer, in its `folder`; or else in the user's current one. */
 bool layer_enter(const Bench *bench, Process *process, const char *layer, LayerUse use,
                  GError **error);

@@ -187,6 +187,19 @@ class Checking(FilesTest):
         self.unrace("compare", *CPU, *checks, *words, cwd=self.here)
         self.assertEqual(state(self.top), before)
 
+    def test_where_nothing_can_be_traced_it_is_for_the_user_to_say(self) -> None:
+        """A process has one tracer, so a layer around unrace makes such a system."""
+        (self.scratch / "outer/layer").mkdir(parents=True)
+        outer = (OVERLAY, "--", self.scratch / "outer", self.scratch / "outer/layer", self.here)
+        words = (*outer, UNRACE, "check", *CPU, self.write("sim.cu", SAVER), "--", "saved")
+        self.assertIn("UNRACE_NO_OVERLAY=1", self.command(*words, status=TROUBLE).stderr)
+        off = {"UNRACE_NO_OVERLAY": "1"}
+        self.command(*words, env=off)
+        build = ("--build", "make clean", "--run", "true", self.scratch / "sim.cu")
+        self.assertIn(
+            "changing your files", self.unrace("check", *build, env=off, status=TROUBLE).stderr
+        )
+
     def test_run_is_the_users_own_run(self) -> None:
         self.unrace("run", *CPU, self.write("sim.cu", SAVER), "--", "out/a", cwd=self.here)
         self.assertEqual((self.top / "disk/a").read_text(), "new")
