@@ -128,7 +128,7 @@ static char *row_detail(const Checked *checked)
             g_string_append_printf(
                 detail, "%s%s (%s, %s)", detail->len > 0 ? ", " : "", finding->variable,
                 cite_line(checked->snapshot->examination->sources, at.file, at.line),
-                race_kind_name(finding->kind));
+                finding_title(finding));
         }
     return g_string_free(detail, FALSE);
 }

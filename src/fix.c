@@ -47,6 +47,10 @@ static void add_question_help(Text *text, const Resolution *race)
     const Suggestion *first =
         suggestions != NULL ? &g_array_index(suggestions, Suggestion, 0) : NULL;
     text_add(text, STYLE_NOTE, "help: ");
+    if (first != NULL && first->requirement == NULL && first->keep == KEEP_UNSET) {
+        text_say(text, STYLE_PLAIN, "answer yes with --confirm %s", race->finding->variable);
+        return;
+    }
     if (first != NULL && first->requirement == NULL) {
         text_say(text, STYLE_PLAIN, "answer with --assert EXPR or --keep, as in: --keep %s=%s",
                  race->finding->variable, keep_name(first->keep));

@@ -88,6 +88,17 @@ static json_t *repairs_json(const Resolution *race)
     return repairs;
 }
 
+static json_t *symptom_json(const Symptom *symptom)
+{
+    if (symptom == NULL)
+        return json_null();
+    json_t *object = place_json(symptom->span.file, symptom->span.line, symptom->span.column);
+    json_object_set_new(object, "kind", json_string(symptom_name(symptom->kind)));
+    json_object_set_new(object, "advice", report_string(symptom->advice));
+    json_object_set_new(object, "question", report_string(symptom->question));
+    return object;
+}
+
 static json_t *finding_json(const Checked *checked, const Resolution *race)
 {
     const Finding *finding = race->finding;
@@ -106,6 +117,7 @@ static json_t *finding_json(const Checked *checked, const Resolution *race)
         {"cause", finding->cause != NULL ? json_integer(finding->cause->number) : json_null()},
         {"accesses", accesses_json(checked->snapshot->sources, finding)},
         {"witness", witness_json(finding)},
+        {"symptom", symptom_json(finding->symptom)},
         {"seen", report_string(finding->what)},
         {"why", report_string(finding->why)},
         {"same_value", json_boolean(finding->same_value)},

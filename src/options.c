@@ -200,6 +200,7 @@ static const Option table[] = {
     {"cache", 0, "VAR", OPTIONS_CHOOSE, read_decision, 0, "give each thread its own copy of VAR"},
     {"assert", 0, "EXPR", OPTIONS_CHOOSE, read_decision, 0,
      "a requirement: what value must go back"},
+    {"confirm", 0, "VAR", OPTIONS_CHOOSE, read_decision, 0, "answer yes to the question about VAR"},
     {"keep", 0, "VAR=first|last|min|max|sum|own", OPTIONS_CHOOSE, read_decision, 0,
      "what value goes back, without an assert"},
     {"strategy", 0, "LIST", OPTIONS_CHOOSE, read_strategies, 0,

@@ -43,7 +43,7 @@ static Widths measure_races(const Snapshot *snapshot, int width)
         const Resolution *race = snapshot_race(snapshot, number);
         const Finding *finding = race->finding;
         widths.name = MAX(widths.name, (int)text_width(finding->variable));
-        widths.kind = MAX(widths.kind, (int)strlen(race_kind_name(finding->kind)));
+        widths.kind = MAX(widths.kind, (int)strlen(finding_title(finding)));
         widths.line = MAX(widths.line, g_snprintf(NULL, 0, "%u", explain_location(finding).line));
         state = MAX(state, (int)strlen(explain_state(race)));
     }
@@ -63,7 +63,7 @@ static void add_race(Page *page, const Resolution *race, bool selected, Widths w
     page_add(page, INK_PLAIN, " ");
     add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, widths.name);
     page_add(page, INK_PLAIN, " %-*s", widths.kind,
-             widths.kind > LETTERS_WIDTH ? race_kind_name(finding->kind) : letters);
+             widths.kind > LETTERS_WIDTH ? finding_title(finding) : letters);
     page_add(page, INK_FAINT, " %*u ", widths.line, explain_location(finding).line);
     page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
 }
@@ -146,7 +146,8 @@ static void add_variable(Text *text, const Resolution *race, const Choice *choic
     if (choice && choice->keep != KEEP_UNSET)
         add_detail(text, STYLE_NOTE, "keep ", keep_name(choice->keep));
     if (race->state == RESOLUTION_ASKS)
-        add_detail(text, STYLE_WARNING, "", "needs a requirement");
+        add_detail(text, STYLE_WARNING, "",
+                   race->finding->symptom != NULL ? "needs an answer" : "needs a requirement");
     else if (resolution_has_edits(race) && !race->chosen)
         add_detail(text, STYLE_FAINT, "", race->account);
     else if (resolution_has_edits(race) && race->chosen->summary)

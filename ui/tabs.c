@@ -25,8 +25,10 @@ static void add_advice(Text *text, const Resolution *race)
         text_say(text, STYLE_WARNING, "No repair fits%s.",
                  race->candidates->len > 0 ? "; each strategy says why below" : "");
     } else if (race->chosen->state == CANDIDATE_ASKS) {
-        text_say(text, STYLE_NOTE,
-                 "Say which value must stay: press a number, or a to type an assert.");
+        text_say(text, STYLE_NOTE, "%s",
+                 race->finding->symptom != NULL
+                     ? race->chosen->reason
+                     : "Say which value must stay: press a number, or a to type an assert.");
         explain_suggestions(text, race);
     } else {
         text_add(text, STYLE_NOTE, "Best repair: ");

@@ -4,11 +4,11 @@
  * own. When the code does not show that they are rivals, they need order. */
 #include "engine/diagnose/classify.h"
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/induction.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/scratch.h"
 #include "engine/model/each.h"
-#include "engine/source/flow.h"
-#include "engine/source/overlap.h"
 
 static bool is_requirement(const Node *node, const void *variable)
 {
@@ -107,7 +107,7 @@ static bool commutes(const Update *update)
 static bool moves_in_a_loop(const Access *access)
 {
     for (const Node *loop = access->node; loop != NULL; loop = loop->parent)
-        if (node_is_loop(loop) && overlap_moves(access, loop))
+        if (node_is_loop(loop) && induction_moves(access, loop))
             return true;
     return false;
 }

@@ -103,8 +103,7 @@ static bool are_flat(Index3 a, Index3 b)
     return (a.y | a.z | b.y | b.z) == 0;
 }
 
-/* "thread 3 of block 0", where the block is left out if `other` is in it too and `brief` is set. */
-static char *thread_text(ThreadId id, ThreadId other, bool brief)
+char *describe_thread(ThreadId id, ThreadId other, bool brief)
 {
     g_autofree char *thread = index_text(id.thread, are_flat(id.thread, other.thread));
     g_autofree char *block = index_text(id.block, are_flat(id.block, other.block));
@@ -117,7 +116,7 @@ static char *actor_text(const Hazard *hazard, unsigned which)
 {
     const HazardSide *side = &hazard->sides[which];
     if (side->has_thread)
-        return thread_text(side->by, hazard->sides[!which].by, which == 1);
+        return describe_thread(side->by, hazard->sides[!which].by, which == 1);
     if ((hazard->reach & REACH_LAUNCHES) != 0)
         return concurrency_actor(side);
     return g_strdup(which == 0 ? "one thread" : "another");
@@ -221,5 +220,6 @@ static char *why_it_matters(const Race *race)
 void describe_race(const Sources *sources, const Race *race)
 {
     race->finding->what = what_happened(sources, race);
-    race->finding->why = why_it_matters(race);
+    const Symptom *symptom = race->finding->symptom;
+    race->finding->why = symptom != NULL ? g_strdup(symptom->evidence) : why_it_matters(race);
 }

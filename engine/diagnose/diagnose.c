@@ -3,13 +3,13 @@
  * detector goes first, so that the others' vaguer reports fall in with what it found. */
 #include "engine/diagnose/diagnose.h"
 
-#include "engine/diagnose/address.h"
 #include "engine/diagnose/allow.h"
 #include "engine/diagnose/classify.h"
 #include "engine/diagnose/concurrency.h"
 #include "engine/diagnose/describe.h"
 #include "engine/diagnose/locate.h"
 #include "engine/diagnose/refute.h"
+#include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 
@@ -284,32 +284,33 @@ static const Access *access_on_side(const Collision *collision, unsigned side)
     return side == collision->is_reversed ? collision->first : collision->second;
 }
 
-/* A hazard stands for all the collisions of two statements, and its witness for only one. */
-static bool fits_witness(const Gathering *gathering, const Collision *collision)
-{
-    const Outcome *outcome = outcome_of(gathering, collision->hazard);
-    return address_may_be_witnessed(outcome, collision->hazard, 0, access_on_side(collision, 0)) &&
-           address_may_be_witnessed(outcome, collision->hazard, 1, access_on_side(collision, 1));
-}
-
 /* How well a collision shows the race to a reader. */
-static unsigned eloquence(const Gathering *gathering, const Race *race, const Collision *collision)
+static unsigned eloquence(const Race *race, const Collision *collision)
 {
     const Hazard *hazard = collision->hazard;
     const bool is_typical = collision->needs_order || race_count_needing_order(race) == 0;
     const bool has_read =
         hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
-    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * fits_witness(gathering, collision) +
-           4 * is_typical + 2 * has_typical_kinds + !hazard->same_value;
+    const bool has_typical_reach =
+        race->finding->kind != RACE_BETWEEN_BLOCKS || (hazard->reach & REACH_GRID);
+    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * has_typical_reach + 4 * is_typical +
+           2 * has_typical_kinds + !hazard->same_value;
 }
 
-static void choose_witness(const Gathering *gathering, const Race *race)
+static const Hazard *choose_witness(const Gathering *gathering, const Race *race)
 {
-    const Collision *best = &g_array_index(race->collisions, Collision, 0);
-    FOR_EACH_VALUE (const Collision, collision, race->collisions)
-        if (eloquence(gathering, race, collision) > eloquence(gathering, race, best))
+    const Collision *best = NULL, *fitting = NULL;
+    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
+        if (best == NULL || eloquence(race, collision) > eloquence(race, best))
             best = collision;
+        if (race->collisions->len > 1 &&
+            (fitting == NULL || eloquence(race, collision) > eloquence(race, fitting)) &&
+            locate_fits_witness(outcome_of(gathering, collision->hazard), collision))
+            fitting = collision;
+    }
+    g_assert(best != NULL);
+    best = fitting != NULL && fitting->hazard->detector == best->hazard->detector ? fitting : best;
     Finding *finding = race->finding;
     finding->witness = hazard_copy(best->hazard);
     for (unsigned side = 0; side < 2; side++) {
@@ -322,6 +323,7 @@ static void choose_witness(const Gathering *gathering, const Race *race)
     finding->element_type = best->first->in_library || best->first->kind == ACCESS_ATOMIC
                                 ? type_innermost(best->first->node->type)->name
                                 : best->first->node->type->name;
+    return best->hazard;
 }
 
 static void fill_in(Race *race)
@@ -340,6 +342,22 @@ static void fill_in(Race *race)
         add_site(finding, access->kind, site_of(access));
 }
 
+/* Gives each race its witness, and its symptom if it has one. */
+static void find_symptoms(const Gathering *gathering, const GPtrArray *races)
+{
+    g_autoptr(Rules) rules = rules_new(races);
+    FOR_EACH (Race, race, races) {
+        const Hazard *hazard = choose_witness(gathering, race);
+        const Launch *launch = locate_launch(outcome_of(gathering, hazard), hazard, race->kernel);
+        const Context context = {race, rules};
+        Sign sign;
+        Witness witness = {{hazard->sides[0].by, hazard->sides[1].by}, hazard->offset};
+        if (finding_counts(race->finding) && race->finding->cause == NULL &&
+            (work_sign(&context, launch, &sign, &witness) || order_sign(&context, launch, &sign)))
+            race->finding->symptom = sign_describe(race, &sign);
+    }
+}
+
 static void finish(const Gathering *gathering)
 {
     FOR_EACH (Race, race, gathering->races) {
@@ -355,12 +373,11 @@ static void finish(const Gathering *gathering)
     FOR_EACH (const Kernel, kernel, gathering->program->kernels) {
         g_autoptr(GPtrArray) races = races_in_kernel(gathering->races, kernel);
         classify_races(races);
+        find_symptoms(gathering, races);
     }
     unsigned number = 0;
     FOR_EACH (const Race, race, gathering->races) {
         race->finding->number = ++number;
-        if (race->kernel != NULL)
-            choose_witness(gathering, race);
         describe_race(gathering->program->sources, race);
     }
 }

@@ -1,7 +1,7 @@
 #include "engine/diagnose/index.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
-#include "engine/source/flow.h"
 
 typedef bool (*NodeTest)(const Node *node, const void *data);
 
@@ -123,6 +123,21 @@ bool index_apart(const Node *a, const Node *b)
     return index_apart(a_base, b_base) ||
            (i->is_constant && j->is_constant && i->constant != j->constant &&
             node_equivalent(a_base, b_base));
+}
+
+const Variable *index_array_name(const Node *node)
+{
+    while (node != NULL && node->kind != NODE_NAME) {
+        const bool is_second =
+            node->kind == NODE_BINARY && node_child(node, 0)->type->element == NULL;
+        node = node->kind == NODE_CALL || node->kind == NODE_CONDITIONAL
+                   ? NULL
+                   : node_child(node, is_second);
+    }
+    const Variable *name = node != NULL ? node->variable : NULL;
+    const bool is_passed = name != NULL && name->initialiser != NULL &&
+                           (name->declaration == NULL || name->type->is_reference);
+    return is_passed ? index_array_name(name->initialiser) : name;
 }
 
 bool index_uses_thread(const Node *lvalue)

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-#include "engine/diagnose/address.h"
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
-#include "engine/source/flow.h"
 
 /* A frame of a hazard's stack, in the user's text. */
 typedef struct {
@@ -265,10 +265,81 @@ static bool may_overlap(const Collision *pair, const Side sides[2] G_GNUC_UNUSED
     return !index_apart(pair->first->node, pair->second->node);
 }
 
-static bool met_in_the_run(const Collision *pair, const Side sides[2])
+const Launch *locate_launch(const Outcome *outcome, const Hazard *hazard, const Kernel *kernel)
 {
-    return !sides[0].outcome->is_simulated || (pair->reach & REACH_GRID) != 0 ||
-           address_may_be_common(sides[0].outcome, pair->first, pair->second);
+    const Launch *found = NULL;
+    FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+        if (launch->kernel != NULL && locate_is_named(kernel, launch->kernel) &&
+            (found == NULL ||
+             launch == &g_array_index(outcome->launches, Launch, 0) + hazard->launch))
+            found = launch;
+    return found;
+}
+
+/* A launch gives the kernel's name alone, which instantiations and overloads share. */
+static bool has_namesake(const Kernel *kernel)
+{
+    FOR_EACH (const Kernel, other, kernel->program->kernels)
+        if (other != kernel && other->name == kernel->name)
+            return true;
+    return false;
+}
+
+static bool is_only_shape(const Outcome *outcome, const Launch *launch)
+{
+    FOR_EACH_VALUE (const Launch, other, outcome->launches)
+        if (other->kernel == launch->kernel &&
+            (memcmp(&other->block, &launch->block, sizeof launch->block) != 0 ||
+             memcmp(&other->grid, &launch->grid, sizeof launch->grid) != 0 ||
+             memcmp(other->arguments, launch->arguments, sizeof launch->arguments) != 0))
+            return false;
+    return true;
+}
+
+/* The launch that showed the collision, if all is known of it; or NULL. */
+static const Launch *known_launch(const Outcome *outcome, const Collision *collision)
+{
+    const Kernel *kernel = collision->first->node->kernel;
+    const Launch *launch = locate_launch(outcome, collision->hazard, kernel);
+    return launch != NULL && outcome->is_simulated &&
+                   launch->argument_count >= kernel->parameters->len && !has_namesake(kernel)
+               ? launch
+               : NULL;
+}
+
+bool locate_fits_witness(const Outcome *outcome, const Collision *collision)
+{
+    const Hazard *hazard = collision->hazard;
+    const Launch *launch = known_launch(outcome, collision);
+    const gint64 end =
+        hazard->offset + MAX(MAX(hazard->sides[0].size, hazard->sides[1].size), sizeof(int));
+    for (unsigned side = 0; launch != NULL && hazard->offset >= 0 && side < 2; side++) {
+        const Access *access =
+            side == collision->is_reversed ? collision->first : collision->second;
+        const bool has_same_start = hazard->symbol != NULL
+                                        ? access->variable->storage != STORAGE_BUFFER
+                                        : access->variable->parameter == hazard->parameter;
+        if (has_same_start && hazard->sides[side].has_thread &&
+            dependence_reaches(access, launch, hazard->sides[side].by, hazard->offset, end) ==
+                ANSWER_NO)
+            return false;
+    }
+    return true;
+}
+
+static bool may_meet(const Collision *pair, const Side sides[2])
+{
+    const Launch *launch = known_launch(sides[0].outcome, pair);
+    if (launch == NULL || (pair->reach & REACH_GRID) != 0)
+        return true;
+    /* What meets in another launch needs the repair as much. Only arrays that were carved apart by
+     * an argument are judged by this one, if all that the hazard stands for are like it. */
+    const bool are_two =
+        index_array_name(pair->first->node) != index_array_name(pair->second->node);
+    const Meeting meeting = {THREADS_TWO,
+                             .is_concrete = are_two && is_only_shape(sides[0].outcome, launch),
+                             .launch = launch};
+    return dependence_test(pair->first, pair->second, meeting, NULL) != ANSWER_NO;
 }
 
 static bool is_stored_to(const Access *element)
@@ -362,10 +433,9 @@ static bool precedes(const Access *a, const Access *b)
 
 GArray *locate_hazard(const Program *program, const Outcome *outcome, const Hazard *hazard)
 {
-    static const Sieve sieves[] = {in_same_calls,  on_one_variable,      on_named_variable,
-                                   at_columns,     of_same_kinds,        may_overlap,
-                                   met_in_the_run, not_slot_and_counter, between_same_barriers,
-                                   not_own_element};
+    static const Sieve sieves[] = {
+        in_same_calls, on_one_variable,      on_named_variable,     at_columns,      of_same_kinds,
+        may_overlap,   not_slot_and_counter, between_same_barriers, not_own_element, may_meet};
     Side sides[] = {side_of(program, &hazard->sides[0], hazard->detector),
                     side_of(program, &hazard->sides[1], hazard->detector)};
     sides[0].outcome = sides[1].outcome = outcome;

@@ -13,6 +13,11 @@ Span locate_line(const Program *program, const HazardSide *side);
 /* Adds the side's StackFrames to `stack`. `access` is the one that it was tied to, or NULL. */
 void locate_stack(const Program *program, const HazardSide *side, const Access *access,
                   GArray *stack);
+/* The launch of the kernel that showed the hazard, or else its first; NULL if none was seen. */
+const Launch *locate_launch(const Outcome *outcome, const Hazard *hazard, const Kernel *kernel);
+/* A hazard stands for all the collisions of two statements, and its witness for only one. False if
+ * the witness's threads were elsewhere in this one's accesses. */
+bool locate_fits_witness(const Outcome *outcome, const Collision *collision);
 /* Whether a detector may mean this kernel by that name. NULL may be any. */
 bool locate_is_named(const Kernel *kernel, const char *name);
 /* The variable that a collision is on: the one written, where two pointers share a buffer. */

@@ -1,8 +1,8 @@
 /* The part that each access plays in its race. Private to this folder. */
 #pragma once
 
+#include "engine/analysis/update.h"
 #include "engine/diagnose/race.h"
-#include "engine/source/update.h"
 
 /* The Updates of the variables of one kernel's Races. */
 typedef struct Rules Rules;

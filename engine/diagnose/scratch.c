@@ -1,8 +1,8 @@
 #include "engine/diagnose/scratch.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
-#include "engine/source/flow.h"
 
 static bool is_in(const Node *node, const void *covers)
 {

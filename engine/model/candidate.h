@@ -14,9 +14,9 @@ typedef enum {
 
 /* An answer that the user can give with one key. */
 typedef struct {
-    char *requirement; /* an expression for assert( ); NULL if `keep` is the answer */
-    Keep keep;
-    char *meaning; /* "the largest" */
+    char *requirement; /* an expression for assert( ); or NULL */
+    Keep keep;         /* with neither, the answer is yes to a Symptom's question */
+    char *meaning;     /* "the largest" */
 } Suggestion;
 
 typedef struct {
@@ -32,9 +32,12 @@ typedef struct {
     bool prepares;
     /* It changes nothing that another repair of its kernel builds on, so both can run at once. */
     bool independent;
-    /* The code alone does not justify it: it stands only if the program's own check accepts it and
-     * rejects every other guess for the same finding. */
+    /* The code alone does not justify it: it stands only if the program's own check accepts it, and
+     * rejects every other policy, or for a symptom the program without it. */
     bool guess;
+    /* It lets threads take turns at updates that are not known to commute, so it stands only if the
+     * results are the same in any order. */
+    bool may_vary;
     Span region;           /* the cached region; empty for other strategies */
     GPtrArray *companions; /* interned names of other variables whose races it also removes */
     GArray *suggestions;   /* Suggestion */

@@ -29,6 +29,7 @@ typedef struct {
     Keep keep;
     Strategy strategy;  /* the one asked for; 0 leaves it to the diagnosis */
     unsigned candidate; /* which of the fitting candidates to take, from 0; wraps around */
+    bool confirmed;     /* the code is meant as it stands, whatever it is a symptom of */
     bool forced;        /* apply `strategy` even if it does not fit; never verified then */
 } Choice;
 

@@ -15,6 +15,7 @@ void finding_free(Finding *finding)
     for (int side = 0; side < 2; side++)
         g_array_unref(finding->stacks[side]);
     g_clear_pointer(&finding->witness, hazard_free);
+    g_clear_pointer(&finding->symptom, symptom_free);
     g_free(finding->what);
     g_free(finding->why);
     g_free(finding->allowed);
@@ -38,6 +39,12 @@ char *finding_conflict(const Finding *finding)
     const bool swap = first == ACCESS_READ || second == ACCESS_WRITE;
     return g_strdup_printf("%s/%s", access_kind_name(swap ? second : first),
                            access_kind_name(swap ? first : second));
+}
+
+const char *finding_title(const Finding *finding)
+{
+    return finding->symptom != NULL ? symptom_name(finding->symptom->kind)
+                                    : race_kind_name(finding->kind);
 }
 
 const char *race_kind_name(RaceKind kind)

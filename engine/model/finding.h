@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/model/hazard.h"
+#include "engine/model/symptom.h"
 
 typedef enum {
     RACE_UNKNOWN,
@@ -50,6 +51,7 @@ struct Finding {
     unsigned reach;     /* Reach */
     bool same_value;    /* only stores collide, and always with equal values */
     RaceKind kind;
+    Symptom *symptom;     /* the sign of another bug behind it, or NULL */
     char *what;           /* one line: the two threads, the element, the values */
     char *why;            /* a few plain sentences on this kind of race, in this code's names */
     const Finding *cause; /* the race that this one only follows from, or NULL */
@@ -66,5 +68,7 @@ bool finding_counts(const Finding *finding);
 bool finding_is_in_call(const Finding *finding);
 /* "write/write", "write/read" or "write/atomic", and so on. */
 char *finding_conflict(const Finding *finding);
+/* Its symptom's name, or else its kind's. */
+const char *finding_title(const Finding *finding);
 /* A few words: "lost update". */
 const char *race_kind_name(RaceKind kind);

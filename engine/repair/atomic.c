@@ -176,8 +176,8 @@ static const char *why_it_fits(const Transaction *transaction)
         return "Each thread needs a value that no other gets, so it takes the one that its own "
                "update replaced.";
     if (update->family == FAMILY_OTHER)
-        return "Reading and storing become one step, so no update is lost. If the updates do not "
-               "commute, the result still depends on their order.";
+        return "Reading and storing become one step, so no update is lost. The run must show that "
+               "their order does not matter.";
     return "Reading and storing become one step, so no update is lost, and their order does not "
            "matter.";
 }
@@ -205,6 +205,22 @@ static bool only_updates(const Attempt *attempt)
         if (transaction_does_more(transaction) || transaction->compound)
             return false;
     return attempt->mended->len == 0;
+}
+
+/* A claim, a ticket and a step under a test of the old value are meant to go to whoever comes
+ * first. */
+static bool may_vary(const Attempt *attempt)
+{
+    const Update *first = NULL;
+    FOR_EACH (const Transaction, transaction, attempt->transactions) {
+        const Update *update = transaction->update;
+        if (update->value_used || (update->family == FAMILY_OTHER && update->guard != NULL))
+            continue;
+        first = first != NULL ? first : update;
+        if (update->family == FAMILY_OTHER || update->family != first->family)
+            return true;
+    }
+    return false;
 }
 
 /* The beginner's edit: every access that is left becomes atomic on its own. */
@@ -275,7 +291,10 @@ static Variant propose(const RepairRequest *request, GPtrArray *candidates, Vari
                                              attempt.transactions->len > 0 ? "update" : "access",
                                              attempt.name, MEANS[attempt.repair.means].how);
     candidate->partial = partial;
-    candidate->independent = is_lock_free && !partial && only_updates(&attempt);
+    candidate->may_vary =
+        may_vary(&attempt) && (request->choice == NULL || !request->choice->confirmed);
+    candidate->independent =
+        is_lock_free && !partial && !candidate->may_vary && only_updates(&attempt);
     describe(&attempt, candidate);
     return rewrite_finish(attempt.repair.rewrite, candidate) ? fallback_of(&attempt, variant)
                                                              : VARIANT_NONE;

@@ -8,7 +8,8 @@
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/survey.h"
 
-static const Keep GUESSES[] = {KEEP_OWN, KEEP_FIRST, KEEP_LAST, KEEP_MIN, KEEP_MAX, KEEP_SUM};
+/* A sum is none of them: a check that only adds up the results would pass it for that reason. */
+static const Keep GUESSES[] = {KEEP_OWN, KEEP_FIRST, KEEP_LAST, KEEP_MIN, KEEP_MAX};
 
 /* Drafts */
 
@@ -166,10 +167,10 @@ static Candidate *propose_own(const RepairRequest *request, const GPtrArray *see
 
 /* Questions */
 
-static void propose_guesses(const RepairRequest *request, const GPtrArray *seeds, bool with_sum,
+static void propose_guesses(const RepairRequest *request, const GPtrArray *seeds,
                             GPtrArray *candidates)
 {
-    for (unsigned i = 0; i < G_N_ELEMENTS(GUESSES) - !with_sum; i++) {
+    for (unsigned i = 0; i < G_N_ELEMENTS(GUESSES); i++) {
         const Keep keep = GUESSES[i];
         g_autoptr(Draft) draft =
             keep != KEEP_OWN ? best_draft(request, (Reading){.keep = keep}, seeds) : NULL;
@@ -212,7 +213,7 @@ static bool ask_despite(const RepairRequest *request, const GPtrArray *seeds, GP
     g_autoptr(Draft) draft = best_draft(request, reading, seeds);
     if (draft->refusal != NULL || (reading.keep == KEEP_FIRST && !draft_has_rule(draft, RULE_KEEP)))
         return false;
-    propose_guesses(request, seeds, true, candidates);
+    propose_guesses(request, seeds, candidates);
     ask(draft, candidates);
     return true;
 }
@@ -268,7 +269,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
         if (!shape_is_asserted(race->variable) || has_only_same_tests(draft))
-            propose_guesses(request, seeds, true, candidates);
+            propose_guesses(request, seeds, candidates);
         ask(draft, candidates);
         return;
     }
@@ -280,7 +281,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
                      race->variable->name, keep_name(keep));
     Candidate *candidate = propose(draft, candidates);
     if (candidate != NULL && candidate->needs_survey && has_only_same_tests(draft))
-        propose_guesses(request, seeds, false, candidates);
+        propose_guesses(request, seeds, candidates);
     const bool merges = draft_has_rule(draft, RULE_MERGE) && keep == KEEP_UNSET;
     const bool is_picked = is_defied || (request->choice != NULL && request->choice->picked);
     g_autoptr(Draft) picked =

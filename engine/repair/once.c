@@ -1,18 +1,14 @@
 /* A store of one value by a whole block or warp is the simplest write-back there is: no copy is
- * needed, since they all agree. An update of that kind has two readings, once or once for each
- * thread, and the code does not tell which is meant. */
+ * needed, since they all agree. */
 #include "engine/repair/once.h"
 
-#include "engine/diagnose/index.h"
+#include "engine/analysis/group.h"
+#include "engine/analysis/uniform.h"
+#include "engine/analysis/update.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/rewrite.h"
-#include "engine/source/cite.h"
-#include "engine/source/flow.h"
-#include "engine/source/group.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
-#include "engine/source/update.h"
 
 static bool all_threads_stay(const Kernel *kernel, Scope scope)
 {
@@ -117,78 +113,4 @@ void once_propose(const Race *race, GPtrArray *candidates)
         return;
     if (!propose_within(race, SCOPE_BLOCK, candidates))
         propose_within(race, SCOPE_WARP, candidates);
-}
-
-/* Each thread may well add a constant, to be counted; not so a value from memory, nor a factor. */
-static bool seems_meant_once(const Update *update)
-{
-    if (update->value_used || update->guard != NULL)
-        return false;
-    if (update->family != FAMILY_SUM)
-        return update->family == FAMILY_PRODUCT || update->family == FAMILY_OTHER;
-    return update->operand != NULL && value_uses_load(update->operand);
-}
-
-/* Whether a thread gets to the node in a loop over work of its own, not over its share of the
- * block's. */
-static bool is_in_own_loop(const Node *node, const Node *outside)
-{
-    for (; !node_contains(node, outside); node = node->parent)
-        if (node_is_loop(node) && (node->init == NULL || !value_uses_thread(node->init)))
-            return true;
-    return false;
-}
-
-/* `found = false; if (match) found = true; use(found);` */
-static bool may_be_common_flag(const Race *race)
-{
-    const Access *lowered = NULL;
-    bool is_raised = false;
-    FOR_EACH (const Access, store, race->accesses) {
-        if (store->kind == ACCESS_READ)
-            continue;
-        const Node *operation = store->operation;
-        if (operation->kind != NODE_ASSIGN || operation->op != OP_NONE ||
-            !node_child(operation, 1)->is_constant)
-            return false;
-        if (lowered == NULL)
-            lowered = store;
-        else if (flow_fork(lowered->node, store->node) != NULL ||
-                 is_in_own_loop(store->node, lowered->node))
-            return false;
-        else
-            is_raised = true;
-    }
-    return is_raised;
-}
-
-char *once_doubt(const Race *race)
-{
-    if (race->finding->kind == RACE_PRIVATE_SCRATCH && may_be_common_flag(race))
-        return g_strdup_printf(
-            "Every thread clears %s and some then set it, and the code does not say whether each "
-            "means a flag of its own, or all mean one flag. If its own, make it a local; if one, "
-            "put a barrier after the clearing and another before the reading.",
-            race->variable->name);
-    g_autoptr(GPtrArray) settled = g_ptr_array_new();
-    g_ptr_array_add(settled, (void *)race->variable);
-    FOR_EACH (const Access, write, race->accesses)
-        if (race->finding->kind == RACE_PRIVATE_SCRATCH && write->kind == ACCESS_WRITE &&
-            !is_alike_in_all(write->operation, SCOPE_BLOCK, settled))
-            return NULL; /* each thread starts from a value of its own */
-    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
-        const Access *write = collision->first;
-        if (write != collision->second || write->kind != ACCESS_WRITE || write->in_library ||
-            collision->reach == REACH_GRID ||
-            !is_alike_in_all(write->operation, SCOPE_BLOCK, settled))
-            continue;
-        g_autoptr(Update) update = update_of(write);
-        if (update != NULL && seems_meant_once(update))
-            return g_strdup_printf(
-                "Every thread of the block makes the very same update of %s on %s, and the "
-                "code does not say whether it is meant to count once, or once for each thread. If "
-                "once, put it under `if (threadIdx.x == 0)`; if not, pick a strategy by name.",
-                race->variable->name, cite(write->node));
-    }
-    return NULL;
 }

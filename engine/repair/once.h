@@ -6,6 +6,3 @@
 
 /* Appends the repair that leaves such stores to the first thread, if the race has any. */
 void once_propose(const Race *race, GPtrArray *candidates);
-/* If the race has such an update, or such a store that clears a flag, why the code has two
- * readings; else NULL. */
-char *once_doubt(const Race *race);

@@ -4,6 +4,7 @@
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/repair/coherence.h"
 #include "engine/repair/expand.h"
 #include "engine/repair/once.h"
 #include "engine/repair/order/sink.h"
@@ -82,23 +83,6 @@ static bool all_are_unfit(const GPtrArray *candidates)
     return true;
 }
 
-static void withdraw(GPtrArray *candidates, unsigned strategies, const char *reason)
-{
-    FOR_EACH (Candidate, candidate, candidates)
-        if ((candidate->strategy & strategies) != 0 && candidate->state != CANDIDATE_UNFIT) {
-            g_clear_pointer(&candidate->patch, patch_free);
-            candidate_judge(candidate, CANDIDATE_UNFIT, "%s", reason);
-        }
-}
-
-/* What would silence the race without being sure to repair it is not offered unasked. */
-static void withdraw_doubtful(const Race *race, GPtrArray *candidates)
-{
-    g_autofree char *doubt = once_doubt(race);
-    if (doubt != NULL)
-        withdraw(candidates, STRATEGY_CACHE | STRATEGY_ATOMIC, doubt);
-}
-
 /* Where no order can be added as the code stands, a macro or a branch may be in the way. Failing
  * that, the refusal that says most goes first. */
 static void make_room(const Race *race, unsigned strategies, GPtrArray *candidates)
@@ -149,6 +133,32 @@ static void name_mistake(const Race *race, GPtrArray *candidates)
             candidate_judge(candidate, CANDIDATE_UNFIT, "%s", remedy);
 }
 
+/* A repair would hide the bug that the race is a symptom of, so it needs evidence that the code
+ * cannot give: the program's own check, for which it stays as a guess, or the programmer's word. */
+static void hold_back(const Symptom *symptom, GPtrArray *candidates)
+{
+    const Candidate *best = NULL;
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (best == NULL && candidate->state != CANDIDATE_UNFIT && !candidate->guess)
+            best = candidate;
+    const Strategy strategy = (best != NULL ? best : (Candidate *)candidates->pdata[0])->strategy;
+    Candidate *answer = candidate_refuse(candidates, strategy, "%s", symptom->advice);
+    if (best != NULL && symptom->question != NULL) {
+        g_autofree char *meaning = g_strconcat("yes: ", best->summary, NULL);
+        candidate_judge(answer, CANDIDATE_ASKS, "%s If not, %c%s", symptom->question,
+                        g_ascii_tolower(*symptom->advice), symptom->advice + 1);
+        candidate_suggest(answer, NULL, KEEP_UNSET, meaning);
+    }
+    for (unsigned i = candidates->len - 1; i-- > 0;) {
+        Candidate *candidate = candidates->pdata[i];
+        if (candidate->state == CANDIDATE_PROPOSED && !candidate->guess)
+            candidate->guess = true;
+        else
+            g_ptr_array_remove_index(candidates, i);
+    }
+    g_ptr_array_insert(candidates, 0, g_ptr_array_steal_index(candidates, candidates->len - 1));
+}
+
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
 {
     GPtrArray *candidates = candidates_new();
@@ -164,10 +174,13 @@ GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Ch
         if (is_named || (choices->strategies & order[i]->strategy) != 0)
             order[i]->propose(&request, candidates);
     }
-    if (!is_asked)
-        withdraw_doubtful(race, candidates);
+    coherence_amend(races, race, candidates);
     if (race_count_needing_order(race) > 0)
         make_room(race, choices->strategies, candidates);
-    name_mistake(race, candidates);
+    const bool is_confirmed = is_asked || (choice != NULL && choice->confirmed);
+    if (race->finding->symptom != NULL && !is_confirmed)
+        hold_back(race->finding->symptom, candidates);
+    else
+        name_mistake(race, candidates);
     return candidates;
 }

@@ -78,6 +78,9 @@ Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage,
 Variable *build_variable(Builder *builder, CXCursor cursor);
 void build_bind(Builder *builder, Variable *variable, const Node *initialiser);
 
+/* knobs.c: the `knob` of a constant that was made from the cursor. */
+const char *knob_of(const Builder *builder, const Node *constant, CXCursor cursor);
+
 /* library.c */
 CallKind library_classify(const Node *call, CXCursor callee);
 /* Whether the function only loads through its one argument: __ldg and its kin. */

@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/source/build.h"
+#include "engine/source/cite.h"
 
 enum {
     MAX_KERNEL_NODES = 200000 /* past this, calls are left unknown */
@@ -23,8 +24,10 @@ static const char *parse_problem(const Unit *unit, CXCursor function)
     const Span span = unit_span(unit, function, NULL);
     FOR_EACH_VALUE (const ParseError, error, unit->program->errors)
         if (span_contains(span, error->span)) {
-            g_autofree char *problem =
-                g_strdup_printf("clang cannot parse line %u: %s", error->span.line, error->message);
+            g_autofree char *problem = g_strdup_printf(
+                "clang cannot parse %s: %s",
+                cite_line(unit->program->sources, error->span.file, error->span.line),
+                error->message);
             return g_intern_string(problem);
         }
     return NULL;

@@ -125,6 +125,15 @@ static bool build_builtin(Builder *builder, Node *node, CXCursor object)
     return false;
 }
 
+/* libclang counts from the innermost struct, which is the object only if that has a name. */
+static int field_offset(CXCursor field)
+{
+    const long long bits = clang_Cursor_getOffsetOfField(field);
+    const bool is_plain = bits >= 0 && !clang_Cursor_isBitField(field) &&
+                          !clang_Cursor_isAnonymousRecordDecl(clang_getCursorSemanticParent(field));
+    return is_plain ? (int)(bits / CHAR_BIT) : -1;
+}
+
 /* For a method, the node is left with its object as the only child. */
 static void build_member(Builder *builder, Node *node, CXCursor cursor)
 {
@@ -139,6 +148,7 @@ static void build_member(Builder *builder, Node *node, CXCursor cursor)
                                                     : build_expression(builder, object));
         node->kind = NODE_MEMBER;
         node->arrow = !is_own && base->type->element != NULL;
+        node->offset = field_offset(member);
         if (unit_type(builder->unit, clang_getCursorType(member))->is_reference)
             node->type = unit_type_referring(builder->unit, node->type, true);
     }
@@ -262,7 +272,7 @@ static Node *build_bare(Builder *builder, CXCursor cursor)
     return node;
 }
 
-static void evaluate(Node *node, CXCursor cursor)
+static void evaluate(Builder *builder, Node *node, CXCursor cursor)
 {
     if (!type_is_integer(node->type) || node->kind == NODE_ASSIGN || node->op == OP_COMMA)
         return;
@@ -272,6 +282,7 @@ static void evaluate(Node *node, CXCursor cursor)
     if (clang_EvalResult_getKind(result) == CXEval_Int) {
         node->is_constant = true;
         node->constant = clang_EvalResult_getAsLongLong(result);
+        node->knob = knob_of(builder, node, cursor);
     }
     clang_EvalResult_dispose(result);
 }
@@ -280,7 +291,7 @@ Node *build_expression(Builder *builder, CXCursor cursor)
 {
     if (!is_wrapper(cursor)) {
         Node *node = build_bare(builder, cursor);
-        evaluate(node, cursor);
+        evaluate(builder, node, cursor);
         return node;
     }
     Node *node = build_expression(builder, only_operand(cursor));

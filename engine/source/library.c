@@ -3,7 +3,6 @@
 
 #include "engine/model/each.h"
 #include "engine/source/build.h"
-#include "engine/source/group.h"
 
 typedef struct {
     CallKind kind;
@@ -84,7 +83,7 @@ static CallKind classify_group_call(const Node *call)
     if (g_str_equal(call->name, "sync"))
         return call->children->len > 0 ? group_barrier(node_child(call, 0)) : CALL_UNKNOWN;
     const Rule *rule = find_rule(group_rules, G_N_ELEMENTS(group_rules), call->name);
-    const bool makes_group = sketch_of(call)->is_construction || group_type_width(call->type) != 0;
+    const bool makes_group = sketch_of(call)->is_construction || type_group_width(call->type) != 0;
     return rule != NULL ? rule->kind : makes_group ? CALL_GROUP : CALL_UNKNOWN;
 }
 

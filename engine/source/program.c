@@ -6,6 +6,7 @@
 
 static void kernel_free(Kernel *kernel)
 {
+    g_datalist_clear(&kernel->facts);
     FOR_EACH (Node, node, kernel->nodes) {
         g_ptr_array_unref(node->children);
         g_clear_pointer(&node->parameters, g_ptr_array_unref);

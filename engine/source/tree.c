@@ -1,6 +1,9 @@
 /* Questions about the shape of a kernel's tree, its variables and its types. */
 #include "engine/source/tree.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
 #include "engine/source/program.h"
@@ -363,6 +366,22 @@ const Type *type_innermost(const Type *type)
     while (type->element != NULL)
         type = type->element;
     return type;
+}
+
+unsigned type_group_width(const Type *type)
+{
+    static const char tile[] = "thread_block_tile<";
+    const char *name = type->name;
+    if (name == NULL || !g_str_has_prefix(name, "cooperative_groups::"))
+        return 0;
+    const char *size = strstr(name, tile);
+    if (size != NULL) {
+        const unsigned threads = strtoul(size + strlen(tile), NULL, 10);
+        return threads <= WIDTH_WARP ? threads : 0;
+    }
+    if (g_str_has_suffix(name, "::thread_block"))
+        return WIDTH_BLOCK;
+    return g_str_has_suffix(name, "::grid_group") ? WIDTH_GRID : 0;
 }
 
 const char *operator_text(Operator op)

@@ -32,7 +32,7 @@ struct Type {
     const char *name;         /* canonical and unqualified: "unsigned long long" */
     const char *spelling;     /* unqualified, with the user's typedefs: "uint64_t" */
     unsigned size, alignment; /* 0 if unknown */
-    bool is_reference, is_const, is_volatile;
+    bool is_reference, is_const, is_volatile, is_restrict;
     const Type *element; /* of a pointer or an array */
     unsigned length;     /* of an array; 0 if unknown */
     bool is_union; /* or a struct of the user's with an anonymous one: its fields may overlap */
@@ -41,6 +41,14 @@ struct Type {
     Span definition;       /* of a struct of the user's, from its keyword to its closing brace */
 };
 
+/* A width is the size of aligned groups of threads, such as those that agree on a value. It is a
+ * power of two up to WIDTH_WARP, or one of the two larger values. */
+enum {
+    WIDTH_THREAD = 1,
+    WIDTH_WARP = 32,
+    WIDTH_BLOCK = 2048,
+    WIDTH_GRID = 4096,
+};
 typedef enum {
     STORAGE_LOCAL, /* one for each thread: locals, parameters, and `this` as a reference */
     STORAGE_SHARED,
@@ -52,6 +60,7 @@ typedef enum {
 /* Each kernel has its own Variable for a __device__ variable; their spans are equal. All extern
  * __shared__ arrays of a kernel are one memory, so accesses name the first of them. */
 struct Variable {
+    unsigned id;      /* index in kernel->variables */
     const char *name; /* of a buffer: the pointer's, "bins" or "graph.edges" */
     Storage storage;
     const Type *type;         /* of a buffer: the pointer's */
@@ -174,12 +183,16 @@ struct Node {
     const Type *type; /* never NULL */
     bool is_constant; /* an integer known at compile time, in this instantiation */
     gint64 constant;
+    /* Of a constant that another build may change, as a template's argument or a macro under an
+     * #if: a name that all its uses share. Else NULL. A node above it has one too. */
+    const char *knob;
 
     const Node *init, *condition, *step, *body, *otherwise; /* NULL where absent */
     const Variable *variable;
     const char *name; /* of a member, a label or a callee */
     Operator op;
     bool postfix, arrow;
+    int offset; /* of a member, in bytes; negative if unknown */
     Builtin builtin;
     unsigned axis; /* 0 for x */
     CallKind call;
@@ -214,6 +227,7 @@ struct Kernel {
     GPtrArray *parameters; /* Variable, each STORAGE_LOCAL */
     GPtrArray *accesses;   /* Access, of all variables, in tree order */
     bool uses_grid;        /* it reads blockIdx, gridDim or a grid group */
+    GData *facts;          /* what the analyses have worked out; it goes with the kernel */
 };
 
 static inline const Node *node_child(const Node *node, unsigned index)
@@ -319,4 +333,7 @@ bool type_is_integer(const Type *type); /* bool and enums too */
 /* What is left under all its pointers and arrays. */
 const Type *type_innermost(const Type *type);
 
+/* The width of a cooperative group of this type; 0 if it is none, if its members vary, or if it is
+ * a tile of several warps, which no width stands for. */
+unsigned type_group_width(const Type *type);
 const char *operator_text(Operator op);

@@ -41,8 +41,9 @@ static CXType element_of(CXType type, TypeKind kind)
 
 static const Type *intern(const Unit *unit, const Type *type)
 {
-    char *key = g_strdup_printf("%s|%s|%d%d%d|%p", type->name, type->spelling, type->is_reference,
-                                type->is_const, type->is_volatile, (const void *)type->element);
+    char *key = g_strdup_printf("%s|%s|%d%d%d%d|%p", type->name, type->spelling, type->is_reference,
+                                type->is_const, type->is_volatile, type->is_restrict,
+                                (const void *)type->element);
     Type *known = g_hash_table_lookup(unit->program->types, key);
     if (known != NULL) {
         g_free(key);
@@ -114,6 +115,7 @@ const Type *unit_type(const Unit *unit, CXType written)
     type.kind = kind_of(canonical, type.name);
     type.is_const = clang_isConstQualifiedType(canonical);
     type.is_volatile = clang_isVolatileQualifiedType(canonical);
+    type.is_restrict = clang_isRestrictQualifiedType(canonical);
     if (type.kind == TYPE_POINTER || type.kind == TYPE_ARRAY)
         type.element = unit_type(unit, element_of(written, type.kind));
     if (type.kind != TYPE_OTHER)

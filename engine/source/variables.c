@@ -9,7 +9,8 @@
 Variable *kernel_add_variable(Kernel *kernel, const char *name, Storage storage, const Type *type)
 {
     Variable *variable = g_new0(Variable, 1);
-    *variable = (Variable){.name = g_intern_string(name),
+    *variable = (Variable){.id = kernel->variables->len,
+                           .name = g_intern_string(name),
                            .storage = storage,
                            .type = type,
                            .parameter = -1,

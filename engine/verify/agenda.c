@@ -23,6 +23,7 @@ static void target_free(Target *target)
     g_hash_table_unref(target->vetoes);
     g_clear_pointer(&target->stuck, g_ptr_array_unref);
     g_free(target->obstacle);
+    g_free(target->evidence);
     g_free(target->offers);
     g_ptr_array_unref(target->steps);
     g_free(target);
@@ -188,6 +189,9 @@ Step *agenda_next_step(Agenda *agenda, const Examination *version, const Race *r
     if (candidate == NULL || number == MAX_STEPS) {
         target->is_settled = true;
         target->stuck = candidates;
+        const Symptom *symptom = race->finding->symptom;
+        g_free(target->evidence);
+        target->evidence = symptom != NULL ? g_strdup(symptom->evidence) : NULL;
         return NULL;
     }
     Step *step = g_new(Step, 1);

@@ -15,6 +15,7 @@ typedef struct {
     bool is_dropped; /* a pass has ended with it settled and racing, so later ones lack its edits */
     GHashTable *vetoes; /* a candidate's name, with its step's number -> Veto */
     GPtrArray *stuck;   /* Candidate: the answers that left no way forward; or NULL */
+    char *evidence;     /* of the Symptom that it was stuck on; or NULL */
     char *obstacle;     /* what stopped it, if that was no candidate's own fault; or NULL */
     char *offers;       /* as in Resolution */
     bool is_unmet;      /* `offers` says that none passed, which another race may have caused */
@@ -66,7 +67,7 @@ bool target_is_forced(const Target *target);
 
 void step_free(Step *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
-/* Keeps the step's candidate from being picked again. `state` is FAILED or ASKS. */
+/* Keeps the step's candidate from being picked again. `state` is FAILED, ASKS or UNFIT. */
 void step_veto(const Step *step, CandidateState state, const char *reason);
 /* Whether the user forced a strategy that does not fit. */
 bool step_is_forced(const Step *step);

@@ -6,7 +6,7 @@
 
 typedef enum {
     RESOLUTION_OPEN,     /* not to be repaired: not chosen, allowed, or a note */
-    RESOLUTION_ASKS,     /* it needs a requirement; `chosen` has the suggestions */
+    RESOLUTION_ASKS,     /* it needs an answer; `chosen` has the suggestions */
     RESOLUTION_REFUSED,  /* nothing fits, or the run vetoed all that did */
     RESOLUTION_PROPOSED, /* its edits are in the plan, and have not been run */
     RESOLUTION_FAILING,  /* its edits are in the plan because they were forced, and are no repair */
@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *candidates;   /* Candidate: every strategy's answer, the best first */
     const Candidate *chosen; /* the one applied or asking; for an open race the best; or NULL */
     char *account;           /* what was done, what is asked, or why it is refused; never NULL */
+    const char *basis;       /* of a verified repair, the evidence that it is right; or NULL */
     char *offers;            /* after a run: which offer won, or which failed; or NULL */
 } Resolution;
 

@@ -87,8 +87,6 @@ static char *steps_account(const Target *target)
             continue;
         g_string_append_printf(account, "%s%s", account->len > 0 ? "; then " : "",
                                step->candidate->summary);
-        if (step->candidate->guess)
-            g_string_append(account, " (the only reading that passes the program's own check)");
     }
     return g_string_free(account, FALSE);
 }
@@ -116,13 +114,37 @@ static bool is_surveyed(const Target *target)
     return false;
 }
 
-static void resolve_applied(Resolution *resolution, const Target *target, const Examination *after)
+/* What tells that the repair is right, and not only that the race is gone. */
+static const char *basis_of(const Target *target, const Versions *versions)
 {
+    const Step *first = target->steps->pdata[0];
+    const Choice *choice = target->choice;
+    if (target_last_step(target)->candidate->guess)
+        return "the program's check, which passes with this reading and with no other that was "
+               "tried";
+    if (choice != NULL && choice->requirements->len > 0)
+        return "your requirement";
+    if (choice != NULL && (choice->confirmed || choice->keep != KEEP_UNSET))
+        return "your answer";
+    if (first->race->finding->symptom != NULL)
+        return "your choice of this strategy";
+    if (first->candidate->needs_survey)
+        return "the assert in the source";
+    return inherited_version_fails(versions->baseline) && versions->after->failure == NULL
+               ? "the code's idiom, and the program's check, which failed before and passes now"
+               : "the code's idiom; no check failed before, so the runs show only that the race is "
+                 "gone";
+}
+
+static void resolve_applied(Resolution *resolution, const Target *target, const Versions *versions)
+{
+    const Examination *after = versions->after;
     if (target_is_forced(target)) {
         resolve_forced(resolution, target_last_step(target), after);
     } else {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
         resolution->account = steps_account(target);
+        resolution->basis = after != NULL ? basis_of(target, versions) : NULL;
         if (target->is_unmet || !is_surveyed(target))
             g_clear_pointer(&resolution->offers, g_free);
     }
@@ -185,6 +207,9 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         resolution->candidates = g_ptr_array_ref(target->stuck);
     }
     const Candidate *question = find_in_state(resolution->candidates, CANDIDATE_ASKS);
+    const Candidate *rejected = NULL;
+    FOR_EACH (const Candidate, candidate, resolution->candidates)
+        rejected = rejected == NULL && candidate->state == CANDIDATE_FAILED ? candidate : rejected;
     resolution->state = RESOLUTION_REFUSED;
     if (target->obstacle != NULL) {
         resolution->account = g_strdup(target->obstacle);
@@ -195,12 +220,20 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         resolution->account = g_strconcat(
             "The repair belongs in how the launches are ordered, which unrace does not edit. ",
             concurrency_remedy(finding->witness->concurrency), NULL);
+    } else if (finding->symptom != NULL && rejected != NULL) {
+        resolution->account = g_strdup_printf("tried to %s. %s %s", rejected->summary,
+                                              rejected->reason, finding->symptom->advice);
     } else if (question != NULL) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;
         resolution->account = ask(question, target);
     } else {
         resolution->account = refusal(resolution->candidates, target->choice);
+    }
+    if (finding->symptom == NULL && target->evidence != NULL && target->stuck != NULL) {
+        g_autofree char *conclusion = resolution->account;
+        resolution->account =
+            g_strconcat("a first repair shows more. ", target->evidence, " ", conclusion, NULL);
     }
 }
 
@@ -238,7 +271,7 @@ static Resolution *resolve(Agenda *agenda, const Versions *versions, unsigned in
     const bool is_gone = is_seen_to_go(versions, finding, target);
     const Step *other = after == NULL || is_gone ? step_removing(agenda, finding, is_gone) : NULL;
     if (finding_counts(finding) && target->steps->len > 0) {
-        resolve_applied(resolution, target, after);
+        resolve_applied(resolution, target, versions);
     } else if (finding_counts(finding) && other != NULL) {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
         resolution->account =

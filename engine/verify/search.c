@@ -9,6 +9,7 @@
 #include "engine/verify/requirements.h"
 #include "engine/verify/resolve.h"
 #include "engine/verify/review.h"
+#include "engine/verify/steadiness.h"
 #include "engine/verify/trial.h"
 
 typedef struct {
@@ -67,12 +68,12 @@ static bool has_room(const Search *search, const GPtrArray *round, const Race *r
             race_count_needing_order(race) == 0 && goes_at_once(search, race));
 }
 
-/* A guess is judged by the program's own check, so it waits until nothing else is left to do, and
- * is then a round of its own. */
+/* What is judged by the program's results waits until nothing else is left to do, and is then a
+ * round of its own. */
 static GPtrArray *next_round(const Search *search)
 {
     GPtrArray *round = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
-    g_autoptr(Step) guess = NULL;
+    g_autoptr(Step) last = NULL;
     g_autoptr(Patch) patch = patch_new();
     g_autoptr(GPtrArray) races = agenda_open_races(search->agenda, search->version);
     FOR_EACH (const Race, race, races) {
@@ -82,14 +83,14 @@ static GPtrArray *next_round(const Search *search)
             !has_room(search, round, race))
             continue;
         g_autoptr(Step) step = agenda_next_step(search->agenda, search->version, race);
-        if (step != NULL && step->candidate->guess && guess == NULL)
-            guess = g_steal_pointer(&step);
-        else if (step != NULL && !step->candidate->guess &&
-                 patch_merge(patch, step->candidate->patch))
+        const bool waits = step != NULL && (step->candidate->guess || step->candidate->may_vary);
+        if (waits && last == NULL)
+            last = g_steal_pointer(&step);
+        else if (step != NULL && !waits && patch_merge(patch, step->candidate->patch))
             g_ptr_array_add(round, g_steal_pointer(&step));
     }
-    if (round->len == 0 && guess != NULL)
-        g_ptr_array_add(round, g_steal_pointer(&guess));
+    if (round->len == 0 && last != NULL)
+        g_ptr_array_add(round, g_steal_pointer(&last));
     return round;
 }
 
@@ -129,6 +130,8 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     bool holds = true;
     FOR_EACH (const Step, step, round) {
         g_autofree char *objection = step_is_forced(step) ? NULL : judge_step(step, after);
+        if (objection == NULL && step->candidate->may_vary)
+            objection = steadiness_objection(search->examiner, step, after, search->job);
         const bool is_unjustified = g_ptr_array_find(unjustified, step, NULL);
         if (objection != NULL && shares_a_kernel(round))
             search->is_hopeful = false;
@@ -187,14 +190,46 @@ static Examination *try_guesses(Search *search, const GPtrArray *round)
     return NULL;
 }
 
+/* Whether something would say so if a repair were wrong: the user's command, or a check of the
+ * program's own that the race makes fail, now that the sure repairs are in. */
+static bool has_check(const Search *search)
+{
+    const Settings *settings = examiner_settings(search->examiner);
+    const Examination *version =
+        search->version->requests->len > 0 ? search->version : search->baseline;
+    bool fails = version->exit_status != 0;
+    FOR_EACH (const Fault, fault, version->faults)
+        if (fault->kind == FAULT_ASSERT || fault->kind == FAULT_CRASH)
+            fails = fault->kind == FAULT_ASSERT;
+    return fails || settings->test_command != NULL || settings->reference != NULL;
+}
+
+/* The repair of a symptom stands only if it makes that check pass, or is a step towards that. */
+static Examination *try_on_check(Search *search, const GPtrArray *round)
+{
+    const Step *step = round->pdata[0];
+    if (!has_check(search)) {
+        step_veto(step, CANDIDATE_UNFIT, "No check tells whether it is right.");
+        return NULL;
+    }
+    g_autoptr(Examination) after = try_round(search, round);
+    g_autofree char *objection =
+        after != NULL && !judge_is_racy(after, step->target) ? judge_program(after) : NULL;
+    if (objection != NULL)
+        step_veto(step, CANDIDATE_FAILED, objection);
+    return objection == NULL ? g_steal_pointer(&after) : NULL;
+}
+
 static void run_pass(Search *search)
 {
     while (search->error == NULL) {
         g_autoptr(GPtrArray) round = next_round(search);
         if (round->len == 0 || !run_baseline(search))
             return;
-        const bool is_guess = ((const Step *)round->pdata[0])->candidate->guess;
-        Examination *after = is_guess ? try_guesses(search, round) : try_round(search, round);
+        const Step *first = round->pdata[0];
+        Examination *after = !first->candidate->guess                ? try_round(search, round)
+                             : first->race->finding->symptom != NULL ? try_on_check(search, round)
+                                                                     : try_guesses(search, round);
         if (after != NULL)
             accept_round(search, round, after);
     }

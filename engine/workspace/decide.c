@@ -25,7 +25,7 @@ static void add_headline(Text *text, const Resolution *race)
         text_say(text, STYLE_PLAIN, "`%s` is left as it was.", race->finding->variable);
     else
         text_say(text, STYLE_PLAIN, "`%s` %s.", race->finding->variable,
-                 race->state == RESOLUTION_ASKS ? "needs a requirement" : "has no repair");
+                 race->state == RESOLUTION_ASKS ? "needs an answer" : "has no repair");
 }
 
 static bool commit(const Invocation *call, Snapshot *next, const Resolution *race, GError **error)
@@ -139,6 +139,19 @@ static bool keep(const Invocation *call, const Resolution *race, Keep policy, GE
     return check_allowed(call, race, STRATEGY_CACHE, error) && commit(call, next, race, error);
 }
 
+static bool confirm(const Invocation *call, const Resolution *race, GError **error)
+{
+    g_autoptr(Snapshot) next = NULL;
+    begin(call, race, &next)->confirmed = true;
+    return check_allowed(call, race, 0, error) && commit(call, next, race, error);
+}
+
+bool run_confirm(const Invocation *call, GError **error)
+{
+    const Resolution *race = snapshot_find_variable(call->snapshot, call->argument, error);
+    return race != NULL && confirm(call, race, error);
+}
+
 bool run_assert(const Invocation *call, GError **error)
 {
     g_autofree char *typed = requirement_unwrap(call->argument);
@@ -158,6 +171,8 @@ bool run_accept(const Invocation *call, GError **error)
     if (!command_number(call->argument, suggestions->len, "suggestion", &number, error))
         return false;
     const Suggestion *suggestion = &g_array_index(suggestions, Suggestion, number - 1);
+    if (suggestion->requirement == NULL && suggestion->keep == KEEP_UNSET)
+        return confirm(call, call->race, error);
     /* An answer takes the place of the requirements that left the question open. */
     g_autoptr(Snapshot) cleared = NULL;
     Choice *choice = begin(call, call->race, &cleared);

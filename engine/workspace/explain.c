@@ -77,7 +77,7 @@ char *explain_title(const Finding *finding)
 {
     return g_strdup_printf("%sdata race on `%s` in %s: %s",
                            finding->allowed != NULL ? "allowed " : "", finding->variable,
-                           finding->kernel, race_kind_name(finding->kind));
+                           finding->kernel, finding_title(finding));
 }
 
 Span explain_location(const Finding *finding)
@@ -167,6 +167,8 @@ static unsigned label_finding(GArray *labels, const Finding *finding)
             left_out++;
         }
     }
+    if (finding->symptom != NULL)
+        labels_add(labels, finding->symptom->span, STYLE_WARNING, "%s", finding->symptom->label);
     if (finding->declaration.file != NULL)
         labels_add(labels, finding->declaration, STYLE_NOTE, "%s",
                    finding->space == SPACE_SHARED ? "shared by the block" : "in global memory");
@@ -271,6 +273,8 @@ static char *explain_suggestion(const Finding *finding, const Suggestion *sugges
 {
     if (suggestion->requirement != NULL)
         return g_strdup_printf("assert(%s)", suggestion->requirement);
+    if (suggestion->keep == KEEP_UNSET)
+        return g_strdup_printf("confirm %s", finding->variable);
     return g_strdup_printf("keep %s %s", finding->variable, keep_name(suggestion->keep));
 }
 
@@ -307,6 +311,7 @@ void explain_resolution(Text *text, const Resolution *resolution)
              resolution->finding->number, resolution->account);
     if (resolution_has_edits(resolution) && resolution->chosen != NULL)
         add_detail(text, ACCOUNT_INDENT, "cost: ", resolution->chosen->cost);
+    add_detail(text, ACCOUNT_INDENT, "rests on: ", resolution->basis);
     add_detail(text, ACCOUNT_INDENT, "offers: ", resolution->offers);
     if (!resolution_has_edits(resolution))
         explain_suggestions(text, resolution);
@@ -372,10 +377,19 @@ void explain_race(Text *text, const Plan *plan, const Resolution *resolution, De
     explain_finding(text, plan->before, resolution->finding);
     if (resolution->state != RESOLUTION_OPEN)
         explain_resolution(text, resolution);
-    if (resolution->candidates->len > 0 && finding_counts(resolution->finding)) {
-        text_add(text, STYLE_STRONG, "  repairs:\n");
-        explain_candidates(text, resolution, detail);
+    if (resolution->candidates->len == 0 || !finding_counts(resolution->finding))
+        return;
+    const Candidate *first = resolution->candidates->pdata[0];
+    if (resolution->finding->symptom != NULL && !resolution_has_edits(resolution)) {
+        if (resolution->state == RESOLUTION_OPEN) {
+            text_add(text, STYLE_NOTE, first->state == CANDIDATE_ASKS ? "asks: " : "help: ");
+            text_say(text, STYLE_PLAIN, "%s", first->reason);
+            explain_suggestions(text, resolution);
+        }
+        return;
     }
+    text_add(text, STYLE_STRONG, "  repairs:\n");
+    explain_candidates(text, resolution, detail);
     if (resolution->state == RESOLUTION_OPEN && resolution->chosen != NULL &&
         resolution->chosen->state == CANDIDATE_ASKS) {
         text_add(text, STYLE_STRONG, "  suggested requirements:\n");

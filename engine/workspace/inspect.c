@@ -35,7 +35,7 @@ static void info_races(Text *text, const Snapshot *snapshot)
         if (finding->cause != NULL)
             columns_cell(columns, STYLE_PLAIN, "follows from race %u", finding->cause->number);
         else
-            columns_cell(columns, STYLE_PLAIN, "%s", race_kind_name(finding->kind));
+            columns_cell(columns, STYLE_PLAIN, "%s", finding_title(finding));
     }
     if (snapshot_race_count(snapshot) > 0)
         text_add_columns(text, columns);

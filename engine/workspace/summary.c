@@ -146,7 +146,7 @@ void explain_examination(Text *text, const Plan *plan)
 char *explain_plan(const Plan *plan)
 {
     static const char *const fates[] = {[RESOLUTION_OPEN] = "left open",
-                                        [RESOLUTION_ASKS] = "in need of a requirement",
+                                        [RESOLUTION_ASKS] = "in need of an answer",
                                         [RESOLUTION_REFUSED] = "refused",
                                         [RESOLUTION_PROPOSED] = "not yet run",
                                         [RESOLUTION_FAILING] = "forced and failing"};

@@ -151,6 +151,8 @@ static const Command table[] = {
      DECIDES, COMPLETE_NOTHING, "X", offer_amend},
     {"keep", "VAR first|last|min|max|sum|own", "Says what value goes back, without an assert.",
      run_keep, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
+    {"confirm", "VAR", "Says that the code is meant as it stands, so that its race is repaired.",
+     run_confirm, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
     {"strategy", "cache|stage|barrier|atomic|best",
      "Repairs the selected race with that strategy, if it fits.", run_strategy, DECIDES,
      COMPLETE_WORDS, NULL, NULL},

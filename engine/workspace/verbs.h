@@ -33,6 +33,7 @@ bool run_accept(const Invocation *call, GError **error);
 bool run_amend(const Invocation *call, GError **error);
 bool run_forget(const Invocation *call, GError **error);
 bool run_keep(const Invocation *call, GError **error);
+bool run_confirm(const Invocation *call, GError **error);
 bool run_strategy(const Invocation *call, GError **error);
 bool run_force(const Invocation *call, GError **error);
 bool run_try(const Invocation *call, GError **error);

@@ -6,7 +6,7 @@ All the broken kernels go into one program, which says nothing while unrace repa
 import re
 from dataclasses import dataclass
 
-from tests.e2e.harness import RACES, ROOT, SUCCESS, UnraceTest
+from tests.e2e.harness import ASKS, ROOT, SUCCESS, UnraceTest
 
 ORDERS = ROOT / "tests" / "orders"
 CHOICE = re.compile(r"«(.*?)¦(.*?)»", re.DOTALL)
@@ -57,13 +57,13 @@ class Textbook(UnraceTest):
         self.assertEqual(len(expected), len(examples))
         self.assertEqual(self.results("broken.cu", 7), expected)
 
-    def test_code_with_no_sure_repair_is_refused(self) -> None:
+    def test_code_with_no_sure_repair_is_refused_or_asked_about(self) -> None:
         examples = [example for example in read_examples() if example.refusal]
         self.write("broken.cu", program(examples, broken=True))
-        done = self.unrace("fix", "--device", "cpu", "broken.cu", status=RACES)
+        done = self.unrace("fix", "--device", "cpu", "broken.cu", status=ASKS)
         self.assertEqual(done.stdout, "")
         for example in examples:
-            self.assertRegex(done.stderr, f"refused: .*{re.escape(example.refusal)}")
+            self.assertRegex(done.stderr, f"(refused|asks): .*{re.escape(example.refusal)}")
 
     def test_a_kernel_in_a_header_below_other_code_is_repaired(self) -> None:
         example = read_examples()[0]

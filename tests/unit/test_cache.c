@@ -8,11 +8,11 @@
 
 #include <cmocka.h>
 
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/classify.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/survey.h"
 #include "engine/repair/strategy.h"
-#include "engine/source/flow.h"
 #include "tests/unit/support/kernels.h"
 
 static const char PROGRAM[] = "#include <cassert>\n"
@@ -457,8 +457,8 @@ static void a_question_comes_with_guesses_and_suggestions(void **state G_GNUC_UN
 {
     g_autoptr(Program) program = program_of(&(Example){.code = X "x = v;" USE});
     g_autoptr(GPtrArray) candidates = candidates_for(program, (Choice){0});
-    assert_int_equal(candidates->len, 7);
-    const Candidate *own = candidates->pdata[0], *question = candidates->pdata[6];
+    assert_int_equal(candidates->len, 6);
+    const Candidate *own = candidates->pdata[0], *question = candidates->pdata[5];
     assert_true(own->guess);
     assert_string_equal(own->summary, "give each thread its own x");
     assert_int_equal(question->state, CANDIDATE_ASKS);

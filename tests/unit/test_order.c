@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
 #include "engine/repair/order/sink.h"
 #include "engine/repair/strategy.h"
@@ -104,6 +105,18 @@ static char *answer_to(char **lines)
     g_autoptr(GPtrArray) races = races_of(lines, kernels_find(program, "k"));
     g_autoptr(GPtrArray) candidates = candidates_new();
     const RepairRequest request = {.race = races->pdata[0], .races = races};
+    const char *threads = field(lines, "threads: ");
+    char *rows = "";
+    Launch launch = {.grid = {1, 1, 1},
+                     .block = {threads != NULL ? strtoul(threads, &rows, 10) : 256, 1, 1}};
+    launch.block.y = MAX(strtoul(rows, NULL, 10), 1);
+    Sign sign;
+    if (in_place_sign(request.race, &launch, &sign)) {
+        Symptom *symptom = sign_describe(request.race, &sign);
+        char *refusal = g_strconcat("refused: ", symptom->advice, NULL);
+        symptom_free(symptom);
+        return refusal;
+    }
     barrier_propose(&request, candidates);
     stage_propose(&request, candidates);
     if (field(lines, "refused: ") == NULL) /* it only prepares, and the refusal would follow */

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
-#include "engine/source/uniform.h"
 #include "tests/unit/support/kernels.h"
 
 static const char *const together[] = {

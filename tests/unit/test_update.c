@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
+#include "engine/analysis/update.h"
 #include "engine/model/each.h"
-#include "engine/source/update.h"
 #include "tests/unit/support/kernels.h"
 
 static const char PROGRAM[] =

@@ -2,8 +2,8 @@
  * the read can be left where it is. */
 #include "engine/repair/atomic/conditions.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/repair/atomic/transaction.h"
-#include "engine/source/flow.h"
 
 static void add_conditions(GArray *conditions, const Node *test, bool holds, const Node *read)
 {

@@ -2,10 +2,10 @@
  * to meet on the element at all, or were meant to meet in one particular order. */
 #include "engine/repair/atomic/doubts.h"
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
-#include "engine/source/update_trace.h"
 
 /* What goes into a value. */
 typedef struct {
@@ -89,15 +89,6 @@ static const Variable *entangled_with(const Transaction *transaction, const GPtr
     return NULL;
 }
 
-static bool loads_other_data(const Update *update)
-{
-    g_auto(Ingredients) value = ingredients_of(node_child(update->write->operation, 1));
-    FOR_EACH (const Access, load, value.loads)
-        if (load->variable != update->write->variable)
-            return true;
-    return false;
-}
-
 char *doubts_about(const Transaction *transaction, const Race *race, const GPtrArray *races)
 {
     const Update *update = transaction->update;
@@ -106,13 +97,6 @@ char *doubts_about(const Transaction *transaction, const Race *race, const GPtrA
     const bool commutes = update->family != FAMILY_OTHER;
     g_auto(Ingredients) index = ingredients_of(subscript_of(update->write));
     const bool by_position = index.thread && index.loads->len == 0;
-    if (by_position && race->finding->reach == REACH_GRID && !race->kernel->uses_grid &&
-        (update->family == FAMILY_PRODUCT || !commutes || loads_other_data(update)))
-        return g_strdup_printf(
-            "Every block repeats the same update of the same elements of %s on %s, as "
-            "the kernel never reads blockIdx. Atomics would apply it once for each block. "
-            "Add blockIdx.x * blockDim.x to the index, or launch one block.",
-            name, cite(write));
     if (commutes)
         return NULL;
     if (by_position && index.varies && update->guard == NULL)

@@ -3,12 +3,12 @@
  */
 #include <string.h>
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/forms.h"
 #include "engine/repair/atomic/native.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 enum {
     WORD_BYTES = 8

@@ -2,10 +2,10 @@
  * repair it, because the code copes with every value that the read can return. */
 #include "engine/repair/atomic/harmless.h"
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/single.h"
-#include "engine/source/flow.h"
-#include "engine/source/update_trace.h"
 
 /* The one access that all racing stores are made by, or NULL. */
 static const Access *only_store(const Race *race)

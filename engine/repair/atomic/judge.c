@@ -3,10 +3,10 @@
  * that. */
 #include "engine/repair/atomic/judge.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 
 static const Transaction *covering(const Attempt *attempt, const Access *access)
 {

@@ -2,8 +2,8 @@
  * there is no such function, or that an argument cannot be quoted. */
 #pragma once
 
+#include "engine/analysis/update.h"
 #include "engine/repair/atomic/quote.h"
-#include "engine/source/update.h"
 
 typedef struct {
     const Access *element; /* its address is quoted from this access */

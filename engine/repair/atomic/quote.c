@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/source/program.h"
-#include "engine/source/update_trace.h"
 
 static const Quoting VERBATIM = {0};
 

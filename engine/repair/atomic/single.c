@@ -4,11 +4,11 @@
 
 #include <string.h>
 
+#include "engine/analysis/uniform.h"
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/native.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
-#include "engine/source/update_trace.h"
 
 static bool is_overwrite(const Access *access)
 {

@@ -3,12 +3,12 @@
  * if it takes a ticket from a counter right beside the increment. */
 #include "engine/repair/atomic/transaction.h"
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
+#include "engine/analysis/update_trace.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/ticket.h"
-#include "engine/source/flow.h"
-#include "engine/source/uniform.h"
-#include "engine/source/update_trace.h"
 
 static const Node *store_of(const Transaction *transaction)
 {

@@ -2,8 +2,8 @@
  * with the tests that guard it and the reads that are meant to see the very value it changes. */
 #pragma once
 
+#include "engine/analysis/update.h"
 #include "engine/diagnose/race.h"
-#include "engine/source/update.h"
 
 typedef struct {
     Update *update;

@@ -1,10 +1,10 @@
 /* Finds the asserts that are a region's requirements, and checks that the write-back, which comes
  * before them, can evaluate them. */
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 
 /* Which asserts count */
 

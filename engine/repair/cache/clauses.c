@@ -2,12 +2,12 @@
  * hold. A clause holds if any of its literals does, and a guard that keeps a thread from the assert
  * is one more literal. The shape of a clause says how cheaply an offer that meets it can be found.
  */
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
-#include "engine/source/uniform.h"
 
 void clause_free(Clause *clause)
 {

@@ -1,13 +1,14 @@
 /* Chooses what each thread copies. A copy is as small as it can be: the element or field that is
  * written, if each thread means the same one throughout the region. It grows to the enclosing
  * struct or array while some access in the region may overlap it without naming it. */
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 /* A larger copy would spill far more than it saves. */
 enum {
@@ -161,7 +162,12 @@ static bool is_across_blocks(const Draft *draft, const Copy *copy)
         return false;
     if (race != NULL && (race->finding->reach & REACH_GRID) != 0)
         return true;
-    return draft->region.last->kernel->uses_grid && !path_is_per_block(copy->path, copy->depth);
+    FOR_EACH (const Path, first, copy->members)
+        FOR_EACH (const Path, second, copy->members)
+            if (first->access->kind != ACCESS_READ &&
+                !dependence_stays_in_block(first->access, second->access))
+                return true;
+    return false;
 }
 
 static void add_copy(Draft *draft, const Path *seed, unsigned depth)

@@ -2,10 +2,10 @@
  * the race is of a kind that a cache may repair. */
 #include "engine/repair/cache/draft.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 
 const char *draft_text(const Draft *draft, const char *format, ...)
 {

@@ -6,11 +6,11 @@
  * from the same thread follow one *leader*, whose election decides for them all. */
 #pragma once
 
+#include "engine/analysis/update.h"
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/region.h"
 #include "engine/repair/rewrite.h"
 #include "engine/repair/strategy.h"
-#include "engine/source/update.h"
 
 typedef struct {
     const Path *path; /* its first `depth` steps lead to the object */

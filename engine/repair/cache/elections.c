@@ -1,13 +1,13 @@
 /* The later rows of the write-back table, for parts that threads overwrite. Parts that one clause
  * relates, or that are stored side by side with only one of them chosen for, share an election. Its
  * rule is the cheapest that finds an offer which meets all of its clauses. */
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
-#include "engine/source/uniform.h"
 
 static bool is_open(const Part *part)
 {

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/stack.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/support.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
 
 /* Up to this length, an array may be filled one constant index at a time. */

@@ -1,8 +1,8 @@
 /* Divides a copy into the parts that go back each by one rule, and answers questions about them. */
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/draft.h"
 #include "engine/repair/cache/shape.h"
-#include "engine/source/flow.h"
 
 bool path_checks_whole(const Draft *draft, const Path *seed, const Path *path)
 {

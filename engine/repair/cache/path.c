@@ -2,9 +2,9 @@
  * to the object it points to, and arithmetic on it moves the last index. */
 #include "engine/repair/cache/path.h"
 
+#include "engine/analysis/uniform.h"
+#include "engine/analysis/update.h"
 #include "engine/model/each.h"
-#include "engine/source/uniform.h"
-#include "engine/source/update.h"
 
 static void trace_object(Path *path, const Node *node);
 static void trace_pointer(Path *path, const Node *node);
@@ -234,50 +234,4 @@ bool path_is_uniform(const Path *path, unsigned depth)
         if (!step_is_uniform(path_step(path, i)))
             return false;
     return true;
-}
-
-/* Whether it is blockIdx, scaled and offset by other values. */
-static bool grows_with_block(const Node *term)
-{
-    const Node *value = node_resolve(term);
-    if (value->kind == NODE_BINARY && (value->op == OP_MULTIPLY || value->op == OP_ADD))
-        return grows_with_block(node_child(value, 0)) || grows_with_block(node_child(value, 1));
-    return value->kind == NODE_BUILTIN && value->builtin == BUILTIN_BLOCK_INDEX;
-}
-
-static bool has_axis(const Node *root, unsigned axis)
-{
-    FOR_EACH_NODE (node, root) {
-        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX &&
-            (node->axis == axis || node->axis == AXIS_ALL))
-            return true;
-        if (node->kind == NODE_NAME && node_resolve(node) != node &&
-            has_axis(node_resolve(node), axis))
-            return true;
-    }
-    return false;
-}
-
-static bool separates_axis(const Path *path, unsigned depth, unsigned axis)
-{
-    for (unsigned i = 0; i < depth; i++) {
-        const Step *step = path_step(path, i);
-        for (unsigned j = 0; j < step->term_count; j++)
-            if (grows_with_block(step->terms[j]) && has_axis(step->terms[j], axis))
-                return true;
-    }
-    return false;
-}
-
-bool path_is_per_block(const Path *path, unsigned depth)
-{
-    const Kernel *kernel = path->access->node->kernel;
-    bool indexed = false;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        const bool separates = separates_axis(path, depth, axis);
-        if (!separates && has_axis(kernel->body, axis))
-            return false;
-        indexed |= separates;
-    }
-    return indexed;
 }

@@ -58,5 +58,3 @@ PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth);
 bool step_is_uniform(const Step *step);
 /* Whether the first `depth` steps lead to one object in all threads of a block. */
 bool path_is_uniform(const Path *path, unsigned depth);
-/* Whether no two blocks can mean the same object by the first `depth` steps. */
-bool path_is_per_block(const Path *path, unsigned depth);

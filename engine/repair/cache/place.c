@@ -1,11 +1,11 @@
 /* Checks that the write-back has a place which every thread that wrote comes to, all together. */
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/draft.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 static bool is_outside(const Node *node, const void *region)
 {

@@ -2,10 +2,10 @@
  * an assert on the variable follows, or until climbing further would pass a barrier. */
 #include "engine/repair/cache/region.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/layout.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
 
 static bool touches(const Node *statement, const GPtrArray *variables)

@@ -2,12 +2,12 @@
  * merged; a minimum or maximum that carries companions, or compares through a key, is elected; a
  * part that each thread overwrites before it reads it is left for elections.c; and anything else is
  * no case for a cache. */
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 
 static Part *part_written_by(const Draft *draft, const Access *write)
 {

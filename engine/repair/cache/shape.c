@@ -1,8 +1,8 @@
 /* Each question is answered from the tree alone, and "no" is always the safe answer. */
 #include "engine/repair/cache/shape.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
-#include "engine/source/flow.h"
 
 bool shape_names(const Node *node, const Variable *variable)
 {

@@ -5,9 +5,9 @@
  */
 #include "engine/repair/cache/stack.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
-#include "engine/source/flow.h"
 
 typedef struct {
     const Variable *array, *top;

@@ -4,13 +4,13 @@
  * take is still a demand, so a loop that ran once gets the barrier that its second round needs. */
 #include "engine/repair/order/demand.h"
 
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/group.h"
+#include "engine/analysis/induction.h"
+#include "engine/analysis/uniform.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/order/intent.h"
-#include "engine/source/group.h"
-#include "engine/source/linear.h"
-#include "engine/source/overlap.h"
-#include "engine/source/uniform.h"
 
 struct Marks {
     unsigned node_count;
@@ -148,13 +148,6 @@ static unsigned narrowest_barrier(const Kernel *kernel, unsigned needed)
     return width;
 }
 
-static bool is_run_by_first_warp(const Node *node)
-{
-    g_autoptr(GArray) guards = linear_guards(node, WIDTH_BLOCK);
-    const Linear rank = linear_rank(WIDTH_BLOCK);
-    return linear_highest(&rank, guards, WIDTH_BLOCK) < WIDTH_WARP;
-}
-
 /* Whether a test around the node, or one that may leave before it, depends on a named constant. */
 static bool is_guarded_by_name(const Node *node)
 {
@@ -182,43 +175,45 @@ bool demand_fits_warp_by_chance(const Race *race, const Collision *collision)
 {
     const Node *a = collision->first->node, *b = collision->second->node;
     return race->finding->kind != RACE_WARP_SYNCHRONOUS && !works_with_warps(race->kernel) &&
-           (is_guarded_by_name(a) || is_guarded_by_name(b)) && is_run_by_first_warp(a) &&
-           is_run_by_first_warp(b);
+           (is_guarded_by_name(a) || is_guarded_by_name(b)) &&
+           dependence_is_in_first_warp(collision->first) &&
+           dependence_is_in_first_warp(collision->second);
 }
 
 static unsigned needed_width(const Race *race, const Collision *collision, const Reading *reading)
 {
     const Access *a = collision->first, *b = collision->second;
-    if ((collision->reach & REACH_GRID) != 0 || !overlap_stays_in_block(a, b))
+    if ((collision->reach & REACH_GRID) != 0 || !dependence_stays_in_block(a, b))
         return WIDTH_GRID;
     const Kernel *kernel = a->node->kernel;
     if ((collision->reach & REACH_BLOCK) != 0 ||
         (!reading->trusts_warps &&
          (group_rows_are_warps(kernel) || demand_fits_warp_by_chance(race, collision))))
         return WIDTH_BLOCK;
-    return narrowest_barrier(kernel, overlap_width(a, b, reading->trusts_warps));
+    return narrowest_barrier(
+        kernel, dependence_width(a, b, narrowest_barrier(kernel, 2), reading->trusts_warps));
 }
 
 static bool moves_with(const Demand *demand, const Node *loop)
 {
-    return overlap_moves(demand->from, loop) || overlap_moves(demand->to, loop);
+    return induction_moves(demand->from, loop) || induction_moves(demand->to, loop);
 }
 
 /* Whether all threads store to the same elements in each round. Whatever meets that store in
  * another round meets it in its own as well. */
 static bool refills(const Access *write, const Node *loop)
 {
-    return !overlap_moves(write, loop) &&
+    return !induction_moves(write, loop) &&
            uniform_control_width(write->operation, false, loop->body, NULL) >= WIDTH_BLOCK;
 }
 
-static bool is_doubtful(const Demand *demand, Overlap overlap)
+static bool is_doubtful(const Demand *demand, Answer in_step)
 {
     const Access *write = demand->from->kind != ACCESS_READ ? demand->from : demand->to;
     if (demand->loop != NULL)
-        return overlap == OVERLAP_LIKELY ? overlap_moves(write, demand->loop)
-                                         : moves_with(demand, demand->loop);
-    if (overlap == OVERLAP_LIKELY)
+        return in_step == ANSWER_YES ? induction_moves(write, demand->loop)
+                                     : moves_with(demand, demand->loop);
+    if (in_step == ANSWER_YES)
         return false;
     if (is_taken_in_turns(demand->from->node) && is_taken_in_turns(demand->to->node))
         return true;
@@ -228,11 +223,11 @@ static bool is_doubtful(const Demand *demand, Overlap overlap)
     return demand->fork != NULL;
 }
 
-static void add_if_open(GArray *demands, Demand demand, Overlap overlap)
+static void add_if_open(GArray *demands, Demand demand, Answer in_step)
 {
     if (!demand_is_open(&demand, NULL))
         return;
-    demand.doubtful = is_doubtful(&demand, overlap);
+    demand.doubtful = is_doubtful(&demand, in_step);
     if (demand.mistake == NULL)
         demand.mistake = intent_mistake(&demand);
     g_array_append_val(demands, demand);
@@ -246,35 +241,46 @@ static Demand reversed(Demand demand)
     return demand;
 }
 
-static void add_in_step(GArray *demands, Demand demand, Overlap overlap, const Reading *reading)
+static void add_in_step(GArray *demands, Demand demand, Answer in_step, const Reading *reading)
 {
     const Node *fork = flow_fork(demand.from->operation, demand.to->operation);
     if (fork == NULL) {
-        add_if_open(demands, demand, overlap);
-        add_if_open(demands, reversed(demand), overlap);
+        add_if_open(demands, demand, in_step);
+        add_if_open(demands, reversed(demand), in_step);
     } else if (uniform_value_width(fork->condition, reading->settled) < demand.width) {
         demand.fork = fork;
         intent_orient_fork(&demand);
-        add_if_open(demands, demand, overlap);
+        add_if_open(demands, demand, in_step);
     }
+}
+
+/* No must hold for every argument; a yes that takes odd ones, such as rows of no length, is none.
+ */
+static Answer meet_in_step(const Access *a, const Access *b)
+{
+    Meeting meeting = {THREADS_TWO, .rounds = ROUNDS_SAME, .trusts_slices = true};
+    const Answer ever = dependence_test(a, b, meeting, NULL);
+    meeting.is_concrete = true;
+    return ever == ANSWER_YES && dependence_test(a, b, meeting, NULL) != ANSWER_YES ? ANSWER_UNKNOWN
+                                                                                    : ever;
 }
 
 static void add_ways(GArray *demands, Demand demand, const Reading *reading)
 {
     unsigned before = demands->len;
-    Overlap overlap = overlap_in_step(demand.from, demand.to);
+    Answer in_step = meet_in_step(demand.from, demand.to);
     for (const Node *loop = demand.from->operation; loop != NULL; loop = loop->parent) {
         Demand carried = demand;
         carried.loop = loop;
         if (!holds_both(loop, &demand))
             continue;
-        add_if_open(demands, carried, overlap);
+        add_if_open(demands, carried, in_step);
         if (demand.from != demand.to)
-            add_if_open(demands, reversed(carried), overlap);
+            add_if_open(demands, reversed(carried), in_step);
     }
 
-    if (overlap != OVERLAP_APART || demands->len == before)
-        add_in_step(demands, demand, overlap, reading);
+    if (in_step != ANSWER_NO || demands->len == before)
+        add_in_step(demands, demand, in_step, reading);
     if (demands->len == before + 1)
         g_array_index(demands, Demand, before).doubtful = false;
 }

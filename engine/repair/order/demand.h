@@ -2,8 +2,8 @@
  * The order is the code's own, as if the whole block ran it in step. */
 #pragma once
 
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/race.h"
-#include "engine/source/flow.h"
 
 /* The widest barrier that stands at each moment of each node. */
 typedef struct Marks Marks;

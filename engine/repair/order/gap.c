@@ -4,14 +4,13 @@
  * place must have the same shape in all of them. */
 #include "engine/repair/order/gap.h"
 
+#include "engine/analysis/group.h"
+#include "engine/analysis/induction.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/order/hoist.h"
 #include "engine/source/cite.h"
-#include "engine/source/group.h"
-#include "engine/source/linear.h"
-#include "engine/source/overlap.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 unsigned gap_id(const Gap *gap)
 {
@@ -153,15 +152,14 @@ static bool is_strided(const Node *loop)
     return counter != NULL && counter->type->size >= sizeof(int) &&
            counter == node_child(step, 0)->variable && counter->initialiser != NULL &&
            span_contains(loop->init->extent, counter->span) && group_kernel_is_flat(loop->kernel) &&
-           !linear_changes(test, loop->body->id, node_end_id(loop)) &&
-           linear_is_shifted_rank(counter->initialiser) &&
+           induction_shares_out(loop, counter, node_child(test, 1)) &&
            uniform_value(node_child(test, 1), SCOPE_BLOCK) &&
            uniform_value(node_child(step, 1), SCOPE_BLOCK);
 }
 
 static bool store_moves(const Access *access, const Node *loop)
 {
-    return access->kind != ACCESS_READ && overlap_moves(access, loop);
+    return access->kind != ACCESS_READ && induction_moves(access, loop);
 }
 
 /* Idle threads skip the body, so they would not take its jumps with the others. */

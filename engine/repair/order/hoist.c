@@ -5,10 +5,10 @@
 
 #include <string.h>
 
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
 
 struct Hoist {

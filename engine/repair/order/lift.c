@@ -9,10 +9,9 @@
  * cannot climb stays at its statement, and the branch is split there instead. */
 #include "engine/repair/order/lift.h"
 
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
-#include "engine/repair/order/intent.h"
 #include "engine/repair/placement.h"
-#include "engine/source/uniform.h"
 
 const char *lift_written_name(const Access *access)
 {
@@ -166,15 +165,6 @@ static const Node *whole_value(const Node *read, const GArray *demands)
     return read->exact ? NULL : value;
 }
 
-/* Whether a later statement does the same to other elements, and reads what this one stores. */
-static bool is_continued(const Demand *demand, const GArray *demands)
-{
-    FOR_EACH_VALUE (const Demand, later, demands)
-        if (later->from == demand->to && intent_continued(later, demand->from) != SWEEP_HARMLESS)
-            return true;
-    return false;
-}
-
 static bool is_value(const Node *node)
 {
     const Node *parent = node->parent;
@@ -188,10 +178,6 @@ const char *lifts_add(GArray *lifts, const Demand *demand, const GArray *demands
 {
     if (lifts_anchor(lifts, demand->from) != NULL)
         return NULL;
-    if (sweep_of(demand->to, demand->from) != SWEEP_HARMLESS)
-        return intent_swept_by_loop;
-    if (is_continued(demand, demands))
-        return intent_swept_by_statements;
     const Node *read = visible_read(demand), *value = whole_value(read, demands);
     const Node *expression = value != NULL && is_pure(value) ? value : read;
     g_assert(expression != NULL);

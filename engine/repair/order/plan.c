@@ -4,13 +4,13 @@
  * gets the very same edits, and a veto of one does not cost the unrelated ones. */
 #include "engine/repair/order/plan.h"
 
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/group.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/order/cover.h"
 #include "engine/repair/order/lift.h"
 #include "engine/repair/order/words.h"
-#include "engine/source/group.h"
-#include "engine/source/overlap.h"
-#include "engine/source/uniform.h"
 
 void ordering_free(Ordering *ordering)
 {
@@ -181,8 +181,10 @@ static bool is_spared(const Ordering *ordering, const Demand *demand)
     if (!demand->doubtful ||
         ordering->approach.thrift != (carried ? THRIFT_CARRIED : THRIFT_IN_STEP))
         return false;
+    const Meeting next = {THREADS_TWO, .rounds = ROUNDS_NEXT, .loop = demand->loop,
+                          .trusts_slices = true};
     if (carried && !has_fixed_rounds(demand->loop) &&
-        !overlap_moves_together(demand->from, demand->to, demand->loop))
+        dependence_test(demand->from, demand->to, next, NULL) != ANSWER_NO)
         return false;
     FOR_EACH_VALUE (const Demand, other, ordering->demands)
         if (other->collision == demand->collision && (other->loop != NULL) != carried)

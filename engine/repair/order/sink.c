@@ -13,15 +13,15 @@
 
 #include <string.h>
 
+#include "engine/analysis/flow.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/layout.h"
 #include "engine/repair/order/hoist.h"
 #include "engine/repair/rewrite.h"
 #include "engine/repair/style.h"
 #include "engine/source/cite.h"
-#include "engine/source/flow.h"
 #include "engine/source/program.h"
-#include "engine/source/uniform.h"
 
 /* The `if` whose one arm holds the loop directly; or NULL. */
 static const Node *branch_around(const Node *loop)

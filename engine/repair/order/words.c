@@ -4,11 +4,11 @@
 
 #include <string.h>
 
+#include "engine/analysis/group.h"
+#include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/order/lift.h"
 #include "engine/source/cite.h"
-#include "engine/source/group.h"
-#include "engine/source/uniform.h"
 
 /* "a", "a and b", "a, b and c" */
 static char *listed(const GPtrArray *items)

@@ -1,0 +1,363 @@
+/* Control flow is read straight off the tree, with no graph built: each node has a few moments,
+ * and the moments that follow one are found from the node's kind and its place in its parent. A
+ * search marks the moments that it meets. Conditions that are constant in this instantiation go one
+ * way only, and a counted loop whose first test must pass is not skipped. */
+#include "engine/analysis/flow.h"
+
+struct Flow {
+    unsigned node_count;
+    guint8 reached[]; /* by node id, a bit for each FlowMoment */
+};
+
+typedef struct {
+    const Node *node;
+    FlowMoment moment;
+} Point;
+
+typedef struct {
+    Flow *flow;
+    const FlowRules *rules;
+    GArray *pending; /* Point */
+} Search;
+
+static void reach(Search *search, const Node *node, FlowMoment moment)
+{
+    if (flow_has(search->flow, node, moment))
+        return;
+    search->flow->reached[node->id] |= 1U << moment;
+    const FlowRules *rules = search->rules;
+    if (rules->closed == NULL || !rules->closed(node, moment, rules->data))
+        g_array_append_val(search->pending, ((Point){node, moment}));
+}
+
+/* Enters `part`, or goes to a moment of `node` if there is no such part. */
+static void enter_or(Search *search, const Node *part, const Node *node, FlowMoment moment)
+{
+    if (part != NULL)
+        reach(search, part, MOMENT_ENTER);
+    else
+        reach(search, node, moment);
+}
+
+static bool may_be(const Node *condition, bool truth)
+{
+    if (condition == NULL)
+        return truth;
+    return !condition->is_constant || (condition->constant != 0) == truth;
+}
+
+static bool runs_after_operands(const Node *node)
+{
+    return node->kind >= NODE_NAME || node->kind == NODE_VARIABLE;
+}
+
+static const Node *first_operand(const Node *node)
+{
+    if (node->kind == NODE_ASSIGN)
+        return node_child(node, 1);
+    const Node *first = node_child(node, 0);
+    return node->kind == NODE_CALL && first == node->body ? NULL : first;
+}
+
+static const Node *next_sibling(const Node *node)
+{
+    unsigned id = node_end_id(node);
+    const GPtrArray *nodes = node->kernel->nodes;
+    const Node *next = id < nodes->len ? g_ptr_array_index(nodes, id) : NULL;
+    return next != NULL && next->parent == node->parent ? next : NULL;
+}
+
+/* `for (int i = 0; i < 4; ...)`, with any constants and any ordering test. */
+static bool first_test_passes(const Node *loop)
+{
+    const Node *test = loop->condition;
+    if (loop->init == NULL || loop->init->kind != NODE_DECLARATION || test == NULL ||
+        test->kind != NODE_BINARY)
+        return false;
+    const Node *counter = node_child(test, 0), *bound = node_child(test, 1);
+    if (counter->kind != NODE_NAME || !bound->is_constant || counter->variable->declaration == NULL)
+        return false;
+    const Node *start = counter->variable->initialiser;
+    if (start == NULL || !start->is_constant ||
+        !span_contains(loop->init->extent, counter->variable->span))
+        return false;
+    gint64 from = start->constant, to = bound->constant;
+    return from >= 0 && to >= 0 &&
+           ((test->op == OP_LESS && from < to) || (test->op == OP_LESS_EQUAL && from <= to) ||
+            (test->op == OP_GREATER && from > to) || (test->op == OP_GREATER_EQUAL && from >= to));
+}
+
+static void test_loop(Search *search, const Node *loop)
+{
+    reach(search, loop->condition != NULL ? loop->condition : loop->body, MOMENT_ENTER);
+}
+
+static void repeat_loop(Search *search, const Node *loop)
+{
+    if (loop->step != NULL)
+        reach(search, loop->step, MOMENT_ENTER);
+    else
+        test_loop(search, loop);
+}
+
+static const Node *enclosing_switch(const Node *node)
+{
+    while (node != NULL && node->kind != NODE_SWITCH)
+        node = node->parent;
+    return node;
+}
+
+static void enter_cases(Search *search, const Node *choice)
+{
+    bool has_default = false;
+    FOR_EACH_NODE (label, choice->body) {
+        if (node_is_case(label) && enclosing_switch(label) == choice) {
+            reach(search, label, MOMENT_ENTER);
+            has_default |= g_str_equal(label->name, "default");
+        }
+    }
+    if (!has_default)
+        reach(search, choice, MOMENT_LEAVE);
+}
+
+const Node *flow_jump_scope(const Node *jump)
+{
+    if (jump->kind == NODE_RETURN || jump->kind == NODE_GOTO)
+        return node_frame(jump);
+    if (jump->kind != NODE_BREAK && jump->kind != NODE_CONTINUE)
+        return NULL;
+    const Node *scope = jump->parent;
+    while (scope != NULL && !node_is_loop(scope) &&
+           !(scope->kind == NODE_SWITCH && jump->kind == NODE_BREAK))
+        scope = scope->parent;
+    return scope;
+}
+
+const Node *flow_final_jump(const Node *statement)
+{
+    if (statement->kind == NODE_BLOCK && statement->children->len > 0)
+        return flow_final_jump(node_child(statement, statement->children->len - 1));
+    return flow_jump_scope(statement) != NULL ? statement : NULL;
+}
+
+const Node *flow_goto_label(const Node *jump)
+{
+    const Node *frame = node_frame(jump);
+    FOR_EACH_NODE (label, frame)
+        if (label->kind == NODE_LABEL && label->name == jump->name && node_frame(label) == frame)
+            return label;
+    return NULL;
+}
+
+/* A branch that holds a barrier is taken by the whole block; any other may split it. */
+static bool may_jump_alone(const Node *jump, const Node *scope)
+{
+    for (const Node *above = jump->parent; above != NULL; above = above->parent) {
+        if (above->kind == NODE_IF || above->kind == NODE_SWITCH)
+            return !flow_holds_block_barrier(above);
+        if (above == scope)
+            break;
+    }
+    return false;
+}
+
+static void take_jump(Search *search, const Node *jump)
+{
+    const Node *scope = flow_jump_scope(jump);
+    if (scope == NULL)
+        return;
+    if (jump->kind == NODE_CONTINUE) {
+        repeat_loop(search, scope);
+    } else if (jump->kind == NODE_GOTO) {
+        enter_or(search, flow_goto_label(jump), scope, MOMENT_LEAVE);
+    } else {
+        reach(search, scope, MOMENT_LEAVE);
+    }
+    if (search->rules->together && may_jump_alone(jump, scope))
+        reach(search, jump, MOMENT_LEAVE);
+}
+
+static void follow_run(Search *search, const Node *node)
+{
+    if (runs_after_operands(node))
+        enter_or(search, node->kind == NODE_CALL ? node->body : NULL, node, MOMENT_LEAVE);
+    else if (flow_jump_scope(node) != NULL && node->children->len == 0)
+        take_jump(search, node);
+    else if (node->kind == NODE_FOR && node->init == NULL)
+        test_loop(search, node);
+    else
+        enter_or(search, node_child(node, 0), node, MOMENT_LEAVE);
+}
+
+static void leave_branch_part(Search *search, const Node *branch, const Node *part)
+{
+    FlowMoment done = branch->kind == NODE_IF ? MOMENT_LEAVE : MOMENT_RUN;
+    if (part == branch->condition) {
+        if (may_be(part, true))
+            enter_or(search, branch->body, branch, done);
+        if (may_be(part, false))
+            enter_or(search, branch->otherwise, branch, MOMENT_SKIP);
+    } else if (part == branch->body || part == branch->otherwise) {
+        reach(search, branch, done);
+    } else {
+        enter_or(search, next_sibling(part), branch, done);
+    }
+}
+
+static void leave_loop_part(Search *search, const Node *loop, const Node *part)
+{
+    if (part == loop->condition) {
+        if (may_be(part, true))
+            reach(search, loop->body, MOMENT_ENTER);
+        if (may_be(part, false))
+            reach(search, loop, MOMENT_LEAVE);
+    } else if (part == loop->body) {
+        repeat_loop(search, loop);
+    } else if (part == loop->init && first_test_passes(loop)) {
+        reach(search, loop->body, MOMENT_ENTER);
+    } else if (part == loop->init || part == loop->step) {
+        test_loop(search, loop);
+    } else {
+        enter_or(search, next_sibling(part), loop, MOMENT_LEAVE);
+    }
+}
+
+/* The value of an assignment is computed before its target, as in C++17. */
+static void leave_operand(Search *search, const Node *parent, const Node *operand)
+{
+    if (parent->kind == NODE_CALL && operand == parent->body) {
+        reach(search, parent, MOMENT_LEAVE);
+        return;
+    }
+    const Node *next = next_sibling(operand);
+    if (parent->kind == NODE_ASSIGN)
+        next = next == NULL ? node_child(parent, 0) : NULL;
+    else if (parent->kind == NODE_CALL && next == parent->body)
+        next = NULL;
+    else if (node_short_circuits(parent) || parent->kind == NODE_LAMBDA)
+        reach(search, parent, MOMENT_RUN);
+    enter_or(search, next, parent, MOMENT_RUN);
+}
+
+static void follow_leave(Search *search, const Node *node)
+{
+    const Node *parent = node->parent;
+    if (parent == NULL)
+        return;
+    if (parent->kind == NODE_IF || parent->kind == NODE_CONDITIONAL)
+        leave_branch_part(search, parent, node);
+    else if (node_is_loop(parent))
+        leave_loop_part(search, parent, node);
+    else if (parent->kind == NODE_SWITCH && node == parent->condition)
+        enter_cases(search, parent);
+    else if (parent->kind == NODE_RETURN)
+        take_jump(search, parent);
+    else if (runs_after_operands(parent))
+        leave_operand(search, parent, node);
+    else
+        enter_or(search, next_sibling(node), parent, MOMENT_LEAVE);
+}
+
+static void follow(Search *search, Point point)
+{
+    const Node *node = point.node;
+    if (point.moment == MOMENT_ENTER)
+        enter_or(search, runs_after_operands(node) ? first_operand(node) : NULL, node, MOMENT_RUN);
+    else if (point.moment == MOMENT_RUN)
+        follow_run(search, node);
+    else if (point.moment == MOMENT_SKIP)
+        reach(search, node, MOMENT_LEAVE);
+    else
+        follow_leave(search, node);
+}
+
+Flow *flow_from(const Node *node, FlowMoment moment, const FlowRules *rules)
+{
+    unsigned count = node->kernel->nodes->len;
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Point));
+    Search search = {g_malloc0(sizeof(Flow) + count), rules, pending};
+    search.flow->node_count = count;
+    follow(&search, (Point){node, moment});
+    while (pending->len > 0) {
+        Point point = g_array_index(pending, Point, pending->len - 1);
+        g_array_set_size(pending, pending->len - 1);
+        follow(&search, point);
+    }
+    return search.flow;
+}
+
+bool flow_has(const Flow *flow, const Node *node, FlowMoment moment)
+{
+    g_assert(node->id < flow->node_count);
+    return (flow->reached[node->id] >> moment & 1) != 0;
+}
+
+typedef struct {
+    FlowStop stop;
+    const void *data;
+} Stopper;
+
+static bool closed_by_stop(const Node *node, FlowMoment moment, const void *data)
+{
+    const Stopper *stopper = data;
+    return moment == MOMENT_RUN && stopper->stop != NULL && stopper->stop(node, stopper->data);
+}
+
+bool flow_reaches(const Kernel *kernel, const Node *from, const Node *to, FlowStop stop,
+                  const void *data)
+{
+    FlowRules rules = {.closed = closed_by_stop, .data = &(Stopper){stop, data}};
+    g_autofree Flow *flow = from != NULL ? flow_from(from, MOMENT_LEAVE, &rules)
+                                         : flow_from(kernel->body, MOMENT_ENTER, &rules);
+    if (to == NULL)
+        return from == kernel->body || flow_has(flow, kernel->body, MOMENT_LEAVE);
+    return flow_has(flow, to, MOMENT_RUN);
+}
+
+bool flow_is_block_barrier(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    return node->kind == NODE_CALL &&
+           (node->call == CALL_BLOCK_BARRIER || node->call == CALL_GRID_BARRIER);
+}
+
+bool flow_holds_block_barrier(const Node *node)
+{
+    FOR_EACH_NODE (inner, node)
+        if (flow_is_block_barrier(inner, NULL))
+            return true;
+    return false;
+}
+
+const Node *flow_fork(const Node *a, const Node *b)
+{
+    const Node *common = node_common_ancestor(a, b);
+    if (common == a || common == b)
+        return NULL;
+    if (common->parent != NULL && common->parent->kind == NODE_SWITCH &&
+        common == common->parent->body) {
+        for (unsigned id = MIN(a->id, b->id) + 1; id <= MAX(a->id, b->id); id++) {
+            const Node *between = g_ptr_array_index(a->kernel->nodes, id);
+            if (between->parent == common && node_is_case(between))
+                return common->parent;
+        }
+    }
+    if (common->kind != NODE_IF && common->kind != NODE_CONDITIONAL)
+        return NULL;
+    unsigned first = MIN(node_child_towards(common, a)->id, node_child_towards(common, b)->id);
+    return common->body != NULL && first == common->body->id ? common : NULL;
+}
+
+static bool follows_unordered(const Node *from, const Node *to)
+{
+    FlowRules rules = {closed_by_stop, &(Stopper){flow_is_block_barrier, NULL}, .together = true};
+    g_autofree Flow *flow = flow_from(from, MOMENT_RUN, &rules);
+    return flow_has(flow, to, MOMENT_RUN);
+}
+
+bool flow_concurrent(const Node *a, const Node *b)
+{
+    const Node *fork = flow_fork(a, b);
+    if (a == b || (fork != NULL && !flow_holds_block_barrier(fork)))
+        return true;
+    return follows_unordered(a, b) || follows_unordered(b, a);
+}

@@ -1,0 +1,105 @@
+#include "engine/analysis/induction.h"
+
+#include "engine/analysis/facts.h"
+#include "engine/model/each.h"
+
+bool induction_moves(const Access *access, const Node *loop)
+{
+    g_autoptr(Facts) facts = facts_take(loop->kernel);
+    const Footprint *footprint = facts_footprint(facts, access);
+    const Loop *known = facts_loop(facts, loop);
+    return footprint == NULL || (known != NULL && term_holds(footprint->address, known->round));
+}
+
+bool induction_walks(const Access *access, const Node *loop)
+{
+    g_autoptr(Facts) facts = facts_take(loop->kernel);
+    const Footprint *footprint = facts_footprint(facts, access);
+    const Loop *known = facts_loop(facts, loop);
+    if (footprint == NULL || known == NULL)
+        return footprint == NULL;
+    FOR_EACH_VALUE (const Recurrence, recurrence, known->recurrences)
+        if (recurrence->step == NULL && !(recurrence->value->sources & FROM_THREAD) &&
+            term_holds(footprint->address, recurrence->value))
+            return false;
+    return term_holds(footprint->address, known->round);
+}
+
+static bool depends_only_on(const Facts *facts, const Term *test, const Term *address)
+{
+    const Term *same = term_and(facts->terms, facts_share(facts, FROM_BLOCK),
+                                facts_compare(facts, OP_EQUAL, address));
+    return facts_ask(facts, term_and(facts->terms, same,
+                                     facts_compare(facts, OP_NOT_EQUAL, test))) == ANSWER_NO;
+}
+
+static bool selects(const Term *test)
+{
+    if (test->kind != TERM_INTEGER || (test->sources & FROM_OWN) ||
+        !(test->sources & FROM_THREAD) || !(test->sources & FROM_ROUND))
+        return false;
+    if (test->op == OP_EQUAL || test->op == OP_NOT_EQUAL)
+        return test->sources & FROM_FOLD;
+    const bool is_less = test->op == OP_LESS || test->op == OP_LESS_EQUAL;
+    if (!is_less && test->op != OP_GREATER && test->op != OP_GREATER_EQUAL)
+        return false;
+    const unsigned upper = test->operands[is_less]->sources;
+    return (upper & FROM_ROUND) && !(upper & FROM_THREAD);
+}
+
+const Node *induction_selector(const Access *write, const Access *read)
+{
+    g_autoptr(Facts) facts = facts_take(write->node->kernel);
+    const Footprint *store = facts_footprint(facts, write), *load = facts_footprint(facts, read);
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    if (store != NULL && load != NULL)
+        g_ptr_array_add(tests, (void *)store->guard);
+    while (tests->len > 0) {
+        const Term *test = g_ptr_array_steal_index(tests, tests->len - 1);
+        if (term_is(test, OP_LOGICAL_AND)) {
+            g_ptr_array_add(tests, (void *)test->operands[0]);
+            g_ptr_array_add(tests, (void *)test->operands[1]);
+        } else if (selects(test) && !depends_only_on(facts, test, store->address) &&
+                   !depends_only_on(facts, test, load->address)) {
+            const Node *spelling = g_hash_table_lookup(facts->execution->spellings, test);
+            return spelling != NULL ? spelling : write->node;
+        }
+    }
+    return NULL;
+}
+
+Answer induction_repeats(const Node *loop, const Launch *launch)
+{
+    g_autoptr(Facts) facts = facts_take(loop->kernel);
+    const Loop *known = facts_loop(facts, loop);
+    if (known == NULL)
+        return facts->execution->jumps_back ? ANSWER_UNKNOWN : ANSWER_NO;
+    const Term *again = facts_side(facts, term_and(facts->terms, known->guard, known->round), 0);
+    return solver_check(facts->execution, &(Query){again, .is_concrete = true, .launch = launch});
+}
+
+static bool is_shifted_rank(const Facts *facts, const Term *index)
+{
+    g_autoptr(GPtrArray) addends = term_addends(facts->terms, index);
+    g_ptr_array_remove(addends, (void *)term_position(facts->terms, BUILTIN_THREAD_INDEX, 0));
+    FOR_EACH (const Term, addend, addends)
+        if (addend->sources & FROM_THREAD)
+            return false;
+    return index->sources & FROM_THREAD;
+}
+
+bool induction_shares_out(const Node *loop, const Variable *counter, const Node *bound)
+{
+    g_autoptr(Facts) facts = facts_take(loop->kernel);
+    const Loop *known = facts_loop(facts, loop);
+    const Term *end = g_hash_table_lookup(facts->execution->values, bound);
+    FOR_EACH (const Access, store, counter->accesses)
+        if (store->kind != ACCESS_READ && store->operation != loop->step)
+            return false;
+    if (known == NULL || end == NULL || term_holds(end, known->round))
+        return false;
+    FOR_EACH_VALUE (const Recurrence, recurrence, known->recurrences)
+        if (recurrence->variable == counter)
+            return recurrence->step != NULL && is_shifted_rank(facts, recurrence->start);
+    return false;
+}

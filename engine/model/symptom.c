@@ -1,0 +1,33 @@
+#include "engine/model/symptom.h"
+
+#include <glib.h>
+
+void symptom_free(Symptom *symptom)
+{
+    g_free(symptom->label);
+    g_free(symptom->evidence);
+    g_free(symptom->advice);
+    g_free(symptom->question);
+    g_free(symptom);
+}
+
+const char *symptom_name(SymptomKind kind)
+{
+    static const char *const names[] = {
+        [SYMPTOM_UNREAD_AXIS] = "an index that is never read",
+        [SYMPTOM_SHORT_STRIDE] = "stride too short",
+        [SYMPTOM_OVERLAP] = "overlapping ranges",
+        [SYMPTOM_SAME_WORK] = "work done twice",
+        [SYMPTOM_POOLED_BY_WARP] = "a warp's total added by every lane",
+        [SYMPTOM_ORDER_SHOWS] = "an update that does not commute",
+        [SYMPTOM_COMMON_FLAG] = "one flag for all threads",
+        [SYMPTOM_DEAD_STORE] = "a store that is overwritten unread",
+        [SYMPTOM_ALIAS] = "two names for one memory",
+        [SYMPTOM_RECURRENCE] = "recurrence",
+        [SYMPTOM_LOOSE_GUARD] = "a guard that lets threads meet",
+        [SYMPTOM_SWEEP] = "old values mixed with new",
+        [SYMPTOM_IN_FLIGHT] = "too many copies in flight",
+        [SYMPTOM_UNREADABLE] = "an update that cannot be followed",
+    };
+    return names[kind];
+}

@@ -1,0 +1,37 @@
+/* Many races only show another bug, which an atomic or a barrier would leave in place and hide. A
+ * symptom is a sign of such a bug. */
+#pragma once
+
+#include "engine/model/span.h"
+
+typedef enum {
+    SYMPTOM_UNREAD_AXIS,
+    SYMPTOM_SHORT_STRIDE,
+    SYMPTOM_OVERLAP,
+    SYMPTOM_SAME_WORK,
+    SYMPTOM_POOLED_BY_WARP,
+    SYMPTOM_ORDER_SHOWS,
+    SYMPTOM_COMMON_FLAG,
+    SYMPTOM_DEAD_STORE,
+    SYMPTOM_ALIAS,
+    SYMPTOM_RECURRENCE,
+    SYMPTOM_LOOSE_GUARD,
+    SYMPTOM_SWEEP,
+    SYMPTOM_IN_FLIGHT,
+    SYMPTOM_UNREADABLE, /* no sign, but the analysis could not look for any */
+} SymptomKind;
+
+typedef struct {
+    SymptomKind kind;
+    Span span;      /* the expression to change */
+    char *label;    /* a few words to stand under it */
+    char *evidence; /* what the code does, with two threads that show it */
+    char *advice;   /* what to change */
+    /* Where the code may well be meant as it stands, what the programmer is asked; else NULL. To
+     * say yes is to confirm the race's repair. */
+    char *question;
+} Symptom;
+
+void symptom_free(Symptom *symptom);
+/* A few words: "work done twice". */
+const char *symptom_name(SymptomKind kind);

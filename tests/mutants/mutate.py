@@ -1,0 +1,114 @@
+"""Breaks a right kernel in one place, by anything but removing its synchronisation."""
+
+import functools
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+# A pattern, and what a slip may make of it.
+SLIPS: dict[str, Sequence[str]] = {
+    r"blockIdx\.[xy] \* [\w.]+ \+ ": [""],
+    r" \* (?:blockDim|gridDim)\.[xy]": [""],
+    r"blockDim\.x": ["gridDim.x", "blockDim.y", "16", "(blockDim.x - 1)", "(blockDim.x / 2)"],
+    r"blockDim\.y": ["gridDim.y", "blockDim.x", "(blockDim.y - 1)"],
+    r"(thread|block)Idx\.x": [r"\1Idx.y", r"(\1Idx.x / 2)", "0"],
+    r"(thread|block)Idx\.y": [r"\1Idx.x", "0"],
+    r"threadIdx": ["blockIdx"],
+    r"blockIdx": ["threadIdx"],
+    r" < ": [" <= "],
+    r" >= ": [" > "],
+    r" == ": [" != ", " >= ", " <= "],
+    r"if \([^()]*(?:\([^()]*\)[^()]*)*\) ": [""],
+    r"\b[a-z]\b [<>] \w+ && ": [""],
+    r" \+ ": [" - "],
+    r" - ": [" + "],
+    r" \* ": [" + "],
+    r" / ": [" % "],
+    r" % ": [" / "],
+    r" [+-] \w+\b(?![.\[(]| \*)": [""],
+    r"(?<=[\[ ])([a-z])(?=\]| [+*-] )": [r"(\1 + 1)", r"(\1 - 1)", r"(\1 / 2)", r"(\1 % 8)", "0"],
+    r"\bin\[": ["out["],
+}
+NUMBER = re.compile(r"(?<![\w.~])\d+\b")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    origin: str
+    grid: tuple[int, int]
+    block: tuple[int, int]
+    body: str
+    slip: str = ""
+
+    @property
+    def source(self) -> str:
+        return f"__global__ void {self.name}(const int *in, int *out, int n) {{\n{self.body}\n}}\n"
+
+    @property
+    def launch(self) -> str:
+        call = f"{self.name}<<<dim3{self.grid}, dim3{self.block}>>>(ARGUMENTS);"
+        return f'    prepare(); {call} report("{self.name}", argc);\n'
+
+
+def shape(text: str) -> tuple[int, int]:
+    x, _, y = text.partition(",")
+    return int(x), int(y or 1)
+
+
+@functools.cache
+def originals() -> list[Kernel]:
+    kernels = []
+    for section in (HERE / "kernels.txt").read_text().split("\n== ")[1:]:
+        head, _, body = section.partition("\n")
+        name, grid, block = head.split()
+        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip()))
+    return kernels
+
+
+def edited(kernel: Kernel, match: re.Match[str], text: str) -> Kernel:
+    body = kernel.body[: match.start()] + text + kernel.body[match.end() :]
+    line = body.count("\n", 0, match.start())
+    return replace(kernel, body=body, slip=body.split("\n")[line].strip())
+
+
+def may_not_end(kernel: Kernel, match: re.Match[str]) -> bool:
+    """Whether it is in a loop's step, where a 0 or a 1 would stop the counter."""
+    line = kernel.body[kernel.body.rfind("\n", 0, match.start()) + 1 : match.start()]
+    return line.lstrip().startswith("for") and line.count(";") == 2 and ")" not in line
+
+
+def slips(kernel: Kernel) -> Iterator[Kernel]:
+    for pattern, replacements in SLIPS.items():
+        for match in re.finditer(pattern, kernel.body):
+            yield from (edited(kernel, match, match.expand(text)) for text in replacements)
+    for match in NUMBER.finditer(kernel.body):
+        value, least = int(match[0]), 2 if may_not_end(kernel, match) else 0
+        for other in sorted({value + 1, value - 1, value // 2, value * 2} - {value}):
+            if other >= least and not re.search(
+                r"[/%] $|__shared__.*$", kernel.body[: match.start()]
+            ):
+                yield edited(kernel, match, str(other))
+    (gx, gy), (bx, by) = kernel.grid, kernel.block
+    for grid in (2 * gx, gy), (gx, 2 * gy), (gy, gx):
+        yield replace(kernel, grid=grid, slip=f"grid {grid}")
+    for block in (2 * bx, by), (bx, 2 * by), (by, bx), (bx // 2, 2 * by):
+        yield replace(kernel, block=block, slip=f"block {block}")
+
+
+@functools.cache
+def mutants() -> list[Kernel]:
+    """All of them, in an order that mixes the kernels and never changes."""
+    unique = {(m.body, m.grid, m.block): m for kernel in originals() for m in slips(kernel)}
+    found = list(unique.values())
+    random.Random(0).shuffle(found)
+    return [replace(mutant, name=f"m{number}") for number, mutant in enumerate(found, 1)]
+
+
+def program(kernels: Sequence[Kernel]) -> str:
+    main = "int main(int argc, char **)\n{\n" + "".join(k.launch for k in kernels) + "}\n"
+    return "\n".join([(HERE / "driver.cuh").read_text(), *(k.source for k in kernels), main])
