@@ -7,6 +7,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/overlay/protocol.h"
 #include "engine/run/diagnostics.h"
 #include "engine/run/embed.h"
 #include "engine/run/host_code.h"
@@ -290,6 +291,7 @@ char *build_log(const Build *build)
 {
     GString *log = process_read(build->process, "report-nvcc");
     mirror_restore(log);
+    g_string_append_printf(log, "#%% %s" OVERLAY_TREE "\n", build->root);
     return g_string_free(log, FALSE);
 }
 

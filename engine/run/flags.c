@@ -398,9 +398,9 @@ static bool read_variable(Flags *flags, const Settings *settings, const char *na
 static Flags *flags_new(void)
 {
     Flags *flags = g_new0(Flags, 1);
-    GPtrArray **lists[] = {&flags->include_dirs, &flags->defines, &flags->undefines,
-                           &flags->pre_includes, &flags->targets, &flags->dialect,
-                           &flags->others};
+    GPtrArray **lists[] = {&flags->include_dirs, &flags->defines,       &flags->undefines,
+                           &flags->pre_includes, &flags->targets,       &flags->dialect,
+                           &flags->others,       &flags->generated_dirs};
     for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
         *lists[index] = g_ptr_array_new_with_free_func(g_free);
     flags->units = g_ptr_array_new();
@@ -429,7 +429,7 @@ void flags_free(Flags *flags)
 {
     GPtrArray *lists[] = {flags->include_dirs, flags->defines, flags->undefines,
                           flags->pre_includes, flags->targets, flags->dialect,
-                          flags->others,       flags->units};
+                          flags->others,       flags->units,   flags->generated_dirs};
     for (gsize index = 0; index < G_N_ELEMENTS(lists); index++)
         g_ptr_array_unref(lists[index]);
     g_free(flags->standard);
@@ -476,6 +476,16 @@ static void read_unit(Flags *flags, const char *folder, char **preprocessor, cha
         take_host_compiler(reading, compiler);
 }
 
+static void add_generated_dirs(Flags *flags, const char *tree)
+{
+    FOR_EACH (const char, unit, flags->units) {
+        g_autofree char *folder = g_path_get_dirname(unit);
+        g_ptr_array_add(flags->generated_dirs, g_strconcat(tree, folder, NULL));
+    }
+    FOR_EACH (const char, folder, flags->include_dirs)
+        g_ptr_array_add(flags->generated_dirs, g_strconcat(tree, folder, NULL));
+}
+
 void flags_add_build_log(Flags *flags, const char *log)
 {
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
@@ -485,6 +495,8 @@ void flags_add_build_log(Flags *flags, const char *log)
         g_auto(GStrv) words = NULL;
         if (g_str_has_prefix(*line, "#@ "))
             folder = *line + 3;
+        if (g_str_has_prefix(*line, "#% "))
+            add_generated_dirs(flags, *line + 3);
         if (!g_str_has_prefix(*line, "#$ ") || !g_shell_parse_argv(*line + 3, NULL, &words, NULL))
             continue;
         if (g_strv_contains((const char **)words, "-E")) {

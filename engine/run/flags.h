@@ -11,14 +11,15 @@ typedef struct {
     GPtrArray *include_dirs; /* absolute */
     GPtrArray *defines;      /* "NAME" or "NAME=VALUE" */
     GPtrArray *undefines;
-    GPtrArray *pre_includes; /* absolute, or a name to look for as #include would */
-    char *standard;          /* "c++20"; or NULL */
-    char *host_compiler;     /* -ccbin; or NULL */
-    bool all_are_cuda;       /* -x cu */
-    GPtrArray *targets;      /* -arch, -code and -gencode */
-    GPtrArray *dialect;      /* other options that change what the code means */
-    GPtrArray *others;       /* any that names an existing file or folder is absolute */
-    GPtrArray *units;        /* interned: the CUDA files that a project's build compiled */
+    GPtrArray *pre_includes;   /* absolute, or a name to look for as #include would */
+    char *standard;            /* "c++20"; or NULL */
+    char *host_compiler;       /* -ccbin; or NULL */
+    bool all_are_cuda;         /* -x cu */
+    GPtrArray *targets;        /* -arch, -code and -gencode */
+    GPtrArray *dialect;        /* other options that change what the code means */
+    GPtrArray *others;         /* any that names an existing file or folder is absolute */
+    GPtrArray *generated_dirs; /* where a project's build has put the headers that it made */
+    GPtrArray *units;          /* interned: the CUDA files that a project's build compiled */
 } Flags;
 
 /* Those of the settings, and of their database's entries for the units of `sources`. */
@@ -29,7 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 /* Whether the flags hold all that NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS say, so that nvcc must
  * not read those again. For another machine they hold only what changes the code's meaning. */
 bool flags_hold_environment(const Settings *settings);
-/* Adds what the output of `nvcc --dryrun` shows, each after a line "#@ FOLDER". */
+/* Adds what the output of `nvcc --dryrun` shows, each after a line "#@ FOLDER". A last line
+ * "#% TREE" says that what the build wrote at PATH lies at TREE/PATH. */
 void flags_add_build_log(Flags *flags, const char *log);
 /* Whether the program is built with relocatable device code. */
 bool flags_need_device_link(const Flags *flags);

@@ -26,7 +26,9 @@ typedef struct {
 struct Workshop {
     Bench *bench;
     GMutex lock;
-    GPtrArray *slots;   /* Slot, reference-counted; the latest used is last */
+    GPtrArray *slots; /* Slot, reference-counted; the latest used is last */
+    /* Slot: a project's first version, whose generated headers the parser goes on reading. */
+    GPtrArray *firsts;
     GAsyncQueue *cores; /* a token for each that is free */
     GRWLock gpu;
 };
@@ -64,6 +66,7 @@ Workshop *workshop_new(const Settings *settings, const Machine *machine, GError 
     g_mutex_init(&workshop->lock);
     g_rw_lock_init(&workshop->gpu);
     workshop->slots = g_ptr_array_new_with_free_func((GDestroyNotify)slot_unref);
+    workshop->firsts = g_ptr_array_new_with_free_func((GDestroyNotify)slot_unref);
     workshop->cores = g_async_queue_new();
     for (unsigned core = 0; core < g_get_num_processors(); core++)
         g_async_queue_push(workshop->cores, workshop);
@@ -73,6 +76,7 @@ Workshop *workshop_new(const Settings *settings, const Machine *machine, GError 
 void workshop_free(Workshop *workshop)
 {
     g_ptr_array_unref(workshop->slots);
+    g_ptr_array_unref(workshop->firsts);
     g_async_queue_unref(workshop->cores);
     g_rw_lock_clear(&workshop->gpu);
     g_mutex_clear(&workshop->lock);
@@ -158,6 +162,9 @@ static bool build_slot(const Order *order, Slot *slot, GError **error)
     if (slot->build->is_project && process_succeeded(slot->build->process))
         *order->log = build_log(slot->build);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->workshop->lock);
+    GPtrArray *firsts = order->workshop->firsts;
+    if (*order->log != NULL && (firsts->len == 0 || holds_version(firsts->pdata[0], order)))
+        g_ptr_array_add(firsts, g_atomic_rc_box_acquire(slot));
     if (!slot->device_only && process_succeeded(slot->build->process))
         slot->host_code = g_strdup(order->version->host_code);
     return true;

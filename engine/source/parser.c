@@ -102,6 +102,7 @@ static GPtrArray *arguments_new(const Flags *flags, const char *cuda_root)
     g_ptr_array_add(arguments, g_strconcat("--cuda-path=", cuda_root, NULL));
     g_ptr_array_add(arguments, g_strconcat("-isystem", cuda_root, "/include/cccl", NULL));
     add_each(arguments, "-I", flags->include_dirs);
+    add_each(arguments, "-idirafter", flags->generated_dirs); /* and so never edited */
     add_each(arguments, "-U", flags->undefines);
     add_each(arguments, "-D", flags->defines);
     add_each(arguments, "-include", flags->pre_includes);

@@ -98,6 +98,12 @@ class Flags(UnraceTest):
         found = self.findings(*CPU, "-p", ".", "a.cu")
         self.assertEqual([finding["variable"] for finding in found], ["total"])
 
+    def test_a_header_that_the_build_makes_is_parsed(self) -> None:
+        self.write("a.cu", f'#include "config.h"\n{BRANCHES}')
+        build = "mkdir made; echo '#define RACY 1' >made/config.h; nvcc -Imade a.cu"
+        found = self.findings(*CPU, "--build", build, "--run", "./a.out", "a.cu")
+        self.assertEqual([finding["kind"] for finding in found], ["lost update"])
+
     def test_the_first_error_is_shown_and_blamed_on_its_file(self) -> None:
         warnings = "".join(f"struct S{n} {{ __device__ S{n}() = default; }};\n" for n in range(20))
         kernel = "template <int N> __global__ void k(int *p) { *p = oops + N; }\n"
