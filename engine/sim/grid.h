@@ -86,6 +86,7 @@ struct Grid {
     GHashTable *unordered; /* once it has ended: see marks_keep_unordered() */
     Clock *known_to_child; /* what of it happens before the child that runs */
 
+    bool polls_host;     /* its latest poll was of the host's memory */
     uint64_t idle_polls; /* since anything changed */
     unsigned solos;      /* how often a lane has run ahead of its warp */
     bool lanes_race;     /* two lanes of a warp have raced */

@@ -64,12 +64,13 @@ typedef struct {
     struct Work *freed_by; /* likewise; it stays while other work could race with that; not owned */
 
     /* Of memory that the host reaches too; see runtime/exposed.c. */
-    GArray *busy;         /* a Horizon of the works that have touched it; or NULL */
-    Interval touched;     /* by those, in offsets */
-    Interval guarded;     /* likewise: the pages of these may be protected */
-    bool has_changed;     /* so that pages which have been opened must be closed again */
-    bool is_excused;      /* a race at its ends is known, so they stay open */
-    uint8_t *fresh_pages; /* for each, whether it is as it was allocated; NULL if none is */
+    GArray *busy;          /* a Horizon of the works that have touched it; or NULL */
+    Interval touched;      /* by those, in offsets */
+    Interval guarded;      /* likewise: the pages of these may be protected */
+    bool has_changed;      /* so that pages which have been opened must be closed again */
+    unsigned system_calls; /* that are using it, so that it must not be closed */
+    bool is_excused;       /* a race at its ends is known, so they stay open */
+    uint8_t *fresh_pages;  /* for each, whether it is as it was allocated; NULL if none is */
 
     /* See known.h. */
     uint8_t *known;  /* for each byte, the bits that are; NULL if all are */

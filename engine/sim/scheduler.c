@@ -120,8 +120,12 @@ static void report_deadlock(const Scheduler *scheduler)
                 }
     g_assert(blamed);
     warp_enter(owner, blamed->context);
-    report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_DEADLOCK, "deadlock: %s",
-                 causes[blamed->state]);
+    if (blamed->state == STRAND_READY && scheduler->grid->polls_host)
+        report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_UNSUPPORTED,
+                     "the simulator does not support a kernel that waits for the host");
+    else
+        report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_DEADLOCK, "deadlock: %s",
+                     causes[blamed->state]);
     grid_fail(scheduler->grid, ENDING_GAVE_UP);
 }
 

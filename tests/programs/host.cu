@@ -119,6 +119,17 @@ PATTERN(registered)
     sink = data[1]; // registered
 }
 
+__global__ void count(int *data, bool is_for_the_host)
+{
+    is_for_the_host ? atomicAdd_system(data, 1) : atomicAdd(data, 1);
+}
+
+PATTERN(atomics)
+{
+    count<<<1, N, 0, first>>>(data, right);
+    __sync_fetch_and_add(data, 1); // atomics
+}
+
 static void touch(void *data)
 {
     ++*(int *)data; // callback
@@ -328,14 +339,14 @@ static int *pooled()
 }
 
 // The argument is the name of the one pattern to run wrongly; with none, all run rightly.
-int main(int count, char **arguments)
+int main(int given, char **arguments)
 {
     cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
     cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
     cudaEventCreate(&event);
 #define RUN(name, buffer)                                                                          \
-    if (count == 1 || strcmp(arguments[1], #name) == 0)                                            \
-    name(count == 1, buffer()), cudaDeviceSynchronize()
+    if (given == 1 || strcmp(arguments[1], #name) == 0)                                            \
+    name(given == 1, buffer()), cudaDeviceSynchronize()
     RUN(early_read, managed);
     RUN(early_write, managed);
     RUN(same_page, managed);
@@ -345,6 +356,7 @@ int main(int count, char **arguments)
     RUN(staging, pinned);
     RUN(download, pinned);
     RUN(registered, enrolled);
+    RUN(atomics, managed);
     RUN(callback, managed);
     RUN(pageable_upload, device);
     RUN(early_free, pooled);

@@ -52,6 +52,8 @@ static void listen(const Batch *batch, Role role)
         digest = batch_digest(batch, digest, lane, load_bytes(data, MIN(batch->size, 8)));
     }
     batch->warp->grid->passes_status = true;
+    batch->warp->grid->polls_host =
+        batch->region->kind == REGION_PINNED || batch->region->kind == REGION_REGISTERED;
     warp_poll(batch->warp, digest);
 }
 

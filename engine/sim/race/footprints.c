@@ -126,11 +126,20 @@ static void prune(const Step *step, GPtrArray *page)
 static bool may_hear(const Step *step, const Footprint *other)
 {
     if (step->sort.manner == MANNER_HOST)
-        return other->work->signals_host && step->sort.role == ROLE_READ &&
-               (other->sort.is_volatile || other->sort.role == ROLE_ATOMIC_WRITE);
+        return other->sort.is_for_host && WRITERS >> other->sort.role & 1 &&
+               (step->sort.role == ROLE_ATOMIC_WRITE ||
+                (step->sort.role == ROLE_READ && other->work->signals_host));
     return other->work->signals &&
            (ROLES(WATCH) | ROLES(ATOMIC_READ) | ROLES(ATOMIC_WRITE)) >> step->sort.role & 1 &&
            (ROLES(FLAG) | ROLES(ATOMIC_WRITE)) >> other->sort.role & 1;
+}
+
+/* An atomic of the host's agrees only with those whose scope is the system. */
+static bool clash(Sort a, Sort b)
+{
+    if ((a.manner == MANNER_HOST && !b.is_for_host) || (b.manner == MANNER_HOST && !a.is_for_host))
+        return (1U << a.role | 1U << b.role) & WRITERS;
+    return sorts_clash_between_launches(a, b);
 }
 
 static bool is_rival(const Step *step, const Footprint *other)
@@ -143,7 +152,7 @@ static bool is_rival(const Step *step, const Footprint *other)
     const Standing standing = work_standing(other->work, &step->device->horizons, is_early);
     return (standing == STANDING_BESIDE ||
             (standing == STANDING_PARENT && other->work->grid->unordered)) &&
-           (sorts_clash_between_launches(step->sort, other->sort) || may_hear(step, other));
+           (clash(step->sort, other->sort) || may_hear(step, other));
 }
 
 static GPtrArray *page_at(Region *region, uint64_t offset)
@@ -262,18 +271,22 @@ static void collide(const Step *step, const Footprint *other, uint64_t offset, s
 }
 
 /* The bytes lie in one page, which has been pruned since the step's launch or transfer began. */
-static void check(const Step *step, uint64_t start, size_t size)
+static bool check(const Step *step, uint64_t start, size_t size)
 {
+    bool has_clashed = false;
     const GPtrArray *page = page_at(step->region, start);
     FOR_EACH (const Footprint, other, page) {
         uint64_t offset = start;
         if (!footprint_meets(other, &offset, size) || !is_rival(step, other))
             continue;
-        if (sorts_clash_between_launches(step->sort, other->sort))
+        if (clash(step->sort, other->sort)) {
             collide(step, other, offset, start + size - offset);
-        else
+            has_clashed = true;
+        } else {
             other->work->is_heard = true;
+        }
     }
+    return has_clashed;
 }
 
 static inline Footprint *recent_footprint(const Step *step, uint64_t offset)
@@ -302,7 +315,8 @@ static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
                  shadow_sort(batch, role),
                  .shift = __builtin_ctz(batch->size)};
     step.sort.manner = manner;
-    step.sort.is_volatile = (batch->instruction->opcode.modifiers & MODIFIER_VOLATILE) != 0;
+    step.sort.is_for_host =
+        (batch->instruction->opcode.modifiers & (MODIFIER_VOLATILE | MODIFIER_SYSTEM_SCOPE)) != 0;
     Footprint *own = NULL;
     size_t page = 0;
     FOR_EACH_LANE (lane, lanes) {
@@ -332,7 +346,10 @@ void footprints_access(const Batch *batch, Lanes lanes, Role role)
 
 static Sort sort_of(AccessKind kind, Concurrency concurrency)
 {
-    Sort sort = {{.role = kind == ACCESS_READ ? ROLE_READ : ROLE_WRITE}};
+    static const Role roles[] = {[ACCESS_READ] = ROLE_READ,
+                                 [ACCESS_WRITE] = ROLE_WRITE,
+                                 [ACCESS_ATOMIC] = ROLE_ATOMIC_WRITE};
+    Sort sort = {{.role = roles[kind]}};
     sort.manner = concurrency == CONCURRENCY_HOST ? MANNER_HOST : MANNER_PLAIN;
     return sort;
 }
@@ -354,22 +371,24 @@ bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessK
     return false;
 }
 
-void footprints_transfer(Device *device, const Transfer *transfer)
+bool footprints_transfer(Device *device, const Transfer *transfer)
 {
     Region *region = memory_find(&device->memory, transfer->address);
     if (!region || (!transfer->work && !region->footprints))
-        return;
+        return false;
     const uint64_t start = transfer->address - region->address, end = start + transfer->size;
     const unsigned shift = __builtin_ctzll(start | end | LARGEST_ELEMENT);
     Sort sort = sort_of(transfer->kind, transfer->concurrency);
     sort.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift,
                                   transfer->concurrency);
     const Step step = {device, NULL, transfer->work, region, sort, shift, transfer->call};
+    bool has_clashed = false;
     for (uint64_t offset = start, size; offset < end; offset += size) {
         size = MIN(end, round_up(offset + 1, FOOTPRINT_PAGE)) - offset;
         prune(&step, page_at(region, offset));
         if (transfer->work)
             footprint_cover(own_footprint(&step, offset), offset, size);
-        check(&step, offset, size);
+        has_clashed |= check(&step, offset, size);
     }
+    return has_clashed;
 }

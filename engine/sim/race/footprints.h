@@ -23,7 +23,7 @@ typedef struct {
 Footprints *footprints_new(void);
 /* Does nothing for shared memory, or in a kernel that is not checked. */
 void footprints_access(const Batch *batch, Lanes lanes, Role role);
-/* Does nothing for memory that is not the device's. */
-void footprints_transfer(Device *device, const Transfer *transfer);
+/* Does nothing for memory that is not the device's. Returns whether it races, or may. */
+bool footprints_transfer(Device *device, const Transfer *transfer);
 /* Whether an access by the host to any of these bytes would meet work that may still be running. */
 bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind);

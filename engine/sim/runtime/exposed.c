@@ -192,15 +192,14 @@ static bool check_order(Exposure *exposure, Region *region, Interval offsets, Ac
 {
     Device *device = exposure->device;
     Work *work = threads_access(exposure->threads);
-    const bool races = footprints_threaten(device, region, offsets, kind);
     const bool is_kept = keeps_accesses(exposure);
-    if (!is_empty(offsets) && (races || is_kept)) {
-        exposure->kept += is_kept;
-        footprints_transfer(
-            device, &(Transfer){call, CONCURRENCY_HOST, kind, region->address + offsets.start,
-                                offsets.end - offsets.start, is_kept ? work : NULL});
-        hazards_flush(device);
-    }
+    if (is_empty(offsets))
+        return false;
+    exposure->kept += is_kept;
+    const bool races = footprints_transfer(
+        device, &(Transfer){call, CONCURRENCY_HOST, kind, region->address + offsets.start,
+                            offsets.end - offsets.start, is_kept ? work : NULL});
+    hazards_flush(device);
     return races;
 }
 
@@ -230,7 +229,7 @@ static bool check_value(Exposure *exposure, const Region *region, const Trap *tr
         unset_flush(exposure->device);
         return true;
     }
-    return trap->kind == ACCESS_WRITE;
+    return trap->kind != ACCESS_READ;
 }
 
 static bool check_trap(Exposure *exposure, Region *region, const Trap *trap)
@@ -257,7 +256,7 @@ static Ruling judge_borrowed(Exposure *exposure, const Trap *trap)
             known_fill(region, 0, region->size);
     }
     const Interval access = {trap->address, trap->address + trap->size};
-    if (trap->kind == ACCESS_WRITE)
+    if (trap->kind != ACCESS_READ)
         forget_fetched(exposure, access);
     for (unsigned index = exposure->fetched->len; index-- > 0;)
         if (check_value(exposure, exposure->fetched->pdata[index], trap)) {
@@ -320,6 +319,14 @@ void exposure_announce(Exposure *exposure, Interval addresses, AccessKind kind, 
     if (kind == ACCESS_WRITE)
         known_fill(region, offsets.start, offsets.end - offsets.start);
     protect(region, offsets, OPEN);
+    region->system_calls++;
+}
+
+void exposure_conclude(Exposure *exposure, uint64_t address)
+{
+    Region *region = memory_find(&exposure->device->memory, address);
+    if (region && region->system_calls > 0 && --region->system_calls == 0)
+        exposure->is_due |= region->has_changed;
 }
 
 /* Arming */
@@ -375,6 +382,8 @@ static void add_ends(const Region *region, GArray *borrowed)
 
 static void arm_region(const Exposure *exposure, Region *region, bool *is_installed)
 {
+    if (region->system_calls > 0)
+        return;
     const Interval wanted = at_risk(exposure, region);
     if (memcmp(&wanted, &region->guarded, sizeof wanted) != 0)
         open_region(region);

@@ -15,8 +15,9 @@ typedef struct Exposure Exposure;
 /* `judge` takes the lock and calls exposure_judge(). */
 Exposure *exposure_new(Device *device, Threads *threads, Judge judge);
 Ruling exposure_judge(Exposure *exposure, const Trap *trap);
-/* Before a system call reads or writes these bytes for the host. */
+/* Before and after a system call that reads or writes these bytes for the host. */
 void exposure_announce(Exposure *exposure, Interval addresses, AccessKind kind, const void *caller);
+void exposure_conclude(Exposure *exposure, uint64_t address);
 
 /* After a region was allocated, and before it is released. */
 void exposure_add(Region *region);

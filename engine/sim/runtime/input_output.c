@@ -1,27 +1,50 @@
 /* The C library's functions that hand a buffer to the kernel, which would fail at a closed page
  * instead of trapping. */
+#include <errno.h>
 #include <sys/uio.h>
 
 #include "engine/sim/runtime/stand_in.h"
 
-static void announce(const void *data, size_t size, AccessKind kind, const void *caller)
+/* Returns whether the call must be concluded. */
+static bool announce(const struct iovec *parts, int count, AccessKind kind, const void *caller)
 {
     const Runtime *outside = runtime_outside();
-    if (!outside || !exposure_is_armed(outside->exposure))
-        return;
+    /* Another thread may close the pages meanwhile. */
+    if (!outside ||
+        !(exposure_is_armed(outside->exposure) || threads_were_several(outside->threads)))
+        return false;
     g_autoptr(Runtime) runtime = runtime_enter();
-    exposure_announce(runtime->exposure, (Interval){(uintptr_t)data, (uintptr_t)data + size}, kind,
-                      caller);
+    for (const struct iovec *part = parts; part < parts + count; part++) {
+        const uint64_t start = (uintptr_t)part->iov_base;
+        exposure_announce(runtime->exposure, (Interval){start, start + part->iov_len}, kind,
+                          caller);
+    }
+    return true;
+}
+
+static void conclude(const struct iovec *parts, int count)
+{
+    const int saved = errno;
+    Runtime *runtime = runtime_enter();
+    for (const struct iovec *part = parts; part < parts + count; part++)
+        exposure_conclude(runtime->exposure, (uintptr_t)part->iov_base);
+    runtime_leave(runtime);
+    errno = saved;
 }
 
 #define SPREAD(...) __VA_ARGS__
-/* `data` is among the parameters. */
-#define PASSES(name, kind, size, parameters, arguments)                                            \
+#define PASSES_PARTS(name, kind, parts, count, parameters, arguments)                              \
     STAND_IN(ssize_t, name, SPREAD parameters)                                                     \
     {                                                                                              \
-        announce(data, size, kind, __builtin_return_address(0));                                   \
-        return REAL(name)(SPREAD arguments);                                                       \
+        const bool is_announced = announce(parts, count, kind, __builtin_return_address(0));       \
+        const ssize_t result = REAL(name)(SPREAD arguments);                                       \
+        if (is_announced)                                                                          \
+            conclude(parts, count);                                                                \
+        return result;                                                                             \
     }
+/* `data` is among the parameters. */
+#define PASSES(name, kind, size, parameters, arguments)                                            \
+    PASSES_PARTS(name, kind, (&(struct iovec){data, size}), 1, parameters, arguments)
 /* Its further arguments, up to three, are numbers or pointers. */
 #define ON_FILE(name, kind)                                                                        \
     PASSES(name, kind, size, (int file, void *data, size_t size, size_t a, size_t b, size_t c),    \
@@ -34,13 +57,9 @@ static void announce(const void *data, size_t size, AccessKind kind, const void 
            (void *data, size_t room, size_t size, size_t count, void *stream),                     \
            (data, room, size, count, stream))
 #define ON_PARTS(name, kind)                                                                       \
-    STAND_IN(ssize_t, name, int file, const struct iovec *parts, int count, off_t offset)          \
-    {                                                                                              \
-        for (int index = 0; index < count; index++)                                                \
-            announce(parts[index].iov_base, parts[index].iov_len, kind,                            \
-                     __builtin_return_address(0));                                                 \
-        return REAL(name)(file, parts, count, offset);                                             \
-    }
+    PASSES_PARTS(name, kind, parts, count,                                                         \
+                 (int file, const struct iovec *parts, int count, off_t offset),                   \
+                 (file, parts, count, offset))
 
 // clang-format off
 ON_FILE(read, ACCESS_WRITE) ON_FILE(pread, ACCESS_WRITE) ON_FILE(pread64, ACCESS_WRITE)

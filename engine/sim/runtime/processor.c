@@ -36,6 +36,11 @@ void processor_repeat_call(void *context)
 
 AccessKind processor_access_kind(const void *context)
 {
+    const uint8_t *code = processor_code(context);
+    code += *code == 0x66;
+    code += (*code & 0xf0) == 0x40;
+    if (*code == 0xf0 || *code == 0x86 || *code == 0x87) /* lock, or xchg */
+        return ACCESS_ATOMIC;
     return registers(context)[REG_ERR] & FAULT_IS_WRITE ? ACCESS_WRITE : ACCESS_READ;
 }
 

@@ -88,6 +88,7 @@ static void *start_thread(void *data)
 {
     const Start start = *(Start *)data;
     g_free(data);
+    traps_unblock();
     threads_become(start.thread);
     pthread_setspecific(ending, start.thread);
     return start.run(start.argument);

@@ -209,6 +209,15 @@ void traps_install(Judge judge)
     }
 }
 
+void traps_unblock(void)
+{
+    sigset_t ours;
+    sigemptyset(&ours);
+    for (size_t index = 0; index < G_N_ELEMENTS(signals); index++)
+        sigaddset(&ours, signals[index]);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+}
+
 static bool start_dispatch(void)
 {
     static _Alignas(16) char room[SIGNAL_STACK_SIZE];

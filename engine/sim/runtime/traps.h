@@ -26,6 +26,8 @@ typedef Ruling (*Judge)(const Trap *trap);
 
 /* Call it before protecting pages, each time, since the program may have taken the signals. */
 void traps_install(Judge judge);
+/* In a new thread, which may have been started with all signals blocked. */
+void traps_unblock(void);
 /* `access` is as for mprotect(), and the pages are those that the addresses touch. */
 void traps_protect(Interval addresses, int access);
 
