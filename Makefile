@@ -20,9 +20,9 @@ LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cfl
 	-isystem $(LLVM)/include
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -L$(LLVM)/lib -lclang -ldl -lm -pthread
 
-ENGINE_PARTS := model run source analysis diagnose repair verify workspace
+ENGINE_PARTS := model run source analysis diagnose repair verify report workspace
 ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(foreach part,$(ENGINE_PARTS), \
-	$(wildcard engine/$(part)/*.c engine/$(part)/*/*.c)))
+	$(wildcard engine/$(part)/*.c engine/$(part)/*/*.c engine/$(part)/*/*/*.c)))
 FRONT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c ui/*.c))
 
 # Where NVIDIA's installer and .ci/packages put nvcc.

@@ -3,18 +3,18 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/run/launch.h"
+#include "engine/report/columns.h"
+#include "engine/report/explain.h"
+#include "engine/report/report.h"
+#include "engine/report/summary.h"
+#include "engine/run/launch/launch.h"
 #include "engine/source/cite.h"
-#include "engine/workspace/columns.h"
-#include "engine/workspace/explain.h"
-#include "engine/workspace/summary.h"
-#include "src/report.h"
 #include "src/subcommand.h"
 
 static void checked_clear(Checked *checked)
 {
     g_free(checked->files);
-    g_clear_pointer(&checked->snapshot, snapshot_unref);
+    g_clear_pointer(&checked->plan, plan_unref);
     g_clear_error(&checked->error);
 }
 
@@ -66,11 +66,22 @@ static bool wants_repairs(const Options *options, const Checked *checked)
            checked_verdict(checked) == VERDICT_RACES;
 }
 
+/* Takes the snapshot over. */
+static void keep_result(Checked *checked, Snapshot *snapshot)
+{
+    if (snapshot == NULL)
+        return;
+    g_clear_pointer(&checked->plan, plan_unref);
+    checked->plan = plan_ref(snapshot->plan);
+    checked->device = snapshot->device;
+    snapshot_unref(snapshot);
+}
+
 static void check_program(const Start *start, Checked *checked)
 {
     g_autoptr(Workspace) workspace = start_workspace(start, checked->files, &checked->error);
     if (workspace != NULL)
-        checked->snapshot = workspace_examined(workspace, start->job, &checked->error);
+        keep_result(checked, workspace_examined(workspace, start->job, &checked->error));
     if (!wants_repairs(start->options, checked))
         return;
     g_autoptr(GError) error = NULL;
@@ -79,8 +90,7 @@ static void check_program(const Start *start, Checked *checked)
         g_prefix_error(&error, "the report has no fix for %s: ", checked->files[0]);
         console_error(start->console, error);
     }
-    snapshot_unref(checked->snapshot);
-    checked->snapshot = workspace_snapshot(workspace);
+    keep_result(checked, workspace_snapshot(workspace));
 }
 
 static void check_in_pool(void *item, void *data)
@@ -117,18 +127,18 @@ static char *row_detail(const Checked *checked)
             }
         return g_string_free(detail, FALSE);
     }
-    char **narrowed_by = checked->snapshot->examination->narrowed_by;
+    char **narrowed_by = checked->plan->before->narrowed_by;
     if (checked_verdict(checked) == VERDICT_CLEAN)
         for (char **option = narrowed_by; *option != NULL; option++)
             g_string_append_printf(detail, "%s%s", option == narrowed_by ? "narrowed by " : ", ",
                                    *option);
-    FOR_EACH (const Finding, finding, checked->snapshot->examination->findings)
+    FOR_EACH (const Finding, finding, checked->plan->before->findings)
         if (finding_counts(finding)) {
             const Span at = explain_location(finding);
-            g_string_append_printf(
-                detail, "%s%s (%s, %s)", detail->len > 0 ? ", " : "", finding->variable,
-                cite_line(checked->snapshot->examination->sources, at.file, at.line),
-                finding_title(finding));
+            g_string_append_printf(detail, "%s%s (%s, %s)", detail->len > 0 ? ", " : "",
+                                   finding->variable,
+                                   cite_line(checked->plan->before->sources, at.file, at.line),
+                                   finding_title(finding));
         }
     return g_string_free(detail, FALSE);
 }
@@ -140,9 +150,8 @@ static void add_rows(Text *text, const GArray *programs)
     FOR_EACH_VALUE (const Checked, checked, programs) {
         const Verdict verdict = checked_verdict(checked);
         g_autofree char *detail = row_detail(checked);
-        g_autofree char *tally = checked->snapshot != NULL
-                                     ? explain_tally(checked->snapshot->examination)
-                                     : g_strdup("no verdict");
+        g_autofree char *tally =
+            checked->plan != NULL ? explain_tally(checked->plan->before) : g_strdup("no verdict");
         counts[verdict]++;
         columns_row(columns);
         columns_cell(columns, STYLE_PLAIN, "%s", checked->files[0]);
@@ -157,12 +166,12 @@ static void add_rows(Text *text, const GArray *programs)
 
 static void print_details(const Start *start, const Checked *checked)
 {
-    if (checked->snapshot == NULL) {
+    if (checked->plan == NULL) {
         console_error(start->console, checked->error);
         return;
     }
     g_autoptr(Text) text = text_new();
-    explain_examination(text, checked->snapshot->plan);
+    explain_examination(text, checked->plan);
     if (checked_verdict(checked) == VERDICT_RACES && start->files[1] == NULL)
         text_say(text, STYLE_FAINT,
                  "Next: `unrace fix FILE` tries the repairs, and `unrace FILE` opens the screen.");

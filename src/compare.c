@@ -1,7 +1,7 @@
 /* `unrace compare`: two versions of a program, each examined as a repair would be. */
 #include "engine/model/each.h"
-#include "engine/workspace/explain.h"
-#include "engine/workspace/summary.h"
+#include "engine/report/explain.h"
+#include "engine/report/summary.h"
 #include "src/subcommand.h"
 
 static Examination *examine_file(const Start *start, Examiner *examiner, const Sources *sources,

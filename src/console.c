@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
-#include "engine/workspace/changes.h"
-#include "engine/workspace/summary.h"
+#include "engine/report/changes.h"
+#include "engine/report/summary.h"
 
 enum {
     USUAL_WIDTH = 80,

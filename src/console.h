@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "engine/report/text.h"
 #include "engine/run/job.h"
-#include "engine/workspace/text.h"
 #include "src/options.h"
 
 typedef struct {

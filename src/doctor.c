@@ -1,6 +1,6 @@
 /* `unrace doctor`: which tools work, and how to get the rest. */
 #include "engine/model/each.h"
-#include "engine/run/toolchain.h"
+#include "engine/run/build/toolchain.h"
 #include "src/subcommand.h"
 
 static void add_fact(Text *text, const ToolFact *fact)
@@ -24,7 +24,7 @@ static void add_fact(Text *text, const ToolFact *fact)
 
 int subcommand_doctor(const Start *start, GError **error)
 {
-    g_autoptr(GArray) facts = toolchain_survey(start->job);
+    g_autoptr(GArray) facts = toolchain_doctor(start->job);
     if (job_cancelled(start->job, error))
         return STATUS_TROUBLE;
     g_autoptr(Text) text = text_new();

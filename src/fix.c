@@ -1,14 +1,14 @@
-/* `unrace fix` is a short sitting: the decisions from the command line, `auto`, and `write`. The
+/* `unrace fix` is a short session: the decisions from the command line, `auto`, and `write`. The
  * diff alone goes to stdout, so that it can be piped into `git apply`; the story goes to stderr. */
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/explain.h"
+#include "engine/report/report.h"
+#include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/run/save.h"
-#include "engine/workspace/explain.h"
-#include "engine/workspace/summary.h"
-#include "src/report.h"
 #include "src/subcommand.h"
 
 static bool run_quietly(const Start *start, Workspace *workspace, const char *line, GError **error)
@@ -155,7 +155,8 @@ static bool report(const Start *start, Workspace *workspace, const Snapshot *sna
     }
     if (options->report == NULL)
         return true;
-    g_autofree char *note = report_markdown(compared, diff);
+    g_autofree char *note =
+        report_markdown(compared->plan, compared->choices, compared->comparison, diff);
     return save_file(options->report, note, strlen(note), error);
 }
 

@@ -1,4 +1,4 @@
-/* `unrace learn`: lists the lessons, or opens a sitting on a copy of one's program. The lessons are
+/* `unrace learn`: lists the lessons, or opens a session on a copy of one's program. The lessons are
  * the .lesson files in unrace's own folder of them, in the order of their names. */
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
+#include "engine/report/columns.h"
 #include "engine/run/save.h"
-#include "engine/workspace/columns.h"
 #include "src/subcommand.h"
 
 /* Beside the build folder in a source tree, or where `make install` puts them. */
@@ -129,5 +129,5 @@ int subcommand_learn(const Start *start, GError **error)
     if (!workspace)
         return STATUS_TROUBLE;
     workspace_set_lab(workspace, (Lab){.lesson = lesson});
-    return start_sitting(start, workspace, error);
+    return start_session(start, workspace, error);
 }

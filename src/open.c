@@ -1,4 +1,4 @@
-/* `unrace FILE.cu`: a sitting, on the screen or with --batch. Both first run the decisions and the
+/* `unrace FILE.cu`: a session, on the screen or with --batch. Both first run the decisions and the
  * commands from the command line, as if they were typed. */
 #include "engine/model/error.h"
 #include "src/interrupt.h"
@@ -57,7 +57,7 @@ static int run_screen(const Start *start, Workspace *workspace, GError **error)
     return ending == 0 ? STATUS_SUCCESS : STATUS_TROUBLE;
 }
 
-int start_sitting(const Start *start, Workspace *workspace, GError **error)
+int start_session(const Start *start, Workspace *workspace, GError **error)
 {
     return (start->options->batch ? run_batch : run_screen)(start, workspace, error);
 }
@@ -67,5 +67,5 @@ int subcommand_open(const Start *start, GError **error)
     g_autoptr(Workspace) workspace = start_workspace(start, start->files, error);
     if (workspace == NULL)
         return STATUS_TROUBLE;
-    return start_sitting(start, workspace, error);
+    return start_session(start, workspace, error);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/model/settings.h"
+#include "engine/report/text.h"
 #include "engine/run/runner.h"
-#include "engine/workspace/text.h"
 
 /* The options come in groups, and each subcommand takes some of the groups. */
 typedef enum {

@@ -1,6 +1,6 @@
 /* `unrace run`: the program's own output and exit status, with or without a GPU. */
 #include "engine/model/error.h"
-#include "engine/workspace/summary.h"
+#include "engine/report/summary.h"
 #include "src/subcommand.h"
 
 /* Whether it was unrace that ended the run, so that the status is not the program's own. */

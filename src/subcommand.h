@@ -1,11 +1,10 @@
 /* The subcommands, and what they share. */
 #pragma once
 
-#include "engine/workspace/command.h"
+#include "engine/model/version.h"
+#include "engine/workspace/commands/command.h"
 #include "src/console.h"
 #include "src/options.h"
-
-#define UNRACE_VERSION "1.0.0"
 
 typedef enum {
     STATUS_SUCCESS,
@@ -34,7 +33,7 @@ int subcommand_doctor(const Start *start, GError **error);
 /* A workspace on the program made of these files. */
 Workspace *start_workspace(const Start *start, const char *const *files, GError **error);
 /* Opens the screen on the workspace, or with --batch runs the commands. Returns the exit status. */
-int start_sitting(const Start *start, Workspace *workspace, GError **error);
+int start_session(const Start *start, Workspace *workspace, GError **error);
 /* Runs a prompt command with nobody there to ask: as in gdb's batch mode, every answer is yes. */
 Reply *start_command(const Start *start, Workspace *workspace, const char *line, GError **error);
 Status verdict_status(Verdict verdict);

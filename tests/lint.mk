@@ -4,7 +4,7 @@ FILES ?= $(shell find src ui engine tests demos -name '*.[ch]' -o -name '*.cu' -
 	-o -name '*.py')
 C_FILES = $(filter-out %.py,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
-SHELL_FILES := .ci/run .ci/packages engine/run/nvcc.sh engine/run/machine.sh $(wildcard src/*.bash)
+SHELL_FILES := .ci/run .ci/packages engine/run/build/nvcc.sh engine/run/execute/machine.sh $(wildcard src/*.bash)
 
 # Their versions disagree in small ways; the tree follows 14.
 CLANG_FORMAT ?= $(if $(wildcard /usr/bin/clang-format-14),clang-format-14,clang-format)

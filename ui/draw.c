@@ -2,8 +2,8 @@
 #include "ui/draw.h"
 
 #include "engine/model/each.h"
-#include "engine/workspace/explain.h"
-#include "engine/workspace/lab.h"
+#include "engine/report/explain.h"
+#include "engine/workspace/lessons/lab.h"
 #include "ui/layout.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"

@@ -5,7 +5,7 @@
 
 #include <curses.h>
 
-#include "engine/workspace/text.h"
+#include "engine/report/text.h"
 
 typedef enum {
     INK_PLAIN = STYLE_PLAIN,

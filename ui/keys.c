@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "engine/workspace/lab.h"
+#include "engine/workspace/lessons/lab.h"
 #include "ui/layout.h"
 #include "ui/prompt.h"
 #include "ui/terminal.h"

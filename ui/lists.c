@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/report/explain.h"
 #include "engine/source/cite.h"
-#include "engine/workspace/explain.h"
 
 enum {
     NUMBER_WIDTH = 4,

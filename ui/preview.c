@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/workspace/changes.h"
-#include "engine/workspace/explain.h"
+#include "engine/report/changes.h"
+#include "engine/report/explain.h"
 #include "ui/listing.h"
 
 typedef struct {

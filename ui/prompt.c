@@ -9,7 +9,7 @@
 #include <readline/history.h>
 #include <readline/readline.h>
 
-#include "engine/workspace/command.h"
+#include "engine/workspace/commands/command.h"
 #include "ui/terminal.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
-#include "engine/workspace/summary.h"
+#include "engine/report/summary.h"
 #include "ui/draw.h"
 #include "ui/keys.h"
 #include "ui/prompt.h"

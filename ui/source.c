@@ -10,9 +10,9 @@
 #include <string.h>
 
 #include "engine/model/each.h"
-#include "engine/workspace/explain.h"
-#include "engine/workspace/replay.h"
-#include "engine/workspace/watch.h"
+#include "engine/report/explain.h"
+#include "engine/workspace/replay/replay.h"
+#include "engine/workspace/replay/watch.h"
 #include "ui/listing.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "ui/status.h"
 
 #include "engine/model/each.h"
-#include "engine/workspace/lab.h"
+#include "engine/workspace/lessons/lab.h"
 #include "ui/bindings.h"
 #include "ui/prompt.h"
 

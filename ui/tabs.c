@@ -2,10 +2,10 @@
  * here is what to press while a tab is still empty. */
 #include "ui/panes.h"
 
-#include "engine/workspace/explain.h"
-#include "engine/workspace/lab.h"
-#include "engine/workspace/summary.h"
-#include "engine/workspace/watch.h"
+#include "engine/report/explain.h"
+#include "engine/report/summary.h"
+#include "engine/workspace/lessons/lab.h"
+#include "engine/workspace/replay/watch.h"
 
 /* What an empty tab says. */
 static void add_invitation(Page *page, const View *view, Size size, const char *command,

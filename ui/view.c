@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "engine/workspace/changes.h"
+#include "engine/report/changes.h"
 #include "ui/prompt.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* What the screen shows: a snapshot of the workspace, and how the user is looking at it. */
 #pragma once
 
-#include "engine/workspace/command.h"
+#include "engine/workspace/commands/command.h"
 #include "ui/pane.h"
 
 typedef enum {

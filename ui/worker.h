@@ -2,7 +2,7 @@
  * screen's thread calls these functions. Its main context is woken whenever there is news. */
 #pragma once
 
-#include "engine/workspace/command.h"
+#include "engine/workspace/commands/command.h"
 
 typedef struct Worker Worker;
 

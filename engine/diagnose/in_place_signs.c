@@ -15,9 +15,9 @@ typedef struct {
     const Access *write;
     GPtrArray *reads; /* Access: of those elements */
     bool reads_own;   /* it depends on its own element too */
-} Step;
+} SelfUpdate;
 
-static void step_free(Step *step)
+static void step_free(SelfUpdate *step)
 {
     g_ptr_array_unref(step->reads);
     g_free(step);
@@ -43,8 +43,8 @@ static GPtrArray *steps_of(const Variable *variable)
     FOR_EACH (const Access, write, variable->accesses) {
         if (write->kind != ACCESS_WRITE || write->in_library)
             continue;
-        Step *step = g_new(Step, 1);
-        *step = (Step){write, g_ptr_array_new(), false};
+        SelfUpdate *step = g_new(SelfUpdate, 1);
+        *step = (SelfUpdate){write, g_ptr_array_new(), false};
         FOR_EACH (const Access, read, variable->accesses) {
             if (!feeds(read, write))
                 continue;
@@ -59,7 +59,7 @@ static GPtrArray *steps_of(const Variable *variable)
 }
 
 /* The first of the step's reads that may meet the store; or NULL. The read is the first side. */
-static const Access *read_meeting(const Step *step, const Access *write, Meeting meeting)
+static const Access *read_meeting(const SelfUpdate *step, const Access *write, Meeting meeting)
 {
     FOR_EACH (const Access, read, step->reads)
         if (dependence_test(read, write, meeting, NULL) != ANSWER_NO)
@@ -78,12 +78,12 @@ static Meeting concrete(const Launch *launch, Threads threads, Rounds rounds, co
 
 /* Whether its elements are stepped again and again, as in a scan or a simulation, with no fresh
  * data in between. */
-static bool is_repeated(const Step *step, const GPtrArray *steps, const Launch *launch)
+static bool is_repeated(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch)
 {
     const Node *store = step->write->operation;
     for (const Node *loop = store; loop != NULL; loop = loop->parent) {
         bool is_refilled = false;
-        FOR_EACH (const Step, other, steps)
+        FOR_EACH (const SelfUpdate, other, steps)
             is_refilled |= other->reads->len == 0 && !other->reads_own &&
                            node_contains(loop, other->write->node) &&
                            dependence_is_same_element(other->write, step->write);
@@ -92,7 +92,7 @@ static bool is_repeated(const Step *step, const GPtrArray *steps, const Launch *
                             concrete(NULL, THREADS_ANY, ROUNDS_LATER, loop), NULL) != ANSWER_NO)
             return true;
     }
-    FOR_EACH (const Step, other, steps)
+    FOR_EACH (const SelfUpdate, other, steps)
         if (other != step && other->reads->len > 0 && other->reads_own && step->reads_own &&
             flow_fork(other->write->node, store) == NULL &&
             dependence_test(other->write, step->write,
@@ -104,7 +104,7 @@ static bool is_repeated(const Step *step, const GPtrArray *steps, const Launch *
 /* Taking the threads one after another makes as much sense as taking them in step, if each reads
  * from one side only. Upwards the two differ. Downwards they differ for a loop that counts down,
  * which only a store that drops its own old value suggests. */
-static bool recurrence_sign(const Step *step, const GPtrArray *steps, const Launch *launch,
+static bool recurrence_sign(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch,
                             Sign *sign)
 {
     const Access *write = step->write;
@@ -126,7 +126,7 @@ static bool recurrence_sign(const Step *step, const GPtrArray *steps, const Laun
 /* A step of a tree or of an odd-even sort picks its threads so that none reads what another stores.
  * If they meet all the same, with a barrier after each round, the guard or the index has slipped.
  */
-static bool guard_sign(const Race *race, const Step *step, Sign *sign)
+static bool guard_sign(const Race *race, const SelfUpdate *step, Sign *sign)
 {
     const Access *write = step->write;
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
@@ -153,7 +153,7 @@ static Answer any_of(Answer a, Answer b)
 
 /* Whether the rounds of the loop store to each element once, and read some before and some after.
  */
-static bool loop_sign(const Step *step, const Node *loop, const Launch *launch, Sign *sign)
+static bool loop_sign(const SelfUpdate *step, const Node *loop, const Launch *launch, Sign *sign)
 {
     const Access *write = step->write;
     const Meeting later = concrete(launch, THREADS_ANY, ROUNDS_LATER, loop);
@@ -178,7 +178,7 @@ static bool loop_sign(const Step *step, const Node *loop, const Launch *launch, 
 }
 
 /* A launch in which the loop has one round says nothing of a larger one. */
-static bool sweep_sign(const Step *step, const Launch *launch, Sign *sign)
+static bool sweep_sign(const SelfUpdate *step, const Launch *launch, Sign *sign)
 {
     const Node *store = step->write->operation;
     for (const Node *loop = store; loop != NULL; loop = loop->parent)
@@ -194,8 +194,8 @@ static bool sweep_sign(const Step *step, const Launch *launch, Sign *sign)
 /* The rounds of a sweep may be written out: `late` stores to other elements than `early`, and reads
  * what that stored, while `early` has read what was still to be stored. Two colours that take turns
  * do the same on purpose, and neither reads its own colour. */
-static bool written_out_sign(const Step *early, const Step *late, const GPtrArray *steps,
-                             const Launch *launch, Sign *sign)
+static bool written_out_sign(const SelfUpdate *early, const SelfUpdate *late,
+                             const GPtrArray *steps, const Launch *launch, Sign *sign)
 {
     const Meeting any = concrete(launch, THREADS_ANY, ROUNDS_SAME, NULL);
     const Access *read =
@@ -205,7 +205,7 @@ static bool written_out_sign(const Step *early, const Step *late, const GPtrArra
         dependence_test(early->write, late->write, any, NULL) != ANSWER_NO)
         return false;
     *sign = (Sign){SYMPTOM_SWEEP, .write = early->write, .other = read, .culprit = read->node};
-    FOR_EACH (const Step, next, steps) {
+    FOR_EACH (const SelfUpdate, next, steps) {
         const bool is_part =
             next == early ||
             (next->write->node->id > early->write->node->id && next->reads->len > 0 &&
@@ -218,7 +218,7 @@ static bool written_out_sign(const Step *early, const Step *late, const GPtrArra
     return false;
 }
 
-static bool takes_part(const Race *race, const Step *step)
+static bool takes_part(const Race *race, const SelfUpdate *step)
 {
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
         if (collision->needs_order && step->reads->len > 0 &&
@@ -232,7 +232,7 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
     if (race_count_needing_order(race) == 0)
         return false;
     g_autoptr(GPtrArray) steps = steps_of(race->variable);
-    FOR_EACH (const Step, step, steps) {
+    FOR_EACH (const SelfUpdate, step, steps) {
         if (!takes_part(race, step))
             continue;
         if (guard_sign(race, step, sign))
@@ -244,7 +244,7 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
             *sign = recurs && !sign->is_doubtful ? recurrence : *sign;
             return true;
         }
-        FOR_EACH (const Step, late, steps)
+        FOR_EACH (const SelfUpdate, late, steps)
             if (late->write->node->id > step->write->node->id &&
                 flow_concurrent(step->write->operation, late->write->operation) &&
                 written_out_sign(step, late, steps, launch, sign))

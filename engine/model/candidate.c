@@ -12,7 +12,7 @@ static void candidate_free(Candidate *candidate)
     g_free(candidate->reason);
     g_free(candidate->cost);
     g_clear_pointer(&candidate->patch, patch_free);
-    g_clear_pointer(&candidate->survey, patch_free);
+    g_clear_pointer(&candidate->offer_log, patch_free);
     g_ptr_array_unref(candidate->companions);
     g_array_unref(candidate->suggestions);
     g_free(candidate);

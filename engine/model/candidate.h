@@ -42,9 +42,9 @@ typedef struct {
     GPtrArray *companions; /* interned names of other variables whose races it also removes */
     GArray *suggestions;   /* Suggestion */
     /* A variant of `patch` that reports the offers and who rejects them, as notes; or NULL. */
-    Patch *survey;
-    bool needs_survey;    /* its asserts may be mere sanity checks, unless some offer fails them */
-    bool surveys_failure; /* its survey has nothing to say unless an assert fails */
+    Patch *offer_log;
+    bool needs_offer_log; /* its asserts may be mere sanity checks, unless some offer fails them */
+    bool logs_failure;    /* its offer log has nothing to say unless an assert fails */
 } Candidate;
 
 /* Appends a proposed candidate with an empty patch to `candidates`, which owns it. */

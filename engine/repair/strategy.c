@@ -4,10 +4,10 @@
 
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
-#include "engine/repair/coherence.h"
-#include "engine/repair/expand.h"
-#include "engine/repair/once.h"
-#include "engine/repair/order/sink.h"
+#include "engine/repair/barrier/coherence.h"
+#include "engine/repair/barrier/sink.h"
+#include "engine/repair/cache/once.h"
+#include "engine/repair/edit/expand.h"
 #include "engine/source/cite.h"
 
 typedef struct {

@@ -6,8 +6,8 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
-#include "engine/run/process.h"
-#include "engine/run/scratch.h"
+#include "engine/run/execute/process.h"
+#include "engine/run/execute/scratch.h"
 
 static gsize common_length(const char *folder, const char *path)
 {

@@ -1,11 +1,11 @@
 # The files that EMBED_TEXT links in.
-$(BUILD)/engine/run/launch.o: engine/run/launch_support.cuh
-$(BUILD)/engine/run/machine.o: engine/run/machine.sh
-$(BUILD)/engine/run/remote.o: engine/run/remote.sh
-$(BUILD)/engine/run/bench.o: $(BUILD)/probe_source.c
-$(BUILD)/engine/run/build.o: engine/run/nvcc.sh
-$(BUILD)/engine/run/layer.o: $(BUILD)/overlay_source.c
-$(BUILD)/engine/run/bench.o $(BUILD)/engine/run/layer.o: BASE_CFLAGS += -Wa,-I$(BUILD)
+$(BUILD)/engine/run/launch/launch.o: engine/run/launch/support.cuh
+$(BUILD)/engine/run/execute/machine.o: engine/run/execute/machine.sh
+$(BUILD)/engine/run/execute/remote.o: engine/run/execute/remote.sh
+$(BUILD)/engine/run/build/folder.o: $(BUILD)/probe_source.c
+$(BUILD)/engine/run/build/build.o: engine/run/build/nvcc.sh
+$(BUILD)/engine/run/build/layer.o: $(BUILD)/overlay_source.c
+$(BUILD)/engine/run/build/folder.o $(BUILD)/engine/run/build/layer.o: BASE_CFLAGS += -Wa,-I$(BUILD)
 
 # The whole probe as one file, for another machine to build.
 $(BUILD)/probe_source.c: engine/probe/protocol.h engine/probe/probe.h $(wildcard engine/probe/*.c)

@@ -1,21 +1,21 @@
-/* Decides where each request runs. Those for this machine go to the workshop, on a thread each; the
- * others make one trip together, so that a queue is waited in once. With a GPU elsewhere the
+/* Decides where each request runs. Those for this machine go to the local runner, on a thread each;
+ * the others make one trip together, so that a queue is waited in once. With a GPU elsewhere the
  * simulator stays here; where it is the only detector, it is what gets sent. */
 #include "engine/run/runner.h"
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
-#include "engine/run/layer.h"
-#include "engine/run/machine.h"
-#include "engine/run/nvcc.h"
-#include "engine/run/remote.h"
-#include "engine/run/spread.h"
-#include "engine/run/toolchain.h"
-#include "engine/run/workshop.h"
+#include "engine/run/build/layer.h"
+#include "engine/run/build/nvcc.h"
+#include "engine/run/build/spread.h"
+#include "engine/run/build/toolchain.h"
+#include "engine/run/execute/local.h"
+#include "engine/run/execute/machine.h"
+#include "engine/run/execute/remote.h"
 
 struct Runner {
     const Settings *settings;
-    Workshop *workshop;
+    LocalRunner *local;
     Machine machine;
     bool gpu, simulator;
     char *device_name;
@@ -75,12 +75,12 @@ Runner *runner_new(const Settings *settings, Job *job, GError **error)
         (settings->device != DEVICE_CPU && !machine_inspect(settings, &machine, job, error)) ||
         !check_machine(settings, &machine, error))
         return NULL;
-    Workshop *workshop = workshop_new(settings, &machine, error);
-    if (workshop == NULL)
+    LocalRunner *local = local_new(settings, &machine, error);
+    if (local == NULL)
         return NULL;
     Runner *runner = g_new0(Runner, 1);
     runner->settings = settings;
-    runner->workshop = workshop;
+    runner->local = local;
     runner->machine = machine;
     runner->built = g_ptr_array_new();
     runner->gpu = machine.gpu != NULL && machine.has_sanitizer;
@@ -92,7 +92,7 @@ Runner *runner_new(const Settings *settings, Job *job, GError **error)
 
 void runner_free(Runner *runner)
 {
-    workshop_free(runner->workshop);
+    local_free(runner->local);
     g_mutex_clear(&runner->lock);
     g_free(runner->device_name);
     g_free(runner->build_log);
@@ -184,7 +184,7 @@ bool runner_builds(Runner *runner, const Sources *sources, const char *architect
                    GError **error)
 {
     g_autoptr(Version) version = version_new(runner->settings, sources, architecture, error);
-    if (version == NULL || !workshop_builds(runner->workshop, version, job, error))
+    if (version == NULL || !local_builds(runner->local, version, job, error))
         return false;
     note_built(runner, architecture);
     return true;
@@ -194,8 +194,8 @@ static void *run_here(void *data)
 {
     Errand *errand = data;
     char *log = NULL;
-    errand->outcome = workshop_run(errand->runner->workshop, errand->version, errand->flavour,
-                                   errand->request, &log, errand->job, &errand->error);
+    errand->outcome = local_run(errand->runner->local, errand->version, errand->flavour,
+                                errand->request, &log, errand->job, &errand->error);
     keep_build_log(errand->runner, log);
     return NULL;
 }
@@ -208,9 +208,10 @@ static bool travels(const Errand *errand)
 }
 
 /* Of a program that ran elsewhere, for a request that wanted it to have our streams. */
-static bool pass_on(const Bench *bench, const Execution *execution, Job *job, GError **error)
+static bool pass_on(const BuildFolder *build_folder, const Execution *execution, Job *job,
+                    GError **error)
 {
-    g_autoptr(Process) process = bench_process(bench, "showing the output");
+    g_autoptr(Process) process = build_folder_process(build_folder, "showing the output");
     process->folder = g_strdup(execution->process->results);
     process->pass_through = true;
     process_add(process, "sh", "-c", "cat output; cat errors >&2", NULL);
@@ -225,19 +226,20 @@ static Build *find_build(const GPtrArray *builds, Flavour flavour)
     return NULL;
 }
 
-static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtrArray *executions,
-                 GError **error)
+static bool pack(BuildFolder *build_folder, const GPtrArray *errands, GPtrArray *builds,
+                 GPtrArray *executions, GError **error)
 {
     FOR_EACH (const Errand, errand, errands) {
         Build *build = find_build(builds, errand->flavour);
         if (build == NULL) {
-            build = build_new(bench, errand->version, errand->flavour, false, errand->job, error);
+            build = build_new(build_folder, errand->version, errand->flavour, false, errand->job,
+                              error);
             if (build == NULL)
                 return false;
             g_ptr_array_add(builds, build);
         }
-        Execution *execution =
-            execution_new(bench, errand->version, build, NULL, errand->request, errand->job, error);
+        Execution *execution = execution_new(build_folder, errand->version, build, NULL,
+                                             errand->request, errand->job, error);
         if (execution == NULL)
             return false;
         g_ptr_array_add(executions, execution);
@@ -245,8 +247,8 @@ static bool pack(Bench *bench, const GPtrArray *errands, GPtrArray *builds, GPtr
     return true;
 }
 
-static bool travel(const Bench *bench, const GPtrArray *errands, const GPtrArray *builds,
-                   const GPtrArray *executions, Job *job, GError **error)
+static bool travel(const BuildFolder *build_folder, const GPtrArray *errands,
+                   const GPtrArray *builds, const GPtrArray *executions, Job *job, GError **error)
 {
     g_autoptr(GPtrArray) first = g_ptr_array_new();
     g_autoptr(GPtrArray) then = g_ptr_array_new();
@@ -257,27 +259,28 @@ static bool travel(const Bench *bench, const GPtrArray *errands, const GPtrArray
         g_ptr_array_add(then, execution->process);
     FOR_EACH (const Errand, errand, errands)
         g_ptr_array_add(needs, find_build(builds, errand->flavour)->process);
-    return remote_run(bench, first, then, needs, job, error);
+    return remote_run(build_folder, first, then, needs, job, error);
 }
 
 static bool run_elsewhere(Runner *runner, const GPtrArray *errands, Job *job, GError **error)
 {
-    g_autoptr(Bench) bench = bench_new(runner->settings, &runner->machine, true, error);
+    g_autoptr(BuildFolder) build_folder =
+        build_folder_new(runner->settings, &runner->machine, true, error);
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
     g_autoptr(GPtrArray) executions =
         g_ptr_array_new_with_free_func((GDestroyNotify)execution_free);
-    if (bench == NULL || !pack(bench, errands, builds, executions, error) ||
-        !travel(bench, errands, builds, executions, job, error))
+    if (build_folder == NULL || !pack(build_folder, errands, builds, executions, error) ||
+        !travel(build_folder, errands, builds, executions, job, error))
         return false;
     FOR_EACH (const Build, build, builds) {
-        if (!build_check(bench, build, error))
+        if (!build_check(build_folder, build, error))
             return false;
         keep_build_log(runner, build->is_project ? build_log(build) : NULL);
     }
     for (unsigned index = 0; index < errands->len; index++) {
         const Execution *execution = executions->pdata[index];
         if (!layer_check(execution->process, error) ||
-            (execution->request.pass_through && !pass_on(bench, execution, job, error)))
+            (execution->request.pass_through && !pass_on(build_folder, execution, job, error)))
             return false;
         ((Errand *)errands->pdata[index])->outcome = execution_outcome(execution, job);
     }

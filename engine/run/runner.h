@@ -6,8 +6,8 @@
 #include "engine/model/outcome.h"
 #include "engine/model/settings.h"
 #include "engine/model/sources.h"
+#include "engine/run/build/targets.h"
 #include "engine/run/job.h"
-#include "engine/run/targets.h"
 
 typedef enum {
     TOOL_SIMULATOR,

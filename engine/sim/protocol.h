@@ -1,7 +1,7 @@
 /* How to run a program on the simulator, and the record file that it leaves.
  *
- * Build the program with the simulator's flags in engine/run/flavour.c added to its own. It links
- * with the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
+ * Build the program with the simulator's flags in engine/run/build/flavour.c added to its own. It
+ * links with the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
  * LD_LIBRARY_PATH. Run it with LD_PRELOAD naming libunrace-sim.so, by a path without spaces or
  * colons. The simulator stands in for the runtime functions that it knows. A call to any other, or
  * to a library such as cuBLAS, is recorded as unsupported and ends the program.

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/run/launch.h"
+#include "engine/run/launch/launch.h"
 #include "engine/source/program.h"
 
 /* Takes `words` over. */

@@ -8,8 +8,8 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/model/scan.h"
-#include "engine/run/nvcc.h"
-#include "engine/run/toolchain.h"
+#include "engine/run/build/nvcc.h"
+#include "engine/run/build/toolchain.h"
 #include "engine/source/linker.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"

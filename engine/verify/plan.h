@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/model/candidate.h"
-#include "engine/verify/examine.h"
+#include "engine/verify/examine/examine.h"
 
 typedef enum {
     RESOLUTION_OPEN,     /* not to be repaired: not chosen, allowed, or a note */
@@ -50,6 +50,19 @@ GPtrArray *plan_names_in_scope(const Examination *before, const Finding *finding
 
 /* Whether it has a patch to run, whatever came of that. Choice.candidate counts these. */
 bool candidate_can_be_tried(const Candidate *candidate);
+
+/* The suggested requirements for a race, which `accept N` numbers from 1: Suggestion; or NULL. */
+const GArray *resolution_suggestions(const Resolution *resolution);
+/* Whether the plan changes the sources for this race. */
+bool resolution_has_edits(const Resolution *resolution);
+/* Whether the user should see the candidate: a guess is only for the program's own check to judge.
+ */
+bool resolution_shows(const Resolution *resolution, const Candidate *candidate);
+/* How many of its candidates have a repair to try. */
+unsigned resolution_fitting_count(const Resolution *resolution);
+bool plan_has_forced_failure(const Plan *plan);
+/* Whether every race is repaired and verified, and the result is clean. */
+bool plan_succeeded(const Plan *plan);
 
 /* Of the repaired version if one has been run, else of the original. */
 static inline const Examination *plan_result(const Plan *plan)

@@ -2,10 +2,10 @@
  * reference-counted, so the screen draws from one while a command makes the next. */
 #pragma once
 
-#include "engine/verify/comparison.h"
+#include "engine/verify/compare/comparison.h"
 #include "engine/verify/plan.h"
-#include "engine/workspace/lab.h"
-#include "engine/workspace/recording.h"
+#include "engine/workspace/lessons/lab.h"
+#include "engine/workspace/replay/recording.h"
 
 typedef struct {
     Sources *sources;         /* the version being repaired; `write` leaves it as it is */
@@ -47,18 +47,6 @@ const Resolution *snapshot_selected(const Snapshot *snapshot);
  * there is none, or if the name fits variables of several kernels and none of them is selected. */
 const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name,
                                          GError **error);
-/* The suggested requirements for a race, which `accept N` numbers from 1: Suggestion; or NULL. */
-const GArray *resolution_suggestions(const Resolution *resolution);
-/* Whether the plan changes the sources for this race. */
-bool resolution_has_edits(const Resolution *resolution);
-/* Whether the user should see the candidate: a guess is only for the program's own check to judge.
- */
-bool resolution_shows(const Resolution *resolution, const Candidate *candidate);
-/* How many of its candidates have a repair to try. */
-unsigned resolution_fitting_count(const Resolution *resolution);
-bool plan_has_forced_failure(const Plan *plan);
-/* Whether every race is repaired and verified, and the result is clean. */
-bool plan_succeeded(const Plan *plan);
 
 /* Whether the plan changes the sources. */
 bool snapshot_has_repairs(const Snapshot *snapshot);

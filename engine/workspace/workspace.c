@@ -8,19 +8,19 @@ typedef struct {
     Snapshot *other_side; /* what undoing the step restores; once undone, what redoing it does */
     char *label;
     Writing *writing; /* or NULL */
-} Step;
+} UndoStep;
 
 struct Workspace {
     Settings settings; /* the caller's, but for the launch line, which is the current snapshot's */
     Examiner *examiner;
     GMutex lock;
     Snapshot *current;
-    GPtrArray *done, *undone; /* Step */
+    GPtrArray *done, *undone; /* UndoStep */
     GString *script;
     unsigned script_selects; /* the race that is selected when the script has been replayed */
 };
 
-static void step_free(Step *step)
+static void step_free(UndoStep *step)
 {
     snapshot_unref(step->other_side);
     g_free(step->label);
@@ -114,7 +114,7 @@ void workspace_publish(Workspace *workspace, Snapshot *next)
 
 static void take_step(Workspace *workspace, Snapshot *next, const char *label, Writing *writing)
 {
-    const Step step = {workspace_snapshot(workspace), g_strdup(label), writing};
+    const UndoStep step = {workspace_snapshot(workspace), g_strdup(label), writing};
     g_ptr_array_add(workspace->done, g_memdup2(&step, sizeof step));
     g_ptr_array_set_size(workspace->undone, 0);
     workspace_publish(workspace, next);
@@ -144,7 +144,7 @@ static char *cross_step(Workspace *workspace, GPtrArray *from, GPtrArray *to, GE
         unrace_fail(error, "there is nothing to %s", back ? "undo" : "redo");
         return NULL;
     }
-    Step *step = g_ptr_array_index(from, from->len - 1);
+    UndoStep *step = g_ptr_array_index(from, from->len - 1);
     if (step->writing != NULL && !(back ? writing_revert : writing_apply)(step->writing, error))
         return NULL;
     g_ptr_array_add(to, g_ptr_array_steal_index(from, from->len - 1));

@@ -1,4 +1,4 @@
-/* One sitting: what the user has open and has decided, and the steps that led there. Commands
+/* One session: what the user has open and has decided, and the steps that led there. Commands
  * (command.h) change it, one at a time, on any thread. The functions under "For front ends" may be
  * called from other threads meanwhile, and never wait for a command. */
 #pragma once
@@ -43,7 +43,7 @@ bool workspace_write(Workspace *workspace, Snapshot *next, const char *label, Wr
 char *workspace_undo(Workspace *workspace, GError **error);
 char *workspace_redo(Workspace *workspace, GError **error);
 
-/* Adds a line, which ran while that race was selected, to the sitting's script. */
+/* Adds a line, which ran while that race was selected, to the session's script. */
 void workspace_record(Workspace *workspace, const char *line, unsigned selected);
 /* The lines so far, as -x replays them. */
 const char *workspace_script(Workspace *workspace);

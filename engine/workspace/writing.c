@@ -9,8 +9,8 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/explain.h"
 #include "engine/run/save.h"
-#include "engine/workspace/explain.h"
 
 typedef struct {
     const char *path;

@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "engine/workspace/command.h"
-#include "engine/workspace/requirement.h"
+#include "engine/workspace/commands/command.h"
+#include "engine/workspace/commands/requirement.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

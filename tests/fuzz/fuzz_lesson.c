@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "engine/workspace/lab.h"
+#include "engine/workspace/lessons/lab.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

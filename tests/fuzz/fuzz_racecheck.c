@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/model/each.h"
-#include "engine/run/sanitizer.h"
+#include "engine/run/readers/sanitizer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,11 +6,11 @@
 #include <cmocka.h>
 
 #include "engine/model/each.h"
-#include "engine/run/diagnostics.h"
-#include "engine/run/flags.h"
-#include "engine/run/host_code.h"
-#include "engine/run/mirror.h"
-#include "engine/run/scratch.h"
+#include "engine/run/build/diagnostics.h"
+#include "engine/run/build/flags.h"
+#include "engine/run/build/host_code.h"
+#include "engine/run/build/mirror.h"
+#include "engine/run/execute/scratch.h"
 #include "tests/unit/support/folder.h"
 
 /* With the current folder written as ".". */

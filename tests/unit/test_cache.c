@@ -11,7 +11,7 @@
 #include "engine/analysis/flow.h"
 #include "engine/diagnose/classify.h"
 #include "engine/model/each.h"
-#include "engine/repair/cache/survey.h"
+#include "engine/repair/cache/offer_log.h"
 #include "engine/repair/strategy.h"
 #include "tests/unit/support/kernels.h"
 
@@ -110,8 +110,8 @@ static char *answer_to(const Example *example)
     g_autoptr(Program) program = program_of(example);
     g_autoptr(GPtrArray) candidates = candidates_for(program, example->choice);
     FOR_EACH (const Candidate, candidate, candidates) {
-        if (candidate->survey != NULL)
-            g_free(patched(candidate->survey, program));
+        if (candidate->offer_log != NULL)
+            g_free(patched(candidate->offer_log, program));
         if (candidate->guess)
             continue;
         if (candidate->patch != NULL)
@@ -474,17 +474,17 @@ static void a_value_that_is_read_back_is_first_taken_for_private(void **state G_
     assert_int_equal(question->suggestions->len, 6);
 }
 
-static void a_survey_is_read_for_one_kernel(void **state G_GNUC_UNUSED)
+static void a_offer_log_is_read_for_one_kernel(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
     g_ptr_array_add(notes, "a::x won 3 0 0 7 2.5");
     g_ptr_array_add(notes, "b::x unmet 1 2 0 11 40");
     g_ptr_array_add(notes, "b::x unmet 1 2 0 2 -8");
     g_ptr_array_add(notes, "b::x cut short");
-    g_autoptr(Survey) a = survey_read(notes, "a", "x");
+    g_autoptr(OfferLog) a = offer_log_read(notes, "a", "x");
     assert_true(a->ran && !a->rejected && !a->unmet);
     assert_non_null(strstr(a->sentence, "block 3 the offer that went back was 2.5 from thread 7"));
-    g_autoptr(Survey) b = survey_read(notes, "b", "x");
+    g_autoptr(OfferLog) b = offer_log_read(notes, "b", "x");
     assert_true(b->rejected && b->unmet);
     assert_non_null(strstr(b->sentence, "-8 from thread 2, 40 from thread 11."));
 }
@@ -507,7 +507,7 @@ int main(void)
         cmocka_unit_test(other_code_is_refused),
         cmocka_unit_test(a_question_comes_with_guesses_and_suggestions),
         cmocka_unit_test(a_value_that_is_read_back_is_first_taken_for_private),
-        cmocka_unit_test(a_survey_is_read_for_one_kernel),
+        cmocka_unit_test(a_offer_log_is_read_for_one_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,8 +8,8 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "engine/workspace/command.h"
-#include "engine/workspace/requirement.h"
+#include "engine/workspace/commands/command.h"
+#include "engine/workspace/commands/requirement.h"
 
 /* Two kernels race on a `pick`, and the second on `total` too. */
 static const char PROGRAM[] = "#include <cassert>\n"
@@ -46,69 +46,69 @@ typedef struct {
     Settings settings;
     Workspace *workspace;
     Job *job;
-} Sitting;
+} Session;
 
-static int open_sitting(void **state)
+static int open_session(void **state)
 {
-    Sitting *sitting = *state = g_new0(Sitting, 1);
-    sitting->folder = g_dir_make_tmp("test-command-XXXXXX", NULL);
-    sitting->source = g_build_filename(sitting->folder, "two.cu", NULL);
-    sitting->settings.log = g_build_filename(sitting->folder, "two.log", NULL);
-    assert_true(g_file_set_contents(sitting->source, PROGRAM, -1, NULL));
-    assert_true(g_file_set_contents(sitting->settings.log, REPORT, -1, NULL));
-    g_autoptr(Sources) sources = sources_load((const char *[]){sitting->source, NULL}, NULL);
-    sitting->workspace = workspace_new(sources, &sitting->settings, STRATEGY_ALL);
-    sitting->job = job_new(NULL, NULL);
+    Session *session = *state = g_new0(Session, 1);
+    session->folder = g_dir_make_tmp("test-command-XXXXXX", NULL);
+    session->source = g_build_filename(session->folder, "two.cu", NULL);
+    session->settings.log = g_build_filename(session->folder, "two.log", NULL);
+    assert_true(g_file_set_contents(session->source, PROGRAM, -1, NULL));
+    assert_true(g_file_set_contents(session->settings.log, REPORT, -1, NULL));
+    g_autoptr(Sources) sources = sources_load((const char *[]){session->source, NULL}, NULL);
+    session->workspace = workspace_new(sources, &session->settings, STRATEGY_ALL);
+    session->job = job_new(NULL, NULL);
     return 0;
 }
 
-static int close_sitting(void **state)
+static int close_session(void **state)
 {
-    Sitting *sitting = *state;
-    workspace_free(sitting->workspace);
-    job_free(sitting->job);
-    g_remove(sitting->settings.log);
-    g_remove(sitting->source);
-    g_rmdir(sitting->folder);
-    g_free(sitting->settings.log);
-    g_free(sitting->source);
-    g_free(sitting->folder);
-    g_free(sitting);
+    Session *session = *state;
+    workspace_free(session->workspace);
+    job_free(session->job);
+    g_remove(session->settings.log);
+    g_remove(session->source);
+    g_rmdir(session->folder);
+    g_free(session->settings.log);
+    g_free(session->source);
+    g_free(session->folder);
+    g_free(session);
     return 0;
 }
 
-static Reply *reply_to(const Sitting *sitting, const char *line)
+static Reply *reply_to(const Session *session, const char *line)
 {
     g_autoptr(GError) error = NULL;
-    Reply *reply = command_run(sitting->workspace, line, sitting->job, &error);
+    Reply *reply = command_run(session->workspace, line, session->job, &error);
     if (reply == NULL)
         fail_msg("%s: %s", line, error->message);
     return reply;
 }
 
-static void assert_says(const Sitting *sitting, const char *line, const char *words)
+static void assert_says(const Session *session, const char *line, const char *words)
 {
-    g_autoptr(Reply) reply = reply_to(sitting, line);
+    g_autoptr(Reply) reply = reply_to(session, line);
     if (strstr(reply->text->string->str, words) == NULL)
         fail_msg("%s: no \"%s\" in:\n%s", line, words, reply->text->string->str);
 }
 
 /* It must also leave the workspace as it was. */
-static void assert_fails(const Sitting *sitting, const char *line, const char *words)
+static void assert_fails(const Session *session, const char *line, const char *words)
 {
-    g_autoptr(Snapshot) before = workspace_examined(sitting->workspace, sitting->job, NULL);
+    g_autoptr(Snapshot) before = workspace_examined(session->workspace, session->job, NULL);
     g_autoptr(GError) error = NULL;
-    assert_null(command_run(sitting->workspace, line, sitting->job, &error));
+    assert_null(command_run(session->workspace, line, session->job, &error));
     if (strstr(error->message, words) == NULL)
         fail_msg("%s: no \"%s\" in: %s", line, words, error->message);
-    g_autoptr(Snapshot) after = workspace_snapshot(sitting->workspace);
+    g_autoptr(Snapshot) after = workspace_snapshot(session->workspace);
     assert_ptr_equal(before, after);
 }
 
-static void assert_completes(const Sitting *sitting, const char *line, gsize start,
+static void assert_completes(const Session *session, const char *line, gsize start,
                              const char *words)
 {
-    g_autoptr(Snapshot) snapshot = workspace_examined(sitting->workspace, sitting->job, NULL);
+    g_autoptr(Snapshot) snapshot = workspace_examined(session->workspace, session->job, NULL);
     gsize found_start = 0;
     g_auto(GStrv) found = command_complete(snapshot, line, &found_start);
     g_autofree char *joined = g_strjoinv(" ", found);
@@ -217,46 +217,46 @@ static void quitting_asks_about_unsaved_repairs(void **state)
 
 static void the_script_holds_the_decisions_and_what_was_selected(void **state)
 {
-    const Sitting *sitting = *state;
-    assert_says(sitting, "list", "W    5");
-    workspace_select(sitting->workspace, 3);
-    assert_says(sitting, "pi", "race 3");
-    assert_fails(sitting, "accept 99", "suggestion");
-    assert_says(sitting, "keep pick=max", "race 3");
-    assert_string_equal(workspace_script(sitting->workspace), "race 3\npick\nkeep pick=max\n");
+    const Session *session = *state;
+    assert_says(session, "list", "W    5");
+    workspace_select(session->workspace, 3);
+    assert_says(session, "pi", "race 3");
+    assert_fails(session, "accept 99", "suggestion");
+    assert_says(session, "keep pick=max", "race 3");
+    assert_string_equal(workspace_script(session->workspace), "race 3\npick\nkeep pick=max\n");
 }
 
 static void an_allowed_race_takes_no_decision(void **state)
 {
-    const Sitting *sitting = *state;
+    const Session *session = *state;
     g_autoptr(GString) text = g_string_new(PROGRAM);
     g_string_replace(text, "total += mine;", "total += mine; // unrace: allow total an estimate",
                      1);
-    assert_true(g_file_set_contents(sitting->source, text->str, -1, NULL));
-    assert_says(sitting, "check", "1 allowed");
-    assert_fails(sitting, "cache total", "a comment allows it: an estimate");
-    assert_says(sitting, "verify", "0 of 2 races repaired");
+    assert_true(g_file_set_contents(session->source, text->str, -1, NULL));
+    assert_says(session, "check", "1 allowed");
+    assert_fails(session, "cache total", "a comment allows it: an estimate");
+    assert_says(session, "verify", "0 of 2 races repaired");
 }
 
 static void a_cancelled_search_keeps_the_decisions(void **state)
 {
-    const Sitting *sitting = *state;
-    assert_says(sitting, "keep pick min", "untested");
-    job_cancel(sitting->job);
-    assert_fails(sitting, "auto", "ancelled");
+    const Session *session = *state;
+    assert_says(session, "keep pick min", "untested");
+    job_cancel(session->job);
+    assert_fails(session, "auto", "ancelled");
 }
 
 static void a_file_changed_outside_is_noticed_and_kept(void **state)
 {
-    const Sitting *sitting = *state;
-    assert_says(sitting, "keep pick min", "untested");
-    assert_null(workspace_changed_file(sitting->workspace));
-    assert_true(g_file_set_contents(sitting->source, "// mine\n", -1, NULL));
-    assert_non_null(workspace_changed_file(sitting->workspace));
-    assert_fails(sitting, "write!", "has changed on disk");
+    const Session *session = *state;
+    assert_says(session, "keep pick min", "untested");
+    assert_null(workspace_changed_file(session->workspace));
+    assert_true(g_file_set_contents(session->source, "// mine\n", -1, NULL));
+    assert_non_null(workspace_changed_file(session->workspace));
+    assert_fails(session, "write!", "has changed on disk");
 }
 
-#define IN_SITTING(test) cmocka_unit_test_setup_teardown(test, open_sitting, close_sitting)
+#define IN_SITTING(test) cmocka_unit_test_setup_teardown(test, open_session, close_session)
 
 int main(void)
 {

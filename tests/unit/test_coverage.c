@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "engine/verify/examine_verdict.h"
+#include "engine/verify/examine/verdict.h"
 #include "tests/unit/support/folder.h"
 #include "tests/unit/support/kernels.h"
 

@@ -8,10 +8,10 @@
 #include <cmocka.h>
 
 #include "engine/model/each.h"
-#include "engine/run/launch.h"
 #include "engine/run/launch/doubts.h"
+#include "engine/run/launch/launch.h"
 #include "engine/run/launch/line.h"
-#include "engine/verify/guess.h"
+#include "engine/verify/examine/guess.h"
 #include "tests/unit/support/folder.h"
 #include "tests/unit/support/kernels.h"
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "engine/workspace/lesson.h"
+#include "engine/workspace/lessons/lesson.h"
 
 #define HEAD "title: T\nprogram: p.cu\n"
 #define STEP "step: S\nsay: Do it.\n"

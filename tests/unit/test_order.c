@@ -10,7 +10,7 @@
 
 #include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
-#include "engine/repair/order/sink.h"
+#include "engine/repair/barrier/sink.h"
 #include "engine/repair/strategy.h"
 #include "tests/unit/support/kernels.h"
 

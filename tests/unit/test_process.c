@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "engine/model/error.h"
-#include "engine/run/process.h"
+#include "engine/run/execute/process.h"
 #include "tests/unit/support/folder.h"
 
 static Process *shell(const char *script)

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "engine/workspace/traffic.h"
-#include "engine/workspace/watch.h"
+#include "engine/workspace/replay/traffic.h"
+#include "engine/workspace/replay/watch.h"
 
 enum {
     RACING_LINE = 7

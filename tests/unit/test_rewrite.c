@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "engine/repair/rewrite.h"
+#include "engine/repair/edit/rewrite.h"
 #include "tests/unit/support/kernels.h"
 
 #define KERNEL "__global__ void k(int *a, int n)"

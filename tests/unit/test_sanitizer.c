@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "engine/probe/protocol.h"
-#include "engine/run/probe_report.h"
-#include "engine/run/sanitizer.h"
+#include "engine/run/readers/probe_report.h"
+#include "engine/run/readers/sanitizer.h"
 #include "tests/unit/support/folder.h"
 
 #define LINE(words) "========= " words "\n"

@@ -6,8 +6,8 @@
 #include <cmocka.h>
 
 #include "engine/model/hazard.h"
-#include "engine/run/spread.h"
-#include "engine/verify/moved.h"
+#include "engine/run/build/spread.h"
+#include "engine/verify/search/moved.h"
 
 static void expect_spread(const char *text, const char *expected)
 {

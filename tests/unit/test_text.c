@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "engine/workspace/columns.h"
-#include "engine/workspace/excerpt.h"
+#include "engine/report/columns.h"
+#include "engine/report/excerpt.h"
 
 static void assert_shown(const char *bytes, const char *expected)
 {

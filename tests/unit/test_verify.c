@@ -10,10 +10,10 @@
 
 #include "engine/model/each.h"
 #include "engine/source/program.h"
-#include "engine/verify/examine_verdict.h"
-#include "engine/verify/inherited.h"
-#include "engine/verify/resolve.h"
-#include "engine/verify/review.h"
+#include "engine/verify/examine/inherited.h"
+#include "engine/verify/examine/verdict.h"
+#include "engine/verify/search/resolve.h"
+#include "engine/verify/search/review.h"
 
 /* How the one simulated run of a version went. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     const char *output;
     const char *asserting; /* the kernel in which assert(ok) fails */
     const char *diverging; /* the kernel with a divergent barrier */
-    const char *unmet;     /* the kernel whose survey saw no offer pass */
+    const char *unmet;     /* the kernel whose offer log saw no offer pass */
     bool is_cut_short;     /* in its last launch, by something unsupported */
     bool with_racecheck, with_test;
 } Story;
@@ -94,20 +94,20 @@ static void assert_vetoes(Story first, Story last, const char *expected)
     g_autoptr(Examination) before = version_of(first);
     g_autoptr(Examination) after = version_of(last);
     g_autoptr(Choices) choices = choices_new();
-    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    g_autoptr(Worklist) worklist = worklist_new(before, choices);
     FOR_EACH (const Race, race, before->races) {
         if (last.racing != NULL && strstr(last.racing, race->finding->kernel) != NULL)
             continue;
-        Step step = {agenda_target(agenda, race->finding), race, examination_ref(before),
+        Step step = {worklist_target(worklist, race->finding), race, examination_ref(before),
                      candidates_new(), NULL};
         step.candidate = candidate_propose(step.candidates, STRATEGY_ATOMIC, "repair it");
-        step.candidate->survey = patch_new();
+        step.candidate->offer_log = patch_new();
         step.target->is_unmet = g_strcmp0(last.unmet, race->finding->kernel) == 0;
-        agenda_accept(agenda, g_memdup2(&step, sizeof step));
+        worklist_accept(worklist, g_memdup2(&step, sizeof step));
     }
-    const bool has_vetoed = review_pass(&(Review){NULL, agenda, before, after, NULL});
+    const bool has_vetoed = review_pass(&(Review){NULL, worklist, before, after, NULL});
     g_autoptr(GString) vetoed = g_string_new(NULL);
-    FOR_EACH (const Target, target, agenda->targets)
+    FOR_EACH (const Target, target, worklist->targets)
         if (g_hash_table_size(target->vetoes) > 0)
             g_string_append(vetoed, target->kernel);
     assert_string_equal(vetoed->str, expected);
@@ -175,9 +175,9 @@ static void a_change_of_the_output_is_told(G_GNUC_UNUSED void **state)
     g_autoptr(Examination) before = version_of((Story){.launched = "a", .output = "1 hit"});
     g_autoptr(Examination) after = version_of((Story){.launched = "a", .output = "64 hits"});
     g_autoptr(Choices) choices = choices_new();
-    g_autoptr(Agenda) agenda = agenda_new(before, choices);
+    g_autoptr(Worklist) worklist = worklist_new(before, choices);
     g_autoptr(Plan) plan =
-        resolve_plan(agenda, &(Versions){before, before, NULL, after->sources, after, before});
+        resolve_plan(worklist, &(Versions){before, before, NULL, after->sources, after, before});
     assert_int_equal(plan->notes->len, 1);
     assert_non_null(strstr(plan->notes->pdata[0], "\"1 hit\", then \"64 hits\""));
 }

@@ -2,7 +2,7 @@
  * was. */
 #include "engine/model/each.h"
 #include "engine/repair/atomic/native.h"
-#include "engine/repair/atomic/step.h"
+#include "engine/repair/atomic/operation.h"
 
 /* One call in place of the store */
 
@@ -93,7 +93,7 @@ static const Node *drop_test(Rewrite *rewrite, const Update *update)
 }
 
 /* `x = fmaxf(x, draw())`: the operand is evaluated once, ahead of the loop. */
-static Call call_on_hoisted_operand(Repair *repair, Step *step)
+static Call call_on_hoisted_operand(Repair *repair, Operation *step)
 {
     const Update *update = step->transaction->update;
     const Node *store = update->write->operation;
@@ -102,7 +102,7 @@ static Call call_on_hoisted_operand(Repair *repair, Step *step)
         !node_contains(store, update->operand) || !node_has_effects(update->operand))
         return (Call){0};
     step->operand = rewrite_name(repair->rewrite, quote_name(update->write), "operand");
-    const Call call = step_call(repair, step);
+    const Call call = operation_call(repair, step);
     g_autofree char *line = g_strdup_printf("const auto %s = %s;", step->operand, operand);
     if (call.text != NULL)
         rewrite_before(repair->rewrite, store, line);
@@ -120,8 +120,8 @@ bool form_call(Repair *repair, const Transaction *transaction)
     g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
     g_array_append_vals(conditions, &(Condition){update->test, update->test_holds},
                         !!update->guard);
-    Step whole = {transaction, update->write, conditions, false, NULL};
-    g_auto(Call) call = step_call(repair, &whole);
+    Operation whole = {transaction, update->write, conditions, false, NULL};
+    g_auto(Call) call = operation_call(repair, &whole);
     if (call.text == NULL)
         call = call_on_hoisted_operand(repair, &whole);
     if (call.text == NULL)
@@ -136,7 +136,7 @@ bool form_call(Repair *repair, const Transaction *transaction)
         rewrite_statement(repair->rewrite, replaced, statement);
     else if (store->kind != NODE_CALL || call.means != MEANS_NATIVE)
         rewrite_expression(repair->rewrite, store, call.text);
-    step_use_call(repair, &call, store);
+    operation_use_call(repair, &call, store);
     return true;
 }
 

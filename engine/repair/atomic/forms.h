@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/repair/atomic/transaction.h"
-#include "engine/repair/rewrite.h"
+#include "engine/repair/edit/rewrite.h"
 
 /* From the cheapest to the dearest. */
 typedef enum {

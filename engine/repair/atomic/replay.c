@@ -1,7 +1,7 @@
 /* The form for an update whose old or new value the code goes on to use: the atomic call is made at
  * the first read, and the rest of the transaction runs again on the value that the call returns. */
 #include "engine/model/each.h"
-#include "engine/repair/atomic/step.h"
+#include "engine/repair/atomic/operation.h"
 #include "engine/source/program.h"
 
 /* Whether the store goes, leaving the reads before it. */
@@ -58,8 +58,9 @@ static bool uses_old_once(const Update *update)
 static char *new_value_from(const Update *update, const Call *call)
 {
     const Quoting quoting = {.reads = update->reads, .old = call->text};
-    return uses_old_once(update) && !step_has_effects(update) ? step_new_value(update, &quoting)
-                                                              : NULL;
+    return uses_old_once(update) && !operation_has_effects(update)
+               ? operation_new_value(update, &quoting)
+               : NULL;
 }
 
 /* Whether the new value, as it is computed, has another type than the element that takes it. */
@@ -132,7 +133,7 @@ static char *local_store(const Transaction *transaction, const char *name)
     if (store->kind != NODE_CALL)
         return quote(store, &quoting);
     if (update_is_discarded(store)) {
-        g_autofree char *value = step_new_value(update, &quoting);
+        g_autofree char *value = operation_new_value(update, &quoting);
         return value != NULL ? g_strdup_printf("%s = %s", name, value) : NULL;
     }
     const Access *last = g_ptr_array_index(transaction->reads, transaction->reads->len - 1);
@@ -199,7 +200,8 @@ bool form_replay(Repair *repair, const Transaction *transaction)
     g_autoptr(GArray) conditions = conditions_between(at->node, store);
     if (conditions == NULL || (at == first && !leads_store(update, first, conditions)))
         return false;
-    g_auto(Call) call = step_call(repair, &(Step){transaction, at, conditions, true, NULL});
+    g_auto(Call) call =
+        operation_call(repair, &(Operation){transaction, at, conditions, true, NULL});
     if (call.text == NULL)
         return false;
     bool done = true;
@@ -214,6 +216,6 @@ bool form_replay(Repair *repair, const Transaction *transaction)
         done = replay_on_local(repair, transaction, &call, reads);
     }
     if (done)
-        step_use_call(repair, &call, store);
+        operation_use_call(repair, &call, store);
     return done;
 }

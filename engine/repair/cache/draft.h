@@ -9,7 +9,7 @@
 #include "engine/analysis/update.h"
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/region.h"
-#include "engine/repair/rewrite.h"
+#include "engine/repair/edit/rewrite.h"
 #include "engine/repair/strategy.h"
 
 typedef struct {
@@ -231,9 +231,9 @@ void draft_redirect(Draft *draft, Rewrite *rewrite);
 
 /* write_back.c */
 
-/* The whole edit; or NULL, with the reason in `problem` unless that is NULL. With a `survey` name
- * it also makes the reports that survey.h reads, and is NULL if it has none to make. */
-Patch *draft_patch(Draft *draft, const char *survey, const char **problem);
+/* The whole edit; or NULL, with the reason in `problem` unless that is NULL. With a `offer_log`
+ * name it also makes the reports that offer_log.h reads, and is NULL if it has none to make. */
+Patch *draft_patch(Draft *draft, const char *offer_log, const char **problem);
 
 /* instantiations.c */
 

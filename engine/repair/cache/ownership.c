@@ -10,8 +10,8 @@
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/shape.h"
 #include "engine/repair/cache/stack.h"
-#include "engine/repair/layout.h"
-#include "engine/repair/support.h"
+#include "engine/repair/edit/layout.h"
+#include "engine/repair/edit/support.h"
 #include "engine/source/program.h"
 
 /* Up to this length, an array may be filled one constant index at a time. */
@@ -19,7 +19,7 @@ enum {
     ENUMERATED_LENGTH = 32
 };
 
-static bool counter_of(const Step *step, Counter *counter)
+static bool counter_of(const Selector *step, Counter *counter)
 {
     return step->member == NULL && step->term_count == 1 && shape_counter(step->terms[0], counter);
 }
@@ -30,7 +30,7 @@ static gint64 counter_end(const Counter *counter)
 }
 
 /* Whether the indexes that the counter runs through include the one that is read. */
-static bool range_includes(const Counter *fill, const Step *read)
+static bool range_includes(const Counter *fill, const Selector *read)
 {
     const bool known = fill->bound->is_constant;
     Counter scan;
@@ -71,7 +71,7 @@ static const Node *outermost_fill(const Node *store, GPtrArray *loops)
 }
 
 /* Whether the index is the counter of a loop that has ended by the time of the read. */
-static bool sweeps(const Step *stored, const Path *read, Counter *fill)
+static bool sweeps(const Selector *stored, const Path *read, Counter *fill)
 {
     return stored->constant == 0 && counter_of(stored, fill) &&
            !node_contains(fill->loop, read->access->node);
@@ -108,7 +108,7 @@ static const Node *cover_of(const Path *write, const Path *read)
         return NULL;
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     for (unsigned i = 0; i < write->steps->len; i++) {
-        const Step *stored = path_step(write, i), *loaded = path_step(read, i);
+        const Selector *stored = path_step(write, i), *loaded = path_step(read, i);
         Counter fill;
         const bool is_swept = sweeps(stored, read, &fill);
         if (!is_swept && step_overlap(stored, loaded) == PATHS_SAME)
@@ -166,7 +166,7 @@ static bool is_covered(const Path *read, const GPtrArray *given_starts)
             continue;
         g_ptr_array_add(covers, (void *)widen_to_guard(cover, node));
         for (unsigned i = 0; i < write->steps->len; i++) {
-            const Step *step = path_step(write, i);
+            const Selector *step = path_step(write, i);
             Counter fill;
             for (unsigned j = 0; j < step->term_count && !sweeps(step, read, &fill); j++)
                 add_changes_of(starts, step->terms[j]);
@@ -187,8 +187,8 @@ static bool covers_elements(const Path *read, const GPtrArray *starts, unsigned 
         from++;
     if (from == read->steps->len)
         return false;
-    Step *step = path_step(read, from);
-    const Step original = *step;
+    Selector *step = path_step(read, from);
+    const Selector original = *step;
     bool covered = step->length > 0 && step->length <= ENUMERATED_LENGTH;
     step->term_count = 0;
     for (step->constant = 0; covered && step->constant < step->length; step->constant++)

@@ -16,7 +16,7 @@ bool path_checks_whole(const Draft *draft, const Path *seed, const Path *path)
 static bool meets(const Part *part, const Path *path)
 {
     for (unsigned i = part->copy->depth; i < MIN(part->depth, path->steps->len); i++) {
-        const Step *own = path_step(part->path, i), *other = path_step(path, i);
+        const Selector *own = path_step(part->path, i), *other = path_step(path, i);
         if (own->member != other->member ||
             (!part->copy->indexed && own->constant != other->constant))
             return false;

@@ -6,7 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
-#include "engine/repair/layout.h"
+#include "engine/repair/edit/layout.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 

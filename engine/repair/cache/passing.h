@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/repair/cache/region.h"
-#include "engine/repair/rewrite.h"
+#include "engine/repair/edit/rewrite.h"
 
 typedef struct {
     const char *parameter; /* its declaration: "int &hits" */

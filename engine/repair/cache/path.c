@@ -15,20 +15,20 @@ static void add_mention(Path *path, const Node *node, bool is_pointer)
     g_array_append_val(path->mentions, mention);
 }
 
-static void add_step(Path *path, Step step)
+static void add_step(Path *path, Selector step)
 {
     g_array_append_val(path->steps, step);
 }
 
 static void add_first_element(Path *path, const Type *sequence)
 {
-    add_step(path, (Step){.length = sequence->length, .type = sequence->element});
+    add_step(path, (Selector){.length = sequence->length, .type = sequence->element});
 }
 
-static void add_terms(Path *path, Step *step, const Node *index)
+static void add_terms(Path *path, Selector *step, const Node *index)
 {
     const Node *value = index->is_constant ? index : node_resolve(index);
-    const bool sums = value->kind == NODE_BINARY && step->term_count + 2 < STEP_TERMS;
+    const bool sums = value->kind == NODE_BINARY && step->term_count + 2 < SELECTOR_TERMS;
     if (value->is_constant) {
         step->constant += value->constant;
     } else if (sums && value->op == OP_ADD) {
@@ -37,7 +37,7 @@ static void add_terms(Path *path, Step *step, const Node *index)
     } else if (sums && value->op == OP_SUBTRACT && node_child(value, 1)->is_constant) {
         add_terms(path, step, node_child(value, 0));
         step->constant -= node_child(value, 1)->constant;
-    } else if (step->term_count < STEP_TERMS) {
+    } else if (step->term_count < SELECTOR_TERMS) {
         step->terms[step->term_count++] = index;
     } else {
         path->lost = true;
@@ -66,7 +66,7 @@ static void trace_cast(Path *path, const Node *cast)
     g_assert(element != NULL);
     if (path->lost || operand->type->element->name == element->name)
         return;
-    add_step(path, (Step){.member = element->name, .is_cast = true, .type = cast->type});
+    add_step(path, (Selector){.member = element->name, .is_cast = true, .type = cast->type});
     add_first_element(path, cast->type);
 }
 
@@ -131,12 +131,13 @@ static void trace_object(Path *path, const Node *node)
             (variable->initialiser->type->kind == TYPE_POINTER ? trace_pointer : trace_object)(
                 path, variable->initialiser);
         else if (variable != path->access->variable) /* another view of extern __shared__ */
-            add_step(path, (Step){.member = variable->name, .is_cast = true, .type = node->type});
+            add_step(path,
+                     (Selector){.member = variable->name, .is_cast = true, .type = node->type});
     } else if (node->kind == NODE_MEMBER) {
         const Type *record = base->type->element != NULL ? base->type->element : base->type;
         (node->arrow ? trace_pointer : trace_object)(path, base);
         add_step(path,
-                 (Step){.member = node->name, .is_cast = record->is_union, .type = node->type});
+                 (Selector){.member = node->name, .is_cast = record->is_union, .type = node->type});
     } else if (node->kind == NODE_INDEX) {
         trace_pointer(path, base);
         shift(path, node_child(node, 1));
@@ -152,7 +153,7 @@ Path *path_of(const Access *access)
 {
     Path *path = g_new0(Path, 1);
     path->access = access;
-    path->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    path->steps = g_array_new(FALSE, FALSE, sizeof(Selector));
     path->mentions = g_array_new(FALSE, FALSE, sizeof(Mention));
     path->lost = access->uncertain;
     if (access->node->type->kind == TYPE_POINTER && access->operation->kind == NODE_CALL)
@@ -176,7 +177,7 @@ const Type *path_type(const Path *path, unsigned depth)
     return depth == 0 ? path->access->variable->type : path_step(path, depth - 1)->type;
 }
 
-static bool same_terms(const Step *a, const Step *b)
+static bool same_terms(const Selector *a, const Selector *b)
 {
     unsigned matched = 0;
     for (unsigned i = 0; i < a->term_count; i++) {
@@ -191,7 +192,7 @@ static bool same_terms(const Step *a, const Step *b)
     return a->term_count == b->term_count;
 }
 
-PathOverlap step_overlap(const Step *a, const Step *b)
+PathOverlap step_overlap(const Selector *a, const Selector *b)
 {
     if (a->member == NULL && b->member == NULL && same_terms(a, b))
         return a->constant == b->constant ? PATHS_SAME : PATHS_APART;
@@ -209,7 +210,7 @@ PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth)
         overlap = PATHS_APART;
     depth = MIN(depth, MIN(a->steps->len, b->steps->len));
     for (unsigned i = 0; i < depth && overlap != PATHS_APART; i++) {
-        const Step *first = path_step(a, i), *second = path_step(b, i);
+        const Selector *first = path_step(a, i), *second = path_step(b, i);
         const PathOverlap here = step_overlap(first, second);
         if (overlap == PATHS_MAY_MEET && (first->is_cast || second->is_cast))
             break;
@@ -220,7 +221,7 @@ PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth)
     return overlap;
 }
 
-bool step_is_uniform(const Step *step)
+bool step_is_uniform(const Selector *step)
 {
     for (unsigned i = 0; i < step->term_count; i++)
         if (!uniform_value(step->terms[i], SCOPE_BLOCK))

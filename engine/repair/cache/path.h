@@ -5,19 +5,19 @@
 #include "engine/source/tree.h"
 
 enum {
-    STEP_TERMS = 6
+    SELECTOR_TERMS = 6
 };
 
 /* A member, or an index that is the sum of `constant` and the terms. */
 typedef struct {
     const char *member; /* NULL for an index. A pointer cast is a member named after the type */
     bool is_cast;       /* other members may overlap it; so too in a union */
-    const Node *terms[STEP_TERMS];
+    const Node *terms[SELECTOR_TERMS];
     unsigned term_count;
     gint64 constant;
     unsigned length;  /* of the array that is indexed; 0 if unknown */
     const Type *type; /* of what the step leads to */
-} Step;
+} Selector;
 
 /* An expression for the object that the first `depth` steps lead to. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const Access *access;
-    GArray *steps;    /* Step */
+    GArray *steps;    /* Selector */
     GArray *mentions; /* Mention, from the variable's name to the access */
     bool lost;        /* the steps could not be followed */
 } Path;
@@ -44,17 +44,17 @@ Path *path_of(const Access *access);
 void path_free(Path *path);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Path, path_free)
 
-static inline Step *path_step(const Path *path, unsigned index)
+static inline Selector *path_step(const Path *path, unsigned index)
 {
-    return &g_array_index(path->steps, Step, index);
+    return &g_array_index(path->steps, Selector, index);
 }
 
 /* The type of the object after `depth` steps. */
 const Type *path_type(const Path *path, unsigned depth);
 
-PathOverlap step_overlap(const Step *a, const Step *b);
+PathOverlap step_overlap(const Selector *a, const Selector *b);
 /* Compares, for one thread, the first `depth` steps as far as both paths go. */
 PathOverlap path_overlap(const Path *a, const Path *b, unsigned depth);
-bool step_is_uniform(const Step *step);
+bool step_is_uniform(const Selector *step);
 /* Whether the first `depth` steps lead to one object in all threads of a block. */
 bool path_is_uniform(const Path *path, unsigned depth);

@@ -9,7 +9,7 @@
 #include "engine/repair/cache/ownership.h"
 #include "engine/repair/cache/passing.h"
 #include "engine/repair/cache/spell.h"
-#include "engine/repair/layout.h"
+#include "engine/repair/edit/layout.h"
 #include "engine/source/program.h"
 
 /* Of a variable that was one for all threads and is now one for each. */

@@ -5,7 +5,7 @@
 #include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
-#include "engine/repair/layout.h"
+#include "engine/repair/edit/layout.h"
 #include "engine/source/program.h"
 
 static bool touches(const Node *statement, const GPtrArray *variables)

@@ -6,8 +6,8 @@
 
 #include "engine/model/each.h"
 #include "engine/repair/cache/shape.h"
-#include "engine/repair/layout.h"
-#include "engine/repair/style.h"
+#include "engine/repair/edit/layout.h"
+#include "engine/repair/edit/style.h"
 #include "engine/source/program.h"
 
 static const char *cached_text(const Draft *draft, const Part *part, const void *data G_GNUC_UNUSED)
@@ -314,7 +314,7 @@ static const char *spell_suffix(const Draft *draft, const Part *part)
 {
     const char *suffix = "";
     for (unsigned i = part->copy->depth; i < part->depth; i++) {
-        const Step *step = path_step(part->path, i);
+        const Selector *step = path_step(part->path, i);
         if (step->member != NULL)
             suffix = draft_text(draft, "%s.%s", suffix, step->member);
         else if (part->copy->indexed)
@@ -363,7 +363,7 @@ const char *spell_name(const Draft *draft, const Part *part)
 {
     const char *name = part_variable(part)->name;
     for (unsigned i = 0; i < part->depth; i++) {
-        const Step *step = path_step(part->path, i);
+        const Selector *step = path_step(part->path, i);
         if (step->member != NULL && !step->is_cast)
             name = draft_text(draft, "%s.%s", name, step->member);
     }

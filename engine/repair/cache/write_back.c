@@ -94,10 +94,10 @@ static bool needs_closing_barrier(const Draft *draft)
     return draft->returned != NULL || !region_is_closed(&draft->region);
 }
 
-/* Returns whether the survey, if there is one, has something to report. */
-static bool write_back(Draft *draft, Rewrite *rewrite, const char *survey)
+/* Returns whether the offer log, if there is one, has something to report. */
+static bool write_back(Draft *draft, Rewrite *rewrite, const char *offer_log)
 {
-    Writer writer = {draft, rewrite, survey, .sites = 0};
+    Writer writer = {draft, rewrite, offer_log, .sites = 0};
     if (!draft_writes_back(draft))
         return false;
     dismiss_idle_threads(&writer);
@@ -117,16 +117,16 @@ static bool write_back(Draft *draft, Rewrite *rewrite, const char *survey)
     if (draft->returned != NULL)
         lines = spell_join(draft, lines, "\n", spell_if(draft, draft->returned, "return;"));
     rewrite_after(rewrite, draft->region.last, lines);
-    return writer.has_surveyed;
+    return writer.has_logged;
 }
 
-Patch *draft_patch(Draft *draft, const char *survey, const char **problem)
+Patch *draft_patch(Draft *draft, const char *offer_log, const char **problem)
 {
     g_autoptr(Rewrite) rewrite = rewrite_new(draft->request->race->kernel);
     draft_redirect(draft, rewrite);
-    const bool reports = write_back(draft, rewrite, survey);
+    const bool reports = write_back(draft, rewrite, offer_log);
     const char *reason = NULL;
-    Patch *patch = survey == NULL || reports ? rewrite_patch(rewrite, &reason) : NULL;
+    Patch *patch = offer_log == NULL || reports ? rewrite_patch(rewrite, &reason) : NULL;
     if (problem != NULL && reason != NULL)
         *problem = draft_text(draft, "%s", reason);
     return patch;

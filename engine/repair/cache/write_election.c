@@ -169,7 +169,7 @@ const char *writer_sum_offers(Writer *writer, const Part *part)
 }
 
 /* Passes the election's result through the helper that reports on it. */
-static const char *surveyed(Writer *writer, const Part *part, const char *wins)
+static const char *logged(Writer *writer, const Part *part, const char *wins)
 {
     const Draft *draft = writer->draft;
     const bool grouped = part->copy->grouped;
@@ -177,11 +177,11 @@ static const char *surveyed(Writer *writer, const Part *part, const char *wins)
     Acceptance test;
     if (!acceptance_of_all(draft, writer->rewrite, part, &test))
         return wins;
-    writer->has_surveyed = true;
+    writer->has_logged = true;
     writer->preparation = spell_join(draft, writer->preparation, "\n", test.preparation);
-    writer_use(writer, "survey");
-    return draft_text(draft, "unrace::survey(\"%s\", %s, %s, %s, %s, %s, %s, %s)", writer->survey,
-                      wins, grouped ? spell_pointer(draft, part) : "nullptr",
+    writer_use(writer, "offer_log");
+    return draft_text(draft, "unrace::log_offer(\"%s\", %s, %s, %s, %s, %s, %s, %s)",
+                      writer->offer_log, wins, grouped ? spell_pointer(draft, part) : "nullptr",
                       spell_offers(writer->draft, part), test.offer,
                       type_is_integer(type) || type->kind == TYPE_FLOAT
                           ? draft_text(draft, "(double)%s", spell_cached(draft, part))
@@ -203,8 +203,8 @@ const char *writer_choose(Writer *writer, const Part *part)
     }
     if (part->tie != NULL)
         return break_ties(writer, part, wins);
-    if (writer->survey != NULL)
-        wins = surveyed(writer, part, wins);
+    if (writer->offer_log != NULL)
+        wins = logged(writer, part, wins);
     return spell_join(draft, writer->preparation, "\n",
                       spell_if(draft, wins, with_followers(writer, part, store(writer, part))));
 }

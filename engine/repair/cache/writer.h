@@ -9,8 +9,8 @@
 typedef struct {
     Draft *draft;
     Rewrite *rewrite;
-    const char *survey; /* as in draft_patch() */
-    bool has_surveyed;
+    const char *offer_log; /* as in draft_patch() */
+    bool has_logged;
     unsigned sites;          /* elections so far; each needs shared memory of its own */
     const char *preparation; /* lines that the present election needs first, or NULL */
 } Writer;

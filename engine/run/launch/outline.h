@@ -1,7 +1,7 @@
 /* The user's files, cut into the items that a slice keeps or drops. */
 #pragma once
 
-#include "engine/run/includes.h"
+#include "engine/run/build/includes.h"
 #include "engine/run/launch/declaration.h"
 
 typedef struct {
@@ -37,8 +37,8 @@ Outline *outline_new(const Sources *sources, const Flags *flags);
 void outline_free(Outline *outline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outline, outline_free)
 
-/* What an #include spells, with its quotes or angles; NULL for any other directive, and where a macro
- * stands. The caller frees it. */
+/* What an #include spells, with its quotes or angles; NULL for any other directive, and where a
+ * macro stands. The caller frees it. */
 char *outline_header_name(const OutlineFile *file, const Directive *directive);
 /* The user's file that the directive includes; or NULL. */
 const OutlineFile *outline_included(const Outline *outline, const OutlineFile *file,

@@ -48,7 +48,7 @@ typedef struct {
     Sort sort;
     unsigned shift;
     const HostCall *call; /* of a transfer */
-} Step;
+} Visit;
 
 Footprints *footprints_new(void)
 {
@@ -106,14 +106,14 @@ static bool absorbs(Footprint *newer, const Footprint *older)
     return true;
 }
 
-static void prune(const Step *step, GPtrArray *page)
+static void prune(const Visit *visit, GPtrArray *page)
 {
     Footprint *newest = NULL;
     for (unsigned index = page->len; index-- > 0;) {
         Footprint *footprint = page->pdata[index];
         const Standing standing =
-            work_standing(work_resolve(&footprint->work), &step->device->horizons, false);
-        const bool is_alike = footprint->sort.bits == step->sort.bits;
+            work_standing(work_resolve(&footprint->work), &visit->device->horizons, false);
+        const bool is_alike = footprint->sort.bits == visit->sort.bits;
         if (standing == STANDING_FINISHED || (is_alike && newest && absorbs(newest, footprint)))
             g_ptr_array_remove_index(page, index);
         else if (is_alike && !newest)
@@ -123,14 +123,14 @@ static void prune(const Step *step, GPtrArray *page)
 
 /* Whether the step could learn, from what the footprint's work has released, of that work's past.
  * Nothing shows whether the host's read is an atomic one. */
-static bool may_hear(const Step *step, const Footprint *other)
+static bool may_hear(const Visit *visit, const Footprint *other)
 {
-    if (step->sort.manner == MANNER_HOST)
+    if (visit->sort.manner == MANNER_HOST)
         return other->sort.is_for_host && WRITERS >> other->sort.role & 1 &&
-               (step->sort.role == ROLE_ATOMIC_WRITE ||
-                (step->sort.role == ROLE_READ && other->work->signals_host));
+               (visit->sort.role == ROLE_ATOMIC_WRITE ||
+                (visit->sort.role == ROLE_READ && other->work->signals_host));
     return other->work->signals &&
-           (ROLES(WATCH) | ROLES(ATOMIC_READ) | ROLES(ATOMIC_WRITE)) >> step->sort.role & 1 &&
+           (ROLES(WATCH) | ROLES(ATOMIC_READ) | ROLES(ATOMIC_WRITE)) >> visit->sort.role & 1 &&
            (ROLES(FLAG) | ROLES(ATOMIC_WRITE)) >> other->sort.role & 1;
 }
 
@@ -142,17 +142,17 @@ static bool clash(Sort a, Sort b)
     return sorts_clash_between_launches(a, b);
 }
 
-static bool is_rival(const Step *step, const Footprint *other)
+static bool is_rival(const Visit *visit, const Footprint *other)
 {
-    if (step->sort.manner == MANNER_HOST && other->sort.manner == MANNER_HOST)
+    if (visit->sort.manner == MANNER_HOST && other->sort.manner == MANNER_HOST)
         return false;
     /* A launch that lets no other start early has ended by then, though its stores may not show. */
-    const bool is_early = step->sort.manner == MANNER_EARLY &&
+    const bool is_early = visit->sort.manner == MANNER_EARLY &&
                           (other->work->triggers || WRITERS >> other->sort.role & 1);
-    const Standing standing = work_standing(other->work, &step->device->horizons, is_early);
+    const Standing standing = work_standing(other->work, &visit->device->horizons, is_early);
     return (standing == STANDING_BESIDE ||
             (standing == STANDING_PARENT && other->work->grid->unordered)) &&
-           (clash(step->sort, other->sort) || may_hear(step, other));
+           (clash(visit->sort, other->sort) || may_hear(visit, other));
 }
 
 static GPtrArray *page_at(Region *region, uint64_t offset)
@@ -167,50 +167,51 @@ static GPtrArray *page_at(Region *region, uint64_t offset)
     return *page;
 }
 
-static void note_busy(const Step *step, uint64_t offset)
+static void note_busy(const Visit *visit, uint64_t offset)
 {
-    Region *region = step->region;
+    Region *region = visit->region;
     const uint64_t start = offset - offset % FOOTPRINT_PAGE;
     if (!region->busy) {
         region->busy = horizon_new();
         region->touched = (Interval){start, start};
     }
     region->has_changed = true;
-    horizon_include(region->busy, step->device->horizons.current);
+    horizon_include(region->busy, visit->device->horizons.current);
     region->touched =
         (Interval){MIN(region->touched.start, start),
                    MAX(region->touched.end, MIN(start + FOOTPRINT_PAGE, region->size))};
 }
 
-static Footprint *own_footprint(const Step *step, uint64_t offset)
+static Footprint *own_footprint(const Visit *visit, uint64_t offset)
 {
-    GPtrArray *page = page_at(step->region, offset);
+    GPtrArray *page = page_at(visit->region, offset);
     FOR_EACH (Footprint, footprint, page)
-        if (footprint->work == step->work && footprint->sort.bits == step->sort.bits)
+        if (footprint->work == visit->work && footprint->sort.bits == visit->sort.bits)
             return footprint;
-    prune(step, page);
-    const size_t word_count = (MIN(step->region->size, FOOTPRINT_PAGE - 1) >> step->shift) / 64 + 1;
+    prune(visit, page);
+    const size_t word_count =
+        (MIN(visit->region->size, FOOTPRINT_PAGE - 1) >> visit->shift) / 64 + 1;
     Footprint *own = g_malloc0(sizeof *own + word_count * sizeof *own->words);
-    *own = (Footprint){work_ref(step->work), step->sort, step->shift, .word_count = word_count};
+    *own = (Footprint){work_ref(visit->work), visit->sort, visit->shift, .word_count = word_count};
     FOR_EACH (const Footprint, other, page)
-        own->is_contested |= is_rival(step, other);
+        own->is_contested |= is_rival(visit, other);
     g_ptr_array_add(page, own);
-    if (region_is_exposed(step->region) && step->sort.manner != MANNER_HOST)
-        note_busy(step, offset);
+    if (region_is_exposed(visit->region) && visit->sort.manner != MANNER_HOST)
+        note_busy(visit, offset);
     return own;
 }
 
-static void report_doubt(const Step *step, const char *who)
+static void report_doubt(const Visit *visit, const char *who)
 {
     g_autofree char *doubt =
         g_strconcat(who, "; the simulator cannot tell whether that orders them", NULL);
-    const Batch *batch = step->batch;
+    const Batch *batch = visit->batch;
     if (batch)
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_UNSUPPORTED,
                      "%s", doubt);
     else
-        report_host_fault(step->device->report, FAULT_UNSUPPORTED,
-                          loader_locate(step->device->loader, step->call), NULL, "%s", doubt);
+        report_host_fault(visit->device->report, FAULT_UNSUPPORTED,
+                          loader_locate(visit->device->loader, visit->call), NULL, "%s", doubt);
 }
 
 static bool is_of_other_thread(const Horizons *horizons, const Work *work)
@@ -220,12 +221,12 @@ static bool is_of_other_thread(const Horizons *horizons, const Work *work)
 }
 
 /* What may order the two in a way that footprints cannot show; or NULL. */
-static const char *find_doubt(const Step *step, const Footprint *other)
+static const char *find_doubt(const Visit *visit, const Footprint *other)
 {
-    const Horizons *horizons = &step->device->horizons;
+    const Horizons *horizons = &visit->device->horizons;
     const Work *work = other->work;
-    if (step->sort.manner == MANNER_HOST &&
-        (work->is_heard || may_hear(step, other) ||
+    if (visit->sort.manner == MANNER_HOST &&
+        (work->is_heard || may_hear(visit, other) ||
          (work->signals_host && (ROLES(WATCH) | ROLES(ATOMIC_READ)) >> other->sort.role & 1)))
         return "the host and a launch that may be running signal to each other through memory";
     if (work->is_heard)
@@ -238,49 +239,49 @@ static const char *find_doubt(const Step *step, const Footprint *other)
     return NULL;
 }
 
-static Concurrency concurrency_with(const Step *step, const Work *work)
+static Concurrency concurrency_with(const Visit *visit, const Work *work)
 {
-    const Horizons *horizons = &step->device->horizons;
+    const Horizons *horizons = &visit->device->horizons;
     if (is_of_other_thread(horizons, work))
         return CONCURRENCY_HOST_THREADS;
-    return step->sort.manner == MANNER_EARLY &&
+    return visit->sort.manner == MANNER_EARLY &&
                    work_standing(work, horizons, false) == STANDING_BEFORE
                ? CONCURRENCY_EARLY_START
                : CONCURRENCY_STREAMS;
 }
 
-static void collide(const Step *step, const Footprint *other, uint64_t offset, size_t size)
+static void collide(const Visit *visit, const Footprint *other, uint64_t offset, size_t size)
 {
     Sort theirs = other->sort;
     if (other->work->standing == STANDING_PARENT) {
-        const Mark *mark = marks_rival_of_child(other->work->grid, step->sort,
-                                                step->region->address + offset, size);
+        const Mark *mark = marks_rival_of_child(other->work->grid, visit->sort,
+                                                visit->region->address + offset, size);
         if (!mark)
             return;
         theirs = mark->sort;
     }
     const Collision collision = {
-        {{.site = theirs.site}, {.site = step->sort.site}}, step->region, .offset = offset};
-    const char *doubt = find_doubt(step, other);
-    other->work->is_heard |= may_hear(step, other);
+        {{.site = theirs.site}, {.site = visit->sort.site}}, visit->region, .offset = offset};
+    const char *doubt = find_doubt(visit, other);
+    other->work->is_heard |= may_hear(visit, other);
     if (doubt)
-        report_doubt(step, doubt);
+        report_doubt(visit, doubt);
     else
-        hazards_add_between_launches(step->device, step->batch ? step->batch->warp->grid : NULL,
-                                     &collision, concurrency_with(step, other->work));
+        hazards_add_between_launches(visit->device, visit->batch ? visit->batch->warp->grid : NULL,
+                                     &collision, concurrency_with(visit, other->work));
 }
 
-/* The bytes lie in one page, which has been pruned since the step's launch or transfer began. */
-static bool check(const Step *step, uint64_t start, size_t size)
+/* The bytes lie in one page, which has been pruned since the visit's launch or transfer began. */
+static bool check(const Visit *visit, uint64_t start, size_t size)
 {
     bool has_clashed = false;
-    const GPtrArray *page = page_at(step->region, start);
+    const GPtrArray *page = page_at(visit->region, start);
     FOR_EACH (const Footprint, other, page) {
         uint64_t offset = start;
-        if (!footprint_meets(other, &offset, size) || !is_rival(step, other))
+        if (!footprint_meets(other, &offset, size) || !is_rival(visit, other))
             continue;
-        if (clash(step->sort, other->sort)) {
-            collide(step, other, offset, start + size - offset);
+        if (clash(visit->sort, other->sort)) {
+            collide(visit, other, offset, start + size - offset);
             has_clashed = true;
         } else {
             other->work->is_heard = true;
@@ -289,33 +290,33 @@ static bool check(const Step *step, uint64_t start, size_t size)
     return has_clashed;
 }
 
-static inline Footprint *recent_footprint(const Step *step, uint64_t offset)
+static inline Footprint *recent_footprint(const Visit *visit, uint64_t offset)
 {
-    Grid *grid = step->batch->warp->grid;
+    Grid *grid = visit->batch->warp->grid;
     const size_t page = offset / FOOTPRINT_PAGE;
     Recent *recent =
-        &step->device->footprints->recent[(page + step->sort.site * 37) % RECENT_COUNT];
+        &visit->device->footprints->recent[(page + visit->sort.site * 37) % RECENT_COUNT];
     if (recent->footprint && recent->launch == grid->number && recent->page == page &&
-        recent->region == step->region->number && recent->sort == step->sort.bits)
+        recent->region == visit->region->number && recent->sort == visit->sort.bits)
         return recent->footprint;
-    *recent = (Recent){grid->number, step->region->number, step->sort.bits, page,
-                       own_footprint(step, offset)};
+    *recent = (Recent){grid->number, visit->region->number, visit->sort.bits, page,
+                       own_footprint(visit, offset)};
     if (grid->needs.signals)
-        marks_note_page(grid->shadow, step->region->address + page * FOOTPRINT_PAGE);
+        marks_note_page(grid->shadow, visit->region->address + page * FOOTPRINT_PAGE);
     return recent->footprint;
 }
 
 static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
 {
     const Grid *grid = batch->warp->grid;
-    Step step = {grid->device,
-                 batch,
-                 grid->work,
-                 batch->region,
-                 shadow_sort(batch, role),
-                 .shift = __builtin_ctz(batch->size)};
-    step.sort.manner = manner;
-    step.sort.is_for_host =
+    Visit visit = {grid->device,
+                   batch,
+                   grid->work,
+                   batch->region,
+                   shadow_sort(batch, role),
+                   .shift = __builtin_ctz(batch->size)};
+    visit.sort.manner = manner;
+    visit.sort.is_for_host =
         (batch->instruction->opcode.modifiers & (MODIFIER_VOLATILE | MODIFIER_SYSTEM_SCOPE)) != 0;
     Footprint *own = NULL;
     size_t page = 0;
@@ -323,12 +324,12 @@ static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
         const uint64_t offset = batch->offsets[lane];
         if (!own || offset / FOOTPRINT_PAGE != page) {
             page = offset / FOOTPRINT_PAGE;
-            own = recent_footprint(&step, offset);
+            own = recent_footprint(&visit, offset);
         }
-        const size_t element = offset % FOOTPRINT_PAGE >> step.shift;
+        const size_t element = offset % FOOTPRINT_PAGE >> visit.shift;
         own->words[element / 64] |= 1ULL << element % 64;
         if (own->is_contested)
-            check(&step, offset, batch->size);
+            check(&visit, offset, batch->size);
     }
 }
 
@@ -356,7 +357,7 @@ static Sort sort_of(AccessKind kind, Concurrency concurrency)
 
 bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind)
 {
-    const Step step = {device, .region = region, .sort = sort_of(kind, CONCURRENCY_HOST)};
+    const Visit visit = {device, .region = region, .sort = sort_of(kind, CONCURRENCY_HOST)};
     for (uint64_t start = bytes.start, size; region->footprints && start < bytes.end;
          start += size) {
         size = MIN(bytes.end, round_up(start + 1, FOOTPRINT_PAGE)) - start;
@@ -364,7 +365,7 @@ bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessK
         FOR_EACH (Footprint, other, page) {
             uint64_t offset = start;
             work_resolve(&other->work);
-            if (footprint_meets(other, &offset, size) && is_rival(&step, other))
+            if (footprint_meets(other, &offset, size) && is_rival(&visit, other))
                 return true;
         }
     }
@@ -381,14 +382,14 @@ bool footprints_transfer(Device *device, const Transfer *transfer)
     Sort sort = sort_of(transfer->kind, transfer->concurrency);
     sort.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift,
                                   transfer->concurrency);
-    const Step step = {device, NULL, transfer->work, region, sort, shift, transfer->call};
+    const Visit visit = {device, NULL, transfer->work, region, sort, shift, transfer->call};
     bool has_clashed = false;
     for (uint64_t offset = start, size; offset < end; offset += size) {
         size = MIN(end, round_up(offset + 1, FOOTPRINT_PAGE)) - offset;
-        prune(&step, page_at(region, offset));
+        prune(&visit, page_at(region, offset));
         if (transfer->work)
-            footprint_cover(own_footprint(&step, offset), offset, size);
-        has_clashed |= check(&step, offset, size);
+            footprint_cover(own_footprint(&visit, offset), offset, size);
+        has_clashed |= check(&visit, offset, size);
     }
     return has_clashed;
 }

@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "engine/model/sources.h"
-#include "engine/run/scratch.h"
+#include "engine/run/execute/scratch.h"
 
 typedef struct {
     Scratch *scratch;

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "engine/model/each.h"
-#include "engine/run/targets.h"
+#include "engine/run/build/targets.h"
 #include "engine/source/parser.h"
 
 static Parser *parser;

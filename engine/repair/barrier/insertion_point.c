@@ -1,0 +1,429 @@
+/* A barrier may stand where all the threads of its group arrive equally often. Where they do not,
+ * the reason is sought among the few that an edit can remove: enclosing branches, one early exit,
+ * or a strided loop's ragged end. An edit changes every copy of a function, in every kernel, so the
+ * place must have the same shape in all of them. */
+#include "engine/repair/barrier/insertion_point.h"
+
+#include "engine/analysis/group.h"
+#include "engine/analysis/induction.h"
+#include "engine/analysis/uniform.h"
+#include "engine/model/each.h"
+#include "engine/repair/barrier/hoist.h"
+#include "engine/source/cite.h"
+#include "engine/source/program.h"
+
+unsigned point_id(const InsertionPoint *point)
+{
+    return point->after ? node_end_id(point->statement) : point->statement->id;
+}
+
+const char *point_line(const InsertionPoint *point)
+{
+    const Span span = point->statement->span;
+    const SourceFile *file = node_file(point->statement);
+    return point->after ? cite_line(point->statement->kernel->program->sources, span.file,
+                                    source_file_origin(file, source_file_line_at(file, span.end)))
+                        : cite(point->statement);
+}
+
+const Node *point_home(const InsertionPoint *point)
+{
+    return point->shape == POINT_PLAIN ? point->statement : point->outer;
+}
+
+const Node *point_locals_home(const InsertionPoint *point)
+{
+    return point->shape == POINT_IN_STRIDES ? node_child(point->outer->body, 0) : point_home(point);
+}
+
+/* Shapes. */
+
+bool point_is_at_edge(const Node *statement, bool after)
+{
+    const Node *block = statement->parent;
+    return block->kind != NODE_BLOCK ||
+           statement == node_child(block, after ? block->children->len - 1 : 0);
+}
+
+static bool is_plain_branch(const Node *node)
+{
+    return node->kind == NODE_IF && node->exact && node->init == NULL &&
+           node->condition->kind >= NODE_NAME && node->condition->exact;
+}
+
+/* Threads that jump out of the first half would miss the barrier; leaving the kernel is fine. */
+static bool jumps_out_before(const Node *outer, unsigned id)
+{
+    FOR_EACH_NODE (jump, outer) {
+        const Node *scope = flow_jump_scope(jump);
+        bool quits = jump->kind == NODE_RETURN && scope == outer->kernel->body;
+        if (scope != NULL && !quits && !node_contains(outer, scope) && jump->id < id)
+            return true;
+    }
+    return false;
+}
+
+/* Opened again without its own `else`, it would take that of the branch around it. */
+static bool would_take_else(const Node *branch, const InsertionPoint *point)
+{
+    const Node *around = branch->parent;
+    return branch->otherwise != NULL && node_contains(branch->otherwise, point->statement) &&
+           around->kind == NODE_IF && branch == around->body && around->otherwise != NULL;
+}
+
+static const Node *branch_to_split(const InsertionPoint *point, const GPtrArray *settled)
+{
+    for (const Node *node = point->statement->parent; node != node_frame(node);
+         node = node->parent) {
+        if (node->kind != NODE_BLOCK && !is_plain_branch(node))
+            return NULL;
+        if (node->kind == NODE_IF &&
+            uniform_control_width(node, false, NULL, settled) >= point->width)
+            return jumps_out_before(node, point_id(point)) ? NULL : node;
+        if (would_take_else(node, point))
+            return NULL;
+    }
+    return NULL;
+}
+
+const Node *point_exit_jump(const Node *statement)
+{
+    if (!is_plain_branch(statement) || statement->otherwise != NULL)
+        return NULL;
+    const Node *body = statement->body;
+    if (body->kind == NODE_BLOCK && body->children->len == 1)
+        body = node_child(body, 0);
+    return body->kind != NODE_GOTO && flow_jump_scope(body) != NULL ? body : NULL;
+}
+
+/* A thread that has broken out will go on running what stands above the break, until the loop's
+ * own test ends it. */
+static bool can_idle_after(const Node *exit)
+{
+    const Node *loop = exit->parent->parent;
+    if (loop->kind != NODE_FOR || loop->init == NULL || loop->init->kind != NODE_DECLARATION ||
+        loop->condition == NULL || loop->condition->is_constant ||
+        node_has_effects(loop->condition))
+        return false;
+    FOR_EACH (const Node, above, exit->parent->children)
+        if (above->id < exit->id && (above->kind != NODE_DECLARATION || !hoist_is_harmless(above)))
+            return false;
+    FOR_EACH (const Access, store, loop->kernel->accesses)
+        if (store->kind != ACCESS_READ && loop->step != NULL &&
+            node_contains(loop->step, store->operation) &&
+            !span_contains(loop->init->extent, store->variable->span))
+            return false;
+    return true;
+}
+
+static bool is_uniform_without(const InsertionPoint *point, const Node *excused,
+                               const GPtrArray *settled)
+{
+    g_autoptr(GPtrArray) wider = g_ptr_array_new();
+    g_ptr_array_extend(wider, (GPtrArray *)settled, NULL, NULL);
+    g_ptr_array_add(wider, (void *)excused);
+    return uniform_control_width(point->statement, point->after, NULL, wider) >= point->width;
+}
+
+static const Node *exit_to_put_off(const InsertionPoint *point, const GPtrArray *settled)
+{
+    const Node *block = point->statement->parent;
+    if (block->kind != NODE_BLOCK)
+        return NULL;
+    FOR_EACH (const Node, exit, block->children) {
+        const Node *jump = point_exit_jump(exit);
+        if (jump == NULL || node_end_id(exit) > point_id(point))
+            continue;
+        const Node *scope = flow_jump_scope(jump);
+        bool direct = jump->kind == NODE_RETURN ? scope == block : scope->body == block;
+        if (direct && (jump->kind != NODE_BREAK || can_idle_after(exit)) &&
+            is_uniform_without(point, jump, settled))
+            return exit;
+    }
+    return NULL;
+}
+
+/* `for (int i = ... + threadIdx.x; i < n; i += step)`, with the rest alike in all threads. */
+static bool is_strided(const Node *loop)
+{
+    const Node *test = loop->condition, *step = loop->step;
+    if (loop->kind != NODE_FOR || loop->init == NULL || test == NULL || step == NULL ||
+        test->op != OP_LESS || step->kind != NODE_ASSIGN || step->op != OP_ADD || !test->exact)
+        return false;
+    const Variable *counter = node_child(test, 0)->variable;
+    return counter != NULL && counter->type->size >= sizeof(int) &&
+           counter == node_child(step, 0)->variable && counter->initialiser != NULL &&
+           span_contains(loop->init->extent, counter->span) && group_kernel_is_flat(loop->kernel) &&
+           induction_shares_out(loop, counter, node_child(test, 1)) &&
+           uniform_value(node_child(test, 1), SCOPE_BLOCK) &&
+           uniform_value(node_child(step, 1), SCOPE_BLOCK);
+}
+
+static bool store_moves(const Access *access, const Node *loop)
+{
+    return access->kind != ACCESS_READ && induction_moves(access, loop);
+}
+
+/* Idle threads skip the body, so they would not take its jumps with the others. */
+static bool jumps_past(const Node *loop, const InsertionPoint *point)
+{
+    FOR_EACH_NODE (jump, loop->body)
+        if (jump->kind != NODE_CONTINUE && flow_jump_scope(jump) != NULL &&
+            flow_jump_scope(jump) != loop->kernel->body &&
+            node_contains(flow_jump_scope(jump), loop))
+            return true;
+    return jumps_out_before(loop->body, point_id(point));
+}
+
+/* Running such a loop in step is what it means only if each round fills the same elements anew. */
+static const Node *loop_to_round_up(const InsertionPoint *point, const GArray *constraints,
+                                    const GPtrArray *settled)
+{
+    const Node *block = point->statement->parent, *loop = block->parent;
+    if (block->kind != NODE_BLOCK || loop == NULL || !is_strided(loop) || jumps_past(loop, point))
+        return NULL;
+    FOR_EACH_VALUE (const Constraint, constraint, constraints)
+        if (node_contains(loop, constraint->from->node) &&
+            node_contains(loop, constraint->to->node) &&
+            (store_moves(constraint->from, loop) || store_moves(constraint->to, loop)))
+            return NULL;
+    return is_uniform_without(point, loop, settled) ? loop : NULL;
+}
+
+/* The arm of `outer` that holds the point, if a constraint needs the other arm to go first. */
+static const Node *waiting_arm(const InsertionPoint *point, const GArray *constraints)
+{
+    const Node *arm = node_child_towards(point->outer, point->statement);
+    FOR_EACH_VALUE (const Constraint, constraint, constraints)
+        if (constraint->fork != NULL && span_equal(constraint->fork->span, point->outer->span) &&
+            !constraint_is_overwrite(constraint) &&
+            span_equal(node_child_towards(constraint->fork, constraint->to->operation)->span,
+                       arm->span))
+            return arm;
+    return NULL;
+}
+
+static bool shape_branch(InsertionPoint *point, const GArray *constraints)
+{
+    const Node *arm = waiting_arm(point, constraints), *statement = point->statement;
+    point->else_first = arm != NULL && arm == point->outer->body;
+    point->shape = POINT_IN_BRANCH;
+    if (point->else_first && jumps_out_before(point->outer, G_MAXUINT))
+        return false;
+    if (!point_is_at_edge(statement, point->after))
+        return true;
+    if (arm != NULL && !point->after && (statement == arm || statement->parent == arm))
+        point->shape = POINT_AT_ARM;
+    return point->shape == POINT_AT_ARM;
+}
+
+static bool find_shape(InsertionPoint *point, const GArray *constraints, const GPtrArray *settled)
+{
+    point->shape = POINT_PLAIN;
+    point->outer = NULL;
+    if (uniform_control_width(point->statement, point->after, NULL, settled) >= point->width)
+        return true;
+    if ((point->outer = branch_to_split(point, settled)) != NULL) {
+        if (!shape_branch(point, constraints))
+            return false;
+    } else if ((point->outer = exit_to_put_off(point, settled)) != NULL) {
+        point->shape = POINT_PAST_EXIT;
+    } else if ((point->outer = loop_to_round_up(point, constraints, settled)) != NULL) {
+        point->shape = POINT_IN_STRIDES;
+    }
+    return point->outer != NULL && hoist_can_cut(point->outer, point->statement, point_id(point));
+}
+
+/* Copies. */
+
+static const Variable *twin_group(const Variable *group, const Node *statement)
+{
+    const Variable *twin = NULL;
+    FOR_EACH (const Variable, variable, statement->kernel->variables)
+        if (span_equal(variable->span, group->span) && variable_in_scope(variable, statement))
+            twin = variable;
+    return twin;
+}
+
+/* The same point in another copy of the code; its width is 0 if that copy's group is unknown. */
+static InsertionPoint twin_point(const InsertionPoint *point, const Node *statement)
+{
+    InsertionPoint twin = *point;
+    twin.statement = statement;
+    if (point->group != NULL) {
+        twin.group = twin_group(point->group, statement);
+        twin.width = twin.group != NULL ? group_variable_width(twin.group) : 0;
+    }
+    return twin;
+}
+
+static bool fits_every_copy(InsertionPoint *point, const GArray *constraints,
+                            const GPtrArray *settled)
+{
+    g_autoptr(GPtrArray) twins = program_twins(point->statement);
+    if (!find_shape(point, constraints, settled))
+        return false;
+    FOR_EACH (const Node, statement, twins) {
+        InsertionPoint twin = twin_point(point, statement);
+        if (statement == point->statement)
+            continue;
+        if (twin.width == 0 || !find_shape(&twin, constraints, settled))
+            return false;
+        /* A copy that needs no reshaping is none the worse for it, unless its loop is not strided.
+         */
+        const bool fits =
+            twin.shape == POINT_PLAIN
+                ? point->shape != POINT_IN_STRIDES
+                : point->shape != POINT_PLAIN && span_equal(twin.outer->span, point->outer->span);
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
+static void mark_bypasses(const InsertionPoint *point, Marks *marks)
+{
+    const Node *part = point->statement;
+    for (; !span_equal(part->span, point->outer->span); part = part->parent) {
+        const Node *branch = part->parent;
+        bool else_first = point->else_first && span_equal(branch->span, point->outer->span);
+        if (branch->kind != NODE_IF)
+            continue;
+        if (branch->otherwise == NULL)
+            marks_set(marks, branch, MOMENT_SKIP, point->width);
+        else if (part == branch->otherwise)
+            marks_set(marks, branch->body, MOMENT_LEAVE, point->width);
+        else
+            marks_set(marks, branch->otherwise, else_first ? MOMENT_LEAVE : MOMENT_ENTER,
+                      point->width);
+    }
+}
+
+/* The jump will be taken after the barrier, or not at all. */
+static void mark_exit(const InsertionPoint *point, Marks *marks)
+{
+    FOR_EACH (const Node, exit, point->statement->parent->children)
+        if (span_equal(exit->span, point->outer->span))
+            marks_set(marks, exit->body, MOMENT_ENTER, point->width);
+}
+
+static void mark_copy(const InsertionPoint *point, Marks *marks)
+{
+    const Node *statement = point->statement;
+    if (point->after)
+        marks_set(marks, statement, MOMENT_LEAVE, point->width);
+    else if (!point->staged && statement->parent->kind == NODE_BLOCK &&
+             point_is_at_edge(statement, false))
+        marks_set(marks, statement->parent, MOMENT_RUN, point->width);
+    else
+        marks_set(marks, statement, MOMENT_ENTER, point->width);
+    if (point->shape == POINT_IN_BRANCH || point->shape == POINT_AT_ARM)
+        mark_bypasses(point, marks);
+    else if (point->shape == POINT_PAST_EXIT)
+        mark_exit(point, marks);
+}
+
+void point_mark(const InsertionPoint *point, Marks *marks)
+{
+    g_autoptr(GPtrArray) twins = program_twins(point->statement);
+    FOR_EACH (const Node, statement, twins) {
+        if (statement->kernel == point->statement->kernel) {
+            InsertionPoint twin = twin_point(point, statement);
+            mark_copy(&twin, marks);
+        }
+    }
+}
+
+/* Places. */
+
+static bool calls(const Kernel *kernel, const char *name)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (node->kind == NODE_CALL && g_strcmp0(node->name, name) == 0)
+            return true;
+    return false;
+}
+
+static int compare_widths(const void *a, const void *b)
+{
+    return (int)((const InsertionPoint *)a)->width - (int)((const InsertionPoint *)b)->width;
+}
+
+/* The ways to spell a barrier here. At one width, the kernel's own habit comes first. */
+static GArray *spellings(const Node *statement, bool after)
+{
+    GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
+    InsertionPoint warp = {statement, after, .width = WIDTH_WARP},
+                   block = {statement, after, .width = WIDTH_BLOCK};
+    FOR_EACH (const Variable, variable, statement->kernel->variables) {
+        InsertionPoint point = {statement, after, variable,
+                                .width = group_variable_width(variable)};
+        if (point.width != 0 && variable_in_scope(variable, statement))
+            g_array_append_val(points, point);
+    }
+    g_array_insert_val(points, calls(statement->kernel, "__syncwarp") ? 0 : points->len, warp);
+    g_array_insert_val(points, calls(statement->kernel, "__syncthreads") ? 0 : points->len, block);
+    g_array_sort(points, compare_widths);
+    return points;
+}
+
+static bool is_wide_enough(const InsertionPoint *point, const GArray *constraints)
+{
+    bool for_grid = false, enough = false;
+    FOR_EACH_VALUE (const Constraint, constraint, constraints) {
+        enough |= constraint->width <= point->width;
+        for_grid |= constraint->width == WIDTH_GRID;
+    }
+    return enough && (point->width < WIDTH_GRID || for_grid);
+}
+
+GArray *points_at(const Node *statement, bool after, const GArray *constraints,
+                  const GPtrArray *settled)
+{
+    GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
+    if (!statement->exact || node_unsound(statement) != NULL || statement == node_frame(statement))
+        return points;
+    g_autoptr(GArray) all = spellings(statement, after);
+    FOR_EACH_VALUE (InsertionPoint, point, all)
+        if (is_wide_enough(point, constraints) && fits_every_copy(point, constraints, settled))
+            g_array_append_val(points, *point);
+    return points;
+}
+
+static bool is_on_a_way(const Node *statement, bool after, const GPtrArray *flows)
+{
+    FOR_EACH (const Flow, flow, flows)
+        if (flow_has(flow, statement, after ? MOMENT_LEAVE : MOMENT_RUN))
+            return true;
+    return false;
+}
+
+/* Every place is after a statement or at the start of a body. A body's braces are no statement. */
+static bool is_place(const Node *node, bool after)
+{
+    if (node->parent == NULL || !node_is_statement(node) || node == node_frame(node))
+        return false;
+    if (node->kind == NODE_BLOCK && node->parent->kind != NODE_BLOCK)
+        return false;
+    return after ? flow_jump_scope(node) == NULL
+                 : node->kind != NODE_LABEL && point_is_at_edge(node, false);
+}
+
+GArray *points_on_ways(const GArray *constraints, const GPtrArray *settled)
+{
+    GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
+    g_autoptr(GPtrArray) flows = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH_VALUE (const Constraint, constraint, constraints)
+        g_ptr_array_add(flows, constraint_flow(constraint));
+    if (constraints->len == 0)
+        return points;
+    FOR_EACH_NODE (node, g_array_index(constraints, Constraint, 0).race->kernel->body) {
+        for (unsigned after = 0; after < 2; after++) {
+            if (!is_place(node, after) || !is_on_a_way(node, after, flows))
+                continue;
+            g_autoptr(GArray) here = points_at(node, after, constraints, settled);
+            g_array_append_vals(points, here->data, here->len);
+        }
+    }
+    return points;
+}

@@ -1,0 +1,51 @@
+/* One way to order the races of a kernel: which reads are staged, and where barriers go. */
+#pragma once
+
+#include "engine/repair/barrier/insertion_point.h"
+#include "engine/repair/strategy.h"
+
+/* Which doubtful constraints a plan leaves to the run's veto. */
+typedef enum {
+    THRIFT_NONE,
+    THRIFT_CARRIED, /* those round a loop */
+    THRIFT_IN_STEP, /* those within one iteration */
+    THRIFT_COUNT,
+} Thrift;
+
+typedef struct {
+    bool stages; /* it lifts reads that no barrier can follow */
+    bool mends;  /* it moves the barriers that already diverge */
+    /* Where the code gives each warp a row of the block or a slice of an array, it is taken at its
+     * word. The repair says so. */
+    bool trusts_warps;
+    /* A barrier may stand where it is reached as often as one that is there, or in a branch that
+     * threads skip only to leave the kernel. */
+    bool follows_code;
+    Thrift thrift;
+} Approach;
+
+typedef struct {
+    const Race *race;
+    Approach approach;
+    char *problem;       /* why there is no such plan; or NULL */
+    GPtrArray *races;    /* Race: those that it orders, `race` among them */
+    GArray *constraints; /* Constraint */
+    GPtrArray *wanted;   /* those of them that it closes */
+    GArray *points;      /* InsertionPoint, in source order */
+    GArray *lifts;       /* Lift */
+    GPtrArray *moved;    /* Node: the divergent barriers that its points replace */
+    GPtrArray *settled;  /* as in uniform.h */
+} Ordering;
+
+/* NULL if the approach has nothing to add: no read to stage, or no barrier to move. */
+Ordering *ordering_plan(const RepairRequest *request, Approach approach);
+void ordering_free(Ordering *ordering);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
+
+/* Whether threads that skip a barrier of the code, and so far just leave the kernel, would now wait
+ * at a new one. */
+bool ordering_strands_threads(const Ordering *ordering);
+/* Whether it rests on a barrier of the code that is not proved to be uniform. */
+bool ordering_leans_on_barrier(const Ordering *ordering);
+/* The wanted Constraints that the point closes. */
+GPtrArray *ordering_served_by(const Ordering *ordering, const InsertionPoint *point);

@@ -1,0 +1,24 @@
+#include "engine/run/build/flavour.h"
+
+static const struct {
+    const char *label;
+    const char *flags[12];
+} FLAVOURS[] = {
+    /* Uncompressed, unoptimised PTX with lines; -g1 gives the lines of the host's calls. */
+    [FLAVOUR_SIMULATOR] = {"building for the simulator",
+                           {"-lineinfo", "-Xcicc=-O0", "--no-compress", "-cudart=shared",
+                            "-Xcompiler=-g1"}},
+    [FLAVOUR_DEBUG] = {"building with -G", {"-G", "-cudart=shared"}},
+    [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo", "-cudart=shared"}},
+    [FLAVOUR_RELEASE] = {"building with -DNDEBUG", {"-DNDEBUG", "-cudart=shared"}},
+};
+
+const char *flavour_label(Flavour flavour)
+{
+    return FLAVOURS[flavour].label;
+}
+
+const char *const *flavour_flags(Flavour flavour)
+{
+    return FLAVOURS[flavour].flags;
+}

@@ -1,7 +1,0 @@
-/* Fills in a Machine. */
-#pragma once
-
-#include "engine/run/bench.h"
-
-/* Looks at this machine, or at the one that the settings send jobs to. */
-bool machine_inspect(const Settings *settings, Machine *machine, Job *job, GError **error);

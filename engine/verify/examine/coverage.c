@@ -1,0 +1,362 @@
+/* Only the simulator sees global memory, so it must have watched every kernel that was launched, to
+ * the program's end, unless the user asked for less. It covers for racecheck where that merely gave
+ * up; racecheck never covers for it. */
+#include "engine/verify/examine/coverage.h"
+
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/source/program.h"
+#include "engine/verify/examine/verdict.h"
+
+enum {
+    MOST_NAMES = 4
+};
+
+Watcher coverage_watcher(const Coverage *coverage, unsigned index)
+{
+    const GArray *requests = coverage->examination->requests;
+    if (index >= requests->len)
+        return WATCHER_SANITIZER;
+    const Tool tool = g_array_index(requests, RunRequest, index).tool;
+    if (tool == TOOL_TEST || tool == TOOL_REFERENCE)
+        return WATCHER_NONE;
+    return tool == TOOL_SIMULATOR ? WATCHER_SIMULATOR : WATCHER_SANITIZER;
+}
+
+bool coverage_is_limit(const Fault *fault)
+{
+    return fault->kind == FAULT_UNSUPPORTED || fault->kind == FAULT_LIMIT;
+}
+
+Coverage coverage_measure(const Examination *examination, const Settings *settings)
+{
+    Coverage coverage = {.examination = examination, .settings = settings};
+    for (unsigned index = 0; index < examination->outcomes->len; index++) {
+        const Outcome *outcome = examination->outcomes->pdata[index];
+        Watch *watch = &coverage.watches[coverage_watcher(&coverage, index)];
+        watch->complete = outcome->complete && (watch->complete || watch->runs == 0);
+        watch->runs++;
+        FOR_EACH (const Fault, fault, outcome->faults)
+            if (watch->limit == NULL && coverage_is_limit(fault))
+                watch->limit = fault;
+    }
+    Watch *simulator = &coverage.watches[WATCHER_SIMULATOR];
+    Watch *sanitizer = &coverage.watches[WATCHER_SANITIZER];
+    simulator->excused = simulator->limit != NULL && sanitizer->complete;
+    /* A program that never ends on the GPU is not excused by ending on the simulator. */
+    sanitizer->excused = sanitizer->limit != NULL && sanitizer->limit->kind == FAULT_UNSUPPORTED &&
+                         simulator->complete;
+    return coverage;
+}
+
+static bool chooses_kernels(const Coverage *coverage)
+{
+    return coverage->settings->kernels != NULL && coverage->settings->kernels[0] != NULL;
+}
+
+bool coverage_is_chosen(const Coverage *coverage, const char *kernel)
+{
+    return !chooses_kernels(coverage) || kernel == NULL ||
+           g_strv_contains((const char **)coverage->settings->kernels, kernel);
+}
+
+static bool is_saved_log(const Coverage *coverage)
+{
+    return coverage->examination->requests->len == 0;
+}
+
+/* The kernels that the watcher's runs were to check and did launch, each once. */
+static GPtrArray *kernels_watched(const Coverage *coverage, Watcher watcher)
+{
+    const GPtrArray *outcomes = coverage->examination->outcomes;
+    const unsigned most = watcher == WATCHER_SANITIZER ? coverage->settings->max_launches : 0;
+    GPtrArray *kernels = g_ptr_array_new();
+    for (unsigned index = 0; index < outcomes->len; index++) {
+        unsigned count = 0;
+        if (coverage_watcher(coverage, index) != watcher)
+            continue;
+        FOR_EACH_VALUE (const Launch, launch, ((const Outcome *)outcomes->pdata[index])->launches)
+            if (coverage_is_chosen(coverage, launch->kernel) && (most == 0 || count++ < most) &&
+                !g_ptr_array_find(kernels, launch->kernel, NULL))
+                g_ptr_array_add(kernels, (char *)launch->kernel);
+    }
+    return kernels;
+}
+
+/* How many of the chosen launches every run of the simulator watched to their end. */
+static unsigned count_finished(const Coverage *coverage)
+{
+    const GPtrArray *outcomes = coverage->examination->outcomes;
+    unsigned least = G_MAXUINT;
+    for (unsigned index = 0; index < outcomes->len; index++) {
+        const Outcome *outcome = outcomes->pdata[index];
+        if (coverage_watcher(coverage, index) != WATCHER_SIMULATOR || outcome->complete)
+            continue;
+        unsigned finished = 0, left = outcome->launches->len;
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches) {
+            bool has_failed = false;
+            FOR_EACH (const Fault, fault, outcome->faults)
+                has_failed |=
+                    fault->kernel == launch->kernel && !fault_kind_is_survived(fault->kind);
+            if (launch->counts.instructions == 0 || (--left == 0 && has_failed))
+                break;
+            finished += coverage_is_chosen(coverage, launch->kernel);
+        }
+        least = MIN(least, finished);
+    }
+    return least;
+}
+
+static bool repeats_a_kernel(const Coverage *coverage)
+{
+    g_autoptr(GPtrArray) kernels = kernels_watched(coverage, WATCHER_SIMULATOR);
+    return count_finished(coverage) >= MAX(kernels->len, 1) &&
+           coverage->settings->max_launches != 1;
+}
+
+/* Whether --max-launches left a launch unchecked. The simulator counts those of each kernel, and
+ * racecheck those of all together. */
+static bool is_limited(const Coverage *coverage)
+{
+    const unsigned most = coverage->settings->max_launches;
+    FOR_EACH (const Outcome, outcome, coverage->examination->outcomes) {
+        unsigned count = 0;
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+            count += coverage_is_chosen(coverage, launch->kernel);
+        if (outcome->skipped_launches > 0 || outcome->is_cut_off ||
+            (coverage->watches[WATCHER_SIMULATOR].runs == 0 && most > 0 && count > most))
+            return true;
+    }
+    return false;
+}
+
+/* Whether that may have kept a kernel from being checked at all. */
+static bool is_cut_off(const Coverage *coverage)
+{
+    FOR_EACH (const Outcome, outcome, coverage->examination->outcomes)
+        if (outcome->is_cut_off)
+            return true;
+    return coverage->watches[WATCHER_SIMULATOR].runs == 0 && is_limited(coverage);
+}
+
+/* Whether the runs name the kernels that they launched. Old toolkits give no names. */
+static bool names_launches(const Coverage *coverage)
+{
+    if (coverage->watches[WATCHER_SIMULATOR].runs > 0)
+        return true;
+    FOR_EACH (const Signature, signature, coverage->examination->program->signatures)
+        if (examination_has_launched(coverage->examination, signature->name))
+            return true;
+    return false;
+}
+
+static void add_names(GString *text, const GPtrArray *names)
+{
+    for (unsigned index = 0; index < MIN(names->len, MOST_NAMES); index++)
+        g_string_append_printf(text, "%s%s", index > 0 ? ", " : "",
+                               (const char *)names->pdata[index]);
+    if (names->len > MOST_NAMES)
+        g_string_append_printf(text, " and %u more", names->len - MOST_NAMES);
+}
+
+/* The program's own kernels that it launched on the GPU alone, as when it asks what device it has.
+ */
+static GPtrArray *kernels_not_simulated(const Coverage *coverage)
+{
+    g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
+    g_autoptr(GPtrArray) sanitized = kernels_watched(coverage, WATCHER_SANITIZER);
+    GPtrArray *missed = g_ptr_array_new();
+    FOR_EACH (const char, kernel, sanitized)
+        if (coverage->watches[WATCHER_SIMULATOR].complete && !is_cut_off(coverage) &&
+            program_signature(coverage->examination->program, kernel) != NULL &&
+            !g_ptr_array_find(simulated, kernel, NULL))
+            g_ptr_array_add(missed, (char *)kernel);
+    return missed;
+}
+
+static char *why_cut_short(const Coverage *coverage)
+{
+    const Examination *examination = coverage->examination;
+    FOR_EACH (const Fault, fault, examination->faults)
+        if (!fault_kind_is_survived(fault->kind))
+            return examination_describe_fault(fault);
+    if (examination->failure != NULL)
+        return g_strdup(examination->failure);
+    g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
+    return g_strdup(simulated->len > 0 || coverage->watches[WATCHER_SIMULATOR].runs == 0
+                        ? "the run was cut short"
+                        : "the program ran no CUDA code that the simulator could see");
+}
+
+static char *gap_of_simulator(const Coverage *coverage)
+{
+    const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
+    g_autofree char *why =
+        simulator->excused ? examination_describe_fault(simulator->limit) : why_cut_short(coverage);
+    GString *gap = g_string_new(why);
+    if (simulator->excused)
+        g_string_printf(gap, "the simulator gave up (%s), and racecheck does not see global memory",
+                        why);
+    if (simulator->limit != NULL && simulator->limit->kind == FAULT_LIMIT &&
+        repeats_a_kernel(coverage))
+        g_string_append(gap, "; --max-launches N checks only the first N launches of each kernel");
+    if (simulator->excused)
+        g_string_append(gap, "; --device gpu checks shared memory alone");
+    else if (simulator->limit != NULL && simulator->limit->kind == FAULT_UNSUPPORTED &&
+             coverage->watches[WATCHER_SANITIZER].runs == 0)
+        g_string_append(gap, "; with a GPU, --device gpu checks shared memory");
+    return g_string_free(gap, FALSE);
+}
+
+char *coverage_gap(const Coverage *coverage)
+{
+    const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
+    const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
+    if (simulator->runs > 0 && !simulator->complete)
+        return gap_of_simulator(coverage);
+    if (sanitizer->runs > 0 && !sanitizer->complete && !sanitizer->excused)
+        return why_cut_short(coverage);
+    g_autoptr(GPtrArray) missed = kernels_not_simulated(coverage);
+    if (missed->len > 0) {
+        GString *gap = g_string_new("the program launched ");
+        add_names(gap, missed);
+        g_string_append(gap, " on the GPU but not on the simulator, and racecheck does not see "
+                             "global memory; --device gpu checks shared memory alone");
+        return g_string_free(gap, FALSE);
+    }
+    g_autoptr(GPtrArray) watched =
+        kernels_watched(coverage, simulator->runs > 0 ? WATCHER_SIMULATOR : WATCHER_SANITIZER);
+    if (watched->len > 0 || !names_launches(coverage) || coverage->examination->failure != NULL)
+        return NULL;
+    return g_strdup(chooses_kernels(coverage) ? "the program launched no kernel that --kernel names"
+                                              : "the program launched no kernel");
+}
+
+static void add_part_simulated(GString *text, const Coverage *coverage)
+{
+    const unsigned finished = count_finished(coverage);
+    const bool is_sanitized = coverage->watches[WATCHER_SANITIZER].complete;
+    if (finished == 0) {
+        g_string_append(text, is_sanitized
+                                  ? "This covers the inputs that were run under racecheck, "
+                                    "in shared memory only."
+                                  : "No launch was checked to its end.");
+        return;
+    }
+    g_string_append(text, "This covers the first ");
+    if (finished > 1)
+        g_string_append_printf(text, "%u ", finished);
+    g_string_append(text, finished > 1 ? "launches" : "launch");
+    g_string_append_printf(text, " in shared and global memory, and %s.",
+                           is_sanitized ? "the rest in shared memory only" : "nothing later");
+}
+
+static void add_detectors(GString *text, const Coverage *coverage)
+{
+    const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
+    const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
+    if (is_saved_log(coverage))
+        g_string_append(text, "This covers the run in the saved report, in shared memory only.");
+    else if (simulator->runs == 0)
+        g_string_append_printf(text,
+                               "This covers %sthe inputs that were run under racecheck, in shared "
+                               "memory only, as --device gpu asks.",
+                               sanitizer->complete ? "" : "a part of ");
+    else if (!simulator->complete)
+        add_part_simulated(text, coverage);
+    else
+        g_string_append_printf(text,
+                               "This covers the inputs that were run, in shared and global memory, "
+                               "under %u simulated thread orders%s.",
+                               simulator->runs, sanitizer->complete ? " and racecheck" : "");
+    if (sanitizer->excused) {
+        g_autofree char *why = examination_describe_fault(sanitizer->limit);
+        g_string_append_printf(text, " racecheck gave up (%s).", why);
+    }
+}
+
+static void add_narrowing(GString *text, const Coverage *coverage)
+{
+    const Settings *settings = coverage->settings;
+    if (chooses_kernels(coverage)) {
+        g_autofree char *names = g_strjoinv(", ", settings->kernels);
+        g_string_append_printf(text, " Only %s %s checked, as --kernel asks.", names,
+                               settings->kernels[1] == NULL ? "was" : "were");
+    }
+    if (is_limited(coverage))
+        g_string_append_printf(
+            text, " Launches after the first %u%s were not checked, as --max-launches asks.",
+            settings->max_launches,
+            coverage->watches[WATCHER_SIMULATOR].runs > 0 ? " of each kernel" : "");
+}
+
+static void add_unchecked_kernels(GString *text, const Coverage *coverage)
+{
+    g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
+    g_autoptr(GPtrArray) sanitized = kernels_watched(coverage, WATCHER_SANITIZER);
+    g_autoptr(GPtrArray) idle = g_ptr_array_new();
+    FOR_EACH (const Signature, signature, coverage->examination->program->signatures)
+        if (coverage_is_chosen(coverage, signature->name) &&
+            !g_ptr_array_find(simulated, signature->name, NULL) &&
+            !g_ptr_array_find(sanitized, signature->name, NULL) &&
+            !g_ptr_array_find(idle, signature->name, NULL))
+            g_ptr_array_add(idle, (char *)signature->name);
+    if (idle->len == 0)
+        return;
+    const bool ran_to_end = coverage->watches[WATCHER_SIMULATOR].complete ||
+                            coverage->watches[WATCHER_SANITIZER].complete;
+    g_string_append(text, is_cut_off(coverage) ? " Not reached within that limit"
+                          : ran_to_end         ? " Never launched"
+                                               : " Not reached");
+    g_string_append(text, ", so not checked: ");
+    add_names(text, idle);
+    g_string_append(text, is_cut_off(coverage) ? "; --kernel NAME lifts it from the other kernels."
+                                               : ".");
+}
+
+/* A run gives plain names, which do not tell overloads or namespaces apart. */
+static void add_namesakes(GString *text, const Coverage *coverage)
+{
+    const Program *program = coverage->examination->program;
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    FOR_EACH (const Signature, signature, program->signatures)
+        if (program_signature(program, signature->name) != signature &&
+            coverage_is_chosen(coverage, signature->name) &&
+            examination_has_launched(coverage->examination, signature->name) &&
+            !g_ptr_array_find(shared, signature->name, NULL))
+            g_ptr_array_add(shared, (char *)signature->name);
+    if (shared->len == 0)
+        return;
+    g_string_append(text, " Of the kernels that share a name (");
+    add_names(text, shared);
+    g_string_append(text, "), only those that were launched were checked.");
+}
+
+char *coverage_describe(const Coverage *coverage)
+{
+    GString *text = g_string_new(NULL);
+    add_detectors(text, coverage);
+    add_narrowing(text, coverage);
+    if (names_launches(coverage))
+        add_unchecked_kernels(text, coverage);
+    add_namesakes(text, coverage);
+    g_autofree char *absent = program_absent_headers(coverage->examination->program);
+    if (absent != NULL && coverage->settings->launch != NULL)
+        g_string_append_printf(text, " Not found, so left out of the build: %s.", absent);
+    return g_string_free(text, FALSE);
+}
+
+char **coverage_narrowing(const Coverage *coverage)
+{
+    g_autoptr(GStrvBuilder) options = g_strv_builder_new();
+    if (is_saved_log(coverage))
+        g_strv_builder_add(options, "--log");
+    else if (coverage->watches[WATCHER_SIMULATOR].runs == 0)
+        g_strv_builder_add(options, "--device gpu");
+    if (chooses_kernels(coverage))
+        g_strv_builder_add(options, "--kernel");
+    if (is_limited(coverage))
+        g_strv_builder_add(options, "--max-launches");
+    return g_strv_builder_end(options);
+}

@@ -1,0 +1,397 @@
+/* An examination is three steps: run the detectors while another thread parses, have the hazards
+ * diagnosed, and conclude (examine_verdict.c). A project is parsed after its first build instead,
+ * because only that shows its flags. */
+#include "engine/verify/examine/examine.h"
+
+#include <string.h>
+
+#include "engine/diagnose/diagnose.h"
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/run/readers/sanitizer.h"
+#include "engine/verify/compare/difference.h"
+#include "engine/verify/examine/architectures.h"
+#include "engine/verify/examine/inherited.h"
+#include "engine/verify/examine/parse.h"
+#include "engine/verify/examine/suggest.h"
+#include "engine/verify/examine/verdict.h"
+#include "engine/verify/search/moved.h"
+
+struct Examiner {
+    const Settings *settings;
+    SourceReader *reader;
+    GMutex lock;
+    Runner *runner;
+    Outcome *reference; /* the reference command's, which is run once */
+    char *suggestion;   /* the launch line that was last offered for a program with no main() */
+    /* A new requirement is checked, previewed and searched from in the same amended version. */
+    Examination *amended, *amended_from;
+};
+
+typedef struct {
+    Examiner *examiner;
+    const Sources *sources;
+    const char *architecture;
+    Program *program;
+    GError *error;
+} Parse;
+
+static const struct {
+    Depth depth; /* from which on it is run */
+    RunRequest request;
+} RUNS[] = {
+    {DEPTH_CHECK, {.tool = TOOL_SIMULATOR, .order = ORDER_ROUND_ROBIN}},
+    {DEPTH_CHECK, {.tool = TOOL_SIMULATOR, .order = ORDER_HIGHEST_FIRST}},
+    {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_LOWEST_FIRST}},
+    {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_RANDOM, .seed = 1}},
+    {DEPTH_CHECK, {.tool = TOOL_RACECHECK}},
+    {DEPTH_CHECK, {.tool = TOOL_RACECHECK_OPTIMISED}},
+    {DEPTH_VERIFY, {.tool = TOOL_SYNCCHECK}},
+    {DEPTH_VERIFY, {.tool = TOOL_TEST}},
+};
+
+Examiner *examiner_new(const Settings *settings)
+{
+    Examiner *examiner = g_new0(Examiner, 1);
+    examiner->settings = settings;
+    examiner->reader = source_reader_new(settings);
+    g_mutex_init(&examiner->lock);
+    return examiner;
+}
+
+void examiner_free(Examiner *examiner)
+{
+    g_clear_pointer(&examiner->runner, runner_free);
+    g_clear_pointer(&examiner->reference, outcome_free);
+    g_clear_pointer(&examiner->amended, examination_unref);
+    g_clear_pointer(&examiner->amended_from, examination_unref);
+    g_free(examiner->suggestion);
+    source_reader_free(examiner->reader);
+    g_mutex_clear(&examiner->lock);
+    g_free(examiner);
+}
+
+const Settings *examiner_settings(const Examiner *examiner)
+{
+    return examiner->settings;
+}
+
+Runner *examiner_runner(Examiner *examiner, Job *job, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->runner == NULL)
+        examiner->runner = runner_new(examiner->settings, job, error);
+    return examiner->runner;
+}
+
+/* The kernel model of a version; the caller unrefs it. */
+static Program *examiner_parse(Examiner *examiner, const Sources *sources, const char *architecture,
+                               GError **error)
+{
+    return source_reader_parse(examiner->reader, sources, architecture, error);
+}
+
+/* Whether the program has kernels, and nothing that launches them. */
+static bool needs_launch(const Examiner *examiner, const Program *program)
+{
+    return examiner->settings->launch == NULL && examiner->settings->build_command == NULL &&
+           program != NULL && !program->has_main && program->signatures->len > 0;
+}
+
+char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)
+{
+    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, NULL);
+    if (!needs_launch(examiner, program))
+        return NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->suggestion != NULL)
+        return g_strdup(examiner->suggestion);
+    g_autoptr(Job) job = job_new(NULL, NULL);
+    g_autoptr(LaunchOffer) offer = suggest_launch(examiner->settings, program, job, NULL);
+    return offer != NULL ? g_strdup(offer->line) : NULL;
+}
+
+/* A misspelt --kernel would otherwise check nothing, and find it clean. */
+static bool kernels_exist(const Settings *settings, const Program *program, GError **error)
+{
+    for (char **name = settings->kernels; name != NULL && *name != NULL; name++)
+        if (program_signature(program, *name) == NULL)
+            return unrace_fail(error, "the program has no kernel named '%s'", *name);
+    return true;
+}
+
+static void examination_clear(Examination *examination)
+{
+    g_ptr_array_unref(examination->faults);
+    g_clear_pointer(&examination->allowed, g_array_unref);
+    g_ptr_array_unref(examination->inherited);
+    g_ptr_array_unref(examination->findings);
+    g_clear_pointer(&examination->races, g_ptr_array_unref);
+    g_ptr_array_unref(examination->outcomes);
+    g_array_unref(examination->requests);
+    program_unref(examination->program);
+    sources_unref(examination->sources);
+    g_free(examination->obstacle);
+    g_free(examination->coverage);
+    g_strfreev(examination->narrowed_by);
+    g_free(examination->failure);
+}
+
+Examination *examination_ref(const Examination *examination)
+{
+    return g_atomic_rc_box_acquire((Examination *)examination);
+}
+
+void examination_unref(Examination *examination)
+{
+    g_atomic_rc_box_release_full(examination, (GDestroyNotify)examination_clear);
+}
+
+static Examination *examination_new(const Examiner *examiner, const Examination *baseline,
+                                    const Sources *sources, const Program *program,
+                                    GPtrArray *outcomes, GArray *requests, GError **error)
+{
+    g_autoptr(Examination) examination = g_atomic_rc_box_new0(Examination);
+    examination->sources = source_reader_users_files(sources, program);
+    examination->program = program_ref(program);
+    examination->outcomes = g_ptr_array_ref(outcomes);
+    examination->requests = g_array_ref(requests);
+    examination->findings = g_ptr_array_new();
+    examination->faults = g_ptr_array_new();
+    examination->inherited = baseline != NULL
+                                 ? inherited_take(baseline, examination->sources, outcomes)
+                                 : g_ptr_array_new();
+    examination->races = diagnose(program, outcomes, error);
+    if (examination->races == NULL)
+        return NULL;
+    examination_conclude(examination, examiner->settings);
+    return g_steal_pointer(&examination);
+}
+
+static bool applies(Tool tool, const Runner *runner, const Settings *settings)
+{
+    if (tool == TOOL_TEST)
+        return settings->test_command != NULL;
+    return tool == TOOL_SIMULATOR ? runner_uses_simulator(runner) : runner_uses_gpu(runner);
+}
+
+/* A GPU runs the code of one architecture alone. */
+static GArray *requests_for(const Runner *runner, const Settings *settings, Depth depth,
+                            const char *architecture, bool is_first)
+{
+    GArray *requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    for (gsize index = 0; index < G_N_ELEMENTS(RUNS); index++) {
+        RunRequest request = RUNS[index].request;
+        request.architecture = architecture;
+        if (RUNS[index].depth <= depth && applies(request.tool, runner, settings) &&
+            (is_first || request.tool == TOOL_SIMULATOR || !runner_uses_gpu(runner)))
+            g_array_append_val(requests, request);
+    }
+    return requests;
+}
+
+static const Outcome *reference_outcome(Examiner *examiner, const Sources *sources, Job *job,
+                                        GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->reference == NULL)
+        examiner->reference = runner_run(examiner->runner, sources,
+                                         &(RunRequest){.tool = TOOL_REFERENCE}, job, error);
+    if (examiner->reference == NULL || examiner->reference->faults->len == 0)
+        return examiner->reference;
+    const Fault *fault = examiner->reference->faults->pdata[0];
+    g_set_error_literal(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, fault->message);
+    g_clear_pointer(&examiner->reference, outcome_free);
+    return NULL;
+}
+
+static bool hold_to_reference(Examiner *examiner, const Sources *sources, const GArray *requests,
+                              GPtrArray *outcomes, Job *job, GError **error)
+{
+    const Outcome *reference = reference_outcome(examiner, sources, job, error);
+    for (unsigned index = 0; reference != NULL && index < outcomes->len; index++) {
+        Outcome *outcome = outcomes->pdata[index];
+        g_autofree char *difference = difference_in_text(reference->output, outcome->output);
+        if (difference == NULL || !outcome->complete ||
+            g_array_index(requests, RunRequest, index).tool == TOOL_TEST)
+            continue;
+        outcome_add_fault(outcome, FAULT_CHECK, "the output is not the reference's (%s)",
+                          difference);
+        break;
+    }
+    return reference != NULL;
+}
+
+static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, Depth depth,
+                                const GArray *requests, Job *job, GError **error)
+{
+    Runner *runner = examiner->runner;
+    g_autoptr(GPtrArray) outcomes = runner_run_all(
+        runner, sources, &g_array_index(requests, RunRequest, 0), requests->len, job, error);
+    if (outcomes == NULL || (depth == DEPTH_VERIFY && examiner->settings->reference != NULL &&
+                             !hold_to_reference(examiner, sources, requests, outcomes, job, error)))
+        return NULL;
+    g_autofree char *build_log = runner_build_log(runner);
+    if (build_log != NULL)
+        source_reader_learn(examiner->reader, build_log);
+    return g_steal_pointer(&outcomes);
+}
+
+static void *parse_version(void *data)
+{
+    Parse *parse = data;
+    parse->program =
+        examiner_parse(parse->examiner, parse->sources, parse->architecture, &parse->error);
+    return NULL;
+}
+
+/* Under a launch line they are left out, so the compiler only misses what they declare. */
+static void mention_absent_headers(const Program *program, GError *failure)
+{
+    g_autofree char *absent = program_absent_headers(program);
+    if (absent == NULL)
+        return;
+    g_autofree char *message = failure->message;
+    failure->message =
+        g_strdup_printf("%s\nNot found, so left out of the build: %s.", message, absent);
+}
+
+/* With no main() the build had to fail, and the compiler's words for that help nobody. */
+static void explain_missing_main(Examiner *examiner, const Program *program, Job *job,
+                                 GError **failure)
+{
+    g_clear_error(failure);
+    g_autoptr(LaunchOffer) offer = kernels_exist(examiner->settings, program, failure)
+                                       ? suggest_launch(examiner->settings, program, job, failure)
+                                       : NULL;
+    if (offer == NULL) {
+        mention_absent_headers(program, *failure);
+        return;
+    }
+    g_autofree char *message = launch_offer_describe(offer, program);
+    unrace_fail(failure, "%s", message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    g_free(examiner->suggestion);
+    examiner->suggestion = g_strdup(offer->line);
+}
+
+static Examination *examine_one(Examiner *examiner, const Examination *baseline,
+                                const Sources *sources, Depth depth, const char *architecture,
+                                bool is_first, Job *job, GError **error)
+{
+    Parse parse = {.examiner = examiner, .sources = sources, .architecture = architecture};
+    const bool is_project = examiner->settings->build_command != NULL;
+    GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);
+    g_autoptr(GArray) requests =
+        requests_for(examiner->runner, examiner->settings, depth, architecture, is_first);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) outcomes =
+        run_detectors(examiner, sources, depth, requests, job, &failure);
+    if (parsing != NULL) {
+        g_thread_join(parsing);
+    } else if (outcomes != NULL) {
+        if (architecture == NULL)
+            parse.architecture = runner_architecture(examiner->runner, sources);
+        FOR_EACH_VALUE (RunRequest, request, requests)
+            request->architecture = parse.architecture;
+        parse_version(&parse);
+    }
+    g_autoptr(Program) program = parse.program;
+    g_autoptr(GError) parse_failure = parse.error;
+    if (outcomes != NULL && program != NULL)
+        return examination_new(examiner, baseline, sources, program, outcomes, requests, error);
+    if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
+        if (needs_launch(examiner, program))
+            explain_missing_main(examiner, program, job, &failure);
+        else if (examiner->settings->launch != NULL)
+            mention_absent_headers(program, failure);
+    }
+    g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
+    return NULL;
+}
+
+Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
+                             GError **error)
+{
+    return architectures_examine(examine_one, examiner, NULL, sources, depth, job, error);
+}
+
+Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
+                              const Sources *sources, Job *job, GError **error)
+{
+    return architectures_examine(examine_one, examiner, baseline, sources, DEPTH_VERIFY, job,
+                                 error);
+}
+
+static Examination *examine_log(Examiner *examiner, const Sources *sources, Job *job,
+                                GError **error)
+{
+    job_progress(job, "reading the report");
+    Outcome *outcome = sanitizer_load(examiner->settings->log, error);
+    if (outcome == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    g_ptr_array_add(outcomes, outcome);
+    g_autoptr(Program) program = examiner_parse(examiner, sources, NULL, error);
+    return program != NULL
+               ? examination_new(examiner, NULL, sources, program, outcomes, requests, error)
+               : NULL;
+}
+
+Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error)
+{
+    g_autoptr(Examination) examination =
+        examiner->settings->log != NULL
+            ? examine_log(examiner, sources, job, error)
+            : examine_version(examiner, sources, DEPTH_CHECK, job, error);
+    if (examination == NULL || !kernels_exist(examiner->settings, examination->program, error))
+        return NULL;
+    return g_steal_pointer(&examination);
+}
+
+static Examination *recall_amended(Examiner *examiner, const Examination *before,
+                                   const Sources *amended)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    return examiner->amended_from == before && sources_equal(examiner->amended->sources, amended)
+               ? examination_ref(examiner->amended)
+               : NULL;
+}
+
+static void remember_amended(Examiner *examiner, const Examination *before,
+                             const Examination *amended)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    g_clear_pointer(&examiner->amended, examination_unref);
+    g_clear_pointer(&examiner->amended_from, examination_unref);
+    examiner->amended = examination_ref(amended);
+    examiner->amended_from = examination_ref(before);
+}
+
+Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
+                             GError **error)
+{
+    g_autoptr(Sources) amended = patch_apply(patch, before->sources);
+    if (amended == NULL) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "two of the edits overlap");
+        return NULL;
+    }
+    Examination *examination = recall_amended(examiner, before, amended);
+    if (examination != NULL)
+        return examination;
+    const char *architecture = before->requests->len > 0
+                                   ? g_array_index(before->requests, RunRequest, 0).architecture
+                                   : NULL;
+    g_autoptr(Program) program = examiner_parse(examiner, amended, architecture, error);
+    if (program == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    FOR_EACH (const Outcome, outcome, before->outcomes)
+        g_ptr_array_add(outcomes, moved_outcome(outcome, before->sources, patch));
+    examination =
+        examination_new(examiner, NULL, amended, program, outcomes, before->requests, error);
+    if (examination != NULL)
+        remember_amended(examiner, before, examination);
+    return examination;
+}

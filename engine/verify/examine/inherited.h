@@ -1,0 +1,15 @@
+/* A fault that the user's program already had is no objection to a repair. Private to this folder.
+ */
+#pragma once
+
+#include "engine/verify/examine/examine.h"
+
+/* Moves the Faults that `baseline` had too out of the Outcomes of a repaired version, whose text is
+ * `sources`. Returns them, each place once, with their lines as the user knows them. */
+GPtrArray *inherited_take(const Examination *baseline, const Sources *sources,
+                          const GPtrArray *outcomes);
+
+/* Whether the run went wrong in a way that no repaired version may keep. */
+bool inherited_run_fails(const Examination *version, const Outcome *outcome);
+/* Likewise for any of the version's runs. */
+bool inherited_version_fails(const Examination *version);

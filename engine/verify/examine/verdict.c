@@ -1,0 +1,181 @@
+/* "Clean" needs runs that cover all that the user asked for (examine_coverage.c), and none that
+ * went wrong. */
+#include "engine/verify/examine/verdict.h"
+
+#include <string.h>
+
+#include "engine/diagnose/allow.h"
+#include "engine/model/each.h"
+#include "engine/source/program.h"
+#include "engine/verify/examine/coverage.h"
+
+static gboolean same_fault(const void *a, const void *b)
+{
+    const Fault *first = a, *second = b;
+    const bool same_kernel =
+        first->kernel == NULL || second->kernel == NULL || first->kernel == second->kernel;
+    return first->kind == second->kind && same_kernel && first->place.file == second->place.file &&
+           first->place.line == second->place.line &&
+           (first->place.line != 0 || strcmp(first->message, second->message) == 0);
+}
+
+char *examination_describe_fault(const Fault *fault)
+{
+    GString *text = g_string_new(NULL);
+    if (fault->place.file != NULL && fault->place.line != 0) {
+        g_autofree char *name = g_path_get_basename(fault->place.file);
+        g_string_append_printf(text, "%s:%u: ", name, fault->place.line);
+    }
+    if (fault->kind == FAULT_ASSERT)
+        g_string_append_printf(text, "assert(%s) failed", fault->message);
+    else
+        g_string_append(text, fault->message);
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_status(const Outcome *outcome)
+{
+    const GString *stream = outcome->errors->len > 0 ? outcome->errors : outcome->output;
+    const gsize shown = MIN(stream->len, 200);
+    g_autofree char *end = g_strchomp(g_strndup(stream->str + stream->len - shown, shown));
+    const char *line = strrchr(end, '\n') != NULL ? strrchr(end, '\n') + 1 : end;
+    return g_strdup_printf("the program exited with status %d%s%s", outcome->exit_status,
+                           *line != '\0' ? " after printing: " : "", line);
+}
+
+static void allowed_clear(AllowedFault *allowed)
+{
+    g_free(allowed->reason);
+}
+
+static void add_fault(Examination *examination, Fault *fault, GArray *spent)
+{
+    g_autofree char *reason = allow_fault_reason(examination->program, fault, spent);
+    if (reason == NULL) {
+        if (!g_ptr_array_find_with_equal_func(examination->faults, fault, same_fault, NULL))
+            g_ptr_array_add(examination->faults, fault);
+        return;
+    }
+    FOR_EACH_VALUE (const AllowedFault, known, examination->allowed)
+        if (same_fault(known->fault, fault))
+            return;
+    g_array_append_val(examination->allowed, ((AllowedFault){fault, g_steal_pointer(&reason)}));
+}
+
+/* Their comments are spent as they were before the repair. Their lines are the user's. */
+static void spend_on_inherited(const Examination *examination, GArray *spent)
+{
+    FOR_EACH (const Fault, inherited, examination->inherited) {
+        const SourceFile *file = sources_find(examination->program->sources, inherited->place.file);
+        Fault fault = *inherited;
+        for (fault.place.line = 1;
+             file != NULL && source_file_origin(file, fault.place.line) <= inherited->place.line;
+             fault.place.line++)
+            if (source_file_origin(file, fault.place.line) == inherited->place.line)
+                g_free(allow_fault_reason(examination->program, &fault, spent));
+    }
+}
+
+static void gather_failures(Examination *examination, const Coverage *coverage, GArray *spent)
+{
+    const Outcome *failed = NULL;
+    for (unsigned index = 0; index < examination->outcomes->len; index++) {
+        const Outcome *outcome = examination->outcomes->pdata[index];
+        const Watcher watcher = coverage_watcher(coverage, index);
+        bool stopped = false;
+        FOR_EACH (Fault, fault, outcome->faults) {
+            if (coverage->watches[watcher].excused && coverage_is_limit(fault))
+                stopped = watcher == WATCHER_SIMULATOR;
+            else
+                add_fault(examination, fault, spent);
+        }
+        if (failed == NULL && outcome->exit_status != 0 && watcher != WATCHER_NONE && !stopped)
+            failed = outcome;
+    }
+    examination->exit_status = failed != NULL ? failed->exit_status : 0;
+    if (examination->faults->len > 0)
+        examination->failure = examination_describe_fault(examination->faults->pdata[0]);
+    else if (failed != NULL)
+        examination->failure = describe_status(failed);
+}
+
+/* A race that may be in any kernel must not be left out. */
+static const char *known_kernel(const Race *race)
+{
+    return race->kernel != NULL ? race->kernel->name : race->finding->witness->kernel;
+}
+
+/* A comment that accepts a bad access does not also accept the races on its variable. */
+static void gather_findings(Examination *examination, const Coverage *coverage, const GArray *spent)
+{
+    GPtrArray *races = examination->races;
+    for (unsigned index = races->len; index-- > 0;)
+        if (!coverage_is_chosen(coverage, known_kernel(races->pdata[index])))
+            g_ptr_array_remove_index(races, index);
+    FOR_EACH (const Race, race, races) {
+        Finding *finding = race->finding;
+        g_ptr_array_add(examination->findings, finding);
+        finding->number = examination->findings->len;
+        if (finding->allowed != NULL && spent->len > 0) {
+            g_free(finding->allowed);
+            finding->allowed = allow_other_reason(examination->program, race, spent);
+        }
+    }
+}
+
+unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)
+{
+    unsigned count = outcome->launches->len;
+    while (count > 0 && g_array_index(outcome->launches, Launch, count - 1).kernel != kernel)
+        count--;
+    return count;
+}
+
+bool examination_has_launched(const Examination *examination, const char *kernel)
+{
+    FOR_EACH (const Outcome, outcome, examination->outcomes)
+        if (outcome_launches_through(outcome, kernel) > 0)
+            return true;
+    return false;
+}
+
+unsigned examination_race_count(const Examination *examination)
+{
+    unsigned count = 0;
+    FOR_EACH (const Finding, finding, examination->findings)
+        count += finding_counts(finding);
+    return count;
+}
+
+static char *obstacle_of_failure(const Examination *examination)
+{
+    const char *variable =
+        examination->faults->len > 0
+            ? allow_fault_variable(examination->program, examination->faults->pdata[0])
+            : NULL;
+    if (variable == NULL)
+        return g_strdup(examination->failure);
+    return g_strdup_printf("%s; `// unrace: allow %s REASON` on that line accepts it",
+                           examination->failure, variable);
+}
+
+void examination_conclude(Examination *examination, const Settings *settings)
+{
+    const Coverage coverage = coverage_measure(examination, settings);
+    g_autoptr(GArray) spent = g_array_new(FALSE, FALSE, sizeof(Span));
+    examination->allowed = g_array_new(FALSE, FALSE, sizeof(AllowedFault));
+    g_array_set_clear_func(examination->allowed, (GDestroyNotify)allowed_clear);
+    gather_failures(examination, &coverage, spent);
+    spend_on_inherited(examination, spent);
+    gather_findings(examination, &coverage, spent);
+    examination->coverage = coverage_describe(&coverage);
+    examination->narrowed_by = coverage_narrowing(&coverage);
+    examination->obstacle = coverage_gap(&coverage);
+    if (examination_race_count(examination) > 0) {
+        examination->verdict = VERDICT_RACES;
+        return;
+    }
+    if (examination->obstacle == NULL)
+        examination->obstacle = obstacle_of_failure(examination);
+    examination->verdict = examination->obstacle != NULL ? VERDICT_INCONCLUSIVE : VERDICT_CLEAN;
+}

@@ -1,0 +1,209 @@
+#include "engine/verify/search/judge.h"
+
+#include "engine/model/each.h"
+#include "engine/verify/examine/verdict.h"
+
+typedef struct {
+    unsigned all, needing_order;
+} Tally;
+
+static Tally tally(const Examination *version, const char *kernel, const char *variable)
+{
+    Tally count = {0};
+    FOR_EACH (const Race, race, version->races)
+        if (finding_counts(race->finding) && race->finding->kernel == kernel &&
+            race->finding->variable == variable) {
+            count.all += MAX(race->collisions->len, 1);
+            count.needing_order += race_count_needing_order(race);
+        }
+    return count;
+}
+
+bool judge_is_racy(const Examination *version, const Target *target)
+{
+    return tally(version, target->kernel, target->variable).all > 0;
+}
+
+static bool may_be_in(const Fault *fault, const char *kernel)
+{
+    return fault->kernel == NULL || fault->kernel == kernel;
+}
+
+static const Fault *find_fault(const Examination *version, FaultKind kind, const char *kernel)
+{
+    FOR_EACH (const Fault, fault, version->faults)
+        if (fault->kind == kind && may_be_in(fault, kernel))
+            return fault;
+    return NULL;
+}
+
+/* What an edit can do to a kernel, and a race hardly. */
+static bool is_harm(FaultKind kind)
+{
+    return kind == FAULT_DIVERGENT_BARRIER || kind == FAULT_DEADLOCK || kind == FAULT_LAUNCH;
+}
+
+static char *fault_sentence(const Fault *fault)
+{
+    if (fault->kind == FAULT_ASSERT)
+        return g_strdup_printf("With it, assert(%s) fails%s%s.", fault->message,
+                               fault->kernel != NULL ? " in " : "",
+                               fault->kernel != NULL ? fault->kernel : "");
+    return g_strdup_printf("With it, the run goes wrong: %s%s", fault->message,
+                           g_str_has_suffix(fault->message, ".") ? "" : ".");
+}
+
+/* A repair can bring threads to code that they did not reach, or not at once, and so show a race
+ * that was there all along. It must be gone by the end. */
+static bool is_uncovered(const Step *step, const Finding *finding)
+{
+    FOR_EACH (const Variable, variable, step->race->kernel->variables)
+        if (variable->name == finding->variable && variable_is_memory(variable))
+            return true;
+    return false;
+}
+
+char *judge_step(const Step *step, const Examination *after)
+{
+    const Target *target = step->target;
+    FOR_EACH (const Fault, fault, after->faults)
+        if (is_harm(fault->kind) && may_be_in(fault, target->kernel) &&
+            find_fault(step->version, fault->kind, target->kernel) == NULL)
+            return fault_sentence(fault);
+    const Tally was = tally(step->version, target->kernel, target->variable);
+    const Tally is = tally(after, target->kernel, target->variable);
+    if (!step->candidate->prepares && is.all >= was.all && is.needing_order >= was.needing_order)
+        return g_strdup_printf("With it, `%s` still races.", target->variable);
+    FOR_EACH (const Finding, finding, after->findings)
+        if (finding_counts(finding) && finding->kernel == target->kernel &&
+            tally(step->version, finding->kernel, finding->variable).all == 0 &&
+            !is_uncovered(step, finding))
+            return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
+    return NULL;
+}
+
+char *judge_program(const Examination *after)
+{
+    if (after->faults->len > 0)
+        return fault_sentence(after->faults->pdata[0]);
+    if (after->failure != NULL)
+        return g_strdup_printf("With it, %s.", after->failure);
+    if (after->verdict == VERDICT_INCONCLUSIVE)
+        return g_strdup_printf("It could not be checked: %s.", after->obstacle);
+    return NULL;
+}
+
+static bool mentions(const char *expression, const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strconcat("\\b", escaped, "\\b", NULL);
+    return g_regex_match_simple(pattern, expression, G_REGEX_RAW, 0);
+}
+
+char *judge_standing(const Step *step, const Examination *before, const Examination *after)
+{
+    const Target *target = step->target;
+    FOR_EACH (const Fault, fault, after->faults)
+        if (may_be_in(fault, target->kernel) &&
+            (fault->kind == FAULT_DIVERGENT_BARRIER || fault->kind == FAULT_DEADLOCK ||
+             (fault->kind == FAULT_ASSERT && mentions(fault->message, target->variable))))
+            return fault_sentence(fault);
+    const Fault *limit = find_fault(after, FAULT_LIMIT, target->kernel);
+    if (limit != NULL && find_fault(before, FAULT_LIMIT, target->kernel) == NULL)
+        return fault_sentence(limit);
+    FOR_EACH (const Finding, finding, after->findings)
+        if (finding_counts(finding) && finding->kernel == target->kernel &&
+            tally(before, finding->kernel, finding->variable).all == 0)
+            return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
+    return NULL;
+}
+
+/* Where the launches are not known, any kernel may come first. */
+static bool may_precede(const Examination *version, const char *earlier, const char *kernel)
+{
+    const Outcome *outcome = version->outcomes->pdata[0];
+    const unsigned count = outcome_launches_through(outcome, kernel);
+    for (unsigned index = 0; index < count; index++)
+        if (g_array_index(outcome->launches, Launch, index).kernel == earlier)
+            return true;
+    return count == 0;
+}
+
+/* A build with NDEBUG trips no assert, so the offer log must tell. Another race could mislead it.
+ */
+char *judge_offers(const Step *step)
+{
+    const Target *target = step->target;
+    if (!target->is_unmet || step->candidate->offer_log == NULL || step->candidate->logs_failure)
+        return NULL;
+    FOR_EACH (const Finding, finding, step->version->findings)
+        if (finding_counts(finding) && finding != step->race->finding &&
+            !step_claims(step, finding) &&
+            may_precede(step->version, finding->kernel, target->kernel))
+            return NULL;
+    return g_strdup("No value that is offered meets the requirement.");
+}
+
+static bool follows_a_race(const Examination *version, const char *kernel)
+{
+    FOR_EACH (const Finding, finding, version->findings)
+        if (finding_counts(finding) && may_precede(version, finding->kernel, kernel))
+            return true;
+    return false;
+}
+
+char *judge_kernel(const Step *step, const Examination *after)
+{
+    FOR_EACH (const Fault, fault, after->faults)
+        if (fault->kernel == step->target->kernel)
+            return follows_a_race(after, fault->kernel) ? NULL : fault_sentence(fault);
+    return NULL;
+}
+
+char *judge_bystanders(const Examination *before, const Examination *after)
+{
+    FOR_EACH (const Fault, fault, after->faults)
+        if (is_harm(fault->kind) && fault->kernel != NULL &&
+            examination_has_launched(before, fault->kernel) &&
+            find_fault(before, fault->kind, fault->kernel) == NULL)
+            return fault_sentence(fault);
+    return NULL;
+}
+
+/* A run that was cut short may not have finished its last launch, and one that failed may have
+ * stopped before the launch that raced. */
+static bool simulator_watched(const Outcome *outcome, const Finding *finding)
+{
+    const unsigned begun = outcome->launches->len;
+    const unsigned ended = outcome->complete || begun == 0 ? begun : begun - 1;
+    const unsigned needed = outcome_launches_through(outcome, finding->kernel);
+    const bool stopped_early = outcome->exit_status != 0 && ended <= finding->witness->launch &&
+                               finding->witness->detector == DETECTOR_SIMULATOR;
+    return needed > 0 && needed <= ended && !stopped_early;
+}
+
+static bool is_watched(const Finding *finding, const Examination *before, const Examination *after)
+{
+    bool is_sanitized = false;
+    for (unsigned index = 0; index < after->requests->len; index++) {
+        const Tool tool = g_array_index(after->requests, RunRequest, index).tool;
+        const Outcome *outcome = after->outcomes->pdata[index];
+        if (tool == TOOL_SIMULATOR && simulator_watched(outcome, finding))
+            return true;
+        is_sanitized |= tool == TOOL_RACECHECK && outcome->complete;
+    }
+    /* On a GPU not every launch is seen, so only one that was seen before can be missed. */
+    return is_sanitized && finding->detectors != DETECTOR_SIMULATOR &&
+           (examination_has_launched(after, finding->kernel) ||
+            !examination_has_launched(before, finding->kernel));
+}
+
+char *judge_unwatched(const Finding *finding, const Examination *before, const Examination *after)
+{
+    if (is_watched(finding, before, after))
+        return NULL;
+    return g_strdup_printf(
+        "It could not be checked: with it, `%s` is not seen to run to its end%s%s.",
+        finding->kernel, after->failure != NULL ? "; " : "",
+        after->failure != NULL ? after->failure : "");
+}

@@ -1,0 +1,15 @@
+/* Judges the repairs of a finished pass as a set. Private to this folder. */
+#pragma once
+
+#include "engine/verify/search/worklist.h"
+
+typedef struct {
+    Examiner *examiner;
+    const Worklist *worklist;
+    const Examination *before; /* the user's program, as it runs here */
+    const Examination *after;  /* with all of the worklist's steps */
+    Job *job;
+} Review;
+
+/* Vetoes the steps that the runs of `after` speak against, and returns whether there were any. */
+bool review_pass(const Review *review);

@@ -1,0 +1,96 @@
+#include "engine/verify/search/trial.h"
+
+#include "engine/model/each.h"
+#include "engine/model/error.h"
+#include "engine/repair/cache/offer_log.h"
+
+typedef struct {
+    Examiner *examiner;
+    const GPtrArray *steps;
+    GPtrArray *unjustified;
+    Job *job;
+} OfferLoging;
+
+static Sources *apply(const GPtrArray *steps, bool logging)
+{
+    g_autoptr(Patch) patch = patch_new();
+    FOR_EACH (const Step, step, steps) {
+        const Candidate *candidate = step->candidate;
+        const bool offer_logs =
+            logging && candidate->offer_log != NULL && patch_merge(patch, candidate->offer_log);
+        if (!offer_logs && !patch_merge(patch, candidate->patch))
+            return NULL;
+    }
+    return patch_apply(patch, ((const Step *)steps->pdata[0])->version->sources);
+}
+
+Sources *trial_apply(const GPtrArray *steps)
+{
+    return apply(steps, false);
+}
+
+static Outcome *run_offer_logs(const OfferLoging *logging)
+{
+    Runner *runner = examiner_runner(logging->examiner, logging->job, NULL);
+    g_autoptr(Sources) sources = apply(logging->steps, true);
+    if (runner == NULL || sources == NULL)
+        return NULL;
+    const RunRequest request = {.tool = runner_uses_gpu(runner) ? TOOL_GPU : TOOL_SIMULATOR};
+    return runner_run(runner, sources, &request, logging->job, NULL);
+}
+
+/* An offer log that fails to run justifies nothing. */
+static void *offer_log_all(void *data)
+{
+    const OfferLoging *logging = data;
+    g_autoptr(Outcome) outcome = run_offer_logs(logging);
+    g_autoptr(GPtrArray) silence = g_ptr_array_new();
+    FOR_EACH (Step, step, logging->steps) {
+        if (step->candidate->offer_log == NULL)
+            continue;
+        g_autoptr(OfferLog) offer_log =
+            offer_log_read(outcome != NULL ? outcome->notes : silence, step->target->kernel,
+                           step->target->variable);
+        g_free(step->target->offers);
+        step->target->offers = g_strdup(offer_log->sentence);
+        step->target->is_unmet = offer_log->unmet;
+        if (step->candidate->needs_offer_log && !offer_log->rejected)
+            g_ptr_array_add(logging->unjustified, step);
+    }
+    return NULL;
+}
+
+static bool has_offer_log(const GPtrArray *steps, bool of_failure)
+{
+    FOR_EACH (const Step, step, steps)
+        if (step->candidate->offer_log != NULL && step->candidate->logs_failure == of_failure)
+            return true;
+    return false;
+}
+
+static bool fails_assert(const Examination *version)
+{
+    FOR_EACH (const Fault, fault, version->faults)
+        if (fault->kind == FAULT_ASSERT)
+            return true;
+    return false;
+}
+
+Examination *trial_run(Examiner *examiner, const Examination *baseline, const GPtrArray *steps,
+                       GPtrArray *unjustified, Job *job, GError **error)
+{
+    g_autoptr(Sources) sources = trial_apply(steps);
+    if (sources == NULL) {
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "two of the edits overlap.");
+        return NULL;
+    }
+    OfferLoging logging = {examiner, steps, unjustified, job};
+    GThread *thread =
+        has_offer_log(steps, false) ? g_thread_new("offer log", offer_log_all, &logging) : NULL;
+    Examination *after = examine_repaired(examiner, baseline, sources, job, error);
+    if (thread != NULL)
+        g_thread_join(thread);
+    else if (after != NULL && has_offer_log(steps, true) && fails_assert(after))
+        offer_log_all(&logging);
+    return after;
+}

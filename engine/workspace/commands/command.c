@@ -1,0 +1,157 @@
+/* Runs a command line: finds its row in the table, checks what the row asks for (an argument, an
+ * examination, a race), calls its function, and records the line for the session's script. */
+#include "engine/workspace/commands/command.h"
+
+#include <string.h>
+
+#include "engine/workspace/commands/verbs.h"
+
+bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
+                    GError **error)
+{
+    guint64 value = 0;
+    if (count == 0)
+        return unrace_fail(error, "there is no %s here", things);
+    if (g_ascii_string_to_unsigned(word, 10, 1, count, &value, NULL)) {
+        *number = value;
+        return true;
+    }
+    if (count == 1)
+        return unrace_fail(error, "there is no %s %s; the only one is 1", things, word);
+    return unrace_fail(error, "there is no %s %s; they go from 1 to %u", things, word, count);
+}
+
+void reply_free(Reply *reply)
+{
+    text_free(reply->text);
+    g_clear_pointer(&reply->headline, text_free);
+    g_free(reply->question);
+    g_free(reply->line);
+    g_free(reply);
+}
+
+void reply_conclude(Reply *reply, Style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    text_say(reply->text, style, "%s", words);
+    g_clear_pointer(&reply->headline, text_free);
+    reply->headline = text_new();
+    text_add_word(reply->headline, style, words);
+}
+
+bool reply_ask(const Invocation *call, const char *question, ...)
+{
+    va_list arguments;
+    va_start(arguments, question);
+    call->reply->question = g_strdup_vprintf(question, arguments);
+    va_end(arguments);
+    const int name_length = strcspn(call->line, " ");
+    call->reply->line =
+        g_strdup_printf("%.*s!%s", name_length, call->line, call->line + name_length);
+    call->reply->action = ACTION_ASK;
+    return true;
+}
+
+const Command *command_find(const char *word, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    const Command *found = NULL;
+    unsigned count = 0;
+    for (const Command *command = commands(); command->name != NULL; command++) {
+        const bool is_initial = word[0] == command->name[0] && word[1] == '\0';
+        if (g_str_equal(command->name, word) || (is_initial && command->flags & COMMAND_BY_INITIAL))
+            return command;
+        if (word[0] != '\0' && g_str_has_prefix(command->name, word)) {
+            g_string_append_printf(names, "%s%s", count++ > 0 ? ", " : "", command->name);
+            found = command;
+        }
+    }
+    if (count == 0)
+        unrace_fail(error, "there is no command `%s`; `help` lists them", word);
+    if (count > 1)
+        unrace_fail(error, "`%s` is ambiguous: %s", word, names->str);
+    return count == 1 ? found : NULL;
+}
+
+const Command *command_for_key(int key)
+{
+    if (key <= 0 || key > '~')
+        return NULL;
+    for (const Command *command = commands(); command->name != NULL; command++)
+        if (command->keys != NULL && strchr(command->keys, key) != NULL)
+            return command;
+    return NULL;
+}
+
+char *command_key_name(const Command *command)
+{
+    const char *keys = command->keys;
+    if (keys == NULL)
+        return NULL;
+    if (keys[1] != '\0')
+        return g_strdup_printf("%c-%c", keys[0], keys[strlen(keys) - 1]);
+    return g_strdup(keys[0] == ' ' ? "Space" : keys);
+}
+
+static bool check_argument(const Command *command, const char *argument, GError **error)
+{
+    if (strpbrk(argument, "\r\n") != NULL)
+        return unrace_fail(error, "what follows `%s` must fit on one line", command->name);
+    if (command->arguments[0] == '\0' && argument[0] != '\0')
+        return unrace_fail(error, "`%s` takes no argument", command->name);
+    if (command->arguments[0] != '\0' && command->arguments[0] != '[' && argument[0] == '\0')
+        return unrace_fail(error, "usage: %s %s", command->name, command->arguments);
+    return true;
+}
+
+/* Fills in the rest of `call`, and runs it. */
+static bool invoke(const Command *command, Invocation call, GError **error)
+{
+    g_autoptr(Snapshot) snapshot = command->flags & COMMAND_EXAMINED
+                                       ? workspace_examined(call.workspace, call.job, error)
+                                       : workspace_snapshot(call.workspace);
+    if (snapshot == NULL)
+        return false;
+    g_autofree char *line = g_strchomp(
+        g_strdup_printf("%s%s %s", command->name, call.confirmed ? "!" : "", call.argument));
+    call.line = line;
+    call.snapshot = snapshot;
+    call.race = snapshot_selected(snapshot);
+    if ((command->flags & COMMAND_ON_RACE) == COMMAND_ON_RACE && call.race == NULL)
+        return unrace_fail(error, "`%s` needs a race, and none was found", command->name);
+    if (!command->run(&call, error))
+        return false;
+    if ((command->flags & COMMAND_RECORDED) && call.reply->action == ACTION_NONE)
+        workspace_record(call.workspace, line, snapshot->selected);
+    lab_check(&call);
+    return true;
+}
+
+Reply *command_run(Workspace *workspace, const char *line, Job *job, GError **error)
+{
+    g_autoptr(Reply) reply = g_new0(Reply, 1);
+    reply->text = text_new();
+    g_autofree char *words = g_strstrip(g_strdup(line));
+    if (words[0] == '\0' || words[0] == '#')
+        return g_steal_pointer(&reply);
+    /* The name may run into its argument, as in assert(x > 0). */
+    const gsize length = 1 + strcspn(words + 1, " \t(!");
+    g_autofree char *name = g_strndup(words, length);
+    const Command *command = command_find(name, error);
+    if (command == NULL)
+        return NULL;
+    /* In `assert!done` the "!" belongs to the expression. */
+    const bool confirmed =
+        words[length] == '!' && (words[length + 1] == '\0' || g_ascii_isspace(words[length + 1]));
+    const Invocation call = {.workspace = workspace,
+                             .argument = g_strchug(words + length + confirmed),
+                             .confirmed = confirmed,
+                             .job = job,
+                             .reply = reply};
+    if (!check_argument(command, call.argument, error) || !invoke(command, call, error))
+        return NULL;
+    return g_steal_pointer(&reply);
+}

@@ -1,0 +1,200 @@
+/* The commands on the session itself: its files, its history and its end. Whatever could lose the
+ * user's work asks first, and only what has been run is ever written. */
+#include <string.h>
+
+#include "engine/model/each.h"
+#include "engine/report/explain.h"
+#include "engine/report/summary.h"
+#include "engine/run/save.h"
+#include "engine/workspace/commands/verbs.h"
+
+static void reply_examination(Reply *reply, Workspace *workspace)
+{
+    g_autoptr(Snapshot) snapshot = workspace_snapshot(workspace);
+    explain_examination(reply->text, snapshot->plan);
+    g_autofree char *tally = explain_tally(snapshot->examination);
+    reply->headline = text_new();
+    text_add(reply->headline, STYLE_PLAIN, "Checked: %s%s.", tally,
+             snapshot->examination->verdict == VERDICT_RACES &&
+                     snapshot->examination->obstacle != NULL
+                 ? ", and there may be more"
+                 : "");
+    reply->tab = TAB_WHY;
+}
+
+/* Opens the prompt on the launch line in use, or on one made from the kernel's signature. */
+static bool offer_launch(const Invocation *call)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(call->workspace);
+    g_autofree char *launch =
+        now->launch != NULL
+            ? g_strdup(now->launch)
+            : examiner_suggest_launch(workspace_examiner(call->workspace), now->sources);
+    if (launch == NULL)
+        return false;
+    call->reply->action = ACTION_PROMPT;
+    call->reply->line = g_strconcat("launch ", launch, NULL);
+    reply_conclude(call->reply, STYLE_WARNING,
+                   "There is no main(), so say how to launch the kernel.");
+    return true;
+}
+
+bool run_check(const Invocation *call, GError **error)
+{
+    if (!workspace_reload(call->workspace, call->job, error))
+        return false;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Snapshot) snapshot = workspace_examined(call->workspace, call->job, &failure);
+    if (snapshot != NULL) {
+        reply_examination(call->reply, call->workspace);
+        return true;
+    }
+    if (failure->code == UNRACE_ERROR_INPUT && call->snapshot->launch == NULL && offer_launch(call))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool run_launch(const Invocation *call, GError **error)
+{
+    if (call->argument[0] == '\0')
+        return offer_launch(call) || unrace_fail(error, "this program launches its kernels itself");
+    if (!workspace_launch(call->workspace, call->argument, call->job, error))
+        return false;
+    reply_examination(call->reply, call->workspace);
+    return true;
+}
+
+/* Where a line of the version being repaired stands in the file, which may hold the repairs. */
+static unsigned line_on_disk(const Snapshot *snapshot, Span span)
+{
+    const SourceFile *file = sources_find(snapshot->on_disk, span.file);
+    for (unsigned line = 1; file->origins != NULL && line <= file->origins->len; line++)
+        if (source_file_origin(file, line) >= span.line)
+            return line;
+    return span.line;
+}
+
+bool run_edit(const Invocation *call, G_GNUC_UNUSED GError **error)
+{
+    const Sources *sources = call->snapshot->sources;
+    Span span = call->race != NULL ? explain_location(call->race->finding) : (Span){0};
+    if (sources_find(sources, span.file) == NULL)
+        span = (Span){.file = sources_file(sources, 0)->path, .line = 1};
+    call->reply->action = ACTION_EDIT;
+    call->reply->place = (Place){.file = span.file, .line = line_on_disk(call->snapshot, span)};
+    return true;
+}
+
+/* The file that an argument names: the whole of it, less a pair of quotes, with ~/ for home. */
+static char *file_argument(const char *argument)
+{
+    const gsize length = strlen(argument);
+    if (length > 2 && strchr("'\"", argument[0]) != NULL && argument[length - 1] == argument[0])
+        return g_strndup(argument + 1, length - 2);
+    if (g_str_has_prefix(argument, "~/"))
+        return g_strconcat(g_get_home_dir(), argument + 1, NULL);
+    return g_strdup(argument);
+}
+
+static bool fail_nothing_to_write(const Invocation *call, const Snapshot *verified, GError **error)
+{
+    FOR_EACH (const Resolution, race, verified->plan->resolutions)
+        if (race->state != RESOLUTION_OPEN)
+            return unrace_fail(error, "there is no repair to write: `%s`: %s",
+                               race->finding->variable, race->account);
+    return unrace_fail(error, "there is no repair to write%s",
+                       call->race != NULL ? "; `auto` looks for one" : "");
+}
+
+/* Writes a verified plan, in place if `path` is NULL, once the user has agreed to the losses. */
+static bool write_plan(const Invocation *call, const Snapshot *verified, const char *path,
+                       GError **error)
+{
+    const Plan *plan = verified->plan;
+    g_autoptr(Writing) writing = path == NULL
+                                     ? writing_in_place(verified->on_disk, plan->repaired)
+                                     : writing_to(path, verified->sources, plan->repaired, error);
+    if (writing == NULL)
+        return false;
+    g_autofree char *names = writing_names(writing, false), *lost = writing_names(writing, true);
+    if (names == NULL) {
+        reply_conclude(call->reply, STYLE_PLAIN, "These repairs are written already.");
+        return true;
+    }
+    if (!call->confirmed && plan_has_forced_failure(plan))
+        return reply_ask(call, "The forced edit is no repair. %s %s even so?",
+                         lost != NULL ? "Overwrite" : "Write", names);
+    if (!call->confirmed && lost != NULL)
+        return reply_ask(call, "Overwrite %s?", lost);
+
+    g_autoptr(Snapshot) next = snapshot_copy(verified);
+    snapshot_set_saved(next, path == NULL);
+    g_autofree char *label = g_strdup_printf("writing %s", names);
+    if (!workspace_write(call->workspace, next, label, g_steal_pointer(&writing), error))
+        return false;
+    g_autofree char *summary = explain_plan(plan);
+    if (plan_succeeded(plan))
+        reply_conclude(call->reply, STYLE_GOOD, "Wrote %s.", names);
+    else
+        reply_conclude(call->reply, STYLE_WARNING, "Wrote %s. %s", names, summary);
+    return true;
+}
+
+bool run_write(const Invocation *call, GError **error)
+{
+    g_autofree char *path = file_argument(call->argument);
+    const bool in_place =
+        path[0] == '\0' || sources_path(path) == sources_file(call->snapshot->sources, 0)->path;
+    const char *changed = in_place ? workspace_changed_file(call->workspace) : NULL;
+    if (changed != NULL)
+        return unrace_fail(error,
+                           "%s has changed on disk, so it is left as it is; `check` reads "
+                           "it again, and `write FILE` saves a copy",
+                           explain_path(changed));
+    g_autoptr(Snapshot) verified = workspace_verified(call->workspace, call->job, error);
+    if (verified == NULL)
+        return false;
+    const bool copies_clean_file = !in_place && verified->examination->verdict == VERDICT_CLEAN;
+    if (!snapshot_has_repairs(verified) && !copies_clean_file)
+        return fail_nothing_to_write(call, verified, error);
+    return write_plan(call, verified, in_place ? NULL : path, error);
+}
+
+bool run_undo(const Invocation *call, GError **error)
+{
+    g_autofree char *label = workspace_undo(call->workspace, error);
+    if (label != NULL)
+        reply_conclude(call->reply, STYLE_PLAIN, "Undid %s.", label);
+    return label != NULL;
+}
+
+bool run_redo(const Invocation *call, GError **error)
+{
+    g_autofree char *label = workspace_redo(call->workspace, error);
+    if (label != NULL)
+        reply_conclude(call->reply, STYLE_PLAIN, "Redid %s.", label);
+    return label != NULL;
+}
+
+bool run_script(const Invocation *call, GError **error)
+{
+    g_autofree char *path = file_argument(call->argument);
+    if (sources_find(call->snapshot->sources, sources_path(path)) != NULL)
+        return unrace_fail(error, "%s is one of the program's own files; name another", path);
+    if (!call->confirmed && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return reply_ask(call, "Overwrite %s?", path);
+    const char *script = workspace_script(call->workspace);
+    if (!save_file(path, script, strlen(script), error))
+        return false;
+    reply_conclude(call->reply, STYLE_GOOD, "Saved the commands in %s; -x replays them.", path);
+    return true;
+}
+
+bool run_quit(const Invocation *call, G_GNUC_UNUSED GError **error)
+{
+    if (!call->confirmed && snapshot_unsaved(call->snapshot))
+        return reply_ask(call, "The repairs have not been written. Quit even so?");
+    call->reply->action = ACTION_QUIT;
+    return true;
+}

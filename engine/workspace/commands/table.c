@@ -1,0 +1,208 @@
+/* The command table. A new command is a row here, its function, and its entry in the manual. */
+#include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/replay/watch.h"
+
+static Offer offer_if(bool applies, Offer offer)
+{
+    return applies ? offer : OFFER_NONE;
+}
+
+static bool suits_a_cache(const Resolution *race)
+{
+    return race->chosen != NULL && race->chosen->strategy == STRATEGY_CACHE;
+}
+
+static bool awaits_answer(const Resolution *race)
+{
+    if (race == NULL || resolution_has_edits(race) || resolution_suggestions(race) == NULL)
+        return false;
+    return race->state != RESOLUTION_OPEN || (race->finding->cause == NULL && suits_a_cache(race) &&
+                                              race->chosen->state == CANDIDATE_ASKS);
+}
+
+static Offer offer_pick(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    return offer_if(race != NULL && race->state == RESOLUTION_OPEN &&
+                        finding_counts(race->finding) && suits_a_cache(race),
+                    OFFER_NEXT);
+}
+
+static Offer offer_assert(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    return awaits_answer(race) ? OFFER_NEXT : offer_if(race && suits_a_cache(race), OFFER_SPARE);
+}
+
+static Offer offer_accept(const Snapshot *snapshot)
+{
+    return offer_if(awaits_answer(snapshot_selected(snapshot)), OFFER_NEXT);
+}
+
+static Offer offer_amend(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    const Choice *choice = race != NULL ? choices_find(snapshot->choices, race->finding) : NULL;
+    return offer_if(choice != NULL && choice->requirements->len > 0, OFFER_SPARE);
+}
+
+static Offer offer_try(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    if (race == NULL || resolution_fitting_count(race) < 2)
+        return OFFER_NONE;
+    return resolution_has_edits(race) ? OFFER_USUAL : OFFER_SPARE;
+}
+
+static Offer offer_auto(const Snapshot *snapshot)
+{
+    Offer offer = OFFER_NONE;
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        if (finding_counts(race->finding) && !resolution_has_edits(race))
+            offer = MAX(offer, awaits_answer(race) ? OFFER_SPARE : OFFER_NEXT);
+    }
+    return offer_if(!snapshot->choices->automatic, offer);
+}
+
+static Offer offer_diff(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_has_repairs(snapshot), OFFER_SPARE);
+}
+
+static Offer offer_compare(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_has_repairs(snapshot),
+                    snapshot->comparison == NULL ? OFFER_NEXT : OFFER_SPARE);
+}
+
+static Offer offer_write(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_unsaved(snapshot) && !plan_has_forced_failure(snapshot->plan),
+                    OFFER_NEXT);
+}
+
+static Offer offer_watch(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_selected(snapshot) != NULL, OFFER_USUAL);
+}
+
+static Offer offer_back(const Snapshot *snapshot)
+{
+    return offer_if(watch_moment(snapshot) != NULL, OFFER_USUAL);
+}
+
+static Offer offer_undo(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->can_undo, OFFER_USUAL);
+}
+
+static Offer offer_redo(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->can_redo, OFFER_USUAL);
+}
+
+static Offer offer_edit(const Snapshot *snapshot)
+{
+    const Resolution *race = snapshot_selected(snapshot);
+    return race != NULL && race->state == RESOLUTION_REFUSED ? OFFER_NEXT : OFFER_SPARE;
+}
+
+static Offer offer_check(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->examination == NULL ||
+                        !sources_equal(snapshot->sources, snapshot->on_disk),
+                    OFFER_USUAL);
+}
+
+static Offer offer_hint(const Snapshot *snapshot)
+{
+    return offer_if(snapshot->lab.lesson != NULL && !snapshot->lab.met, OFFER_NEXT);
+}
+
+enum {
+    READS = COMMAND_EXAMINED,
+    RUNS = COMMAND_EXAMINED | COMMAND_RECORDED,
+    DECIDES = COMMAND_ON_RACE | COMMAND_RECORDED,
+};
+
+static const Command table[] = {
+    {"info", "[races|variables|requirements|device]",
+     "Lists the races, or their variables, or your requirements, or where the program runs.",
+     run_info, READS, COMPLETE_WORDS, NULL, NULL},
+    {"race", "N", "Selects race N.", run_race, READS, COMPLETE_NOTHING, NULL, NULL},
+    {"list", "[LINE]", "Shows the source around the selected race, or around a line.", run_list,
+     READS | COMMAND_BY_INITIAL, COMPLETE_NOTHING, NULL, NULL},
+    {"explain", "[N]", "Says why the race happens, and which repairs fit it.", run_explain,
+     COMMAND_ON_RACE, COMPLETE_NOTHING, "x", NULL},
+    {"pick", "", "Picks the selected race's variable to be cached, or drops the pick.", run_pick,
+     DECIDES, COMPLETE_NOTHING, " ", offer_pick},
+    {"cache", "VAR", "Gives each thread its own copy of a variable.", run_cache, DECIDES,
+     COMPLETE_VARIABLE, NULL, NULL},
+    {"uncache", "VAR", "Drops all that you decided about a variable.", run_uncache, DECIDES,
+     COMPLETE_VARIABLE, NULL, NULL},
+    {"assert", "EXPR", "Adds a requirement, which says what value must go back.", run_assert,
+     DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", offer_assert},
+    {"accept", "N", "Takes suggested requirement N.", run_accept, DECIDES, COMPLETE_NOTHING,
+     "123456789", offer_accept},
+    {"amend", "[N [EXPR]]", "Changes requirement N of the selected race, or its last.", run_amend,
+     DECIDES, COMPLETE_EXPRESSION, "E", offer_amend},
+    {"forget", "[N]", "Deletes requirement N of the selected race, or its last.", run_forget,
+     DECIDES, COMPLETE_NOTHING, "X", offer_amend},
+    {"keep", "VAR first|last|min|max|sum|own", "Says what value goes back, without an assert.",
+     run_keep, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
+    {"confirm", "VAR", "Says that the code is meant as it stands, so that its race is repaired.",
+     run_confirm, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
+    {"strategy", "cache|stage|barrier|atomic|best",
+     "Repairs the selected race with that strategy, if it fits.", run_strategy, DECIDES,
+     COMPLETE_WORDS, NULL, NULL},
+    {"force", "cache|stage|barrier|atomic",
+     "Applies a strategy that does not fit, so that you can watch it fail.", run_force,
+     DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_WORDS, "f", NULL},
+    {"try", "", "Takes the next of the repairs that fit the selected race.", run_try, DECIDES,
+     COMPLETE_NOTHING, "t", offer_try},
+    {"auto", "", "Repairs every race as its diagnosis suggests, and verifies the result.", run_auto,
+     RUNS, COMPLETE_NOTHING, "A", offer_auto},
+    {"diff", "[short]", "Shows the repairs as a unified diff.", run_diff, READS, COMPLETE_WORDS,
+     "d", offer_diff},
+    {"verify", "", "Builds and runs the repairs, and keeps those that hold.", run_verify, RUNS,
+     COMPLETE_NOTHING, "V", NULL},
+    {"compare", "", "Verifies the repairs, and shows the before/after table.", run_compare, RUNS,
+     COMPLETE_NOTHING, "c", offer_compare},
+    {"write", "[FILE]", "Verifies the repairs and saves them, in place or as a copy.", run_write,
+     RUNS, COMPLETE_FILE, "w", offer_write},
+    {"step", "[N|end]", "Replays the selected race by a step or more, and then its repair.",
+     run_step, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_WORDS, "s", offer_watch},
+    {"back", "[N|start]", "Goes back in the replay.", run_back, COMMAND_RECORDED, COMPLETE_WORDS,
+     "b", offer_back},
+    {"map", "[VAR]", "Draws which threads touch which elements, before and after the repair.",
+     run_map, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_VARIABLE, "m", offer_watch},
+    {"undo", "", "Takes back the last step, even a write.", run_undo, COMMAND_RECORDED,
+     COMPLETE_NOTHING, "u", offer_undo},
+    {"redo", "", "Takes the step that was last undone again.", run_redo, COMMAND_RECORDED,
+     COMPLETE_NOTHING, "U", offer_redo},
+    {"edit", "", "Opens your editor at the selected race, and then checks again.", run_edit, 0,
+     COMPLETE_NOTHING, "e", offer_edit},
+    {"check", "", "Reads the files again, and finds their races.", run_check, COMMAND_RECORDED,
+     COMPLETE_NOTHING, "R", offer_check},
+    {"launch", "[LAUNCH]", "Drives a kernel that has no main(), or offers a line to do so.",
+     run_launch, COMMAND_RECORDED, COMPLETE_NOTHING, "L", NULL},
+    {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
+     NULL, NULL},
+    {"lesson", "[next]", "Shows the lesson's step, or goes on to its next.", run_lesson, RUNS,
+     COMPLETE_WORDS, NULL, NULL},
+    {"answer", "N", "Answers the lesson's question with choice N.", run_answer, COMMAND_RECORDED,
+     COMPLETE_NOTHING, NULL, NULL},
+    {"hint", "", "Gives a hint for the lesson's step.", run_hint, 0, COMPLETE_NOTHING, "H",
+     offer_hint},
+    {"help", "[COMMAND]", "Lists the commands, or describes one.", run_help, COMMAND_BY_INITIAL,
+     COMPLETE_COMMAND, NULL, NULL},
+    {"quit", "", "Leaves unrace; it asks first if a repair is unsaved.", run_quit, 0,
+     COMPLETE_NOTHING, "q", NULL},
+    {0},
+};
+
+const Command *commands(void)
+{
+    return table;
+}

@@ -1,0 +1,62 @@
+/* The functions behind the rows of the command table, and what they share. */
+#pragma once
+
+#include "engine/model/error.h"
+#include "engine/workspace/commands/command.h"
+
+/* Reads a number from 1 to `count`. `things` names them for the error: "race". */
+bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
+                    GError **error);
+/* Ends the answer with a line that is also its headline. */
+void reply_conclude(Reply *reply, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Says what became of each race that was to be repaired, and sums that up. */
+void reply_plan(Reply *reply, const Snapshot *snapshot);
+/* Has the front end ask, and on a yes run the same line with a "!". Returns true. */
+bool reply_ask(const Invocation *call, const char *question, ...) G_GNUC_PRINTF(2, 3);
+
+/* inspect.c: commands that change nothing the user has decided. */
+bool run_info(const Invocation *call, GError **error);
+bool run_race(const Invocation *call, GError **error);
+bool run_list(const Invocation *call, GError **error);
+bool run_explain(const Invocation *call, GError **error);
+bool run_diff(const Invocation *call, GError **error);
+bool run_verify(const Invocation *call, GError **error);
+bool run_compare(const Invocation *call, GError **error);
+bool run_help(const Invocation *call, GError **error);
+
+/* decide.c: commands that change the choices, each as one step. */
+bool run_cache(const Invocation *call, GError **error);
+bool run_uncache(const Invocation *call, GError **error);
+bool run_pick(const Invocation *call, GError **error);
+bool run_assert(const Invocation *call, GError **error);
+bool run_accept(const Invocation *call, GError **error);
+bool run_amend(const Invocation *call, GError **error);
+bool run_forget(const Invocation *call, GError **error);
+bool run_keep(const Invocation *call, GError **error);
+bool run_confirm(const Invocation *call, GError **error);
+bool run_strategy(const Invocation *call, GError **error);
+bool run_force(const Invocation *call, GError **error);
+bool run_try(const Invocation *call, GError **error);
+bool run_auto(const Invocation *call, GError **error);
+
+/* session.c: commands on the files and the history. */
+bool run_check(const Invocation *call, GError **error);
+bool run_launch(const Invocation *call, GError **error);
+bool run_edit(const Invocation *call, GError **error);
+bool run_write(const Invocation *call, GError **error);
+bool run_undo(const Invocation *call, GError **error);
+bool run_redo(const Invocation *call, GError **error);
+bool run_script(const Invocation *call, GError **error);
+bool run_quit(const Invocation *call, GError **error);
+
+/* watch.c: commands that show a recording of the race. */
+bool run_step(const Invocation *call, GError **error);
+bool run_back(const Invocation *call, GError **error);
+bool run_map(const Invocation *call, GError **error);
+
+/* lab.c: commands in a lesson. */
+bool run_lesson(const Invocation *call, GError **error);
+bool run_answer(const Invocation *call, GError **error);
+bool run_hint(const Invocation *call, GError **error);
+/* After any command: if that has met the goal of a lesson's step, adds so to its reply. */
+void lab_check(const Invocation *call);

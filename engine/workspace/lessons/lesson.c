@@ -1,0 +1,274 @@
+/* Reads a lesson's file, a line at a time:
+ *
+ *     file  = { field | comment | blank }
+ *     field = KEY ":" TEXT { newline, indentation, more TEXT }
+ *
+ * The fields before the first `step` are the lesson's, and the rest belong to the step above them.
+ */
+#include "engine/workspace/lessons/lesson.h"
+
+#include <string.h>
+
+#include "engine/model/error.h"
+#include "engine/model/files.h"
+
+enum {
+    MOST_CHOICES = 9 /* each has a key */
+};
+
+typedef struct {
+    const char *path;
+    bool check_program;
+    Lesson *lesson;
+    LessonStep *step; /* the one being read, or NULL */
+    unsigned line, step_line;
+    char **open; /* the text that an indented line goes on with, or NULL */
+    GError **error;
+} Reader;
+
+static const struct {
+    const char *name;
+    Goal goal;
+    bool takes_strategy;
+} goals[] = {
+    {"watched", GOAL_WATCHED, false},  {"watched-repair", GOAL_WATCHED_REPAIR, false},
+    {"mapped", GOAL_MAPPED, false},    {"proposed", GOAL_PROPOSED, true},
+    {"failing", GOAL_FAILING, true},   {"refused", GOAL_REFUSED, false},
+    {"verified", GOAL_VERIFIED, true}, {"compared", GOAL_COMPARED, true},
+    {"written", GOAL_WRITTEN, false},  {"clean", GOAL_CLEAN, false},
+};
+
+G_GNUC_PRINTF(3, 4)
+static bool fail(const Reader *reader, unsigned line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(reader->error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "%s:%u: %s", reader->path, line,
+                reason);
+    return false;
+}
+
+static void step_free(LessonStep *step)
+{
+    g_free(step->title);
+    g_free(step->say);
+    g_ptr_array_unref(step->choices);
+    g_free(step->hint);
+    g_free(step->then);
+    g_free(step);
+}
+
+void lesson_free(Lesson *lesson)
+{
+    g_free(lesson->title);
+    g_free(lesson->program);
+    g_ptr_array_unref(lesson->steps);
+    g_free(lesson);
+}
+
+static bool set_text(Reader *reader, char **field, const char *key, const char *value)
+{
+    if (*field)
+        return fail(reader, reader->line, "`%s` is given twice", key);
+    *field = g_strdup(value);
+    reader->open = field;
+    return true;
+}
+
+static bool read_title(Reader *reader, const char *value)
+{
+    return set_text(reader, &reader->lesson->title, "title", value);
+}
+
+static bool read_program(Reader *reader, const char *value)
+{
+    if (strchr(value, '/') || !g_str_has_suffix(value, ".cu"))
+        return fail(reader, reader->line, "the program must be a .cu file beside the lesson");
+    g_autofree char *folder = g_path_get_dirname(reader->path);
+    g_autofree char *path = g_build_filename(folder, value, NULL);
+    if (reader->check_program && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(reader, reader->line, "there is no file %s beside the lesson", value);
+    bool set = set_text(reader, &reader->lesson->program, "program", path);
+    reader->open = NULL;
+    return set;
+}
+
+static bool finish_step(const Reader *reader)
+{
+    const LessonStep *step = reader->step;
+    if (!step)
+        return true;
+    if (!step->say)
+        return fail(reader, reader->step_line, "this step has no `say`");
+    if (step->goal == GOAL_NONE)
+        return fail(reader, reader->step_line, "this step has neither `answer` nor `expect`");
+    if (step->goal != GOAL_ANSWER && step->choices->len > 0)
+        return fail(reader, reader->step_line, "this step has choices, but no `answer`");
+    return true;
+}
+
+static bool read_step(Reader *reader, const char *value)
+{
+    if (!finish_step(reader))
+        return false;
+    reader->step = g_new0(LessonStep, 1);
+    reader->step->choices = g_ptr_array_new_with_free_func(g_free);
+    reader->step_line = reader->line;
+    g_ptr_array_add(reader->lesson->steps, reader->step);
+    return set_text(reader, &reader->step->title, "step", value);
+}
+
+static bool read_say(Reader *reader, const char *value)
+{
+    return set_text(reader, &reader->step->say, "say", value);
+}
+
+static bool read_hint(Reader *reader, const char *value)
+{
+    return set_text(reader, &reader->step->hint, "hint", value);
+}
+
+static bool read_then(Reader *reader, const char *value)
+{
+    return set_text(reader, &reader->step->then, "then", value);
+}
+
+static bool read_choice(Reader *reader, const char *value)
+{
+    GPtrArray *choices = reader->step->choices;
+    if (choices->len == MOST_CHOICES)
+        return fail(reader, reader->line, "a step has at most %d choices", MOST_CHOICES);
+    g_ptr_array_add(choices, g_strdup(value));
+    reader->open = (char **)&choices->pdata[choices->len - 1];
+    return true;
+}
+
+static bool set_goal(Reader *reader, Goal goal)
+{
+    if (reader->step->goal != GOAL_NONE)
+        return fail(reader, reader->line, "a step has only one `answer` or `expect`");
+    reader->step->goal = goal;
+    return true;
+}
+
+static bool read_answer(Reader *reader, const char *value)
+{
+    guint count = reader->step->choices->len;
+    guint64 number = 0;
+    if (count == 0 || !g_ascii_string_to_unsigned(value, 10, 1, count, &number, NULL))
+        return fail(reader, reader->line, "`%s` is not the number of a choice above it", value);
+    reader->step->answer = number;
+    return set_goal(reader, GOAL_ANSWER);
+}
+
+static bool fail_unknown_goal(const Reader *reader, const char *word)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(goals); i++)
+        g_string_append_printf(known, "%s%s", i > 0 ? ", " : "", goals[i].name);
+    return fail(reader, reader->line, "`%s` cannot be expected; these can: %s", word, known->str);
+}
+
+/* expect = GOAL [ STRATEGY ] */
+static bool read_expect(Reader *reader, const char *value)
+{
+    g_autofree char *word = g_strndup(value, strcspn(value, " \t"));
+    const char *rest = value + strlen(word) + strspn(value + strlen(word), " \t");
+    for (size_t i = 0; i < G_N_ELEMENTS(goals); i++) {
+        if (!g_str_equal(word, goals[i].name))
+            continue;
+        if (*rest && !goals[i].takes_strategy)
+            return fail(reader, reader->line, "nothing may follow `%s`", word);
+        if (*rest && !(reader->step->strategy = strategy_from_name(rest)))
+            return fail(reader, reader->line, "`%s` is not a strategy", rest);
+        return set_goal(reader, goals[i].goal);
+    }
+    return fail_unknown_goal(reader, word);
+}
+
+static const struct {
+    const char *key;
+    bool (*read)(Reader *reader, const char *value);
+    bool in_step;
+} fields[] = {
+    {"title", read_title, false},  {"program", read_program, false}, {"step", read_step, false},
+    {"say", read_say, true},       {"choice", read_choice, true},    {"answer", read_answer, true},
+    {"expect", read_expect, true}, {"hint", read_hint, true},        {"then", read_then, true},
+};
+
+static bool read_field(Reader *reader, char *line)
+{
+    char *colon = strchr(line, ':');
+    if (!colon)
+        return fail(reader, reader->line, "expected `KEY: TEXT`; indent a line that goes on");
+    *colon = '\0';
+    const char *key = g_strchomp(line), *value = g_strstrip(colon + 1);
+    reader->open = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        if (!g_str_equal(key, fields[i].key))
+            continue;
+        if (fields[i].in_step && !reader->step)
+            return fail(reader, reader->line, "`%s` comes before the first `step`", key);
+        if (!*value)
+            return fail(reader, reader->line, "`%s` has no text", key);
+        return fields[i].read(reader, value);
+    }
+    return fail(reader, reader->line, "`%s` is not a key of a lesson", key);
+}
+
+static bool read_line(Reader *reader, const char *bytes, gsize length)
+{
+    if (!g_utf8_validate_len(bytes, length, NULL))
+        return fail(reader, reader->line, "this line is not UTF-8 text");
+    g_autofree char *line = g_strstrip(g_strndup(bytes, length));
+    if (!*line || bytes[0] == '#')
+        return true;
+    if (!g_ascii_isspace(bytes[0]))
+        return read_field(reader, line);
+    if (!reader->open)
+        return fail(reader, reader->line, "this line is indented, but goes on from no text");
+    g_autofree char *start = *reader->open;
+    *reader->open = g_strconcat(start, " ", line, NULL);
+    return true;
+}
+
+static bool finish_lesson(const Reader *reader)
+{
+    const Lesson *lesson = reader->lesson;
+    const char *missing = !lesson->title     ? "title"
+                          : !lesson->program ? "program"
+                          : !reader->step    ? "step"
+                                             : NULL;
+    return missing ? fail(reader, 1, "the lesson has no `%s`", missing) : finish_step(reader);
+}
+
+static Lesson *read_lesson(Reader reader, const char *text, gsize length)
+{
+    g_autoptr(Lesson) lesson = reader.lesson = g_new0(Lesson, 1);
+    lesson->steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    gsize at = file_mark_length(text, length);
+    for (reader.line = 1; at < length; reader.line++) {
+        const char *newline = memchr(text + at, '\n', length - at);
+        gsize end = newline ? (gsize)(newline - text) : length;
+        if (!read_line(&reader, text + at, end - at))
+            return NULL;
+        at = end + 1;
+    }
+    return finish_lesson(&reader) ? g_steal_pointer(&lesson) : NULL;
+}
+
+Lesson *lesson_parse(const char *path, const char *text, gsize length, GError **error)
+{
+    return read_lesson((Reader){.path = path, .error = error}, text, length);
+}
+
+Lesson *lesson_load(const char *path, GError **error)
+{
+    g_autoptr(GBytes) text = file_read(path, MAX_TEXT_BYTES, "a lesson", error);
+    if (!text)
+        return NULL;
+    return read_lesson((Reader){.path = path, .check_program = true, .error = error},
+                       g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+}
