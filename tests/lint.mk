@@ -29,6 +29,6 @@ tidy/%.c: | $(BUILD)/packages/lint $(BUILD)/packages/test
 	@$(CLANG_TIDY) --quiet $*.c -- -fno-caret-diagnostics $(filter-out -M%,$(BASE_CFLAGS)) \
 		$(LIBRARY_CFLAGS) $(CPPFLAGS)
 
-script-check: | $(BUILD)/packages/lint
+script-check: | $(BUILD)/packages/lint $(BUILD)/packages/test
 	$(if $(PYTHON_FILES),@mypy $(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)

@@ -3,4 +3,4 @@
 
 .PHONY: test-remote
 test-remote: all | $(BUILD)/packages/remote
-	$(WITH_UNRACE) tests.runner $(wildcard tests/remote/test_*.py)
+	$(PYTEST) tests/remote

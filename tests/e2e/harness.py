@@ -1,7 +1,6 @@
 """What the end-to-end tests share: where things are, a scratch folder, and running unrace.
 
 The program under test is build/unrace, or the one that the environment variable UNRACE names.
-Run one file from the project's root with `python3 -m unittest tests.e2e.test_NAME`.
 """
 
 import functools

@@ -1,7 +1,6 @@
 """A comment accepts one bad access, and nothing else."""
 
 import json
-import unittest
 
 from tests.e2e.harness import RACES, UnraceTest
 
@@ -39,7 +38,3 @@ class Allowing(UnraceTest):
         self.assertRegex(said, r"a.cu:4:5: note: .*a comment allows it: the last value")
         self.assertRegex(said, r"a.cu:4:5: error: .*which has 252")
         self.assertIn("a.cu: 1 race, 2 allowed", said)
-
-
-if __name__ == "__main__":
-    unittest.main()

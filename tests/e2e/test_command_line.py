@@ -2,7 +2,6 @@
 
 import json
 import re
-import unittest
 
 from tests.e2e.harness import ASKS, LOGS, RACES, ROOT, TROUBLE, UNRACE, UnraceTest
 
@@ -192,7 +191,3 @@ class Fixing(UnraceTest):
         self.assertIn(
             "data race on `total`", self.unrace("--batch", *CPU, "-ex", line, source).stdout
         )
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,6 +1,5 @@
 """Kernel files as projects have them: with host code, libraries and headers that are not here."""
 
-import unittest
 
 from tests.e2e.harness import TROUBLE, UnraceTest
 
@@ -88,7 +87,3 @@ class Launching(UnraceTest):
         options = [f"--launch={line}" for line in lines]
         shown = self.unrace("run", *CPU, *options, self.write("a.cu", ARGUMENTS)).stdout
         self.assertIn("out: 15 5 6 23 34 7 8 0\n", shown)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import unittest
 
 from tests.e2e.harness import RACES, Finished, UnraceTest, Word
 
@@ -64,7 +63,3 @@ class Locks(UnraceTest):
         done = self.beside_racecheck(NEEDS_A_LOCK, "fix", status=0)
         self.assertEqual(done.stdout.count("unrace::locked("), 1)
         self.assertIn("1 of 1 race repaired and verified", done.stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -7,7 +7,6 @@ installed, the SARIF is validated against that too.
 import base64
 import json
 import os
-import unittest
 from typing import Any
 from urllib.parse import unquote
 
@@ -102,7 +101,3 @@ class Note(UnraceTest):
         self.assertIn(f"\n````diff\n{diff}````\n", note)
         self.assertRegex(note, r"\n\| races \| 1")
         self.assertNotIn("<b>|@all", note)
-
-
-if __name__ == "__main__":
-    unittest.main()

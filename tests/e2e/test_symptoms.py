@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.e2e.harness import ASKS, RACES, SUCCESS, UnraceTest
+from tests.e2e.harness import ASKS, RACES, SUCCESS, UnraceTest, Word
 from tests.mutants.mutate import HERE, Kernel, program, shape
 
 CPU = ["--device", "cpu"]
@@ -73,7 +73,7 @@ class Symptoms(UnraceTest):
                     self.assertTrue(line[own[0]["column"] - 1 :].startswith(example.underlined))
 
     def test_without_a_check_it_asks_and_takes_yes_for_an_answer(self) -> None:
-        words = [*CPU, "-DCHECKS=0", "-DWANTED=2", self.write("step.cu", DIFFERENCES)]
+        words: list[Word] = [*CPU, "-DCHECKS=0", "-DWANTED=2", self.write("step.cu", DIFFERENCES)]
         asked = self.unrace("fix", *words, status=ASKS)
         self.assertEqual(asked.stdout, "")
         self.assertIn("Should `a[threadIdx.x - 1]` be the value from before", asked.stderr)
@@ -83,13 +83,13 @@ class Symptoms(UnraceTest):
         self.assertIn("rests on: your answer", done.stderr)
 
     def test_a_script_records_the_answer(self) -> None:
-        words = [*CPU, "-DCHECKS=0", "-DWANTED=2", self.write("step.cu", DIFFERENCES)]
+        words: list[Word] = [*CPU, "-DCHECKS=0", "-DWANTED=2", self.write("step.cu", DIFFERENCES)]
         script = self.write("answers", "")
         self.unrace("--batch", "-ex", "accept 1", "-ex", f"script! {script}", *words)
         self.assertIn("a_old", self.unrace("--batch", "-x", script, "-ex", "diff", *words).stdout)
 
     def test_the_programs_own_check_settles_the_question(self) -> None:
-        words = [*CPU, "-DCHECKS=1", self.write("step.cu", DIFFERENCES)]
+        words: list[Word] = [*CPU, "-DCHECKS=1", self.write("step.cu", DIFFERENCES)]
         old = self.unrace("fix", "-DWANTED=2", *words, status=SUCCESS)
         self.assertIn("rests on: the program's check", old.stderr)
         new = self.unrace("fix", "-DWANTED=i+1", *words, status=RACES)
@@ -98,7 +98,9 @@ class Symptoms(UnraceTest):
 
     def test_results_that_follow_the_thread_order_veto_an_atomic(self) -> None:
         launch = "mix<<<1, 64>>>(unsigned[64], unsigned[1])"
-        done = self.unrace("fix", *CPU, "--launch", launch, self.write("mix.cu", ROTATION), status=RACES)
+        done = self.unrace(
+            "fix", *CPU, "--launch", launch, self.write("mix.cu", ROTATION), status=RACES
+        )
         self.assertIn("the results depend on the order of the threads", done.stderr)
 
     def test_a_barrier_in_global_memory_takes_restrict_and_ldg_away(self) -> None:
