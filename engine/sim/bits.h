@@ -19,6 +19,20 @@ typedef uint32_t Lanes;
     for (Lanes lane##_left = (lanes), lane; lane##_left && (lane = first_lane(lane##_left), 1);    \
          lane##_left &= lane##_left - 1)
 
+/* Builds a function twice, and picks the one with AVX2 where the processor has it. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
+/* Two rows are the same or apart, so no step of such a loop depends on another. */
+#ifdef __clang__
+#define FOR_ALL_LANES(lane) for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
+#else
+#define FOR_ALL_LANES(lane) _Pragma("GCC ivdep") for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
+#endif
+
 static inline unsigned first_lane(Lanes lanes)
 {
     return __builtin_ctz(lanes);

@@ -1,9 +1,12 @@
 /* A place for a resident block. It is used again, with its rows and its shared memory, for each
  * block that follows. Shared memory starts unknown. */
+#include "engine/sim/block.h"
 #include "engine/model/each.h"
-#include "engine/sim/grid.h"
 #include "engine/sim/known.h"
+#include "engine/sim/race/order.h"
 #include "engine/sim/report.h"
+#include "engine/sim/state.h"
+#include "engine/sim/warp.h"
 
 Block *block_new(Grid *grid)
 {

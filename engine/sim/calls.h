@@ -2,7 +2,9 @@
  * so one shared Context takes the place of a stack of return addresses for each lane. */
 #pragma once
 
-#include "engine/sim/device.h"
+#include "engine/sim/code.h"
+
+typedef struct Calls Calls;
 
 /* A position in the source, with the calls that led there. Equal stacks are one object. */
 struct Stack {

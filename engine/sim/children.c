@@ -3,9 +3,11 @@
  * A child grid runs when its parent has ended, and each stream of children runs to its end before
  * the next, which is one of the orders that CUDA allows. A tail launch comes after all else that
  * its parent led to, so it simply is the next in its parent's own stream. */
+#include "engine/sim/children.h"
 #include "engine/model/each.h"
 #include "engine/sim/grid.h"
 #include "engine/sim/report.h"
+#include "engine/sim/state.h"
 
 enum {
     MAX_GENERATIONS = 4096

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/model/outcome.h"
+#include "engine/sim/calls.h"
 #include "engine/sim/ptx/module.h"
 #include "engine/sim/race/work.h"
 
@@ -21,7 +22,6 @@ enum {
     DEFAULT_SHARED_SIZE = 48 << 10,
 };
 
-typedef struct Calls Calls;
 typedef struct Footprints Footprints;
 typedef struct Hazards Hazards;
 typedef struct Origins Origins;
@@ -60,17 +60,8 @@ static inline bool region_is_gone(const Region *region, const Horizons *horizons
     return region->freed_by && work_standing(region->freed_by, horizons, false) != STANDING_BESIDE;
 }
 
-/* Takes its settings from the environment, as protocol.h describes. */
-Device *device_new(void);
 /* Whether the kernel of this plain name is among those to check. */
-bool device_checks(const Device *device, const char *kernel);
-/* Passes on what device code has printed. */
-void device_flush_output(Device *device);
-/* Records the region's contents if they were asked for, and releases it. */
-void device_release(Device *device, Region *region);
-/* Records all that is still due. The device stays usable. */
-void device_finish(Device *device);
-/* Finishes, and ends the process without running its exit handlers. */
-G_GNUC_NORETURN void device_exit(Device *device, int status);
-/* Likewise with status 0, because the limit on launches lets the program get no further. */
-G_GNUC_NORETURN void device_cut_off(Device *device);
+static inline bool device_checks(const Device *device, const char *kernel)
+{
+    return !device->kernels || g_strv_contains((const char *const *)device->kernels, kernel);
+}

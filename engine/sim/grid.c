@@ -4,73 +4,14 @@
 #include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/sim/race/marks.h"
+#include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
+#include "engine/sim/scheduler.h"
 #include "engine/sim/trace.h"
 
 enum {
     WORKSPACE_SIZE = 64
 };
-
-Job *job_new(Function *kernel, Index3 grid_size, Index3 block_size, size_t dynamic_size)
-{
-    Job *job = g_new(Job, 1);
-    *job = (Job){kernel, grid_size, block_size, .dynamic_size = dynamic_size};
-    FOR_EACH_VALUE (const Slot, slot, kernel->parameters)
-        job->parameter_rows = slot->start.row + slot_rows(slot);
-    job->parameters = g_new0(uint64_t, job->parameter_rows);
-    return job;
-}
-
-void job_free(Job *job)
-{
-    clock_unref(job->known);
-    g_free(job->parameters);
-    g_free(job);
-}
-
-const char *job_check(const Job *job)
-{
-    const Index3 grid = job->grid_size, block = job->block_size;
-    const Function *kernel = job->kernel;
-    if (grid.x == 0 || grid.y == 0 || grid.z == 0)
-        return "its grid has 0 blocks";
-    if (block.x == 0 || block.y == 0 || block.z == 0)
-        return "its blocks have 0 threads";
-    if (MAX(block.x, block.y) > MAX_BLOCK_THREADS || block.z > MAX_BLOCK_DEPTH ||
-        index3_volume(block) > MAX_BLOCK_THREADS)
-        return "its blocks are too large";
-    if (grid.x > INT32_MAX || MAX(grid.y, grid.z) > MAX_GRID_HEIGHT)
-        return "its grid is too large";
-    if (kernel->max_threads > 0 && index3_volume(block) > kernel->max_threads)
-        return "its blocks exceed its launch bounds";
-    const size_t fixed = MIN(function_needs(job->kernel).shared_size, DEFAULT_SHARED_SIZE);
-    if (job->dynamic_size > MAX(DEFAULT_SHARED_SIZE - fixed, kernel->max_dynamic_size))
-        return "it asks for too much shared memory";
-    return NULL;
-}
-
-void grid_fail(Grid *grid, Ending ending)
-{
-    if (grid->ending == ENDING_WELL || ending == ENDING_GAVE_UP)
-        grid->ending = ending;
-}
-
-ThreadId grid_thread_id(const Grid *grid, uint32_t thread)
-{
-    const uint32_t position = thread - grid->thread;
-    return (ThreadId){index3_at(grid->job->grid_size, position / grid_block_span(grid)),
-                      index3_at(grid->job->block_size, position % grid_block_span(grid))};
-}
-
-const Pointer *grid_pointer_to(const Grid *grid, const Region *region, uint64_t offset)
-{
-    const Pointer *best = NULL;
-    FOR_EACH_VALUE (const Pointer, pointer, grid->pointers)
-        if (pointer->region == region && pointer->address <= region->address + offset &&
-            (!best || pointer->address > best->address))
-            best = pointer;
-    return best;
-}
 
 /* PTX has no pointer type, so any eight bytes that hold an address count as one. */
 static void find_pointers(Grid *grid)

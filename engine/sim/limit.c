@@ -4,6 +4,9 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/sim/children.h"
+#include "engine/sim/finish.h"
+#include "engine/sim/job.h"
 #include "engine/sim/known.h"
 
 enum {

@@ -2,7 +2,8 @@
  * is unknown. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/children.h"
+#include "engine/sim/state.h"
 
 /* Runs the job as job_run() does, unless it is past the limit. */
 Ending limit_run(Device *device, Job *job, Work *queued);

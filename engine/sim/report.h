@@ -1,8 +1,8 @@
 /* Writes the records of protocol.h. */
 #pragma once
 
-#include "engine/sim/grid.h"
 #include "engine/sim/protocol.h"
+#include "engine/sim/state.h"
 
 /* With no path, faults are told on standard error and the other records are dropped. */
 Report *report_new(const char *path);

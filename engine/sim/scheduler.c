@@ -4,11 +4,15 @@
  * blocks before it. The schedule decides among those that are resident. Turns are at first as short
  * as one access, so that a small program interleaves finely, and grow, so that a large one is fast.
  * When all warps wait for memory to change, another block is let in. */
+#include "engine/sim/scheduler.h"
 #include "engine/model/each.h"
-#include "engine/sim/grid.h"
+#include "engine/sim/block.h"
+#include "engine/sim/interpreter.h"
 #include "engine/sim/ops/copies.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/report.h"
+#include "engine/sim/state.h"
+#include "engine/sim/warp.h"
 
 enum {
     RESIDENT_THREADS = 4096,

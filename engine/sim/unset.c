@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
 

@@ -2,7 +2,7 @@
  * something, and not if it merely came before a write with which it races. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/state.h"
 
 typedef enum {
     USE_BRANCH,

@@ -1,11 +1,7 @@
-/* The interpreter's inner loop, and the choice among a warp's strands. */
+/* The strands of a warp, and the choice among them. */
 #include "engine/sim/warp.h"
 
-#include "engine/sim/grid.h"
-#include "engine/sim/ops/lanes.h"
-#include "engine/sim/ops/waiting.h"
 #include "engine/sim/report.h"
-#include "engine/sim/trace.h"
 
 static void reserve_rows(Warp *warp, unsigned rows)
 {
@@ -103,8 +99,6 @@ const Instruction *warp_end_lanes(Warp *warp, Lanes lanes, const Instruction *ne
     warp->live &= ~lanes;
     warp->block->live -= count_lanes(lanes);
     warp->grid->idle_polls = 0;
-    collectives_resume(warp);
-    barriers_resume(warp->block);
     return NULL;
 }
 
@@ -178,8 +172,7 @@ static bool goes_before(const Warp *warp, const Strand *a, const Strand *b)
     return context_precedes(a->context, a->at, b->context, b->at);
 }
 
-/* Makes the first ready strand the active one, and returns its instruction. */
-static const Instruction *activate(Warp *warp)
+const Instruction *warp_activate(Warp *warp)
 {
     if ((warp->ready & ~warp->deferred) == 0)
         warp->deferred = 0;
@@ -202,24 +195,4 @@ static const Instruction *activate(Warp *warp)
         enable(warp, chosen.lanes);
     warp_enter(warp, chosen.context);
     return chosen.at;
-}
-
-void warp_run(Warp *warp)
-{
-    const bool is_followed = warp->grid->tracer && trace_follows(warp);
-    while (warp->fuel > 0 && warp->ready) {
-        const Instruction *next = activate(warp);
-        const Instruction *const meeting = warp->meeting;
-        const unsigned lanes = count_lanes(warp->active);
-        uint64_t weight = 0;
-        do {
-            if (G_UNLIKELY(is_followed))
-                trace_step(warp, next);
-            weight += next->weight;
-            next = (G_UNLIKELY(warp->supervisor) ? warp->supervisor : next->run)(warp, next);
-        } while (next && next != meeting);
-        if (next)
-            warp_pause(warp, next);
-        warp->grid->counts.instructions += weight * lanes;
-    }
 }

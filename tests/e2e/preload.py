@@ -11,7 +11,7 @@ LIBRARY = UNRACE.with_name("libunrace-sim.so")
 
 
 def build(source: Path, program: Path, *flags: str, architecture: int = 80) -> None:
-    table = (ROOT / "engine" / "run" / "flavour.c").read_text()
+    table = (ROOT / "engine" / "run" / "build" / "flavour.c").read_text()
     own = re.findall(r'"(-[^"]+)"', table.split("[FLAVOUR_SIMULATOR]")[1].split("}")[0])
     toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
     own += [f"-Xlinker=-rpath={toolkit / folder}" for folder in ("lib", "lib64")]

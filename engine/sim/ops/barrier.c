@@ -5,6 +5,7 @@
  * are let through, as on a GPU, but that is reported. */
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
+#include "engine/sim/race/order.h"
 #include "engine/sim/report.h"
 #include "engine/sim/trace.h"
 

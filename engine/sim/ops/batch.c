@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/sim/block.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
 

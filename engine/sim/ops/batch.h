@@ -1,7 +1,9 @@
 /* Takes the addresses of a load, store or atomic apart, into batches that each go to one region. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/race/order.h"
+#include "engine/sim/state.h"
+#include "engine/sim/warp.h"
 
 typedef struct {
     Warp *warp;

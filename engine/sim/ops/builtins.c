@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/model/names.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/ops/caller.h"
 #include "engine/sim/ops/forms.h"
 #include "engine/sim/ops/print.h"

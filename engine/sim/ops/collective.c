@@ -6,6 +6,7 @@
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/taint.h"
 #include "engine/sim/ops/waiting.h"
+#include "engine/sim/race/order.h"
 
 typedef enum {
     SYNC,

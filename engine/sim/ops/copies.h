@@ -2,7 +2,7 @@
  * has waited for it. Any access to its target meanwhile is a race, even by that thread. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/state.h"
 
 /* Starts the copy of an instruction whose operands begin with the target, the source and any size
  * in steps of 16. Returns the lanes that are doomed. */

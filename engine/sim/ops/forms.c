@@ -1,7 +1,5 @@
-/* Looks an opcode up in the tables, and runs the forms that are written for one lane at a time. */
+/* Looks an opcode up in the tables. */
 #include "engine/sim/ops/forms.h"
-
-#include "engine/sim/ops/lanes.h"
 
 static bool form_takes(const Form *form, const Opcode *opcode)
 {
@@ -23,18 +21,6 @@ const Form *form_find(const char *name, const Opcode *opcode)
             if (g_str_equal(form->name, name) && form_takes(form, opcode))
                 return form;
     return NULL;
-}
-
-static const Instruction *run_formula(Warp *warp, const Instruction *instruction)
-{
-    uint64_t *result = operand(warp, instruction, 0);
-    const uint64_t *a = operand(warp, instruction, 1), *b = operand(warp, instruction, 2);
-    const uint64_t *c = operand(warp, instruction, 3), *d = operand(warp, instruction, 4);
-    FOR_EACH_LANE (lane, warp->active) {
-        uint64_t sources[] = {a[lane], b[lane], c[lane], d[lane]};
-        result[lane] = instruction->formula(&instruction->opcode, sources);
-    }
-    return instruction + 1;
 }
 
 /* The first entry counts that is the form's name, or that up to a dot. */
@@ -144,9 +130,4 @@ bool form_signals(const Form *form, const Instruction *instruction)
         return !instruction->call->callee || builtin_launches(instruction);
     return form->flags & FORM_SIGNALS || instruction->opcode.modifiers & MODIFIER_RELEASE ||
            (form->flags & FORM_MAY_COUNT && form_has_count(instruction));
-}
-
-const Instruction *run_unsupported(Warp *warp, const Instruction *instruction)
-{
-    return warp_refuse(warp, instruction, instruction->problem);
 }

@@ -58,5 +58,8 @@ int special_register_named(const char *name);
 void builtin_apply(const char *name, Instruction *call);
 /* Whether the call is a step of a launch from the device. */
 bool builtin_launches(const Instruction *call);
+/* Computes the instruction's `formula` for one lane at a time. */
+const Instruction *run_formula(Warp *warp, const Instruction *instruction);
+
 /* Stops the program, with the instruction's `problem`. */
 const Instruction *run_unsupported(Warp *warp, const Instruction *instruction);

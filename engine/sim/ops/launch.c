@@ -1,5 +1,6 @@
 /* Launches from the device. The caller asks for a buffer, stores the parameters in it, and hands it
  * back; the job then waits among the grid's children. */
+#include "engine/sim/job.h"
 #include "engine/sim/ops/caller.h"
 #include "engine/sim/report.h"
 

@@ -2,7 +2,7 @@
  * for those. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/state.h"
 
 void collectives_resume(Warp *warp);
 void barriers_resume(Block *block);

@@ -113,21 +113,6 @@ uint64_t loader_place_shared(Loader *loader, Variable *variable)
     return variable->address;
 }
 
-void *unit_own(Unit *unit, void *block)
-{
-    g_ptr_array_add(unit->owned, block);
-    return block;
-}
-
-const Symbol *unit_find(const Unit *unit, const char *name)
-{
-    const Symbol *own = g_hash_table_lookup(unit->symbols, name);
-    if (own && !own->exported)
-        return own;
-    const Symbol *linked = g_hash_table_lookup(unit->module->exports, name);
-    return linked ? linked : own;
-}
-
 const Symbol *module_find(const Module *module, const char *name)
 {
     FOR_EACH (const Unit, unit, module->units) {

@@ -4,48 +4,7 @@
  * cannot be read is left out, and code that needs it stops as unsupported if it ever runs. */
 #pragma once
 
-#include "engine/sim/code.h"
-#include "engine/sim/memory.h"
-
-/* What all the modules of a process share. */
-typedef struct {
-    Memory *memory;
-    GPtrArray *functions;        /* Function, by address */
-    GPtrArray *shared_variables; /* Variable, by stretch of the shared window */
-    GHashTable *opcodes;         /* text -> what the decoder made of it */
-    GPtrArray *library_folders;  /* char *: code in these is not the user's */
-    GPtrArray *modules;          /* Module */
-    GHashTable *host_places;     /* Location: those in host code, each once */
-    unsigned architecture;       /* the newest that a unit targets, as in 80; or 0 */
-} Loader;
-
-typedef struct {
-    Function *function;
-    Variable *variable;
-    bool exported;
-} Symbol;
-
-typedef struct {
-    Loader *loader;
-    GPtrArray *units;    /* Unit */
-    GHashTable *exports; /* name -> Symbol */
-} Module;
-
-typedef struct {
-    const char *path;
-    bool in_library;
-} SourceFile;
-
-struct Unit {
-    Module *module;
-    char *text;
-    unsigned architecture;
-    GHashTable *symbols;  /* name -> Symbol */
-    GHashTable *files;    /* number -> SourceFile */
-    GHashTable *strings;  /* label -> the name of an inlined function */
-    GPtrArray *variables; /* Variable: those of the top level, in order */
-    GPtrArray *owned;     /* blocks that are freed with the unit */
-};
+#include "engine/sim/ptx/unit.h"
 
 /* `library_folders` is separated by colons, and may be NULL. */
 Loader *loader_new(Memory *memory, const char *library_folders);
@@ -67,8 +26,3 @@ void loader_reset_variables(const Loader *loader);
 Module *module_load(Loader *loader, const GPtrArray *texts);
 /* What the host code knows by this name, or NULL. */
 const Symbol *module_find(const Module *module, const char *name);
-
-/* What this name means in the unit, or NULL. */
-const Symbol *unit_find(const Unit *unit, const char *name);
-/* Makes the unit free `block`, and returns it. */
-void *unit_own(Unit *unit, void *block);

@@ -1,7 +1,7 @@
 /* Declarations, at the top level and in functions, and the initial values of variables. */
 #pragma once
 
-#include "engine/sim/ptx/module.h"
+#include "engine/sim/ptx/unit.h"
 
 /* One name of a declaration such as ".shared .align 4 .b8 tile[16][16]". */
 typedef struct {

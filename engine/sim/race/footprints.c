@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/sim/race/marks.h"
+#include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
 
 enum {
@@ -142,7 +143,7 @@ static bool clash(Sort a, Sort b)
     return sorts_clash_between_launches(a, b);
 }
 
-static bool is_rival(const Visit *visit, const Footprint *other)
+static bool may_race(const Visit *visit, const Footprint *other)
 {
     if (visit->sort.manner == MANNER_HOST && other->sort.manner == MANNER_HOST)
         return false;
@@ -194,7 +195,7 @@ static Footprint *own_footprint(const Visit *visit, uint64_t offset)
     Footprint *own = g_malloc0(sizeof *own + word_count * sizeof *own->words);
     *own = (Footprint){work_ref(visit->work), visit->sort, visit->shift, .word_count = word_count};
     FOR_EACH (const Footprint, other, page)
-        own->is_contested |= is_rival(visit, other);
+        own->is_contested |= may_race(visit, other);
     g_ptr_array_add(page, own);
     if (region_is_exposed(visit->region) && visit->sort.manner != MANNER_HOST)
         note_busy(visit, offset);
@@ -254,8 +255,8 @@ static void collide(const Visit *visit, const Footprint *other, uint64_t offset,
 {
     Sort theirs = other->sort;
     if (other->work->standing == STANDING_PARENT) {
-        const Mark *mark = marks_rival_of_child(other->work->grid, visit->sort,
-                                                visit->region->address + offset, size);
+        const Mark *mark = marks_racing_with_child(other->work->grid, visit->sort,
+                                                   visit->region->address + offset, size);
         if (!mark)
             return;
         theirs = mark->sort;
@@ -278,7 +279,7 @@ static bool check(const Visit *visit, uint64_t start, size_t size)
     const GPtrArray *page = page_at(visit->region, start);
     FOR_EACH (const Footprint, other, page) {
         uint64_t offset = start;
-        if (!footprint_meets(other, &offset, size) || !is_rival(visit, other))
+        if (!footprint_meets(other, &offset, size) || !may_race(visit, other))
             continue;
         if (clash(visit->sort, other->sort)) {
             collide(visit, other, offset, start + size - offset);
@@ -365,7 +366,7 @@ bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessK
         FOR_EACH (Footprint, other, page) {
             uint64_t offset = start;
             work_resolve(&other->work);
-            if (footprint_meets(other, &offset, size) && is_rival(&visit, other))
+            if (footprint_meets(other, &offset, size) && may_race(&visit, other))
                 return true;
         }
     }

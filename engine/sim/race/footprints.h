@@ -6,10 +6,6 @@
 
 #include "engine/sim/race/shadow.h"
 
-enum {
-    FOOTPRINT_PAGE = 1 << 14 /* bytes of a region that one footprint covers */
-};
-
 /* What a call to the runtime, or the host itself, does to one run of bytes. */
 typedef struct {
     const HostCall *call;

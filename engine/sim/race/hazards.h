@@ -1,7 +1,7 @@
 /* Folds collisions into one hazard for each pair of sites and variable, and records those. */
 #pragma once
 
-#include "engine/sim/grid.h"
+#include "engine/sim/state.h"
 
 enum {
     SITE_BITS = 20

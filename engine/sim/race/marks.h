@@ -2,11 +2,13 @@
 #pragma once
 
 #include "engine/sim/race/hazards.h"
-#include "engine/sim/race/shadow.h"
+#include "engine/sim/race/order.h"
+#include "engine/sim/race/roles.h"
 
 enum {
     WORD = 4,
-    ROOMY_MARKS = 1 << 20, /* past so many in lists, a site's marks may give way to another's */
+    FOOTPRINT_PAGE = 1 << 14, /* bytes of a region that one footprint covers */
+    ROOMY_MARKS = 1 << 20,    /* past so many in lists, a site's marks may give way to another's */
     MAX_MARKS = 100 * 1000 * 1000, /* in lists: 2 GB */
 };
 
@@ -60,25 +62,6 @@ struct Shadow {
     uint64_t tidy_at;   /* a value of `in_use` */
 };
 
-#define ROLES(role) (1U << ROLE_##role)
-#define PLAIN_WRITERS (ROLES(WRITE) | ROLES(COPY))
-#define WRITERS (PLAIN_WRITERS | ROLES(FLAG) | ROLES(ATOMIC_WRITE))
-
-/* The set of roles that this one can race with. */
-static inline unsigned role_conflicts(Role role)
-{
-    static const uint8_t conflicts[] = {
-        [ROLE_READ] = WRITERS,
-        [ROLE_WRITE] = UINT8_MAX,
-        [ROLE_COPY] = UINT8_MAX,
-        [ROLE_WATCH] = PLAIN_WRITERS | ROLES(FLAG),
-        [ROLE_FLAG] = ROLES(READ) | PLAIN_WRITERS | ROLES(WATCH) | ROLES(FLAG),
-        [ROLE_ATOMIC_READ] = PLAIN_WRITERS,
-        [ROLE_ATOMIC_WRITE] = ROLES(READ) | PLAIN_WRITERS,
-    };
-    return conflicts[role];
-}
-
 /* No scope narrower than the device holds two launches; watching a flag is fine among them. */
 static inline bool sorts_clash_between_launches(Sort a, Sort b)
 {
@@ -96,8 +79,15 @@ static inline Past mark_past(const Mark *mark)
                   .are_atomic = mark->sort.role >= ROLE_WATCH && mark->sort.role != ROLE_FLAG};
 }
 
-/* What the batch's accesses are, if they take whole words. */
-Sort shadow_sort(const Batch *batch, Role role);
+/* What the detector needs for one launch. */
+Shadow *shadow_new(void);
+void shadow_free(Shadow *shadow);
+/* Forgets all accesses, so that threads can be numbered from the start again. */
+void shadow_forget(Memory *memory);
+
+/* Call it when a block has ended. Once marks take much room, each word keeps only enough of those
+ * of finished blocks that a race on it is still found, though not on every line. */
+void shadow_tidy(const Grid *grid, const GPtrArray *resident);
 
 static inline Mark *marks_at(const Shadow *shadow, uint32_t index)
 {
@@ -131,12 +121,3 @@ static inline const Spill *marks_spill(const Shadow *shadow, const Mark *head)
 {
     return shadow->spills ? g_hash_table_lookup(shadow->spills, head) : NULL;
 }
-
-/* parents.c */
-
-/* Notes that the grid has touched the page of footprints at this address. */
-void marks_note_page(Shadow *shadow, uint64_t address);
-/* When a parent has ended: those of its marks that a child could race with; NULL if none. */
-GHashTable *marks_keep_unordered(const Grid *parent);
-/* One of those that an access of this sort, within the child that runs, races with; or NULL. */
-const Mark *marks_rival_of_child(const Grid *parent, Sort sort, uint64_t address, unsigned size);

@@ -1,8 +1,6 @@
 /* Keeps the times and the knowledge of order.h. */
 #include "engine/sim/race/order.h"
 
-#include "engine/sim/grid.h"
-
 /* What has been released at an address, to the device or to one block. */
 typedef struct {
     const void *cell;

@@ -1,9 +1,9 @@
 /* A child grid comes after some of its parent's accesses and beside the others, which a footprint
  * cannot tell apart. So the parent's marks are copied, by word, before its children overwrite them.
  * A kernel that can launch counts as one that signals, so each of its marks is of one warp. */
+#include "engine/sim/race/parents.h"
+
 #include "engine/model/each.h"
-#include "engine/sim/race/footprints.h"
-#include "engine/sim/race/marks.h"
 
 void marks_note_page(Shadow *shadow, uint64_t address)
 {
@@ -63,7 +63,7 @@ GHashTable *marks_keep_unordered(const Grid *parent)
     return g_hash_table_size(kept) > 0 ? g_steal_pointer(&kept) : NULL;
 }
 
-const Mark *marks_rival_of_child(const Grid *parent, Sort sort, uint64_t address, unsigned size)
+const Mark *marks_racing_with_child(const Grid *parent, Sort sort, uint64_t address, unsigned size)
 {
     for (uint64_t word = address / WORD * WORD; word < address + size; word += WORD) {
         const GArray *marks = g_hash_table_lookup(parent->unordered, GSIZE_TO_POINTER(word));

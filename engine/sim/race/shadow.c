@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "engine/model/each.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/report.h"
 
@@ -55,8 +56,8 @@ typedef enum {
 } Hearing;
 
 /* A thread of the mark whose access does not happen before that of `lane`; or 0. */
-static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *mark,
-                                  Hearing hearing)
+static inline uint32_t find_concurrent(const Warp *warp, unsigned lane, const Mark *mark,
+                                       Hearing hearing)
 {
     if (mark->sort.spread == SPREAD_GRID)
         return is_in_block(warp, mark->thread) ? mark->other : mark->thread;
@@ -74,14 +75,14 @@ static inline uint32_t find_rival(const Warp *warp, unsigned lane, const Mark *m
     return mark->thread / WARP_SIZE * WARP_SIZE + last_lane(lanes);
 }
 
-static bool is_excused(const Visit *visit, Sort theirs, uint32_t rival)
+static bool is_excused(const Visit *visit, Sort theirs, uint32_t concurrent)
 {
     const Sort mine = visit->mark.sort;
     /* Within a warp, fences and volatile shared memory are code that counts on lockstep. */
     if ((1U << mine.role | 1U << theirs.role) == (ROLES(WATCH) | ROLES(FLAG)))
-        return !visit->is_shared || !is_in_warp(visit->warp, rival);
+        return !visit->is_shared || !is_in_warp(visit->warp, concurrent);
     /* Two atomics clash only if the scope of one leaves the other out. */
-    return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, rival);
+    return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, concurrent);
 }
 
 static void note_order(const Visit *visit, const Mark *mark)
@@ -109,14 +110,15 @@ static bool check(const Visit *visit, const Mark *mark)
     if (visit->warp->grid->releases && order_is_signal(visit->warp, region->data + visit->offset))
         hearing = HEARING_SIGNAL;
     FOR_EACH_LANE (lane, visit->mark.lanes) {
-        const uint32_t rival =
-            theirs.role == ROLE_COPY ? mark->thread : find_rival(visit->warp, lane, mark, hearing);
-        if (!rival || is_excused(visit, theirs, rival))
+        const uint32_t concurrent = theirs.role == ROLE_COPY
+                                        ? mark->thread
+                                        : find_concurrent(visit->warp, lane, mark, hearing);
+        if (!concurrent || is_excused(visit, theirs, concurrent))
             continue;
         const uint64_t held = load_bytes(region->data + visit->offset, MIN(visit->batch->size, 8));
         const uint64_t value = WRITERS >> mine.role & 1 ? visit->write.value : held;
         hazards_add(visit->warp->grid,
-                    &(Collision){{{theirs.site, rival, held},
+                    &(Collision){{{theirs.site, concurrent, held},
                                   {mine.site, visit->warp->thread + lane, value}},
                                  region,
                                  visit->offset,
@@ -138,13 +140,14 @@ typedef enum {
     MARK_ABSORBS,     /* it now stands for the visit as well */
 } Fate;
 
-static inline Fate widen(const Visit *visit, Mark *mark, uint32_t rival)
+static inline Fate widen(const Visit *visit, Mark *mark, uint32_t concurrent)
 {
     const Warp *warp = visit->warp;
-    if (warp->grid->needs.signals || (mark->sort.spread == SPREAD_WARP && is_in_warp(warp, rival)))
+    if (warp->grid->needs.signals ||
+        (mark->sort.spread == SPREAD_WARP && is_in_warp(warp, concurrent)))
         return MARK_IS_PEER;
-    mark->sort.spread = is_in_block(warp, rival) ? SPREAD_BLOCK : SPREAD_GRID;
-    mark->other = rival;
+    mark->sort.spread = is_in_block(warp, concurrent) ? SPREAD_BLOCK : SPREAD_GRID;
+    mark->other = concurrent;
     mark->thread = visit->mark.thread;
     mark->time = visit->mark.time;
     return MARK_ABSORBS;
@@ -162,8 +165,8 @@ static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
             return MARK_ABSORBS;
         }
     }
-    const uint32_t rival = find_rival(visit->warp, lane, mark, HEARING_NOTHING);
-    return rival ? widen(visit, mark, rival) : MARK_IS_NEEDLESS;
+    const uint32_t concurrent = find_concurrent(visit->warp, lane, mark, HEARING_NOTHING);
+    return concurrent ? widen(visit, mark, concurrent) : MARK_IS_NEEDLESS;
 }
 
 static bool can_give_way(const Visit *visit, const Mark *mark)
@@ -171,7 +174,7 @@ static bool can_give_way(const Visit *visit, const Mark *mark)
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     return (mine.role == ROLE_WRITE || (mine.role == ROLE_READ && theirs.role == ROLE_READ)) &&
            !(theirs.bytes & ~mine.bytes) &&
-           !find_rival(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_NOTHING);
+           !find_concurrent(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_NOTHING);
 }
 
 static inline bool may_clash(Sort a, Sort b)

@@ -1,4 +1,5 @@
 /* Memory of every kind. All of it is the host's, so only the kind tells them apart. */
+#include "engine/sim/finish.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "engine/model/each.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"

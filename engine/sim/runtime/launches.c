@@ -1,5 +1,7 @@
 /* Launches, and what the host can ask or set about a kernel. */
 #include "engine/model/names.h"
+#include "engine/sim/finish.h"
+#include "engine/sim/job.h"
 #include "engine/sim/limit.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/architecture.h"

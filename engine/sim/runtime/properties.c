@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "engine/model/each.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/runtime/architecture.h"
 #include "engine/sim/runtime/runtime.h"
 

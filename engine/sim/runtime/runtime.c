@@ -1,6 +1,8 @@
 /* The one Runtime of the process, and its errors. */
 #include "engine/sim/runtime/runtime.h"
 
+#include "engine/sim/finish.h"
+#include "engine/sim/settings.h"
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -4,9 +4,9 @@
  * does its work at once, under one lock; streams only tell the race detector what is ordered. */
 #pragma once
 
-#include "engine/sim/grid.h"
 #include "engine/sim/runtime/exposed.h"
 #include "engine/sim/runtime/threads.h"
+#include "engine/sim/state.h"
 #include "engine/sim/texture.h"
 
 typedef enum {

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 
+#include "engine/sim/finish.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
 

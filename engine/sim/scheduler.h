@@ -1,0 +1,7 @@
+/* The order in which warps run. */
+#pragma once
+
+#include "engine/sim/state.h"
+
+/* Runs all the blocks, or until the simulator gives up. */
+void scheduler_run(Grid *grid);

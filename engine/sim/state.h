@@ -1,0 +1,194 @@
+/* A launch as it runs: its grid, the blocks that are resident, and their warps. */
+#pragma once
+
+#include "engine/sim/calls.h"
+#include "engine/sim/device.h"
+#include "engine/sim/ptx/decode.h"
+#include "engine/sim/race/knowledge.h"
+
+typedef enum {
+    STRAND_READY,
+    STRAND_AT_BARRIER,    /* `key` is the barrier's number */
+    STRAND_AT_COLLECTIVE, /* `key` is the mask of the lanes that take part */
+} StrandState;
+
+typedef struct {
+    Lanes lanes;
+    StrandState state;
+    uint32_t key;
+    const Instruction *at;
+    const Context *context;
+} Strand;
+
+enum {
+    SUSPICIOUS_POLLS = 1 << 20, /* in a grid, with no change to memory */
+    LONGEST_SPIN = 256,         /* polls of a warp, in one lap of a loop that waits */
+};
+
+/* What tells whether a warp waits for memory to change, and whether it would do so for ever. */
+typedef struct {
+    uint64_t digests[4]; /* of what its latest atomic or volatile reads saw */
+    uint64_t state;      /* a digest of its registers, when the polls became suspicious */
+    unsigned count;      /* since then */
+    bool is_stuck;       /* that state has come again */
+} Polls;
+
+typedef struct Taint Taint;
+
+struct Warp {
+    /* Of the strand that runs: */
+    Row enabled; /* all ones in its lanes */
+    Row *banks[2];
+    Lanes active;
+    const Context *context;
+    const Instruction *meeting; /* where the next strand is ready to run, or NULL */
+
+    int fuel; /* accesses and laps of loops, until another warp gets a turn */
+    Lanes live, ready;
+    Lanes deferred;  /* they spin, so any others go first */
+    Lanes favourite; /* a lane that runs ahead of the others */
+    Lanes carries;
+    unsigned laps;
+    unsigned strays; /* bad accesses */
+    Polls polls;
+    GArray **copies; /* by lane, for ops/copies.c; or NULL */
+    /* From when it first holds an unknown value: one block of memory for ops/taint.c, and what then
+     * runs each instruction in place of the instruction's own handler. */
+    Taint *taint;
+    Handler supervisor;
+
+    Grid *grid;
+    Block *block;
+    unsigned index;                        /* within the block */
+    uint32_t thread;                       /* the number of lane 0 */
+    uint16_t thread_indexes[3][WARP_SIZE]; /* threadIdx.x, y and z */
+    Row *stack;
+    unsigned stack_rows;
+    WarpOrder order;
+    unsigned strand_count;
+    Strand strands[WARP_SIZE]; /* all but the one that runs */
+};
+
+/* An operand of the instruction at which a strand waits. */
+static inline uint64_t *strand_row(const Warp *warp, const Strand *strand, Operand operand)
+{
+    Row *bank = operand.bank == BANK_FRAME ? warp->stack + strand->context->base
+                                           : strand->context->function->constants;
+    return bank[operand.row].lane;
+}
+
+#define FOR_EACH_STRAND(strand, warp)                                                              \
+    for (Strand * (strand) = (warp)->strands; (strand) < (warp)->strands + (warp)->strand_count;   \
+         (strand)++)
+
+enum {
+    BARRIER_COUNT = 16
+};
+
+typedef enum {
+    ENDING_WELL,
+    /* The launch runs on after these, to find its other races; then the program is told. */
+    ENDING_ASSERT,
+    ENDING_TRAP,
+    ENDING_GAVE_UP, /* at once */
+} Ending;
+
+/* What is to be launched. */
+typedef struct {
+    Function *kernel;
+    Index3 grid_size, block_size;
+    size_t dynamic_size; /* of shared memory */
+    bool is_cooperative;
+    bool starts_early;    /* a programmatic dependent launch */
+    uint64_t *parameters; /* the first rows of the kernel's frame, one value for each */
+    unsigned parameter_rows;
+
+    /* Of a launch from the device: */
+    uint64_t stream; /* equal among those of one parent that run in order */
+    Clock *known;    /* what of its parent happens before it; NULL for a tail launch */
+} Job;
+
+#define TAIL_STREAM UINT64_MAX
+
+typedef struct {
+    unsigned arrived;  /* threads */
+    unsigned expected; /* 0 for all */
+    Lanes lanes[MAX_BLOCK_WARPS];
+    Clock *clock; /* what those who arrived have done, if not all are expected */
+} Barrier;
+
+struct Block {
+    Grid *grid;
+    Index3 index;
+    uint32_t thread; /* the number of its first thread */
+    unsigned live;   /* threads */
+    Warp *warps;
+    GPtrArray *shared;  /* Region or NULL, by stretch of the shared window */
+    size_t static_size; /* of the user's variables among those */
+    BlockOrder order;
+    Barrier barriers[BARRIER_COUNT];
+};
+
+/* A parameter that points into a region. */
+typedef struct {
+    uint64_t address;
+    const Region *region;
+    int parameter;
+} Pointer;
+
+typedef struct Shadow Shadow;
+typedef struct Tracer Tracer;
+
+struct Grid {
+    Device *device;
+    const Job *job;
+    const char *name; /* plain */
+    unsigned number;  /* among the process's launches */
+    const Context *root;
+    Needs needs;
+    GArray *pointers;   /* Pointer */
+    uint64_t workspace; /* the address of what cooperative groups synchronise on, or 0 */
+
+    uint64_t block_count;
+    unsigned block_warps;
+    uint32_t thread; /* the number of its first thread; each block has a whole number of warps */
+
+    Shadow *shadow; /* NULL if the kernel is not checked */
+    Tracer *tracer; /* NULL unless it is traced */
+    GHashTable *releases;
+    Work *work;
+    bool passes_status; /* it has made an atomic or volatile load, or an atomic store */
+
+    GPtrArray *children;   /* Job: launched from the device; not owned */
+    GHashTable *unordered; /* once it has ended: see marks_keep_unordered() */
+    Clock *known_to_child; /* what of it happens before the child that runs */
+
+    bool polls_host;     /* its latest poll was of the host's memory */
+    uint64_t idle_polls; /* since anything changed */
+    unsigned solos;      /* how often a lane has run ahead of its warp */
+    bool lanes_race;     /* two lanes of a warp have raced */
+    bool backwards;      /* in this turn, the lanes of an instruction act from the highest down */
+    Ending ending;
+    Counts counts;
+};
+
+/* Notes how the launch ends, unless it already has a bad ending. */
+void grid_fail(Grid *grid, Ending ending);
+ThreadId grid_thread_id(const Grid *grid, uint32_t thread);
+/* The parameter through which this address is most likely reached, or NULL. */
+const Pointer *grid_pointer_to(const Grid *grid, const Region *region, uint64_t offset);
+
+static inline unsigned grid_block_span(const Grid *grid)
+{
+    return grid->block_warps * WARP_SIZE;
+}
+
+static inline uint64_t index3_volume(Index3 size)
+{
+    return (uint64_t)size.x * size.y * size.z;
+}
+
+static inline Index3 index3_at(Index3 size, uint64_t position)
+{
+    return (Index3){position % size.x, position / size.x % size.y, position / size.x / size.y};
+}
