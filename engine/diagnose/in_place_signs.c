@@ -126,7 +126,7 @@ static bool recurrence_sign(const SelfUpdate *step, const GPtrArray *steps, cons
 /* A step of a tree or of an odd-even sort picks its threads so that none reads what another stores.
  * If they meet all the same, with a barrier after each round, the guard or the index has slipped.
  */
-static bool guard_sign(const Race *race, const SelfUpdate *step, Sign *sign)
+static bool guard_sign(const Race *race, const SelfUpdate *step, const Launch *launch, Sign *sign)
 {
     const Access *write = step->write;
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
@@ -134,7 +134,9 @@ static bool guard_sign(const Race *race, const SelfUpdate *step, Sign *sign)
         if ((collision->first != write && collision->second != write) ||
             !g_ptr_array_find(step->reads, read, NULL) ||
             flow_reaches(race->kernel, write->operation, read->operation, flow_is_block_barrier,
-                         NULL))
+                         NULL) ||
+            dependence_test(read, write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL), NULL) ==
+                ANSWER_NO)
             continue;
         *sign = (Sign){SYMPTOM_LOOSE_GUARD, true, write, read,
                        .culprit = induction_selector(write, read)};
@@ -229,13 +231,13 @@ static bool takes_part(const Race *race, const SelfUpdate *step)
 
 bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
 {
-    if (race_count_needing_order(race) == 0)
+    if (race_count_needing_order(race) == 0 || race->finding->kind == RACE_CLAMPED_READ)
         return false;
     g_autoptr(GPtrArray) steps = steps_of(race->variable);
     FOR_EACH (const SelfUpdate, step, steps) {
         if (!takes_part(race, step))
             continue;
-        if (guard_sign(race, step, sign))
+        if (guard_sign(race, step, launch, sign))
             return true;
         Sign recurrence;
         const bool recurs = recurrence_sign(step, steps, launch, &recurrence);

@@ -204,7 +204,7 @@ static bool travels(const Errand *errand)
 {
     const Runner *runner = errand->runner;
     return remote_is_set(runner->settings) && errand->flavour != FLAVOUR_NONE &&
-           (errand->flavour != FLAVOUR_SIMULATOR || !runner->gpu);
+           (!flavour_is_simulated(errand->flavour) || !runner->gpu);
 }
 
 /* Of a program that ran elsewhere, for a request that wanted it to have our streams. */
@@ -334,8 +334,7 @@ GPtrArray *runner_run_all(Runner *runner, const Sources *sources, const RunReque
     g_autoptr(GPtrArray) travelling = g_ptr_array_new();
     for (unsigned index = 0; index < count; index++) {
         Errand *errand = &errands[index];
-        const Flavour flavour =
-            execution_flavour(runner->settings, requests[index].tool, runner->gpu);
+        const Flavour flavour = execution_flavour(runner->settings, &requests[index], runner->gpu);
         *errand = (Errand){runner, version, &requests[index], flavour, .job = job};
         if (travels(errand))
             g_ptr_array_add(travelling, errand);

@@ -37,6 +37,11 @@ typedef struct {
     const TraceRequest *trace; /* simulator only; or NULL */
     bool pass_through;         /* the program gets our standard streams */
     const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
+
+    /* Simulator only. */
+    bool is_optimised;          /* it runs the PTX that the optimiser makes */
+    const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
+    int spoiled_parameter;
 } RunRequest;
 
 typedef struct Runner Runner;

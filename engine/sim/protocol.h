@@ -34,6 +34,9 @@
 /* Skip each checked kernel's launches after so many. The program is ended, with status 0, once it
  * needs what they would have written. */
 #define SIM_ENV_MAX_LAUNCHES "UNRACE_SIM_MAX_LAUNCHES"
+/* "PARAMETER,KERNEL": after each launch of the kernel, make the buffer that it wrote through that
+ * parameter wrong, or with -1 all that it wrote. That shows whether the program checks them. */
+#define SIM_ENV_SPOIL "UNRACE_SIM_SPOIL"
 /* Folders of library headers, separated by colons; code in them is not the user's. The folder from
  * which nvcc took CUDA's own headers is usually recognised without this. */
 #define SIM_ENV_TOOLKIT "UNRACE_SIM_TOOLKIT"

@@ -86,7 +86,7 @@ static bool mirror_version(const Build *build, const Includes *includes, GError 
     const char *root = build->root;
     for (unsigned index = 0; index < sources_count(includes->files); index++) {
         const SourceFile *file = sources_file(includes->files, index);
-        g_autoptr(GString) text = build->flavour == FLAVOUR_SIMULATOR
+        g_autoptr(GString) text = flavour_is_simulated(build->flavour)
                                       ? spread_text(file)
                                       : g_string_new_len(file->text, (gssize)file->length);
         if (!mirror_add_file(root, file->path, text->str, text->len, error))
@@ -185,7 +185,7 @@ static void add_target(const BuildFolder *build_folder, Build *build, const Vers
     const Flags *flags = version->flags;
     const char *architecture = version->architecture;
     process_add_all(build->process, flavour_flags(build->flavour));
-    if (build->flavour == FLAVOUR_SIMULATOR)
+    if (flavour_is_simulated(build->flavour))
         process_add_printf(build->process, "-gencode=arch=compute_%s,code=compute_%s", architecture,
                            architecture);
     else if (flags->targets->len > 0)
@@ -243,10 +243,10 @@ bool build_steer(const BuildFolder *build_folder, Process *process, const char *
     const char *users = build_folder->portable ? NULL : g_getenv("NVCC_APPEND_FLAGS");
     g_autofree char *ours = g_strjoinv(" ", (char **)flavour_flags(flavour));
     /* Beside a -G of the project's own, nvcc takes the simulator's flags only with this. */
-    const char *optimising = flavour == FLAVOUR_SIMULATOR ? "-dopt=on" : "";
+    const char *optimising = flavour_is_simulated(flavour) ? "-dopt=on" : "";
     process_set(process, "NVCC_APPEND_FLAGS=%s %s %s", users != NULL ? users : "", ours,
                 optimising);
-    process_set(process, "UNRACE_NEEDS_PTX=%s", flavour == FLAVOUR_SIMULATOR ? "1" : "");
+    process_set(process, "UNRACE_NEEDS_PTX=%s", flavour_is_simulated(flavour) ? "1" : "");
     process_set(process, "CCACHE_DISABLE=1"); /* it would hand out the user's own objects */
     process_set(process, "COMPILER_PATH=%s", process->results);
     g_autofree char *linker = process_path(process, "ld");

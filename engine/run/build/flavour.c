@@ -8,6 +8,10 @@ static const struct {
     [FLAVOUR_SIMULATOR] = {"building for the simulator",
                            {"-lineinfo", "-Xcicc=-O0", "--no-compress", "-cudart=shared",
                             "-Xcompiler=-g1"}},
+    /* With no fused multiply-add it rounds as the unoptimised code does. */
+    [FLAVOUR_SIMULATOR_OPTIMISED] = {"building optimised code for the simulator",
+                                     {"-lineinfo", "--fmad=false", "--no-compress",
+                                      "-cudart=shared"}},
     [FLAVOUR_DEBUG] = {"building with -G", {"-G", "-cudart=shared"}},
     [FLAVOUR_OPTIMISED] = {"building with -lineinfo", {"-lineinfo", "-cudart=shared"}},
     [FLAVOUR_RELEASE] = {"building with -DNDEBUG", {"-DNDEBUG", "-cudart=shared"}},

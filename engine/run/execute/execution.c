@@ -54,11 +54,15 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_unset(process, SIM_ENV_KERNELS);
     process_unset(process, SIM_ENV_MAX_LAUNCHES);
     process_unset(process, SIM_ENV_PTX);
+    process_unset(process, SIM_ENV_SPOIL);
     process_set(process, SIM_ENV_RECORDS "=%s", report);
     process_set(process, SIM_ENV_ORDER "=%s", ORDERS[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
     if (request->buffers)
         process_set(process, SIM_ENV_BUFFERS "=1");
+    if (request->spoiled_kernel != NULL)
+        process_set(process, SIM_ENV_SPOIL "=%d,%s", request->spoiled_parameter,
+                    request->spoiled_kernel);
     if (request->trace != NULL) {
         g_autofree char *trace = records_trace_setting(request->trace);
         process_set(process, SIM_ENV_TRACE "=%s", trace);
@@ -151,8 +155,11 @@ static const ToolRow TOOLS[] = {
     [TOOL_REFERENCE] = {"running the reference", FLAVOUR_NONE, NULL, NULL},
 };
 
-Flavour execution_flavour(const Settings *settings, Tool tool, bool on_gpu)
+Flavour execution_flavour(const Settings *settings, const RunRequest *request, bool on_gpu)
 {
+    const Tool tool = request->tool;
+    if (request->is_optimised)
+        return FLAVOUR_SIMULATOR_OPTIMISED;
     if (tool == TOOL_TEST || (tool == TOOL_REFERENCE && settings->build_command != NULL))
         return on_gpu ? FLAVOUR_OPTIMISED : FLAVOUR_SIMULATOR;
     return TOOLS[tool].flavour;
@@ -264,7 +271,7 @@ Execution *execution_new(const BuildFolder *build_folder, const Version *version
     const unsigned limit = build_folder->settings->time_limit;
     g_autoptr(Execution) execution = g_new0(Execution, 1);
     execution->request = *request;
-    execution->simulated = build != NULL && build->flavour == FLAVOUR_SIMULATOR;
+    execution->simulated = build != NULL && flavour_is_simulated(build->flavour);
     execution->process = build_folder_process(build_folder, TOOLS[request->tool].label);
     execution->layer = scratch_folder(build_folder->scratch, "layer");
     execution->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;

@@ -12,7 +12,7 @@ typedef struct {
 } Execution;
 
 /* The build that a tool needs. Commands of the user's follow the device: `on_gpu` or not. */
-Flavour execution_flavour(const Settings *settings, Tool tool, bool on_gpu);
+Flavour execution_flavour(const Settings *settings, const RunRequest *request, bool on_gpu);
 
 /* `build` is NULL for FLAVOUR_NONE. `ptx` replaces its device code, unless it is NULL. */
 Execution *execution_new(const BuildFolder *build_folder, const Version *version,

@@ -135,7 +135,7 @@ static Slot *find_host(const Order *order)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->local->lock);
     GPtrArray *slots = order->local->slots;
     const Version *version = order->version;
-    if (order->flavour != FLAVOUR_SIMULATOR || version->host_code == NULL)
+    if (!flavour_is_simulated(order->flavour) || version->host_code == NULL)
         return NULL;
     int found = -1;
     for (unsigned index = 0; index < slots->len; index++) {
@@ -143,7 +143,7 @@ static Slot *find_host(const Order *order)
         if (slot->flavour != FLAVOUR_SIMULATOR ||
             g_strcmp0(slot->host_code, version->host_code) != 0)
             continue;
-        if (holds_version(slot, order))
+        if (slot->flavour == order->flavour && holds_version(slot, order))
             return NULL;
         found = (int)index;
     }

@@ -6,6 +6,7 @@
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/architecture.h"
 #include "engine/sim/runtime/runtime.h"
+#include "engine/sim/runtime/spoil.h"
 #include "engine/sim/unset.h"
 
 enum {
@@ -111,8 +112,10 @@ static Error launch(Request request, const void *handle, Configuration configura
     job->starts_early = queued && runtime->device->horizons.early;
     exposure_lift(runtime->exposure);
     const Error error = check_job(runtime, job, queued != NULL, caller);
+    const unsigned launches = runtime->device->launches;
     const Ending ending =
         error ? ENDING_WELL : limit_run(runtime->device, g_steal_pointer(&job), queued);
+    spoil_results(&runtime->device->memory, names_plain(kernel->name), launches);
     unset_flush(runtime->device);
     if (ending == ENDING_GAVE_UP)
         device_exit(runtime->device, SIM_EXIT_GAVE_UP);

@@ -9,16 +9,16 @@ typedef struct {
     const GPtrArray *steps;
     GPtrArray *unjustified;
     Job *job;
-} OfferLoging;
+} Logging;
 
 static Sources *apply(const GPtrArray *steps, bool logging)
 {
     g_autoptr(Patch) patch = patch_new();
     FOR_EACH (const Step, step, steps) {
         const Candidate *candidate = step->candidate;
-        const bool offer_logs =
+        const bool logs =
             logging && candidate->offer_log != NULL && patch_merge(patch, candidate->offer_log);
-        if (!offer_logs && !patch_merge(patch, candidate->patch))
+        if (!logs && !patch_merge(patch, candidate->patch))
             return NULL;
     }
     return patch_apply(patch, ((const Step *)steps->pdata[0])->version->sources);
@@ -29,7 +29,7 @@ Sources *trial_apply(const GPtrArray *steps)
     return apply(steps, false);
 }
 
-static Outcome *run_offer_logs(const OfferLoging *logging)
+static Outcome *run_offer_logs(const Logging *logging)
 {
     Runner *runner = examiner_runner(logging->examiner, logging->job, NULL);
     g_autoptr(Sources) sources = apply(logging->steps, true);
@@ -40,9 +40,9 @@ static Outcome *run_offer_logs(const OfferLoging *logging)
 }
 
 /* An offer log that fails to run justifies nothing. */
-static void *offer_log_all(void *data)
+static void *log_offers(void *data)
 {
-    const OfferLoging *logging = data;
+    const Logging *logging = data;
     g_autoptr(Outcome) outcome = run_offer_logs(logging);
     g_autoptr(GPtrArray) silence = g_ptr_array_new();
     FOR_EACH (Step, step, logging->steps) {
@@ -84,13 +84,13 @@ Examination *trial_run(Examiner *examiner, const Examination *baseline, const GP
         g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "two of the edits overlap.");
         return NULL;
     }
-    OfferLoging logging = {examiner, steps, unjustified, job};
+    Logging logging = {examiner, steps, unjustified, job};
     GThread *thread =
-        has_offer_log(steps, false) ? g_thread_new("offer log", offer_log_all, &logging) : NULL;
+        has_offer_log(steps, false) ? g_thread_new("offer log", log_offers, &logging) : NULL;
     Examination *after = examine_repaired(examiner, baseline, sources, job, error);
     if (thread != NULL)
         g_thread_join(thread);
     else if (after != NULL && has_offer_log(steps, true) && fails_assert(after))
-        offer_log_all(&logging);
+        log_offers(&logging);
     return after;
 }

@@ -2,6 +2,7 @@
  * decided, so none is a step to undo. */
 #include <string.h>
 
+#include "engine/analysis/dump.h"
 #include "engine/model/each.h"
 #include "engine/report/changes.h"
 #include "engine/report/columns.h"
@@ -10,6 +11,7 @@
 #include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/source/cite.h"
+#include "engine/source/program.h"
 #include "engine/workspace/commands/verbs.h"
 
 enum {
@@ -78,6 +80,14 @@ static void info_device(Text *text, const Snapshot *snapshot)
     text_say(text, STYLE_PLAIN, "%s", snapshot->examination->coverage);
 }
 
+static void info_facts(Text *text, const Snapshot *snapshot)
+{
+    FOR_EACH (const Kernel, kernel, snapshot->examination->program->kernels) {
+        g_autofree char *facts = analysis_dump(kernel);
+        text_add(text, STYLE_PLAIN, "%s", facts);
+    }
+}
+
 bool run_info(const Invocation *call, GError **error)
 {
     static const struct {
@@ -86,7 +96,8 @@ bool run_info(const Invocation *call, GError **error)
     } topics[] = {{"races", info_races},
                   {"variables", info_variables},
                   {"requirements", info_requirements},
-                  {"device", info_device}};
+                  {"device", info_device},
+                  {"facts", info_facts}};
     for (unsigned i = 0; i < G_N_ELEMENTS(topics); i++)
         if (g_str_has_prefix(topics[i].name, call->argument)) {
             topics[i].show(call->reply->text, call->snapshot);

@@ -127,8 +127,8 @@ enum {
 };
 
 static const Command table[] = {
-    {"info", "[races|variables|requirements|device]",
-     "Lists the races, or their variables, or your requirements, or where the program runs.",
+    {"info", "[races|variables|requirements|device|facts]",
+     "Lists the races, their variables, your requirements, the device, or what is proved.",
      run_info, READS, COMPLETE_WORDS, NULL, NULL},
     {"race", "N", "Selects race N.", run_race, READS, COMPLETE_NOTHING, NULL, NULL},
     {"list", "[LINE]", "Shows the source around the selected race, or around a line.", run_list,
