@@ -110,6 +110,9 @@ static bool starts_slice(const Test *test, const Term *addend)
         return false;
     if (test->meeting.launch != NULL && (stride->sources & FROM_UNKNOWN) == 0)
         return false;
+    if (test->meeting.rounds >= ROUNDS_NEXT && test->meeting.is_concrete &&
+        term_holds(stride, term_position(test->terms, BUILTIN_BLOCK_SIZE, 0)))
+        return false; /* a block's stride cuts one array into rounds, and not into rows */
     const unsigned varies = index->sources & FROM_VARYING;
     if (test->meeting.threads == THREADS_OF_BLOCKS)
         return (varies & ~FROM_BLOCK) == 0;

@@ -42,6 +42,8 @@ static void add_term(GString *text, const Term *term, unsigned depth)
     case TERM_ARGUMENT:
     case TERM_OBJECT:
         g_string_append(text, ((const Variable *)term->tag)->name);
+        if (term->number != 0)
+            g_string_append_printf(text, ".%" G_GINT64_FORMAT, term->number);
         break;
     case TERM_ROUND:
         g_string_append_printf(text, "round%u", ((const Node *)term->tag)->span.line);

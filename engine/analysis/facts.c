@@ -121,7 +121,7 @@ static const Term *launch_key(const Facts *facts, const Launch *launch)
         return key;
     const unsigned shape[] = {launch->grid.x,  launch->grid.y,  launch->grid.z,
                               launch->block.x, launch->block.y, launch->block.z};
-    for (unsigned i = 0; i < G_N_ELEMENTS(shape) + launch->argument_count; i++) {
+    for (unsigned i = 0; i < G_N_ELEMENTS(shape) + LAUNCH_ARGUMENTS; i++) {
         const guint64 part =
             i < G_N_ELEMENTS(shape) ? shape[i] : launch->arguments[i - G_N_ELEMENTS(shape)];
         key = term_function(facts->terms, ",", key, term_number(facts->terms, (gint64)part));

@@ -33,13 +33,25 @@ static bool depends_only_on(const Facts *facts, const Term *test, const Term *ad
                                      facts_compare(facts, OP_NOT_EQUAL, test))) == ANSWER_NO;
 }
 
+static bool holds_argument(const Term *term)
+{
+    g_autoptr(GPtrArray) parts = term_parts(term);
+    FOR_EACH (const Term, part, parts)
+        if (part->kind == TERM_ARGUMENT)
+            return true;
+    return false;
+}
+
+/* The rounds may be launches, which an argument tells apart. */
 static bool selects(const Term *test)
 {
-    if (test->kind != TERM_INTEGER || (test->sources & FROM_OWN) ||
-        !(test->sources & FROM_THREAD) || !(test->sources & FROM_ROUND))
+    if (term_is(test, OP_NOT) && term_is(test->operands[0], OP_NOT_EQUAL))
+        test = test->operands[0];
+    if (test->kind != TERM_INTEGER || (test->sources & FROM_OWN) || !(test->sources & FROM_THREAD))
         return false;
     if (test->op == OP_EQUAL || test->op == OP_NOT_EQUAL)
-        return test->sources & FROM_FOLD;
+        return (test->sources & FROM_FOLD) &&
+               ((test->sources & FROM_ROUND) || holds_argument(test));
     const bool is_less = test->op == OP_LESS || test->op == OP_LESS_EQUAL;
     if (!is_less && test->op != OP_GREATER && test->op != OP_GREATER_EQUAL)
         return false;
@@ -59,8 +71,9 @@ const Node *induction_selector(const Access *write, const Access *read)
         if (term_is(test, OP_LOGICAL_AND)) {
             g_ptr_array_add(tests, (void *)test->operands[0]);
             g_ptr_array_add(tests, (void *)test->operands[1]);
-        } else if (selects(test) && !depends_only_on(facts, test, store->address) &&
-                   !depends_only_on(facts, test, load->address)) {
+        } else if (selects(test) && (!(test->sources & FROM_ROUND) ||
+                                     (!depends_only_on(facts, test, store->address) &&
+                                      !depends_only_on(facts, test, load->address)))) {
             const Node *spelling = g_hash_table_lookup(facts->execution->spellings, test);
             return spelling != NULL ? spelling : write->node;
         }

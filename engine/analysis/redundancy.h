@@ -25,8 +25,3 @@ Answer redundancy_same_work(const Access *write, const Launch *launch, bool coun
  * in the store. `of_work`: also one that only picks what an update is made from. */
 Answer redundancy_overlap(const Access *write, const Launch *launch, bool of_work,
                           Redundancy *found);
-/* Of two stores that threads were seen to meet in: whether the code shows that it means them to. It
- * does where data or a division pick the element, where the element leaves out an axis that the
- * threads differ along, and where each `adds` data of its own to its plain neighbours. */
-Answer redundancy_shares_on_purpose(const Access *first, const Access *second, const Launch *launch,
-                                    bool adds);

@@ -282,13 +282,18 @@ static Z3_ast encode_position(Encoder *encoder, const Term *term, unsigned side)
     return value;
 }
 
-static gint64 argument_value(const Launch *launch, const Variable *parameter)
+static gint64 argument_value(const Launch *launch, const Term *argument)
 {
-    if (launch == NULL || (unsigned)parameter->parameter >= launch->argument_count)
-        return parameter->type->kind == TYPE_BOOL ? 1 : LARGE_ARGUMENT;
-    const unsigned unused = 64 - CHAR_BIT * CLAMP(parameter->type->size, 1, 8);
-    const guint64 bits = launch->arguments[parameter->parameter] << unused;
-    return parameter->type->kind == TYPE_SIGNED ? (gint64)bits >> unused : (gint64)(bits >> unused);
+    const unsigned index = ((const Variable *)argument->tag)->parameter;
+    const unsigned word = argument->number / sizeof(guint64),
+                   byte = argument->number % sizeof(guint64);
+    const unsigned unused = 64 - CHAR_BIT * CLAMP(argument->operands[0]->number, 1, 8);
+    if (launch == NULL || index >= launch->argument_count ||
+        (word > 0 && (launch->rests[index] == 0 || launch->rests[index] + word > LAUNCH_ARGUMENTS)))
+        return argument->operands[0]->number == sizeof(bool) ? 1 : LARGE_ARGUMENT;
+    const guint64 bits = launch->arguments[word > 0 ? launch->rests[index] + word - 1 : index] >>
+                         CHAR_BIT * byte << unused;
+    return argument->sources & FROM_SIGNED ? (gint64)bits >> unused : (gint64)(bits >> unused);
 }
 
 /* Terms */
@@ -319,11 +324,10 @@ static Z3_ast encode_function(Encoder *encoder, const Term *term, unsigned side)
 static Z3_ast encode_leaf(Encoder *encoder, const Term *term, unsigned side)
 {
     const Query *query = encoder->query;
-    const Variable *parameter = term->kind == TERM_ARGUMENT ? term->tag : NULL;
     if (query->is_concrete && term->kind == TERM_KNOB)
         return number(encoder, term->number);
-    if (query->is_concrete && parameter != NULL && type_is_integer(parameter->type))
-        return number(encoder, argument_value(query->launch, parameter));
+    if (query->is_concrete && term->kind == TERM_ARGUMENT && term->operands[0] != NULL)
+        return number(encoder, argument_value(query->launch, term));
     Z3_ast value = apply(encoder, g_strdup_printf("leaf %u %u", term->id, side >> 1), 0, NULL);
     if ((term->sources & FROM_SIGNED) == 0)
         state(encoder, Z3_mk_ge(encoder->z3, value,

@@ -241,9 +241,7 @@ Execution *symbolic_execute(const Kernel *kernel)
     interpreter.bounds = interpreter.state->guard = term_number(execution->terms, 1);
     FOR_EACH (const Variable, parameter, kernel->parameters)
         interpreter.state->locals[parameter->id] =
-            term_make(execution->terms,
-                      (Term){TERM_ARGUMENT, .tag = parameter,
-                             .sources = parameter->type->kind == TYPE_SIGNED ? FROM_SIGNED : 0});
+            term_argument(execution->terms, parameter, 0, parameter->type);
     interpret_statement(&interpreter, kernel->body);
     g_free(interpreter.state);
     return execution;

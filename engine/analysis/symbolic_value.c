@@ -162,7 +162,7 @@ static const Term *load(Interpreter *interpreter, const Node *lvalue, const Node
             return interpret_unknown(interpreter, NULL);
         return is_whole(local, offset, lvalue->type)
                    ? whole
-                   : term_part(terms, whole, offset, lvalue->type->size);
+                   : term_part(terms, whole, offset, lvalue->type);
     }
     const Variable *variable = variable_read_at(lvalue);
     const Term *value = NULL;
@@ -392,7 +392,7 @@ static const Term *value_of(Interpreter *interpreter, const Node *node)
     }
     case NODE_MEMBER:
         return term_part(terms, interpret_value(interpreter, child), offset_of_member(terms, node),
-                         node->type->size);
+                         node->type);
     case NODE_UNARY:
         return value_of_unary(interpreter, node);
     case NODE_BINARY:

@@ -68,6 +68,14 @@ const Term *term_position(Terms *terms, Builtin builtin, unsigned axis)
         terms, (Term){TERM_POSITION, .number = builtin * AXIS_ALL + axis, .sources = sources});
 }
 
+const Term *term_argument(Terms *terms, const Variable *parameter, gint64 offset, const Type *type)
+{
+    return term_make(
+        terms, (Term){TERM_ARGUMENT, .number = offset, .tag = parameter,
+                      .operands = {type_is_integer(type) ? term_number(terms, type->size) : NULL},
+                      .sources = type->kind == TYPE_SIGNED ? FROM_SIGNED : 0});
+}
+
 const Term *term_function(Terms *terms, const char *name, const Term *first, const Term *second)
 {
     return term_make(
@@ -232,8 +240,9 @@ const Term *term_moved(Terms *terms, const Term *pointer, const Term *count, uns
     return term_make(terms, (Term){TERM_POINTER, .operands = {term_root(pointer), offset}});
 }
 
-const Term *term_part(Terms *terms, const Term *whole, const Term *offset, unsigned size)
+const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const Type *type)
 {
+    const unsigned size = type->size;
     for (; whole->kind == TERM_WITH; whole = whole->operands[0]) {
         const Term *start = whole->operands[1];
         if (start == offset && whole->number == size)
@@ -242,10 +251,12 @@ const Term *term_part(Terms *terms, const Term *whole, const Term *offset, unsig
             break;
         const gint64 within = offset->number - start->number;
         if (within >= 0 && within + size <= whole->number)
-            return term_part(terms, whole->operands[2], term_number(terms, within), size);
+            return term_part(terms, whole->operands[2], term_number(terms, within), type);
         if (within < whole->number && within + size > 0)
             break;
     }
+    if (whole->kind == TERM_ARGUMENT && offset->kind == TERM_NUMBER)
+        return term_argument(terms, whole->tag, whole->number + offset->number, type);
     return term_make(terms, (Term){TERM_FUNCTION, .tag = g_intern_static_string("part"),
                                    .number = size, .operands = {whole, offset}});
 }

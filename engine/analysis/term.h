@@ -10,16 +10,18 @@ typedef enum {
     TERM_NUMBER,   /* `number` */
     TERM_POSITION, /* threadIdx.x and its kin: `number` is a Builtin times AXIS_ALL, plus the axis
                     */
-    TERM_ARGUMENT, /* the kernel's parameter, the Variable `tag` */
-    TERM_KNOB,     /* a constant that another build may change; `number` is its value in this one */
-    TERM_OBJECT,   /* the address of the Variable `tag` */
-    TERM_ROUND,    /* counts the rounds of the loop `tag` from 0; its operand is the loop around */
-    TERM_INTEGER,  /* `op` on one or two integers; a test is 0 or 1 */
-    TERM_REAL,     /* `op` on anything else */
-    TERM_CHOICE,   /* operands: a test, the value if it holds, and the value if not */
-    TERM_POINTER,  /* operands: where it started, and how many bytes it has moved */
-    TERM_LOAD, /* from the Variable `tag`. Operands: the address, and an unknown if it changes */
-    TERM_WITH, /* operands: a struct or array, an offset, and the `number` bytes now there */
+    /* The kernel's parameter, the Variable `tag`, or its field at the offset `number`. The operand
+     * of an integer is its size. */
+    TERM_ARGUMENT,
+    TERM_KNOB,    /* a constant that another build may change; `number` is its value in this one */
+    TERM_OBJECT,  /* the address of the Variable `tag` */
+    TERM_ROUND,   /* counts the rounds of the loop `tag` from 0; its operand is the loop around */
+    TERM_INTEGER, /* `op` on one or two integers; a test is 0 or 1 */
+    TERM_REAL,    /* `op` on anything else */
+    TERM_CHOICE,  /* operands: a test, the value if it holds, and the value if not */
+    TERM_POINTER, /* operands: where it started, and how many bytes it has moved */
+    TERM_LOAD,    /* from the Variable `tag`. Operands: the address, and an unknown if it changes */
+    TERM_WITH,    /* operands: a struct or array, an offset, and the `number` bytes now there */
     TERM_FUNCTION, /* one that is known only by its name, `tag`, and `number` */
     /* A value that is known only to be the same wherever its `sources` are. Its operands are the
      * round in which it arose, and what it was made from, if anything. */
@@ -71,6 +73,7 @@ void terms_free(Terms *terms);
 const Term *term_make(Terms *terms, Term like);
 const Term *term_number(Terms *terms, gint64 number);
 const Term *term_position(Terms *terms, Builtin builtin, unsigned axis);
+const Term *term_argument(Terms *terms, const Variable *parameter, gint64 offset, const Type *type);
 const Term *term_function(Terms *terms, const char *name, const Term *first, const Term *second);
 /* A new unknown, unlike any other. */
 const Term *term_unknown(Terms *terms, unsigned sources, const Term *round, const Term *origin);
@@ -89,7 +92,7 @@ const Term *term_moved(Terms *terms, const Term *pointer, const Term *count, uns
 const Term *term_root(const Term *pointer);
 const Term *term_offset(Terms *terms, const Term *pointer);
 /* The bytes at an offset of a struct or an array. */
-const Term *term_part(Terms *terms, const Term *whole, const Term *offset, unsigned size);
+const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const Type *type);
 
 bool term_is(const Term *term, Operator op); /* a TERM_INTEGER of that operator */
 bool term_is_number(const Term *term, gint64 number);

@@ -146,6 +146,43 @@ static bool guard_sign(const Race *race, const SelfUpdate *step, const Launch *l
     return false;
 }
 
+/* Whether one store of the thread is made from the element of another, as in a swap or a butterfly.
+ */
+static bool is_exchanged(const SelfUpdate *step, const GPtrArray *steps)
+{
+    FOR_EACH (const SelfUpdate, other, steps) {
+        if (other == step || flow_fork(other->write->node, step->write->node) != NULL ||
+            !flow_concurrent(other->write->operation, step->write->operation))
+            continue;
+        for (unsigned turn = 0; turn < 2; turn++) {
+            const SelfUpdate *fed = turn ? other : step, *source = turn ? step : other;
+            FOR_EACH (const Access, read, fed->reads)
+                if (read->node->id < source->write->node->id &&
+                    dependence_is_same_element(read, source->write))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool pairs_sign(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch,
+                       Sign *sign)
+{
+    if (!is_exchanged(step, steps))
+        return false;
+    FOR_EACH (const SelfUpdate, other, steps) {
+        const Access *read =
+            flow_concurrent(other->write->operation, step->write->operation)
+                ? read_meeting(other, step->write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL))
+                : NULL;
+        if (read != NULL) {
+            *sign = (Sign){SYMPTOM_LOOSE_PAIRS, true, step->write, read, .culprit = read->node};
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Sweeps */
 
 static Answer any_of(Answer a, Answer b)
@@ -237,7 +274,7 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
     FOR_EACH (const SelfUpdate, step, steps) {
         if (!takes_part(race, step))
             continue;
-        if (guard_sign(race, step, launch, sign))
+        if (guard_sign(race, step, launch, sign) || pairs_sign(step, steps, launch, sign))
             return true;
         Sign recurrence;
         const bool recurs = recurrence_sign(step, steps, launch, &recurrence);

@@ -1,7 +1,9 @@
 /* An atomic or a merge makes every thread's update count. That repairs a reduction, and spoils a
  * kernel whose threads were meant to have an element each, or to take their turns in order. */
 #include "engine/analysis/commute.h"
+#include "engine/analysis/extent.h"
 #include "engine/analysis/flow.h"
+#include "engine/analysis/sharing.h"
 #include "engine/analysis/uniform.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/signs.h"
@@ -87,7 +89,8 @@ static bool shows_in_other_kernels(const Access *write, const Launch *launch)
 }
 
 /* An update is a reduction or a scatter, and a store an offer, only if the code shows it to be. */
-static bool accident_sign(const Context *context, const Launch *launch, Sign *sign)
+static bool accident_sign(const Context *context, const Launch *launch, Sign *sign,
+                          Witness *witness)
 {
     FOR_EACH_VALUE (const Collision, collision, context->race->collisions) {
         const Update *a = rule_of(context, collision->first),
@@ -99,11 +102,64 @@ static bool accident_sign(const Context *context, const Launch *launch, Sign *si
             !(adds || (first == second && is_overwrite(context, first) &&
                        value_uses_load(first->operation))))
             continue;
-        const Answer is_meant = redundancy_shares_on_purpose(first, second, launch, adds);
+        *sign = (Sign){SYMPTOM_SAME_WORK, true, second, .culprit = second->operation,
+                       .witness = witness};
+        if (adds && first != second &&
+            sharing_repeats_work(first, second, launch, witness) == ANSWER_YES)
+            return true;
+        const Answer is_meant = sharing_is_meant(first, second, launch, adds);
         *sign = (Sign){is_meant == ANSWER_NO ? SYMPTOM_OVERLAP : SYMPTOM_UNREADABLE, true, first,
                        .culprit = second->node};
         if (is_meant == ANSWER_NO || (adds && is_meant == ANSWER_UNKNOWN))
             return true;
+    }
+    return false;
+}
+
+static bool unwritten_sign(const Context *context, const Launch *launch, Sign *sign,
+                           Witness *witness)
+{
+    FOR_EACH (const Access, write, context->race->accesses) {
+        if (write->kind != ACCESS_WRITE || launch == NULL || !is_contested(context, write))
+            continue;
+        witness->offset = extent_find_unwritten(write, launch);
+        *sign = (Sign){SYMPTOM_UNWRITTEN, true, write, .culprit = write->node, .witness = witness};
+        if (witness->offset >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* Layout */
+
+/* The branch without braces that the statement follows, if it is laid out as a part of that. */
+static const Node *branch_it_seems_in(const Node *statement)
+{
+    unsigned index = 0;
+    if (statement->parent == NULL || statement->parent->kind != NODE_BLOCK ||
+        !g_ptr_array_find(statement->parent->children, statement, &index) || index == 0)
+        return NULL;
+    const Node *branch = node_child(statement->parent, index - 1);
+    if (branch->kind != NODE_IF || branch->otherwise != NULL || branch->body->kind == NODE_BLOCK ||
+        branch->body->kind == NODE_RETURN || branch->body->kind == NODE_CONTINUE ||
+        branch->body->kind == NODE_BREAK)
+        return NULL;
+    const Span body = branch->body->span, own = statement->span;
+    return body.line > branch->span.line && own.line > body.line && own.column == body.column &&
+                   own.column > branch->span.column && value_uses_thread(branch->condition)
+               ? branch
+               : NULL;
+}
+
+static bool braces_sign(const Context *context, Sign *sign)
+{
+    FOR_EACH (const Access, write, context->race->accesses) {
+        const Node *statement = node_statement(write->node);
+        if (write->kind == ACCESS_WRITE && is_contested(context, write) &&
+            branch_it_seems_in(statement) != NULL) {
+            *sign = (Sign){SYMPTOM_MISSING_BRACES, true, write, .culprit = statement};
+            return true;
+        }
     }
     return false;
 }
@@ -160,7 +216,8 @@ static bool starts_alike(const Race *race)
 bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness *witness)
 {
     const Race *race = context->race;
-    if (race->finding->kind == RACE_PRIVATE_SCRATCH && flag_sign(race, sign))
+    if (braces_sign(context, sign) ||
+        (race->finding->kind == RACE_PRIVATE_SCRATCH && flag_sign(race, sign)))
         return true;
     const bool is_own_space = race->finding->kind == RACE_PRIVATE_SCRATCH && !starts_alike(race);
     FOR_EACH (const Access, write, race->accesses)
@@ -168,5 +225,6 @@ bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness
             (!is_own_space || index_is_per_thread(write->node)) &&
             store_sign(write, launch, sign, witness) && shows_in_other_kernels(write, launch))
             return true;
-    return !is_own_space && accident_sign(context, launch, sign);
+    return !is_own_space && (accident_sign(context, launch, sign, witness) ||
+                             unwritten_sign(context, launch, sign, witness));
 }

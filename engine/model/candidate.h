@@ -35,6 +35,7 @@ typedef struct {
     /* The code alone does not justify it: it stands only if the program's own check accepts it, and
      * rejects every other policy, or for a symptom the program without it. */
     bool guess;
+    Keep keep; /* the policy that is guessed */
     /* It lets threads take turns at updates that are not known to commute, so it stands only if the
      * results are the same in any order. */
     bool may_vary;

@@ -21,6 +21,11 @@ typedef struct {
     unsigned x, y, z;
 } Index3;
 
+static inline guint64 index3_volume(Index3 size)
+{
+    return (guint64)size.x * size.y * size.z;
+}
+
 typedef struct {
     Index3 block, thread;
 } ThreadId;

@@ -66,8 +66,11 @@ typedef struct {
     guint64 local_accesses; /* ncu's: warp-level loads and stores of local memory */
     double occupancy;       /* ncu's: the percentage of an SM's warps that were active */
 
-    unsigned argument_count;             /* 0 if unknown */
-    guint64 arguments[LAUNCH_ARGUMENTS]; /* the first 8 bytes of each, with zeros above */
+    /* The first 8 bytes of each argument, with zeros above; then the rest of the larger ones. */
+    guint64 arguments[LAUNCH_ARGUMENTS];
+    unsigned argument_count;           /* 0 if unknown */
+    guint8 rests[LAUNCH_ARGUMENTS];    /* where each one's rest starts; 0 if none was kept */
+    guint32 extents[LAUNCH_ARGUMENTS]; /* bytes from a pointer to its allocation's end; or 0 */
 } Launch;
 
 /* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.

@@ -303,6 +303,20 @@ static void add_detail(Text *text, unsigned column, const char *kind, const char
     text_say(text, STYLE_PLAIN, "%s", words);
 }
 
+static void add_readings(Text *text, const GPtrArray *rows)
+{
+    g_autoptr(Columns) columns = columns_new();
+    for (unsigned index = 0; index < rows->len; index++) {
+        char **row = rows->pdata[index];
+        const Style style = index == 0 ? STYLE_FAINT : STYLE_PLAIN;
+        columns_row(columns);
+        columns_cell(columns, style, "%*s%s", ACCOUNT_INDENT, "", row[0]);
+        for (char **cell = row + 1; *cell != NULL; cell++)
+            columns_cell(columns, style, "%s", *cell);
+    }
+    text_add_columns(text, columns);
+}
+
 void explain_resolution(Text *text, const Resolution *resolution)
 {
     text_add(text, explain_state_style(resolution), "%s: ", explain_state(resolution));
@@ -314,6 +328,8 @@ void explain_resolution(Text *text, const Resolution *resolution)
     add_detail(text, ACCOUNT_INDENT, "offers: ", resolution->offers);
     if (!resolution_has_edits(resolution))
         explain_suggestions(text, resolution);
+    if (resolution->readings != NULL)
+        add_readings(text, resolution->readings);
 }
 
 void explain_resolution_once(Text *text, const Plan *plan, const Resolution *resolution)

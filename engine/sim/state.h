@@ -183,11 +183,6 @@ static inline unsigned grid_block_span(const Grid *grid)
     return grid->block_warps * WARP_SIZE;
 }
 
-static inline uint64_t index3_volume(Index3 size)
-{
-    return (uint64_t)size.x * size.y * size.z;
-}
-
 static inline Index3 index3_at(Index3 size, uint64_t position)
 {
     return (Index3){position % size.x, position / size.x % size.y, position / size.x / size.y};

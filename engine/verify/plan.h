@@ -22,6 +22,9 @@ typedef struct {
     char *account;           /* what was done, what is asked, or why it is refused; never NULL */
     const char *basis;       /* of a verified repair, the evidence that it is right; or NULL */
     char *offers;            /* after a run: which offer won, or which failed; or NULL */
+    /* Of a question, after a run: rows of cells (GStrv) with a column for each reading's results,
+     * the headings first; or NULL. */
+    GPtrArray *readings;
 } Resolution;
 
 /* Immutable and reference-counted; it keeps its examination alive. */

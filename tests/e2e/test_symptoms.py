@@ -35,6 +35,41 @@ STALE_READS = """__global__ void shift(int *__restrict__ a, int *b) {
 }
 """
 
+UNSET_BINS = """__global__ void count(const int *in, int *out) {
+    __shared__ int bins[8];
+    bins[in[threadIdx.x] & 7]++;
+    __syncthreads();
+    if (threadIdx.x < 8 && bins[threadIdx.x] > 4) out[threadIdx.x] = 1;
+}
+"""
+
+PLANE = """struct Plane { int *cells; int width, height, pitch; };
+__global__ void lift(Plane p) {
+    if (threadIdx.x < p.width) p.cells[threadIdx.y * p.pitch + threadIdx.x] += threadIdx.y;
+}
+int main() {
+    Plane p = {nullptr, 8, 4, 6};
+    cudaMalloc(&p.cells, 128);
+    cudaMemset(p.cells, 0, 128);
+    lift<<<1, dim3(8, 4)>>>(p);
+}
+"""
+
+# Beside its race, it has a `__restrict__` that lets the optimiser move reads over the barriers.
+HOISTED = """__global__ void turn(int *__restrict__ a, int rounds) {
+    __shared__ int s[64];
+    const int i = threadIdx.x + 1;
+    s[i - 1] = i;
+    const int start = s[64 - i];
+    for (int r = 0; r < rounds; r++) {
+        const int next = a[i - 1] + a[i + 1] + start;
+        __syncthreads();
+        a[i] = next;
+        __syncthreads();
+    }
+}
+"""
+
 
 @dataclass(frozen=True)
 class Example:
@@ -48,11 +83,11 @@ def read_examples() -> list[Example]:
     for section in (HERE / "symptoms.txt").read_text().split("\n== ")[1:]:
         head, _, body = section.partition("\n")
         launch, _, symptom = head.partition(":")
-        name, grid, block = launch.split()
+        name, grid, block, lengths, *_ = f"{launch} 1024,1000".split()
         underlined = ""
         if body.startswith("^ "):
             underlined, _, body = body[2:].partition("\n")
-        kernel = Kernel(name, name, shape(grid), shape(block), body.rstrip())
+        kernel = Kernel(name, name, shape(grid), shape(block), body.rstrip(), shape(lengths))
         examples.append(Example(kernel, symptom.strip(), underlined))
     return examples
 
@@ -78,6 +113,7 @@ class Symptoms(UnraceTest):
         self.assertEqual(asked.stdout, "")
         self.assertIn("Should `a[threadIdx.x - 1]` be the value from before", asked.stderr)
         self.assertIn("--confirm a", asked.stderr)
+        self.assertRegex(asked.stderr, r"results +if yes +unrepaired.*\n +a\[\d+\] +2 +3\n")
         done = self.unrace("fix", "--confirm", "a", *words, status=SUCCESS)
         self.assertIn("__syncthreads();", done.stdout)
         self.assertIn("rests on: your answer", done.stderr)
@@ -95,6 +131,38 @@ class Symptoms(UnraceTest):
         new = self.unrace("fix", "-DWANTED=i+1", *words, status=RACES)
         self.assertEqual(new.stdout, "")
         self.assertIn("no barrier repairs a recurrence", new.stderr)
+
+    def test_a_check_that_would_miss_a_swap_settles_nothing(self) -> None:
+        total = DIFFERENCES.replace(
+            "bad += a[i] != WANTED", "bad += a[i] - 2 + (a[0] - 1) * (i == 1)"
+        )
+        self.unrace("fix", *CPU, "-DCHECKS=1", self.write("step.cu", total), status=ASKS)
+
+    def test_bins_that_nothing_sets_are_not_repaired(self) -> None:
+        done = self.unrace(
+            "fix",
+            *CPU,
+            "--launch",
+            "count<<<1, 64>>>(int[64], int[8])",
+            self.write("count.cu", UNSET_BINS),
+            status=RACES,
+        )
+        self.assertIn("still reads elements of `bins` that nothing has written", done.stderr)
+
+    def test_a_structs_fields_are_the_launchs_too(self) -> None:
+        found = self.findings(*CPU, self.write("plane.cu", PLANE))
+        self.assertEqual([finding["symptom"]["kind"] for finding in found], ["overlapping ranges"])
+
+    def test_the_optimised_build_must_agree(self) -> None:
+        done = self.unrace(
+            "fix",
+            *CPU,
+            "--launch",
+            "turn<<<1, 64>>>(int[66], 3)",
+            self.write("turn.cu", HOISTED),
+            status=RACES,
+        )
+        self.assertIn("the optimised build gives other results", done.stderr)
 
     def test_results_that_follow_the_thread_order_veto_an_atomic(self) -> None:
         launch = "mix<<<1, 64>>>(unsigned[64], unsigned[1])"

@@ -1,37 +1,39 @@
-// Gives each kernel fresh buffers, with room on both sides for an index that strays. With an
-// argument the program prints a checksum of each kernel's results, and without one nothing.
+// Gives each kernel fresh buffers of the size that it needs. With an argument the program prints a
+// checksum of each kernel's results, and without one nothing.
 #include <cstdio>
 
 enum {
     ROOM = 1024,
-    MARGIN = 1 << 14,
-    LENGTH = 3 * MARGIN,
 };
 
-static int *buffers;
+static int *buffers[2];
 
-static void prepare()
+static void prepare(int inputs, int outputs)
 {
-    static int values[2 * LENGTH];
+    int values[ROOM];
     unsigned state = 1;
-    for (int &value : values) {
-        state = state * 1664525u + 1013904223u;
-        value = 1 + (state >> 8) % 200;
+    for (int which = 0; which < 2; which++) {
+        for (int &value : values) {
+            state = state * 1664525u + 1013904223u;
+            value = 1 + (state >> 8) % 200;
+        }
+        const size_t size = (which == 0 ? inputs : outputs) * sizeof(int);
+        cudaFree(buffers[which]);
+        cudaMalloc(&buffers[which], size);
+        cudaMemcpy(buffers[which], values, size, cudaMemcpyHostToDevice);
     }
-    if (buffers == nullptr)
-        cudaMalloc(&buffers, sizeof values);
-    cudaMemcpy(buffers, values, sizeof values, cudaMemcpyHostToDevice);
 }
 
-static void report(const char *name, int argc)
+static void report(const char *name, int outputs, int argc)
 {
-    static int values[LENGTH];
-    cudaMemcpy(values, buffers + LENGTH, sizeof values, cudaMemcpyDeviceToHost);
+    int values[ROOM];
+    if (argc == 1)
+        return;
+    cudaMemcpy(values, buffers[1], outputs * sizeof(int), cudaMemcpyDeviceToHost);
     unsigned long long sum = 0;
-    for (int value : values)
-        sum = sum * 1000003 + value;
-    if (argc > 1)
-        printf("%s %llx\n", name, sum);
+    for (int i = 0; i < outputs; i++)
+        sum = sum * 1000003 + values[i];
+    printf("%s %llx\n", name, sum);
 }
 
-#define ARGUMENTS buffers + MARGIN, buffers + LENGTH + MARGIN, 192
+#define ARGUMENTS buffers[0], buffers[1], 192

@@ -43,6 +43,7 @@ class Kernel:
     grid: tuple[int, int]
     block: tuple[int, int]
     body: str
+    lengths: tuple[int, int] = (1024, 1024)  # of `in` and `out`
     slip: str = ""
 
     @property
@@ -52,7 +53,9 @@ class Kernel:
     @property
     def launch(self) -> str:
         call = f"{self.name}<<<dim3{self.grid}, dim3{self.block}>>>(ARGUMENTS);"
-        return f'    prepare(); {call} report("{self.name}", argc);\n'
+        return (
+            f'    prepare{self.lengths}; {call} report("{self.name}", {self.lengths[1]}, argc);\n'
+        )
 
 
 def shape(text: str) -> tuple[int, int]:
@@ -65,8 +68,8 @@ def originals() -> list[Kernel]:
     kernels = []
     for section in (HERE / "kernels.txt").read_text().split("\n== ")[1:]:
         head, _, body = section.partition("\n")
-        name, grid, block = head.split()
-        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip()))
+        name, grid, block, lengths = head.split()
+        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip(), shape(lengths)))
     return kernels
 
 

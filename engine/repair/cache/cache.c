@@ -177,8 +177,10 @@ static void propose_guesses(const RepairRequest *request, const GPtrArray *seeds
         Candidate *guess = draft == NULL ? propose_own(request, seeds, false, candidates)
                            : draft_has_rule(draft, RULE_UNDECIDED) ? NULL
                                                                    : propose(draft, candidates);
-        if (guess != NULL)
+        if (guess != NULL) {
             guess->guess = true;
+            guess->keep = keep;
+        }
     }
 }
 

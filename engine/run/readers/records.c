@@ -120,16 +120,33 @@ static void read_start(Reader *reader, G_GNUC_UNUSED GVariant *record)
     g_array_set_size(reader->buffer_numbers, 0);
 }
 
+static void read_arguments(Launch *launch, GVariant *arguments, GVariant *extents)
+{
+    const gsize count = MIN(g_variant_n_children(arguments), g_variant_n_children(extents));
+    gsize used = launch->argument_count = MIN(count, LAUNCH_ARGUMENTS);
+    for (unsigned index = 0; index < launch->argument_count; index++) {
+        g_autoptr(GVariant) argument = g_variant_get_child_value(arguments, index);
+        gsize length = 0;
+        const guint64 *words = g_variant_get_fixed_array(argument, &length, sizeof *words);
+        g_variant_get_child(extents, index, "u", &launch->extents[index]);
+        launch->arguments[index] = length > 0 ? words[0] : 0;
+        if (length > 1 && used + length - 1 <= LAUNCH_ARGUMENTS) {
+            launch->rests[index] = used;
+            memcpy(launch->arguments + used, words + 1, (length - 1) * sizeof *words);
+            used += length - 1;
+        }
+    }
+}
+
 static void read_begin(Reader *reader, GVariant *record)
 {
     const char *kernel;
     g_autoptr(GVariant) sizes = NULL;
     Launch launch = {0};
-    g_autoptr(GVariant) arguments = NULL;
-    g_variant_get(record, "(^&ay@*u@*)", &kernel, &sizes, &launch.shared_bytes, &arguments);
-    launch.argument_count = MIN(g_variant_n_children(arguments), LAUNCH_ARGUMENTS);
-    for (unsigned index = 0; index < launch.argument_count; index++)
-        g_variant_get_child(arguments, index, "t", &launch.arguments[index]);
+    g_autoptr(GVariant) arguments = NULL, extents = NULL;
+    g_variant_get(record, "(^&ay@*u@*@*)", &kernel, &sizes, &launch.shared_bytes, &arguments,
+                  &extents);
+    read_arguments(&launch, arguments, extents);
     ThreadId shape = read_thread(sizes);
     launch.kernel = g_intern_string(kernel);
     launch.grid = shape.block;

@@ -2,6 +2,7 @@
 #include "engine/verify/compare/comparison.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/compare.h"
 #include "engine/verify/compare/rows.h"
 
 /* The first of the probe's runs only warms the GPU up. */
@@ -134,7 +135,7 @@ static Comparison *tabulate(const Side sides[2], const Settings *settings, bool 
     comparison_add_results(comparison, sides, settings);
     comparison_add_costs(comparison, sides, on_gpu);
     if (settings->counters && !on_gpu)
-        comparison_remark(comparison, "The hardware's counters need a GPU.");
+        comparison_remark(comparison, SAY_COUNTERS_NEED_GPU);
     comparison_remark(comparison, "%s", sides[1].examination->coverage);
     return comparison;
 }

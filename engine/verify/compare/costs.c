@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/compare.h"
 #include "engine/run/readers/counters.h"
 #include "engine/verify/compare/rows.h"
 
@@ -151,10 +152,7 @@ static void add_times(Comparison *comparison, const Side sides[2])
     if (kernels->len > 1 && kernels->len <= MAX_KERNEL_ROWS)
         FOR_EACH (const char, kernel, kernels)
             add_time(comparison, sides, kernel);
-    comparison_remark(comparison,
-                      "Results and times are those of -DNDEBUG builds on the GPU; a time is the "
-                      "median of %u runs after a warm-up, ± half their range.",
-                      sides[1].runs->len);
+    comparison_remark(comparison, SAY_TIMES_METHOD, sides[1].runs->len);
 }
 
 static double mean_occupancy(const Outcome *run)
@@ -169,14 +167,14 @@ static void add_counters(Comparison *comparison, const Outcome *before, const Ou
 {
     const Outcome *empty = before->launches->len == 0 ? before : after;
     if (empty->launches->len == 0) {
-        comparison_remark(comparison, "There are no hardware counters: %s.",
+        comparison_remark(comparison, SAY_NO_COUNTERS,
                           ((const Fault *)empty->faults->pdata[0])->message);
         return;
     }
     add_counts(comparison, before, after, FROM_COUNTERS);
     comparison_add_row(comparison, "occupancy", g_strdup_printf("%.1f%%", mean_occupancy(before)),
                        g_strdup_printf("%.1f%%", mean_occupancy(after)), NULL, CHANGE_NONE);
-    comparison_remark(comparison, "Counters are ncu's, in warp-level requests, over %s.",
+    comparison_remark(comparison, SAY_COUNTERS_METHOD,
                       after->launches->len < COUNTERS_MAX_LAUNCHES ? "all launches"
                                                                    : "the first launches only");
 }
@@ -189,9 +187,7 @@ static bool has_launches(const Side *side)
 void comparison_add_costs(Comparison *comparison, const Side sides[2], bool on_gpu)
 {
     if (!has_launches(&sides[0]) || !has_launches(&sides[1])) {
-        comparison_remark(comparison,
-                          "No kernel launch of the %s version was seen, so there are no costs.",
-                          has_launches(&sides[0]) ? "new" : "old");
+        comparison_remark(comparison, SAY_NO_COSTS, has_launches(&sides[0]) ? "new" : "old");
         return;
     }
     if (on_gpu) {
@@ -199,8 +195,7 @@ void comparison_add_costs(Comparison *comparison, const Side sides[2], bool on_g
         add_resource(comparison, sides, "registers", offsetof(Launch, registers), "");
     } else {
         add_counts(comparison, sides[0].runs->pdata[0], sides[1].runs->pdata[0], FROM_SIMULATOR);
-        comparison_remark(comparison, "Counts are the simulator's, of unoptimised code, so they "
-                                      "overstate what a repair costs; times need a GPU.");
+        comparison_remark(comparison, SAY_COUNTS_METHOD);
     }
     add_resource(comparison, sides, "shared memory", offsetof(Launch, shared_bytes), " B");
     if (sides[0].counters != NULL)

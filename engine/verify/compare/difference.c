@@ -211,3 +211,47 @@ char *difference_in_buffers(const Program *program, const GArray *first, const G
     }
     return NULL;
 }
+
+static void add_rows(GPtrArray *rows, const Program *program, const GPtrArray *buffers,
+                     unsigned number, unsigned most)
+{
+    const Buffer *first = buffers->pdata[0];
+    const Variable *variable = find_variable(program, first);
+    const Type *type = element_type(variable, first);
+    gsize size = 0;
+    const char *base = g_bytes_get_data(first->contents, &size);
+    for (gsize offset = 0; offset < size && rows->len < most; offset += type->size) {
+        bool differs = false;
+        FOR_EACH (const Buffer, buffer, buffers)
+            differs |= !agree(type, base + offset,
+                              (const char *)g_bytes_get_data(buffer->contents, NULL) + offset);
+        if (!differs)
+            continue;
+        char **row = g_new0(char *, buffers->len + 2), **cell = row;
+        *cell++ = locate(variable, type, number, offset);
+        FOR_EACH (const Buffer, buffer, buffers)
+            *cell++ = format_element(type, (const char *)g_bytes_get_data(buffer->contents, NULL) +
+                                               offset);
+        g_ptr_array_add(rows, row);
+    }
+}
+
+GPtrArray *difference_table(const Program *program, const GPtrArray *runs, unsigned most)
+{
+    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    const GArray *first = runs->pdata[0];
+    unsigned allocations = 0;
+    FOR_EACH_VALUE (const Buffer, buffer, first) {
+        allocations += buffer->symbol == NULL;
+        g_autoptr(GPtrArray) alike = g_ptr_array_new();
+        FOR_EACH (const GArray, run, runs) {
+            const Buffer *other = counterpart(run, buffer, allocations);
+            if (other != NULL &&
+                g_bytes_get_size(other->contents) == g_bytes_get_size(buffer->contents))
+                g_ptr_array_add(alike, (void *)other);
+        }
+        if (alike->len == runs->len)
+            add_rows(rows, program, alike, allocations, most);
+    }
+    return rows;
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/compare.h"
 #include "engine/verify/compare/difference.h"
 #include "engine/verify/compare/rows.h"
 #include "engine/verify/examine/verdict.h"
@@ -189,28 +190,25 @@ static char *verdict_on(const Side sides[2], bool results_differ)
     const Examination *before = sides[0].examination, *after = sides[1].examination;
     const unsigned had = examination_race_count(before), has = examination_race_count(after);
     if (after->verdict == VERDICT_INCONCLUSIVE)
-        return g_strdup_printf("There is no verdict on the new version: %s.", after->obstacle);
+        return g_strdup_printf(SAY_NEW_HAS_NO_VERDICT, after->obstacle);
     if (has > 0)
-        return g_strdup_printf("The new version has %u race%s; the old one had %u.", has,
-                               has == 1 ? "" : "s", had);
-    const char *races = had == 0   ? "The new version has no race"
-                        : had == 1 ? "The race is gone"
-                                   : "The races are gone";
+        return g_strdup_printf(SAY_NEW_HAS_RACES, has, has == 1 ? "" : "s", had);
+    const char *races = had == 0   ? SAY_NEW_HAS_NO_RACE
+                        : had == 1 ? SAY_RACE_IS_GONE
+                                   : SAY_RACES_ARE_GONE;
     if (exit_status(&sides[1]) != 0)
-        return g_strdup_printf("%s, but the program exits with status %d.", races,
-                               exit_status(&sides[1]));
+        return g_strdup_printf(SAY_BUT_EXIT_STATUS, races, exit_status(&sides[1]));
     if (after->inherited->len > 0) {
         g_autofree char *fault = examination_describe_fault(after->inherited->pdata[0]);
-        return g_strdup_printf("%s, but a fault that the old version had remains: %s.", races,
-                               fault);
+        return g_strdup_printf(SAY_BUT_FAULT_REMAINS, races, fault);
     }
     if (before->failure != NULL || exit_status(&sides[0]) != 0)
-        return g_strdup_printf("%s, and the program no longer fails.", races);
+        return g_strdup_printf(SAY_AND_NO_LONGER_FAILS, races);
     if (results_differ)
-        return g_strdup_printf("%s, and the results have changed.", races);
+        return g_strdup_printf(SAY_AND_RESULTS_CHANGED, races);
     const bool saw_buffers = shown_run(&sides[0], true)->buffers->len > 0 &&
                              shown_run(&sides[1], true)->buffers->len > 0;
-    return g_strdup_printf("%s, and %s the same.", races,
+    return g_strdup_printf(SAY_AND_THE_SAME, races,
                            saw_buffers ? "the results are" : "the output is");
 }
 

@@ -147,6 +147,17 @@ void examination_unref(Examination *examination)
     g_atomic_rc_box_release_full(examination, (GDestroyNotify)examination_clear);
 }
 
+const Outcome *examination_simulation(const Examination *examination, ThreadOrder order)
+{
+    for (unsigned index = 0; index < examination->requests->len; index++) {
+        const RunRequest *request = &g_array_index(examination->requests, RunRequest, index);
+        const Outcome *outcome = examination->outcomes->pdata[index];
+        if (request->tool == TOOL_SIMULATOR && request->order == order)
+            return outcome->complete ? outcome : NULL;
+    }
+    return NULL;
+}
+
 static Examination *examination_new(const Examiner *examiner, const Examination *baseline,
                                     const Sources *sources, const Program *program,
                                     GPtrArray *outcomes, GArray *requests, GError **error)
@@ -183,6 +194,8 @@ static GArray *requests_for(const Runner *runner, const Settings *settings, Dept
     for (gsize index = 0; index < G_N_ELEMENTS(RUNS); index++) {
         RunRequest request = RUNS[index].request;
         request.architecture = architecture;
+        request.buffers = depth == DEPTH_VERIFY && (request.order == ORDER_LOWEST_FIRST ||
+                                                    request.order == ORDER_HIGHEST_FIRST);
         if (RUNS[index].depth <= depth && applies(request.tool, runner, settings) &&
             (is_first || request.tool == TOOL_SIMULATOR || !runner_uses_gpu(runner)))
             g_array_append_val(requests, request);

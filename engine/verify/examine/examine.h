@@ -14,7 +14,7 @@ typedef enum {
 
 typedef enum {
     DEPTH_CHECK,  /* enough to find the races */
-    DEPTH_VERIFY, /* also synccheck and more thread orders */
+    DEPTH_VERIFY, /* also synccheck, more thread orders, and the buffers of two opposite ones */
 } Depth;
 
 /* What one session keeps between examinations: the runner and the parser, each made when first
@@ -67,6 +67,8 @@ Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
 Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
                              GError **error);
 
+/* Its run on the simulator in that order, if it has one that was watched to its end; or NULL. */
+const Outcome *examination_simulation(const Examination *examination, ThreadOrder order);
 /* Of the findings, those that count. */
 unsigned examination_race_count(const Examination *examination);
 

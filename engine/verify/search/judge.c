@@ -1,6 +1,7 @@
 #include "engine/verify/search/judge.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/search.h"
 #include "engine/verify/examine/verdict.h"
 
 typedef struct {
@@ -46,10 +47,10 @@ static bool is_harm(FaultKind kind)
 static char *fault_sentence(const Fault *fault)
 {
     if (fault->kind == FAULT_ASSERT)
-        return g_strdup_printf("With it, assert(%s) fails%s%s.", fault->message,
+        return g_strdup_printf(SAY_WITH_IT_ASSERT_FAILS, fault->message,
                                fault->kernel != NULL ? " in " : "",
                                fault->kernel != NULL ? fault->kernel : "");
-    return g_strdup_printf("With it, the run goes wrong: %s%s", fault->message,
+    return g_strdup_printf(SAY_WITH_IT_RUN_FAILS, fault->message,
                            g_str_has_suffix(fault->message, ".") ? "" : ".");
 }
 
@@ -73,12 +74,12 @@ char *judge_step(const Step *step, const Examination *after)
     const Tally was = tally(step->version, target->kernel, target->variable);
     const Tally is = tally(after, target->kernel, target->variable);
     if (!step->candidate->prepares && is.all >= was.all && is.needing_order >= was.needing_order)
-        return g_strdup_printf("With it, `%s` still races.", target->variable);
+        return g_strdup_printf(SAY_WITH_IT_STILL_RACES, target->variable);
     FOR_EACH (const Finding, finding, after->findings)
         if (finding_counts(finding) && finding->kernel == target->kernel &&
             tally(step->version, finding->kernel, finding->variable).all == 0 &&
             !is_uncovered(step, finding))
-            return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
+            return g_strdup_printf(SAY_WITH_IT_NEW_RACE, finding->variable);
     return NULL;
 }
 
@@ -89,7 +90,7 @@ char *judge_program(const Examination *after)
     if (after->failure != NULL)
         return g_strdup_printf("With it, %s.", after->failure);
     if (after->verdict == VERDICT_INCONCLUSIVE)
-        return g_strdup_printf("It could not be checked: %s.", after->obstacle);
+        return g_strdup_printf(SAY_UNCHECKABLE, after->obstacle);
     return NULL;
 }
 
@@ -114,7 +115,7 @@ char *judge_standing(const Step *step, const Examination *before, const Examinat
     FOR_EACH (const Finding, finding, after->findings)
         if (finding_counts(finding) && finding->kernel == target->kernel &&
             tally(before, finding->kernel, finding->variable).all == 0)
-            return g_strdup_printf("With it, there is a new race, on `%s`.", finding->variable);
+            return g_strdup_printf(SAY_WITH_IT_NEW_RACE, finding->variable);
     return NULL;
 }
 
@@ -141,10 +142,10 @@ char *judge_offers(const Step *step)
             !step_claims(step, finding) &&
             may_precede(step->version, finding->kernel, target->kernel))
             return NULL;
-    return g_strdup("No value that is offered meets the requirement.");
+    return g_strdup(SAY_NO_OFFER_PASSES);
 }
 
-static bool follows_a_race(const Examination *version, const char *kernel)
+bool judge_follows_a_race(const Examination *version, const char *kernel)
 {
     FOR_EACH (const Finding, finding, version->findings)
         if (finding_counts(finding) && may_precede(version, finding->kernel, kernel))
@@ -156,7 +157,7 @@ char *judge_kernel(const Step *step, const Examination *after)
 {
     FOR_EACH (const Fault, fault, after->faults)
         if (fault->kernel == step->target->kernel)
-            return follows_a_race(after, fault->kernel) ? NULL : fault_sentence(fault);
+            return judge_follows_a_race(after, fault->kernel) ? NULL : fault_sentence(fault);
     return NULL;
 }
 
@@ -202,8 +203,7 @@ char *judge_unwatched(const Finding *finding, const Examination *before, const E
 {
     if (is_watched(finding, before, after))
         return NULL;
-    return g_strdup_printf(
-        "It could not be checked: with it, `%s` is not seen to run to its end%s%s.",
-        finding->kernel, after->failure != NULL ? "; " : "",
-        after->failure != NULL ? after->failure : "");
+    return g_strdup_printf(SAY_KERNEL_UNWATCHED, finding->kernel,
+                           after->failure != NULL ? "; " : "",
+                           after->failure != NULL ? after->failure : "");
 }

@@ -28,3 +28,5 @@ char *judge_unwatched(const Finding *finding, const Examination *before, const E
 
 /* Whether the version has a race that counts on the target's variable. */
 bool judge_is_racy(const Examination *version, const Target *target);
+/* Whether the kernel, or one that may run before it, still races. */
+bool judge_follows_a_race(const Examination *version, const char *kernel);

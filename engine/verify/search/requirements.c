@@ -8,6 +8,7 @@
 #include "engine/model/error.h"
 #include "engine/model/scan.h"
 #include "engine/repair/cache/requirement.h"
+#include "engine/report/sentences/search.h"
 #include "engine/source/program.h"
 
 /* Of the races on the finding's variable, the first in which threads compete; else the first. */
@@ -37,8 +38,7 @@ Examination *requirements_insert(Examiner *examiner, const Examination *before, 
             cache_insert_requirements(race, target->choice->requirements, &problem);
         if (own == NULL || !patch_merge(patch, own)) {
             target->is_settled = target->is_dropped = true;
-            target->obstacle = g_strdup(own == NULL ? problem->message
-                                                    : "Its requirement collides with another's.");
+            target->obstacle = g_strdup(own == NULL ? problem->message : SAY_REQUIREMENT_COLLIDES);
         }
     }
     return patch->edits->len == 0 ? examination_ref(before)
@@ -61,10 +61,10 @@ static bool check_enclosed(const char *requirement, GError **error)
     const gsize end =
         MIN((gsize)(scan_until(enclosed, ";,") - enclosed), strcspn(enclosed, "\r\n"));
     if (*scan_blanks(requirement) == '\0')
-        return reject(error, "expected an expression", requirement, length);
+        return reject(error, SAY_REQUIREMENT_EMPTY, requirement, length);
     if (end > length)
-        return reject(error, "a bracket, quote or comment is left open", requirement, length);
-    return end == length || reject(error, "a requirement is one expression", requirement, end);
+        return reject(error, SAY_REQUIREMENT_LEFT_OPEN, requirement, length);
+    return end == length || reject(error, SAY_REQUIREMENT_NOT_ONE, requirement, end);
 }
 
 static bool is_known_error(const Program *program, const ParseError *error)
@@ -96,8 +96,7 @@ bool plan_check_requirement(Examiner *examiner, const Examination *before, const
 {
     const Race *race = race_to_amend(before, finding);
     if (race == NULL) {
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT,
-                    "this race is not tied to the source, so a requirement has no place");
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, SAY_REQUIREMENT_HAS_NO_PLACE);
         return false;
     }
     if (!check_enclosed(requirement, error))
@@ -111,7 +110,7 @@ bool plan_check_requirement(Examiner *examiner, const Examination *before, const
         return false;
     race = race_to_amend(amended, finding);
     return race != NULL ? cache_check_requirement(race, requirement, error)
-                        : reject(error, "clang cannot parse the kernel with it", requirement, 0);
+                        : reject(error, SAY_REQUIREMENT_UNPARSED, requirement, 0);
 }
 
 static int compare_names(const void *a, const void *b)

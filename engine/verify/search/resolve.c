@@ -2,6 +2,7 @@
 
 #include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/search.h"
 #include "engine/verify/compare/difference.h"
 #include "engine/verify/examine/inherited.h"
 #include "engine/verify/examine/verdict.h"
@@ -12,6 +13,7 @@ static void resolution_free(Resolution *resolution)
     g_ptr_array_unref(resolution->candidates);
     g_free(resolution->account);
     g_free(resolution->offers);
+    g_clear_pointer(&resolution->readings, g_ptr_array_unref);
     g_free(resolution);
 }
 
@@ -97,12 +99,11 @@ static void resolve_forced(Resolution *resolution, const Step *step, const Exami
     if (after != NULL && objection == NULL)
         objection = judge_program(after);
     const char *run = objection != NULL ? objection
-                      : after != NULL   ? "The run shows no fault, but that does not make it right."
-                                        : "It has not been run.";
+                      : after != NULL   ? SAY_FORCED_RUN_SHOWS_NOTHING
+                                        : SAY_FORCED_NOT_RUN;
     resolution->state = RESOLUTION_FAILING;
-    resolution->account =
-        g_strdup_printf("%s was forced, and is no repair. %s %s",
-                        strategy_name(step->candidate->strategy), step->candidate->reason, run);
+    resolution->account = g_strdup_printf(SAY_FORCED, strategy_name(step->candidate->strategy),
+                                          step->candidate->reason, run);
 }
 
 /* If not, its `offers` are those of a candidate that was vetoed. */
@@ -119,21 +120,20 @@ static const char *basis_of(const Target *target, const Versions *versions)
 {
     const Step *first = target->steps->pdata[0];
     const Choice *choice = target->choice;
-    if (target_last_step(target)->candidate->guess)
-        return "the program's check, which passes with this reading and with no other that was "
-               "tried";
+    FOR_EACH (const Step, step, target->steps)
+        if (step->candidate->guess)
+            return SAY_BASIS_CHECK;
     if (choice != NULL && choice->requirements->len > 0)
         return "your requirement";
     if (choice != NULL && (choice->confirmed || choice->keep != KEEP_UNSET))
         return "your answer";
     if (first->race->finding->symptom != NULL)
-        return "your choice of this strategy";
+        return SAY_BASIS_STRATEGY;
     if (first->candidate->needs_offer_log)
-        return "the assert in the source";
+        return SAY_BASIS_ASSERT;
     return inherited_version_fails(versions->baseline) && versions->after->failure == NULL
-               ? "the code's idiom, and the program's check, which failed before and passes now"
-               : "the code's idiom; no check failed before, so the runs show only that the race is "
-                 "gone";
+               ? SAY_BASIS_IDIOM_AND_CHECK
+               : SAY_BASIS_IDIOM;
 }
 
 static void resolve_applied(Resolution *resolution, const Target *target, const Versions *versions)
@@ -180,7 +180,7 @@ static char *refusal(const GPtrArray *candidates, const Choice *choice)
         if (candidate->state == CANDIDATE_UNFIT &&
             (choice_strategies(choice) & candidate->strategy) != 0)
             return g_strdup(candidate->reason);
-    return g_strdup("unrace cannot tie this race to the source, so it cannot repair it.");
+    return g_strdup(SAY_UNTIED);
 }
 
 /* The candidates that are shown know nothing of a typed requirement that had to go again. */
@@ -190,12 +190,11 @@ static char *ask(const Candidate *question, const Target *target)
         return g_strdup(question->reason);
     const Candidate *failed = find_in_state(target->stuck, CANDIDATE_FAILED);
     if (failed != NULL)
-        return g_strdup_printf("tried to %s. %s It needs another requirement.", failed->summary,
-                               failed->reason);
+        return g_strdup_printf(SAY_TRIED_WITH_REQUIREMENT, failed->summary, failed->reason);
     FOR_EACH (const Candidate, candidate, target->stuck)
         if (candidate->state == CANDIDATE_UNFIT && candidate->strategy == STRATEGY_CACHE)
-            return g_strconcat("your requirement cannot be used. ", candidate->reason, NULL);
-    return g_strdup("your requirement does not say which value must stay.");
+            return g_strconcat(SAY_REQUIREMENT_UNUSABLE, candidate->reason, NULL);
+    return g_strdup(SAY_REQUIREMENT_UNDECIDED);
 }
 
 static void resolve_unrepaired(Resolution *resolution, const Target *target)
@@ -214,12 +213,10 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
     if (target->obstacle != NULL) {
         resolution->account = g_strdup(target->obstacle);
     } else if (finding->cause != NULL && !target->is_settled) {
-        resolution->account = g_strdup_printf(
-            "it follows from the race on `%s`, which is still open.", finding->cause->variable);
+        resolution->account = g_strdup_printf(SAY_FOLLOWS_OPEN_RACE, finding->cause->variable);
     } else if (finding->witness->reach & REACH_LAUNCHES) {
-        resolution->account = g_strconcat(
-            "The repair belongs in how the launches are ordered, which unrace does not edit. ",
-            concurrency_remedy(finding->witness->concurrency), NULL);
+        resolution->account = g_strconcat(SAY_BETWEEN_LAUNCHES,
+                                          concurrency_remedy(finding->witness->concurrency), NULL);
     } else if (finding->symptom != NULL && rejected != NULL) {
         resolution->account = g_strdup_printf("tried to %s. %s %s", rejected->summary,
                                               rejected->reason, finding->symptom->advice);
@@ -227,13 +224,14 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;
         resolution->account = ask(question, target);
+        resolution->readings = target->readings != NULL ? g_ptr_array_ref(target->readings) : NULL;
     } else {
         resolution->account = refusal(resolution->candidates, target->choice);
     }
     if (finding->symptom == NULL && target->evidence != NULL && target->stuck != NULL) {
         g_autofree char *conclusion = resolution->account;
         resolution->account =
-            g_strconcat("a first repair shows more. ", target->evidence, " ", conclusion, NULL);
+            g_strconcat(SAY_FIRST_REPAIR_SHOWS_MORE, target->evidence, " ", conclusion, NULL);
     }
 }
 
@@ -244,11 +242,11 @@ static void resolve_open(const Worklist *worklist, Resolution *resolution)
     if (resolution->chosen == NULL || resolution->chosen->guess)
         resolution->chosen = find_in_state(resolution->candidates, CANDIDATE_ASKS);
     if (finding->allowed != NULL)
-        resolution->account = g_strdup_printf("a comment allows it: %s", finding->allowed);
+        resolution->account = g_strdup_printf(SAY_ALLOWED_BY_COMMENT, finding->allowed);
     else if (finding->is_note)
-        resolution->account = g_strdup("only racecheck shows it, and the simulator refutes it.");
+        resolution->account = g_strdup(SAY_REFUTED);
     else
-        resolution->account = g_strdup("no repair has been chosen for it yet.");
+        resolution->account = g_strdup(SAY_NOT_CHOSEN);
 }
 
 static bool is_seen_to_go(const Versions *versions, const Finding *finding, const Target *target)
@@ -274,8 +272,7 @@ static Resolution *resolve(Worklist *worklist, const Versions *versions, unsigne
         resolve_applied(resolution, target, versions);
     } else if (finding_counts(finding) && other != NULL) {
         resolution->state = after != NULL ? RESOLUTION_VERIFIED : RESOLUTION_PROPOSED;
-        resolution->account =
-            g_strdup_printf("the repair of `%s` removes it too", other->target->variable);
+        resolution->account = g_strdup_printf(SAY_REMOVED_BY_OTHER, other->target->variable);
     } else if (finding_counts(finding) && target->is_wanted) {
         resolve_unrepaired(resolution, target);
     } else {
@@ -295,19 +292,17 @@ static bool was_shown(const Examination *version, const Target *target)
 /* What became of a race that only the search came upon; NULL if the result does not have it. */
 static char *note_further_race(const Target *target, const Examination *after)
 {
-    g_autofree char *race =
-        g_strdup_printf("Running the repairs showed a further race, on `%s` in %s",
-                        target->variable, target->kernel);
+    g_autofree char *race = g_strdup_printf(SAY_FURTHER_RACE, target->variable, target->kernel);
     if (target->steps->len > 0) {
         g_autofree char *account = steps_account(target);
-        return g_strdup_printf("%s, which is repaired too: %s.", race, account);
+        return g_strdup_printf(SAY_FURTHER_REPAIRED, race, account);
     }
     if (!judge_is_racy(after, target))
         return NULL;
     if (target->stuck == NULL || find_in_state(target->stuck, CANDIDATE_ASKS) != NULL)
-        return g_strdup_printf("%s, which is open: save the repairs, and check again.", race);
+        return g_strdup_printf(SAY_FURTHER_OPEN, race);
     g_autofree char *reason = refusal(target->stuck, target->choice);
-    return g_strdup_printf("%s, which is refused: %s", race, reason);
+    return g_strdup_printf(SAY_FURTHER_REFUSED, race, reason);
 }
 
 static char *note_on(const Target *target, const Versions *versions)
@@ -316,9 +311,7 @@ static char *note_on(const Target *target, const Versions *versions)
         return note_further_race(target, versions->after);
     if (target->steps->len == 0 || was_shown(versions->baseline, target))
         return NULL;
-    return g_strdup_printf("The report's race on `%s` does not show here even without its repair, "
-                           "so these runs show only that the repair does no harm.",
-                           target->variable);
+    return g_strdup_printf(SAY_REPORTED_RACE_UNSEEN, target->variable);
 }
 
 /* A program that fails with its races has a check of its own. For any other, the user must judge.
@@ -334,11 +327,10 @@ static char *note_output(const Examination *before, const Examination *after)
         const Outcome *other = after->outcomes->pdata[index];
         g_autofree char *variation = difference_in_text(is->output, other->output);
         if (requests[index].tool == requests[0].tool && variation != NULL)
-            return g_strdup_printf("The repaired program's output varies between runs (%s).",
-                                   variation);
+            return g_strdup_printf(SAY_OUTPUT_VARIES, variation);
     }
     g_autofree char *change = difference_in_text(was->output, is->output);
-    return change != NULL ? g_strdup_printf("The repairs change the output (%s).", change) : NULL;
+    return change != NULL ? g_strdup_printf(SAY_OUTPUT_CHANGES, change) : NULL;
 }
 
 static GPtrArray *list_notes(Worklist *worklist, const Versions *versions)
@@ -355,10 +347,10 @@ static GPtrArray *list_notes(Worklist *worklist, const Versions *versions)
     }
     FOR_EACH (const Fault, fault, versions->after->inherited) {
         g_autofree char *words = examination_describe_fault(fault);
-        g_ptr_array_add(notes, g_strconcat("The program had this fault before the repairs, and "
-                                           "still has it: ",
-                                           words, NULL));
+        g_ptr_array_add(notes, g_strconcat(SAY_FAULT_INHERITED, words, NULL));
     }
+    if (worklist->caveat != NULL)
+        g_ptr_array_add(notes, g_strdup(worklist->caveat));
     char *note = note_output(versions->baseline, versions->after);
     if (note != NULL)
         g_ptr_array_add(notes, note);

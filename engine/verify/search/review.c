@@ -5,9 +5,11 @@
 #include "engine/verify/search/review.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/search.h"
 #include "engine/verify/examine/inherited.h"
 #include "engine/verify/examine/verdict.h"
 #include "engine/verify/search/judge.h"
+#include "engine/verify/search/results.h"
 #include "engine/verify/search/trial.h"
 
 /* An objection to a step, which the caller frees; or NULL. */
@@ -68,7 +70,8 @@ static bool lets_it_go_on(const Review *review, const Step *step)
 static char *charge_own_fault(const Review *review, const Step *step)
 {
     char *objection = judge_standing(step, review->before, review->after);
-    return objection != NULL ? objection : judge_offers(step);
+    objection = objection != NULL ? objection : judge_offers(step);
+    return objection != NULL ? objection : results_are_unknown(step, review->after);
 }
 
 static char *charge_kernel(const Review *review, const Step *step)
@@ -85,7 +88,7 @@ static char *charge_any(const Review *review, const Step *step)
         is_excused ? judge_bystanders(review->before, review->after) : judge_program(review->after);
     if (objection == NULL || is_only_repair(review->worklist, step))
         return g_steal_pointer(&objection);
-    return g_strconcat(objection, " Another repair, or another bug, may be the cause.", NULL);
+    return g_strconcat(objection, SAY_OTHER_CAUSE_POSSIBLE, NULL);
 }
 
 static char *charge_uncleared(const Review *review, const Step *step)
@@ -122,7 +125,7 @@ static bool veto_suspects(const Review *review, Charge charge)
 
 static bool fails_with(const Review *review, const GPtrArray *steps)
 {
-    job_progress(review->job, "looking for the repair that breaks the program");
+    job_progress(review->job, SAY_PROGRESS_BLAMING);
     Runner *runner = examiner_runner(review->examiner, review->job, NULL);
     g_autoptr(Sources) sources = trial_apply(steps);
     const RunRequest *request = &g_array_index(review->after->requests, RunRequest, 0);
@@ -177,9 +180,43 @@ static bool veto_breakers(const Review *review)
     return false;
 }
 
+/* A guess that only led to further steps has not been held to the program's check yet. */
+static char *charge_unchecked(const Review *review, const Step *step)
+{
+    bool is_guessed = false;
+    FOR_EACH (const Step, earlier, step->target->steps)
+        is_guessed |= earlier->candidate->guess;
+    return is_guessed && !step->candidate->guess &&
+                   !results_are_checked(review->examiner, step, review->after, review->job)
+               ? g_strdup(SAY_NO_CHECK)
+               : NULL;
+}
+
+static char *charge_optimised(const Review *review, const Step *step)
+{
+    return judge_follows_a_race(review->after, step->target->kernel)
+               ? NULL
+               : results_differ_optimised(step, review->after, review->optimised);
+}
+
+static bool veto_optimised(const Review *review)
+{
+    if (has_forced_step(review->worklist))
+        return false;
+    g_autoptr(Outcome) optimised =
+        results_run_optimised(review->examiner, review->after, review->job);
+    const bool is_missed = examination_simulation(review->after, ORDER_LOWEST_FIRST) != NULL &&
+                           (optimised == NULL || !optimised->complete);
+    review->worklist->caveat = is_missed ? SAY_OPTIMISED_UNRUN : NULL;
+    Review further = *review;
+    further.optimised = optimised;
+    return optimised != NULL && veto_suspects(&further, charge_optimised);
+}
+
 bool review_pass(const Review *review)
 {
     return veto_accused(review, charge_own_fault, false) || veto_suspects(review, charge_kernel) ||
            veto_breakers(review) || veto_suspects(review, charge_uncleared) ||
-           veto_suspects(review, charge_any) || veto_accused(review, charge_unwatched, false);
+           veto_suspects(review, charge_any) || veto_accused(review, charge_unwatched, false) ||
+           veto_accused(review, charge_unchecked, false) || veto_optimised(review);
 }

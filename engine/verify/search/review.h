@@ -5,10 +5,11 @@
 
 typedef struct {
     Examiner *examiner;
-    const Worklist *worklist;
+    Worklist *worklist;
     const Examination *before; /* the user's program, as it runs here */
     const Examination *after;  /* with all of the worklist's steps */
     Job *job;
+    const Outcome *optimised; /* of `after`, once it has been run */
 } Review;
 
 /* Vetoes the steps that the runs of `after` speak against, and returns whether there were any. */

@@ -3,13 +3,16 @@
  * diagnoses it afresh, so edits never overlap and a race that only followed from another is never
  * touched. At the end of a pass the repairs are judged as a whole (review.c). Any veto there, or
  * any variable left half repaired, starts another pass, which knows more than the last. */
+#include "engine/report/sentences/search.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/verify/examine/inherited.h"
 #include "engine/verify/search/judge.h"
+#include "engine/verify/search/readings.h"
 #include "engine/verify/search/requirements.h"
 #include "engine/verify/search/resolve.h"
+#include "engine/verify/search/results.h"
 #include "engine/verify/search/review.h"
-#include "engine/verify/search/steadiness.h"
 #include "engine/verify/search/trial.h"
 
 typedef struct {
@@ -113,7 +116,7 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     if (round->len == 1)
         job_progress(search->job, "trying to %s", first->candidate->summary);
     else
-        job_progress(search->job, "trying %u repairs at once", round->len);
+        job_progress(search->job, SAY_PROGRESS_ROUND, round->len);
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
     g_autoptr(Examination) after =
@@ -131,16 +134,14 @@ static Examination *try_round(Search *search, const GPtrArray *round)
     FOR_EACH (const Step, step, round) {
         g_autofree char *objection = step_is_forced(step) ? NULL : judge_step(step, after);
         if (objection == NULL && step->candidate->may_vary)
-            objection = steadiness_objection(search->examiner, step, after, search->job);
+            objection = results_vary(step, after);
         const bool is_unjustified = g_ptr_array_find(unjustified, step, NULL);
         if (objection != NULL && shares_a_kernel(round))
             search->is_hopeful = false;
         else if (objection != NULL)
             step_veto(step, CANDIDATE_FAILED, objection);
         else if (is_unjustified)
-            step_veto(step, CANDIDATE_ASKS,
-                      "Every value that was offered passes the assert, so it may be only a sanity "
-                      "check. Say which value must stay.");
+            step_veto(step, CANDIDATE_ASKS, SAY_SANITY_CHECK_ONLY);
         holds &= objection == NULL && !is_unjustified;
     }
     return holds ? g_steal_pointer(&after) : NULL;
@@ -154,70 +155,75 @@ static void accept_round(Search *search, GPtrArray *round, Examination *after)
     search->version = after;
 }
 
-/* Runs each guess for the round's one race, and leaves the round with the one that passes the
- * program's check, provided that the check rules out all the others. */
-static Examination *try_guesses(Search *search, const GPtrArray *round)
+/* The guesses for the round's one race are its readings. Each is run, and one stands if the
+ * program's check accepts it, rejects any other, and would notice wrong results. */
+static Examination *try_readings(Search *search, const GPtrArray *round)
 {
     Step *step = round->pdata[0];
+    g_autoptr(Readings) readings = readings_new();
     g_autoptr(Examination) best = NULL;
     Candidate *passing = NULL;
-    unsigned passed = 0, failed = 0;
+    unsigned passed = 0;
     FOR_EACH (Candidate, guess, step->candidates) {
-        failed += guess->guess && guess->state == CANDIDATE_FAILED; /* in an earlier pass */
-        if (!guess->guess || guess->state != CANDIDATE_PROPOSED || passed > 1 ||
-            search->error != NULL)
+        if (!guess->guess || guess->state != CANDIDATE_PROPOSED || search->error != NULL)
             continue;
         step->candidate = guess;
         g_autoptr(Examination) after = try_round(search, round);
         g_autofree char *objection = after != NULL ? judge_program(after) : NULL;
+        if (after != NULL)
+            readings_add(readings, keep_name(guess->keep), after);
         if (objection != NULL) {
             step_veto(step, CANDIDATE_FAILED, objection);
-            failed++;
         } else if (passed++ == 0 && after != NULL) {
             best = g_steal_pointer(&after);
             passing = guess;
         }
     }
-    if (passed == 1 && failed > 0 && best != NULL) {
-        step->candidate = passing;
+    step->candidate = passing;
+    if (passed == 1 && best != NULL &&
+        results_are_checked(search->examiner, step, best, search->job))
         return g_steal_pointer(&best);
-    }
+    readings_tabulate(readings, search->examiner, step, search->job);
     FOR_EACH (Candidate, guess, step->candidates) {
         step->candidate = guess;
         if (guess->guess && guess->state == CANDIDATE_PROPOSED)
-            step_veto(step, CANDIDATE_FAILED, "The program's own check does not single it out.");
+            step_veto(step, CANDIDATE_FAILED, SAY_NOT_SINGLED_OUT);
     }
     return NULL;
 }
 
-/* Whether something would say so if a repair were wrong: the user's command, or a check of the
- * program's own that the race makes fail, now that the sure repairs are in. */
-static bool has_check(const Search *search)
-{
-    const Settings *settings = examiner_settings(search->examiner);
-    const Examination *version =
-        search->version->requests->len > 0 ? search->version : search->baseline;
-    bool fails = version->exit_status != 0;
-    FOR_EACH (const Fault, fault, version->faults)
-        if (fault->kind == FAULT_ASSERT || fault->kind == FAULT_CRASH)
-            fails = fault->kind == FAULT_ASSERT;
-    return fails || settings->test_command != NULL || settings->reference != NULL;
-}
-
-/* The repair of a symptom stands only if it makes that check pass, or is a step towards that. */
+/* The repair of a symptom stands only if the program's check accepts it and would notice wrong
+ * results. A step towards that stands if the race makes the check fail. */
 static Examination *try_on_check(Search *search, const GPtrArray *round)
 {
-    const Step *step = round->pdata[0];
-    if (!has_check(search)) {
-        step_veto(step, CANDIDATE_UNFIT, "No check tells whether it is right.");
+    Step *step = round->pdata[0];
+    const bool fails = inherited_version_fails(
+        search->version->requests->len > 0 ? search->version : search->baseline);
+    const Settings *settings = examiner_settings(search->examiner);
+    const bool has_check = fails || settings->test_command != NULL || settings->reference != NULL;
+    g_autoptr(Examination) after = NULL;
+    if ((has_check || step->race->finding->symptom->question != NULL) &&
+        (after = try_round(search, round)) == NULL)
+        return NULL;
+    const bool is_done = after != NULL && !judge_is_racy(after, step->target);
+    g_autofree char *objection = is_done ? judge_program(after) : NULL;
+    if (objection != NULL) {
+        step_veto(step, CANDIDATE_FAILED, objection);
         return NULL;
     }
-    g_autoptr(Examination) after = try_round(search, round);
-    g_autofree char *objection =
-        after != NULL && !judge_is_racy(after, step->target) ? judge_program(after) : NULL;
-    if (objection != NULL)
-        step_veto(step, CANDIDATE_FAILED, objection);
-    return objection == NULL ? g_steal_pointer(&after) : NULL;
+    if (is_done ? results_are_checked(search->examiner, step, after, search->job) : has_check)
+        return g_steal_pointer(&after);
+    g_autoptr(Readings) readings = readings_new();
+    if (is_done && step->target->readings == NULL) {
+        readings_add(readings, SAY_READING_YES, after);
+        readings_tabulate(readings, search->examiner, step, search->job);
+    }
+    FOR_EACH (Candidate, guess, step->candidates) {
+        step->candidate = guess;
+        if (guess->guess && guess->state == CANDIDATE_PROPOSED)
+            step_veto(step, CANDIDATE_UNFIT, SAY_NO_CHECK);
+    }
+    return NULL;
 }
 
 static void run_pass(Search *search)
@@ -229,7 +235,7 @@ static void run_pass(Search *search)
         const Step *first = round->pdata[0];
         Examination *after = !first->candidate->guess                ? try_round(search, round)
                              : first->race->finding->symptom != NULL ? try_on_check(search, round)
-                                                                     : try_guesses(search, round);
+                                                                     : try_readings(search, round);
         if (after != NULL)
             accept_round(search, round, after);
     }
@@ -274,7 +280,8 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
         if (has_loose_ends(&search, amended))
             continue;
         const Examination *baseline = search.baseline;
-        if (after == amended || !review_pass(&(Review){examiner, worklist, baseline, after, job}))
+        if (after == amended ||
+            !review_pass(&(Review){examiner, worklist, baseline, after, .job = job}))
             return resolve_plan(
                 worklist, &(Versions){before, amended, amendment, after->sources, after, baseline});
     }

@@ -25,6 +25,7 @@ static void target_free(Target *target)
     g_free(target->obstacle);
     g_free(target->evidence);
     g_free(target->offers);
+    g_clear_pointer(&target->readings, g_ptr_array_unref);
     g_ptr_array_unref(target->steps);
     g_free(target);
 }

@@ -13,13 +13,14 @@ typedef struct {
     bool is_wanted;
     bool is_settled; /* nothing more is to be tried for it */
     bool is_dropped; /* a pass has ended with it settled and racing, so later ones lack its edits */
-    GHashTable *vetoes; /* a candidate's name, with its step's number -> Veto */
-    GPtrArray *stuck;   /* Candidate: the answers that left no way forward; or NULL */
-    char *evidence;     /* of the Symptom that it was stuck on; or NULL */
-    char *obstacle;     /* what stopped it, if that was no candidate's own fault; or NULL */
-    char *offers;       /* as in Resolution */
-    bool is_unmet;      /* `offers` says that none passed, which another race may have caused */
-    GPtrArray *steps;   /* Step: those applied in this pass */
+    GHashTable *vetoes;  /* a candidate's name, with its step's number -> Veto */
+    GPtrArray *stuck;    /* Candidate: the answers that left no way forward; or NULL */
+    char *evidence;      /* of the Symptom that it was stuck on; or NULL */
+    char *obstacle;      /* what stopped it, if that was no candidate's own fault; or NULL */
+    char *offers;        /* as in Resolution */
+    GPtrArray *readings; /* likewise */
+    bool is_unmet;       /* `offers` says that none passed, which another race may have caused */
+    GPtrArray *steps;    /* Step: those applied in this pass */
 } Target;
 
 /* One candidate, applied or about to be. */
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     const Choices *choices;
     GPtrArray *targets; /* Target */
+    const char *caveat; /* what the last review could not try; or NULL */
 } Worklist;
 
 Worklist *worklist_new(const Examination *before, const Choices *choices);

@@ -1,0 +1,148 @@
+#include "engine/analysis/sharing.h"
+
+#include "engine/analysis/work.h"
+#include "engine/model/each.h"
+
+/* Whether the addend of an address sets its elements more than one apart. */
+static bool is_spread(const Term *addend, unsigned size)
+{
+    const Term *index = term_scaled(addend);
+    const Term *stride = index != NULL ? addend->operands[addend->operands[0] == index] : NULL;
+    return stride != NULL && (stride->kind != TERM_NUMBER || ABS(stride->number) > size);
+}
+
+/* The axes by which the access has a place of its own: all that a plain address depends on, or else
+ * those of the slice within which the data or a division pick the element. Sets `has_stride`. */
+static unsigned own_axes(const Work *work, const Footprint *footprint, bool *has_stride)
+{
+    g_autoptr(GPtrArray) addends =
+        term_addends(work->terms, term_offset(work->terms, footprint->address));
+    unsigned of_slices = 0;
+    FOR_EACH (const Term, addend, addends)
+        of_slices |=
+            is_spread(addend, footprint->size) && address_is_by_position(term_scaled(addend))
+                ? addend->sources
+                : 0;
+    *has_stride |= of_slices != 0;
+    return (address_is_by_position(footprint->address) ? footprint->address->sources : of_slices) &
+           (FROM_THREAD | FROM_BLOCK);
+}
+
+/* Whether two threads come to one element as one index makes up for another, as in `row + column`.
+ */
+static Answer indexes_cancel(const Work *work, const Launch *launch)
+{
+    Terms *terms = work->terms;
+    g_autoptr(GPtrArray) addends = term_addends(terms, term_offset(terms, work->target->address));
+    const Term *sum = term_number(terms, 0), *differ = sum;
+    FOR_EACH (const Term, addend, addends) {
+        if (!(addend->sources & (FROM_THREAD | FROM_BLOCK)) ||
+            (addend->sources & (FROM_UNKNOWN | FROM_ROUND)))
+            continue;
+        sum = term_binary(terms, OP_ADD, sum, addend);
+        differ = term_or(terms, differ, facts_compare(work->facts, OP_NOT_EQUAL, addend));
+    }
+    const Term *cancel = term_and(terms, differ, facts_compare(work->facts, OP_EQUAL, sum));
+    return facts_ask_of(work->facts, launch, term_and(terms, work_collides(work), cancel),
+                        work->target, NULL);
+}
+
+/* Whether the data say where a run of elements starts and ends, as a table of offsets does. */
+static bool is_in_segment(const Work *work)
+{
+    g_autoptr(GPtrArray) addends =
+        term_addends(work->terms, term_offset(work->terms, work->target->address));
+    bool has_start = false, has_run = false, has_end = false;
+    FOR_EACH (const Term, addend, addends) {
+        const Term *index = term_scaled(addend) != NULL ? term_scaled(addend) : addend;
+        has_start |= index->kind == TERM_LOAD && !is_spread(addend, work->target->size);
+        has_run |= (addend->sources & FROM_ROUND) && !(addend->sources & FROM_UNKNOWN);
+    }
+    FOR_EACH (const Loop, loop, work->loops)
+        has_end |= loop->round == work->target->round && (loop->guard->sources & FROM_ELEMENT);
+    return has_start && has_run && has_end;
+}
+
+/* Whether two threads meet only as a narrow type cuts their positions short. */
+static Answer index_is_cut(const Work *work, const Launch *launch)
+{
+    g_autoptr(GPtrArray) parts = term_parts(work->target->address);
+    const Term *differ = term_number(work->terms, 0);
+    FOR_EACH (const Term, part, parts)
+        if (term_is(part, OP_AND) && part->tag != NULL &&
+            !(part->sources & (FROM_UNKNOWN | FROM_FOLD)))
+            differ = term_or(work->terms, differ,
+                             facts_compare(work->facts, OP_NOT_EQUAL, part->operands[0]));
+    return facts_ask_of(work->facts, launch, term_and(work->terms, work_collides(work), differ),
+                        work->target, NULL);
+}
+
+static GPtrArray *loaded_addresses(const Term *value, const Term *own)
+{
+    g_autoptr(GPtrArray) parts = term_parts(value);
+    GPtrArray *addresses = g_ptr_array_new();
+    FOR_EACH (const Term, part, parts)
+        if (part->kind == TERM_LOAD && part->operands[0] != own && (part->sources & FROM_ELEMENT))
+            g_ptr_array_add(addresses, (void *)part->operands[0]);
+    return addresses;
+}
+
+Answer sharing_repeats_work(const Access *first, const Access *second, const Launch *launch,
+                            Witness *witness)
+{
+    g_auto(Work) work = work_of(first);
+    Terms *terms = work.terms;
+    const Footprint *other = facts_footprint(work.facts, second);
+    if (work.target == NULL || other == NULL || other->value == NULL ||
+        ((work.target->address->sources | work.target->guard->sources | other->address->sources) &
+         FROM_OWN))
+        return ANSWER_UNKNOWN;
+    g_autoptr(GPtrArray) mine = loaded_addresses(work.target->value, work.target->address);
+    g_autoptr(GPtrArray) yours = loaded_addresses(other->value, other->address);
+    const bool is_shared = first->variable->storage == STORAGE_SHARED;
+    const Term *all =
+        term_and(terms, term_not(terms, facts_share(work.facts, FROM_THREAD | FROM_BLOCK)),
+                 facts_share(work.facts, is_shared ? FROM_BLOCK : 0));
+    if (mine->len == 0 || mine->len != yours->len)
+        return ANSWER_NO;
+    FOR_EACH (const Term, address, mine) {
+        const Term *any = term_number(terms, 0);
+        FOR_EACH (const Term, counterpart, yours)
+            if (term_root(address) == term_root(counterpart) &&
+                term_root(address)->kind == TERM_ARGUMENT &&
+                !((address->sources | counterpart->sources) & FROM_UNKNOWN))
+                any = term_or(terms, any,
+                              term_binary(terms, OP_EQUAL, facts_side(work.facts, address, 0),
+                                          facts_side(work.facts, counterpart, 1)));
+        all = term_and(terms, all, any);
+    }
+    return facts_ask_of(work.facts, launch,
+                        term_and(terms, all, facts_meet(work.facts, work.target, other)),
+                        work.target, witness);
+}
+
+Answer sharing_is_meant(const Access *first, const Access *second, const Launch *launch, bool adds)
+{
+    g_auto(Work) work = work_of(first);
+    const Footprint *other = facts_footprint(work.facts, second);
+    if (work.target == NULL || other == NULL)
+        return ANSWER_UNKNOWN;
+    if (first == second && (is_in_segment(&work) || indexes_cancel(&work, launch) == ANSWER_YES ||
+                            index_is_cut(&work, launch) == ANSWER_YES))
+        return ANSWER_NO;
+    bool has_stride = false;
+    const unsigned mine = own_axes(&work, work.target, &has_stride),
+                   theirs = own_axes(&work, other, &has_stride);
+    const bool has_data =
+        work.is_hidden || (work.datum != NULL && (work.datum->sources & FROM_ELEMENT));
+    if (mine == 0 || theirs == 0 || (adds && has_data && !has_stride))
+        return ANSWER_YES;
+    Terms *terms = work.terms;
+    const unsigned scope = first->variable->storage == STORAGE_SHARED ? FROM_BLOCK : 0;
+    const Term *along_others =
+        term_and(terms, facts_share(work.facts, mine | theirs | scope),
+                 term_not(terms, facts_share(work.facts, FROM_THREAD | FROM_BLOCK)));
+    return facts_ask_of(work.facts, launch,
+                        term_and(terms, along_others, facts_meet(work.facts, work.target, other)),
+                        other, NULL);
+}

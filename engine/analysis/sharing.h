@@ -1,0 +1,15 @@
+/* Of two stores that threads were seen to meet in: whether the code means them to share an element.
+ * Every `launch` may be NULL, as in a concrete Meeting. Thread-safe. */
+#pragma once
+
+#include "engine/analysis/answer.h"
+#include "engine/model/outcome.h"
+#include "engine/source/tree.h"
+
+/* It does where data or a division pick the element, where the element leaves out an axis that the
+ * threads differ along, and where each `adds` data of its own to its plain neighbours. */
+Answer sharing_is_meant(const Access *first, const Access *second, const Launch *launch, bool adds);
+/* Whether the two make their updates from the very same elements, in whatever order, as when both
+ * ends of a pair work on it. */
+Answer sharing_repeats_work(const Access *first, const Access *second, const Launch *launch,
+                            Witness *witness);

@@ -1,0 +1,114 @@
+/* What is said of each symptom. A word in braces stands for a part of the program or of the
+ * example; diagnose/describe_sign.c fills them in. */
+#pragma once
+
+#include "engine/model/symptom.h"
+
+static const struct {
+    const char *label, *evidence, *advice, *question;
+} SAY_SYMPTOM[] = {
+    [SYMPTOM_UNREAD_AXIS] =
+        {"does not depend on {name}",
+         "The launch has several values of {name}, and the kernel never reads it. So {threads} are "
+         "copies of each other, and both work on {element}.",
+         "Work {name} into the index, or launch with only one of it.",
+         "Are the copies all meant to do that?"},
+    [SYMPTOM_SHORT_STRIDE] =
+        {"steps over fewer items than the threads take in a round",
+         "The stride of the loop on {loop} is shorter than the range of its starts, so {threads} "
+         "come to the same item, and both work on {element}.",
+         "Step by the number of threads that share the loop: blockDim.x * gridDim.x for a whole "
+         "grid.",
+         "Is an item meant to count more than once?"},
+    [SYMPTOM_OVERLAP] =
+        {"lets one range run into the next",
+         "The index gives each {part} a range of its own, but the ranges overlap: {threads} come "
+         "to the same element{which}.",
+         "Make the stride as long as a range, or hold the offset within it by a bound.",
+         "Are the ranges meant to overlap?"},
+    [SYMPTOM_UNWRITTEN] =
+        {"comes to only some of the elements",
+         "{variable} is as large as if each block, warp or thread had an element of its own. Yet "
+         "several of them share one, and none writes {element} or many others.",
+         "Correct the index, so that each has its own element.",
+         "Is `{store}` meant to gather several threads' work in one element, and leave the rest of "
+         "{variable} alone?"},
+    [SYMPTOM_SAME_WORK] = {"the same in both threads",
+                           "{Threads} make the very same update of {element}, from the same data, "
+                           "so an atomic would count it more than once.",
+                           "Give each thread its own data, or leave the update to one of them, as "
+                           "with `if (threadIdx.x == 0)`.",
+                           "Is `{store}` meant to count once for every thread that makes it?"},
+    [SYMPTOM_MISSING_BRACES] =
+        {"indented under the `if`, but not in it",
+         "The `if` above {line} has no braces, so every thread runs `{store}`.",
+         "Put braces around both statements.", "Is `{store}` meant for every thread?"},
+    [SYMPTOM_POOLED_BY_WARP] =
+        {"made by every lane",
+         "The lanes of a warp have pooled their values, and then {threads} both put the result "
+         "into {element}, so an atomic would count the same values up to 32 times.",
+         "Let one lane of each warp make the update, atomically: `if (threadIdx.x % 32 == 0)`.",
+         "Does each lane have a part of its own to add in `{store}`?"},
+    [SYMPTOM_ORDER_SHOWS] =
+        {"its result depends on who goes first",
+         "The update on {line} does not commute: two threads leave another value in {variable} if "
+         "they swap turns, and an atomic lets them come in any order.",
+         "Let one thread make all the steps in order, or give each item a term that can be summed.",
+         "Will any order of the threads do for `{store}`?"},
+    [SYMPTOM_COMMON_FLAG] =
+        {"cleared by every thread",
+         "Every thread clears {variable} on {line}, and some then set it on {other line}.",
+         "Put a barrier after the clearing and another before the reading, so that all share one "
+         "flag.",
+         "Does each thread mean a flag of its own?"},
+    [SYMPTOM_DEAD_STORE] =
+        {"overlaps `{target}`",
+         "`{other}` on {other line} overwrites what another thread stored as `{target}` on {line}, "
+         "before anything has read it. A barrier would only decide which value is lost.",
+         "Change an index or a guard, so that the two stores do not overlap.",
+         "Is the later store meant to replace the earlier?"},
+    [SYMPTOM_ALIAS] = {"the same memory as {name}",
+                       "{name} and {second name} are used as two arrays, but they alias: a store "
+                       "to one changes the other.",
+                       "{apart}", "Are {name} and {second name} meant to be the same memory?"},
+    [SYMPTOM_RECURRENCE] =
+        {"the old value, or the neighbour's new one?",
+         "Each `{target}` on {line} is made from `{other}`, which another thread is storing. A "
+         "loop on a CPU would read the new value there, and threads in step read the old.",
+         "Use a scan or a wavefront, or let one thread run the loop: no barrier repairs a "
+         "recurrence.{old}",
+         "Should `{other}` be the value from before this step?"},
+    [SYMPTOM_LOOSE_GUARD] =
+        {"picks threads whose elements overlap",
+         "The guard picks other threads in each round or launch, as if to keep `{other}` apart "
+         "from "
+         "`{target}` on {line}. But one of them reads what another is storing.",
+         "Change the guard or the index, so that no thread reads an element that is stored in its "
+         "round.",
+         "Is `{other}` meant to read, from before the round, an element that the round changes?"},
+    [SYMPTOM_LOOSE_PAIRS] =
+        {"another thread's element",
+         "Each thread mixes or swaps a few elements of {variable} among themselves, which works "
+         "only if no other thread has any of them. But `{other}` on {other line} is one that "
+         "another thread stores to as `{target}`.",
+         "Correct the index or the guard, so that each element belongs to one thread in a round.",
+         "Is `{other}` meant to be another thread's element, as it was before this step?"},
+    [SYMPTOM_SWEEP] = {"new for some elements, old for others",
+                       "{variable} is updated in place, a part in each {pass}, so `{other}` on "
+                       "{other line} reads what an earlier {pass} has already changed, while other "
+                       "elements are read before their turn. Barriers would keep that mix.",
+                       "{Copy} for old values throughout. New ones make it a recurrence: take the "
+                       "elements in the order in which they depend on each other.",
+                       "Does `{other}` read only what is finished, or only what is still to come?"},
+    [SYMPTOM_IN_FLIGHT] = {"its last copy to this place is still in flight",
+                           "One thread starts a second copy into the same place in {variable} "
+                           "before it has waited for the first.",
+                           "Keep no more copies in flight than there are stages, or wait for the "
+                           "oldest before its place is used again.",
+                           NULL},
+    [SYMPTOM_UNREADABLE] = {"its element could not be worked out",
+                            "unrace cannot tell from the code whether the threads are meant to "
+                            "share the elements of {variable}.",
+                            "Give each thread an element of its own.",
+                            "Is `{store}` meant to gather several threads' work in one element?"},
+};

@@ -1,0 +1,109 @@
+#include "engine/verify/search/results.h"
+
+#include "engine/model/each.h"
+#include "engine/report/sentences/search.h"
+#include "engine/source/cite.h"
+#include "engine/verify/compare/difference.h"
+
+/* The variables, and the allocations that the kernel was the last to be given; all, if it has none.
+ */
+static GArray *buffers_of(const Outcome *outcome, const char *kernel)
+{
+    GArray *own = g_array_new(FALSE, FALSE, sizeof(Buffer));
+    bool has_allocation = false;
+    FOR_EACH_VALUE (const Buffer, buffer, outcome->buffers)
+        has_allocation |= buffer->symbol == NULL && buffer->kernel == kernel;
+    FOR_EACH_VALUE (const Buffer, buffer, outcome->buffers)
+        if (!has_allocation || buffer->symbol != NULL || buffer->kernel == kernel)
+            g_array_append_val(own, *buffer);
+    return own;
+}
+
+static char *difference_between(const Step *step, const Examination *version, const Outcome *first,
+                                const Outcome *second)
+{
+    g_autoptr(GArray) was = buffers_of(first, step->target->kernel),
+                      is = buffers_of(second, step->target->kernel);
+    return difference_in_buffers(version->program, was, is);
+}
+
+char *results_vary(const Step *step, const Examination *after)
+{
+    const char *variable = step->target->variable;
+    const Outcome *lowest = examination_simulation(after, ORDER_LOWEST_FIRST);
+    const Outcome *highest = examination_simulation(after, ORDER_HIGHEST_FIRST);
+    if (lowest == NULL || highest == NULL)
+        return g_strdup_printf(SAY_ORDERS_UNCOMPARED SAY_CONFIRM_ANY_ORDER, variable, variable);
+    g_autofree char *difference = difference_between(step, after, lowest, highest);
+    return difference != NULL ? g_strdup_printf(SAY_RESULTS_VARY SAY_CONFIRM_ANY_ORDER, difference,
+                                                variable, variable)
+                              : NULL;
+}
+
+static int parameter_of(const Step *step)
+{
+    const Variable *variable = step->race->variable;
+    return variable != NULL && g_ptr_array_find(step->race->kernel->parameters, variable, NULL)
+               ? variable->parameter
+               : -1;
+}
+
+char *results_are_unknown(const Step *step, const Examination *after)
+{
+    const Target *target = step->target;
+    if (target->choice != NULL && target->choice->confirmed)
+        return NULL;
+    FOR_EACH (const Fault, fault, after->inherited)
+        if (fault->kind == FAULT_UNSET && fault->kernel == target->kernel &&
+            (fault->symbol != NULL
+                 ? fault->symbol == target->variable
+                 : fault->parameter >= 0 && fault->parameter == parameter_of(step)))
+            return g_strdup_printf(SAY_RESULTS_UNKNOWN,
+                                   cite_line(after->sources, fault->place.file, fault->place.line),
+                                   target->variable, target->variable);
+    return NULL;
+}
+
+/* Runs the version again, as it ran lowest thread first, but for what `request` says. */
+static Outcome *run_again(Examiner *examiner, const Examination *version, RunRequest request,
+                          Job *job)
+{
+    if (examination_simulation(version, ORDER_LOWEST_FIRST) == NULL)
+        return NULL;
+    request.order = ORDER_LOWEST_FIRST;
+    request.architecture = g_array_index(version->requests, RunRequest, 0).architecture;
+    return runner_run(examiner_runner(examiner, job, NULL), version->sources, &request, job, NULL);
+}
+
+Outcome *results_run_optimised(Examiner *examiner, const Examination *version, Job *job)
+{
+    return run_again(examiner, version, (RunRequest){.buffers = true, .is_optimised = true}, job);
+}
+
+/* Results that follow the order of the threads, as claimed slots do, may follow the code's pace. */
+char *results_differ_optimised(const Step *step, const Examination *after, const Outcome *optimised)
+{
+    const Outcome *plain = examination_simulation(after, ORDER_LOWEST_FIRST);
+    g_autofree char *variation = results_vary(step, after);
+    const Fault *stall = outcome_find_fault(optimised, FAULT_DEADLOCK);
+    if (stall != NULL && (stall->kernel == NULL || stall->kernel == step->target->kernel))
+        return g_strdup_printf(SAY_OPTIMISED_FAILS, stall->message);
+    if (!optimised->complete || variation != NULL || plain->faults->len > 0 ||
+        after->inherited->len > 0)
+        return NULL;
+    g_autofree char *difference = difference_between(step, after, plain, optimised);
+    return difference != NULL ? g_strdup_printf(SAY_OPTIMISED_DIFFERS, difference) : NULL;
+}
+
+/* A crash is no check, and nor is a fault that only the simulator reports. */
+bool results_are_checked(Examiner *examiner, const Step *step, const Examination *after, Job *job)
+{
+    const Settings *settings = examiner_settings(examiner);
+    if (settings->test_command != NULL || settings->reference != NULL)
+        return true;
+    const RunRequest request = {.spoiled_kernel = step->target->kernel,
+                                .spoiled_parameter = parameter_of(step)};
+    g_autoptr(Outcome) spoiled = run_again(examiner, after, request, job);
+    return spoiled != NULL && (outcome_find_fault(spoiled, FAULT_ASSERT) != NULL ||
+                               (spoiled->exit_status != 0 && spoiled->faults->len == 0));
+}
