@@ -296,3 +296,19 @@ bool dependence_is_same_element(const Access *first, const Access *second)
     const Footprint *a = facts_footprint(facts, first), *b = facts_footprint(facts, second);
     return a != NULL && b != NULL && a->address == b->address && a->size == b->size;
 }
+
+bool dependence_is_same_distance(const Access *a, const Access *b, const Access *c, const Access *d)
+{
+    g_autoptr(Facts) facts = facts_take(a->node->kernel);
+    const Access *const accesses[] = {a, d, b, c};
+    const Term *sums[] = {term_number(facts->terms, 0), term_number(facts->terms, 0)};
+    for (unsigned i = 0; i < G_N_ELEMENTS(accesses); i++) {
+        const Footprint *footprint = facts_footprint(facts, accesses[i]);
+        if (footprint == NULL)
+            return false;
+        sums[i / 2] = term_binary(facts->terms, OP_ADD, sums[i / 2], footprint->address);
+    }
+    return facts_ask(facts,
+                     facts_side(facts, term_binary(facts->terms, OP_NOT_EQUAL, sums[0], sums[1]),
+                                0)) == ANSWER_NO;
+}

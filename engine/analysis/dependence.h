@@ -57,3 +57,6 @@ Answer dependence_reaches(const Access *access, const Launch *launch, ThreadId t
 bool dependence_copies(const Access *write);
 /* Whether the two are the same element wherever one thread makes both in one round. */
 bool dependence_is_same_element(const Access *first, const Access *second);
+/* Whether it is proved that `b` lies as far from `a` as `d` from `c`. */
+bool dependence_is_same_distance(const Access *a, const Access *b, const Access *c,
+                                 const Access *d);

@@ -146,22 +146,28 @@ static bool guard_sign(const Race *race, const SelfUpdate *step, const Launch *l
     return false;
 }
 
-/* Whether one store of the thread is made from the element of another, as in a swap or a butterfly.
- */
+/* Whether `fed` is made from the old value of `source`'s element, and each reads before the other
+ * stores. In a shift, each comes from the same distance. */
+static bool feeds_across(const SelfUpdate *source, const SelfUpdate *fed)
+{
+    FOR_EACH (const Access, read, fed->reads)
+        FOR_EACH (const Access, other, source->reads)
+            if (read->node->id < source->write->node->id &&
+                other->node->id < fed->write->node->id &&
+                dependence_is_same_element(read, source->write) &&
+                !dependence_is_same_distance(read, fed->write, other, source->write))
+                return true;
+    return false;
+}
+
+/* As in a swap or a butterfly. */
 static bool is_exchanged(const SelfUpdate *step, const GPtrArray *steps)
 {
-    FOR_EACH (const SelfUpdate, other, steps) {
-        if (other == step || flow_fork(other->write->node, step->write->node) != NULL ||
-            !flow_concurrent(other->write->operation, step->write->operation))
-            continue;
-        for (unsigned turn = 0; turn < 2; turn++) {
-            const SelfUpdate *fed = turn ? other : step, *source = turn ? step : other;
-            FOR_EACH (const Access, read, fed->reads)
-                if (read->node->id < source->write->node->id &&
-                    dependence_is_same_element(read, source->write))
-                    return true;
-        }
-    }
+    FOR_EACH (const SelfUpdate, other, steps)
+        if (other != step && flow_fork(other->write->node, step->write->node) == NULL &&
+            flow_concurrent(other->write->operation, step->write->operation) &&
+            (feeds_across(step, other) || feeds_across(other, step)))
+            return true;
     return false;
 }
 

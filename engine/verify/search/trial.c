@@ -35,8 +35,14 @@ static Outcome *run_offer_logs(const Logging *logging)
     g_autoptr(Sources) sources = apply(logging->steps, true);
     if (runner == NULL || sources == NULL)
         return NULL;
-    const RunRequest request = {.tool = runner_uses_gpu(runner) ? TOOL_GPU : TOOL_SIMULATOR};
-    return runner_run(runner, sources, &request, logging->job, NULL);
+    /* On a GPU the log is a part of the output, which the program may send elsewhere. */
+    g_autoptr(Outcome) simulated =
+        runner_uses_simulator(runner)
+            ? runner_run(runner, sources, &(RunRequest){.tool = TOOL_SIMULATOR}, logging->job, NULL)
+            : NULL;
+    if (!runner_uses_gpu(runner) || (simulated != NULL && simulated->complete))
+        return g_steal_pointer(&simulated);
+    return runner_run(runner, sources, &(RunRequest){.tool = TOOL_GPU}, logging->job, NULL);
 }
 
 /* An offer log that fails to run justifies nothing. */
