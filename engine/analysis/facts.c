@@ -1,9 +1,11 @@
 #include "engine/analysis/facts.h"
+#include "engine/run/job.h"
 
 static void facts_free(Facts *facts)
 {
     symbolic_free(facts->execution);
     g_hash_table_unref(facts->answers);
+    g_clear_pointer(&facts->updates, g_hash_table_unref);
     g_rec_mutex_clear(&facts->lock);
     g_free(facts);
 }
@@ -13,7 +15,7 @@ Facts *facts_take(const Kernel *kernel)
     GData **kept = &((Kernel *)kernel)->facts;
     const GQuark key = g_quark_from_static_string("symbolic execution");
     if (g_datalist_id_get_data(kept, key) == NULL) {
-        Facts *made = g_new(Facts, 1);
+        Facts *made = g_new0(Facts, 1);
         made->execution = symbolic_execute(kernel);
         made->terms = made->execution->terms;
         made->answers = g_hash_table_new(NULL, NULL);
@@ -136,7 +138,8 @@ static Answer recall(const Facts *facts, const Query *query)
     void *known = NULL;
     if (!g_hash_table_lookup_extended(facts->answers, key, NULL, &known)) {
         known = GINT_TO_POINTER(solver_check(facts->execution, query));
-        g_hash_table_insert(facts->answers, (void *)key, known);
+        if (!job_current_cancelled(NULL))
+            g_hash_table_insert(facts->answers, (void *)key, known);
     }
     return GPOINTER_TO_INT(known);
 }

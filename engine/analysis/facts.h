@@ -8,6 +8,7 @@ typedef struct {
     Execution *execution;
     Terms *terms;
     GHashTable *answers; /* a question, as a Term -> its Answer */
+    GHashTable *updates; /* a store -> its Update, or NULL; made by update_of() */
     GRecMutex lock;
 } Facts;
 

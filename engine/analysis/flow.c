@@ -10,14 +10,11 @@ struct Flow {
 };
 
 typedef struct {
-    const Node *node;
-    FlowMoment moment;
-} Point;
-
-typedef struct {
     Flow *flow;
     const FlowRules *rules;
-    GArray *pending; /* Point */
+    GArray *pending; /* FlowPoint */
+    FlowPoint at;    /* the one being followed */
+    GArray *trail;   /* FlowPoint: each that is reached, after the one that led to it; or NULL */
 } Search;
 
 static void reach(Search *search, const Node *node, FlowMoment moment)
@@ -25,9 +22,11 @@ static void reach(Search *search, const Node *node, FlowMoment moment)
     if (flow_has(search->flow, node, moment))
         return;
     search->flow->reached[node->id] |= 1U << moment;
+    if (search->trail != NULL)
+        g_array_append_vals(search->trail, (FlowPoint[]){search->at, {node, moment}}, 2);
     const FlowRules *rules = search->rules;
     if (rules->closed == NULL || !rules->closed(node, moment, rules->data))
-        g_array_append_val(search->pending, ((Point){node, moment}));
+        g_array_append_val(search->pending, ((FlowPoint){node, moment}));
 }
 
 /* Enters `part`, or goes to a moment of `node` if there is no such part. */
@@ -258,8 +257,9 @@ static void follow_leave(Search *search, const Node *node)
         enter_or(search, next_sibling(node), parent, MOMENT_LEAVE);
 }
 
-static void follow(Search *search, Point point)
+static void follow(Search *search, FlowPoint point)
 {
+    search->at = point;
     const Node *node = point.node;
     if (point.moment == MOMENT_ENTER)
         enter_or(search, runs_after_operands(node) ? first_operand(node) : NULL, node, MOMENT_RUN);
@@ -271,19 +271,98 @@ static void follow(Search *search, Point point)
         follow_leave(search, node);
 }
 
+static Search search_new(const Kernel *kernel, const FlowRules *rules)
+{
+    Flow *flow = g_malloc0(sizeof(Flow) + kernel->nodes->len);
+    flow->node_count = kernel->nodes->len;
+    return (Search){flow, rules, .pending = g_array_new(false, false, sizeof(FlowPoint))};
+}
+
+static void search_clear(Search *search)
+{
+    g_free(search->flow);
+    g_array_unref(search->pending);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+/* Goes on until nothing is left, or `goal` is reached. Its node may be NULL. */
+static void explore(Search *search, FlowPoint from, FlowPoint goal)
+{
+    GArray *pending = search->pending;
+    follow(search, from);
+    while (pending->len > 0 &&
+           (goal.node == NULL || !flow_has(search->flow, goal.node, goal.moment))) {
+        const FlowPoint point = g_array_index(pending, FlowPoint, pending->len - 1);
+        g_array_set_size(pending, pending->len - 1);
+        follow(search, point);
+    }
+}
+
 Flow *flow_from(const Node *node, FlowMoment moment, const FlowRules *rules)
 {
-    unsigned count = node->kernel->nodes->len;
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Point));
-    Search search = {g_malloc0(sizeof(Flow) + count), rules, pending};
-    search.flow->node_count = count;
-    follow(&search, (Point){node, moment});
-    while (pending->len > 0) {
-        Point point = g_array_index(pending, Point, pending->len - 1);
-        g_array_set_size(pending, pending->len - 1);
-        follow(&search, point);
+    g_auto(Search) search = search_new(node->kernel, rules);
+    explore(&search, (FlowPoint){node, moment}, (FlowPoint){0});
+    return g_steal_pointer(&search.flow);
+}
+
+/* Dominators. A point of a path dominates its end unless some detour leaves the path before it and
+ * rejoins after it. One search from each point in turn, which stops at the path, finds them all. */
+
+typedef struct {
+    const FlowRules *rules;
+    GHashTable *positions; /* a point's index -> its place on the path, from 1 */
+    unsigned *farthest;
+} Detours;
+
+static bool ends_detour(const Node *node, FlowMoment moment, const void *data)
+{
+    const Detours *detours = data;
+    const FlowRules *rules = detours->rules;
+    const unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(
+        detours->positions, GUINT_TO_POINTER(flow_point_index((FlowPoint){node, moment}))));
+    *detours->farthest = MAX(*detours->farthest, position);
+    return position > 0 || (rules->closed != NULL && rules->closed(node, moment, rules->data));
+}
+
+static void find_dominators(GArray *path, FlowPoint to, const FlowRules *rules)
+{
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 1; i <= path->len; i++) {
+        const FlowPoint point = i < path->len ? g_array_index(path, Waypoint, i).point : to;
+        g_hash_table_insert(positions, GUINT_TO_POINTER(flow_point_index(point)),
+                            GUINT_TO_POINTER(i));
     }
-    return search.flow;
+    unsigned farthest = 0;
+    const FlowRules detours = {ends_detour, &(Detours){rules, positions, &farthest},
+                               rules->together};
+    g_auto(Search) search = search_new(to.node->kernel, &detours);
+    for (unsigned i = 0; i < path->len && farthest < path->len; i++) {
+        Waypoint *waypoint = &g_array_index(path, Waypoint, i);
+        waypoint->dominates = farthest == i;
+        explore(&search, waypoint->point, (FlowPoint){0});
+    }
+}
+
+GArray *flow_path(FlowPoint from, FlowPoint to, const FlowRules *rules)
+{
+    g_auto(Search) search = search_new(to.node->kernel, rules);
+    g_autoptr(GArray) trail = search.trail = g_array_new(false, false, sizeof(FlowPoint));
+    explore(&search, from, to);
+    if (!flow_has(search.flow, to.node, to.moment))
+        return NULL;
+    g_autoptr(GArray) backwards = g_array_new(false, false, sizeof(FlowPoint));
+    FlowPoint at = to;
+    for (const FlowPoint *step = &g_array_index(trail, FlowPoint, trail->len);
+         backwards->len == 0 || flow_point_index(at) != flow_point_index(from); step -= 2)
+        if (flow_point_index(step[-1]) == flow_point_index(at)) {
+            at = step[-2];
+            g_array_append_val(backwards, at);
+        }
+    GArray *path = g_array_sized_new(false, false, sizeof(Waypoint), backwards->len);
+    for (unsigned i = backwards->len; i-- > 0;)
+        g_array_append_val(path, ((Waypoint){g_array_index(backwards, FlowPoint, i), false}));
+    find_dominators(path, to, rules);
+    return path;
 }
 
 bool flow_has(const Flow *flow, const Node *node, FlowMoment moment)
@@ -303,15 +382,54 @@ static bool closed_by_stop(const Node *node, FlowMoment moment, const void *data
     return moment == MOMENT_RUN && stopper->stop != NULL && stopper->stop(node, stopper->data);
 }
 
+/* The searches that are made for many pairs of nodes are kept with the kernel. */
+typedef enum {
+    KEPT_ANYWHERE,
+    KEPT_TO_BARRIER,
+    KEPT_TOGETHER, /* likewise, from the moment at which the node runs */
+    KEPT_COUNT,
+} Kept;
+
+static const Flow *kept_flow(const Node *from, Kept kind)
+{
+    GData **facts = &((Kernel *)from->kernel)->facts;
+    const GQuark key = g_quark_from_static_string("flows");
+    if (g_datalist_id_get_data(facts, key) == NULL) {
+        GPtrArray *made = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_set_size(made, (int)from->kernel->nodes->len * KEPT_COUNT);
+        if (!g_datalist_id_replace_data(facts, key, NULL, made, (GDestroyNotify)g_ptr_array_unref,
+                                        NULL))
+            g_ptr_array_unref(made);
+    }
+    const GPtrArray *flows = g_datalist_id_get_data(facts, key);
+    void **slot = &flows->pdata[from->id * KEPT_COUNT + kind];
+    if (g_atomic_pointer_get(slot) == NULL) {
+        const Stopper stopper = {kind != KEPT_ANYWHERE ? flow_is_block_barrier : NULL, NULL};
+        Flow *flow = flow_from(from, kind == KEPT_TOGETHER ? MOMENT_RUN : MOMENT_LEAVE,
+                               &(FlowRules){closed_by_stop, &stopper, kind == KEPT_TOGETHER});
+        if (!g_atomic_pointer_compare_and_exchange(slot, NULL, flow))
+            g_free(flow);
+    }
+    return g_atomic_pointer_get(slot);
+}
+
 bool flow_reaches(const Kernel *kernel, const Node *from, const Node *to, FlowStop stop,
                   const void *data)
 {
-    FlowRules rules = {.closed = closed_by_stop, .data = &(Stopper){stop, data}};
-    g_autofree Flow *flow = from != NULL ? flow_from(from, MOMENT_LEAVE, &rules)
-                                         : flow_from(kernel->body, MOMENT_ENTER, &rules);
-    if (to == NULL)
-        return from == kernel->body || flow_has(flow, kernel->body, MOMENT_LEAVE);
-    return flow_has(flow, to, MOMENT_RUN);
+    const FlowPoint goal =
+        to != NULL ? (FlowPoint){to, MOMENT_RUN} : (FlowPoint){kernel->body, MOMENT_LEAVE};
+    if (from == kernel->body && to == NULL)
+        return true;
+    if (from != NULL && (stop == NULL || stop == flow_is_block_barrier))
+        return flow_has(kept_flow(from, stop == NULL ? KEPT_ANYWHERE : KEPT_TO_BARRIER), goal.node,
+                        goal.moment);
+    const FlowRules rules = {.closed = closed_by_stop, .data = &(Stopper){stop, data}};
+    g_auto(Search) search = search_new(kernel, &rules);
+    explore(&search,
+            from != NULL ? (FlowPoint){from, MOMENT_LEAVE}
+                         : (FlowPoint){kernel->body, MOMENT_ENTER},
+            goal);
+    return flow_has(search.flow, goal.node, goal.moment);
 }
 
 bool flow_is_block_barrier(const Node *node, const void *data G_GNUC_UNUSED)
@@ -347,17 +465,11 @@ const Node *flow_fork(const Node *a, const Node *b)
     return common->body != NULL && first == common->body->id ? common : NULL;
 }
 
-static bool follows_unordered(const Node *from, const Node *to)
-{
-    FlowRules rules = {closed_by_stop, &(Stopper){flow_is_block_barrier, NULL}, .together = true};
-    g_autofree Flow *flow = flow_from(from, MOMENT_RUN, &rules);
-    return flow_has(flow, to, MOMENT_RUN);
-}
-
 bool flow_concurrent(const Node *a, const Node *b)
 {
     const Node *fork = flow_fork(a, b);
     if (a == b || (fork != NULL && !flow_holds_block_barrier(fork)))
         return true;
-    return follows_unordered(a, b) || follows_unordered(b, a);
+    return flow_has(kept_flow(a, KEPT_TOGETHER), b, MOMENT_RUN) ||
+           flow_has(kept_flow(b, KEPT_TOGETHER), a, MOMENT_RUN);
 }

@@ -30,6 +30,17 @@ typedef enum {
 } FlowMoment;
 
 typedef struct {
+    const Node *node;
+    FlowMoment moment;
+} FlowPoint;
+
+/* Numbers the points of one kernel. */
+static inline unsigned flow_point_index(FlowPoint point)
+{
+    return point.node->id * MOMENT_COUNT + point.moment;
+}
+
+typedef struct {
     /* Whether paths end at this moment. It is still reached. */
     bool (*closed)(const Node *node, FlowMoment moment, const void *data);
     const void *data;
@@ -42,6 +53,14 @@ typedef struct Flow Flow;
 
 Flow *flow_from(const Node *node, FlowMoment moment, const FlowRules *rules);
 bool flow_has(const Flow *flow, const Node *node, FlowMoment moment);
+
+typedef struct {
+    FlowPoint point;
+    bool dominates; /* every other path goes through it too */
+} Waypoint;
+
+/* The Waypoints of one path, from `from` up to the last before `to`; NULL if there is none. */
+GArray *flow_path(FlowPoint from, FlowPoint to, const FlowRules *rules);
 
 /* The loop, switch or function body that a break, continue, return or goto is bound to; NULL for
  * any other node. */

@@ -1,6 +1,7 @@
 #include "engine/analysis/induction.h"
 
 #include "engine/analysis/facts.h"
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 
 bool induction_moves(const Access *access, const Node *loop)
@@ -89,6 +90,56 @@ Answer induction_repeats(const Node *loop, const Launch *launch)
         return facts->execution->jumps_back ? ANSWER_UNKNOWN : ANSWER_NO;
     const Term *again = facts_side(facts, term_and(facts->terms, known->guard, known->round), 0);
     return solver_check(facts->execution, &(Query){again, .is_concrete = true, .launch = launch});
+}
+
+/* Whether the number of the round is all that goes into the term. */
+static bool follows_from_round(const Loop *loop, const Term *term, GHashTable *seen)
+{
+    if (term == NULL || term == loop->round || !g_hash_table_add(seen, (void *)term))
+        return true;
+    FOR_EACH_VALUE (const Recurrence, recurrence, loop->recurrences)
+        if (recurrence->step == NULL && recurrence->value == term)
+            return follows_from_round(loop, recurrence->start, seen) &&
+                   follows_from_round(loop, recurrence->next, seen);
+    for (unsigned i = 0; i < TERM_OPERANDS; i++)
+        if (!follows_from_round(loop, term->operands[i], seen))
+            return false;
+    return term->kind == TERM_NUMBER || term->kind == TERM_INTEGER || term->kind == TERM_CHOICE;
+}
+
+bool induction_is_counted(const Node *loop)
+{
+    g_autoptr(Facts) facts = facts_take(loop->kernel);
+    const Loop *known = facts_loop(facts, loop);
+    const Term *test = g_hash_table_lookup(facts->execution->values, loop->condition);
+    FOR_EACH_NODE (jump, loop->body)
+        if (jump->kind != NODE_CONTINUE && flow_jump_scope(jump) != NULL &&
+            node_contains(flow_jump_scope(jump), loop))
+            return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    return known != NULL && test != NULL && follows_from_round(known, test, seen);
+}
+
+bool induction_is_self_contained(const Node *loop)
+{
+    if (loop->kind != NODE_FOR || loop->init == NULL || loop->condition == NULL)
+        return false;
+    FOR_EACH_NODE (node, loop)
+        if (node_is_opaque(node) && !node_contains(loop->body, node))
+            return false;
+    g_autoptr(GPtrArray) accesses = node_accesses(loop);
+    FOR_EACH (const Access, access, accesses) {
+        const Variable *variable = access->variable;
+        const Node *origin = variable_origin(variable);
+        const bool is_own =
+            origin != NULL && node_contains(loop, origin) && !node_contains(loop->body, origin);
+        const bool changes = access->kind != ACCESS_READ || (is_own && variable->escapes);
+        if (node_contains(loop->body, access->node)
+                ? is_own && changes
+                : variable_is_memory(variable) || (!is_own && changes))
+            return false;
+    }
+    return true;
 }
 
 static bool is_shifted_rank(const Facts *facts, const Term *index)

@@ -15,6 +15,11 @@ bool induction_walks(const Access *access, const Node *loop);
 const Node *induction_selector(const Access *write, const Access *read);
 /* Whether some thread of the launch goes round the loop twice. */
 Answer induction_repeats(const Node *loop, const Launch *launch);
+/* Whether it is proved to have one trip count, in every launch of every build. */
+bool induction_is_counted(const Node *loop);
+/* Whether it is a `for` whose head loads nothing, calls nothing impure and changes only counters of
+ * its own, which the body leaves alone. A thread may then go round it without running the body. */
+bool induction_is_self_contained(const Node *loop);
 /* Whether the local starts at the thread's rank plus what is alike in the block, only the loop's
  * own step changes it, and nothing changes `bound`. */
 bool induction_shares_out(const Node *loop, const Variable *counter, const Node *bound);

@@ -5,6 +5,7 @@
 #include <z3.h>
 
 #include "engine/model/each.h"
+#include "engine/run/job.h"
 
 enum {
     STEP_LIMIT = 100000,
@@ -443,6 +444,8 @@ Answer solver_check(const Execution *execution, const Query *query)
 {
     if (term_is_number(query->formula, 0))
         return ANSWER_NO;
+    if (job_current_cancelled(NULL))
+        return ANSWER_UNKNOWN;
     Z3_config config = Z3_mk_config();
     Z3_context z3 = Z3_mk_context(config);
     Z3_del_config(config);

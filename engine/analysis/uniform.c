@@ -128,6 +128,8 @@ static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, co
         outer = node->kernel->body;
     unsigned width = branches_width(inquiry, node, outer);
     FOR_EACH_NODE (jump, outer) {
+        if (jump->kind < NODE_RETURN || jump->kind > NODE_GOTO)
+            continue;
         const Node *scope = flow_jump_scope(jump);
         if (scope == NULL || scope == node || (jump == node && !after) ||
             !node_contains(scope, node) || !jump_skips(jump, scope, node, after))

@@ -1,6 +1,7 @@
 /* A store is read in two halves: the value that it stores, and the conditions that govern it. */
 #include "engine/analysis/update.h"
 
+#include "engine/analysis/facts.h"
 #include "engine/analysis/update_parts.h"
 #include "engine/model/each.h"
 #include "engine/source/program.h"
@@ -80,9 +81,9 @@ static Update *read_store(const Access *write, bool as_unsigned)
     return g_steal_pointer(&update);
 }
 
-Update *update_of(const Access *write)
+static Update *recognise(const Access *write)
 {
-    g_autoptr(Update) update = is_store(write) ? read_store(write, false) : NULL;
+    g_autoptr(Update) update = read_store(write, false);
     const Type *type = write->node->type;
     if (update == NULL || update->family != FAMILY_OTHER || type->kind != TYPE_SIGNED ||
         type->size < sizeof(int))
@@ -90,6 +91,31 @@ Update *update_of(const Access *write)
     g_autoptr(Update) other = read_store(write, true); /* `x = min(x, threadIdx.x)` */
     return other != NULL && family_is_extreme(other->family) ? g_steal_pointer(&other)
                                                              : g_steal_pointer(&update);
+}
+
+static void forget(Update *update)
+{
+    g_clear_pointer(&update, update_free);
+}
+
+Update *update_of(const Access *write)
+{
+    if (!is_store(write))
+        return NULL;
+    g_autoptr(Facts) facts = facts_take(write->node->kernel);
+    if (facts->updates == NULL)
+        facts->updates = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)forget);
+    if (!g_hash_table_contains(facts->updates, write))
+        g_hash_table_insert(facts->updates, (void *)write, recognise(write));
+    const Update *known = g_hash_table_lookup(facts->updates, write);
+    if (known == NULL)
+        return NULL;
+    Update *update = g_memdup2(known, sizeof *known);
+    update->reads = g_ptr_array_copy(known->reads, NULL, NULL);
+    update->steps = g_ptr_array_copy(known->steps, NULL, NULL);
+    update->terms = g_array_copy(known->terms);
+    update->companions = g_ptr_array_copy(known->companions, NULL, NULL);
+    return update;
 }
 
 /* Other uses of the same text */

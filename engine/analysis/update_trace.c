@@ -155,15 +155,15 @@ bool update_keeps_value(const Node *expression, const Node *later)
 
 const Node *trace_definition(const Variable *local, const Node *use)
 {
-    const Node *last = local->initialiser;
-    if (last != NULL && last->parent != NULL && last->parent->kind == NODE_VARIABLE)
-        last = last->parent;
-    if (last != NULL && !ends_before(last, use))
-        last = NULL;
-    FOR_EACH (const Access, access, local->accesses)
+    for (unsigned i = accesses_find(local->accesses, use->id); i-- > 0;) {
+        const Access *access = local->accesses->pdata[i];
         if (access->kind != ACCESS_READ && ends_before(access->operation, use))
-            last = access->operation;
-    return last;
+            return access->operation;
+    }
+    const Node *first = local->initialiser;
+    if (first != NULL && first->parent != NULL && first->parent->kind == NODE_VARIABLE)
+        first = first->parent;
+    return first != NULL && ends_before(first, use) ? first : NULL;
 }
 
 const Node *trace_assigned(const Variable *local, const Node *definition)
@@ -327,6 +327,8 @@ static bool local_depends(ValueTrace *trace, const Node *use, const Node *before
 bool trace_depends(ValueTrace *trace, const Node *expression)
 {
     bool depends = false;
+    if (g_hash_table_size(trace->old) == 0)
+        return false;
     FOR_EACH_NODE (node, expression) {
         const Access *read = g_hash_table_lookup(trace->old, node);
         if (read != NULL) {

@@ -9,6 +9,7 @@
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/scratch.h"
 #include "engine/model/each.h"
+#include "engine/run/job.h"
 
 static bool is_requirement(const Node *node, const void *variable)
 {
@@ -275,6 +276,8 @@ static void classify(const Context *context)
         return;
     }
     FOR_EACH_VALUE (Collision, collision, context->race->collisions) {
+        if (job_current_cancelled(NULL))
+            return;
         collision->needs_order = !are_rivals(context, collision);
         const RaceKind kind =
             collision->needs_order ? kind_of_order(collision) : kind_of_rivalry(context, collision);
@@ -288,7 +291,7 @@ static bool follows_from(const Context *context, const Race *cause)
     FOR_EACH (const Access, access, context->race->accesses) {
         const Update *rule = rule_of(context, access);
         if (rule != NULL && rule->write != access && access->kind == ACCESS_WRITE &&
-            g_ptr_array_find(cause->accesses, rule->write, NULL))
+            race_involves(cause, rule->write))
             return true;
         FOR_EACH (const Access, read, cause->accesses)
             if (read->kind == ACCESS_READ && access->kind != ACCESS_READ &&

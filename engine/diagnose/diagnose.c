@@ -12,32 +12,25 @@
 #include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/job.h"
 
 typedef struct {
     const Program *program;
     const GPtrArray *outcomes;
+    GHashTable *runs; /* Hazard -> its Outcome */
     GPtrArray *races;
     bool is_simulated; /* the simulator watched the whole program */
 } Gathering;
 
 static const Outcome *outcome_of(const Gathering *gathering, const Hazard *hazard)
 {
-    FOR_EACH (const Outcome, outcome, gathering->outcomes)
-        if (g_ptr_array_find(outcome->hazards, hazard, NULL))
-            return outcome;
-    g_assert_not_reached();
-}
-
-static Collision *find_collision(const Race *race, const Collision *like)
-{
-    FOR_EACH_VALUE (Collision, collision, race->collisions)
-        if (collision->first == like->first && collision->second == like->second)
-            return collision;
-    return NULL;
+    return g_hash_table_lookup(gathering->runs, hazard);
 }
 
 static bool shares_statement(const Race *race, const Collision *collision)
 {
+    if (race_involves(race, collision->first) || race_involves(race, collision->second))
+        return true;
     const Span first = node_statement(collision->first->node)->span;
     const Span second = node_statement(collision->second->node)->span;
     FOR_EACH (const Access, access, race->accesses) {
@@ -50,9 +43,9 @@ static bool shares_statement(const Race *race, const Collision *collision)
 
 static void add_collision(Race *race, const Collision *collision)
 {
-    Collision *known = find_collision(race, collision);
+    Collision *known = race_find_collision(race, collision->first, collision->second);
     if (known == NULL)
-        g_array_append_val(race->collisions, *collision);
+        race_add_collision(race, collision);
     else
         known->reach |= collision->reach;
     if (known != NULL && known->hazard->same_value && !collision->hazard->same_value &&
@@ -60,10 +53,6 @@ static void add_collision(Race *race, const Collision *collision)
         known->hazard = collision->hazard;
         known->is_reversed = collision->is_reversed;
     }
-    const Access *sides[] = {collision->first, collision->second};
-    for (unsigned i = 0; i < G_N_ELEMENTS(sides); i++)
-        if (!g_ptr_array_find(race->accesses, sides[i], NULL))
-            g_ptr_array_add(race->accesses, (void *)sides[i]);
 }
 
 static void count_hazard(Finding *finding, const Hazard *hazard)
@@ -118,7 +107,8 @@ static Race *race_explaining(const Gathering *gathering, const GArray *collision
         FOR_EACH (Race, race, gathering->races)
             if ((race->finding->detectors & (detector - 1)) != 0 &&
                 race->variable == collision_variable(collision) &&
-                (is_doubtful || find_collision(race, collision) != NULL))
+                (is_doubtful ||
+                 race_find_collision(race, collision->first, collision->second) != NULL))
                 return race;
     }
     return NULL;
@@ -288,14 +278,13 @@ static const Access *access_on_side(const Collision *collision, unsigned side)
 static unsigned eloquence(const Race *race, const Collision *collision)
 {
     const Hazard *hazard = collision->hazard;
-    const bool is_typical = collision->needs_order || race_count_needing_order(race) == 0;
     const bool has_read =
         hazard->sides[0].kind == ACCESS_READ || hazard->sides[1].kind == ACCESS_READ;
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
     const bool has_typical_reach =
         race->finding->kind != RACE_BETWEEN_BLOCKS || (hazard->reach & REACH_GRID);
-    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * has_typical_reach + 4 * is_typical +
-           2 * has_typical_kinds + !hazard->same_value;
+    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * has_typical_reach +
+           4 * collision->needs_order + 2 * has_typical_kinds + !hazard->same_value;
 }
 
 static const Hazard *choose_witness(const Gathering *gathering, const Race *race)
@@ -386,15 +375,18 @@ GPtrArray *diagnose(const Program *program, const GPtrArray *outcomes, GError **
 {
     g_autoptr(GPtrArray) races = g_ptr_array_new_with_free_func((GDestroyNotify)race_free);
     g_autoptr(GPtrArray) hazards = g_ptr_array_new();
-    Gathering gathering = {program, outcomes, races, false};
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    Gathering gathering = {program, outcomes, runs, races, false};
     FOR_EACH (const Outcome, outcome, outcomes) {
+        FOR_EACH (Hazard, hazard, outcome->hazards)
+            g_hash_table_insert(runs, hazard, (void *)outcome);
         g_ptr_array_extend(hazards, outcome->hazards, NULL, NULL);
         gathering.is_simulated |= outcome->is_simulated && outcome->complete;
     }
     g_ptr_array_sort(hazards, compare_hazards);
     FOR_EACH (const Hazard, hazard, hazards)
-        if (!add_hazard(&gathering, hazard, error))
+        if (job_current_cancelled(error) || !add_hazard(&gathering, hazard, error))
             return NULL;
     finish(&gathering);
-    return g_steal_pointer(&races);
+    return job_current_cancelled(error) ? NULL : g_steal_pointer(&races);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const Hazard *hazard;         /* one that shows it */
     unsigned reach;               /* Reach; 0 if the detector does not say */
     /* The code means one of them to happen before the other, so order is the repair. Otherwise
-     * they are rivals: competing stores, updates of one value, or uses of one scratch space. */
+     * they conflict, as competing stores, updates of one value, or uses of one scratch space. */
     bool needs_order;
     bool is_reversed; /* `first` is the hazard's second side */
 } Collision;
@@ -21,10 +21,19 @@ typedef struct {
     const Variable *variable; /* likewise; then the arrays are empty, and nothing repairs it */
     GArray *collisions;       /* Collision, each pair once */
     GPtrArray *accesses;      /* the Accesses in those, each once, in tree order */
+    GHashTable *partners;     /* Access -> (a later Access -> the index of their collision) */
+    GData *plans;             /* what the strategies have worked out; it goes with the race */
 } Race;
 
 Race *race_new(void);
 void race_free(Race *race);
+/* Adds a collision of a new pair, and its accesses. */
+void race_add_collision(Race *race, const Collision *collision);
+/* NULL if the two, in tree order, were not seen to collide. */
+Collision *race_find_collision(const Race *race, const Access *first, const Access *second);
+/* Whether the access is among its `accesses`. */
+bool race_involves(const Race *race, const Access *access);
+bool race_needs_order(const Race *race);
 /* How many of its collisions need order. */
 unsigned race_count_needing_order(const Race *race);
 /* Those of the Races that are in this kernel. */

@@ -6,6 +6,7 @@
 struct Rules {
     GPtrArray *updates;
     GHashTable *by_access; /* Access -> Update */
+    GHashTable *parts;     /* the other way round: Update -> an array of Accesses */
 };
 
 static void add_rule(GHashTable *rules, const Update *update)
@@ -31,7 +32,8 @@ Rules *rules_new(const GPtrArray *races)
 {
     Rules *rules = g_new(Rules, 1);
     *rules = (Rules){g_ptr_array_new_with_free_func((GDestroyNotify)update_free),
-                     g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new(NULL, NULL),
+                     g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
     FOR_EACH (const Race, race, races)
         FOR_EACH (const Access, access, race->variable->accesses) {
             Update *update =
@@ -41,8 +43,14 @@ Rules *rules_new(const GPtrArray *races)
                 add_rule(rules->by_access, update);
             }
         }
-    FOR_EACH (const Update, update, rules->updates)
+    FOR_EACH (const Update, update, rules->updates) {
         add_companions(rules->by_access, update);
+        g_hash_table_insert(rules->parts, (void *)update, g_ptr_array_new());
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, rules->by_access);
+    for (void *access, *update; g_hash_table_iter_next(&each, &access, &update);)
+        g_ptr_array_add(g_hash_table_lookup(rules->parts, update), access);
     return rules;
 }
 
@@ -50,6 +58,7 @@ void rules_free(Rules *rules)
 {
     g_ptr_array_unref(rules->updates);
     g_hash_table_unref(rules->by_access);
+    g_hash_table_unref(rules->parts);
     g_free(rules);
 }
 
@@ -65,21 +74,19 @@ bool is_overwrite(const Context *context, const Access *access)
 
 const Collision *self_collision(const Context *context, const Access *write)
 {
-    FOR_EACH_VALUE (const Collision, collision, context->race->collisions)
-        if (collision->first == write && collision->second == write)
-            return collision;
-    return NULL;
+    return race_find_collision(context->race, write, write);
 }
 
 bool is_contested(const Context *context, const Access *write)
 {
-    if (self_collision(context, write) != NULL)
-        return true;
     const Update *rule = rule_of(context, write);
-    FOR_EACH_VALUE (const Collision, collision, context->race->collisions)
-        if (rule != NULL && rule_of(context, collision->first) == rule &&
-            rule_of(context, collision->second) == rule)
-            return true;
+    if (rule == NULL || self_collision(context, write) != NULL)
+        return self_collision(context, write) != NULL;
+    const GPtrArray *parts = g_hash_table_lookup(context->rules->parts, rule);
+    FOR_EACH (const Access, first, parts)
+        FOR_EACH (const Access, second, parts)
+            if (race_find_collision(context->race, first, second) != NULL)
+                return true;
     return false;
 }
 

@@ -129,7 +129,7 @@ bool scratch_explains(const Context *context)
     const Race *race = context->race;
     bool is_read = false;
     FOR_EACH (const Access, access, race->variable->accesses) {
-        bool is_exposed = g_ptr_array_find(race->accesses, access, NULL);
+        bool is_exposed = race_involves(race, access);
         if (access->in_library || access->kind == ACCESS_ATOMIC) {
             if (is_exposed)
                 return false;

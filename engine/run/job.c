@@ -41,6 +41,25 @@ bool job_cancelled(Job *job, GError **error)
     return true;
 }
 
+static _Thread_local Job *current;
+
+JobScope job_enter(Job *job)
+{
+    const JobScope scope = {current};
+    current = job;
+    return scope;
+}
+
+void job_leave(const JobScope *scope)
+{
+    current = scope->outer;
+}
+
+bool job_current_cancelled(GError **error)
+{
+    return current != NULL && job_cancelled(current, error);
+}
+
 static void tell(Job *job, JobEvent event, const char *text)
 {
     if (job->listener == NULL)

@@ -26,5 +26,17 @@ void job_cancel(Job *job);
 /* If the job is cancelled, sets UNRACE_ERROR_CANCELLED and returns true. */
 bool job_cancelled(Job *job, GError **error);
 
+/* The analyses take no Job. They work for the one that their thread has entered, and once that is
+ * cancelled they answer "unknown" or stop short, so whoever entered it must drop their results. */
+typedef struct {
+    Job *outer;
+} JobScope;
+
+JobScope job_enter(Job *job);
+void job_leave(const JobScope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobScope, job_leave)
+/* job_cancelled() of that job; false if there is none. */
+bool job_current_cancelled(GError **error);
+
 void job_progress(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void job_log(Job *job, const char *text);

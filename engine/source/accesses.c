@@ -342,8 +342,10 @@ void kernel_find_accesses(Kernel *kernel)
     walk.recording = true;
     run(&walk, kernel->body);
     accesses_sort(kernel->accesses);
-    FOR_EACH (Access, access, kernel->accesses)
+    FOR_EACH (Access, access, kernel->accesses) {
         g_ptr_array_add(access->variable->accesses, access);
+        ((Variable *)access->variable)->is_stored |= access->kind != ACCESS_READ;
+    }
     FOR_EACH (const Node, node, kernel->nodes)
         if (node->kind == NODE_LAMBDA)
             check_captures(node);

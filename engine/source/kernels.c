@@ -48,6 +48,7 @@ static void number_nodes(Kernel *kernel, Node *node)
     g_ptr_array_add(kernel->nodes, node);
     FOR_EACH (Node, child, node->children)
         number_nodes(kernel, child);
+    node->end_id = kernel->nodes->len;
 }
 
 static void frame_free(Frame *frame)

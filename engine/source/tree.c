@@ -8,13 +8,6 @@
 #include "engine/model/scan.h"
 #include "engine/source/program.h"
 
-unsigned node_end_id(const Node *node)
-{
-    while (node->children->len > 0)
-        node = node_child(node, node->children->len - 1);
-    return node->id + 1;
-}
-
 bool node_contains(const Node *outer, const Node *inner)
 {
     return outer->kernel == inner->kernel && outer->id <= inner->id &&
@@ -178,13 +171,12 @@ const Node *node_argument(const Node *call, unsigned index)
     return index < node_argument_count(call) ? node_child(call, index + call->has_object) : NULL;
 }
 
-/* The index of the first of the kernel's accesses at this node or after it. */
-static unsigned first_access_from(const Kernel *kernel, unsigned id)
+unsigned accesses_find(const GPtrArray *accesses, unsigned id)
 {
-    unsigned low = 0, high = kernel->accesses->len;
+    unsigned low = 0, high = accesses->len;
     while (low < high) {
         const unsigned middle = (low + high) / 2;
-        if (((const Access *)kernel->accesses->pdata[middle])->node->id < id)
+        if (((const Access *)accesses->pdata[middle])->node->id < id)
             low = middle + 1;
         else
             high = middle;
@@ -195,8 +187,8 @@ static unsigned first_access_from(const Kernel *kernel, unsigned id)
 GPtrArray *node_accesses(const Node *node)
 {
     GPtrArray *accesses = g_ptr_array_new();
-    const unsigned end = first_access_from(node->kernel, node_end_id(node));
-    for (unsigned i = first_access_from(node->kernel, node->id); i < end; i++)
+    const unsigned end = accesses_find(node->kernel->accesses, node_end_id(node));
+    for (unsigned i = accesses_find(node->kernel->accesses, node->id); i < end; i++)
         g_ptr_array_add(accesses, node->kernel->accesses->pdata[i]);
     return accesses;
 }
@@ -301,10 +293,7 @@ const Node *variable_origin(const Variable *variable)
 
 bool variable_is_fixed(const Variable *variable)
 {
-    FOR_EACH (const Access, access, variable->accesses)
-        if (access->kind != ACCESS_READ)
-            return false;
-    return !variable_is_memory(variable) && !variable->escapes;
+    return !variable->is_stored && !variable_is_memory(variable) && !variable->escapes;
 }
 
 /* The frame whose names a lambda's body can see too, or NULL. */

@@ -72,6 +72,7 @@ struct Variable {
     int parameter;            /* among the kernel's, for that parameter and its buffer; else -1 */
     bool is_extern;
     GPtrArray *accesses; /* Access, through any alias, in tree order. Initialising is none */
+    bool is_stored;      /* not all of those are reads */
     bool escapes;        /* it may be used, or changed, where the model cannot follow it */
     /* The id from which a local that its initialiser reads may hold something else; 0 if never. */
     unsigned outdated_at;
@@ -172,6 +173,7 @@ typedef enum {
 struct Node {
     NodeKind kind;
     unsigned id; /* index in kernel->nodes: a parent comes before its children, in source order */
+    unsigned end_id; /* that of the node after its last descendant */
     const Kernel *kernel;
     const Node *parent;
     GPtrArray *children; /* Node, in source order; the named parts below are among them */
@@ -235,8 +237,10 @@ static inline const Node *node_child(const Node *node, unsigned index)
     return index < node->children->len ? g_ptr_array_index(node->children, index) : NULL;
 }
 
-/* The node after the last descendant of `node` has this id. */
-unsigned node_end_id(const Node *node);
+static inline unsigned node_end_id(const Node *node)
+{
+    return node->end_id;
+}
 
 /* FOR_EACH_NODE (node, root): `root` and all below it, parents first. */
 #define FOR_EACH_NODE(name, root)                                                                  \
@@ -315,6 +319,8 @@ const Node *node_macro_call(const Node *node);
 /* How to write its type at its place, in every instantiation; NULL if that cannot be told. */
 const char *node_type_text(const Node *node);
 
+/* Of Accesses in tree order, the index of the first at the node `id` or after it. */
+unsigned accesses_find(const GPtrArray *accesses, unsigned id);
 /* Puts Accesses in tree order; those of one node stay as they are. */
 void accesses_sort(GPtrArray *accesses);
 

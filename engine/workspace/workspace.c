@@ -190,6 +190,7 @@ static const char *device_name(Workspace *workspace, Job *job)
 static Snapshot *snapshot_examine(Workspace *workspace, const Snapshot *previous,
                                   const Sources *sources, Job *job, GError **error)
 {
+    g_auto(JobScope) scope = job_enter(job);
     Examiner *examiner = workspace->examiner;
     const bool first = previous->examination == NULL; /* a saved log tells of no later version */
     g_autoptr(Examination) examination =

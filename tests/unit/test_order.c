@@ -76,8 +76,7 @@ static GPtrArray *races_of(char **lines, const Kernel *kernel)
                                      true,
                                      false};
         Race *race = race_on(races, write);
-        g_array_append_val(race->collisions, collision);
-        g_ptr_array_add(race->accesses, (void *)write);
+        race_add_collision(race, &collision);
     }
     return races;
 }
@@ -162,14 +161,14 @@ static void examples_hold(void **state)
     assert_int_equal(wrong, 0);
 }
 
-static const char *const RIVALS[] = {"warps: s[0] | s[0]", "     if (t < 5) s[0] = t;",
-                                     "     out[t] = s[0];", NULL};
+static const char *const COMPETING[] = {"warps: s[0] | s[0]", "     if (t < 5) s[0] = t;",
+                                        "     out[t] = s[0];", NULL};
 
-static void rivals_are_refused_unless_forced(void **state G_GNUC_UNUSED)
+static void competing_stores_are_refused_unless_forced(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *text = program_text((char **)RIVALS, '+');
+    g_autofree char *text = program_text((char **)COMPETING, '+');
     g_autoptr(Program) program = kernels_parse(text);
-    g_autoptr(GPtrArray) races = races_of((char **)RIVALS, kernels_find(program, "k"));
+    g_autoptr(GPtrArray) races = races_of((char **)COMPETING, kernels_find(program, "k"));
     const Race *race = races->pdata[0];
     g_array_index(race->collisions, Collision, 0).needs_order = false;
     g_autoptr(GPtrArray) candidates = candidates_new();
@@ -186,15 +185,15 @@ static void rivals_are_refused_unless_forced(void **state G_GNUC_UNUSED)
     assert_non_null(strstr(stage, "__syncthreads();\n        s[0] = s_next;"));
 }
 
-static void rivals_that_remain_make_it_partial(void **state G_GNUC_UNUSED)
+static void conflicts_that_remain_make_it_partial(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *text = program_text((char **)RIVALS, '+');
+    g_autofree char *text = program_text((char **)COMPETING, '+');
     g_autoptr(Program) program = kernels_parse(text);
-    g_autoptr(GPtrArray) races = races_of((char **)RIVALS, kernels_find(program, "k"));
+    g_autoptr(GPtrArray) races = races_of((char **)COMPETING, kernels_find(program, "k"));
     const Race *race = races->pdata[0];
-    const Collision rivals = {.first = race->accesses->pdata[0],
-                              .second = race->accesses->pdata[0]};
-    g_array_append_val(race->collisions, rivals);
+    const Collision conflict = {.first = race->accesses->pdata[0],
+                                .second = race->accesses->pdata[0]};
+    g_array_append_val(race->collisions, conflict);
     g_autoptr(GPtrArray) candidates = candidates_new();
     barrier_propose(&(RepairRequest){.race = race, .races = races}, candidates);
     const Candidate *best = candidates->pdata[0];
@@ -209,8 +208,8 @@ int main(void)
         {"splits", examples_hold, .initial_state = "tests/orders/splits.txt"},
         {"stages", examples_hold, .initial_state = "tests/orders/stages.txt"},
         {"sweeps", examples_hold, .initial_state = "tests/orders/sweeps.txt"},
-        cmocka_unit_test(rivals_are_refused_unless_forced),
-        cmocka_unit_test(rivals_that_remain_make_it_partial),
+        cmocka_unit_test(competing_stores_are_refused_unless_forced),
+        cmocka_unit_test(conflicts_that_remain_make_it_partial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

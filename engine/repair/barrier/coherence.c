@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
 #include "engine/repair/edit/rewrite.h"
+#include "engine/report/sentences/barrier.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -29,10 +30,7 @@ static void drop_restrict(Rewrite *rewrite, const Variable *pointer, const Node 
             (Span){.file = file->path, .start = word - file->text, .end = end - file->text}, "");
         return;
     }
-    rewrite_refuse(rewrite,
-                   "%s, used on %s, is a __restrict__ pointer by its type, so the compiler may "
-                   "move its reads over a barrier. Make it a plain pointer, and repair again.",
-                   pointer->name, cite(use));
+    rewrite_refuse(rewrite, SAY_BARRIER_RESTRICT_TYPE, pointer->name, cite(use));
 }
 
 /* Of every pointer that the expression's address comes by. */
@@ -99,8 +97,8 @@ static void amend(const GPtrArray *races, const Race *race, Candidate *candidate
         g_autofree char *own = candidate->summary;
         candidate->prepares = !patch_merge(candidate->patch, edits);
         candidate->summary =
-            g_strconcat("read ", race->variable->name, " without __restrict__ or __ldg()",
-                        candidate->prepares ? NULL : "; ", own, NULL);
+            g_strdup_printf(SAY_BARRIER_COHERENT, race->variable->name,
+                            candidate->prepares ? "" : "; ", candidate->prepares ? "" : own);
         if (candidate->prepares) {
             patch_free(candidate->patch);
             candidate->patch = g_steal_pointer(&edits);

@@ -5,30 +5,33 @@
  * needs. */
 #include "engine/repair/barrier/constraint.h"
 
+#include "engine/analysis/definitions.h"
 #include "engine/analysis/dependence.h"
 #include "engine/analysis/group.h"
 #include "engine/analysis/induction.h"
 #include "engine/analysis/uniform.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
-#include "engine/repair/barrier/precedence.h"
+#include "engine/report/sentences/barrier.h"
+#include "engine/source/launches.h"
 
-struct Marks {
-    unsigned node_count;
-    guint16 width[][MOMENT_COUNT];
-};
-
-Marks *marks_new(const Kernel *kernel)
+Marks *marks_new(void)
 {
-    Marks *marks = g_malloc0(sizeof *marks + kernel->nodes->len * sizeof marks->width[0]);
-    marks->node_count = kernel->nodes->len;
-    return marks;
+    return g_hash_table_new(NULL, NULL);
+}
+
+unsigned marks_width(const Marks *marks, FlowPoint point)
+{
+    void *key = GUINT_TO_POINTER(flow_point_index(point));
+    return marks != NULL ? GPOINTER_TO_UINT(g_hash_table_lookup((Marks *)marks, key)) : 0;
 }
 
 void marks_set(Marks *marks, const Node *node, FlowMoment moment, unsigned width)
 {
-    g_assert(node->id < marks->node_count);
-    marks->width[node->id][moment] = MAX(marks->width[node->id][moment], width);
+    const FlowPoint point = {node, moment};
+    if (width > marks_width(marks, point))
+        g_hash_table_insert(marks, GUINT_TO_POINTER(flow_point_index(point)),
+                            GUINT_TO_POINTER(width));
 }
 
 /* Ways. */
@@ -40,8 +43,7 @@ typedef struct {
 
 static bool holds_both(const Node *loop, const Constraint *constraint)
 {
-    return node_repeats(loop, constraint->from->operation) &&
-           node_repeats(loop, constraint->to->operation);
+    return node_repeats(loop, constraint->done) && node_repeats(loop, constraint->to->operation);
 }
 
 /* Where each iteration starts. */
@@ -60,16 +62,16 @@ static bool is_honoured(const Constraint *constraint, const Node *node)
     return width >= constraint->honours;
 }
 
-static bool is_marked(const Walk *walk, const Node *node, FlowMoment moment)
+static bool is_marked(const Walk *walk, FlowPoint point)
 {
-    return walk->marks != NULL && walk->marks->width[node->id][moment] >= walk->constraint->width;
+    return marks_width(walk->marks, point) >= walk->constraint->width;
 }
 
 static bool ends_walk(const Node *node, FlowMoment moment, const void *data)
 {
     const Walk *walk = data;
     const Constraint *constraint = walk->constraint;
-    if (is_marked(walk, node, moment))
+    if (is_marked(walk, (FlowPoint){node, moment}))
         return true;
     if (moment == MOMENT_RUN)
         return is_honoured(constraint, node);
@@ -80,57 +82,65 @@ static bool ends_walk(const Node *node, FlowMoment moment, const void *data)
            holds_both(loop, constraint) && node == loop_head(loop);
 }
 
-static Flow *walk_from(const Walk *walk, const Node *node, FlowMoment moment)
-{
-    return flow_from(node, moment, &(FlowRules){ends_walk, walk, .together = true});
-}
-
-static const Node *reading_arm(const Constraint *constraint)
-{
-    return node_child_towards(constraint->fork, constraint->to->operation);
-}
-
 /* The threads of the other arm have not been through a barrier when this one starts. */
-static Flow *first_leg(const Walk *walk)
+static FlowPoint departure(const Constraint *constraint)
 {
-    const Constraint *constraint = walk->constraint;
     if (constraint->from_anchor != NULL)
-        return walk_from(walk, constraint->from_anchor, MOMENT_ENTER);
+        return (FlowPoint){constraint->from_anchor, MOMENT_ENTER};
     if (constraint->fork != NULL)
-        return walk_from(walk, reading_arm(constraint), MOMENT_ENTER);
-    return walk_from(walk, constraint->from->operation, MOMENT_RUN);
+        return (FlowPoint){node_child_towards(constraint->fork, constraint->to->operation),
+                           MOMENT_ENTER};
+    return (FlowPoint){constraint->done, MOMENT_RUN};
 }
 
-Flow *constraint_flow(const Constraint *constraint)
+static FlowPoint arrival(const Constraint *constraint)
+{
+    return constraint->to_anchor != NULL ? (FlowPoint){constraint->to_anchor, MOMENT_ENTER}
+                                         : (FlowPoint){constraint->to->operation, MOMENT_RUN};
+}
+
+Flow *constraint_flow(const Constraint *constraint, const Marks *marks)
 {
     Constraint anywhere = *constraint;
-    if (constraint->loop != NULL)
-        anywhere.loop = constraint->race->kernel->body;
-    return first_leg(&(Walk){&anywhere, NULL});
+    anywhere.loop = constraint->race->kernel->body;
+    const Walk walk = {&anywhere, marks};
+    const FlowPoint start = departure(constraint);
+    return is_marked(&walk, start)
+               ? NULL
+               : flow_from(start.node, start.moment, &(FlowRules){ends_walk, &walk, true});
 }
 
-static bool arrives(const Flow *flow, const Constraint *constraint)
+bool constraint_arrives(const Constraint *constraint, const Flow *flow)
 {
-    return constraint->to_anchor != NULL ? flow_has(flow, constraint->to_anchor, MOMENT_ENTER)
-                                         : flow_has(flow, constraint->to->operation, MOMENT_RUN);
+    return flow != NULL && flow_has(flow, arrival(constraint).node, arrival(constraint).moment);
+}
+
+static GArray *leg(const Walk *walk, FlowPoint from, FlowPoint to)
+{
+    return is_marked(walk, from) ? NULL : flow_path(from, to, &(FlowRules){ends_walk, walk, true});
+}
+
+GArray *constraint_path(const Constraint *constraint, const Marks *marks)
+{
+    const Walk walk = {constraint, marks};
+    if (constraint->loop == NULL)
+        return leg(&walk, departure(constraint), arrival(constraint));
+    const FlowPoint head = {loop_head(constraint->loop), MOMENT_ENTER};
+    g_autoptr(GArray) first = leg(&walk, departure(constraint), head);
+    if (first == NULL || is_marked(&walk, head))
+        return NULL;
+    if (head.node == constraint->to_anchor) {
+        g_array_append_val(first, ((Waypoint){head, true}));
+        return g_steal_pointer(&first);
+    }
+    GArray *second = leg(&walk, head, arrival(constraint));
+    return second != NULL ? g_array_prepend_vals(second, first->data, first->len) : NULL;
 }
 
 bool constraint_is_open(const Constraint *constraint, const Marks *marks)
 {
-    Walk walk = {constraint, marks};
-    if (constraint->from_anchor != NULL && is_marked(&walk, constraint->from_anchor, MOMENT_ENTER))
-        return false;
-    if (constraint->from_anchor == NULL && constraint->fork != NULL &&
-        is_marked(&walk, reading_arm(constraint), MOMENT_ENTER))
-        return false;
-    g_autofree Flow *first = first_leg(&walk);
-    if (constraint->loop == NULL)
-        return arrives(first, constraint);
-    const Node *head = loop_head(constraint->loop);
-    if (!flow_has(first, head, MOMENT_ENTER) || is_marked(&walk, head, MOMENT_ENTER))
-        return false;
-    g_autofree Flow *second = walk_from(&walk, head, MOMENT_ENTER);
-    return (head == constraint->to_anchor) || arrives(second, constraint);
+    g_autoptr(GArray) path = constraint_path(constraint, marks);
+    return path != NULL;
 }
 
 bool constraint_is_overwrite(const Constraint *constraint)
@@ -183,18 +193,47 @@ bool constraint_fits_warp_by_chance(const Race *race, const Collision *collision
            dependence_is_in_first_warp(collision->second);
 }
 
-static unsigned needed_width(const Race *race, const Collision *collision, const Reading *reading)
+static unsigned width_in_block(const Race *race, const Collision *collision, const Reading *reading)
 {
-    const Access *a = collision->first, *b = collision->second;
-    if ((collision->reach & REACH_GRID) != 0 || !dependence_stays_in_block(a, b))
-        return WIDTH_GRID;
-    const Kernel *kernel = a->node->kernel;
+    const Kernel *kernel = race->kernel;
     if ((collision->reach & REACH_BLOCK) != 0 ||
         (!reading->trusts_warps &&
          (group_rows_are_warps(kernel) || constraint_fits_warp_by_chance(race, collision))))
         return WIDTH_BLOCK;
-    return narrowest_barrier(
-        kernel, dependence_width(a, b, narrowest_barrier(kernel, 2), reading->trusts_warps));
+    return narrowest_barrier(kernel,
+                             dependence_width(collision->first, collision->second,
+                                              narrowest_barrier(kernel, 2), reading->trusts_warps));
+}
+
+Constraint constraint_of(const Race *race, const Collision *collision, const Reading *reading,
+                         bool is_exact)
+{
+    const bool met = (collision->reach & REACH_GRID) != 0;
+    const bool may_meet = met || !dependence_stays_in_block(collision->first, collision->second);
+    const bool in_one_block = may_meet && !met && launches_of(race->kernel) == LAUNCHES_ONE_BLOCK;
+    const unsigned width = may_meet && !in_one_block ? WIDTH_GRID
+                           : is_exact                ? width_in_block(race, collision, reading)
+                                                     : WIDTH_BLOCK;
+    return (Constraint){race,
+                        collision,
+                        collision->first,
+                        collision->second,
+                        collision->first->operation,
+                        .width = width,
+                        .honours = width,
+                        .in_one_block = in_one_block,
+                        .ignored = reading->ignored};
+}
+
+Constraint constraint_reversed(Constraint constraint)
+{
+    const Constraint was = constraint;
+    constraint.from = was.to;
+    constraint.to = was.from;
+    constraint.from_anchor = was.to_anchor;
+    constraint.to_anchor = was.from_anchor;
+    constraint.done = was.to->operation;
+    return constraint;
 }
 
 static bool moves_with(const Constraint *constraint, const Node *loop)
@@ -231,16 +270,33 @@ static void add_if_open(GArray *constraints, Constraint constraint, Answer in_st
     if (!constraint_is_open(&constraint, NULL))
         return;
     constraint.doubtful = is_doubtful(&constraint, in_step);
-    if (constraint.mistake == NULL)
-        constraint.mistake = precedence_mistake(&constraint);
+    if (constraint.mistake == NULL && constraint_is_overwrite(&constraint) &&
+        definitions_reach(constraint.from, NULL) != ANSWER_YES)
+        constraint.mistake = SAY_BARRIER_READS_UNSET;
     g_array_append_val(constraints, constraint);
 }
 
-static Constraint reversed(Constraint constraint)
+static bool arm_stores(const Node *fork, const Access *member)
 {
-    const Access *from = constraint.from;
-    constraint.from = constraint.to;
-    constraint.to = from;
+    const Node *arm = node_child_towards(fork, member->operation);
+    FOR_EACH (const Access, access, member->variable->accesses)
+        if (access->kind != ACCESS_READ && node_contains(arm, access->operation))
+            return true;
+    return false;
+}
+
+/* Two arms have no order of their own. A read waits for the first value that there is; arms that
+ * both update in place read before they store; anything else is a mistake. */
+static Constraint across_fork(Constraint constraint, const Node *fork)
+{
+    constraint =
+        constraint.from->kind == ACCESS_READ ? constraint : constraint_reversed(constraint);
+    constraint.fork = fork;
+    const Access *read = constraint.from;
+    if (read->kind == ACCESS_READ && definitions_reach(read, fork) == ANSWER_NO)
+        return constraint_reversed(constraint);
+    if (read->kind != ACCESS_READ || !arm_stores(fork, read))
+        constraint.mistake = SAY_BARRIER_TWO_ARMS;
     return constraint;
 }
 
@@ -250,11 +306,9 @@ static void add_in_step(GArray *constraints, Constraint constraint, Answer in_st
     const Node *fork = flow_fork(constraint.from->operation, constraint.to->operation);
     if (fork == NULL) {
         add_if_open(constraints, constraint, in_step);
-        add_if_open(constraints, reversed(constraint), in_step);
+        add_if_open(constraints, constraint_reversed(constraint), in_step);
     } else if (uniform_value_width(fork->condition, reading->settled) < constraint.width) {
-        constraint.fork = fork;
-        precedence_orient_fork(&constraint);
-        add_if_open(constraints, constraint, in_step);
+        add_if_open(constraints, across_fork(constraint, fork), in_step);
     }
 }
 
@@ -280,7 +334,7 @@ static void add_ways(GArray *constraints, Constraint constraint, const Reading *
             continue;
         add_if_open(constraints, carried, in_step);
         if (constraint.from != constraint.to)
-            add_if_open(constraints, reversed(carried), in_step);
+            add_if_open(constraints, constraint_reversed(carried), in_step);
     }
 
     if (in_step != ANSWER_NO || constraints->len == before)
@@ -294,12 +348,7 @@ static void add_ways(GArray *constraints, Constraint constraint, const Reading *
 void constraints_add(GArray *constraints, const Race *race, const Collision *collision,
                      const Reading *reading)
 {
-    Constraint constraint = {.race = race,
-                             .collision = collision,
-                             .from = collision->first,
-                             .to = collision->second,
-                             .width = needed_width(race, collision, reading),
-                             .ignored = reading->ignored};
+    Constraint constraint = constraint_of(race, collision, reading, true);
     unsigned before = constraints->len;
     if (collision->reach == REACH_WARP && constraint.width == WIDTH_BLOCK) {
         constraint.honours = 2;

@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cover, cover_free)
 
 /* Whether any one point closes the constraint. */
 bool cover_is_possible(const Cover *cover, const Constraint *constraint);
+/* The Constraints that the point at this index closes. */
+const GPtrArray *cover_closed_by(const Cover *cover, unsigned point);
 /* Appends to `chosen` the InsertionPoints for `wanted`: Constraints of the cover's array, each
  * possible. */
 void cover_choose(const Cover *cover, const GPtrArray *wanted, GArray *chosen);

@@ -5,9 +5,10 @@
 
 #include <string.h>
 
-#include "engine/analysis/flow.h"
+#include "engine/analysis/definitions.h"
 #include "engine/model/each.h"
 #include "engine/repair/edit/layout.h"
+#include "engine/report/sentences/barrier.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -40,60 +41,6 @@ void hoist_free(Hoist *hoist)
 
 /* What can move. */
 
-bool hoist_is_harmless(const Node *node)
-{
-    FOR_EACH_NODE (inner, node) {
-        bool divides = inner->op == OP_DIVIDE || inner->op == OP_REMAINDER;
-        bool indexes =
-            inner->kind == NODE_INDEX && inner->parent->op != OP_ADDRESS &&
-            !(inner->parent->kind == NODE_VARIABLE && inner->parent->variable->type->is_reference);
-        if ((divides && !node_child(inner, 1)->is_constant) || indexes)
-            return false;
-    }
-    FOR_EACH (const Access, access, node->kernel->accesses)
-        if (variable_is_memory(access->variable) && node_contains(node, access->node))
-            return false;
-    return !node_has_effects(node);
-}
-
-/* Whether the node may read the variable, perhaps as a buffer that the host passes twice. */
-static bool may_read(const Node *node, const Variable *variable)
-{
-    g_autoptr(GPtrArray) accesses = node_accesses(node);
-    FOR_EACH (const Access, access, accesses)
-        if (variable_may_be(access->variable, variable))
-            return true;
-    FOR_EACH_NODE (lambda, node)
-        if (lambda->kind == NODE_LAMBDA && g_ptr_array_find(lambda->captures, variable, NULL))
-            return true;
-    return false;
-}
-
-static bool reads_what_escapes(const Node *node)
-{
-    g_autoptr(GPtrArray) accesses = node_accesses(node);
-    FOR_EACH (const Access, access, accesses)
-        if (access->variable->escapes && !access->variable->type->is_const)
-            return true;
-    return false;
-}
-
-/* Whether a node with an id in [from, to) can change the value, in the thread that computes it. */
-static bool is_changed(const Node *node, unsigned from, unsigned to)
-{
-    FOR_EACH (const Access, store, node->kernel->accesses) {
-        const Node *operation = store->operation;
-        if (store->kind != ACCESS_READ && operation->id >= from && operation->id < to &&
-            !node_contains(operation, node) && !node_contains(node, operation) &&
-            flow_fork(operation, node) == NULL && may_read(node, store->variable))
-            return true;
-    }
-    for (unsigned id = from; id < to; id++)
-        if (node_is_opaque(g_ptr_array_index(node->kernel->nodes, id)))
-            return reads_what_escapes(node);
-    return false;
-}
-
 /* The statement that declares the name, if it has an id in [from, to). */
 static const Node *declared_between(const Node *name, unsigned from, unsigned to)
 {
@@ -121,7 +68,7 @@ static bool copies_local_from(const Node *declaration, const Node *home)
 static bool is_movable(const Node *declaration, const Node *home)
 {
     return !copies_local_from(declaration, home) && declaration->exact &&
-           declaration->parent->kind == NODE_BLOCK && hoist_is_harmless(declaration) &&
+           declaration->parent->kind == NODE_BLOCK && definitions_allow_speculation(declaration) &&
            hoist_can_lift(declaration, home);
 }
 
@@ -132,7 +79,7 @@ bool hoist_can_lift(const Node *expression, const Node *anchor)
         if (declaration != NULL && !is_movable(declaration, anchor))
             return false;
     }
-    return !is_changed(expression, anchor->id, expression->id);
+    return !definitions_may_intervene(expression, anchor->id, expression->id);
 }
 
 static const char *text_after(const Node *node, unsigned offset)
@@ -259,10 +206,7 @@ static void make_room(Hoist *hoist, const GPtrArray *declarations, const Node *h
         if (declaration->parent == home->parent || !name_is_shared(declaration, home, hoist))
             continue;
         if (clashes(declaration, home))
-            rewrite_refuse(hoist->rewrite,
-                           "The local on %s has to move out of its branch, where its name "
-                           "means something else. Rename it, and repair again.",
-                           cite(declaration));
+            rewrite_refuse(hoist->rewrite, SAY_BARRIER_NAME_CLASH, cite(declaration));
         else if (g_hash_table_add(hoist->braced, (void *)home))
             rewrite_wrap(hoist->rewrite, home, home, "{", "}");
     }
@@ -335,22 +279,11 @@ void hoist_for_lift(Hoist *hoist, const Node *expression, const Node *anchor, co
     hoist_all(hoist, declarations, home);
     FOR_EACH (const Node, declaration, declarations)
         if (((const Node *)g_hash_table_lookup(hoist->moved, declaration))->id > home->id)
-            rewrite_refuse(hoist->rewrite,
-                           "%s must read ahead of a barrier, and needs the local of %s, "
-                           "which is not set by then. Compute it above %s, and repair again.",
-                           cite_opening(expression), cite(declaration), cite(home));
+            rewrite_refuse(hoist->rewrite, SAY_STAGE_LOCAL_TOO_LATE, cite_opening(expression),
+                           cite(declaration), cite(home));
 }
 
 /* Tests. */
-
-static bool loads_what_changes(const Node *condition)
-{
-    FOR_EACH (const Access, store, condition->kernel->accesses)
-        if (store->kind != ACCESS_READ && variable_is_memory(store->variable) &&
-            may_read(condition, store->variable))
-            return true;
-    return false;
-}
 
 void hoist_set_flag(Hoist *hoist, const Node *condition, const char *text)
 {
@@ -366,8 +299,8 @@ bool hoist_has_flag(const Hoist *hoist, const Node *condition)
 static const char *flag_for(Hoist *hoist, const Node *condition, unsigned end)
 {
     if (hoist_has_flag(hoist, condition) ||
-        !(node_has_effects(condition) || loads_what_changes(condition) ||
-          is_changed(condition, condition->id, end)))
+        !(node_has_effects(condition) || definitions_may_be_foreign(condition) ||
+          definitions_may_intervene(condition, condition->id, end)))
         return NULL;
     const char *flag = rewrite_name(hoist->rewrite, "taken", NULL);
     hoist_set_flag(hoist, condition, flag);

@@ -3,9 +3,6 @@
 
 #include "engine/repair/edit/rewrite.h"
 
-/* Whether threads that would have skipped the code may run it: it loads nothing, divides by no
- * variable and has no effects. */
-bool hoist_is_harmless(const Node *node);
 /* Whether an expression has the same value just before `anchor`, a statement at or above its own,
  * given that the declarations between them that it needs move too. */
 bool hoist_can_lift(const Node *expression, const Node *anchor);

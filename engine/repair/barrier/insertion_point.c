@@ -4,13 +4,26 @@
  * place must have the same shape in all of them. */
 #include "engine/repair/barrier/insertion_point.h"
 
+#include "engine/analysis/definitions.h"
 #include "engine/analysis/group.h"
 #include "engine/analysis/induction.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/barrier/hoist.h"
+#include "engine/run/job.h"
 #include "engine/source/cite.h"
+#include "engine/source/launches.h"
 #include "engine/source/program.h"
+
+unsigned point_size(const InsertionPoint *point)
+{
+    enum {
+        BARRIER = 2, /* the line, and what it costs to run */
+        STAGED_READ = 1,
+        CUT = 3,
+    };
+    return BARRIER + STAGED_READ * point->staged + CUT * (point->shape != POINT_PLAIN);
+}
 
 unsigned point_id(const InsertionPoint *point)
 {
@@ -45,6 +58,23 @@ bool point_is_at_edge(const Node *statement, bool after)
            statement == node_child(block, after ? block->children->len - 1 : 0);
 }
 
+/* Whether all the threads of the point's group get to a place equally often. Threads that have left
+ * the kernel hold up no barrier but the grid's. */
+static bool is_uniform(const InsertionPoint *point, const Node *statement, bool after,
+                       const GPtrArray *settled)
+{
+    const Node *body = statement->kernel->body;
+    if (point->width == WIDTH_GRID)
+        FOR_EACH_NODE (exit, body)
+            if (exit->kind == NODE_RETURN && node_frame(exit) == body &&
+                !g_ptr_array_find((GPtrArray *)settled, exit, NULL) &&
+                (exit->id < node_horizon(body, statement) ||
+                 (after && node_contains(statement, exit))) &&
+                uniform_control_width(exit, false, NULL, settled) < WIDTH_GRID)
+                return false;
+    return uniform_control_width(statement, after, NULL, settled) >= point->width;
+}
+
 static bool is_plain_branch(const Node *node)
 {
     return node->kind == NODE_IF && node->exact && node->init == NULL &&
@@ -52,11 +82,12 @@ static bool is_plain_branch(const Node *node)
 }
 
 /* Threads that jump out of the first half would miss the barrier; leaving the kernel is fine. */
-static bool jumps_out_before(const Node *outer, unsigned id)
+static bool jumps_out_before(const Node *outer, unsigned id, unsigned width)
 {
     FOR_EACH_NODE (jump, outer) {
         const Node *scope = flow_jump_scope(jump);
-        bool quits = jump->kind == NODE_RETURN && scope == outer->kernel->body;
+        bool quits =
+            jump->kind == NODE_RETURN && scope == outer->kernel->body && width < WIDTH_GRID;
         if (scope != NULL && !quits && !node_contains(outer, scope) && jump->id < id)
             return true;
     }
@@ -77,9 +108,8 @@ static const Node *branch_to_split(const InsertionPoint *point, const GPtrArray 
          node = node->parent) {
         if (node->kind != NODE_BLOCK && !is_plain_branch(node))
             return NULL;
-        if (node->kind == NODE_IF &&
-            uniform_control_width(node, false, NULL, settled) >= point->width)
-            return jumps_out_before(node, point_id(point)) ? NULL : node;
+        if (node->kind == NODE_IF && is_uniform(point, node, false, settled))
+            return jumps_out_before(node, point_id(point), point->width) ? NULL : node;
         if (would_take_else(node, point))
             return NULL;
     }
@@ -101,19 +131,11 @@ const Node *point_exit_jump(const Node *statement)
 static bool can_idle_after(const Node *exit)
 {
     const Node *loop = exit->parent->parent;
-    if (loop->kind != NODE_FOR || loop->init == NULL || loop->init->kind != NODE_DECLARATION ||
-        loop->condition == NULL || loop->condition->is_constant ||
-        node_has_effects(loop->condition))
-        return false;
     FOR_EACH (const Node, above, exit->parent->children)
-        if (above->id < exit->id && (above->kind != NODE_DECLARATION || !hoist_is_harmless(above)))
+        if (above->id < exit->id &&
+            (above->kind != NODE_DECLARATION || !definitions_allow_speculation(above)))
             return false;
-    FOR_EACH (const Access, store, loop->kernel->accesses)
-        if (store->kind != ACCESS_READ && loop->step != NULL &&
-            node_contains(loop->step, store->operation) &&
-            !span_contains(loop->init->extent, store->variable->span))
-            return false;
-    return true;
+    return induction_is_self_contained(loop) && !loop->condition->is_constant;
 }
 
 static bool is_uniform_without(const InsertionPoint *point, const Node *excused,
@@ -122,7 +144,7 @@ static bool is_uniform_without(const InsertionPoint *point, const Node *excused,
     g_autoptr(GPtrArray) wider = g_ptr_array_new();
     g_ptr_array_extend(wider, (GPtrArray *)settled, NULL, NULL);
     g_ptr_array_add(wider, (void *)excused);
-    return uniform_control_width(point->statement, point->after, NULL, wider) >= point->width;
+    return is_uniform(point, point->statement, point->after, wider);
 }
 
 static const Node *exit_to_put_off(const InsertionPoint *point, const GPtrArray *settled)
@@ -172,7 +194,7 @@ static bool jumps_past(const Node *loop, const InsertionPoint *point)
             flow_jump_scope(jump) != loop->kernel->body &&
             node_contains(flow_jump_scope(jump), loop))
             return true;
-    return jumps_out_before(loop->body, point_id(point));
+    return jumps_out_before(loop->body, point_id(point), point->width);
 }
 
 /* Running such a loop in step is what it means only if each round fills the same elements anew. */
@@ -208,7 +230,7 @@ static bool shape_branch(InsertionPoint *point, const GArray *constraints)
     const Node *arm = waiting_arm(point, constraints), *statement = point->statement;
     point->else_first = arm != NULL && arm == point->outer->body;
     point->shape = POINT_IN_BRANCH;
-    if (point->else_first && jumps_out_before(point->outer, G_MAXUINT))
+    if (point->else_first && jumps_out_before(point->outer, G_MAXUINT, point->width))
         return false;
     if (!point_is_at_edge(statement, point->after))
         return true;
@@ -221,7 +243,7 @@ static bool find_shape(InsertionPoint *point, const GArray *constraints, const G
 {
     point->shape = POINT_PLAIN;
     point->outer = NULL;
-    if (uniform_control_width(point->statement, point->after, NULL, settled) >= point->width)
+    if (is_uniform(point, point->statement, point->after, settled))
         return true;
     if ((point->outer = branch_to_split(point, settled)) != NULL) {
         if (!shape_branch(point, constraints))
@@ -253,6 +275,9 @@ static InsertionPoint twin_point(const InsertionPoint *point, const Node *statem
     if (point->group != NULL) {
         twin.group = twin_group(point->group, statement);
         twin.width = twin.group != NULL ? group_variable_width(twin.group) : 0;
+    } else if (point->width == WIDTH_GRID &&
+               launches_of(statement->kernel) != LAUNCHES_COOPERATIVE) {
+        twin.width = 0;
     }
     return twin;
 }
@@ -336,13 +361,39 @@ void point_mark(const InsertionPoint *point, Marks *marks)
 
 /* Places. */
 
-static bool calls(const Kernel *kernel, const char *name)
+/* What all the places of one kernel are judged by. */
+typedef struct {
+    const GArray *constraints;
+    const GPtrArray *settled;
+    GPtrArray *groups;            /* Variable: its cooperative groups */
+    bool syncs_warp, syncs_block; /* by the intrinsics */
+    unsigned narrowest, widest;   /* that the constraints need */
+} Surroundings;
+
+static Surroundings surroundings_of(const Kernel *kernel, const GArray *constraints,
+                                    const GPtrArray *settled)
 {
-    FOR_EACH_NODE (node, kernel->body)
-        if (node->kind == NODE_CALL && g_strcmp0(node->name, name) == 0)
-            return true;
-    return false;
+    Surroundings around = {constraints, settled, g_ptr_array_new(), .narrowest = G_MAXUINT};
+    FOR_EACH (Variable, variable, kernel->variables)
+        if (group_variable_width(variable) != 0)
+            g_ptr_array_add(around.groups, variable);
+    FOR_EACH_NODE (node, kernel->body) {
+        around.syncs_warp |= node->kind == NODE_CALL && g_strcmp0(node->name, "__syncwarp") == 0;
+        around.syncs_block |=
+            node->kind == NODE_CALL && g_strcmp0(node->name, "__syncthreads") == 0;
+    }
+    FOR_EACH_VALUE (const Constraint, constraint, constraints) {
+        around.narrowest = MIN(around.narrowest, constraint->width);
+        around.widest = MAX(around.widest, constraint->width);
+    }
+    return around;
 }
+
+static void surroundings_clear(Surroundings *around)
+{
+    g_ptr_array_unref(around->groups);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surroundings, surroundings_clear)
 
 static int compare_widths(const void *a, const void *b)
 {
@@ -350,50 +401,49 @@ static int compare_widths(const void *a, const void *b)
 }
 
 /* The ways to spell a barrier here. At one width, the kernel's own habit comes first. */
-static GArray *spellings(const Node *statement, bool after)
+static GArray *spellings(const Surroundings *around, const Node *statement, bool after)
 {
     GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
-    InsertionPoint warp = {statement, after, .width = WIDTH_WARP},
-                   block = {statement, after, .width = WIDTH_BLOCK};
-    FOR_EACH (const Variable, variable, statement->kernel->variables) {
-        InsertionPoint point = {statement, after, variable,
-                                .width = group_variable_width(variable)};
-        if (point.width != 0 && variable_in_scope(variable, statement))
-            g_array_append_val(points, point);
-    }
-    g_array_insert_val(points, calls(statement->kernel, "__syncwarp") ? 0 : points->len, warp);
-    g_array_insert_val(points, calls(statement->kernel, "__syncthreads") ? 0 : points->len, block);
+    const InsertionPoint warp = {statement, after, .width = WIDTH_WARP},
+                         block = {statement, after, .width = WIDTH_BLOCK},
+                         grid = {statement, after, .width = WIDTH_GRID};
+    FOR_EACH (const Variable, group, around->groups)
+        if (variable_in_scope(group, statement))
+            g_array_append_val(points, ((InsertionPoint){statement, after, group,
+                                                         .width = group_variable_width(group)}));
+    g_array_insert_val(points, around->syncs_warp ? 0 : points->len, warp);
+    g_array_insert_val(points, around->syncs_block ? 0 : points->len, block);
+    if (launches_of(statement->kernel) == LAUNCHES_COOPERATIVE)
+        g_array_append_val(points, grid);
     g_array_sort(points, compare_widths);
     return points;
 }
 
-static bool is_wide_enough(const InsertionPoint *point, const GArray *constraints)
+static void add_points_at(GArray *points, const Surroundings *around, const Node *statement,
+                          bool after)
 {
-    bool for_grid = false, enough = false;
-    FOR_EACH_VALUE (const Constraint, constraint, constraints) {
-        enough |= constraint->width <= point->width;
-        for_grid |= constraint->width == WIDTH_GRID;
-    }
-    return enough && (point->width < WIDTH_GRID || for_grid);
+    if (!statement->exact || node_unsound(statement) != NULL || statement == node_frame(statement))
+        return;
+    g_autoptr(GArray) all = spellings(around, statement, after);
+    FOR_EACH_VALUE (InsertionPoint, point, all)
+        if (point->width >= around->narrowest && point->width <= MAX(around->widest, WIDTH_BLOCK) &&
+            fits_every_copy(point, around->constraints, around->settled))
+            g_array_append_val(points, *point);
 }
 
 GArray *points_at(const Node *statement, bool after, const GArray *constraints,
                   const GPtrArray *settled)
 {
     GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
-    if (!statement->exact || node_unsound(statement) != NULL || statement == node_frame(statement))
-        return points;
-    g_autoptr(GArray) all = spellings(statement, after);
-    FOR_EACH_VALUE (InsertionPoint, point, all)
-        if (is_wide_enough(point, constraints) && fits_every_copy(point, constraints, settled))
-            g_array_append_val(points, *point);
+    g_auto(Surroundings) around = surroundings_of(statement->kernel, constraints, settled);
+    add_points_at(points, &around, statement, after);
     return points;
 }
 
 static bool is_on_a_way(const Node *statement, bool after, const GPtrArray *flows)
 {
     FOR_EACH (const Flow, flow, flows)
-        if (flow_has(flow, statement, after ? MOMENT_LEAVE : MOMENT_RUN))
+        if (flow != NULL && flow_has(flow, statement, after ? MOMENT_LEAVE : MOMENT_RUN))
             return true;
     return false;
 }
@@ -409,21 +459,16 @@ static bool is_place(const Node *node, bool after)
                  : node->kind != NODE_LABEL && point_is_at_edge(node, false);
 }
 
-GArray *points_on_ways(const GArray *constraints, const GPtrArray *settled)
+GArray *points_on_ways(const Kernel *kernel, const GArray *constraints, const GPtrArray *settled)
 {
     GArray *points = g_array_new(false, false, sizeof(InsertionPoint));
+    g_auto(Surroundings) around = surroundings_of(kernel, constraints, settled);
     g_autoptr(GPtrArray) flows = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_VALUE (const Constraint, constraint, constraints)
-        g_ptr_array_add(flows, constraint_flow(constraint));
-    if (constraints->len == 0)
-        return points;
-    FOR_EACH_NODE (node, g_array_index(constraints, Constraint, 0).race->kernel->body) {
-        for (unsigned after = 0; after < 2; after++) {
-            if (!is_place(node, after) || !is_on_a_way(node, after, flows))
-                continue;
-            g_autoptr(GArray) here = points_at(node, after, constraints, settled);
-            g_array_append_vals(points, here->data, here->len);
-        }
-    }
+        g_ptr_array_add(flows, constraint_flow(constraint, NULL));
+    FOR_EACH_NODE (node, kernel->body)
+        for (unsigned after = 0; after < 2 && !job_current_cancelled(NULL); after++)
+            if (is_place(node, after) && is_on_a_way(node, after, flows))
+                add_points_at(points, &around, node, after);
     return points;
 }

@@ -16,12 +16,14 @@ typedef enum {
 typedef struct {
     const Node *statement;
     bool after;
-    const Variable *group; /* whose sync() it is; NULL for __syncthreads() and __syncwarp() */
+    const Variable *group; /* whose sync() it is; NULL if it needs none */
     unsigned width;
     InsertionPointShape shape;
     const Node *outer;
     bool else_first; /* the `else` of `outer` runs before the barrier */
     bool staged;     /* reads are lifted to just before it */
+    GPtrArray
+        *serves; /* in a finished plan, which owns it: the wanted Constraints that it closes */
 } InsertionPoint;
 
 /* Every barrier that can stand at the place, in all the copies of its code: InsertionPoints, the
@@ -29,10 +31,12 @@ typedef struct {
 GArray *points_at(const Node *statement, bool after, const GArray *constraints,
                   const GPtrArray *settled);
 /* Those of every place on the constraints' ways. */
-GArray *points_on_ways(const GArray *constraints, const GPtrArray *settled);
+GArray *points_on_ways(const Kernel *kernel, const GArray *constraints, const GPtrArray *settled);
 
 /* Marks all that the barrier stops, in every copy of it in this kernel. */
 void point_mark(const InsertionPoint *point, Marks *marks);
+/* How much it changes the code, to compare plans by. */
+unsigned point_size(const InsertionPoint *point);
 /* The id of the first node after the point. */
 unsigned point_id(const InsertionPoint *point);
 /* Cites the last line of the statement before it, or the first of the one after. */

@@ -12,6 +12,7 @@
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/edit/placement.h"
+#include "engine/report/sentences/barrier.h"
 
 const char *lift_written_name(const Access *access)
 {
@@ -183,14 +184,12 @@ const char *lifts_add(GArray *lifts, const Constraint *constraint, const GArray 
     const Node *expression = value != NULL && is_pure(value) ? value : read;
     g_assert(expression != NULL);
     if (!expression->exact)
-        return "The read and the store are inside one macro, where an edit would change its other "
-               "uses too. Expand it there, or turn it into a __device__ function";
+        return SAY_STAGE_IN_MACRO;
     const Node *anchor = is_pure(expression) && is_value(expression)
                              ? anchor_for(expression, constraint, settled)
                              : NULL;
     if (anchor == NULL || (constraint->fork != NULL && !node_contains(anchor, constraint->fork)))
-        return "The read cannot be moved ahead of its statement without changing what it does. "
-               "Read into a local by hand, above the branch or loop that holds the store";
+        return SAY_STAGE_CANNOT_LIFT;
     Lift lift = {expression, shared_anchor(lifts, expression, anchor),
                  lift_written_name(constraint->to)};
     g_array_append_val(lifts, lift);

@@ -24,17 +24,29 @@ typedef struct {
     Thrift thrift;
 } Approach;
 
+/* For all the races of a kernel. Immutable, and reference-counted. */
 typedef struct {
-    const Race *race;
+    const Kernel *kernel;
     Approach approach;
-    char *problem;       /* why there is no such plan; or NULL */
+    GPtrArray *races;     /* Race */
+    char *problem;        /* why it orders none of them; or NULL */
+    GHashTable *problems; /* Race -> why that one is left out */
+    GArray *constraints;  /* Constraint */
+    GPtrArray *wanted;    /* those of them that it closes */
+    GArray *points;       /* InsertionPoint, in source order */
+    GArray *lifts;        /* Lift */
+    GPtrArray *moved;     /* Node: the divergent barriers that its points replace */
+    GPtrArray *settled;   /* as in uniform.h */
+    GHashTable *parts;    /* a Race or a point -> another that must be repaired with it */
+} BarrierPlan;
+
+/* The part of a plan that one race needs. */
+typedef struct {
+    BarrierPlan *plan;
+    const Race *race;
+    const char *problem; /* why there is none; or NULL */
     GPtrArray *races;    /* Race: those that it orders, `race` among them */
-    GArray *constraints; /* Constraint */
-    GPtrArray *wanted;   /* those of them that it closes */
     GArray *points;      /* InsertionPoint, in source order */
-    GArray *lifts;       /* Lift */
-    GPtrArray *moved;    /* Node: the divergent barriers that its points replace */
-    GPtrArray *settled;  /* as in uniform.h */
 } Ordering;
 
 /* NULL if the approach has nothing to add: no read to stage, or no barrier to move. */
@@ -47,5 +59,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
 bool ordering_strands_threads(const Ordering *ordering);
 /* Whether it rests on a barrier of the code that is not proved to be uniform. */
 bool ordering_leans_on_barrier(const Ordering *ordering);
-/* The wanted Constraints that the point closes. */
-GPtrArray *ordering_served_by(const Ordering *ordering, const InsertionPoint *point);
+/* Whether it holds only for a launch of one block. */
+bool ordering_needs_one_block(const Ordering *ordering);

@@ -1,12 +1,15 @@
-/* The code does not always tell by which way two accesses met, so a race may get several plans. A
+/* The barrier and stage strategies, from plans to Candidates. The first puts the fewest and
+ * narrowest barriers between the colliding accesses; the second also parts a statement that reads
+ * what a neighbour overwrites into a read, a barrier and a store.
+ *
+ * The code does not always tell by which way two accesses met, so a race may get several plans. A
  * thrifty one is offered, and first, only if it has fewer barriers than the plan that closes every
  * way. Plans that rest on what the code already relies on are a last resort. */
-#include "engine/repair/barrier/propose.h"
-
 #include "engine/model/each.h"
+#include "engine/repair/barrier/describe.h"
 #include "engine/repair/barrier/lift.h"
 #include "engine/repair/barrier/split.h"
-#include "engine/repair/barrier/words.h"
+#include "engine/report/sentences/barrier.h"
 
 /* Writing. */
 
@@ -24,13 +27,26 @@ static const Node *removable(const Node *barrier)
 }
 
 /* A comment is not repeated. */
-static void append_barrier(GString *lines, const Ordering *ordering, const InsertionPoint *point,
-                           GHashTable *said)
+static void append_barrier(GString *lines, const InsertionPoint *point, GHashTable *said)
 {
-    g_autofree char *barrier = words_barrier(point), *comment = words_comment(ordering, point);
+    g_autofree char *barrier = describe_barrier(point), *comment = describe_wait(point);
     g_string_append(lines, barrier);
     if (comment != NULL && g_hash_table_add(said, (void *)g_intern_string(comment)))
         g_string_append_printf(lines, " // %s", comment);
+}
+
+static void assert_one_block(const Kernel *kernel, Rewrite *rewrite)
+{
+    bool is_flat = true;
+    FOR_EACH_NODE (node, kernel->body)
+        is_flat &= !(node->kind == NODE_BUILTIN && node->builtin == BUILTIN_BLOCK_INDEX &&
+                     node->axis > 0) &&
+                   !(node->kind == NODE_CALL && node->call == CALL_GROUP);
+    const Node *first = node_child(kernel->body, 0);
+    rewrite_include(rewrite, first, "assert.h");
+    rewrite_before(rewrite, first,
+                   is_flat ? "assert(gridDim.x == 1);"
+                           : "assert(gridDim.x * gridDim.y * gridDim.z == 1);");
 }
 
 static void write_ordering(const Ordering *ordering, Rewrite *rewrite)
@@ -39,14 +55,18 @@ static void write_ordering(const Ordering *ordering, Rewrite *rewrite)
     g_autoptr(GArray) temporaries = temporaries_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
-    FOR_EACH (const Node, barrier, ordering->moved)
+    if (ordering_needs_one_block(ordering))
+        assert_one_block(ordering->race->kernel, rewrite);
+    FOR_EACH (const Node, barrier, ordering->plan->moved)
         hoist_remove(hoist, removable(barrier));
-    split_prepare(ordering->points, ordering->lifts, rewrite, hoist);
+    split_prepare(ordering->points, ordering->plan->lifts, rewrite, hoist);
     FOR_EACH_VALUE (const InsertionPoint, point, ordering->points) {
         GString *lines = g_string_new(NULL);
         if (point->staged)
-            lifts_write(ordering->lifts, point, temporaries, rewrite, hoist, lines);
-        append_barrier(lines, ordering, point, said);
+            lifts_write(ordering->plan->lifts, point, temporaries, rewrite, hoist, lines);
+        append_barrier(lines, point, said);
+        if (point->width == WIDTH_GRID && point->group == NULL)
+            rewrite_include(rewrite, point->statement, "cooperative_groups.h");
         g_ptr_array_add(texts, g_string_free(lines, false));
     }
     split_write(ordering->points, texts, rewrite, hoist);
@@ -54,20 +74,21 @@ static void write_ordering(const Ordering *ordering, Rewrite *rewrite)
 
 /* Candidates. */
 
-static bool has_rivals(const Race *race)
+static bool needs_more_than_order(const Race *race)
 {
     return race_count_needing_order(race) < race->collisions->len;
 }
 
 static void propose(const Ordering *ordering, Strategy strategy, GPtrArray *candidates)
 {
-    g_autofree char *summary = words_summary(ordering), *reason = words_reason(ordering);
-    Candidate *candidate = candidate_propose(candidates, strategy, "%s", summary);
-    candidate_judge(candidate, CANDIDATE_PROPOSED, "%s", reason);
-    candidate->cost = words_cost(ordering);
-    candidate->partial = has_rivals(ordering->race);
+    Candidate *candidate = candidate_propose(candidates, strategy, "%s", "");
+    describe_ordering(ordering, candidate);
+    candidate->independent = ordering->plan->moved->len == 0 && !ordering_needs_one_block(ordering);
+    FOR_EACH_VALUE (const InsertionPoint, point, ordering->points)
+        candidate->independent &= !point->staged && point->shape == POINT_PLAIN;
+    candidate->partial = needs_more_than_order(ordering->race);
     FOR_EACH (const Race, race, ordering->races)
-        if (race != ordering->race && !has_rivals(race))
+        if (race != ordering->race && !needs_more_than_order(race))
             g_ptr_array_add(candidate->companions, (void *)race->finding->variable);
     g_autoptr(Rewrite) rewrite = rewrite_new(ordering->race->kernel);
     write_ordering(ordering, rewrite);
@@ -78,7 +99,7 @@ static unsigned weight(const Ordering *ordering)
 {
     unsigned total = 0;
     FOR_EACH_VALUE (const InsertionPoint, point, ordering->points)
-        total += 2 + point->staged + 3 * (point->shape != POINT_PLAIN);
+        total += point_size(point);
     return total;
 }
 
@@ -102,7 +123,7 @@ static gboolean same_points(const void *left, const void *right)
 
 static bool has_doubts(const Ordering *ordering)
 {
-    FOR_EACH_VALUE (const Constraint, constraint, ordering->constraints)
+    FOR_EACH_VALUE (const Constraint, constraint, ordering->plan->constraints)
         if (constraint->doubtful)
             return true;
     return false;
@@ -147,21 +168,53 @@ static char *find_plans(GPtrArray *plans, const RepairRequest *request, bool sta
     return divergence != NULL ? g_steal_pointer(&divergence) : g_steal_pointer(&problem);
 }
 
-static void force(Candidate *candidate, const Race *race, NaiveEdit naive)
+/* The edits that a beginner would make instead. */
+
+/* A block barrier straight after each racing store, whoever gets there. */
+static void follow_stores(Rewrite *rewrite, const Race *race)
+{
+    const Node *last = NULL;
+    FOR_EACH (const Access, access, race->accesses) {
+        const Node *statement = node_statement(access->operation);
+        if (access->kind != ACCESS_READ && statement != last) {
+            rewrite_after(rewrite, statement, "__syncthreads();");
+            last = statement;
+        }
+    }
+}
+
+/* Each racing store's value goes through a temporary and a block barrier, whoever gets there. */
+static void stage_stores(Rewrite *rewrite, const Race *race)
+{
+    FOR_EACH (const Access, access, race->accesses) {
+        const Node *store = access->operation;
+        if (access->kind != ACCESS_WRITE || store->kind != NODE_ASSIGN)
+            continue;
+        const char *name = rewrite_name(rewrite, race->variable->name, "next");
+        g_autofree char *value = node_text(node_child(store, 1));
+        g_autofree char *lines = g_strdup_printf("auto %s = %s;\n__syncthreads();", name, value);
+        rewrite_before(rewrite, node_statement(store), lines);
+        rewrite_expression(rewrite, node_child(store, 1), name);
+    }
+}
+
+static void force(Candidate *candidate, const Race *race)
 {
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
-    naive(rewrite, race);
+    (candidate->strategy == STRATEGY_STAGE ? stage_stores : follow_stores)(rewrite, race);
     g_clear_pointer(&candidate->patch, patch_free);
     candidate->patch = rewrite_patch(rewrite, NULL);
 }
 
-void order_propose(const RepairRequest *request, Strategy strategy, const char *idle,
-                   NaiveEdit naive, GPtrArray *candidates)
+/* `idle` is the refusal for a race that needs order, but not of this strategy's kind. */
+static void propose_all(const RepairRequest *request, Strategy strategy, const char *idle,
+                        GPtrArray *candidates)
 {
     g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)ordering_free);
-    g_autofree char *problem = race_count_needing_order(request->race) > 0
-                                   ? find_plans(plans, request, strategy == STRATEGY_STAGE)
-                                   : words_rivals(request->race);
+    g_autofree char *problem =
+        race_count_needing_order(request->race) > 0
+            ? find_plans(plans, request, strategy == STRATEGY_STAGE)
+            : g_strdup_printf(SAY_BARRIER_COMPETING, request->race->variable->name);
     FOR_EACH (const Ordering, ordering, plans)
         propose(ordering, strategy, candidates);
     if (plans->len > 0)
@@ -169,5 +222,15 @@ void order_propose(const RepairRequest *request, Strategy strategy, const char *
     Candidate *refusal =
         candidate_refuse(candidates, strategy, "%s", problem != NULL ? problem : idle);
     if (request->forced)
-        force(refusal, request->race, naive);
+        force(refusal, request->race);
+}
+
+void barrier_propose(const RepairRequest *request, GPtrArray *candidates)
+{
+    propose_all(request, STRATEGY_BARRIER, SAY_BARRIER_NO_PLACE, candidates);
+}
+
+void stage_propose(const RepairRequest *request, GPtrArray *candidates)
+{
+    propose_all(request, STRATEGY_STAGE, SAY_STAGE_NOTHING, candidates);
 }

@@ -14,12 +14,14 @@
 #include <string.h>
 
 #include "engine/analysis/flow.h"
+#include "engine/analysis/induction.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 #include "engine/repair/barrier/hoist.h"
 #include "engine/repair/edit/layout.h"
 #include "engine/repair/edit/rewrite.h"
 #include "engine/repair/edit/style.h"
+#include "engine/report/sentences/barrier.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -34,38 +36,18 @@ static const Node *branch_around(const Node *loop)
                : NULL;
 }
 
-/* Whether idle threads can run the loop's head: it loads nothing, calls nothing, changes only its
- * own counters, and names no local of the branch that cannot move. */
-static bool has_idle_head(const Node *loop, const Node *branch)
-{
-    FOR_EACH (const Access, access, loop->kernel->accesses) {
-        const Variable *variable = access->variable;
-        const bool is_counter = span_contains(loop->init->extent, variable->span);
-        const bool in_body = node_contains(loop->body, access->node);
-        if (node_contains(loop, access->node) &&
-            (in_body
-                 ? is_counter && access->kind != ACCESS_READ
-                 : variable_is_memory(variable) || (!is_counter && access->kind != ACCESS_READ)))
-            return false;
-    }
-    FOR_EACH_NODE (node, loop)
-        if (node->kind == NODE_CALL && node->call != CALL_GROUP && !node_contains(loop->body, node))
-            return false;
-    return uniform_value(loop->condition, SCOPE_BLOCK) && hoist_can_cut(branch, loop, loop->id) &&
-           hoist_can_lift(loop->init, branch);
-}
-
 static bool can_sink(const Node *loop)
 {
     const Node *branch = loop->kind == NODE_FOR && loop->exact ? branch_around(loop) : NULL;
-    if (branch == NULL || loop->init == NULL || loop->condition == NULL ||
+    if (branch == NULL || !induction_is_self_contained(loop) ||
         uniform_value(branch->condition, SCOPE_BLOCK) || !uniform_before(branch, SCOPE_BLOCK))
         return false;
     FOR_EACH_NODE (jump, branch)
         if (flow_jump_scope(jump) != NULL && !node_contains(loop->body, flow_jump_scope(jump)) &&
             node_frame(jump) == node_frame(loop))
             return false;
-    return has_idle_head(loop, branch);
+    return uniform_value(loop->condition, SCOPE_BLOCK) && hoist_can_cut(branch, loop, loop->id) &&
+           hoist_can_lift(loop->init, branch);
 }
 
 typedef struct {
@@ -232,10 +214,8 @@ void sink_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
     } else {
         write_in_line(&sinking, flag, test);
     }
-    Candidate *candidate =
-        candidate_propose(candidates, strategy, "move the test on %s into the loop", cite(branch));
-    candidate->reason = g_strdup(
-        "The loop needs a barrier, so all threads must go round it, even those with no work.");
+    Candidate *candidate = candidate_propose(candidates, strategy, SAY_BARRIER_SINK, cite(branch));
+    candidate->reason = g_strdup(SAY_BARRIER_SINK_REASON);
     candidate->partial = candidate->prepares = true;
     rewrite_finish(rewrite, candidate);
 }

@@ -10,6 +10,7 @@
 #include "engine/repair/edit/layout.h"
 #include "engine/repair/edit/placement.h"
 #include "engine/repair/edit/style.h"
+#include "engine/report/sentences/barrier.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -288,10 +289,7 @@ static void check_unbraced(const GArray *points, const InsertionPoint *point, Re
         const Node *home = point_home(other);
         if (home->id > point->outer->id && node_contains(home, point->statement) &&
             placement_is_bare(home))
-            rewrite_refuse(
-                rewrite,
-                "The branch on %s must be cut in two. Put braces around it, and repair again.",
-                cite(home));
+            rewrite_refuse(rewrite, SAY_BARRIER_NEEDS_BRACES, cite(home));
     }
 }
 

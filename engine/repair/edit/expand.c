@@ -9,6 +9,7 @@
 #include "engine/repair/edit/layout.h"
 #include "engine/repair/edit/rewrite.h"
 #include "engine/repair/edit/style.h"
+#include "engine/report/sentences/edit.h"
 #include "engine/source/program.h"
 
 static bool matches(const char *pattern, const char *text)
@@ -189,9 +190,8 @@ void expand_propose(const Race *race, Strategy strategy, GPtrArray *candidates)
     }
     if (first == NULL)
         return;
-    Candidate *candidate = candidate_propose(candidates, strategy, "write out the macro %s", first);
-    candidate->reason = g_strdup("The repair belongs inside the macro, where it would change the "
-                                 "macro's other uses too.");
+    Candidate *candidate = candidate_propose(candidates, strategy, SAY_EDIT_EXPAND, first);
+    candidate->reason = g_strdup(SAY_EDIT_EXPAND_REASON);
     candidate->partial = candidate->prepares = true;
     rewrite_finish(rewrite, candidate);
 }

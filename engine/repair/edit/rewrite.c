@@ -8,6 +8,7 @@
 #include "engine/repair/edit/placement.h"
 #include "engine/repair/edit/splice.h"
 #include "engine/repair/edit/support.h"
+#include "engine/report/sentences/edit.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -59,8 +60,7 @@ static const SourceFile *editable_file(Rewrite *rewrite, Span span)
 {
     const SourceFile *file = sources_find(rewrite->sources, span.file);
     if (file == NULL)
-        rewrite_refuse(rewrite, "The code to change is in a library's header, which is never "
-                                "edited. Make the change around the call, by hand.");
+        rewrite_refuse(rewrite, SAY_EDIT_IN_LIBRARY);
     return file;
 }
 
@@ -69,15 +69,11 @@ static bool can_edit(Rewrite *rewrite, const Node *node)
     if (editable_file(rewrite, node->span) == NULL)
         return false;
     if (node_unsound(node) != NULL) {
-        rewrite_refuse(rewrite, "%s cannot be edited safely: %s.", cite_opening(node),
-                       node_unsound(node));
+        rewrite_refuse(rewrite, SAY_EDIT_UNSOUND, cite_opening(node), node_unsound(node));
     } else if (!node->exact) {
         g_autofree char *call = node_text(node_macro_call(node));
-        rewrite_refuse(rewrite,
-                       "The code to change is inside the macro %.*s on %s, where an edit "
-                       "would change its other uses too. Expand the macro there, or turn it into "
-                       "a __device__ function, and repair again.",
-                       (int)strcspn(call, "( \t\r\n"), call, cite(node));
+        rewrite_refuse(rewrite, SAY_EDIT_IN_MACRO, (int)strcspn(call, "( \t\r\n"), call,
+                       cite(node));
     }
     return node->exact && node_unsound(node) == NULL;
 }
@@ -85,10 +81,7 @@ static bool can_edit(Rewrite *rewrite, const Node *node)
 static bool can_edit_statement(Rewrite *rewrite, const Node *statement)
 {
     if (statement == node_frame(statement) || !node_is_statement(statement)) {
-        rewrite_refuse(rewrite,
-                       "The code on %s is part of a larger statement, so no line can stand "
-                       "beside it. Give it a statement of its own, and repair again.",
-                       cite(statement));
+        rewrite_refuse(rewrite, SAY_EDIT_NO_STATEMENT, cite(statement));
         return false;
     }
     return can_edit(rewrite, statement);
@@ -172,7 +165,7 @@ void rewrite_support(Rewrite *rewrite, const Node *user, const char *name)
 {
     const SourceFile *file = editable_file(rewrite, user->span);
     if (file != NULL && !support_insert(rewrite->support, rewrite->sources, file, name))
-        rewrite_refuse(rewrite, "This build of unrace lacks the support file %s.cuh.", name);
+        rewrite_refuse(rewrite, SAY_EDIT_NO_SUPPORT, name);
 }
 
 void rewrite_include(Rewrite *rewrite, const Node *user, const char *header)
@@ -228,10 +221,7 @@ Patch *rewrite_patch(Rewrite *rewrite, const char **problem)
     g_autoptr(GArray) splices = placement_splices(rewrite->requests);
     g_autoptr(Patch) patch = patch_new();
     if (!patch_merge(patch, rewrite->support) || !splices_join(splices, rewrite->sources, patch))
-        rewrite_refuse(rewrite,
-                       "The same code would have to change in two ways, as when a function "
-                       "is called on different data. Give each use its own copy of the "
-                       "code, and repair again.");
+        rewrite_refuse(rewrite, SAY_EDIT_TWO_WAYS);
     if (problem != NULL)
         *problem = rewrite->problem;
     return rewrite->problem == NULL ? g_steal_pointer(&patch) : NULL;

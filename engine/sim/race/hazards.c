@@ -8,7 +8,8 @@
 #include "engine/sim/report.h"
 
 enum {
-    SPARE_SITES = 1 << 14 /* for those without a stack */
+    SPARE_SITES = 1 << 14, /* for those without a stack */
+    MANY_PARTNERS = 16,
 };
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     unsigned size;
     HostCall call; /* of a transfer, which has no stack */
     Concurrency concurrency;
+    unsigned partners; /* how many hazards it is in */
     bool is_ordered, is_early;
 } Site;
 
@@ -243,6 +245,23 @@ static bool is_look_back(const Grid *grid, const Party parties[2])
            reach_of(grid, parties) == REACH_GRID;
 }
 
+/* n statements can collide in n * n pairs. Once two sites are each in many hazards, a new one
+ * between them is kept only if they ran at nearly the same point of the code. No site goes
+ * unreported, and a pair that the repair of the others leaves shows in the next run. */
+static bool admits(Hazards *hazards, const Key *key)
+{
+    Site *first = hazards->sites->pdata[key->sites[0]],
+         *second = hazards->sites->pdata[key->sites[1]];
+    if (g_hash_table_contains(hazards->by_key, key))
+        return true;
+    if (MIN(first->partners, second->partners) >= MANY_PARTNERS &&
+        key->sites[1] - key->sites[0] > MANY_PARTNERS)
+        return false;
+    first->partners++;
+    second->partners++;
+    return true;
+}
+
 void hazards_add(Grid *grid, const Collision *collision)
 {
     const Party *parties = collision->parties;
@@ -250,6 +269,8 @@ void hazards_add(Grid *grid, const Collision *collision)
         return;
     const Pointer *pointer = pointer_to(grid, collision);
     const Key key = key_of(collision, pointer);
+    if (!admits(grid->device->hazards, &key))
+        return;
     Entry *entry = entry_for(grid->device, &key, grid->name);
     const Reach reach = reach_of(grid, parties);
     const bool is_as_telling = entry->same_value || !collision->same_value;

@@ -292,6 +292,7 @@ static Examination *examine_one(Examiner *examiner, const Examination *baseline,
                                 const Sources *sources, Depth depth, const char *architecture,
                                 bool is_first, Job *job, GError **error)
 {
+    g_auto(JobScope) scope = job_enter(job);
     Parse parse = {.examiner = examiner, .sources = sources, .architecture = architecture};
     const bool is_project = examiner->settings->build_command != NULL;
     GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);

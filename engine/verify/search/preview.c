@@ -48,7 +48,7 @@ Plan *plan_preview(Examiner *examiner, const Examination *before, const Choices 
         if (add_steps(worklist, amended, patch))
             continue;
         g_autoptr(Sources) repaired = patch_apply(patch, amended->sources);
-        return resolve_plan(worklist,
-                            &(Versions){before, amended, amendment, repaired, NULL, NULL});
+        return resolve_plan(worklist, &(Versions){before, amended, amendment, repaired, NULL, NULL},
+                            error);
     }
 }

@@ -357,9 +357,9 @@ static GPtrArray *list_notes(Worklist *worklist, const Versions *versions)
     return notes;
 }
 
-Plan *resolve_plan(Worklist *worklist, const Versions *versions)
+Plan *resolve_plan(Worklist *worklist, const Versions *versions, GError **error)
 {
-    Plan *plan = g_atomic_rc_box_new0(Plan);
+    g_autoptr(Plan) plan = g_atomic_rc_box_new0(Plan);
     plan->before = examination_ref(versions->before);
     plan->repaired = sources_ref(versions->repaired);
     plan->after = versions->after != NULL ? examination_ref(versions->after) : NULL;
@@ -367,7 +367,7 @@ Plan *resolve_plan(Worklist *worklist, const Versions *versions)
     for (unsigned i = 0; i < versions->before->findings->len; i++)
         g_ptr_array_add(plan->resolutions, resolve(worklist, versions, i));
     plan->notes = list_notes(worklist, versions);
-    return plan;
+    return job_current_cancelled(error) ? NULL : g_steal_pointer(&plan);
 }
 
 Plan *plan_ref(const Plan *plan)

@@ -12,4 +12,4 @@ typedef struct {
     const Examination *baseline; /* `before` as it runs here; NULL if no repair was run */
 } Versions;
 
-Plan *resolve_plan(Worklist *worklist, const Versions *versions);
+Plan *resolve_plan(Worklist *worklist, const Versions *versions, GError **error);

@@ -50,25 +50,31 @@ static bool shares_a_kernel(const GPtrArray *round)
     return false;
 }
 
-static bool goes_at_once(const Search *search, const Race *race)
+static bool goes_at_once(const Step *step)
 {
-    const Target *target = worklist_target(search->worklist, race->finding);
-    const unsigned number = target->steps->len;
-    g_autoptr(GPtrArray) candidates =
-        worklist_candidates(search->worklist, search->version, race, number);
-    const Candidate *best = worklist_pick(search->worklist, race->finding, candidates, number);
-    return target->choice == NULL && best != NULL && best->independent;
+    return step->candidate->independent && step->target->choice == NULL;
 }
 
-/* A kernel takes one step a round, unless all of its steps are independent. */
-static bool has_room(const Search *search, const GPtrArray *round, const Race *race)
+/* A kernel takes one step a round, unless all of its steps are independent. Order comes in a round
+ * before the repairs that rely on it. */
+static bool may_have_room(const Search *search, const GPtrArray *round, const Race *race)
 {
     const Step *other = step_in(round, race->finding->kernel);
-    if (round->len == search->round_size)
-        return false;
-    return other == NULL ||
-           (search->is_hopeful && other->candidate->independent && other->target->choice == NULL &&
-            race_count_needing_order(race) == 0 && goes_at_once(search, race));
+    FOR_EACH (const Step, step, round)
+        if (step_claims(step, race->finding))
+            return false;
+    return round->len < search->round_size &&
+           (other == NULL || (search->is_hopeful && goes_at_once(other) &&
+                              race_needs_order(race) == race_needs_order(other->race)));
+}
+
+/* Whether the step is independent, and for other variables than those of the round. */
+static bool can_join(const GPtrArray *round, const Step *step)
+{
+    FOR_EACH (const Step, other, round)
+        if (step_claims(step, other->race->finding))
+            return false;
+    return goes_at_once(step) || step_in(round, step->target->kernel) == NULL;
 }
 
 /* What is judged by the program's results waits until nothing else is left to do, and is then a
@@ -83,13 +89,14 @@ static GPtrArray *next_round(const Search *search)
         const Finding *finding = race->finding;
         const Target *target = worklist_target(search->worklist, finding);
         if (target->is_settled || target_is_forced(target) || finding->cause != NULL ||
-            !has_room(search, round, race))
+            !may_have_room(search, round, race))
             continue;
         g_autoptr(Step) step = worklist_next_step(search->worklist, search->version, race);
         const bool waits = step != NULL && (step->candidate->guess || step->candidate->may_vary);
         if (waits && last == NULL)
             last = g_steal_pointer(&step);
-        else if (step != NULL && !waits && patch_merge(patch, step->candidate->patch))
+        else if (step != NULL && !waits && can_join(round, step) &&
+                 patch_merge(patch, step->candidate->patch))
             g_ptr_array_add(round, g_steal_pointer(&step));
     }
     if (round->len == 0 && last != NULL)
@@ -257,6 +264,7 @@ static bool has_loose_ends(const Search *search, const Examination *amended)
 Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *choices, Job *job,
                   GError **error)
 {
+    g_auto(JobScope) scope = job_enter(job);
     g_autoptr(Worklist) worklist = worklist_new(before, choices);
     g_auto(Search) search = {.examiner = examiner,
                              .worklist = worklist,
@@ -273,7 +281,7 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
         search.round_size = G_MAXUINT;
         run_pass(&search);
         g_autoptr(Examination) after = search.version;
-        if (search.error != NULL) {
+        if (search.error != NULL || job_cancelled(job, &search.error)) {
             g_propagate_error(error, search.error);
             return NULL;
         }
@@ -283,6 +291,7 @@ Plan *plan_search(Examiner *examiner, const Examination *before, const Choices *
         if (after == amended ||
             !review_pass(&(Review){examiner, worklist, baseline, after, .job = job}))
             return resolve_plan(
-                worklist, &(Versions){before, amended, amendment, after->sources, after, baseline});
+                worklist, &(Versions){before, amended, amendment, after->sources, after, baseline},
+                error);
     }
 }

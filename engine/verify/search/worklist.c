@@ -135,7 +135,7 @@ static char *veto_key(const Candidate *candidate, unsigned step_number)
 GPtrArray *worklist_candidates(Worklist *worklist, const Examination *version, const Race *race,
                                unsigned step_number)
 {
-    if (race->kernel == NULL)
+    if (race->kernel == NULL || job_current_cancelled(NULL))
         return candidates_new();
     g_autoptr(GPtrArray) together = g_ptr_array_new();
     FOR_EACH (Race, other, version->races)

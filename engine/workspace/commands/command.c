@@ -110,6 +110,7 @@ static bool check_argument(const Command *command, const char *argument, GError 
 /* Fills in the rest of `call`, and runs it. */
 static bool invoke(const Command *command, Invocation call, GError **error)
 {
+    g_auto(JobScope) scope = job_enter(call.job);
     g_autoptr(Snapshot) snapshot = command->flags & COMMAND_EXAMINED
                                        ? workspace_examined(call.workspace, call.job, error)
                                        : workspace_snapshot(call.workspace);

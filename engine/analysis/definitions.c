@@ -1,0 +1,91 @@
+#include "engine/analysis/definitions.h"
+
+#include "engine/analysis/flow.h"
+#include "engine/model/each.h"
+
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+Answer definitions_reach(const Access *read, const Node *avoided)
+{
+    const Variable *variable = read->variable;
+    if (variable->storage != STORAGE_SHARED)
+        return ANSWER_YES;
+    const Node *goal = avoided != NULL ? avoided : read->operation;
+    FOR_EACH (const Access, store, variable->accesses)
+        if (store->kind != ACCESS_READ &&
+            (avoided == NULL || !node_contains(avoided, store->operation)) &&
+            flow_reaches(goal->kernel, store->operation, goal, avoided != NULL ? is_node : NULL,
+                         avoided))
+            return ANSWER_YES;
+    return variable->escapes ? ANSWER_UNKNOWN : ANSWER_NO;
+}
+
+/* Perhaps as a buffer that the host passes twice. */
+static bool may_read(const Node *node, const Variable *variable)
+{
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses)
+        if (variable_may_be(access->variable, variable))
+            return true;
+    FOR_EACH_NODE (lambda, node)
+        if (lambda->kind == NODE_LAMBDA && g_ptr_array_find(lambda->captures, variable, NULL))
+            return true;
+    return false;
+}
+
+static bool reads_what_escapes(const Node *node, bool in_memory)
+{
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses) {
+        const Variable *variable = access->variable;
+        if (variable->escapes &&
+            (variable_is_memory(variable) || (!in_memory && !variable->type->is_const)))
+            return true;
+    }
+    return false;
+}
+
+bool definitions_may_intervene(const Node *expression, unsigned from, unsigned to)
+{
+    const Kernel *kernel = expression->kernel;
+    FOR_EACH (const Access, store, kernel->accesses) {
+        const Node *operation = store->operation;
+        if (store->kind != ACCESS_READ && operation->id >= from && operation->id < to &&
+            !node_contains(operation, expression) && !node_contains(expression, operation) &&
+            flow_fork(operation, expression) == NULL && may_read(expression, store->variable))
+            return true;
+    }
+    for (unsigned id = from; id < to; id++)
+        if (node_is_opaque(g_ptr_array_index(kernel->nodes, id)))
+            return reads_what_escapes(expression, false);
+    return false;
+}
+
+bool definitions_may_be_foreign(const Node *expression)
+{
+    FOR_EACH (const Access, store, expression->kernel->accesses)
+        if (store->kind != ACCESS_READ && variable_is_memory(store->variable) &&
+            may_read(expression, store->variable))
+            return true;
+    return reads_what_escapes(expression, true);
+}
+
+bool definitions_allow_speculation(const Node *node)
+{
+    FOR_EACH_NODE (inner, node) {
+        const bool divides = inner->op == OP_DIVIDE || inner->op == OP_REMAINDER;
+        const bool indexes =
+            inner->kind == NODE_INDEX && inner->parent->op != OP_ADDRESS &&
+            !(inner->parent->kind == NODE_VARIABLE && inner->parent->variable->type->is_reference);
+        if ((divides && !node_child(inner, 1)->is_constant) || indexes)
+            return false;
+    }
+    g_autoptr(GPtrArray) accesses = node_accesses(node);
+    FOR_EACH (const Access, access, accesses)
+        if (variable_is_memory(access->variable))
+            return false;
+    return !node_has_effects(node);
+}

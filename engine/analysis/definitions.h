@@ -1,0 +1,17 @@
+/* Reaching definitions: which stores a read may get its value from, and so how far an expression
+ * can move. A "may" is true wherever the code cannot be followed. */
+#pragma once
+
+#include "engine/analysis/answer.h"
+#include "engine/source/tree.h"
+
+/* Whether some store can come before the read of memory; or, with `avoided`, before that statement
+ * and from outside it. The host counts as having stored to global memory. */
+Answer definitions_reach(const Access *read, const Node *avoided);
+/* Whether a node with an id in [from, to) may change the value, in the thread that computes it. */
+bool definitions_may_intervene(const Node *expression, unsigned from, unsigned to);
+/* Whether another thread may change it, at any time. */
+bool definitions_may_be_foreign(const Node *expression);
+/* Whether threads that would have skipped the code may run it: it loads nothing, divides by no
+ * variable and has no effects. */
+bool definitions_allow_speculation(const Node *node);
