@@ -205,6 +205,8 @@ static const Option table[] = {
      "what value goes back, without an assert"},
     {"strategy", 0, "LIST", OPTIONS_CHOOSE, read_strategies, 0,
      "allow only some of cache,stage,barrier,atomic"},
+    {"prefer", 0, "size|speed", OPTIONS_CHOOSE, read_choice, AT(settings.preference),
+     "the shorter of two right repairs, or the faster"},
 
     {"test", 0, "COMMAND", OPTIONS_VERIFY, read_string, AT(settings.test_command),
      "a further check that a repair must pass"},

@@ -39,6 +39,7 @@ Choices *choices_copy(const Choices *choices)
 {
     Choices *copy = choices_new();
     copy->strategies = choices->strategies;
+    copy->prefers_speed = choices->prefers_speed;
     copy->automatic = choices->automatic;
     FOR_EACH (const Choice, choice, choices->all) {
         Choice *twin = add_choice(copy, *choice);

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     GPtrArray *all;      /* Choice */
     unsigned strategies; /* Strategy: those allowed */
+    bool prefers_speed;  /* to a short patch */
     bool automatic;      /* also repair the races that have no Choice */
 } Choices;
 

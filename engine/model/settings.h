@@ -11,8 +11,15 @@ typedef enum {
     DEVICE_CPU,
 } Device;
 
+/* Which of two right repairs comes first. */
+typedef enum {
+    PREFER_SIZE,
+    PREFER_SPEED,
+} Preference;
+
 typedef struct {
     Device device;
+    Preference preference;
     char *log;             /* a saved racecheck report to take the findings from, or NULL */
     char **include_dirs;   /* -I */
     char **defines;        /* -D */

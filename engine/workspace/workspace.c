@@ -36,6 +36,7 @@ Workspace *workspace_new(const Sources *sources, const Settings *settings, unsig
     g_mutex_init(&workspace->lock);
     workspace->current = snapshot_new(sources);
     workspace->current->choices->strategies = strategies;
+    workspace->current->choices->prefers_speed = settings->preference == PREFER_SPEED;
     workspace->current->launch = g_intern_string(settings->launch);
     workspace->done = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->undone = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
@@ -248,6 +249,7 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error)
     if (now->examination == NULL) {
         g_autoptr(Snapshot) unchecked = snapshot_new(sources);
         unchecked->choices->strategies = now->choices->strategies;
+        unchecked->choices->prefers_speed = now->choices->prefers_speed;
         unchecked->launch = now->launch;
         workspace_publish(workspace, unchecked);
         return true;
