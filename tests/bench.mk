@@ -20,9 +20,11 @@ bench-scale: all | $(BUILD)/packages/test
 .PHONY: bench-gpu
 bench-gpu: all
 	@mkdir -p $(BUILD)/bench
-	$(BUILD)/unrace fix --device cpu tests/bench/jobs.cu -o $(BUILD)/bench/repaired.cu >/dev/null
-	nvcc -std=c++17 -arch=native -DNDEBUG -I$(BUILD)/bench -o $(BUILD)/bench/repairs tests/bench/repairs.cu
-	$(BUILD)/bench/repairs
+	for aim in size speed; do \
+	  $(BUILD)/unrace fix --device cpu --prefer $$aim tests/bench/jobs.cu -o $(BUILD)/bench/repaired.cu >/dev/null && \
+	  nvcc -std=c++17 -arch=native -DNDEBUG -I$(BUILD)/bench -o $(BUILD)/bench/repairs tests/bench/repairs.cu && \
+	  echo "--prefer $$aim" && $(BUILD)/bench/repairs || exit; \
+	done
 
 # One at a time, so that none disturbs another.
 BENCHMARKS += bench-tool bench-scale

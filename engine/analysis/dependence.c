@@ -238,17 +238,22 @@ unsigned dependence_width(const Access *first, const Access *second, unsigned na
     return width;
 }
 
-bool dependence_is_in_first_warp(const Access *access)
+bool dependence_is_in_first_threads(const Access *access, unsigned count)
 {
     g_autoptr(Facts) facts = facts_take(access->node->kernel);
     Terms *terms = facts->terms;
     const Footprint *footprint = facts_footprint(facts, access);
     const Term *is_beyond =
         term_binary(terms, OP_GREATER_EQUAL, symbolic_rank(facts->execution, BUILTIN_THREAD_INDEX),
-                    term_number(terms, WIDTH_WARP));
+                    term_number(terms, count));
     return footprint != NULL &&
            facts_ask(facts, facts_side(facts, term_and(terms, footprint->guard, is_beyond), 0)) ==
                ANSWER_NO;
+}
+
+bool dependence_is_in_first_warp(const Access *access)
+{
+    return dependence_is_in_first_threads(access, WIDTH_WARP);
 }
 
 Answer dependence_reaches(const Access *access, const Launch *launch, ThreadId thread, gint64 start,

@@ -48,7 +48,8 @@ bool dependence_stays_in_block(const Access *first, const Access *second);
  * threads of a block that meet. */
 unsigned dependence_width(const Access *first, const Access *second, unsigned narrowest,
                           bool trusts_slices);
-/* Whether it is proved that only a block's first warp makes the access. */
+/* Whether it is proved that only a block's first threads, or its first warp, make the access. */
+bool dependence_is_in_first_threads(const Access *access, unsigned count);
 bool dependence_is_in_first_warp(const Access *access);
 /* Whether that thread of the launch can make the access within those bytes of its variable. */
 Answer dependence_reaches(const Access *access, const Launch *launch, ThreadId thread, gint64 start,

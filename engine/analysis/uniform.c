@@ -564,3 +564,13 @@ bool uniform_after(const Node *statement, Scope scope)
 {
     return uniform_control_width(statement, true, NULL, NULL) >= uniform_scope_width(scope);
 }
+
+bool uniform_stays(const Kernel *kernel, Scope scope)
+{
+    FOR_EACH_NODE (node, kernel->body)
+        if (node_is_assembly(node) ||
+            (node->kind == NODE_RETURN && node_frame(node) == kernel->body &&
+             !uniform_before(node, scope)))
+            return false;
+    return true;
+}

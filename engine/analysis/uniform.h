@@ -20,6 +20,8 @@ bool uniform_address(const Node *lvalue, Scope scope);
 bool uniform_before(const Node *statement, Scope scope);
 /* Likewise for the place just after it. */
 bool uniform_after(const Node *statement, Scope scope);
+/* Whether none of them leaves the kernel without the others. */
+bool uniform_stays(const Kernel *kernel, Scope scope);
 /* Why the trees do not show all the ways to the node, so that nothing is proved of it; or NULL. */
 const char *uniform_unknown_entry(const Node *node);
 

@@ -168,3 +168,13 @@ unsigned patch_unmap_offset(const Patch *patch, const SourceFile *before, unsign
     }
     return offset;
 }
+
+bool patch_equal(const Patch *a, const Patch *b)
+{
+    for (unsigned i = 0; i < MIN(a->edits->len, b->edits->len); i++) {
+        const Edit *x = &g_array_index(a->edits, Edit, i), *y = &g_array_index(b->edits, Edit, i);
+        if (x->file != y->file || x->start != y->start || !g_str_equal(x->text, y->text))
+            return false;
+    }
+    return a->edits->len == b->edits->len;
+}

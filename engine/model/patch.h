@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 void patch_replace(Patch *patch, Span span, const char *text);
 void patch_insert(Patch *patch, const char *file, unsigned offset, const char *text);
 
+/* Whether the two have the same edits, in the same order. */
+bool patch_equal(const Patch *a, const Patch *b);
+
 /* Adds the edits of `other`, those in common once. If any two overlap, changes nothing and
  * returns false. */
 bool patch_merge(Patch *patch, const Patch *other);

@@ -2,6 +2,7 @@
  * it is right; among those that are, the diagnosis and the measured costs decide. */
 #include "engine/repair/strategy.h"
 
+#include "engine/analysis/flow.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/barrier/coherence.h"
@@ -9,7 +10,6 @@
 #include "engine/repair/cache/once.h"
 #include "engine/repair/edit/expand.h"
 #include "engine/source/cite.h"
-#include "engine/analysis/flow.h"
 
 typedef struct {
     Strategy strategy;
@@ -29,8 +29,8 @@ static const Proposer *const cache_first[STRATEGY_COUNT] = {&cache, &atomic, &ba
 static const Proposer *const atomic_first[STRATEGY_COUNT] = {&atomic, &cache, &barrier, &stage};
 static const Proposer *const barrier_first[STRATEGY_COUNT] = {&barrier, &stage, &atomic, &cache};
 
-/* A native atomic on a shared integer is as fast as a merge, unless a loop repeats it; where the data
- * pick the element, a cache would have to copy the whole array. Where one thread of a block or
+/* A native atomic on a shared integer is as fast as a merge, unless a loop repeats it; where the
+ * data pick the element, a cache would have to copy the whole array. Where one thread of a block or
  * warp updates for the others, there is little left to merge. */
 static bool suits_an_atomic(const RepairRequest *request)
 {
@@ -43,8 +43,8 @@ static bool suits_an_atomic(const RepairRequest *request)
         const Type *type = type_innermost(access->node->type);
         is_shared_integer &= type_is_integer(type) && type->size == sizeof(int);
         for (const Node *above = access->node; above != NULL; above = above->parent)
-            is_shared_integer &= !node_is_loop(above) || flow_holds_block_barrier(above) ||
-                                 above->kind == NODE_DO;
+            is_shared_integer &=
+                !node_is_loop(above) || flow_holds_block_barrier(above) || above->kind == NODE_DO;
     }
     FOR_EACH (const Race, other, request->races)
         if (other->finding->cause == race->finding)

@@ -176,6 +176,13 @@ class Panes(ScreenTest):
         titles += re.findall(r"┬ (\S+)", terminal.wait_gone(f"┬ {titles[0]}"))
         self.assertCountEqual(titles, ["main.cu", "put.cuh"])
 
+    def test_a_helper_is_folded(self) -> None:
+        terminal = self.open_log("elect_worker", size=(120, 40))
+        terminal.press("Space")
+        self.assertRegex(terminal.wait_for("[Preview]"), r"\+ \d+ added lines of helper code")
+        terminal.type("F")
+        terminal.wait_for("#endif // UNRACE_")
+
     def test_requirements_and_the_preview(self) -> None:
         terminal = self.open_log("block_sample", size=(120, 40))
         terminal.press("Space")
@@ -185,10 +192,6 @@ class Panes(ScreenTest):
         screen = terminal.wait_for("assert pick >= sample", "[Preview]", "v side by side")
         self.assertRegex(screen, r"11 - +pick = sample;.*\n")
         self.assertRegex(screen, r"12 ═ +__syncthreads")
-        self.assertRegex(screen, r"\+ \d+ added lines of helper code")
-        terminal.type("F")
-        terminal.wait_for("#endif // UNRACE_")
-        terminal.type("F")
         terminal.type("v")
         self.assertRegex(terminal.wait_for("v unified"), r"11 - +pick = sample; +│ +\d+ \+ ")
         terminal.type("E")

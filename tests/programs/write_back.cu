@@ -3,10 +3,9 @@
 #include <cmath>
 #include <cstdio>
 
-#include "engine/repair/support/elect.cuh"
 #include "engine/repair/support/elect_at.cuh"
 #include "engine/repair/support/merge.cuh"
-#include "engine/repair/support/merge_at.cuh"
+#include "engine/repair/support/score.cuh"
 #include "engine/repair/support/search_at.cuh"
 
 const int GROUPS = 5, BLOCKS = 6, MOST_THREADS = 1024;
@@ -31,7 +30,6 @@ struct Result {
     bool wins[HELPERS][MOST_THREADS];
     int mergers;
     long long sum;
-    float sums[GROUPS];
 };
 
 struct Period {
@@ -41,33 +39,30 @@ struct Period {
 
 __global__ void __launch_bounds__(MOST_THREADS) write_back(const Thread *threads, Result *results)
 {
-    __shared__ float sums[GROUPS];
-    const unsigned rank = unrace::rank();
+    __shared__ float elements[GROUPS];
+    const unsigned rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     const Thread me = threads[blockIdx.x * MOST_THREADS + rank];
     Result &result = results[blockIdx.x];
-    for (int group = 0; rank == 0 && group < GROUPS; group++)
-        sums[group] = 0;
-    __syncthreads();
     if (!me.present)
         return;
 
     Period period = {7, (short)me.value};
     auto divides = [&](Period tick) { return me.value % tick.value == 0; };
-    float *element = &sums[me.group];
-    result.wins[FIRST][rank] = unrace::first(me.offers, me.passes);
-    result.wins[LARGEST][rank] = unrace::largest(me.offers, me.key);
-    result.wins[SMALLEST][rank] = unrace::smallest<1>(me.offers, me.value - 9LL);
-    result.wins[ACCEPTED][rank] = unrace::accepted(me.offers, period, divides);
-    result.wins[LARGEST_AT][rank] = unrace::largest_at(element, me.offers, (double)me.key);
+    float *element = &elements[me.group];
+    result.wins[FIRST][rank] = unrace::elect(me.offers, me.passes ? 1 : 0);
+    result.wins[LARGEST][rank] = unrace::elect(me.offers, unrace::score(me.key, true));
+    result.wins[SMALLEST][rank] = unrace::elect(me.offers, unrace::score(me.value - 9LL, false));
+    result.wins[ACCEPTED][rank] = unrace::search(me.offers, period, divides);
+    result.wins[LARGEST_AT][rank] =
+        unrace::elect_at(element, me.offers, unrace::score((double)me.key, true));
     result.wins[ACCEPTED_AT][rank] =
-        unrace::accepted_at(element, me.offers, period, element, divides);
-    unrace::merge_at(element, me.offers, (float)me.value, [](float a, float b) { return a + b; });
-    long long sum = me.value;
-    if (unrace::merge(sum, [](long long a, long long b) { return a + b; })) {
-        atomicAdd(&result.mergers, 1);
-        result.sum = sum;
-        for (int group = 0; group < GROUPS; group++)
-            result.sums[group] = sums[group];
+        unrace::search_at(element, me.offers, period, element, divides);
+    for (int round = 0; round < 2; round++) {
+        long long sum = me.value;
+        if (unrace::merge(sum, [](long long a, long long b) { return a + b; })) {
+            result.mergers++;
+            result.sum += sum;
+        }
     }
 }
 
@@ -86,7 +81,7 @@ static Thread make_thread(int block, int rank, int size)
     const bool offers[BLOCKS] = {true, false, random_below(2) == 0, true, random_below(20) == 0,
                                  true};
     int value = 3 * (random_below(40) == 0 ? 1 : 2 + (int)random_below(9));
-    float key = random_below(9) == 0 ? NAN : -1.0f - (float)random_below(50);
+    float key = random_below(9) == 0 ? NAN : (block % 3 ? -1.0f : 1.0f) * (float)random_below(50);
     int group = block % 2 ? rank * GROUPS / size : (int)random_below(GROUPS);
     return {present[block], offers[block], random_below(60) == 0, group, value, key};
 }
@@ -138,19 +133,15 @@ static int check_block(const Thread *threads, int size, const Result &result)
 {
     int wrong = 0, present = 0;
     long long sum = 0;
-    float sums[GROUPS] = {};
     for (int i = 0; i < size; i++) {
         if (!threads[i].present)
             continue;
         present = 1;
         sum += threads[i].value;
-        sums[threads[i].group] += threads[i].offers ? threads[i].value : 0;
     }
     for (int helper = 0; helper < HELPERS; helper++)
         wrong |= !elects_rightly((Helper)helper, threads, size, result.wins[helper]) << helper;
-    wrong |= (result.mergers != present || result.sum != sum) << HELPERS;
-    for (int group = 0; group < GROUPS; group++)
-        wrong |= (result.sums[group] != sums[group]) << (HELPERS + 1);
+    wrong |= (result.mergers != 2 * present || result.sum != 2 * sum) << HELPERS;
     return wrong;
 }
 

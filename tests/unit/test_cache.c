@@ -10,6 +10,7 @@
 
 #include "engine/analysis/flow.h"
 #include "engine/diagnose/classify.h"
+#include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/offer_log.h"
 #include "engine/repair/strategy.h"
@@ -25,6 +26,7 @@ static const char PROGRAM[] = "#include <cassert>\n"
                               "}\n";
 
 #define X "__shared__ int x;\n"
+#define REAL "__shared__ float x;\n"
 #define SYNC "\n__syncthreads();\n"
 #define USE SYNC "out[t] = x;"
 #define XS "__shared__ int x[9];\n"
@@ -46,7 +48,8 @@ static void add_collisions(Race *race, const Hazard *hazard)
             const Collision collision = {first, second, hazard, race->finding->reach, false, false};
             if (first->node->id <= second->node->id &&
                 (first->kind != ACCESS_READ || second->kind != ACCESS_READ) &&
-                (is_global || flow_concurrent(first->node, second->node)))
+                (is_global || flow_concurrent(first->node, second->node)) &&
+                !(first == second && is_for_one_thread(first->node, race->kernel->body)))
                 g_array_append_val(race->collisions, collision);
         }
     FOR_EACH (const Access, access, race->variable->accesses)
@@ -101,7 +104,8 @@ static char *patched(const Patch *patch, const Program *program)
     const char *text = sources_file(repaired, 0)->text;
     /* While the directives before the first declaration stay, clang reuses its parsed headers. */
     g_autofree char *padded = g_strconcat("#include <cassert>\nstruct Pair;\n", text, NULL);
-    program_unref(kernels_parse(padded));
+    if (strstr(text, "<cooperative_groups/") == NULL) /* which takes seconds; the demos build it */
+        program_unref(kernels_parse(padded));
     return g_strdup(strstr(text, "struct Pair"));
 }
 
@@ -109,10 +113,11 @@ static char *answer_to(const Example *example)
 {
     g_autoptr(Program) program = program_of(example);
     g_autoptr(GPtrArray) candidates = candidates_for(program, example->choice);
+    unsigned skips = example->choice.candidate;
     FOR_EACH (const Candidate, candidate, candidates) {
         if (candidate->offer_log != NULL)
             g_free(patched(candidate->offer_log, program));
-        if (candidate->guess)
+        if (candidate->guess || skips-- > 0)
             continue;
         if (candidate->patch != NULL)
             return patched(candidate->patch, program);
@@ -131,7 +136,7 @@ static void check(const Example *examples)
         const char *rest = answer;
         for (char **piece = pieces; *piece != NULL && rest != NULL; piece++)
             if ((rest = strstr(rest, *piece)) == NULL)
-                print_error("%s\n  lacks: %s\n", examples->code, *piece);
+                print_error("%s\n  lacks: %s\n  in: %s\n", examples->code, *piece, answer);
         wrong += rest == NULL;
     }
     assert_int_equal(wrong, 0);
@@ -141,25 +146,42 @@ static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {X "x += v;\nif (v)\n    x--;" USE,
-         .answer = "int x_cache = 0;|x_cache--|merge|x += x_cache;"},
-        {"__shared__ float x;\nx = fmaf(v, v, x);" USE, .answer = "x_cache = 0;|x += x_cache;"},
+         .answer = "int x_cache = 0;|x_cache--|atomicAdd(&x, x_cache);"},
+        {"__shared__ float x;\nx = fmaf(v, v, x);" USE,
+         .answer = "x_cache = 0;|reduce(warp, x_cache|== 0) atomicAdd(&x, x_cache);"},
+        {"__shared__ double x;\nx += v;" USE, .answer = "x_cache = 0;|merge(|x += x_cache;"},
+        {"volatile __shared__ size_t x;\nx += v;" USE,
+         .answer = "atomicAdd((unsigned long long *)&x"},
+        {X "for (int i = 0; i < n; i++) {\nx += v;" USE "\n}",
+         .answer = "__syncthreads();\natomicAdd"},
         {X "x *= v;" USE, .answer = "x_cache = 1;|a * b|x *= x_cache;"},
-        {X "x &= v;" USE, .answer = "x_cache = ~0;|a & b|x &= x_cache;"},
-        {X "if (v < x)\n    x = v;" USE, .answer = "x_cache = x;|if (v < x_cache)|x = x_cache;"},
+        {X "x &= v;" USE, .answer = "x_cache = ~0;|atomicAnd(&x, x_cache);"},
+        {X "if (v < x)\n    x = v;" USE,
+         .answer = "x_cache = INT_MAX;|if (v < x_cache)|atomicMin(&x, x_cache);"},
         {X "x = min(x, threadIdx.x);" USE, .answer = "x_cache = x;|(unsigned)b < (unsigned)a ? b"},
-        {X "x += v;" SYNC "assert(x >= v);", .answer = "x += x_cache;"},
+        {X "x += v;" SYNC "assert(x >= v);", .answer = "atomicAdd(&x, x_cache);"},
         {X "__shared__ float at;\nx += v;\nat = fmaxf(at, v);" USE,
-         .answer = "x and at|x += x_cache;|fmax(a, b)"},
+         .answer = "x_cache += v;|at_cache = fmaxf|atomicAdd(&x|atomicMax((int *)&at"},
+        {"__shared__ float x;\nif (t == 0)\n    x = -INFINITY;" SYNC "x = fmaxf(x, v);" USE,
+         .answer = "x_cache = -INFINITY;|atomicMax((int *)&x|atomicMin((unsigned *)&x"},
+        {"__shared__ float x;\nif (t == 0)\n    x = NAN;" SYNC "x = fmaxf(x, v);" USE,
+         .answer = "x_cache = x;|fmax(a, b)"},
+        {"__shared__ real x;\nif (v > x)\n    x = v;" USE, "real x_cache = x;|merge(",
+         .above = "typedef float real;"},
+        {XS "RAISE(x[t / 9], v);" USE_XS, "RAISE(x_cache, v);|atomicMax(&x[t / 9], x_cache);",
+         .above = "#define RAISE(a, b) if ((b) > (a)) (a) = (b)"},
+        {XS "RAISE(t / 9, v);" USE_XS, "auto &x = x_cache;|atomicMax(&x[i], x_cache[i]);",
+         .above = "#define RAISE(k, b) x[k] = (b) > x[k] ? (b) : x[k]"},
         {"__shared__ int x[8];\nif (v)\n    x[t / 32] = max(x[t / 32], v);" SYNC
          "out[t] = x[t / 32];",
-         .answer = "x_cache = INT_MIN;|merge_at(&x[t / 32]"},
+         .answer = "x_cache = INT_MIN;|atomicMax(&x[t / 32]"},
         {"__shared__ int x[4];\nfor (int i = t; i < n; i += 64)\n    x[in[i] % 4]++;" SYNC
          "out[t] = x[1];",
-         .answer = "int x_cache[4] = {};|for (int i = 0; i < 4; i++)|x[i] += "
-                   "x_cache[i];|__syncthreads();"},
+         .answer =
+             "int x_cache[4] = {};|for (int i = 0; i < 4; i++)|atomicAdd(&x[i], x_cache[i]);"},
         {"__shared__ int x[99];\nif (t < n) {\n    int bin = in[t];\n    x[bin]++;\n}" SYNC
          "out[t] = x[1];",
-         .answer = "x_home = &x[bin];|merge_at(x_home"},
+         .answer = "x_home = &x[bin];|if (x_cache != 0) atomicAdd(x_home"},
         {0},
     });
 }
@@ -167,9 +189,11 @@ static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
 static void a_global_is_committed_once_for_each_block(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
-        {"x += v;", "atomicAdd(&x, x_cache);\n}", .above = "__device__ float x;"},
+        {"x += v;", "atomicAdd(&x_block, x_cache);|atomicAdd(&x, x_cache);\n}",
+         .above = "__device__ float x;"},
         {"x = fmin(x, v + 0.5);", "x_cache = INFINITY;|atomic_update(&x",
          .above = "__device__ double x;"},
+        {"x |= v;", "refused|one byte", .above = "__device__ char x;"},
         {"x += v;" USE, "refused", .above = "__device__ int x;"},
         {"x = v;" SYNC "assert(x >= v);", "refused|second kernel", .above = "__device__ int x;"},
         {0},
@@ -180,22 +204,22 @@ static void companions_come_from_the_winner(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {"__shared__ int x, at;\nif (v < x) {\n    x = v;\n    at = t;\n}" USE,
-         .answer = "smallest(true, x_cache)|x = x_cache;|at = at_cache;"},
+         .answer = "elect(true, ~x_cache)|x = x_cache;|at = at_cache;"},
         {"__shared__ int x, at;\nif (v < x || (v == x && n - t < at)) {\n    x = v;\n    at = n - "
          "t;\n}" USE,
-         .answer = "x = x_cache;|smallest<1>(x_cache == x, at_cache)|at = at_cache;"},
+         .answer = "x = x_cache;|elect(x_cache == x, ~at_cache)|at = at_cache;"},
         {"__shared__ Pair x;\nif (v > x.key) {\n    x.key = v;\n    x.at = t;\n}" SYNC
          "out[t] = x.at;",
-         .answer = "largest(true, x_key_cache)|x.at = x_at_cache;"},
+         .answer = "elect(true, unrace::score(x_key_cache, true))|x.at = x_at_cache;"},
         {"__shared__ Pair x;\nfloat f = v;\nif (f > x.key)\n    x = Pair{f, t};" SYNC
          "out[t] = x.at;",
-         .answer = "largest(x_written, x_written ? x_cache.key : 0)|x = x_cache;"},
+         .answer = "score(x_written ? x_cache.key : 0, true)|x = x_cache;"},
         {"__shared__ int x, at;\nif (threadIdx.x < x) {\n    x = threadIdx.x;\n    at = v;\n}" USE,
-         .answer = "smallest(true, (unsigned)x_cache)"},
+         .answer = "score((unsigned)x_cache, false)"},
         {X "if (in[t] < in[x])\n    x = t;" USE,
-         .answer = "smallest(x_written, x_written ? in[x_cache] : 0)"},
+         .answer = "elect(x_written, ~(x_written ? in[x_cache] : 0))"},
         {"__shared__ int x, at;\nx = v;\nat = t;" SYNC "assert(x >= v);\nout[t] = at;",
-         .answer = "largest(true, x_cache)|at = at_cache;"},
+         .answer = "elect(true, x_cache)|at = at_cache;"},
         {0},
     });
 }
@@ -203,34 +227,43 @@ static void companions_come_from_the_winner(void **state G_GNUC_UNUSED)
 static void a_requirement_chooses_among_offers(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
-        {X "x = v;" SYNC "assert(x >= v);", .answer = "int x_cache = v;|largest(true, x_cache)"},
+        {X "x = v;" SYNC "assert(x >= v);",
+         .answer = "int x_cache = v;|if (threadIdx.x == 0) atomicExch(&x, "
+                   "x_cache);|__syncthreads();|atomicMax(&x, x_cache);"},
         {X "x = v;\nassert(!(v < x));\nout[t] = x;",
-         .answer = "smallest(|__syncthreads();\nassert"},
+         .answer = "atomicMin(|__syncthreads();\nassert"},
         {X "if (v)\n    x = v;\nelse\n    x = n;" SYNC "assert(x >= v);",
-         .answer = "largest(true, x_cache)"},
-        {X "x = t;" SYNC "assert(in[x] >= in[t]);", .answer = "largest(true, in[x_cache])"},
+         .answer = "atomicMax(&x, x_cache)"},
+        {X "x = t;" SYNC "assert(in[x] >= in[t]);", .answer = "elect(true, in[x_cache])"},
         {X "if (v)\n    x = t;" SYNC "assert(in[x] >= n);",
-         .answer = "bool x_written = v;|int x_cache = x_written ? t : 0;|first(x_written, "
-                   "x_written && in[x_cache] >= n)"},
-        {X "x = v;" SYNC "if (t == 0)\n    assert(x > n);", .answer = "first(true, x_cache > n)"},
+         .answer = "bool x_written = v;|int x_cache = x_written ? t : 0;|elect(x_written, "
+                   "x_written && in[x_cache] >= n ? 1 : 0)"},
+        {X "x = v;" SYNC "if (t == 0)\n    assert(x > n);",
+         .answer = "elect(true, x_cache > n ? 1 : 0)"},
         {X "x = v;" SYNC "assert(v % x == 0);",
-         .answer = "[&](int x) { return v % x == 0; }|accepted("},
+         .answer = "[&](int x) { return v % x == 0; }|search("},
         {X "x = v;" SYNC "assert(x % 2 == 0);\nassert(x >= v - 9);",
-         .answer = "largest(unrace::passing(true, x_cache % 2 == 0), x_cache)"},
+         .answer =
+             "x_passes = x_cache % 2 == 0;|elect(__syncthreads_or(x_passes) ? x_passes : true"},
+        {X "if (in[t] > n)\n    x = t;" SYNC "assert(in[x] > n);\nassert(in[t] <= n || x <= t);",
+         .answer = "if (x_written) atomicMin(&x, x_cache);"},
+        {X "if (in[t] >= n)\n    x = t;" SYNC "assert(in[x] > n);\nassert(in[t] <= n || x <= t);",
+         .answer = "x_passes|elect("},
+        {X "if (t >= n)\n    return;\nx = v;" SYNC "assert(x >= v);", .answer = "\natomicExch(&x"},
         {"__shared__ int x, at;\nx = v;\nat = t;" SYNC "assert(x + at != v);",
          .answer = "offer.x + offer.at != v|Offer{x_cache, at_cache}"},
         {"__shared__ int x[8];\nx[t / 9] = v;" SYNC "assert(x[t / 9] <= v);",
-         .answer = "smallest_at(&x[t / 9]"},
+         .answer = "\natomicExch(&x[t / 9]|atomicMin(&x[t / 9]"},
         {"__shared__ int x[8];\nx[t / 9] = v;" SYNC "assert(v % x[t / 9] == 0);",
-         .answer = "accepted_at(&x[t / 9]"},
+         .answer = "search_at(&x[t / 9]"},
         {X "x = t;" SYNC "assert(x <= threadIdx.x);",
-         .answer = "smallest(true, (unsigned int)x_cache)"},
+         .answer = "score((unsigned int)x_cache, false)"},
         {X "int *p = &x;\n(*p) = v;" SYNC "assert(x >= v);",
          .answer = "int x_cache = 0;|(x_cache) = v;"},
         {"__shared__ int x, at;\nx = v;" SYNC "assert(x >= v);\nif (v == x)\n    at = t;" SYNC
          "assert(v != x || at <= t);",
-         .answer = "largest(true, x_cache)"},
-        {X "if (v)\n    x = 1;" USE, .answer = "first(x_written)"},
+         .answer = "atomicMax(&x, x_cache)"},
+        {X "if (v)\n    x = 1;" USE, .answer = "if (x_written) atomicExch(&x, x_cache);"},
         {0},
     });
 }
@@ -242,15 +275,17 @@ static void a_policy_answers_where_the_code_does_not(void **state G_GNUC_UNUSED)
         {X "x = v;\n__syncwarp();\nout[t] = x;", .answer = "asks"},
         {"__shared__ int x[9];\nfor (int i = 0; i < n; i++)\n    x[i] = v;\nout[t] = x[n / 2];",
          .answer = "asks|for itself"},
-        {X "x = v;" USE, "largest(true, unrace::rank())", .choice.keep = KEEP_LAST},
-        {X "x = v;\nout[t] = x;", "smallest(|__syncthreads();\nout[t] = x;",
+        {X "x = v;" USE, "elect(true, (threadIdx.z", .choice.keep = KEEP_LAST},
+        {X "x = v;\nout[t] = x;", "atomicMin(|__syncthreads();\nout[t] = x;",
          .choice.keep = KEEP_MIN},
-        {X "if (v)\n    x = v;" USE, "__syncthreads_or(x_written) && unrace::merge|x = x_cache;",
+        {X "if (v)\n    x = v;" USE, "if (x_written) atomicExch(&x, 0);|atomicAdd(&x, x_cache);",
          .choice.keep = KEEP_SUM},
         {X "x = v;" USE, "\nint x;\nx = v;", .choice.keep = KEEP_OWN},
         {X "if (v)\n    x = v;" USE, "x_cache = x;|out[t] = x_cache;", .choice.keep = KEEP_OWN},
-        {X "x += v;" USE, "x_cache = x;|largest(", .choice.keep = KEEP_MAX},
-        {X "x = x * 2 + v;" SYNC "assert(x >= v);", "x_cache = x;|largest(", .choice.picked = true},
+        {X "x += v;" USE, "x_cache = x;|__syncthreads();|atomicExch(|atomicMax(",
+         .choice.keep = KEEP_MAX},
+        {X "x = x * 2 + v;" SYNC "assert(x >= v);",
+         "x_cache = x;|__syncthreads();|atomicExch(|atomicMax(", .choice.picked = true},
         {0},
     });
 }
@@ -295,7 +330,7 @@ static void scratch_becomes_private(void **state G_GNUC_UNUSED)
 static void it_reaches_through_pointers_functions_and_macros(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
-        {X "int *p = &x;\n*p += v;" USE, .answer = "x_cache += v;|*p += x_cache;"},
+        {X "int *p = &x;\n*p += v;" USE, .answer = "x_cache += v;|atomicAdd(p, x_cache);"},
         {X "add(&x, v);" USE, "add(&x_cache, v);",
          .above = "template <class T> __device__ void add(T *p, T v) { *p += v; }"},
         {"add(v);" USE, "add(int v, int &x)|add(v, x_cache);",
@@ -319,11 +354,11 @@ static void it_reaches_through_pointers_functions_and_macros(void **state G_GNUC
          .above = "#define RAISE(a, b) if ((b) > (a)) (a) = (b)"},
         {X "ADD(v);" USE, "auto &x = x_cache;|ADD(v);", .above = "#define ADD(d) x += (d)"},
         {"__shared__ Stats x;\nx.add(v);" SYNC "out[t] = x.sum;",
-         "x_cache.top = x.top;|x_cache.add(v);|x.sum += x_cache.sum;",
+         "x_cache.top = INT_MIN;|x_cache.add(v);|atomicAdd(&x.sum, x_cache.sum);",
          .above = "struct Stats {\n    int sum, top;\n    __device__ void add(int v) { sum += v; "
                   "top = max(top, v); }\n};"},
         {"extern __shared__ int x[];\nint *total = x + n;\n*total += v;" SYNC "out[t] = *total;",
-         .answer = "*total += x_cache;"},
+         .answer = "atomicAdd(total, x_cache);"},
         {0},
     });
 }
@@ -332,10 +367,10 @@ static void every_thread_that_wrote_reaches_the_write_back(void **state G_GNUC_U
 {
     check((const Example[]){
         {X "x += v;\nif (v > n)\n    return;\nint w = v * v;\nx += w;" USE,
-         .answer = "returned = true;|goto write_back;|write_back:|merge|if (returned)"},
-        {X "x += v;\nif (v > n)\n    return;" USE, .answer = "x += x_cache;|if (v > n)"},
+         .answer = "returned = true;|goto write_back;|write_back:|atomicAdd|if (returned)"},
+        {X "x += v;\nif (v > n)\n    return;" USE, .answer = "atomicAdd(&x, x_cache);|if (v > n)"},
         {X "if (t < n) {\n    x = v;\n    assert(x >= v);\n}",
-         .answer = "if (!(t < n))|return;|largest("},
+         .answer = "if (!(t < n))|return;|atomicMax("},
         {X "for (int i = t; i < n; i += 64) {\n    x = in[i];\n    assert(x >= v);\n}",
          .answer = "refused|not all threads"},
         {0},
@@ -358,7 +393,7 @@ static void the_write_back_means_the_element_that_the_code_did(void **state G_GN
 {
     check((const Example[]){
         {XS "if (v) {\n    int bin = t;\n    t++;\n    x[bin] += v;\n}" USE_XS,
-         .answer = "x_home = &x[bin];|merge_at(x_home"},
+         .answer = "x_home = &x[bin];|if (x_cache != 0) atomicAdd(x_home"},
         {XS "int *p = &x[t];\nt++;" SYNC "*p += v;\nx[t]++;" USE_XS, .answer = "refused"},
         {XS "int bins[] = {t, v};\nfor (int bin : bins)\n    x[bin]++;" USE_XS,
          .answer = "x_cache[bin]++;"},
@@ -383,7 +418,7 @@ static void a_requirement_is_evaluated_as_the_assert_would_be(void **state G_GNU
            "      assert(w % x == 0);\n    }",
          .answer = "!v |[&] { for (int i = t; i < n; i += 64) if (!(in[i] % x == 0)) return"},
         {X "x = v;" SYNC "for (int i = 0; i < n; i++)\n    assert(x >= in[i]);",
-         .answer = "largest(true, x_cache)"},
+         .answer = "atomicMax(&x, x_cache)"},
         {X "x = v;" SYNC "for (int i = 0; i < n; i++) {\n    assert(i % x == 0);\n    if (in[i])\n "
            "       break;\n}",
          .answer = "refused|hides which threads"},
@@ -406,7 +441,8 @@ static void a_requirement_is_evaluated_as_the_assert_would_be(void **state G_GNU
 static void the_edit_serves_every_build_and_instantiation(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
-        {X "x += v;\n#ifndef NDEBUG\nout[t] = 1;\n#endif" USE, .answer = "merge|#ifndef NDEBUG"},
+        {X "x += v;\n#ifndef NDEBUG\nout[t] = 1;\n#endif" USE,
+         .answer = "atomicAdd|#ifndef NDEBUG"},
         {X "#ifndef NDEBUG\nx++;\n#endif\nx += v;" USE, .answer = "refused|An #if stands"},
         {TWICE("int", "float"), "T x_cache = x;|a != a",
          .above = PART("class T", "__shared__ T x;\nx = max(x, (T)v);" SYNC "return x;")},
@@ -449,6 +485,21 @@ static void other_code_is_refused(void **state G_GNUC_UNUSED)
          .answer = "refused|also reads x"},
         {"__shared__ int x[64];\nx[t] = v;\nout[t] = x[t + 1];", "\nint x[64];",
          .choice.forced = true},
+        {0},
+    });
+}
+
+static void the_next_candidate_is_the_fastest(void **state G_GNUC_UNUSED)
+{
+    check((const Example[]){
+        {REAL "x += v;" SYNC "if (t == 0)\n    *out = x;", .choice.candidate = 1,
+         .answer = "assert(blockDim.x % 32|__syncthreads();|x += x_warps"},
+        {REAL "x += v;" USE, "nothing", .choice.candidate = 1},
+        {REAL "if (t >= n)\n    return;\nx += v;" SYNC "if (t == 0)\n    *out = x;", "nothing",
+         .choice.candidate = 1},
+        {REAL "float f = in[t];\nx = f;" SYNC "assert(x >= f);", .choice.candidate = 1,
+         .answer = "atomicExch(&x, -INFINITY);|float f|atomicMax("},
+        {"x += v;", "merge(|atomicAdd(&x", .above = "__device__ int x;", .choice.candidate = 1},
         {0},
     });
 }
@@ -505,6 +556,7 @@ int main(void)
         cmocka_unit_test(a_requirement_is_evaluated_as_the_assert_would_be),
         cmocka_unit_test(the_edit_serves_every_build_and_instantiation),
         cmocka_unit_test(other_code_is_refused),
+        cmocka_unit_test(the_next_candidate_is_the_fastest),
         cmocka_unit_test(a_question_comes_with_guesses_and_suggestions),
         cmocka_unit_test(a_value_that_is_read_back_is_first_taken_for_private),
         cmocka_unit_test(a_offer_log_is_read_for_one_kernel),

@@ -89,6 +89,25 @@ static Candidate *propose(Draft *draft, GPtrArray *candidates)
     return candidate;
 }
 
+/* Adds the fastest form of the last candidate, if that is another: behind it, or before. */
+static void propose_fast(const Draft *plain, GPtrArray *candidates)
+{
+    const Candidate *first = candidates->pdata[candidates->len - 1];
+    const Choices *choices = plain->request->choices;
+    Reading reading = plain->reading;
+    reading.is_fast = true;
+    g_autoptr(Draft) draft = draft_new(plain->request, reading, plain->seed);
+    Candidate *fast = propose(draft, candidates);
+    if (fast == NULL)
+        return;
+    if (patch_equal(fast->patch, first->patch)) {
+        g_ptr_array_remove(candidates, fast);
+    } else if (choices != NULL && choices->prefers_speed) {
+        g_ptr_array_steal_index(candidates, candidates->len - 1);
+        g_ptr_array_insert(candidates, (int)candidates->len - 1, fast);
+    }
+}
+
 /* Private variables */
 
 static Patch *private_patch(const RepairRequest *request, const Access *seed)
@@ -282,6 +301,8 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         draft_refuse(draft, "The threads update %s, so `%s` has no offers to choose from.",
                      race->variable->name, keep_name(keep));
     Candidate *candidate = propose(draft, candidates);
+    if (candidate != NULL)
+        propose_fast(draft, candidates);
     if (candidate != NULL && candidate->needs_offer_log && has_only_same_tests(draft))
         propose_guesses(request, seeds, candidates);
     const bool merges = draft_has_rule(draft, RULE_MERGE) && keep == KEEP_UNSET;

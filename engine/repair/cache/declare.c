@@ -1,5 +1,4 @@
-/* A merged copy starts from the value that changes nothing, or from the value on entry where there
- * is no such value or the code needs the real one. An overwritten copy starts from zero. */
+/* A copy starts from what forms.c chose for it, and an overwritten one from zero. */
 #include "engine/repair/cache/declare.h"
 
 #include <string.h>
@@ -15,42 +14,6 @@ static const Node *statement_of(const Draft *draft, const Path *path)
 }
 
 /* First values */
-
-/* The value that no minimum or maximum of this type can lose to; NULL if it has no name. */
-static const char *bound_of(const Draft *draft, Rewrite *rewrite, const Type *type, bool upper)
-{
-    static const char *const STEMS[] = {[1] = "CHAR", [2] = "SHRT", [4] = "INT", [8] = "LLONG"};
-    if (draft->region.frame->is_generic || type->size == 0 || type->size > 8 ||
-        type->kind == TYPE_HALF)
-        return NULL;
-    if (type->kind == TYPE_FLOAT)
-        return upper ? "INFINITY" : "-INFINITY";
-    if (type->kind == TYPE_BOOL)
-        return upper ? "true" : "false";
-    if (type->kind == TYPE_UNSIGNED && !upper)
-        return "0";
-    rewrite_include(rewrite, draft->region.last, "climits");
-    const char *sign = type->kind == TYPE_UNSIGNED ? "U" : type->size == 1 ? "S" : "";
-    return draft_text(draft, "%s%s_%s", sign, STEMS[type->size], upper ? "MAX" : "MIN");
-}
-
-static void choose_start(const Draft *draft, Rewrite *rewrite, Part *part)
-{
-    const Copy *copy = part->copy;
-    part->needs_entry |= part->leader->rule == RULE_BEST;
-    part->neutral = part->keep == KEEP_SUM ? "0" : NULL;
-    if (part->rule != RULE_MERGE || part->needs_entry)
-        return;
-    if (!family_is_extreme(part->family))
-        part->neutral = part->family == FAMILY_PRODUCT ? "1"
-                        : part->family == FAMILY_AND   ? "~0"
-                                                       : "0";
-    else if (copy->across_blocks || !copy_always_exists(draft, copy) || copy->grouped)
-        part->neutral = bound_of(draft, rewrite, part_type(part), part->family == FAMILY_MIN);
-    if (part->family == FAMILY_AND && part_type(part)->kind == TYPE_BOOL)
-        part->neutral = "true";
-    part->needs_entry = part->neutral == NULL;
-}
 
 static bool holds_all(const Node *node, const Copy *copy)
 {
@@ -94,6 +57,8 @@ static const char *start_of(Draft *draft, Rewrite *rewrite, const Part *part)
 {
     const char *shared = spell_shared(draft, part);
     const Type *whole = type_innermost(path_type(part->copy->path, part->copy->depth));
+    if (part->neutral != NULL && strchr(part->neutral, '_') != NULL)
+        rewrite_include(rewrite, draft->region.last, "climits");
     if (!part->needs_entry)
         return g_strcmp0(part->neutral, "0") == 0 && whole->definition.file == NULL ? NULL
                                                                                     : part->neutral;
@@ -199,7 +164,6 @@ static void name_locals(Draft *draft, Rewrite *rewrite, Copy *copy)
     copy->name = rewrite_name(rewrite, copy->base, "cache");
     copy->anchor = NULL;
     FOR_EACH (Part, part, copy->parts) {
-        choose_start(draft, rewrite, part);
         part->flag =
             needs_flag(draft, part)
                 ? rewrite_name(rewrite, base_name(draft, part->path, part->depth), "written")
@@ -290,7 +254,6 @@ static const Node *place_of(const Draft *draft, const Copy *copy)
 
 bool declare_copies(Draft *draft, Rewrite *rewrite)
 {
-    const Node *top = draft->region.last;
     FOR_EACH (Copy, copy, draft->copies) {
         name_locals(draft, rewrite, copy);
         const Node *place = place_of(draft, copy);
@@ -300,11 +263,7 @@ bool declare_copies(Draft *draft, Rewrite *rewrite)
                            "copy of %s without its write-back. Move the #if inside the statement, "
                            "or around all its uses.",
                            cite_both(place, draft->region.last), draft_names(draft));
-        top = place->id < top->id ? place : top;
     }
-    rewrite_before(
-        rewrite, top,
-        draft_text(draft, "// Each thread works on its own copy of %s.", draft_names(draft)));
     const Node *branch = opening_branch(draft, draft->copies->pdata[0]);
     if (branch != NULL) {
         declare_for_branch(draft, rewrite, draft->copies->pdata[0], branch);

@@ -291,7 +291,8 @@ Draft *draft_new(const RepairRequest *request, Reading reading, const Access *se
     if (check_collisions(draft, request->race) && check_rivals(draft) &&
         (keeps_own ? check_kept_to_the_end(draft) : draft_check_no_barrier_inside(draft)) &&
         draft_find_copies(draft) && draft_classify(draft) && draft_find_clauses(draft) &&
-        draft_decide(draft) && check_companions(draft) && draft_writes_back(draft))
+        draft_decide(draft) && check_companions(draft) && draft_choose_forms(draft) &&
+        draft_writes_back(draft))
         draft_find_place(draft);
     return draft;
 }

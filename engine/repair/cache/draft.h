@@ -6,6 +6,7 @@
  * from the same thread follow one *leader*, whose election decides for them all. */
 #pragma once
 
+#include "engine/analysis/postcondition.h"
 #include "engine/analysis/update.h"
 #include "engine/repair/cache/path.h"
 #include "engine/repair/cache/region.h"
@@ -40,6 +41,17 @@ typedef enum {
     RULE_FOLLOWS, /* it comes from the thread that wins its leader's election */
 } Rule;
 
+/* The code by which a part goes back. */
+typedef enum {
+    FORM_ELECTION, /* a helper finds the one thread that stores */
+    FORM_ATOMIC,   /* each thread calls one of the toolkit's atomics */
+    FORM_SWAP,     /* each thread runs a compare-and-swap loop */
+    FORM_WARP,     /* each warp adds up its copies, and calls atomicAdd() */
+    FORM_STAGED,   /* likewise into shared memory, from where the block adds it once */
+    FORM_SLOTS,    /* each warp leaves its sum in a slot, for the one thread that reads the total */
+    FORM_BLOCK,    /* a helper combines the block's copies in one thread */
+} Form;
+
 typedef struct Part Part;
 struct Part {
     Copy *copy;
@@ -58,15 +70,13 @@ struct Part {
     bool tie_is_largest; /* the larger value of `tie` wins */
     bool needs_flag;     /* of RULE_BEST: threads that wrote nothing must not take part */
 
-    const char *flag;    /* the local that says whether this thread wrote, or NULL */
-    const char *neutral; /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
+    Form form;
+    bool resets; /* the offers are merged by `family`, once the value on entry is out of the way */
+    bool first_offers; /* it is proved that a block's first thread offers, and to the same object */
+    const Node *early_reset; /* a statement after which the reset is cheaper; or NULL */
+    const char *flag;        /* the local that says whether this thread wrote, or NULL */
+    const char *neutral;     /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
 };
-
-/* An expression that is required to be true, or false if `negated`. */
-typedef struct {
-    const Node *node;
-    bool negated;
-} Literal;
 
 typedef enum {
     CLAUSE_SAME_TEST, /* every thread that tests an offer comes to the same verdict */
@@ -95,6 +105,7 @@ typedef struct {
     Keep keep;    /* for the race's variable */
     bool by_hand; /* every copy starts from the value on entry and is offered, whatever the code */
     bool gathers; /* the other variables that are merged at the same place are cached too */
+    bool is_fast; /* the fastest write-back, however long */
     bool within_calls; /* as in region_around() */
 } Reading;
 
@@ -215,6 +226,18 @@ void clause_free(Clause *clause);
 
 /* Gives each overwritten part its rule, and forgets the variables that the race's does not need. */
 bool draft_decide(Draft *draft);
+
+/* forms.c */
+
+/* Gives each part its form and its first value. */
+bool draft_choose_forms(Draft *draft);
+/* Whether the write-back needs a barrier after it that the code does not have. */
+bool draft_needs_closing(const Draft *draft);
+/* Whether it holds any barrier, so that the whole block must come to it. */
+bool draft_has_barrier(const Draft *draft);
+/* The type that the toolkit's atomic for the family must take the part as; NULL if there is none.
+ */
+const char *part_atomic_type(const Draft *draft, const Part *part, Family family);
 
 /* place.c */
 

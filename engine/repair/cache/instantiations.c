@@ -67,16 +67,6 @@ static bool names_variable_in_region(const Draft *draft, const Node *body)
     return false;
 }
 
-static bool is_same_edit(const Patch *a, const Patch *b)
-{
-    for (unsigned i = 0; i < MIN(a->edits->len, b->edits->len); i++) {
-        const Edit *x = &g_array_index(a->edits, Edit, i), *y = &g_array_index(b->edits, Edit, i);
-        if (x->file != y->file || x->start != y->start || !g_str_equal(x->text, y->text))
-            return false;
-    }
-    return a->edits->len == b->edits->len;
-}
-
 static bool serves(const Draft *draft, const Patch *patch, Frames frames)
 {
     const Access *seed = counterpart_of(frames, draft->seed);
@@ -94,7 +84,7 @@ static bool serves(const Draft *draft, const Patch *patch, Frames frames)
     }
     g_autoptr(Draft) other = draft_new(&request, draft->reading, seed);
     g_autoptr(Patch) own = other->refusal == NULL ? draft_patch(other, NULL, NULL) : NULL;
-    return own != NULL && is_same_edit(own, patch);
+    return own != NULL && patch_equal(own, patch);
 }
 
 bool draft_check_instantiations(Draft *draft, const Patch *patch)

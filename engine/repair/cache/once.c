@@ -10,16 +10,6 @@
 #include "engine/repair/edit/rewrite.h"
 #include "engine/source/program.h"
 
-static bool all_threads_stay(const Kernel *kernel, Scope scope)
-{
-    FOR_EACH_NODE (node, kernel->body)
-        if (node_is_assembly(node) ||
-            (node->kind == NODE_RETURN && node_frame(node) == kernel->body &&
-             !uniform_before(node, scope)))
-            return false;
-    return true;
-}
-
 /* `settled` is as in uniform.h. */
 static bool is_alike_in_all(const Node *store, Scope scope, const GPtrArray *settled)
 {
@@ -47,7 +37,7 @@ static bool one_thread_will_do(const Access *write, Scope scope)
     g_autoptr(Update) update = update_of(write);
     g_autoptr(GPtrArray) twins = program_twins(write->operation);
     FOR_EACH (const Node, twin, twins)
-        if (!is_alike_in_all(twin, scope, NULL) || !all_threads_stay(twin->kernel, scope) ||
+        if (!is_alike_in_all(twin, scope, NULL) || !uniform_stays(twin->kernel, scope) ||
             (scope == SCOPE_WARP && !has_plain_warps(twin->kernel)))
             return false;
     return update == NULL && write->operation->op == OP_NONE && write->operation->exact;

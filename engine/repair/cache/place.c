@@ -97,6 +97,8 @@ bool draft_find_place(Draft *draft)
     const Node *last = draft->region.last;
     if (!find_jumps(draft))
         return false;
+    if (!draft_has_barrier(draft))
+        return true;
     g_autoptr(GPtrArray) twins = program_twins(last);
     bool together = true;
     FOR_EACH (const Node, twin, twins)

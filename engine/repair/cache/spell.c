@@ -372,6 +372,11 @@ const char *spell_name(const Draft *draft, const Part *part)
 
 /* Statements */
 
+/* Less its indentation. */
+enum {
+    LONGEST_LINE = 96
+};
+
 /* `head` with `lines` as its body, in braces if need be. */
 static const char *spell_statement(const Draft *draft, const char *head, const char *lines)
 {
@@ -389,7 +394,12 @@ static const char *spell_statement(const Draft *draft, const char *head, const c
 
 const char *spell_if(const Draft *draft, const char *condition, const char *lines)
 {
-    return spell_statement(draft, draft_text(draft, "if (%s)", condition), lines);
+    if (condition == NULL)
+        return lines;
+    const char *head = draft_text(draft, "if (%s)", condition);
+    return strchr(lines, '\n') == NULL && strlen(head) + strlen(lines) < LONGEST_LINE
+               ? draft_text(draft, "%s %s", head, lines)
+               : spell_statement(draft, head, lines);
 }
 
 const char *spell_for_each(const Draft *draft, const Part *part, const char *lines)

@@ -10,31 +10,45 @@ static const char *const KEPT[] = {
     [KEEP_SUM] = "the sum of the offers",      [KEEP_OWN] = "each thread keeps its own",
 };
 
-static const struct {
-    const char *reason, *cost;
-} RULES[] = {
-    [RULE_NONE] = {"No thread needs a value that another wrote, so nothing has to go back.", NULL},
-    [RULE_MERGE] = {"The updates commute and nothing else reads the variable meanwhile, so each "
-                    "thread can gather its own changes, and all of them are merged.",
-                    "warp shuffles and one more barrier"},
-    [RULE_BEST] = {"The code's own test says which value is the best, and what is stored with it "
-                   "comes from the same thread.",
-                   "warp shuffles and one more barrier"},
-    [RULE_EQUAL] = {"Every thread that writes stores the same value, so one can store it for all.",
-                    "a vote and two more barriers"},
-    [RULE_EXTREME] = {"The requirement compares the variable with each thread's value, so if any "
-                      "offer meets it, the extreme one does.",
-                      "warp shuffles and one more barrier"},
-    [RULE_FIRST_PASSING] = {"The requirement is the same test in all threads, so each can try its "
-                            "own offer.",
-                            "a vote and two more barriers"},
-    [RULE_SEARCH] = {"The requirement differs from thread to thread, so every thread has to try an "
-                     "offer before it can go back.",
-                     "a search: each thread tests the 32 offers of its warp, and at worst every "
-                     "offer of the block, at three barriers for each warp"},
-    [RULE_KEEP] = {"Threads overwrite each other's values, and the policy says which one stays.",
-                   "warp shuffles and one more barrier"},
+static const char *const REASONS[] = {
+    [RULE_NONE] = "No thread needs a value that another wrote, so nothing has to go back.",
+    [RULE_MERGE] = "The updates commute and nothing else reads the variable meanwhile, so each "
+                   "thread can gather its own changes, and all of them are merged.",
+    [RULE_BEST] = "The code's own test says which value is the best, and what is stored with it "
+                  "comes from the same thread.",
+    [RULE_EQUAL] =
+        "Every thread that writes stores the same value, so it does not matter whose stays.",
+    [RULE_EXTREME] = "The requirement compares the variable with each thread's value, so if any "
+                     "offer meets it, the extreme one does.",
+    [RULE_FIRST_PASSING] = "The requirement is the same test in all threads, so each can try its "
+                           "own offer.",
+    [RULE_SEARCH] = "The requirement differs from thread to thread, so every thread has to try an "
+                    "offer before it can go back.",
+    [RULE_KEEP] = "Threads overwrite each other's values, and the policy says which one stays.",
 };
+
+static const char *cost_of(const Draft *draft, const Part *part)
+{
+    static const char *const FORMS[] = {
+        [FORM_ELECTION] = "three more barriers, or six where offers tie",
+        [FORM_ATOMIC] = "one atomic for each thread",
+        [FORM_SWAP] = "a compare-and-swap loop in each thread that has a change",
+        [FORM_WARP] = "warp shuffles, and one atomic for each warp",
+        [FORM_STAGED] = "warp shuffles, two more barriers, and one global atomic for each block",
+        [FORM_SLOTS] = "warp shuffles; it asserts that the block is one row of whole warps",
+        [FORM_BLOCK] = "warp shuffles and two more barriers",
+    };
+    if (part->rule == RULE_NONE)
+        return NULL;
+    const char *cost =
+        part->rule == RULE_SEARCH ? "two barriers for each offer that is tried" : FORMS[part->form];
+    if (part->resets)
+        cost = draft_text(draft, "%s, after one more barrier%s", cost,
+                          part->early_reset != NULL ? " at the kernel's start" : "");
+    return part_is_array(part) || (part->copy->grouped && part->form == FORM_ELECTION)
+               ? draft_text(draft, "for each element, %s", cost)
+               : cost;
+}
 
 static const char *extreme_outcome(const Draft *draft, const Part *leader, bool largest,
                                    const Node *key)
@@ -116,16 +130,12 @@ Candidate *draft_describe(const Draft *draft, GPtrArray *candidates)
             g_ptr_array_add(outcomes, (void *)part_outcome(draft, each));
     const bool drops = draft->reading.by_hand && outcomes->len > 0;
     Candidate *candidate = candidate_propose(
-        candidates, STRATEGY_CACHE, "cache %s; %s %s back%s", draft_names(draft),
+        candidates, STRATEGY_CACHE, "cache %s; %s %s back%s%s", draft_names(draft),
         outcomes->len > 0 ? list(draft, outcomes) : "nothing", outcomes->len > 1 ? "go" : "goes",
-        drops ? ", and the other threads' changes are dropped" : "");
-    candidate->reason = g_strdup(RULES[part->rule].reason);
-    candidate->cost =
-        g_strdup(part->copy->grouped && part->rule != RULE_NONE && part->rule != RULE_SEARCH
-                     ? "warp shuffles, and barriers while the warps take turns"
-                 : part_is_array(part) && part->rule != RULE_NONE
-                     ? "a copy of the array in each thread, and two barriers for each element"
-                     : RULES[part->rule].cost);
+        drops ? ", and the other threads' changes are dropped" : "",
+        draft->reading.is_fast ? ", by faster code" : "");
+    candidate->reason = g_strdup(REASONS[part->rule]);
+    candidate->cost = g_strdup(cost_of(draft, part));
     candidate->region = region_span(&draft->region);
     g_autoptr(GPtrArray) names = names_of(draft);
     g_ptr_array_remove(names, (void *)draft->request->race->variable->name);

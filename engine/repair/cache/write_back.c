@@ -8,13 +8,10 @@
 
 static const char *write_part(Writer *writer, const Part *part)
 {
-    const Draft *draft = writer->draft;
-    const char *lines = part->rule == RULE_MERGE ? writer_merge(writer, part)
-                        : part->keep == KEEP_SUM ? writer_sum_offers(writer, part)
-                                                 : writer_choose(writer, part);
-    return part_is_array(part)
-               ? spell_for_each(draft, part, draft_text(draft, "%s\n__syncthreads();", lines))
-               : lines;
+    const bool is_logged = writer->offer_log != NULL && part->clauses->len > 0;
+    return spell_for_each(writer->draft, part,
+                          part->form == FORM_ELECTION || is_logged ? writer_choose(writer, part)
+                                                                   : writer_merge(writer, part));
 }
 
 /* Getting every thread there */
@@ -84,20 +81,10 @@ static void dismiss_idle_threads(const Writer *writer)
     }
 }
 
-static bool needs_closing_barrier(const Draft *draft)
-{
-    bool only_merges = true;
-    FOR_EACH (const Part, part, draft->parts)
-        only_merges &= part->rule == RULE_MERGE || part->rule == RULE_NONE;
-    if (draft->region.ends_kernel)
-        return !only_merges;
-    return draft->returned != NULL || !region_is_closed(&draft->region);
-}
-
 /* Returns whether the offer log, if there is one, has something to report. */
 static bool write_back(Draft *draft, Rewrite *rewrite, const char *offer_log)
 {
-    Writer writer = {draft, rewrite, offer_log, .sites = 0};
+    Writer writer = {draft, rewrite, offer_log, .has_logged = false};
     if (!draft_writes_back(draft))
         return false;
     dismiss_idle_threads(&writer);
@@ -107,12 +94,14 @@ static bool write_back(Draft *draft, Rewrite *rewrite, const char *offer_log)
         if (part->leader != part || part->rule == RULE_NONE)
             continue;
         const char *comment = draft_text(draft, "// Write back %s.", part_outcome(draft, part));
-        if (g_strcmp0(comment, said) != 0)
+        const bool is_plain = part->rule == RULE_MERGE && part->form == FORM_ATOMIC &&
+                              part_type(part)->kind != TYPE_FLOAT;
+        if (!is_plain && g_strcmp0(comment, said) != 0)
             lines = spell_join(draft, lines, "\n", comment);
         said = comment;
         lines = spell_join(draft, lines, "\n", write_part(&writer, part));
     }
-    if (needs_closing_barrier(draft))
+    if (draft_needs_closing(draft))
         lines = draft_text(draft, "%s\n__syncthreads();", lines);
     if (draft->returned != NULL)
         lines = spell_join(draft, lines, "\n", spell_if(draft, draft->returned, "return;"));

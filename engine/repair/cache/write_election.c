@@ -1,26 +1,46 @@
-/* Each rule that takes one thread's offer has a helper that finds that thread. Where the threads
- * mean different elements, its `_at` form holds one election for each. */
+/* The write-backs that take one thread's offer. A helper finds that thread; where the threads mean
+ * different elements, its `_at` form finds one for each. */
 #include "engine/model/each.h"
 #include "engine/repair/cache/acceptance.h"
 #include "engine/repair/cache/spell.h"
 #include "engine/repair/cache/writer.h"
 #include "engine/source/cite.h"
 
-static const char *site(Writer *writer)
-{
-    return writer->sites++ == 0 ? "" : draft_text(writer->draft, "<%u>", writer->sites - 1);
-}
-
-static const char *elect(Writer *writer, const Part *part, bool largest, const char *offers,
-                         const char *key)
+static const char *elect(Writer *writer, const Part *part, const char *offers, const char *score)
 {
     const Draft *draft = writer->draft;
-    const char *helper = largest ? "largest" : "smallest";
     writer_use(writer, part->copy->grouped ? "elect_at" : "elect");
     if (part->copy->grouped)
-        return draft_text(draft, "unrace::%s_at(%s, %s, %s)", helper, spell_pointer(draft, part),
-                          offers, key);
-    return draft_text(draft, "unrace::%s%s(%s, %s)", helper, site(writer), offers, key);
+        return draft_text(draft, "unrace::elect_at(%s, %s, %s)", spell_pointer(draft, part), offers,
+                          score);
+    return draft_text(draft, "unrace::elect(%s, %s)", offers, score);
+}
+
+const char *writer_first(Writer *writer, const Part *part)
+{
+    return elect(writer, part, spell_offers(writer->draft, part), "0");
+}
+
+/* `key` is of that type, unless it has a `cast`. With any other type than elect() takes, another
+ * build does not compile. */
+static const char *score_of(Writer *writer, const char *key, const Type *type, const char *cast,
+                            bool largest)
+{
+    static const char *const SCORES[] = {"int", "unsigned int", "unsigned long long", NULL};
+    const Draft *draft = writer->draft;
+    const char *operand = spell_is_name(key) ? key : draft_text(draft, "(%s)", key);
+    if (cast != NULL)
+        key = operand = draft_text(draft, "(%s)%s", cast, operand);
+    if (cast == NULL && g_strv_contains(SCORES, type->name) && !draft->region.frame->is_generic)
+        return largest ? key : draft_text(draft, "~%s", operand);
+    writer_use(writer, "score");
+    return draft_text(draft, "unrace::score(%s, %s)", key, largest ? "true" : "false");
+}
+
+static const char *score_of_part(Writer *writer, const Part *part, bool largest)
+{
+    return score_of(writer, spell_cached(writer->draft, part), part_type(part), part->cast,
+                    largest);
 }
 
 /* A thread that offers nothing must not evaluate anything on its copy. */
@@ -29,20 +49,6 @@ static const char *if_offered(const Writer *writer, const Part *part, const char
     return part->flag == NULL
                ? test
                : draft_text(writer->draft, "%s && %s", spell_offers(writer->draft, part), test);
-}
-
-static const char *elect_first(Writer *writer, const Part *part, const char *passes)
-{
-    const Draft *draft = writer->draft;
-    const char *offers = spell_offers(writer->draft, part);
-    passes = passes != NULL ? if_offered(writer, part, passes) : NULL;
-    if (part->copy->grouped)
-        return passes != NULL
-                   ? elect(writer, part, true, offers, draft_text(draft, "%s ? 1 : 0", passes))
-                   : elect(writer, part, false, offers, "unrace::rank()");
-    writer_use(writer, "first");
-    return draft_text(draft, "unrace::first%s(%s)", site(writer),
-                      spell_join(draft, offers, ", ", passes));
 }
 
 static const char *elect_by_key(Writer *writer, const Part *part, bool largest, const char *offers,
@@ -57,19 +63,19 @@ static const char *elect_by_key(Writer *writer, const Part *part, bool largest, 
                           spell_operand(draft, key, &SUBSTITUTE_COPY),
                           key->type->kind == TYPE_HALF ? draft_text(draft, "%s()", key->type->name)
                                                        : "0");
-    if (cast != NULL)
-        text = draft_text(draft, spell_is_name(text) ? "(%s)%s" : "(%s)(%s)", cast, text);
-    return elect(writer, part, largest, offers, text);
+    return elect(writer, part, offers, score_of(writer, text, key->type, cast, largest));
 }
 
+/* Only the offers that pass the other clauses compete, unless there are none. */
 static const char *elect_extreme(Writer *writer, const Part *part)
 {
     const Draft *draft = writer->draft;
-    const char *offers = spell_offers(writer->draft, part), *passes = acceptance_own(draft, part);
-    if (passes != NULL) {
-        writer_use(writer, "passing");
-        offers =
-            draft_text(draft, "unrace::passing(%s, %s)", offers, if_offered(writer, part, passes));
+    const char *offers = spell_offers(draft, part), *test = acceptance_own(draft, part);
+    if (test != NULL) {
+        const char *passes = rewrite_name(writer->rewrite, part->copy->base, "passes");
+        writer->preparation =
+            draft_text(draft, "bool %s = %s;", passes, if_offered(writer, part, test));
+        offers = draft_text(draft, "__syncthreads_or(%s) ? %s : %s", passes, passes, offers);
     }
     FOR_EACH (const Clause, clause, part->clauses)
         if (clause->kind == CLAUSE_EXTREME)
@@ -89,36 +95,40 @@ static const char *search(Writer *writer, const Part *part)
                                      draft_text(draft, "auto %s = %s;", name, test.accepts));
     writer_use(writer, part->copy->grouped ? "search_at" : "search");
     if (part->copy->grouped)
-        return draft_text(draft, "unrace::accepted_at(%s, %s, %s, %s, %s)",
+        return draft_text(draft, "unrace::search_at(%s, %s, %s, %s, %s)",
                           spell_pointer(draft, part), offers, test.offer, test.judged, name);
-    return draft_text(draft, "unrace::accepted(%s, %s, %s)", offers, test.offer, name);
+    return draft_text(draft, "unrace::search(%s, %s, %s)", offers, test.offer, name);
 }
 
 /* The test that is true in the thread that wins; NULL if it cannot be written. */
 static const char *election(Writer *writer, const Part *part)
 {
-    const char *offers = spell_offers(writer->draft, part),
-               *cached = spell_cached(writer->draft, part);
+    const Draft *draft = writer->draft;
+    const char *offers = spell_offers(draft, part);
     const bool largest = part->family == FAMILY_MAX;
     switch (part->rule) {
     case RULE_BEST:
-        if (part->cast != NULL)
-            cached = draft_text(writer->draft, "(%s)%s", part->cast, cached);
-        return part->key != NULL ? elect_by_key(writer, part, largest, offers, part->key, NULL)
-                                 : elect(writer, part, largest, offers, cached);
+        return part->key != NULL
+                   ? elect_by_key(writer, part, largest, offers, part->key, NULL)
+                   : elect(writer, part, offers, score_of_part(writer, part, largest));
     case RULE_EXTREME:
         return elect_extreme(writer, part);
     case RULE_SEARCH:
         return search(writer, part);
     case RULE_FIRST_PASSING: {
-        const char *passes = acceptance_own(writer->draft, part);
-        return passes != NULL ? elect_first(writer, part, passes) : NULL;
+        const char *passes = acceptance_own(draft, part);
+        return passes == NULL
+                   ? NULL
+                   : elect(writer, part, offers,
+                           draft_text(draft, "%s ? 1 : 0", if_offered(writer, part, passes)));
     }
     default:
         if (part->keep == KEEP_MIN || part->keep == KEEP_MAX)
-            return elect(writer, part, part->keep == KEEP_MAX, offers, cached);
-        return part->keep == KEEP_LAST ? elect(writer, part, true, offers, "unrace::rank()")
-                                       : elect_first(writer, part, NULL);
+            return elect(writer, part, offers, score_of_part(writer, part, part->keep == KEEP_MAX));
+        return part->keep != KEEP_LAST
+                   ? writer_first(writer, part)
+                   : elect(writer, part, offers,
+                           "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x");
     }
 }
 
@@ -147,25 +157,10 @@ static const char *break_ties(Writer *writer, const Part *part, const char *wins
     const Draft *draft = writer->draft;
     const char *holds =
         draft_text(draft, "%s == %s", spell_cached(draft, part), spell_shared(draft, part));
-    const char *second = elect(writer, part, part->tie_is_largest, if_offered(writer, part, holds),
-                               spell_cached(draft, part->tie));
+    const char *second = elect(writer, part, if_offered(writer, part, holds),
+                               score_of_part(writer, part->tie, part->tie_is_largest));
     return draft_text(draft, "%s\n__syncthreads();\n%s", spell_if(draft, wins, store(writer, part)),
                       spell_if(draft, second, with_followers(writer, part, NULL)));
-}
-
-const char *writer_sum_offers(Writer *writer, const Part *part)
-{
-    const Draft *draft = writer->draft;
-    const char *offers = spell_offers(writer->draft, part);
-    const char *call = writer_merge_call(writer, part, FAMILY_SUM, offers);
-    if (part->copy->grouped)
-        return draft_text(draft, "%s\n%s",
-                          spell_if(draft, elect_first(writer, part, NULL),
-                                   draft_text(draft, "%s = 0;", spell_shared(draft, part))),
-                          call);
-    if (part->flag != NULL)
-        call = draft_text(draft, "__syncthreads_or(%s) && %s", offers, call);
-    return spell_if(draft, call, store(writer, part));
 }
 
 /* Passes the election's result through the helper that reports on it. */

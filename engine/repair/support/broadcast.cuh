@@ -1,7 +1,5 @@
 #pragma once
 
-#include "block.cuh"
-
 namespace unrace
 {
 // Gives every thread the value of the one thread in which `sends` is true.

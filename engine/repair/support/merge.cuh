@@ -1,34 +1,30 @@
+// A butterfly in which a lane reads from any lane of the other half that has not returned. The
+// warps that are left then take slots in the order in which they come.
 #pragma once
-
-#include "fold.cuh"
 
 namespace unrace
 {
-// Combines the values of all threads in a fixed order. True in the one thread that gets the result.
+// Combines the threads' values; true in the one that gets the result. The whole block must call it.
 template <class T, class Combine> __device__ bool merge(T &value, Combine combine)
 {
-    __shared__ __align__(16) T slots[32];
-    unsigned lanes = __ballot_sync(~0u, true), warp = rank() / 32;
-    value = warp_fold(lanes, value, combine);
-    if (leads(lanes))
-        slots[warp] = value;
-    if (__builtin_expect(__syncthreads_count(true) == int(blockDim.x * blockDim.y * blockDim.z),
-                         true)) {
-        if (rank() != 0)
-            return false;
-#pragma unroll
-        for (unsigned i = 1; i < 32 && (i % 8 || i < warp_count()); i++) {
-            T both = combine(value, slots[i]);
-            value = i < warp_count() ? both : value;
-        }
-        return true;
+    __shared__ T slots[32];
+    __shared__ int taken;
+    const int lane = ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32;
+    const unsigned lanes = __ballot_sync(~0u, true);
+    for (int step = 1; step < 32; step *= 2) {
+        const unsigned others = lanes & ((1u << step) - 1) << ((lane ^ step) & -step);
+        const T other = (T)__shfl_sync(lanes, value, others ? __ffs(others) - 1 : lane);
+        value = others ? combine(value, other) : value;
     }
-    unsigned warps = warps_where(leads(lanes)); // some threads have returned
-    if (!leads(lanes) || (int)warp != __ffs(warps) - 1)
-        return false;
-#pragma unroll 1
-    while (warps &= warps - 1)
-        value = combine(value, slots[__ffs(warps) - 1]);
-    return true;
+    const bool leads = lane == __ffs(lanes) - 1;
+    if (leads)
+        atomicExch(&taken, 0);
+    const int warps = __syncthreads_count(leads), slot = leads ? atomicAdd(&taken, 1) : -1;
+    if (slot > 0)
+        slots[slot] = value;
+    __syncthreads();
+    for (int i = 1; slot == 0 && i < warps; i++)
+        value = combine(value, slots[i]);
+    return slot == 0;
 }
 } // namespace unrace

@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "broadcast.cuh"
-#include "first.cuh"
+#include "elect.cuh"
 
 namespace unrace
 {
@@ -29,10 +29,10 @@ template <class Test> __device__ Seen &seen()
 __device__ inline void note(const char *name, const char *event, double shown)
 {
     printf("unrace-note: %s %s %u %u %u %u %.17g\n", name, event, blockIdx.x, blockIdx.y,
-           blockIdx.z, rank(), shown);
+           blockIdx.z, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, shown);
 }
 
-// Reports on an election, and returns `wins`. The other arguments are those of accepted_at().
+// Reports on an election, and returns `wins`. The other arguments are those of search_at().
 template <class T, class Test>
 __device__ bool log_offer(const char *name, bool wins, const volatile void *element, bool offers,
                           T offer, double shown, const volatile void *judged, Test accepts)
@@ -42,7 +42,7 @@ __device__ bool log_offer(const char *name, bool wins, const volatile void *elem
     bool looks = __syncthreads_or(wins && atomicOr(&record.rejected, 0) == 0 &&
                                   atomicAdd(&record.looks, 1) < LOOKS);
     for (bool open = looks ? offers : wins; __syncthreads_or(open);) {
-        bool mine = first<-2>(open);
+        bool mine = elect(open, 0);
         const volatile void *turn = broadcast(mine, element);
         T tried = broadcast(mine, offer);
         bool fails = __syncthreads_or(judged == turn && !accepts(tried));
