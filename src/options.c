@@ -235,7 +235,7 @@ static const Option table[] = {
     {"database", 'p', "DIR", OPTIONS_PROGRAM, read_string, AT(settings.database),
      "take the flags from DIR/compile_commands.json"},
     {"build", 0, "COMMAND", OPTIONS_PROGRAM, read_string, AT(settings.build_command),
-     "build with the project's own command, in a copy of this folder"},
+     "build with the project's own command, which changes none of your files"},
     {"run", 0, "COMMAND", OPTIONS_PROGRAM, read_string, AT(settings.run_command),
      "run what --build made"},
     {"launch", 0, "LAUNCH", OPTIONS_PROGRAM, read_launch, 0,

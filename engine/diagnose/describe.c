@@ -146,10 +146,8 @@ static void add_side(GString *text, const Sources *sources, const Finding *findi
         g_string_append_printf(text, " on %s", cite_line(sources, span.file, span.line));
     /* A project's host code may be in a file that was not named. */
     const Place place = g_array_index(side->stack, Place, 0);
-    if (span.line == 0 && place.file != NULL && finding->witness->reach & REACH_LAUNCHES) {
-        g_autofree char *name = g_path_get_basename(place.file);
-        g_string_append_printf(text, " on %s:%u", name, place.line);
-    }
+    if (span.line == 0 && place.file != NULL && finding->witness->reach & REACH_LAUNCHES)
+        g_string_append_printf(text, " on %s:%u", sources_relative(place.file), place.line);
 }
 
 static char *what_happened(const Sources *sources, const Race *race)

@@ -187,6 +187,14 @@ const char *sources_path(const char *path)
     return g_intern_string(resolved);
 }
 
+const char *sources_relative(const char *path)
+{
+    const char *here = sources_path(".");
+    const gsize length = strlen(here);
+    const bool is_inside = g_str_has_prefix(path, here) && path[length] == '/';
+    return g_intern_string(is_inside ? path + length + 1 : path);
+}
+
 bool source_file_is_on_disk(const SourceFile *file)
 {
     g_autofree char *text = NULL;

@@ -54,3 +54,5 @@ unsigned source_file_line_at(const SourceFile *file, unsigned offset);
 
 /* The engine's form of a path that the user gave: absolute, symlinks resolved, interned. */
 const char *sources_path(const char *path);
+/* Such a path as the user would type it: from the current folder, if it lies within. Interned. */
+const char *sources_relative(const char *path);

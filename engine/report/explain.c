@@ -17,12 +17,7 @@ enum {
 
 const char *explain_path(const char *path)
 {
-    if (path == NULL)
-        return "?";
-    const char *here = sources_path(".");
-    const gsize length = strlen(here);
-    const bool inside = g_str_has_prefix(path, here) && path[length] == '/';
-    return g_intern_string(inside ? path + length + 1 : path);
+    return path != NULL ? sources_relative(path) : "?";
 }
 
 typedef struct {

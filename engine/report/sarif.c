@@ -286,6 +286,17 @@ static void add_notification(json_t *notifications, const char *level, const Che
                   message_json(g_strdup_printf("%s: %s", checked->files[0], words))));
 }
 
+static void add_fault(json_t *notifications, const char *level, const Checked *checked,
+                      const Fault *fault, const char *words)
+{
+    add_notification(notifications, level, checked, words);
+    json_t *place = physical_json(checked->plan->before->sources,
+                                  (Span){.file = fault->place.file, .line = fault->place.line});
+    if (place != NULL)
+        json_object_set_new(json_array_get(notifications, json_array_size(notifications) - 1),
+                            "locations", json_pack("[{so}]", "physicalLocation", place));
+}
+
 static json_t *invocation_json(const GArray *programs)
 {
     json_t *notifications = json_array();
@@ -300,8 +311,13 @@ static json_t *invocation_json(const GArray *programs)
             continue;
         FOR_EACH (const Fault, fault, checked->plan->before->faults) {
             g_autofree char *words = explain_fault(fault);
-            add_notification(notifications, "warning", checked, words);
+            add_fault(notifications, "warning", checked, fault, words);
         }
+        FOR_EACH_VALUE (const AllowedFault, allowed, checked->plan->before->allowed) {
+            g_autofree char *words = explain_allowed_fault(allowed);
+            add_fault(notifications, "note", checked, allowed->fault, words);
+        }
+        add_notification(notifications, "note", checked, checked->plan->before->coverage);
     }
     return json_pack("{sb so}", "executionSuccessful", complete, "toolExecutionNotifications",
                      notifications);

@@ -86,13 +86,17 @@ void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults)
     }
 }
 
+char *explain_allowed_fault(const AllowedFault *allowed)
+{
+    g_autofree char *fault = explain_fault(allowed->fault);
+    return g_strdup_printf("%s; a comment allows it%s%s", fault,
+                           *allowed->reason != '\0' ? ": " : "", allowed->reason);
+}
+
 static void add_allowed_faults(Text *text, const Examination *examination)
 {
     FOR_EACH_VALUE (const AllowedFault, allowed, examination->allowed) {
-        g_autofree char *fault = explain_fault(allowed->fault);
-        g_autofree char *words =
-            g_strdup_printf("%s; a comment allows it%s%s", fault,
-                            *allowed->reason != '\0' ? ": " : "", allowed->reason);
+        g_autofree char *words = explain_allowed_fault(allowed);
         explain_headline(text, allowed->fault->place, "note", words);
         add_fault_line(text, examination->sources, allowed->fault->place);
     }

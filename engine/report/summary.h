@@ -12,6 +12,7 @@ GPtrArray *explain_order(const Examination *examination);
 char *explain_tally(const Examination *examination);
 /* "assert(ok) failed in thread 3 of block 0, and 7 more times". */
 char *explain_fault(const Fault *fault);
+char *explain_allowed_fault(const AllowedFault *allowed);
 /* Each fault as a diagnostic, with its line if `sources` has it. */
 void explain_faults(Text *text, const Sources *sources, const GPtrArray *faults);
 Style explain_verdict_style(Verdict verdict);

@@ -100,6 +100,11 @@ void runner_free(Runner *runner)
     g_free(runner);
 }
 
+const Settings *runner_settings(const Runner *runner)
+{
+    return runner->settings;
+}
+
 bool runner_uses_gpu(const Runner *runner)
 {
     return runner->gpu;

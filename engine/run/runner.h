@@ -8,41 +8,7 @@
 #include "engine/model/sources.h"
 #include "engine/run/build/targets.h"
 #include "engine/run/job.h"
-
-typedef enum {
-    TOOL_SIMULATOR,
-    TOOL_RACECHECK,           /* on the -G build */
-    TOOL_RACECHECK_OPTIMISED, /* on the -lineinfo build */
-    TOOL_SYNCCHECK,
-    TOOL_PROBE,     /* the -DNDEBUG build on the GPU, with launch times */
-    TOOL_GPU,       /* the ordinary build on the GPU, unwatched */
-    TOOL_COUNTERS,  /* the -DNDEBUG build under ncu */
-    TOOL_TEST,      /* the settings' test command, on the GPU if that is used */
-    TOOL_REFERENCE, /* the settings' reference command */
-} Tool;
-
-/* The order in which the simulator runs threads. */
-typedef enum {
-    ORDER_ROUND_ROBIN,
-    ORDER_LOWEST_FIRST,
-    ORDER_HIGHEST_FIRST,
-    ORDER_RANDOM,
-} ThreadOrder;
-
-typedef struct {
-    Tool tool;
-    ThreadOrder order;
-    guint64 seed;              /* for ORDER_RANDOM */
-    bool buffers;              /* fill Outcome.buffers: the simulator and the probe can */
-    const TraceRequest *trace; /* simulator only; or NULL */
-    bool pass_through;         /* the program gets our standard streams */
-    const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
-
-    /* Simulator only. */
-    bool is_optimised;          /* it runs the PTX that the optimiser makes */
-    const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
-    int spoiled_parameter;
-} RunRequest;
+#include "engine/run/request.h"
 
 typedef struct Runner Runner;
 
@@ -51,6 +17,7 @@ Runner *runner_new(const Settings *settings, Job *job, GError **error);
 void runner_free(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 
+const Settings *runner_settings(const Runner *runner);
 bool runner_uses_gpu(const Runner *runner);
 bool runner_uses_simulator(const Runner *runner);
 /* For people: "NVIDIA H100 · racecheck + simulator", or "simulator". */

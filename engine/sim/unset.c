@@ -108,10 +108,8 @@ static void report_entry(const Device *device, const Entry *entry)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "a thread reads %s, which was never written, and that decides %s",
                     entry->what, uses[entry->use]);
-    if (entry->used_at && entry->used_at->file) {
-        g_autofree char *name = g_path_get_basename(entry->used_at->file);
-        g_string_append_printf(text, " at %s:%u", name, entry->used_at->line);
-    }
+    if (entry->used_at && entry->used_at->file)
+        g_string_append_printf(text, " at %s:%u", entry->used_at->file, entry->used_at->line);
     report_access_fault(
         device->report,
         &(AccessFault){FAULT_UNSET, entry->location, entry->kernel, entry->by, entry->target},

@@ -63,6 +63,7 @@ Kernel *kernel_build(Linker *linker, Definition definition)
     Kernel *kernel = g_new0(Kernel, 1);
     *kernel = (Kernel){.name = cursor_name(definition.cursor),
                        .program = unit->program,
+                       .sources = unit->program->sources,
                        .span = unit_span(unit, definition.cursor, NULL),
                        .nodes = g_ptr_array_new_with_free_func(g_free),
                        .variables = g_ptr_array_new_with_free_func(g_free),

@@ -4,7 +4,7 @@
 #include "engine/source/linker.h"
 
 #include "engine/model/each.h"
-#include "engine/source/build.h"
+#include "engine/source/parameters.h"
 
 /* Functions of the user's, each once. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
 struct Linker {
     GHashTable *exported; /* interned USR -> Definition */
     Functions reached, hidden;
+    GArray *kernels; /* Definition */
 };
 
 /* A walk through one unit's code that adds the functions it names to `found`. */
@@ -160,24 +161,38 @@ static void mark_hidden_callers(const Program *program, const GArray *functions)
                         span_contains(*span, call->body->span);
 }
 
-void linker_add_kernels(Program *program, const GArray *units)
+Linker *linker_new(Program *program, const GArray *units)
 {
-    g_autoptr(GHashTable) exported = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Linker linker = {exported, functions_new(), functions_new()};
+    Linker *linker = g_new(Linker, 1);
+    *linker = (Linker){g_hash_table_new_full(NULL, NULL, NULL, g_free), functions_new(),
+                       functions_new(), g_array_new(FALSE, FALSE, sizeof(Definition))};
     FOR_EACH_VALUE (const Unit, unit, units)
         clang_visitChildren(clang_getTranslationUnitCursor(unit->clang), visit_scope,
-                            &(Search){&linker, unit, &linker.reached});
-    follow_references(&linker, &linker.reached);
-    FOR_EACH_VALUE (const Definition, function, linker.reached.in_order) {
+                            &(Search){linker, unit, &linker->reached});
+    follow_references(linker, &linker->reached);
+    FOR_EACH_VALUE (const Definition, function, linker->reached.in_order) {
         if (is_kernel(function->cursor)) {
             add_signature(function->unit, function->cursor);
-            g_ptr_array_add(program->kernels, kernel_build(&linker, *function));
+            g_array_append_vals(linker->kernels, function, 1);
         } else if (g_str_equal(cursor_name(function->cursor), "main")) {
             program->has_main = true;
         }
     }
-    follow_references(&linker, &linker.hidden);
-    mark_hidden_callers(program, linker.hidden.in_order);
-    functions_clear(&linker.reached);
-    functions_clear(&linker.hidden);
+    return linker;
+}
+
+const GArray *linker_kernels(const Linker *linker)
+{
+    return linker->kernels;
+}
+
+void linker_finish(Linker *linker, const Program *program)
+{
+    follow_references(linker, &linker->hidden);
+    mark_hidden_callers(program, linker->hidden.in_order);
+    functions_clear(&linker->reached);
+    functions_clear(&linker->hidden);
+    g_array_unref(linker->kernels);
+    g_hash_table_unref(linker->exported);
+    g_free(linker);
 }

@@ -10,11 +10,12 @@ typedef struct {
 
 typedef struct Linker Linker;
 
-/* Adds the kernels of the Units to their program. */
-void linker_add_kernels(Program *program, const GArray *units);
-
-/* signature.c: of a kernel or a kernel template. */
-Signature *signature_read(const Unit *unit, CXCursor kernel);
+/* Finds the kernels of the Units, and adds their signatures to the program. */
+Linker *linker_new(Program *program, const GArray *units);
+/* Definitions: each instantiation of a kernel that the program uses. */
+const GArray *linker_kernels(const Linker *linker);
+/* Once the program has their trees: marks the functions that have hidden callers, and frees it. */
+void linker_finish(Linker *linker, const Program *program);
 
 /* The definition of what `unit` declares: its own, or else another unit's. If there is none, the
  * result has `unit` and a null cursor. */

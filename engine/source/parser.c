@@ -10,7 +10,7 @@
 #include "engine/model/scan.h"
 #include "engine/run/build/nvcc.h"
 #include "engine/run/build/toolchain.h"
-#include "engine/source/linker.h"
+#include "engine/source/build.h"
 
 #define PRELUDE_PATH "/unrace/prelude.h"
 
@@ -315,7 +315,10 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
             return NULL;
         }
     }
-    linker_add_kernels(program, units);
+    Linker *linker = linker_new(program, units);
+    FOR_EACH_VALUE (const Definition, kernel, linker_kernels(linker))
+        g_ptr_array_add(program->kernels, kernel_build(linker, *kernel));
+    linker_finish(linker, program);
     program_finish(program);
     return g_steal_pointer(&program);
 }

@@ -21,6 +21,13 @@ static void kernel_free(Kernel *kernel)
     g_free(kernel);
 }
 
+static void signature_free(Signature *signature)
+{
+    g_ptr_array_unref(signature->template_parameters);
+    g_ptr_array_unref(signature->parameters);
+    g_free(signature);
+}
+
 static void parse_error_clear(ParseError *error)
 {
     g_free(error->message);
@@ -77,7 +84,9 @@ void program_finish(Program *program)
         FOR_EACH (Node, node, kernel->nodes) {
             if (!g_hash_table_contains(program->twins, node))
                 g_hash_table_insert(program->twins, node, g_ptr_array_sized_new(1));
-            g_ptr_array_add(g_hash_table_lookup(program->twins, node), node);
+            GPtrArray *twins = g_hash_table_lookup(program->twins, node);
+            g_ptr_array_add(twins, node);
+            node->twins = twins;
         }
 }
 
@@ -89,9 +98,9 @@ const Signature *program_signature(const Program *program, const char *name)
     return NULL;
 }
 
-char *program_absent_headers(const Program *program)
+char **program_absent_headers(const Program *program)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH_VALUE (const ParseError, error, program->errors) {
         const char *end = strstr(error->message, "' file not found");
         g_autofree char *name =
@@ -100,10 +109,10 @@ char *program_absent_headers(const Program *program)
             g_ptr_array_add(names, g_steal_pointer(&name));
     }
     g_ptr_array_add(names, NULL);
-    return names->len > 1 ? g_strjoinv(", ", (char **)names->pdata) : NULL;
+    return (char **)g_ptr_array_free(g_steal_pointer(&names), FALSE);
 }
 
 GPtrArray *program_twins(const Node *node)
 {
-    return g_ptr_array_copy(g_hash_table_lookup(node->kernel->program->twins, node), NULL, NULL);
+    return g_ptr_array_copy((GPtrArray *)node->twins, NULL, NULL);
 }

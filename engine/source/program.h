@@ -42,8 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
 
 /* Of the first kernel of that name; or NULL. */
 const Signature *program_signature(const Program *program, const char *name);
-/* The headers that were not found, as "a.h, b.h"; or NULL. The caller frees it. */
-char *program_absent_headers(const Program *program);
+/* The names of the headers that were not found. The caller frees the list. */
+char **program_absent_headers(const Program *program);
 /* Every node, in any kernel, that was made from the same text as `node`; itself included. An edit
  * there changes them all. */
 GPtrArray *program_twins(const Node *node);

@@ -35,5 +35,3 @@ typedef struct {
     Span span;
     GPtrArray *template_parameters, *parameters; /* Parameter */
 } Signature;
-
-void signature_free(Signature *signature);

@@ -6,7 +6,6 @@
 
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
-#include "engine/source/program.h"
 
 bool node_contains(const Node *outer, const Node *inner)
 {
@@ -203,12 +202,12 @@ bool node_touches(const Node *node, const Variable *variable)
 
 const SourceFile *node_file(const Node *node)
 {
-    return sources_find(node->kernel->program->sources, node->span.file);
+    return sources_find(node->kernel->sources, node->span.file);
 }
 
 char *node_text(const Node *node)
 {
-    return sources_span_text(node->kernel->program->sources, node->span);
+    return sources_span_text(node->kernel->sources, node->span);
 }
 
 /* Code that starts and ends with one argument has the span of that argument. */
@@ -247,8 +246,7 @@ const char *node_type_text(const Node *node)
     if (root != NULL && root->written_type != NULL &&
         type_innermost(root->type)->name == node->type->name)
         return root->written_type;
-    g_autoptr(GPtrArray) twins = program_twins(node);
-    FOR_EACH (const Node, twin, twins)
+    FOR_EACH (const Node, twin, node->twins)
         if (twin->type->name != node->type->name)
             return NULL;
     return node->type->name;

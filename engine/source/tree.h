@@ -176,9 +176,10 @@ struct Node {
     unsigned end_id; /* that of the node after its last descendant */
     const Kernel *kernel;
     const Node *parent;
-    GPtrArray *children; /* Node, in source order; the named parts below are among them */
-    Span span;           /* its text; the whole macro call's, if it is not within one argument */
-    Span extent;         /* with its parentheses; for a statement, with its #pragma and its ';' */
+    const GPtrArray *twins; /* Node: as program_twins() gives them */
+    GPtrArray *children;    /* Node, in source order; the named parts below are among them */
+    Span span;              /* its text; the whole macro call's, if it is not within one argument */
+    Span extent; /* with its parentheses; for a statement, with its #pragma and its ';' */
     /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
      * A statement that merely starts or ends with a whole macro call is still exact. */
     bool exact;
@@ -222,6 +223,7 @@ typedef struct {
 struct Kernel {
     const char *name; /* without namespace or template arguments; instantiations share it */
     const struct Program *program;
+    const Sources *sources; /* the program's */
     Span span;
     const Node *body;
     GPtrArray *nodes;      /* Node, by id */

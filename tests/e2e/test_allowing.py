@@ -32,6 +32,14 @@ class Allowing(UnraceTest):
         allowed = [(fault["line"], fault["allowed"]) for fault in program["allowed_faults"]]
         self.assertEqual(allowed, [(4, "the last value is dropped")])
 
+    def test_sarif_notes_it_in_its_place(self) -> None:
+        said = self.check("peek<<<1, 64>>>(int[64], int[64], int[64])", "--format=sarif", status=0)
+        (run,) = json.loads(said)["runs"][0]["invocations"]
+        fault, coverage = run["toolExecutionNotifications"]
+        self.assertIn("allows it: the last value is dropped", fault["message"]["text"])
+        self.assertEqual(fault["locations"][0]["physicalLocation"]["region"], {"startLine": 4})
+        self.assertIn("Never launched, so not checked: shift", coverage["message"]["text"])
+
     def test_another_variable_on_the_line_and_a_race_still_count(self) -> None:
         launches = "peek<<<1, 64>>>(int[63], int[64], int[64]); shift<<<1, 64>>>(int[64])"
         said = self.check(launches, status=RACES)

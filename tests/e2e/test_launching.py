@@ -54,6 +54,15 @@ __global__ void relay(int *out)
 }
 """
 
+SPECIALISED = """\
+#include <c10/util/Half.h>
+#include "step.h"
+template <class T> struct Wide { typedef T type; };
+template <> struct Wide<c10::Half> { typedef float type; };
+__global__ void up(float *v) { v[threadIdx.x] += Wide<float>::type(STEP); }
+__global__ void down(int *v) { v[threadIdx.x] -= STEP; }
+"""
+
 
 class Launching(UnraceTest):
     def test_the_suggested_line_leads_to_a_repair_of_the_users_own_text(self) -> None:
@@ -74,6 +83,13 @@ class Launching(UnraceTest):
         launch = ("--launch", "mirror<int, 64><<<1, 64>>>(int[64], half[1], 64)")
         done = self.unrace("check", *CPU, *launch, self.write("op.cu", EXTENSION), status=TROUBLE)
         self.assertRegex(done.stderr, r"error: absent/extension.h was not .* UNSYNCED \(op.cu:11\)")
+
+    def test_the_offer_finds_the_projects_headers_and_covers_the_chosen_kernels(self) -> None:
+        self.write("lib/include/step.h", "#define STEP 1\n")
+        words = ("check", *CPU, "--kernel=up", "--kernel=down", self.write("src/a.cu", SPECIALISED))
+        self.assertIn("try -Ilib/include.", self.unrace(*words, status=TROUBLE).stderr)
+        said = self.unrace(*words, "-Ilib/include", status=TROUBLE).stderr
+        self.assertRegex(said, r"src/a.cu has no main.*\n  --launch 'up<<<.*; down<<<.*'\n$")
 
     def test_every_kind_of_argument(self) -> None:
         lines = (

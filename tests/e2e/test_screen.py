@@ -1,5 +1,6 @@
 """Drives the screen with real keys, in tmux. Where a saved log will do, nothing is built or run."""
 
+import contextlib
 import os
 import re
 import signal
@@ -11,10 +12,11 @@ from tests.e2e.programs import is_running
 from tests.e2e.terminal import SHELL_PROMPT, Look, Terminal, descendants
 
 ENDLESS = """#include <cstdio>
+#include <sys/prctl.h>
 int main()
 {
     fputs("still here \\033[31m\\n", stderr);
-    fclose(fopen(STARTED, "w"));
+    prctl(PR_SET_NAME, "spinning");
     for (volatile int i = 1; i;) {}
 }
 """
@@ -310,13 +312,11 @@ class Safety(ScreenTest):
         self.assertEqual(program.read_text(), "// someone else's\n")
 
     def test_cancelling_kills_the_job_and_its_children(self) -> None:
-        started = self.scratch / "started"
-        self.write("endless.cu", ENDLESS.replace("STARTED", f'"{started}"'))
+        self.write("endless.cu", ENDLESS)
         terminal = self.open("endless.cu", "--device=cpu")
         for key in ("Escape", "C-c"):
-            terminal.wait_until(lambda _: started.exists(), "the program to start")
-            programs = [p for p in descendants(terminal.job()) if self.is_program(p)]
-            self.assertTrue(programs)
+            terminal.wait_until(lambda _: bool(self.spinning(terminal)), "the program to start")
+            programs = self.spinning(terminal)
             terminal.type("?")
             self.assertNotIn("still here", terminal.wait_for("Help"))
             terminal.type("?")
@@ -324,13 +324,18 @@ class Safety(ScreenTest):
             terminal.press(key)
             terminal.wait_for("Cancelled.")
             terminal.wait_until(lambda _: not any(map(is_running, programs)), "the children to end")
-            started.unlink()
             terminal.type("R" if key == "Escape" else "[z")
         terminal.wait_for("[Log]", "still here ^[[31m")
 
     @staticmethod
-    def is_program(process: int) -> bool:
-        return Path(f"/proc/{process}/comm").read_text() == "program\n"
+    def spinning(terminal: Terminal) -> list[int]:
+        """By the name that they give themselves, as the files that they write are not real."""
+        found = []
+        for process in descendants(terminal.job()):
+            with contextlib.suppress(OSError):  # a compiler may have ended meanwhile
+                if Path(f"/proc/{process}/comm").read_text() == "spinning\n":
+                    found.append(process)
+        return found
 
 
 class Terminals(ScreenTest):

@@ -95,3 +95,48 @@ void includes_free(Includes *includes)
     g_hash_table_unref(includes->links);
     g_free(includes);
 }
+
+static void queue_subfolders(GPtrArray *folders, const char *folder)
+{
+    enum {
+        MOST_ENTRIES = 1000 /* more than that are data */
+    };
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    const char *name = NULL;
+    for (unsigned count = 0;
+         entries != NULL && count < MOST_ENTRIES && (name = g_dir_read_name(entries)) != NULL;
+         count++) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (*name != '.' && g_file_test(path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(folders, g_steal_pointer(&path));
+    }
+}
+
+/* The shallowest folder that has a header wins. */
+char *includes_options_for(char **names)
+{
+    enum {
+        MOST_FOLDERS = 500
+    };
+    GString *options = g_string_new(NULL);
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    for (; *names != NULL; names++)
+        g_ptr_array_add(left, *names);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_strdup("."));
+    for (unsigned next = 0; left->len > 0 && next < MIN(folders->len, MOST_FOLDERS); next++) {
+        const char *folder = folders->pdata[next];
+        const unsigned before = left->len;
+        for (unsigned index = before; index-- > 0;) {
+            g_autofree char *path = g_build_filename(folder, left->pdata[index], NULL);
+            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                g_ptr_array_remove_index(left, index);
+        }
+        const char *name = folder + (next > 0 ? strlen("./") : 0);
+        g_autofree char *word = scratch_is_plain(name) ? g_strdup(name) : g_shell_quote(name);
+        if (left->len < before)
+            g_string_append_printf(options, "%s-I%s", options->len > 0 ? " " : "", word);
+        queue_subfolders(folders, folder);
+    }
+    return g_string_free(options, FALSE);
+}

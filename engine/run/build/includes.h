@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Includes, includes_free)
 
 /* Whether the folder is the toolkit's or the system's, and so is never copied. */
 bool includes_is_system(const char *folder);
+/* The -I options under which headers of these names would be found within the current folder; ""
+ * if none would. The caller frees it. */
+char *includes_options_for(char **names);

@@ -163,10 +163,12 @@ void mirror_restore_outcome(Outcome *outcome)
         restore_place(&hazard->allocation, known);
     FOR_EACH_VALUE (Place, place, outcome->ordered)
         restore_place(place, known);
+    g_autofree char *here = g_strconcat(" ", sources_path("."), "/", NULL);
     FOR_EACH (Fault, fault, outcome->faults) {
         restore_place(&fault->place, known);
         GString *message = g_string_new(fault->message);
         mirror_restore(message);
+        g_string_replace(message, here, " ", 0);
         g_free(fault->message);
         fault->message = g_string_free(message, FALSE);
     }

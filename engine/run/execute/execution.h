@@ -1,8 +1,9 @@
 /* One run of a built program under one tool: the command, and the reading of what it left. */
 #pragma once
 
+#include "engine/model/outcome.h"
 #include "engine/run/build/build.h"
-#include "engine/run/runner.h"
+#include "engine/run/request.h"
 
 typedef struct {
     RunRequest request;

@@ -1,5 +1,5 @@
-/* A go-between whose header is absent notes which of the doubtful macros are not defined yet. The end
- * of each unit then fails the build if one of them still is not, or has only its default. */
+/* A go-between whose header is absent notes which of the doubtful macros are not defined yet. The
+ * end of each unit then fails the build if one of them still is not, or has only its default. */
 #include "engine/run/launch/headers.h"
 
 #include <string.h>
@@ -10,6 +10,11 @@
 /* Namespaces that a header which is there may declare, perhaps within another. */
 static const char TOOLKIT_NAMESPACES[] =
     "std chrono literals placeholders experimental cuda cub thrust nvcuda wmma cooperative_groups";
+
+/* Kernel files specialise their templates for these. They are classes of their own, so code that
+ * only names them means the same without their definitions. */
+static const char PYTORCH_HALVES[] = "namespace c10 { struct Half; struct BFloat16; }\n"
+                                     "namespace at { using c10::Half; using c10::BFloat16; }\n";
 
 static const struct {
     const char *header, *names;
@@ -64,10 +69,18 @@ static void declare_namespace(GString *text, const Outline *outline, Tokens dire
     g_string_append_printf(text, "%s\n", closers->str);
 }
 
-/* What a go-between does in place of its header. */
-static char *absence_text(const Outline *outline, const GArray *doubts)
+static bool is_pytorch(const char *header)
 {
-    GString *text = g_string_new(NULL);
+    return g_regex_match_simple("^.(torch|ATen|c10)/", header, G_REGEX_RAW, 0);
+}
+
+/* What a go-between does in place of its header. */
+static char *absence_text(const Outline *outline, const Slice *slice, const GArray *doubts,
+                          const char *header)
+{
+    const bool names_halves = slice_uses(slice, g_intern_static_string("Half")) ||
+                              slice_uses(slice, g_intern_static_string("BFloat16"));
+    GString *text = g_string_new(names_halves && is_pytorch(header) ? PYTORCH_HALVES : "");
     FOR_EACH_VALUE (const Doubt, doubt, doubts)
         g_string_append_printf(text, "#ifndef %s\n#define UNRACE_OPEN_%s\n#endif\n", doubt->macro,
                                doubt->macro);
@@ -93,18 +106,19 @@ static void add_final_check(GString *text, const GArray *doubts)
     g_string_append(text, "\n\n#if 0");
     FOR_EACH_VALUE (const Doubt, doubt, doubts) {
         g_autofree char *condition = doubt_condition(doubt);
-        g_autofree char *name = g_path_get_basename(doubt->file->path);
+        g_autofree char *name = g_strdup(sources_relative(doubt->file->path));
         g_string_append_printf(text, " || %s", condition);
         g_string_append_printf(list, "#if %s\n\" %s (%s:%u)\"\n#endif\n", condition, doubt->macro,
                                g_strdelimit(name, "\"\\\r\n", '?'),
                                source_file_line_at(doubt->file, doubt->offset));
     }
-    g_string_append_printf(
-        text,
-        "\nstatic_assert(false, \"" HEADERS_DOUBT "\" UNRACE_ABSENT \" was not found, and may define "
-        "a macro that decides the kernel's code. Give its folder with -I, or settle each with -D or "
-        "-U:\"\n%s);\n#endif\n",
-        list->str);
+    g_string_append_printf(text,
+                           "\nstatic_assert(false, \"" HEADERS_DOUBT
+                           "\" UNRACE_ABSENT \" was not found, and may define "
+                           "a macro that decides the kernel's code. Give its folder with -I, or "
+                           "settle each with -D or "
+                           "-U:\"\n%s);\n#endif\n",
+                           list->str);
 }
 
 static void add_file(Sources **sources, const char *path, const char *text, gsize length)
@@ -126,10 +140,10 @@ static char *add_go_between(Sources **sources, const Outline *outline, const Out
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, header, -1);
     g_autofree char *bare = g_strndup(header + 1, strlen(header) - 2);
-    g_autofree char *text = g_strdup_printf(
-        "#if __has_include(%s)\n#include %s\n#else\n#ifndef UNRACE_ABSENT\n"
-        "#define UNRACE_ABSENT \"%s\"\n#endif\n%s#endif\n",
-        header, header, g_strdelimit(bare, "\"\\", '?'), absence);
+    g_autofree char *text =
+        g_strdup_printf("#if __has_include(%s)\n#include %s\n#else\n#ifndef UNRACE_ABSENT\n"
+                        "#define UNRACE_ABSENT \"%s\"\n#endif\n%s#endif\n",
+                        header, header, g_strdelimit(bare, "\"\\", '?'), absence);
     char *name = g_strdup_printf("unrace-%.12s.h", digest);
     add_beside(sources, file->source->path, name, text);
     GHashTableIter links;
@@ -143,7 +157,6 @@ static char *add_go_between(Sources **sources, const Outline *outline, const Out
 Sources *headers_apply(const Outline *outline, Slice *slice)
 {
     g_autoptr(GArray) doubts = doubts_find(outline, slice);
-    g_autofree char *absence = absence_text(outline, doubts);
     Sources *sources = sources_ref(outline->includes->files);
     for (unsigned index = 0; index < outline->files->len; index++) {
         const OutlineFile *file = outline->files->pdata[index];
@@ -154,6 +167,7 @@ Sources *headers_apply(const Outline *outline, Slice *slice)
             g_autofree char *header = foreign_header(outline, file, directive);
             if (header == NULL || text->str[directive->start] != '#')
                 continue;
+            g_autofree char *absence = absence_text(outline, slice, doubts, header);
             g_autofree char *name = add_go_between(&sources, outline, file, header, absence);
             g_autofree char *quoted = g_strdup_printf("\"%s\"", name);
             const gssize start = g_array_index(directive->tokens, Token, 0).start;

@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/sentences/examine.h"
 #include "engine/run/build/nvcc.h"
 #include "engine/source/program.h"
 
@@ -14,7 +15,7 @@ enum {
 
 typedef struct {
     ExamineOne *examine_one;
-    Examiner *examiner;
+    void *data;
     const Examination *baseline;
     Runner *runner;
     const Sources *sources;
@@ -37,7 +38,7 @@ static bool may_fail_to_build(const Tour *tour, const BuildTarget *target)
 static Examination *examine_target(Tour *tour, const BuildTarget *target, GError **error)
 {
     Examination *examination =
-        tour->examine_one(tour->examiner, tour->baseline, tour->sources, tour->depth,
+        tour->examine_one(tour->data, tour->baseline, tour->sources, tour->depth,
                           target->architecture, tour->checked->len == 0, tour->job, error);
     if (examination != NULL)
         g_ptr_array_add(tour->checked, (char *)target->architecture);
@@ -68,7 +69,7 @@ static bool must_build_alone(const Tour *tour, const BuildTarget *target, const 
         if (architecture_number(other->architecture) < number)
             return false;
     /* A project's own build makes them all. */
-    return examiner_settings(tour->examiner)->build_command == NULL &&
+    return runner_settings(tour->runner)->build_command == NULL &&
            (target->is_guess ? number < HAS_ALL_THAT_REPAIRS_USE : tour->depth == DEPTH_VERIFY);
 }
 
@@ -94,45 +95,41 @@ static bool visit(Tour *tour, const BuildTarget *target, const GArray *targets,
     }
     if (failure == NULL || (is_build_failure(failure) && may_fail_to_build(tour, target)))
         return true;
-    g_propagate_prefixed_error(error, g_steal_pointer(&failure), "for sm_%s, ",
+    g_propagate_prefixed_error(error, g_steal_pointer(&failure), SAY_FOR_ARCHITECTURE,
                                target->architecture);
     return false;
 }
 
-static void add_names(GString *text, const GPtrArray *architectures)
+static char *list_names(const GPtrArray *architectures)
 {
+    GString *text = g_string_new(NULL);
     for (unsigned index = 0; index < architectures->len; index++) {
-        const char *between = index + 1 < architectures->len ? ", " : " and ";
+        const char *between = index + 1 < architectures->len ? ", " : SAY_AND;
         g_string_append_printf(text, "%ssm_%s", index > 0 ? between : "",
                                (const char *)architectures->pdata[index]);
     }
+    return g_string_free(text, FALSE);
 }
 
 static void add_coverage(const Tour *tour, Examination *examination)
 {
-    GString *text = g_string_new(examination->coverage);
-    g_string_append(text, " It is the code for ");
-    add_names(text, tour->checked);
-    if (tour->unchecked->len > 0) {
-        g_string_append(text, ", and not for ");
-        add_names(text, tour->unchecked);
-    }
-    g_string_append_c(text, '.');
-    g_free(examination->coverage);
-    examination->coverage = g_string_free(text, FALSE);
+    g_autofree char *checked = list_names(tour->checked), *unchecked = list_names(tour->unchecked);
+    g_autofree char *before = examination->coverage;
+    examination->coverage =
+        *unchecked != '\0' ? g_strdup_printf("%s" SAY_ARCHITECTURES_BUT, before, checked, unchecked)
+                           : g_strdup_printf("%s" SAY_ARCHITECTURES, before, checked);
 }
 
-Examination *architectures_examine(ExamineOne *examine_one, Examiner *examiner,
+Examination *architectures_examine(ExamineOne *examine_one, void *data, Runner *runner,
                                    const Examination *baseline, const Sources *sources, Depth depth,
                                    Job *job, GError **error)
 {
-    Runner *runner = examiner_runner(examiner, job, error);
-    g_autoptr(GArray) targets = runner != NULL ? runner_targets(runner, sources, error) : NULL;
+    g_autoptr(GArray) targets = runner_targets(runner, sources, error);
     if (targets == NULL)
         return NULL;
     g_autoptr(GPtrArray) checked = g_ptr_array_new();
     g_autoptr(GPtrArray) unchecked = g_ptr_array_new();
-    Tour tour = {examine_one, examiner, baseline, runner, sources, depth, job, checked, unchecked};
+    Tour tour = {examine_one, data, baseline, runner, sources, depth, job, checked, unchecked};
     g_autoptr(Examination) examination = examine_first(&tour, targets, error);
     if (examination == NULL)
         return NULL;

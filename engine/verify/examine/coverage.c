@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/examine.h"
 #include "engine/source/program.h"
-#include "engine/verify/examine/verdict.h"
+#include "engine/verify/examine/examination.h"
 
 enum {
     MOST_NAMES = 4
@@ -151,13 +152,15 @@ static bool names_launches(const Coverage *coverage)
     return false;
 }
 
-static void add_names(GString *text, const GPtrArray *names)
+static char *list_names(const GPtrArray *names)
 {
+    GString *text = g_string_new(NULL);
     for (unsigned index = 0; index < MIN(names->len, MOST_NAMES); index++)
         g_string_append_printf(text, "%s%s", index > 0 ? ", " : "",
                                (const char *)names->pdata[index]);
     if (names->len > MOST_NAMES)
-        g_string_append_printf(text, " and %u more", names->len - MOST_NAMES);
+        g_string_append_printf(text, SAY_AND_MORE, names->len - MOST_NAMES);
+    return g_string_free(text, FALSE);
 }
 
 /* The program's own kernels that it launched on the GPU alone, as when it asks what device it has.
@@ -185,8 +188,8 @@ static char *why_cut_short(const Coverage *coverage)
         return g_strdup(examination->failure);
     g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
     return g_strdup(simulated->len > 0 || coverage->watches[WATCHER_SIMULATOR].runs == 0
-                        ? "the run was cut short"
-                        : "the program ran no CUDA code that the simulator could see");
+                        ? SAY_CUT_SHORT
+                        : SAY_NO_CUDA_CODE);
 }
 
 static char *gap_of_simulator(const Coverage *coverage)
@@ -196,16 +199,15 @@ static char *gap_of_simulator(const Coverage *coverage)
         simulator->excused ? examination_describe_fault(simulator->limit) : why_cut_short(coverage);
     GString *gap = g_string_new(why);
     if (simulator->excused)
-        g_string_printf(gap, "the simulator gave up (%s), and racecheck does not see global memory",
-                        why);
+        g_string_printf(gap, SAY_SIMULATOR_GAVE_UP, why);
     if (simulator->limit != NULL && simulator->limit->kind == FAULT_LIMIT &&
         repeats_a_kernel(coverage))
-        g_string_append(gap, "; --max-launches N checks only the first N launches of each kernel");
+        g_string_append(gap, SAY_TRY_MAX_LAUNCHES);
     if (simulator->excused)
-        g_string_append(gap, "; --device gpu checks shared memory alone");
+        g_string_append(gap, SAY_TRY_GPU);
     else if (simulator->limit != NULL && simulator->limit->kind == FAULT_UNSUPPORTED &&
              coverage->watches[WATCHER_SANITIZER].runs == 0)
-        g_string_append(gap, "; with a GPU, --device gpu checks shared memory");
+        g_string_append(gap, SAY_TRY_WITH_GPU);
     return g_string_free(gap, FALSE);
 }
 
@@ -219,37 +221,27 @@ char *coverage_gap(const Coverage *coverage)
         return why_cut_short(coverage);
     g_autoptr(GPtrArray) missed = kernels_not_simulated(coverage);
     if (missed->len > 0) {
-        GString *gap = g_string_new("the program launched ");
-        add_names(gap, missed);
-        g_string_append(gap, " on the GPU but not on the simulator, and racecheck does not see "
-                             "global memory; --device gpu checks shared memory alone");
-        return g_string_free(gap, FALSE);
+        g_autofree char *names = list_names(missed);
+        return g_strdup_printf(SAY_LAUNCHED_ON_GPU_ALONE, names);
     }
     g_autoptr(GPtrArray) watched =
         kernels_watched(coverage, simulator->runs > 0 ? WATCHER_SIMULATOR : WATCHER_SANITIZER);
     if (watched->len > 0 || !names_launches(coverage) || coverage->examination->failure != NULL)
         return NULL;
-    return g_strdup(chooses_kernels(coverage) ? "the program launched no kernel that --kernel names"
-                                              : "the program launched no kernel");
+    return g_strdup(chooses_kernels(coverage) ? SAY_NO_CHOSEN_LAUNCH : SAY_NO_LAUNCH);
 }
 
 static void add_part_simulated(GString *text, const Coverage *coverage)
 {
     const unsigned finished = count_finished(coverage);
     const bool is_sanitized = coverage->watches[WATCHER_SANITIZER].complete;
-    if (finished == 0) {
-        g_string_append(text, is_sanitized
-                                  ? "This covers the inputs that were run under racecheck, "
-                                    "in shared memory only."
-                                  : "No launch was checked to its end.");
-        return;
-    }
-    g_string_append(text, "This covers the first ");
-    if (finished > 1)
-        g_string_append_printf(text, "%u ", finished);
-    g_string_append(text, finished > 1 ? "launches" : "launch");
-    g_string_append_printf(text, " in shared and global memory, and %s.",
-                           is_sanitized ? "the rest in shared memory only" : "nothing later");
+    const char *rest = is_sanitized ? SAY_REST_IN_SHARED : SAY_NOTHING_LATER;
+    if (finished == 0)
+        g_string_append(text, is_sanitized ? SAY_COVERS_SHARED : SAY_COVERS_NOTHING);
+    else if (finished == 1)
+        g_string_append_printf(text, SAY_COVERS_FIRST, rest);
+    else
+        g_string_append_printf(text, SAY_COVERS_SOME, finished, rest);
 }
 
 static void add_detectors(GString *text, const Coverage *coverage)
@@ -257,22 +249,17 @@ static void add_detectors(GString *text, const Coverage *coverage)
     const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
     const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
     if (is_saved_log(coverage))
-        g_string_append(text, "This covers the run in the saved report, in shared memory only.");
+        g_string_append(text, SAY_COVERS_LOG);
     else if (simulator->runs == 0)
-        g_string_append_printf(text,
-                               "This covers %sthe inputs that were run under racecheck, in shared "
-                               "memory only, as --device gpu asks.",
-                               sanitizer->complete ? "" : "a part of ");
+        g_string_append(text, sanitizer->complete ? SAY_COVERS_GPU : SAY_COVERS_PART_ON_GPU);
     else if (!simulator->complete)
         add_part_simulated(text, coverage);
     else
-        g_string_append_printf(text,
-                               "This covers the inputs that were run, in shared and global memory, "
-                               "under %u simulated thread orders%s.",
-                               simulator->runs, sanitizer->complete ? " and racecheck" : "");
+        g_string_append_printf(text, SAY_COVERS_ALL, simulator->runs,
+                               sanitizer->complete ? SAY_AND_RACECHECK : "");
     if (sanitizer->excused) {
         g_autofree char *why = examination_describe_fault(sanitizer->limit);
-        g_string_append_printf(text, " racecheck gave up (%s).", why);
+        g_string_append_printf(text, SAY_RACECHECK_GAVE_UP, why);
     }
 }
 
@@ -281,14 +268,13 @@ static void add_narrowing(GString *text, const Coverage *coverage)
     const Settings *settings = coverage->settings;
     if (chooses_kernels(coverage)) {
         g_autofree char *names = g_strjoinv(", ", settings->kernels);
-        g_string_append_printf(text, " Only %s %s checked, as --kernel asks.", names,
-                               settings->kernels[1] == NULL ? "was" : "were");
+        g_string_append_printf(
+            text, settings->kernels[1] == NULL ? SAY_ONLY_KERNEL : SAY_ONLY_KERNELS, names);
     }
     if (is_limited(coverage))
-        g_string_append_printf(
-            text, " Launches after the first %u%s were not checked, as --max-launches asks.",
-            settings->max_launches,
-            coverage->watches[WATCHER_SIMULATOR].runs > 0 ? " of each kernel" : "");
+        g_string_append_printf(text, SAY_ONLY_FIRST, settings->max_launches,
+                               coverage->watches[WATCHER_SIMULATOR].runs > 0 ? SAY_OF_EACH_KERNEL
+                                                                             : "");
 }
 
 static void add_unchecked_kernels(GString *text, const Coverage *coverage)
@@ -306,13 +292,12 @@ static void add_unchecked_kernels(GString *text, const Coverage *coverage)
         return;
     const bool ran_to_end = coverage->watches[WATCHER_SIMULATOR].complete ||
                             coverage->watches[WATCHER_SANITIZER].complete;
-    g_string_append(text, is_cut_off(coverage) ? " Not reached within that limit"
-                          : ran_to_end         ? " Never launched"
-                                               : " Not reached");
-    g_string_append(text, ", so not checked: ");
-    add_names(text, idle);
-    g_string_append(text, is_cut_off(coverage) ? "; --kernel NAME lifts it from the other kernels."
-                                               : ".");
+    g_autofree char *names = list_names(idle);
+    g_string_append_printf(text,
+                           is_cut_off(coverage) ? SAY_NOT_REACHED_IN_LIMIT
+                           : ran_to_end         ? SAY_NEVER_LAUNCHED
+                                                : SAY_NOT_REACHED,
+                           names);
 }
 
 /* A run gives plain names, which do not tell overloads or namespaces apart. */
@@ -326,11 +311,9 @@ static void add_namesakes(GString *text, const Coverage *coverage)
             examination_has_launched(coverage->examination, signature->name) &&
             !g_ptr_array_find(shared, signature->name, NULL))
             g_ptr_array_add(shared, (char *)signature->name);
-    if (shared->len == 0)
-        return;
-    g_string_append(text, " Of the kernels that share a name (");
-    add_names(text, shared);
-    g_string_append(text, "), only those that were launched were checked.");
+    g_autofree char *names = list_names(shared);
+    if (shared->len > 0)
+        g_string_append_printf(text, SAY_NAMESAKES, names);
 }
 
 char *coverage_describe(const Coverage *coverage)
@@ -341,9 +324,10 @@ char *coverage_describe(const Coverage *coverage)
     if (names_launches(coverage))
         add_unchecked_kernels(text, coverage);
     add_namesakes(text, coverage);
-    g_autofree char *absent = program_absent_headers(coverage->examination->program);
-    if (absent != NULL && coverage->settings->launch != NULL)
-        g_string_append_printf(text, " Not found, so left out of the build: %s.", absent);
+    g_auto(GStrv) headers = program_absent_headers(coverage->examination->program);
+    g_autofree char *absent = g_strjoinv(", ", headers);
+    if (*absent != '\0' && coverage->settings->launch != NULL)
+        g_string_append_printf(text, " " SAY_HEADERS_ABSENT, absent);
     return g_string_free(text, FALSE);
 }
 

@@ -2,7 +2,8 @@
  * examination's files. */
 #pragma once
 
-#include "engine/verify/examine/examine.h"
+#include "engine/model/settings.h"
+#include "engine/verify/examine/examination.h"
 
 typedef enum {
     WATCHER_SIMULATOR,

@@ -1,5 +1,5 @@
 /* An examination is three steps: run the detectors while another thread parses, have the hazards
- * diagnosed, and conclude (examine_verdict.c). A project is parsed after its first build instead,
+ * diagnosed, and conclude (verdict.c). A project is parsed after its first build instead,
  * because only that shows its flags. */
 #include "engine/verify/examine/examine.h"
 
@@ -8,6 +8,7 @@
 #include "engine/diagnose/diagnose.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/sentences/examine.h"
 #include "engine/run/readers/sanitizer.h"
 #include "engine/verify/compare/difference.h"
 #include "engine/verify/examine/architectures.h"
@@ -116,46 +117,8 @@ static bool kernels_exist(const Settings *settings, const Program *program, GErr
 {
     for (char **name = settings->kernels; name != NULL && *name != NULL; name++)
         if (program_signature(program, *name) == NULL)
-            return unrace_fail(error, "the program has no kernel named '%s'", *name);
+            return unrace_fail(error, SAY_NO_SUCH_KERNEL, *name);
     return true;
-}
-
-static void examination_clear(Examination *examination)
-{
-    g_ptr_array_unref(examination->faults);
-    g_clear_pointer(&examination->allowed, g_array_unref);
-    g_ptr_array_unref(examination->inherited);
-    g_ptr_array_unref(examination->findings);
-    g_clear_pointer(&examination->races, g_ptr_array_unref);
-    g_ptr_array_unref(examination->outcomes);
-    g_array_unref(examination->requests);
-    program_unref(examination->program);
-    sources_unref(examination->sources);
-    g_free(examination->obstacle);
-    g_free(examination->coverage);
-    g_strfreev(examination->narrowed_by);
-    g_free(examination->failure);
-}
-
-Examination *examination_ref(const Examination *examination)
-{
-    return g_atomic_rc_box_acquire((Examination *)examination);
-}
-
-void examination_unref(Examination *examination)
-{
-    g_atomic_rc_box_release_full(examination, (GDestroyNotify)examination_clear);
-}
-
-const Outcome *examination_simulation(const Examination *examination, ThreadOrder order)
-{
-    for (unsigned index = 0; index < examination->requests->len; index++) {
-        const RunRequest *request = &g_array_index(examination->requests, RunRequest, index);
-        const Outcome *outcome = examination->outcomes->pdata[index];
-        if (request->tool == TOOL_SIMULATOR && request->order == order)
-            return outcome->complete ? outcome : NULL;
-    }
-    return NULL;
 }
 
 static Examination *examination_new(const Examiner *examiner, const Examination *baseline,
@@ -228,8 +191,7 @@ static bool hold_to_reference(Examiner *examiner, const Sources *sources, const 
         if (difference == NULL || !outcome->complete ||
             g_array_index(requests, RunRequest, index).tool == TOOL_TEST)
             continue;
-        outcome_add_fault(outcome, FAULT_CHECK, "the output is not the reference's (%s)",
-                          difference);
+        outcome_add_fault(outcome, FAULT_CHECK, SAY_NOT_THE_REFERENCE, difference);
         break;
     }
     return reference != NULL;
@@ -258,29 +220,14 @@ static void *parse_version(void *data)
     return NULL;
 }
 
-/* Under a launch line they are left out, so the compiler only misses what they declare. */
-static void mention_absent_headers(const Program *program, GError *failure)
-{
-    g_autofree char *absent = program_absent_headers(program);
-    if (absent == NULL)
-        return;
-    g_autofree char *message = failure->message;
-    failure->message =
-        g_strdup_printf("%s\nNot found, so left out of the build: %s.", message, absent);
-}
-
 /* With no main() the build had to fail, and the compiler's words for that help nobody. */
 static void explain_missing_main(Examiner *examiner, const Program *program, Job *job,
                                  GError **failure)
 {
     g_clear_error(failure);
-    g_autoptr(LaunchOffer) offer = kernels_exist(examiner->settings, program, failure)
-                                       ? suggest_launch(examiner->settings, program, job, failure)
-                                       : NULL;
-    if (offer == NULL) {
-        mention_absent_headers(program, *failure);
+    g_autoptr(LaunchOffer) offer = suggest_launch(examiner->settings, program, job, failure);
+    if (offer == NULL)
         return;
-    }
     g_autofree char *message = launch_offer_describe(offer, program);
     unrace_fail(failure, "%s", message);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
@@ -288,11 +235,12 @@ static void explain_missing_main(Examiner *examiner, const Program *program, Job
     examiner->suggestion = g_strdup(offer->line);
 }
 
-static Examination *examine_one(Examiner *examiner, const Examination *baseline,
-                                const Sources *sources, Depth depth, const char *architecture,
-                                bool is_first, Job *job, GError **error)
+static Examination *examine_one(void *data, const Examination *baseline, const Sources *sources,
+                                Depth depth, const char *architecture, bool is_first, Job *job,
+                                GError **error)
 {
     g_auto(JobScope) scope = job_enter(job);
+    Examiner *examiner = data;
     Parse parse = {.examiner = examiner, .sources = sources, .architecture = architecture};
     const bool is_project = examiner->settings->build_command != NULL;
     GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);
@@ -317,30 +265,40 @@ static Examination *examine_one(Examiner *examiner, const Examination *baseline,
     if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
         if (needs_launch(examiner, program))
             explain_missing_main(examiner, program, job, &failure);
-        else if (examiner->settings->launch != NULL)
-            mention_absent_headers(program, failure);
+        else if (examiner->settings->launch != NULL) {
+            g_autofree char *message = failure->message;
+            failure->message = suggest_headers(message, program);
+        }
     }
     g_propagate_error(error, g_error_copy(failure != NULL ? failure : parse_failure));
     return NULL;
 }
 
+static Examination *examine_all(Examiner *examiner, const Examination *baseline,
+                                const Sources *sources, Depth depth, Job *job, GError **error)
+{
+    Runner *runner = examiner_runner(examiner, job, error);
+    return runner != NULL ? architectures_examine(examine_one, examiner, runner, baseline, sources,
+                                                  depth, job, error)
+                          : NULL;
+}
+
 Examination *examine_version(Examiner *examiner, const Sources *sources, Depth depth, Job *job,
                              GError **error)
 {
-    return architectures_examine(examine_one, examiner, NULL, sources, depth, job, error);
+    return examine_all(examiner, NULL, sources, depth, job, error);
 }
 
 Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
                               const Sources *sources, Job *job, GError **error)
 {
-    return architectures_examine(examine_one, examiner, baseline, sources, DEPTH_VERIFY, job,
-                                 error);
+    return examine_all(examiner, baseline, sources, DEPTH_VERIFY, job, error);
 }
 
 static Examination *examine_log(Examiner *examiner, const Sources *sources, Job *job,
                                 GError **error)
 {
-    job_progress(job, "reading the report");
+    job_progress(job, SAY_READING_REPORT);
     Outcome *outcome = sanitizer_load(examiner->settings->log, error);
     if (outcome == NULL)
         return NULL;
@@ -388,7 +346,7 @@ Examination *examine_amended(Examiner *examiner, const Examination *before, cons
 {
     g_autoptr(Sources) amended = patch_apply(patch, before->sources);
     if (amended == NULL) {
-        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, "two of the edits overlap");
+        g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_INPUT, SAY_EDITS_OVERLAP);
         return NULL;
     }
     Examination *examination = recall_amended(examiner, before, amended);

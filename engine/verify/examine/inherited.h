@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/verify/examine/examine.h"
+#include "engine/verify/examine/examination.h"
 
 /* Moves the Faults that `baseline` had too out of the Outcomes of a repaired version, whose text is
  * `sources`. Returns them, each place once, with their lines as the user knows them. */

@@ -1,4 +1,4 @@
-/* "Clean" needs runs that cover all that the user asked for (examine_coverage.c), and none that
+/* "Clean" needs runs that cover all that the user asked for (coverage.c), and none that
  * went wrong. */
 #include "engine/verify/examine/verdict.h"
 
@@ -6,6 +6,7 @@
 
 #include "engine/diagnose/allow.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/examine.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine/coverage.h"
 
@@ -19,28 +20,14 @@ static gboolean same_fault(const void *a, const void *b)
            (first->place.line != 0 || strcmp(first->message, second->message) == 0);
 }
 
-char *examination_describe_fault(const Fault *fault)
-{
-    GString *text = g_string_new(NULL);
-    if (fault->place.file != NULL && fault->place.line != 0) {
-        g_autofree char *name = g_path_get_basename(fault->place.file);
-        g_string_append_printf(text, "%s:%u: ", name, fault->place.line);
-    }
-    if (fault->kind == FAULT_ASSERT)
-        g_string_append_printf(text, "assert(%s) failed", fault->message);
-    else
-        g_string_append(text, fault->message);
-    return g_string_free(text, FALSE);
-}
-
 static char *describe_status(const Outcome *outcome)
 {
     const GString *stream = outcome->errors->len > 0 ? outcome->errors : outcome->output;
     const gsize shown = MIN(stream->len, 200);
     g_autofree char *end = g_strchomp(g_strndup(stream->str + stream->len - shown, shown));
     const char *line = strrchr(end, '\n') != NULL ? strrchr(end, '\n') + 1 : end;
-    return g_strdup_printf("the program exited with status %d%s%s", outcome->exit_status,
-                           *line != '\0' ? " after printing: " : "", line);
+    return *line != '\0' ? g_strdup_printf(SAY_EXITED_AFTER, outcome->exit_status, line)
+                         : g_strdup_printf(SAY_EXITED, outcome->exit_status);
 }
 
 static void allowed_clear(AllowedFault *allowed)
@@ -123,30 +110,6 @@ static void gather_findings(Examination *examination, const Coverage *coverage, 
     }
 }
 
-unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)
-{
-    unsigned count = outcome->launches->len;
-    while (count > 0 && g_array_index(outcome->launches, Launch, count - 1).kernel != kernel)
-        count--;
-    return count;
-}
-
-bool examination_has_launched(const Examination *examination, const char *kernel)
-{
-    FOR_EACH (const Outcome, outcome, examination->outcomes)
-        if (outcome_launches_through(outcome, kernel) > 0)
-            return true;
-    return false;
-}
-
-unsigned examination_race_count(const Examination *examination)
-{
-    unsigned count = 0;
-    FOR_EACH (const Finding, finding, examination->findings)
-        count += finding_counts(finding);
-    return count;
-}
-
 static char *obstacle_of_failure(const Examination *examination)
 {
     const char *variable =
@@ -155,8 +118,7 @@ static char *obstacle_of_failure(const Examination *examination)
             : NULL;
     if (variable == NULL)
         return g_strdup(examination->failure);
-    return g_strdup_printf("%s; `// unrace: allow %s REASON` on that line accepts it",
-                           examination->failure, variable);
+    return g_strdup_printf(SAY_FAULT_MAY_BE_ALLOWED, examination->failure, variable);
 }
 
 void examination_conclude(Examination *examination, const Settings *settings)

@@ -1,8 +1,7 @@
-#include "engine/source/signature.h"
+#include "engine/source/parameters.h"
 
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
-#include "engine/source/linker.h"
 
 enum {
     DEEPEST_PART = 5 /* a struct may point to its own kind */
@@ -22,13 +21,6 @@ static void parameter_free(Parameter *parameter)
 static GPtrArray *parameters_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)parameter_free);
-}
-
-void signature_free(Signature *signature)
-{
-    g_ptr_array_unref(signature->template_parameters);
-    g_ptr_array_unref(signature->parameters);
-    g_free(signature);
 }
 
 static ParameterKind kind_of_record(CXType record)

@@ -1,0 +1,103 @@
+/* Verdicts: why there is none, what one covers, and the launch line that is offered. */
+#pragma once
+
+/* Lists */
+
+/* How many names were left out. */
+#define SAY_AND_MORE " and %u more"
+#define SAY_AND " and "
+
+/* What went wrong */
+
+/* The expression. */
+#define SAY_ASSERT_FAILED "assert(%s) failed"
+#define SAY_EXITED "the program exited with status %d"
+/* The status, and the last line that it printed. */
+#define SAY_EXITED_AFTER SAY_EXITED " after printing: %s"
+/* The fault, and its variable. */
+#define SAY_FAULT_MAY_BE_ALLOWED "%s; `// unrace: allow %s REASON` on that line accepts it"
+/* The first difference. */
+#define SAY_NOT_THE_REFERENCE "the output is not the reference's (%s)"
+#define SAY_NO_SUCH_KERNEL "the program has no kernel named '%s'"
+#define SAY_EDITS_OVERLAP "two of the edits overlap"
+/* Before the error of a build. */
+#define SAY_FOR_ARCHITECTURE "for sm_%s, "
+
+/* Why less was checked than was asked for, and what gets further */
+
+#define SAY_CUT_SHORT "the run was cut short"
+#define SAY_NO_CUDA_CODE "the program ran no CUDA code that the simulator could see"
+#define SAY_NO_LAUNCH "the program launched no kernel"
+#define SAY_NO_CHOSEN_LAUNCH "the program launched no kernel that --kernel names"
+/* Why. */
+#define SAY_SIMULATOR_GAVE_UP "the simulator gave up (%s), and racecheck does not see global memory"
+/* The kernels. */
+#define SAY_LAUNCHED_ON_GPU_ALONE                                                                  \
+    "the program launched %s on the GPU but not on the simulator, and racecheck does not see "     \
+    "global memory" SAY_TRY_GPU
+#define SAY_TRY_MAX_LAUNCHES "; --max-launches N checks only the first N launches of each kernel"
+#define SAY_TRY_GPU "; --device gpu checks shared memory alone"
+#define SAY_TRY_WITH_GPU "; with a GPU, --device gpu checks shared memory"
+
+/* What a verdict covers: one of these */
+
+/* The number of orders, and SAY_AND_RACECHECK or nothing. */
+#define SAY_COVERS_ALL                                                                             \
+    "This covers the inputs that were run, in shared and global memory, under %u simulated "       \
+    "thread orders%s."
+#define SAY_AND_RACECHECK " and racecheck"
+#define SAY_COVERS_LOG "This covers the run in the saved report, in shared memory only."
+#define SAY_COVERS_GPU                                                                             \
+    "This covers the inputs that were run under racecheck, in shared memory only, as --device "    \
+    "gpu asks."
+#define SAY_COVERS_PART_ON_GPU                                                                     \
+    "This covers a part of the inputs that were run under racecheck, in shared memory only, as "   \
+    "--device gpu asks."
+#define SAY_COVERS_SHARED                                                                          \
+    "This covers the inputs that were run under racecheck, in shared memory only."
+#define SAY_COVERS_NOTHING "No launch was checked to its end."
+/* Each ends with one of the two after them. */
+#define SAY_COVERS_FIRST "This covers the first launch in shared and global memory, and %s."
+#define SAY_COVERS_SOME "This covers the first %u launches in shared and global memory, and %s."
+#define SAY_REST_IN_SHARED "the rest in shared memory only"
+#define SAY_NOTHING_LATER "nothing later"
+
+/* And then any of these */
+
+/* Why. */
+#define SAY_RACECHECK_GAVE_UP " racecheck gave up (%s)."
+#define SAY_ONLY_KERNEL " Only %s was checked, as --kernel asks."
+#define SAY_ONLY_KERNELS " Only %s were checked, as --kernel asks."
+/* The limit, and SAY_OF_EACH_KERNEL or nothing. */
+#define SAY_ONLY_FIRST " Launches after the first %u%s were not checked, as --max-launches asks."
+#define SAY_OF_EACH_KERNEL " of each kernel"
+/* The kernels, in these four. */
+#define SAY_NEVER_LAUNCHED " Never launched, so not checked: %s."
+#define SAY_NOT_REACHED " Not reached, so not checked: %s."
+#define SAY_NOT_REACHED_IN_LIMIT                                                                   \
+    " Not reached within that limit, so not checked: %s; --kernel NAME lifts it from the other "   \
+    "kernels."
+#define SAY_NAMESAKES                                                                              \
+    " Of the kernels that share a name (%s), only those that were launched were checked."
+/* The headers. */
+#define SAY_HEADERS_ABSENT "Not found, so left out of the build: %s."
+/* Options such as "-Iinclude". */
+#define SAY_HEADERS_NEARBY "Headers of those names are in this project: try %s."
+/* The architectures that were checked, and those that were not. */
+#define SAY_ARCHITECTURES " It is the code for %s."
+#define SAY_ARCHITECTURES_BUT " It is the code for %s, and not for %s."
+
+/* A program with no main() */
+
+/* The file, and the quoted line. */
+#define SAY_LAUNCH_OFFER                                                                           \
+    "%s has no main(); say how to launch its kernel, for example:\n  --launch %s"
+/* What went wrong. */
+#define SAY_LAUNCH_TROUBLE "\nNo line that unrace tried would run. With this one: %s"
+/* The kernels. */
+#define SAY_LAUNCH_OTHERS "\nWith --kernel NAME, once for each, the line is for others: %s"
+
+/* Progress */
+
+#define SAY_READING_REPORT "reading the report"
+#define SAY_SEEKING_LAUNCH "looking for a way to launch %s"

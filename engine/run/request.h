@@ -1,0 +1,41 @@
+/* What to run a version of the program under. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "engine/model/trace.h"
+
+typedef enum {
+    TOOL_SIMULATOR,
+    TOOL_RACECHECK,           /* on the -G build */
+    TOOL_RACECHECK_OPTIMISED, /* on the -lineinfo build */
+    TOOL_SYNCCHECK,
+    TOOL_PROBE,     /* the -DNDEBUG build on the GPU, with launch times */
+    TOOL_GPU,       /* the ordinary build on the GPU, unwatched */
+    TOOL_COUNTERS,  /* the -DNDEBUG build under ncu */
+    TOOL_TEST,      /* the settings' test command, on the GPU if that is used */
+    TOOL_REFERENCE, /* the settings' reference command */
+} Tool;
+
+/* The order in which the simulator runs threads. */
+typedef enum {
+    ORDER_ROUND_ROBIN,
+    ORDER_LOWEST_FIRST,
+    ORDER_HIGHEST_FIRST,
+    ORDER_RANDOM,
+} ThreadOrder;
+
+typedef struct {
+    Tool tool;
+    ThreadOrder order;
+    guint64 seed;              /* for ORDER_RANDOM */
+    bool buffers;              /* fill Outcome.buffers: the simulator and the probe can */
+    const TraceRequest *trace; /* simulator only; or NULL */
+    bool pass_through;         /* the program gets our standard streams */
+    const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
+
+    /* Simulator only. */
+    bool is_optimised;          /* it runs the PTX that the optimiser makes */
+    const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
+    int spoiled_parameter;
+} RunRequest;

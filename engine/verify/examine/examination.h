@@ -1,0 +1,58 @@
+/* One version of the program, with all that its runs showed. */
+#pragma once
+
+#include "engine/model/finding.h"
+#include "engine/model/outcome.h"
+#include "engine/model/sources.h"
+#include "engine/run/request.h"
+
+typedef enum {
+    VERDICT_CLEAN,
+    VERDICT_RACES,
+    VERDICT_INCONCLUSIVE,
+} Verdict;
+
+typedef enum {
+    DEPTH_CHECK,  /* enough to find the races */
+    DEPTH_VERIFY, /* also synccheck, more thread orders, and the buffers of two opposite ones */
+} Depth;
+
+/* A fault that a comment accepts. */
+typedef struct {
+    const Fault *fault;
+    char *reason;
+} AllowedFault;
+
+/* Immutable and reference-counted. */
+typedef struct {
+    Sources *sources;        /* as given, with the user's headers added */
+    struct Program *program; /* engine/source/program.h */
+    GPtrArray *outcomes;     /* Outcome: one for each run, or the saved log's */
+    GArray *requests;        /* RunRequest: what made each outcome; empty for a saved log */
+    GPtrArray *inherited;    /* Fault: what examine_repaired() took out of the outcomes */
+    GPtrArray *races;        /* Race (engine/diagnose/race.h) */
+    GPtrArray *findings;     /* the races' Findings, in order of their numbers */
+    GPtrArray *faults;       /* the outcomes' Faults, each once, but for the next */
+    GArray *allowed;         /* AllowedFault */
+    Verdict verdict;
+    char *obstacle;     /* why there is no verdict, or there may be more races; or NULL */
+    char *coverage;     /* a sentence on what the verdict covers */
+    char **narrowed_by; /* the options by which the user asked for less, such as "--kernel" */
+    char *failure;      /* what went wrong, races aside: a fault or the exit status; or NULL */
+    int exit_status;    /* the first that was not 0 */
+} Examination;
+
+Examination *examination_ref(const Examination *examination);
+void examination_unref(Examination *examination);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examination, examination_unref)
+
+/* Its run on the simulator in that order, if it has one that was watched to its end; or NULL. */
+const Outcome *examination_simulation(const Examination *examination, ThreadOrder order);
+/* Of the findings, those that count. */
+unsigned examination_race_count(const Examination *examination);
+/* One sentence on a fault, with its place. The caller frees it. */
+char *examination_describe_fault(const Fault *fault);
+/* How many launches the run made, up to and with its last of that kernel; 0 if there was none. */
+unsigned outcome_launches_through(const Outcome *outcome, const char *kernel);
+/* Whether any of its runs was seen to launch that kernel. */
+bool examination_has_launched(const Examination *examination, const char *kernel);
