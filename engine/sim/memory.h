@@ -69,6 +69,7 @@ typedef struct {
     Interval guarded;      /* likewise: the pages of these may be protected */
     bool has_changed;      /* so that pages which have been opened must be closed again */
     unsigned system_calls; /* that are using it, so that it must not be closed */
+    unsigned kept;         /* accesses of the host that were let through one by one */
     bool is_excused;       /* a race at its ends is known, so they stay open */
     uint8_t *fresh_pages;  /* for each, whether it is as it was allocated; NULL if none is */
 

@@ -109,6 +109,8 @@ class Preloaded(UnraceTest):
                 self.assertTrue(pairs, said)
                 for number in marked(lines, name):
                     self.assertTrue(all(str(number) in pair for pair in pairs), said)
+        for name in re.findall(r"^DOUBT\((\w+)\)", "\n".join(lines), re.MULTILINE):
+            self.assertRegex(self.simulate(name)[1], "to watch each byte|could not watch", name)
 
     def test_what_nothing_wrote_is_a_fault_only_once_it_decides(self) -> None:
         lines = self.build("unknown")

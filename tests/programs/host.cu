@@ -10,6 +10,7 @@
 #include <omp.h>
 #include <semaphore.h>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 constexpr int N = 64, BYTES = N * sizeof(int), MANY = 1 << 14;
@@ -281,6 +282,53 @@ PATTERN(filled_by_a_thread)
     filler.join();
 }
 
+// Only what the thread does after it has spoken races, and that is not its first use of the page.
+PATTERN(filled_too_late)
+{
+    sem_t filled;
+    sem_init(&filled, 0, 0);
+    std::thread filler([&] {
+        data[0] = 1;
+        sem_post(&filled);
+        data[N] = 1;
+        data[right ? N : 1] = 1; // filled_too_late
+    });
+    sem_wait(&filled);
+    dawdle();
+    consume(data);
+    filler.join();
+}
+
+// What cannot be watched gets no verdict.
+#define DOUBT(name) PATTERN(name)
+
+// A pipe makes sure that the thread is done, and is no order that the simulator knows.
+DOUBT(filled_at_length)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        abort();
+    std::thread filler([&] {
+        for (int i = 0; i < MANY; i++)
+            data[i] = i;
+        close(ends[1]);
+    });
+    sink = read(ends[0], ends, 1);
+    if (right)
+        filler.join();
+    consume(data + MANY - N);
+    if (!right)
+        filler.join();
+}
+
+DOUBT(registered_beside_a_system_call)
+{
+    cudaMemcpyAsync(on_device(), data, BYTES, cudaMemcpyDefault, first);
+    wait_if(right);
+    sink = access("/", R_OK);
+    data[1] = 1;
+}
+
 PATTERN(one_stream_for_two_threads)
 {
     std::thread other([&] { fill<<<1, N, 0, first>>>(data); });
@@ -356,6 +404,7 @@ int main(int given, char **arguments)
     RUN(staging, pinned);
     RUN(download, pinned);
     RUN(registered, enrolled);
+    RUN(registered_beside_a_system_call, enrolled);
     RUN(atomics, managed);
     RUN(callback, managed);
     RUN(pageable_upload, device);
@@ -367,6 +416,8 @@ int main(int given, char **arguments)
     RUN(locked, device);
     RUN(notified, device);
     RUN(filled_by_a_thread, managed);
+    RUN(filled_too_late, managed);
+    RUN(filled_at_length, managed);
     RUN(one_stream_for_two_threads, device);
     RUN(team, managed);
     return cudaGetLastError();

@@ -4,6 +4,7 @@
 #include "engine/sim/race/footprints.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/exposed.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
@@ -202,10 +203,8 @@ static Footprint *own_footprint(const Visit *visit, uint64_t offset)
     return own;
 }
 
-static void report_doubt(const Visit *visit, const char *who)
+static void report_doubt(const Visit *visit, const char *doubt)
 {
-    g_autofree char *doubt =
-        g_strconcat(who, "; the simulator cannot tell whether that orders them", NULL);
     const Batch *batch = visit->batch;
     if (batch)
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_UNSUPPORTED,
@@ -265,8 +264,11 @@ static void collide(const Visit *visit, const Footprint *other, uint64_t offset,
         {{.site = theirs.site}, {.site = visit->sort.site}}, visit->region, .offset = offset};
     const char *doubt = find_doubt(visit, other);
     other->work->is_heard |= may_hear(visit, other);
-    if (doubt)
-        report_doubt(visit, doubt);
+    g_autofree char *words =
+        doubt ? g_strconcat(doubt, "; the simulator cannot tell whether that orders them", NULL)
+              : NULL;
+    if (doubt || theirs.is_vague)
+        report_doubt(visit, doubt ? words : SAY_HOST_PAGE_UNWATCHED);
     else
         hazards_add_between_launches(visit->device, visit->batch ? visit->batch->warp->grid : NULL,
                                      &collision, concurrency_with(visit, other->work));
@@ -373,7 +375,7 @@ bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessK
     return false;
 }
 
-bool footprints_transfer(Device *device, const Transfer *transfer)
+static bool visit_bytes(Device *device, const Transfer *transfer, bool is_vague)
 {
     Region *region = memory_find(&device->memory, transfer->address);
     if (!region || (!transfer->work && !region->footprints))
@@ -381,6 +383,7 @@ bool footprints_transfer(Device *device, const Transfer *transfer)
     const uint64_t start = transfer->address - region->address, end = start + transfer->size;
     const unsigned shift = __builtin_ctzll(start | end | LARGEST_ELEMENT);
     Sort sort = sort_of(transfer->kind, transfer->concurrency);
+    sort.is_vague = is_vague;
     sort.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift,
                                   transfer->concurrency);
     const Visit visit = {device, NULL, transfer->work, region, sort, shift, transfer->call};
@@ -390,7 +393,17 @@ bool footprints_transfer(Device *device, const Transfer *transfer)
         prune(&visit, page_at(region, offset));
         if (transfer->work)
             footprint_cover(own_footprint(&visit, offset), offset, size);
-        has_clashed |= check(&visit, offset, size);
+        has_clashed |= !is_vague && check(&visit, offset, size);
     }
     return has_clashed;
+}
+
+bool footprints_transfer(Device *device, const Transfer *transfer)
+{
+    return visit_bytes(device, transfer, false);
+}
+
+void footprints_keep_vague(Device *device, const Transfer *transfer)
+{
+    visit_bytes(device, transfer, true);
 }

@@ -21,5 +21,7 @@ Footprints *footprints_new(void);
 void footprints_access(const Batch *batch, Lanes lanes, Role role);
 /* Does nothing for memory that is not the device's. Returns whether it races, or may. */
 bool footprints_transfer(Device *device, const Transfer *transfer);
+/* Keeps, and does not check, a transfer that may touch any of its bytes or none. */
+void footprints_keep_vague(Device *device, const Transfer *transfer);
 /* Whether an access by the host to any of these bytes would meet work that may still be running. */
 bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind);

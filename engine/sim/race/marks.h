@@ -27,7 +27,8 @@ typedef union {
     };
     struct {
         uint32_t : SITE_BITS + WORD + 4;
-        uint32_t manner : 2, is_for_host : 1; /* a footprint has these in their place */
+        uint32_t manner : 2, is_for_host : 1,
+            is_vague : 1; /* a footprint has these in their place */
     };
     uint32_t bits;
 } Sort;

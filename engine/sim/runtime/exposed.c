@@ -7,17 +7,20 @@
 #include <sys/mman.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/exposed.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
+#include "engine/sim/report.h"
 #include "engine/sim/runtime/processor.h"
 #include "engine/sim/unset.h"
 
 enum {
     OPEN = PROT_READ | PROT_WRITE,
     /* Each of these accesses takes some microseconds. */
-    MAX_KEPT = 1 << 15,  /* first ones to a page */
+    MAX_KEPT = 1 << 12, /* one by one, of one region, while the host has several threads */
+    MAX_ALL_KEPT = 1 << 15,
     MAX_STEPS = 1 << 14, /* beside spoilt bytes, since the latest launch or copy */
     MAX_ALL_STEPS = 1 << 17,
     MAX_FETCHED = 32,
@@ -29,6 +32,8 @@ struct Exposure {
     Judge judge;
     GPtrArray *fetched; /* Region: pageable memory with spoilt bytes */
     bool is_lifted, is_due, is_renewed;
+    bool has_vague_pages;    /* some are open on behalf of one thread */
+    const Region *busy_ends; /* running work has touched it, and its ends are borrowed; or NULL */
     atomic_bool is_armed;
     unsigned kept, steps, all_steps;
 };
@@ -152,7 +157,7 @@ static void fetch(Exposure *exposure, uint64_t target, const Region *source, Int
         return;
     const Origin origin = known_load(source, first, 1).origin;
     traps_install(exposure->judge);
-    if (origin == ORIGIN_SKIPPED || !traps_can_borrow()) {
+    if (origin == ORIGIN_SKIPPED || !traps_can_borrow(1)) {
         if (origin == ORIGIN_SKIPPED || !known_has_any(source, offsets.start, offsets.end))
             unset_use(exposure->device, origin, USE_COPY, NULL);
         unset_flush(exposure->device);
@@ -184,7 +189,7 @@ void exposure_copy(Exposure *exposure, uint64_t target, uint64_t source, size_t 
 
 static bool keeps_accesses(const Exposure *exposure)
 {
-    return threads_are_several(exposure->threads) && exposure->kept < MAX_KEPT;
+    return threads_are_several(exposure->threads);
 }
 
 /* Returns whether it races. */
@@ -196,7 +201,6 @@ static bool check_order(Exposure *exposure, Region *region, Interval offsets, Ac
     const bool is_kept = keeps_accesses(exposure);
     if (is_empty(offsets))
         return false;
-    exposure->kept += is_kept;
     const bool races = footprints_transfer(
         device, &(Transfer){call, CONCURRENCY_HOST, kind, region->address + offsets.start,
                             offsets.end - offsets.start, is_kept ? work : NULL});
@@ -267,6 +271,27 @@ static Ruling judge_borrowed(Exposure *exposure, const Trap *trap)
     return RULING_ONCE;
 }
 
+static bool may_step(Exposure *exposure, Region *region)
+{
+    if (region->kept == MAX_KEPT || exposure->kept == MAX_ALL_KEPT || !processor_can_step())
+        return false;
+    region->kept++;
+    exposure->kept++;
+    return true;
+}
+
+/* Until it is closed again, the thread may do the like anywhere in the page. */
+static void keep_page(Exposure *exposure, const Region *region, Interval page, const Trap *trap)
+{
+    const HostCall call = call_of(trap);
+    footprints_keep_vague(exposure->device,
+                          &(Transfer){&call, CONCURRENCY_HOST,
+                                      trap->kind == ACCESS_READ ? ACCESS_READ : ACCESS_WRITE,
+                                      region->address + page.start, page.end - page.start,
+                                      threads_access(exposure->threads)});
+    exposure->has_vague_pages = true;
+}
+
 static Ruling judge_own(Exposure *exposure, Region *region, const Trap *trap)
 {
     Device *device = exposure->device;
@@ -279,6 +304,11 @@ static Ruling judge_own(Exposure *exposure, Region *region, const Trap *trap)
     }
     if (!races && (stays_spoilt || footprints_threaten(device, region, page, trap->kind)))
         return RULING_ONCE;
+    if (!races && keeps_accesses(exposure)) {
+        if (may_step(exposure, region))
+            return RULING_ONCE;
+        keep_page(exposure, region, page, trap);
+    }
     const bool guards_writes =
         trap->kind == ACCESS_READ &&
         (keeps_accesses(exposure) || footprints_threaten(device, region, page, ACCESS_WRITE));
@@ -336,6 +366,8 @@ void exposure_remove(Exposure *exposure, Region *region)
 {
     exposure_lift(exposure);
     open_region(region);
+    if (exposure->busy_ends == region)
+        exposure->busy_ends = NULL;
 }
 
 void exposure_lift(Exposure *exposure)
@@ -352,6 +384,7 @@ void exposure_lift(Exposure *exposure)
 void exposure_review(Exposure *exposure)
 {
     exposure->is_due = true;
+    exposure->is_renewed |= exposure->has_vague_pages;
 }
 
 void exposure_renew(Exposure *exposure)
@@ -399,35 +432,54 @@ static void arm_region(const Exposure *exposure, Region *region, bool *is_instal
     region->has_changed = false;
 }
 
+/* The host may then race unseen. */
+static void lose_borrowed(Exposure *exposure)
+{
+    const Device *device = exposure->device;
+    const Region *region = g_steal_pointer(&exposure->busy_ends);
+    g_ptr_array_set_size(exposure->fetched, 0);
+    if (region)
+        report_host_fault(device->report, FAULT_UNSUPPORTED,
+                          region->allocation ? loader_locate(device->loader, region->allocation)
+                                             : NULL,
+                          NULL, SAY_HOST_ENDS_UNWATCHED);
+}
+
 void exposure_arm(Exposure *exposure)
 {
     exposure->is_lifted = false;
     if (!exposure->is_due)
         return;
     g_autoptr(GArray) borrowed = g_array_new(FALSE, FALSE, sizeof(Interval));
+    exposure->busy_ends = NULL;
     bool is_installed = false, is_armed = exposure->fetched->len > 0;
     FOR_EACH (Region, region, exposure->device->memory.exposed) {
         arm_region(exposure, region, &is_installed);
+        const unsigned before = borrowed->len;
         add_ends(region, borrowed);
+        if (region->busy && borrowed->len > before)
+            exposure->busy_ends = region;
         is_armed |= !is_empty(region->guarded);
     }
     FOR_EACH (const Region, region, exposure->fetched) {
         const Interval whole = addresses_of(region, (Interval){0, region->size});
         g_array_append_val(borrowed, whole);
     }
-    if (borrowed->len > 0 && (threads_are_several(exposure->threads) || !traps_can_borrow())) {
+    if (borrowed->len > 0 &&
+        (threads_are_several(exposure->threads) || !traps_can_borrow(borrowed->len))) {
         g_array_set_size(borrowed, 0);
-        g_ptr_array_set_size(exposure->fetched, 0);
+        lose_borrowed(exposure);
     }
     traps_borrow(borrowed);
     exposure->is_armed = is_armed;
+    exposure->has_vague_pages &= !exposure->is_renewed;
     exposure->is_due = exposure->is_renewed = false;
 }
 
 void exposure_begin(Exposure *exposure)
 {
     if (traps_take_loss()) {
-        g_ptr_array_set_size(exposure->fetched, 0);
+        lose_borrowed(exposure);
         exposure->is_due = true;
     }
 }

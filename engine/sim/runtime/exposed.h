@@ -2,8 +2,9 @@
  * that is still running, and to results that are unknown.
  *
  * Such memory is closed while there is something to catch. The first access to a page then opens
- * it, unless another could still be wrong. While the host has several threads, that first access is
- * also kept, for the work that other threads issue later. All of this needs the runtime's lock. */
+ * it, unless another could still be wrong. While the host has several threads, their
+ * accesses are also kept, for the work that other threads issue later: at first one by one, and
+ * then by the page, which can only raise a doubt. All of this needs the runtime's lock. */
 #pragma once
 
 #include "engine/sim/device.h"
@@ -26,7 +27,7 @@ void exposure_remove(Exposure *exposure, Region *region);
 void exposure_lift(Exposure *exposure);
 /* Passes on what is unknown of bytes that have been copied; `source` is 0 for a fill. */
 void exposure_copy(Exposure *exposure, uint64_t target, uint64_t source, size_t size);
-/* After a thread has learnt that work is over. */
+/* After a thread has learnt that work is over, or has told another what it knows. */
 void exposure_review(Exposure *exposure);
 /* After a thread has begun, so that pages which have been opened are closed again. */
 void exposure_renew(Exposure *exposure);

@@ -22,8 +22,10 @@ static Runtime *enter(void)
 static void release(const void *object)
 {
     g_autoptr(Runtime) runtime = enter();
-    if (runtime)
+    if (runtime) {
         threads_release(runtime->threads, object);
+        exposure_review(runtime->exposure);
+    }
 }
 
 static void acquire(const void *object)
@@ -206,6 +208,7 @@ static void leave_team(const Team *team)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     threads_end(runtime->threads, threads_become(NULL), &team->end);
+    exposure_review(runtime->exposure);
 }
 
 static void work_in_team(void *data)

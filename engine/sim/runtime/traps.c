@@ -74,7 +74,7 @@ void traps_resume(void)
 
 void traps_borrow(const GArray *intervals)
 {
-    traps.borrowed_count = MIN(intervals->len, MAX_BORROWED);
+    traps.borrowed_count = intervals->len;
     for (unsigned index = 0; index < traps.borrowed_count; index++)
         traps.borrowed[index] = g_array_index(intervals, Interval, index);
 }
@@ -228,14 +228,14 @@ static bool start_dispatch(void)
                  &traps.selector) == 0;
 }
 
-bool traps_can_borrow(void)
+bool traps_can_borrow(unsigned intervals)
 {
     static enum {
         UNTRIED,
         NO,
         YES
     } answer;
-    if (!__libc_single_threaded || !processor_can_step())
+    if (intervals > MAX_BORROWED || !__libc_single_threaded || !processor_can_step())
         return false;
     if (answer == UNTRIED)
         answer = start_dispatch() ? YES : NO;

@@ -36,7 +36,7 @@ void traps_protect(Interval addresses, int access);
 void traps_suspend(void);
 void traps_resume(void);
 /* The rest is for while they are suspended. */
-bool traps_can_borrow(void); /* after traps_install() */
+bool traps_can_borrow(unsigned intervals); /* after traps_install() */
 /* Replaces the borrowed pages by those that these Intervals touch. */
 void traps_borrow(const GArray *intervals);
 /* Whether, since the last question, a system call has made it give them all back. It may have freed
