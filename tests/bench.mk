@@ -3,9 +3,12 @@
 SEEDS ?= 1-500
 DEVICE ?= cpu
 
-.PHONY: generated strategies bench bench-tool bench-scale
+.PHONY: generated mutants strategies bench bench-tool bench-scale
 generated: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
+
+mutants: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.mutants
 
 strategies: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.strategies

@@ -304,6 +304,14 @@ static void excuse_simulator(Errand *errand)
     g_clear_error(&errand->error);
 }
 
+/* A launch line's buffers need only be large enough, so their sizes say nothing of the kernel. */
+static void forget_extents(const Errand *errand)
+{
+    if (errand->outcome != NULL && errand->runner->settings->launch != NULL)
+        FOR_EACH_VALUE (Launch, launch, errand->outcome->launches)
+            memset(launch->extents, 0, sizeof launch->extents);
+}
+
 static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GError **error)
 {
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
@@ -311,6 +319,7 @@ static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GErr
         if (errand->thread != NULL)
             g_thread_join(errand->thread);
         excuse_simulator(errand);
+        forget_extents(errand);
         if (errand->outcome != NULL && errand->flavour == FLAVOUR_SIMULATOR &&
             errand->runner->settings->build_command == NULL)
             spread_narrow_hazards(errand->outcome->hazards, errand->version->includes->files);

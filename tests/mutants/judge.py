@@ -22,7 +22,7 @@ class Verdict(enum.Enum):
 
 
 def unrace(folder: Path, *words: Word) -> Finished:
-    return run([UNRACE, *words[:1], "--device", "cpu", *words[1:]], cwd=folder)
+    return run([UNRACE, *words[:1], "--device", "cpu", "--time-limit", 10, *words[1:]], cwd=folder)
 
 
 def results(folder: Path, name: str) -> dict[str, str]:

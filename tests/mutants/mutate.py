@@ -79,10 +79,18 @@ def edited(kernel: Kernel, match: re.Match[str], text: str) -> Kernel:
     return replace(kernel, body=body, slip=body.split("\n")[line].strip())
 
 
-def may_not_end(kernel: Kernel, match: re.Match[str]) -> bool:
-    """Whether it is in a loop's step, where a 0 or a 1 would stop the counter."""
-    line = kernel.body[kernel.body.rfind("\n", 0, match.start()) + 1 : match.start()]
-    return line.lstrip().startswith("for") and line.count(";") == 2 and ")" not in line
+def least_value(kernel: Kernel, match: re.Match[str]) -> int:
+    """The smallest that a number can be without making a loop endless."""
+    before = kernel.body[kernel.body.rfind("\n", 0, match.start()) + 1 : match.start()]
+    if not before.lstrip().startswith("for") or ")" in before:
+        return 0
+    return (
+        2
+        if before.count(";") == 2
+        else 1
+        if "*=" in kernel.body[match.end() :].split(")")[0]
+        else 0
+    )
 
 
 def slips(kernel: Kernel) -> Iterator[Kernel]:
@@ -90,7 +98,7 @@ def slips(kernel: Kernel) -> Iterator[Kernel]:
         for match in re.finditer(pattern, kernel.body):
             yield from (edited(kernel, match, match.expand(text)) for text in replacements)
     for match in NUMBER.finditer(kernel.body):
-        value, least = int(match[0]), 2 if may_not_end(kernel, match) else 0
+        value, least = int(match[0]), least_value(kernel, match)
         for other in sorted({value + 1, value - 1, value // 2, value * 2} - {value}):
             if other >= least and not re.search(
                 r"[/%] $|__shared__.*$", kernel.body[: match.start()]
