@@ -31,6 +31,10 @@ static const struct {
          "release, in "
          "the order of their streams. Outside that it may be another buffer's.",
          "Allocate and free it in the stream that uses it, or order the streams with events."},
+    [CONCURRENCY_GRAPH] = {"The two are nodes of a graph, and no path of edges leads from one to "
+                           "the other, so nothing orders their uses of VAR.",
+                           "Add the edge. In a capture, record the event after the first of them, "
+                           "and wait for it before the second."},
     [CONCURRENCY_EARLY_START] =
         {"A programmatic dependent launch may start before the launch ahead of it has ended, or "
          "before what that wrote to VAR can be seen.",

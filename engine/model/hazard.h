@@ -53,8 +53,31 @@ typedef enum {
                                 */
     CONCURRENCY_POOL,          /* one allocates or frees in a stream's order */
     CONCURRENCY_EARLY_START, /* the second is a programmatic dependent launch, and has not waited */
+    CONCURRENCY_GRAPH,       /* both are nodes of graphs */
     CONCURRENCY_COUNT
 } Concurrency;
+
+/* What makes an access: the thread, or something that it starts and that must be waited for. */
+typedef enum {
+    AGENT_THREAD,
+    AGENT_COPY,       /* cp.async */
+    AGENT_BULK_LOAD,  /* a bulk or tensor copy, or st.async, that completes on a barrier object */
+    AGENT_BULK_STORE, /* one that completes in a bulk group */
+    AGENT_WGMMA,
+    AGENT_COUNT
+} Agent;
+
+/* What the simulator saw to be missing. Of several, a hazard has the last in this list. */
+typedef enum {
+    LACK_ORDER,       /* no more is known */
+    LACK_PROXY_FENCE, /* the first side is a store that comes before, but in the generic proxy */
+    /* In these two both sides are one access, to shared memory that need not exist: */
+    LACK_EXIT_SYNC,       /* its block may have exited */
+    LACK_START_SYNC,      /* or may not have started */
+    LACK_WAIT,            /* an agent's access is in flight, and no thread has waited for it */
+    LACK_SYNC_AFTER_WAIT, /* one has, but nothing orders that with the other side */
+    LACK_COUNT
+} Lack;
 
 typedef enum {
     DETECTOR_SIMULATOR = 1,
@@ -70,6 +93,7 @@ typedef struct {
     ThreadId by;
     unsigned size; /* bytes accessed; 0 if unknown, and then `value` is too */
     guint64 value; /* the first 8 bytes read or stored */
+    Agent agent;
 } HazardSide;
 
 /* One pair of code positions on one variable, with one witness of their collision. */
@@ -87,6 +111,7 @@ typedef struct {
     guint64 count;
     Concurrency concurrency;
     Place allocation; /* with REACH_LAUNCHES: the host's call that made the buffer, if known */
+    Lack lack;
 } Hazard;
 
 /* A hazard in shared memory with empty stacks and everything else unknown. */

@@ -8,10 +8,12 @@
 #include "engine/sim/state.h"
 #include "engine/sim/warp.h"
 
-Block *block_new(Grid *grid)
+static Block *block_new(Grid *grid, Cluster *cluster, unsigned rank)
 {
     Block *block = g_new0(Block, 1);
     block->grid = grid;
+    block->cluster = cluster;
+    block->rank = rank;
     block->warps = g_aligned_alloc(grid->block_warps, sizeof(Warp), _Alignof(Warp));
     block->shared = g_ptr_array_new_with_free_func((GDestroyNotify)region_free);
     for (unsigned index = 0; index < grid->block_warps; index++)
@@ -28,7 +30,7 @@ static void clear_barriers(Block *block)
         }
 }
 
-void block_free(Block *block)
+static void block_free(Block *block)
 {
     clear_barriers(block);
     order_reset(block);
@@ -36,6 +38,7 @@ void block_free(Block *block)
         warp_clear(&block->warps[index]);
     g_aligned_free(block->warps);
     g_ptr_array_unref(block->shared);
+    g_clear_pointer(&block->guests, g_hash_table_unref);
     g_free(block);
 }
 
@@ -46,10 +49,10 @@ static void wipe(Region *region)
         known_forget(region, ORIGIN_NONE);
 }
 
-void block_start(Block *block, uint64_t position)
+static void block_start(Block *block, uint64_t position)
 {
     const Grid *grid = block->grid;
-    block->index = index3_at(grid->job->grid_size, position);
+    block->index = grid_block_index(grid, position);
     block->thread = grid->thread + position * grid_block_span(grid);
     block->live = index3_volume(grid->job->block_size);
     clear_barriers(block);
@@ -61,6 +64,40 @@ void block_start(Block *block, uint64_t position)
         block->warps[index].thread = block->thread + index * WARP_SIZE;
         warp_start(&block->warps[index], low_bits(MIN(block->live - index * WARP_SIZE, WARP_SIZE)));
     }
+}
+
+Cluster *cluster_new(Grid *grid)
+{
+    Cluster *cluster = g_new0(Cluster, 1);
+    cluster->size = index3_volume(grid->job->cluster_size);
+    for (unsigned rank = 0; rank < cluster->size; rank++)
+        cluster->blocks[rank] = block_new(grid, cluster, rank);
+    return cluster;
+}
+
+static void clear_cluster_barrier(Cluster *cluster)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(cluster->released); index++) {
+        g_clear_pointer(&cluster->released[index], clock_unref);
+        g_clear_pointer(&cluster->passed[index], clock_unref);
+    }
+}
+
+void cluster_free(Cluster *cluster)
+{
+    clear_cluster_barrier(cluster);
+    for (unsigned rank = 0; rank < cluster->size; rank++)
+        block_free(cluster->blocks[rank]);
+    g_free(cluster);
+}
+
+void cluster_start(Cluster *cluster, uint64_t position)
+{
+    clear_cluster_barrier(cluster);
+    for (unsigned rank = 0; rank < cluster->size; rank++)
+        block_start(cluster->blocks[rank], position + rank);
+    cluster->live = cluster->size;
+    cluster->thread = cluster->blocks[0]->thread;
 }
 
 static Region *copy_of(const Grid *grid, const Variable *variable)

@@ -71,6 +71,26 @@ typedef struct {
     Slot arguments[];
 } Call;
 
+/* An operand as it is written: a vector has several, as has an address with coordinates. */
+typedef struct {
+    uint16_t first, count;
+    int32_t offset; /* of an address */
+} Group;
+
+enum {
+    MAX_GROUPS = 10
+};
+
+/* The operands of a form that may have any number. Those that follow values through the code do not
+ * see them, so its handler passes on what is unknown. */
+typedef struct {
+    Details details;
+    const char *text; /* the opcode */
+    Group groups[MAX_GROUPS];
+    unsigned group_count, count;
+    Operand operands[];
+} Wide;
+
 /* Runs an instruction for the warp's active lanes, and returns the one that they run next. NULL
  * means that the handler has parked or ended them. */
 typedef const Instruction *(*Handler)(Warp *warp, const Instruction *instruction);
@@ -116,9 +136,9 @@ typedef enum {
 
 /* What the interpreter has learnt about an instruction. */
 typedef struct {
-    const Context *context; /* where it last ran */
-    uint8_t kind, size;     /* of the access that it made; an asynchronous copy makes several */
-    unsigned site;          /* its number there, for the race detector */
+    const Context *context;    /* where it last ran */
+    uint8_t agent, kind, size; /* of the access that it made; an asynchronous copy makes several */
+    unsigned site;             /* its number there, for the race detector */
 } Memo;
 
 struct Instruction {
@@ -129,6 +149,7 @@ struct Instruction {
         const Instruction *target;
         size_t label; /* a target, while decoding */
         Call *call;
+        Wide *wide;
         const char *problem; /* what in it the simulator does not support */
     };
     int32_t offsets[2]; /* added to the first and the second address among the operands */
@@ -137,7 +158,7 @@ struct Instruction {
     uint8_t category; /* Category */
     uint8_t operand_count;
     uint8_t result_count; /* the first operands, which it sets */
-    bool jumps;
+    bool jumps, is_wide;
     uint16_t weight; /* how many instructions of the PTX it stands for */
     const Location *location;
     Memo memo;
@@ -158,10 +179,10 @@ struct Function {
     uint64_t address;
     bool is_kernel;
     Slot result;
-    GArray *parameters;    /* Slot */
-    unsigned cluster_size; /* from __cluster_dims__; else 0 */
-    unsigned max_threads;  /* from __launch_bounds__; else 0 */
-    Lexer body;            /* at its "{"; at the end if the function is only declared */
+    GArray *parameters;       /* Slot */
+    unsigned cluster_size[3]; /* from __cluster_dims__; else 0 */
+    unsigned max_threads;     /* from __launch_bounds__; else 0 */
+    Lexer body;               /* at its "{"; at the end if the function is only declared */
 
     /* Known once it is decoded: */
     Instruction *code;
@@ -172,9 +193,11 @@ struct Function {
     unsigned alignment;          /* of its frame, in rows */
     GPtrArray *callees;          /* Function: those that it names */
     GPtrArray *shared_variables; /* Variable: likewise */
+    bool uses_proxy;             /* it reaches memory through the async proxy */
     bool signals;                /* it may fence, launch, or sync a part of the block */
 
-    unsigned max_dynamic_size; /* of shared memory, if the program has raised it */
+    bool allows_large_clusters; /* if the program has said so */
+    unsigned max_dynamic_size;  /* of shared memory, if the program has raised it */
 };
 
 typedef struct {
@@ -185,5 +208,6 @@ typedef struct {
     bool is_dynamic;  /* extern __shared__ */
     uint64_t address; /* in its space; a shared variable gets one when code first names it */
     Type type;
-    Lexer initializer; /* at the end if there is none */
+    Lexer initializer;      /* at the end if there is none */
+    const Function *kernel; /* the latest whose needs it was among */
 } Variable;

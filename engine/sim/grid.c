@@ -82,6 +82,7 @@ Grid *grid_new(Device *device, const Job *job)
                    .block_warps = round_up(index3_volume(job->block_size), WARP_SIZE) / WARP_SIZE,
                    .work = work_new(STANDING_OWN),
                    .children = g_ptr_array_new()};
+    grid->needs.signals |= index3_volume(job->cluster_size) > 1;
     return grid;
 }
 
@@ -91,6 +92,9 @@ void grid_free(Grid *grid)
     work_unref(grid->work);
     g_ptr_array_unref(grid->children);
     g_clear_pointer(&grid->unordered, g_hash_table_unref);
+    g_clear_pointer(&grid->completions, g_array_unref);
+    g_clear_pointer(&grid->proxy_fences, g_hash_table_unref);
+    g_clear_pointer(&grid->phases, g_hash_table_unref);
     g_free(grid);
 }
 
@@ -99,6 +103,14 @@ void grid_run(Grid *grid)
     Device *device = grid->device;
     const bool checked = device_checks(device, grid->name);
     report_begin(grid);
+    if (index3_volume(grid->job->cluster_size) > 1 &&
+        device->loader->shared_variables->len > (1 << RANK_SHIFT) / SHARED_STRETCH) {
+        report_host_fault(
+            device->report, FAULT_UNSUPPORTED, NULL, grid->name,
+            "the simulator does not support clusters in a program with so many shared variables");
+        grid_fail(grid, ENDING_GAVE_UP);
+        return;
+    }
     if (!number_threads(grid)) {
         report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name,
                           "the launch of %s has more than the 4 billion threads that the "

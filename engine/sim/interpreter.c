@@ -25,6 +25,7 @@ void warp_run(Warp *warp)
         if (warp->live != live) {
             collectives_resume(warp);
             barriers_resume(warp->block);
+            cluster_resume(warp->block->cluster);
         }
         warp->grid->counts.instructions += weight * lanes;
     }

@@ -17,9 +17,12 @@
 
 enum {
     SHARED_STRETCH = 1 << 18,
-    SHARED_MARGIN = 1 << 14,     /* from the start of a stretch to its variable */
+    SHARED_MARGIN = 1 << 14,     /* from the start of a stretch to its variable, at least */
     RESERVED_SHARED_SIZE = 1024, /* of each block, for the driver */
     ALLOCATION_ALIGNMENT = 512,
+    SMALLEST_MATRIX = 256, /* bytes that a descriptor points to */
+    SWIZZLE_PERIOD = 1024,
+    RANK_SHIFT = 27, /* in a cluster, the bits from here on hold 1 + the rank of another block */
 };
 
 typedef enum {
@@ -39,8 +42,10 @@ typedef struct Mark Mark;
 typedef uint16_t Origin;
 
 enum {
-    ORIGIN_NONE,                 /* in memory: nothing has written there */
-    ORIGIN_STRAY,                /* a bad access, which is a fault already */
+    ORIGIN_NONE,  /* in memory: nothing has written there */
+    ORIGIN_STRAY, /* a bad access, which is a fault already */
+    PENDING_ORIGINS = 8,
+    ORIGIN_PENDING = UINT16_MAX - PENDING_ORIGINS, /* plus a group: a wgmma is still computing it */
     ORIGIN_SKIPPED = UINT16_MAX, /* a launch that did not run would have written it */
 };
 
@@ -61,6 +66,7 @@ typedef struct {
     void *storage;         /* what to free */
     HostCall *allocation;  /* or NULL */
     bool is_pooled;        /* it was allocated in a stream's order */
+    bool is_graphs;        /* by a graph, which may do so again: it is never released */
     struct Work *freed_by; /* likewise; it stays while other work could race with that; not owned */
 
     /* Of memory that the host reaches too; see runtime/exposed.c. */

@@ -4,7 +4,7 @@
  * links with the real, shared CUDA runtime, so the toolkit's lib folder must be on its rpath or in
  * LD_LIBRARY_PATH. Run it with LD_PRELOAD naming libunrace-sim.so, by a path without spaces or
  * colons. The simulator stands in for the runtime functions that it knows. A call to any other, or
- * to a library such as cuBLAS, is recorded as unsupported and ends the program.
+ * to a library such as cuFFT, is recorded as unsupported and ends the program.
  *
  * The library does nothing in a process that has no CUDA code, so the program may be started by a
  * script or by make. Several processes may append to one record file, one after another. */
@@ -84,8 +84,8 @@ typedef struct {
 #define RECORD_PLACE "(ayayuu)"
 /* block x, y, z, thread x, y, z */
 #define RECORD_THREAD "(uuuuuu)"
-/* AccessKind, stack, thread, size, value */
-#define RECORD_SIDE "(ua" RECORD_PLACE RECORD_THREAD "ut)"
+/* AccessKind, stack, thread, size, value, Agent */
+#define RECORD_SIDE "(ua" RECORD_PLACE RECORD_THREAD "utu)"
 /* TraceEventKind, thread, index of its place, AccessKind, offset, size, value, request */
 #define RECORD_EVENT "(u" RECORD_THREAD "uututu)"
 /* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events */
@@ -115,8 +115,8 @@ static inline const char *record_type(RecordKind kind)
         /* the fields of Counts */
         [RECORD_END] = "(ttttttttt)",
         /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count,
-         * Concurrency, allocation */
-        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE ")",
+         * Concurrency, allocation, Lack */
+        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE "u)",
         /* number, FaultKind, place, kernel, message, whether there is a thread, thread, count,
          * AccessKind, symbol, parameter */
         [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "tuayi)",

@@ -9,6 +9,9 @@
 #include "engine/sim/block.h"
 #include "engine/sim/interpreter.h"
 #include "engine/sim/ops/copies.h"
+#include "engine/sim/ops/queues.h"
+#include "engine/sim/race/lifetimes.h"
+#include "engine/sim/race/proxies.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/report.h"
 #include "engine/sim/state.h"
@@ -40,22 +43,34 @@ static unsigned resident_warps(const Scheduler *scheduler)
     return scheduler->blocks->len * scheduler->grid->block_warps;
 }
 
-static void admit(Scheduler *scheduler, Block *block)
+static void admit(Scheduler *scheduler, Cluster *cluster)
 {
-    block_start(block, scheduler->admitted++);
-    g_ptr_array_add(scheduler->blocks, block);
+    cluster_start(cluster, scheduler->admitted);
+    scheduler->admitted += cluster->size;
+    for (unsigned rank = 0; rank < cluster->size; rank++)
+        g_ptr_array_add(scheduler->blocks, cluster->blocks[rank]);
 }
 
+/* A block that has exited keeps its place until its whole cluster has. */
 static void retire(Scheduler *scheduler, Block *block)
 {
-    g_ptr_array_remove(scheduler->blocks, block);
-    for (unsigned index = 0; index < scheduler->grid->block_warps; index++)
+    Cluster *cluster = block->cluster;
+    lifetimes_end(block);
+    for (unsigned index = 0; index < scheduler->grid->block_warps; index++) {
         copies_finish(&block->warps[index]);
+        queues_clear(&block->warps[index]);
+    }
+    if (--cluster->live > 0)
+        return;
+    for (unsigned rank = 0; rank < cluster->size; rank++) {
+        g_ptr_array_remove(scheduler->blocks, cluster->blocks[rank]);
+        proxies_forget(cluster->blocks[rank]);
+    }
     shadow_tidy(scheduler->grid, scheduler->blocks);
     if (scheduler->admitted < scheduler->grid->block_count)
-        admit(scheduler, block);
+        admit(scheduler, cluster);
     else
-        block_free(block);
+        cluster_free(cluster);
 }
 
 /* The first warp from the cursor on that can run, and the cursor moves past it; or NULL. */
@@ -111,8 +126,14 @@ static void report_deadlock(const Scheduler *scheduler)
         [STRAND_READY] = "every running thread waits for a value that no thread will write",
         [STRAND_AT_BARRIER] = "some threads wait at a barrier that the others never reach",
         [STRAND_AT_COLLECTIVE] = "a warp operation waits for lanes of its mask that never come",
+        [STRAND_AT_ALIGNED] = "a matrix operation waits for lanes of its warp that never come",
+        [STRAND_AT_CLUSTER] =
+            "some threads wait at the cluster's barrier, which the others never reach",
     };
-    static const int ranks[] = {[STRAND_READY] = 2, [STRAND_AT_COLLECTIVE] = 1};
+    static const int ranks[] = {[STRAND_READY] = 2,
+                                [STRAND_AT_COLLECTIVE] = 1,
+                                [STRAND_AT_ALIGNED] = 1,
+                                [STRAND_AT_CLUSTER] = 0};
     Warp *owner = NULL;
     const Strand *blamed = NULL;
     FOR_EACH (const Block, block, scheduler->blocks)
@@ -140,7 +161,7 @@ static void relieve_stall(Scheduler *scheduler)
     if (scheduler->admitted < grid->block_count && warps * WARP_SIZE < MAX_RESIDENT_THREADS &&
         grid->idle_polls > POLLS_BEFORE_ADMITTING + 8ULL * warps) {
         grid->idle_polls = 0;
-        admit(scheduler, block_new(grid));
+        admit(scheduler, cluster_new(grid));
     } else if (grid->idle_polls > SUSPICIOUS_POLLS + 4ULL * LONGEST_SPIN * warps) {
         report_deadlock(scheduler);
     }
@@ -154,7 +175,7 @@ void scheduler_run(Grid *grid)
     if (grid->job->is_cooperative || grid->block_count < resident)
         resident = grid->block_count;
     while (scheduler.admitted < resident)
-        admit(&scheduler, block_new(grid));
+        admit(&scheduler, cluster_new(grid));
     while (blocks->len > 0 && grid->ending != ENDING_GAVE_UP) {
         Warp *warp = next_warp(&scheduler);
         if (!warp) {
@@ -169,6 +190,6 @@ void scheduler_run(Grid *grid)
         if (scheduler.turns % TURNS_PER_PROGRESS == 0)
             report_progress(grid, scheduler.admitted - blocks->len);
     }
-    FOR_EACH (Block, block, blocks)
-        block_free(block);
+    for (unsigned index = 0; index < blocks->len; index += index3_volume(grid->job->cluster_size))
+        cluster_free(((Block *)blocks->pdata[index])->cluster);
 }

@@ -10,7 +10,9 @@ $(SIM_OBJECTS): BASE_CFLAGS += -fPIC -fvisibility=hidden -ffp-contract=off -fno-
 $(BUILD)/engine/model/names.o: BASE_CFLAGS += -fPIC -fvisibility=hidden
 LDLIBS += -lstdc++
 
+# By its soname it also stands in for the driver, which a program with tensor maps is linked with.
 $(BUILD)/libunrace-sim.so: $(SIM_OBJECTS) $(BUILD)/engine/model/names.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(shell pkg-config --libs glib-2.0) -lstdc++ -ldl -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libcuda.so.1 -o $@ $^ \
+		$(shell pkg-config --libs glib-2.0) -lstdc++ -ldl -lm
 
 -include $(SIM_OBJECTS:.o=.d)

@@ -10,6 +10,8 @@ typedef enum {
     STRAND_READY,
     STRAND_AT_BARRIER,    /* `key` is the barrier's number */
     STRAND_AT_COLLECTIVE, /* `key` is the mask of the lanes that take part */
+    STRAND_AT_ALIGNED,    /* an instruction that the whole warp runs as one */
+    STRAND_AT_CLUSTER,
 } StrandState;
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
 } Polls;
 
 typedef struct Taint Taint;
+typedef struct Queues Queues;
 
 struct Warp {
     /* Of the strand that runs: */
@@ -51,7 +54,9 @@ struct Warp {
     unsigned laps;
     unsigned strays; /* bad accesses */
     Polls polls;
-    GArray **copies; /* by lane, for ops/copies.c; or NULL */
+    GArray **copies;        /* by lane, for ops/copies.c; or NULL */
+    Queues *queues;         /* for ops/queues.c; or NULL */
+    Lanes cluster_arrivals; /* at the cluster's barrier, in the phase that is open */
     /* From when it first holds an unknown value: one block of memory for ops/taint.c, and what then
      * runs each instruction in place of the instruction's own handler. */
     Taint *taint;
@@ -82,7 +87,9 @@ static inline uint64_t *strand_row(const Warp *warp, const Strand *strand, Opera
          (strand)++)
 
 enum {
-    BARRIER_COUNT = 16
+    BARRIER_COUNT = 16,
+    PORTABLE_CLUSTER_SIZE = 8,
+    MAX_CLUSTER_SIZE = 16,
 };
 
 typedef enum {
@@ -103,6 +110,7 @@ typedef struct {
     uint64_t *parameters; /* the first rows of the kernel's frame, one value for each */
     unsigned parameter_rows;
 
+    Index3 cluster_size;
     /* Of a launch from the device: */
     uint64_t stream; /* equal among those of one parent that run in order */
     Clock *known;    /* what of its parent happens before it; NULL for a tail launch */
@@ -117,8 +125,22 @@ typedef struct {
     Clock *clock; /* what those who arrived have done, if not all are expected */
 } Barrier;
 
+/* Blocks that are resident together. In most launches each is alone. */
+typedef struct {
+    Block *blocks[MAX_CLUSTER_SIZE]; /* by rank */
+    unsigned size;
+    unsigned live;   /* blocks */
+    uint32_t thread; /* the number of its first thread */
+    /* What has been released at its barrier and what has come before it; then likewise up to the
+     * end of the latest phase. */
+    Clock *released[2], *passed[2];
+} Cluster;
+
 struct Block {
     Grid *grid;
+    Cluster *cluster;
+    unsigned rank;
+    GHashTable *guests; /* for race/lifetimes.c; or NULL */
     Index3 index;
     uint32_t thread; /* the number of its first thread */
     unsigned live;   /* threads */
@@ -156,6 +178,9 @@ struct Grid {
     Shadow *shadow; /* NULL if the kernel is not checked */
     Tracer *tracer; /* NULL unless it is traced */
     GHashTable *releases;
+    GArray *completions;      /* for race/completions.c; or NULL */
+    GHashTable *proxy_fences; /* likewise for race/proxies.c */
+    GHashTable *phases;       /* and for ops/mbarrier.c */
     Work *work;
     bool passes_status; /* it has made an atomic or volatile load, or an atomic store */
 
@@ -174,6 +199,9 @@ struct Grid {
 
 /* Notes how the launch ends, unless it already has a bad ending. */
 void grid_fail(Grid *grid, Ending ending);
+/* Blocks are numbered cluster by cluster. */
+Index3 grid_block_index(const Grid *grid, uint64_t position);
+uint64_t grid_block_position(const Grid *grid, Index3 index);
 ThreadId grid_thread_id(const Grid *grid, uint32_t thread);
 /* The parameter through which this address is most likely reached, or NULL. */
 const Pointer *grid_pointer_to(const Grid *grid, const Region *region, uint64_t offset);
@@ -186,4 +214,19 @@ static inline unsigned grid_block_span(const Grid *grid)
 static inline Index3 index3_at(Index3 size, uint64_t position)
 {
     return (Index3){position % size.x, position / size.x % size.y, position / size.x / size.y};
+}
+
+static inline uint64_t index3_position(Index3 size, Index3 index)
+{
+    return ((uint64_t)index.z * size.y + index.y) * size.x + index.x;
+}
+
+static inline Index3 index3_divide(Index3 a, Index3 b)
+{
+    return (Index3){a.x / b.x, a.y / b.y, a.z / b.z};
+}
+
+static inline bool block_is_clustered(const Block *block)
+{
+    return block->cluster->size > 1;
 }

@@ -17,18 +17,13 @@ struct Tracer {
     GVariantBuilder places, events;
 };
 
-static uint64_t position_of(Index3 size, Index3 index)
-{
-    return ((uint64_t)index.z * size.y + index.y) * size.x + index.x;
-}
-
 static uint32_t read_thread(const Grid *grid, GVariant *request, unsigned field)
 {
     ThreadId id;
     g_variant_get_child(request, field, RECORD_THREAD, &id.block.x, &id.block.y, &id.block.z,
                         &id.thread.x, &id.thread.y, &id.thread.z);
-    return grid->thread + position_of(grid->job->grid_size, id.block) * grid_block_span(grid) +
-           position_of(grid->job->block_size, id.thread);
+    return grid->thread + grid_block_position(grid, id.block) * grid_block_span(grid) +
+           index3_position(grid->job->block_size, id.thread);
 }
 
 Tracer *trace_begin(Grid *grid)

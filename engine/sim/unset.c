@@ -72,8 +72,8 @@ Origin unset_origin(const UnsetRead *read)
                    {ACCESS_READ, read->region->symbol, pointer ? pointer->parameter : -1},
                    .kernel = grid->name};
     const Origin known = GPOINTER_TO_UINT(g_hash_table_lookup(origins->numbers, &entry));
-    if (known || origins->entries->len == ORIGIN_SKIPPED)
-        return known ? known : ORIGIN_SKIPPED - 1;
+    if (known || origins->entries->len == ORIGIN_PENDING)
+        return known ? known : ORIGIN_PENDING - 1;
     entry.location = stack_user_location(read->stack);
     entry.by = grid_thread_id(grid, read->thread);
     entry.what = describe_place(read, pointer);

@@ -45,7 +45,7 @@ void warp_start(Warp *warp, Lanes lanes)
     warp->strays = 0;
     warp->live = lanes;
     warp->order.early = grid->job->starts_early ? lanes : 0;
-    warp->ready = warp->deferred = warp->favourite = 0;
+    warp->ready = warp->deferred = warp->favourite = warp->cluster_arrivals = 0;
     warp->strand_count = 0;
     warp_park(warp, lanes, grid->root->function->code, STRAND_READY, 0);
 }
@@ -91,6 +91,20 @@ void warp_wake(Warp *warp, Lanes lanes)
         }
     warp->favourite &= ~lanes;
     warp->deferred &= ~lanes;
+}
+
+bool warp_gather(Warp *warp, const Instruction *instruction)
+{
+    if (warp->active == warp->live)
+        return true;
+    warp_park(warp, warp->active, instruction, STRAND_AT_ALIGNED, 0);
+    FOR_EACH_STRAND (strand, warp)
+        if (strand->lanes == warp->live) {
+            strand->state = STRAND_READY;
+            warp->ready = warp->live;
+            warp->favourite = warp->deferred = 0;
+        }
+    return false;
 }
 
 const Instruction *warp_end_lanes(Warp *warp, Lanes lanes, const Instruction *next)

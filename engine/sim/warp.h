@@ -19,6 +19,9 @@ void warp_enter(Warp *warp, const Context *context);
 void warp_park(Warp *warp, Lanes lanes, const Instruction *at, StrandState state, uint32_t key);
 /* Makes the lanes that wait in this state ready at their next instruction. */
 void warp_wake(Warp *warp, Lanes lanes);
+/* Whether all of the warp's lanes that live are active. If not, they wait for the others, and will
+ * run the instruction again; the handler then returns NULL. */
+bool warp_gather(Warp *warp, const Instruction *instruction);
 /* Ends these active lanes; the others go on at `next`. Returns NULL, for a handler to return. */
 const Instruction *warp_end_lanes(Warp *warp, Lanes lanes, const Instruction *next);
 /* Lets only `lanes` go on, and leaves the other active lanes at `at`. */

@@ -10,10 +10,11 @@ from tests.e2e.harness import ROOT, UNRACE
 LIBRARY = UNRACE.with_name("libunrace-sim.so")
 
 
-def build(source: Path, program: Path, *flags: str, architecture: int = 80) -> None:
+def build(source: Path, program: Path, *flags: str, architecture: int | str = 80) -> None:
     table = (ROOT / "engine" / "run" / "build" / "flavour.c").read_text()
     own = re.findall(r'"(-[^"]+)"', table.split("[FLAVOUR_SIMULATOR]")[1].split("}")[0])
     toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
     own += [f"-Xlinker=-rpath={toolkit / folder}" for folder in ("lib", "lib64")]
+    own += [f"-L{toolkit / folder / 'stubs'}" for folder in ("lib", "lib64")]
     own.append(f"-gencode=arch=compute_{architecture},code=compute_{architecture}")
     subprocess.run(["nvcc", *own, *flags, "-o", program, source], check=True)

@@ -4,7 +4,7 @@ import re
 
 from tests.e2e import preload
 from tests.e2e.harness import RACES, ROOT, UnraceTest, Word, needs_gpu
-from tests.instructions import answers
+from tests.instructions import answers, matrices
 from tests.instructions.forms import FORMS
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -34,6 +34,9 @@ class Agreement(UnraceTest):
     def test_instructions(self) -> None:
         self.assert_instructions_agree("cpu")
 
+    def test_matrix_instructions(self) -> None:
+        self.assertEqual(matrices.results_on("cpu"), (matrices.HERE / "matrices.txt").read_text())
+
     def test_the_language(self) -> None:
         self.assert_output_agrees("language", "cpu")
 
@@ -50,6 +53,7 @@ class Agreement(UnraceTest):
     @needs_gpu
     def test_this_gpu_gives_the_recorded_answers(self) -> None:
         self.assert_instructions_agree("gpu")
+        self.assertEqual(matrices.results_on("gpu"), (matrices.HERE / "matrices.txt").read_text())
         for name in RECORDED:
             self.assert_output_agrees(name, "gpu")
 
@@ -89,7 +93,7 @@ class Detection(UnraceTest):
 class Preloaded(UnraceTest):
     """Many runs of one build; the simulator then sums up what it finds on standard error."""
 
-    def build(self, name: str, *flags: str, architecture: int = 80) -> list[str]:
+    def build(self, name: str, *flags: str, architecture: int | str = 80) -> list[str]:
         source = PROGRAMS / f"{name}.cu"
         preload.build(source, self.scratch / "program", *flags, architecture=architecture)
         return source.read_text().splitlines()
@@ -122,6 +126,21 @@ class Preloaded(UnraceTest):
         self.assertEqual(others, 2 * marked(lines, "bad"))
         racy = re.findall(r"^KERNEL\((racy_\w+)\)", "\n".join(lines), re.MULTILINE)
         self.assertEqual(re.findall(r"a race in (\w+)", said), racy)
+
+    def assert_every_step_counts(self, name: str, flag: str, architecture: str) -> None:
+        lines = self.build(name, flag, architecture=architecture)
+        self.assertEqual(self.simulate(), ((PROGRAMS / f"{name}.txt").read_text(), ""))
+        env = {"LD_PRELOAD": str(preload.LIBRARY)}
+        for number, line in enumerate(lines, start=1):
+            if line.lstrip().startswith("STEP "):
+                done = self.command(self.scratch / "program", number, env=env, status=None)
+                self.assertRegex(done.stderr, line.split("// ")[1], line)
+
+    def test_hopper_computes_as_a_gpu_and_needs_every_wait(self) -> None:
+        self.assert_every_step_counts("hopper", "-lcuda", "90a")
+
+    def test_graphs_and_cublas_compute_as_a_gpu_and_need_every_edge(self) -> None:
+        self.assert_every_step_counts("graphs", "-lcublas", "80")
 
     def test_the_device_is_of_the_architecture_that_was_built_for(self) -> None:
         self.build("architecture", architecture=90)

@@ -18,7 +18,7 @@ __global__ void fail(int how, int *out)
     if (how == 5 || how == 6)
         tile[how == 5 ? threadIdx.x : 0] = threadIdx.x;
     if (how == 5 || how == 6)
-        asm volatile("{ .reg .b32 r; movmatrix.sync.aligned.m8n8.trans.b16 r, r; }"); // instruction
+        asm volatile("{ .reg .b32 r; vadd.u32.u32.u32.sat r, r.b0, r.h0; }"); // instruction
 }
 
 __global__ void hoard(int *out)
@@ -30,12 +30,12 @@ __global__ void hoard(int *out)
 int main(int, char **arguments)
 {
     int how = atoi(arguments[1]), *out;
-    cudaGraph_t graph;
+    cudaIpcMemHandle_t handle;
     cudaMalloc(&out, 256);
     cudaMemset(out, 0, 256);
     fail<<<1, how == 7 ? 2048 : 32>>>(how, out);
     if (how == 8)
-        cudaGraphCreate(&graph, 0); // function
+        cudaIpcGetMemHandle(&handle, out); // function
     if (how == 9)
         cudaMalloc(&out, 40ull << 30);
     if (how == 10)

@@ -21,9 +21,9 @@ class GivingUp(UnraceTest):
             2: ("divergent", "divergent barrier"),
             3: ("deadlock", "waits for lanes of its mask"),
             4: ("spin", "waits for a value that no thread will write"),
-            5: ("instruction", "does not support the instruction movmatrix"),
+            5: ("instruction", "does not support the instruction vadd"),
             7: (None, "the launch of fail failed: its blocks are too large"),
-            8: ("function", "does not support cudaGraphCreate"),
+            8: ("function", "does not support cudaIpcGetMemHandle"),
             9: (None, "no room for another 40960 MB"),
             10: (None, "hoard has more than the 48 KB of static shared memory"),
         }

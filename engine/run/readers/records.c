@@ -175,8 +175,9 @@ static void read_side(HazardSide *side, GVariant *value)
 {
     g_autoptr(GVariant) stack = NULL;
     g_autoptr(GVariant) thread = NULL;
-    unsigned kind;
-    g_variant_get(value, "(u@*@*ut)", &kind, &stack, &thread, &side->size, &side->value);
+    unsigned kind, agent;
+    g_variant_get(value, "(u@*@*utu)", &kind, &stack, &thread, &side->size, &side->value, &agent);
+    side->agent = MIN(agent, AGENT_COUNT - 1);
     side->kind = MIN(kind, ACCESS_ATOMIC);
     side->by = read_thread(thread);
     g_array_unref(side->stack);
@@ -192,11 +193,12 @@ static void read_hazard(Reader *reader, GVariant *record)
     g_autoptr(GVariant) second = NULL;
     const char *kernel, *symbol;
     g_autoptr(GVariant) allocation = NULL;
-    unsigned number, space, concurrency;
+    unsigned number, space, concurrency, lack;
     gboolean same_value;
-    g_variant_get(record, "(u@*@*u^&ay^&ayixuubtu@*)", &number, &first, &second, &space, &kernel,
+    g_variant_get(record, "(u@*@*u^&ay^&ayixuubtu@*u)", &number, &first, &second, &space, &kernel,
                   &symbol, &hazard->parameter, &hazard->offset, &hazard->launch, &hazard->reach,
-                  &same_value, &hazard->count, &concurrency, &allocation);
+                  &same_value, &hazard->count, &concurrency, &allocation, &lack);
+    hazard->lack = MIN(lack, LACK_COUNT - 1);
     hazard->concurrency = MIN(concurrency, CONCURRENCY_COUNT - 1);
     hazard->allocation = read_place(allocation);
     read_side(&hazard->sides[0], first);

@@ -154,7 +154,7 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 {
     const unsigned modifiers = instruction->opcode.modifiers;
     const unsigned halves = modifiers & (MODIFIER_ACQUIRE | MODIFIER_RELEASE);
-    const Scope scope = modifiers & MODIFIER_BLOCK_SCOPE ? SCOPE_BLOCK : SCOPE_DEVICE;
+    const Scope scope = order_scope(warp, &instruction->opcode);
     warp->grid->work->signals_host |= (modifiers & MODIFIER_SYSTEM_SCOPE) != 0;
     if (halves != MODIFIER_RELEASE)
         order_fence_acquire(warp, warp->active, scope);

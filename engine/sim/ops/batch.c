@@ -38,6 +38,9 @@ VECTORISED void batch_aim(Batch *batch, Warp *warp, const Instruction *instructi
     batch->size = aim.size;
     batch->left = aim.lanes;
     batch->strays = batch->doomed = 0;
+    batch->agent = AGENT_THREAD;
+    batch->completion = 0;
+    batch->is_proxied = batch->is_on_barrier = false;
     const uint64_t window = window_of(aim.space), mask = window ? UINT32_MAX : UINT64_MAX;
     FOR_ALL_LANES (lane)
         batch->offsets[lane] = window + ((aim.bases[lane] + aim.offset) & mask);
@@ -95,10 +98,27 @@ static bool is_in_window(uint64_t address, uint64_t window)
     return address - window < WINDOW_SIZE;
 }
 
+/* The region at a generic address, which becomes the one that its owner uses for that place. */
+static Region *find_region(Warp *warp, uint64_t *address, Block **owner)
+{
+    *owner = warp->block;
+    if (!is_in_window(*address, SHARED_WINDOW))
+        return memory_find(&warp->grid->device->memory, *address);
+    if (block_is_clustered(warp->block)) {
+        const unsigned rank = rank_of_address(warp, *address);
+        if (rank >= warp->block->cluster->size)
+            return NULL;
+        *owner = warp->block->cluster->blocks[rank];
+        *address = address_in_rank(warp, *address, warp->block->rank);
+    }
+    return block_shared(*owner, *address);
+}
+
 Region *lane_region(Warp *warp, uint64_t address)
 {
-    return is_in_window(address, SHARED_WINDOW) ? block_shared(warp->block, address)
-                                                : memory_find(&warp->grid->device->memory, address);
+    Block *owner;
+    Region *region = find_region(warp, &address, &owner);
+    return owner == warp->block ? region : NULL;
 }
 
 uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size)
@@ -145,9 +165,9 @@ static Target target_of(const Batch *batch, const Region *near, uint64_t address
 static void reject(Batch *batch, unsigned lane)
 {
     Warp *warp = batch->warp;
-    const uint64_t address = batch->offsets[lane];
+    uint64_t address = batch->offsets[lane];
     const Region *near = is_in_window(address, SHARED_WINDOW)
-                             ? block_shared(warp->block, address)
+                             ? find_region(warp, &address, &batch->owner)
                              : memory_find_near(&warp->grid->device->memory, address);
     batch->left &= ~only_lane(lane);
     /* On a GPU the thread would not have come past the assert that guards this access. */
@@ -228,14 +248,15 @@ static bool take_batch(Batch *batch, uint64_t address)
         return take_lanes(batch, LOCAL_WINDOW, LOCAL_WINDOW + frame->base * sizeof(uint64_t),
                           frame->function->variable_rows * sizeof(uint64_t));
     }
-    const Region *region = batch->region = lane_region(batch->warp, address);
+    uint64_t own = address;
+    const Region *region = batch->region = find_region(batch->warp, &own, &batch->owner);
     /* An atomic on a byte or a half works on the whole word around it. */
     const bool is_atomic =
         batch->kind == ACCESS_ATOMIC || batch->instruction->opcode.modifiers & MODIFIER_RELAXED;
     if (region && region_is_gone(region, &batch->warp->grid->device->horizons))
         return false;
     return region && (region->kind != REGION_CONSTANT || batch->kind == ACCESS_READ) &&
-           take_lanes(batch, region->address, region->address,
+           take_lanes(batch, region->address + (address - own), region->address + (address - own),
                       is_atomic ? round_up(region->size, sizeof(uint32_t)) : region->size);
 }
 

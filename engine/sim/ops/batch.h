@@ -19,6 +19,13 @@ typedef struct {
 
     Lanes strays; /* their access is bad, and is left out: what they read is unknown */
     Lanes doomed; /* likewise, after an assert that would have stopped them */
+    Block *owner; /* of a region in shared memory */
+
+    /* What batch_aim() leaves at zero: */
+    Agent agent;
+    Completion completion; /* of an agent's access */
+    bool is_proxied;       /* a thread's stores reach it only through a proxy fence */
+    bool is_on_barrier;    /* an operation on a barrier object */
 } Batch;
 
 /* The addresses of an access. */
@@ -88,8 +95,10 @@ static inline bool batch_is_public(const Batch *batch)
 
 static inline Scope batch_scope(const Batch *batch)
 {
-    const bool is_narrow = batch->instruction->opcode.modifiers & MODIFIER_BLOCK_SCOPE;
-    return is_narrow || batch->region->kind == REGION_SHARED ? SCOPE_BLOCK : SCOPE_DEVICE;
+    const Scope named = order_scope(batch->warp, &batch->instruction->opcode);
+    if (batch->region->kind != REGION_SHARED)
+        return named;
+    return block_is_clustered(batch->warp->block) ? MIN(named, SCOPE_CLUSTER) : SCOPE_BLOCK;
 }
 
 /* At the lane's atomic read, or its look at a flag. */
@@ -134,4 +143,18 @@ static inline uint64_t window_of(StateSpace space)
     if (space == STATE_SHARED)
         return SHARED_WINDOW;
     return space == STATE_LOCAL || space == STATE_PARAM ? LOCAL_WINDOW : 0;
+}
+
+/* The same place in the shared memory of the block of this rank, as the warp addresses it. */
+static inline uint64_t address_in_rank(const Warp *warp, uint64_t address, uint32_t rank)
+{
+    const uint64_t field = rank == warp->block->rank ? 0 : MIN(rank, MAX_CLUSTER_SIZE) + 1;
+    const uint64_t mask = block_is_clustered(warp->block) ? WINDOW_SIZE - (1 << RANK_SHIFT) : 0;
+    return (address & ~mask) | field << RANK_SHIFT;
+}
+
+static inline unsigned rank_of_address(const Warp *warp, uint64_t address)
+{
+    const unsigned field = block_is_clustered(warp->block) ? (uint32_t)address >> RANK_SHIFT : 0;
+    return field ? field - 1 : warp->block->rank;
 }

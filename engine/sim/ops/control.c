@@ -153,6 +153,11 @@ const Form control_forms[] = {
     {"prefetch.L1", ANY_TYPE, .run = run_nothing},
     {"prefetch.L2", ANY_TYPE, .run = run_nothing},
     {"prefetchu.L1", ANY_TYPE, .run = run_nothing},
+    {"prefetch.tensormap", ANY_TYPE, .run = run_nothing},
+    {"cp.async.bulk.prefetch.L2", ANY_TYPE, run_nothing, .flags = FORM_WIDE},
+    {"cp.async.bulk.prefetch.tensor.L2", ANY_TYPE, run_nothing, .flags = FORM_WIDE},
+    {"setmaxnreg.inc", ANY_TYPE, .run = run_nothing},
+    {"setmaxnreg.dec", ANY_TYPE, .run = run_nothing},
     {"pmevent", ANY_TYPE, .run = run_nothing},
     {0},
 };

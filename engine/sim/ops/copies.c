@@ -3,29 +3,20 @@
 #include "engine/sim/ops/copies.h"
 
 #include "engine/model/each.h"
-#include "engine/sim/ops/access.h"
-#include "engine/sim/ops/doubts.h"
+#include "engine/sim/ops/cargo.h"
 #include "engine/sim/ops/lanes.h"
+#include "engine/sim/ops/taint.h"
+#include "engine/sim/race/completions.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/trace.h"
 
-enum {
-    LARGEST_COPY = 16
-};
-
-/* What one lane copies. */
+/* With neither a region nor a phase, the end of a group. */
 typedef struct {
-    uint8_t bytes[LARGEST_COPY];
-    Doubt doubts[LARGEST_COPY / sizeof(uint32_t)]; /* by word */
-} Cargo;
-
-/* With neither a region nor a barrier, the end of a group. */
-typedef struct {
-    const void *barrier;
+    Completion phase;
     Region *region;
     uint64_t offset;
     unsigned size;
-    uint32_t tied_at; /* the time that it will have landed by, for the race detector; or 0 */
+    Completion completion; /* once it is tied to a barrier object */
     Cargo cargo;
 } Entry;
 
@@ -39,7 +30,7 @@ static GArray *log_of(Warp *warp, unsigned lane)
 }
 
 /* Completes the lane's first `count` entries. */
-static void land(Warp *warp, unsigned lane, unsigned count)
+static void land(Warp *warp, unsigned lane, unsigned count, bool lane_waits)
 {
     GArray *log = log_of(warp, lane);
     for (unsigned index = 0; index < count; index++) {
@@ -51,79 +42,63 @@ static void land(Warp *warp, unsigned lane, unsigned count)
             known_store(entry->region, entry->offset + word * sizeof(uint32_t), sizeof(uint32_t),
                         entry->cargo.doubts[word]);
         shadow_land(warp, lane, entry->region, entry->offset, entry->size,
-                    entry->tied_at ? entry->tied_at : warp->order.time);
+                    entry->completion ? entry->completion : warp->order.time);
+        if (entry->completion && lane_waits)
+            completions_wait(warp, only_lane(lane), entry->completion);
     }
     g_array_remove_range(log, 0, count);
 }
 
-/* Completes all up to the latest tie to this barrier, or end of a group, but `spared` of those. */
-static void land_until(Warp *warp, unsigned lane, const void *barrier, uint32_t spared)
+/* Completes all up to the latest tie to this phase, or end of a group, but `spared` of those. */
+static void land_until(Warp *warp, unsigned lane, Completion phase, uint32_t spared)
 {
     const GArray *log = log_of(warp, lane);
     for (unsigned count = log->len; count > 0; count--) {
         const Entry *entry = &g_array_index(log, Entry, count - 1);
-        if (!entry->region && entry->barrier == barrier && spared-- == 0) {
-            land(warp, lane, count);
+        if (!entry->region && entry->phase == phase && spared-- == 0) {
+            land(warp, lane, count, !phase);
             return;
         }
     }
 }
 
-void copies_tie(Warp *warp, unsigned lane, const void *barrier)
+void copies_tie(Warp *warp, unsigned lane, Completion phase)
 {
     GArray *log = log_of(warp, lane);
+    const Completion own = completions_new(warp->grid);
+    completions_chain(warp->grid, own, phase);
     FOR_EACH_VALUE (Entry, entry, log)
-        if (!entry->tied_at)
-            entry->tied_at = warp->order.time;
-    g_array_append_val(log, ((Entry){.barrier = barrier}));
+        if (!entry->completion)
+            entry->completion = own;
+    g_array_append_val(log, ((Entry){.phase = phase}));
 }
 
-void copies_land_tied(Block *block, const void *barrier)
+void copies_land_tied(Block *block, Completion phase)
 {
     for (Warp *warp = block->warps; warp < block->warps + block->grid->block_warps; warp++)
         FOR_EACH_LANE (lane, warp->copies ? ALL_LANES : 0)
-            land_until(warp, lane, barrier, 0);
+            land_until(warp, lane, phase, 0);
 }
 
 void copies_finish(Warp *warp)
 {
     FOR_EACH_LANE (lane, warp->copies ? ALL_LANES : 0) {
-        land(warp, lane, log_of(warp, lane)->len);
+        land(warp, lane, log_of(warp, lane)->len, true);
         g_array_unref(warp->copies[lane]);
     }
     g_clear_pointer(&warp->copies, g_free);
 }
 
-static void load_cargo(const Batch *batch, unsigned lane, unsigned start, Cargo *cargo)
-{
-    memcpy(cargo->bytes + start, batch_data(batch, lane, 0), batch->size);
-    for (unsigned done = 0; done < batch->size; done += sizeof(uint32_t)) {
-        Doubt doubt = doubts_read(batch, lane, done, MIN(batch->size, sizeof(uint32_t)));
-        doubt.bits <<= start % sizeof(uint32_t) * 8;
-        Doubt *word = &cargo->doubts[(start + done) / sizeof(uint32_t)];
-        *word = doubt_join(*word, doubt);
-    }
-}
-
-/* Reads `size` bytes of the lanes' sources after the first `skipped`, from `start` on. Returns the
- * lanes that are doomed. */
-static Lanes fetch(const Batch *target, Lanes lanes, int64_t skipped, unsigned start, unsigned size,
+/* Reads `size` bytes of the lanes' sources, from `start` on. Returns the lanes that are doomed. */
+static Lanes fetch(const Batch *target, Lanes lanes, unsigned start, unsigned size,
                    Cargo data[WARP_SIZE])
 {
     const Instruction *instruction = target->instruction;
     Batch batch;
     batch_aim(&batch, target->warp, instruction, ACCESS_READ,
-              (Aim){lanes, operand(target->warp, instruction, 1),
-                    instruction->offsets[1] + skipped + start, STATE_GLOBAL, size});
-    while (batch_next(&batch)) {
-        access_note_plain_read(&batch);
-        FOR_EACH_LANE (lane, batch.region ? batch.lanes : 0)
-            load_cargo(&batch, lane, start, &data[lane]);
-    }
-    FOR_EACH_LANE (lane, batch.strays)
-        for (unsigned done = 0; done < size; done += sizeof(uint32_t))
-            data[lane].doubts[(start + done) / sizeof(uint32_t)] =
-                (Doubt){UINT32_MAX, ORIGIN_STRAY};
+              (Aim){lanes, operand(target->warp, instruction, 1), instruction->offsets[1] + start,
+                    STATE_GLOBAL, size});
+    cargo_load(&batch, data, 0, start);
     return batch.doomed;
 }
 
@@ -136,10 +111,10 @@ static Lanes fetch_sources(const Batch *target, Cargo data[WARP_SIZE])
     Lanes whole = 0;
     FOR_EACH_LANE (lane, target->left)
         whole |= (Lanes)((uint32_t)sizes[lane] >= target->size) << lane;
-    Lanes doomed = fetch(target, whole, 0, 0, target->size, data);
+    Lanes doomed = fetch(target, whole, 0, target->size, data);
     FOR_EACH_LANE (lane, target->left & ~whole)
         for (unsigned byte = 0; byte < (uint32_t)sizes[lane]; byte++)
-            doomed |= fetch(target, only_lane(lane), 0, byte, 1, data);
+            doomed |= fetch(target, only_lane(lane), byte, 1, data);
     return doomed;
 }
 
@@ -159,11 +134,12 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
     batch_aim(&batch, warp, instruction, ACCESS_WRITE,
               (Aim){warp->active, operand(warp, instruction, 0), instruction->offsets[0],
                     STATE_SHARED, size});
-    if (size != 4 && size != 8 && size != LARGEST_COPY)
+    if (size != 4 && size != 8 && size != CARGO_SIZE)
         return warp_refuse(warp, instruction, "an asynchronous copy of this size");
     for (unsigned index = 0; warp->taint && index < 2; index++)
         batch.left &=
             ~taint_check_address(warp, instruction, instruction->operands[index], batch.left);
+    batch.agent = AGENT_COPY;
     Cargo data[WARP_SIZE] = {0};
     batch.doomed = fetch_sources(&batch, data);
     while (batch_next(&batch)) {
@@ -173,26 +149,6 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
             trace_access(&batch, batch.lanes, ACCESS_WRITE);
     }
     return batch_finish(&batch);
-}
-
-Lanes copies_start_bulk(Warp *warp, const Instruction *instruction)
-{
-    Lanes doomed = 0;
-    Cargo data[WARP_SIZE];
-    FOR_EACH_LANE (lane, warp->active)
-        for (int64_t done = 0; done < (uint32_t)operand(warp, instruction, 2)[lane];
-             done += LARGEST_COPY) {
-            Batch batch;
-            batch_aim(&batch, warp, instruction, ACCESS_WRITE,
-                      (Aim){only_lane(lane), operand(warp, instruction, 0),
-                            instruction->offsets[0] + done, STATE_SHARED, LARGEST_COPY});
-            data[lane] = (Cargo){0};
-            doomed |= fetch(&batch, only_lane(lane), done, 0, LARGEST_COPY, data);
-            if (!batch_next(&batch))
-                break;
-            start_copy(&batch, lane, &data[lane]);
-        }
-    return doomed;
 }
 
 static const Instruction *run_commit(Warp *warp, const Instruction *instruction)
@@ -205,14 +161,14 @@ static const Instruction *run_commit(Warp *warp, const Instruction *instruction)
 static const Instruction *run_wait(Warp *warp, const Instruction *instruction)
 {
     FOR_EACH_LANE (lane, warp->active)
-        land_until(warp, lane, NULL, operand(warp, instruction, 0)[lane]);
+        land_until(warp, lane, 0, operand(warp, instruction, 0)[lane]);
     return instruction + 1;
 }
 
 static const Instruction *run_wait_all(Warp *warp, const Instruction *instruction)
 {
     FOR_EACH_LANE (lane, warp->active)
-        land(warp, lane, log_of(warp, lane)->len);
+        land(warp, lane, log_of(warp, lane)->len, true);
     return instruction + 1;
 }
 

@@ -22,6 +22,10 @@ Doubt doubts_read(const Batch *batch, unsigned lane, unsigned skipped, unsigned 
 
 void doubts_write(const Batch *batch, unsigned lane, unsigned skipped, unsigned size, Doubt doubt)
 {
+    if (batch->region && doubt.bits && origin_is_pending(doubt.origin)) {
+        taint_use(batch->warp, batch->instruction, doubt.origin, USE_RESULT);
+        doubt.origin = ORIGIN_STRAY;
+    }
     if (batch->region)
         known_store(batch->region, batch->offsets[lane] + skipped, size, doubt);
     else

@@ -29,12 +29,25 @@ static double half_value(uint16_t bits)
     return bits >> 15 ? -magnitude : magnitude;
 }
 
+/* E4M3 has no infinity, and only one NaN of each sign. */
+static double e4m3_value(uint8_t bits)
+{
+    const unsigned exponent = bits >> 3 & 15, fraction = bits & 7;
+    double magnitude =
+        exponent == 0 ? fraction * 0x1p-9 : (fraction + 8) * 0x1p-10 * (1U << exponent);
+    if (exponent == 15 && fraction == 7)
+        magnitude = NAN;
+    return bits >> 7 ? -magnitude : magnitude;
+}
+
 double format_value(Type type, uint64_t bits)
 {
     if (type == TYPE_F64)
         return f64_of(bits);
     if (type == TYPE_F16)
         return half_value(bits);
+    if (type == TYPE_E4M3 || type == TYPE_E5M2)
+        return type == TYPE_E4M3 ? e4m3_value(bits) : half_value(bits << 8);
     return f32_of(type == TYPE_BF16 ? bits << 16 : bits);
 }
 

@@ -14,7 +14,8 @@ const Form *form_find(const char *name, const Opcode *opcode)
     static const Form *const tables[] = {
         move_forms,     integer_forms, real_forms,    compare_forms,    convert_forms,
         access_forms,   atomic_forms,  control_forms, collective_forms, barrier_forms,
-        mbarrier_forms, copy_forms,    texture_forms, packed_forms,
+        mbarrier_forms, copy_forms,    texture_forms, packed_forms,     matrix_forms,
+        wgmma_forms,    bulk_forms,    cluster_forms,
     };
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         for (const Form *form = tables[index]; form->name; form++)
@@ -60,6 +61,8 @@ static Category find_category(const Form *form)
         {"atom", CATEGORY_UPDATE},
         {"red", CATEGORY_UPDATE},
         {"membar", CATEGORY_FENCE},
+        {"fence.proxy", CATEGORY_SERVICE},
+        {"fence.mbarrier_init", CATEGORY_SERVICE},
         {"fence", CATEGORY_FENCE},
         {"shfl", CATEGORY_COLLECTIVE},
         {"vote", CATEGORY_COLLECTIVE},
@@ -79,11 +82,15 @@ static Category find_category(const Form *form)
         {"cp", CATEGORY_SERVICE},
         {"mbarrier", CATEGORY_SERVICE},
         {"griddepcontrol", CATEGORY_SERVICE},
+        {"wgmma", CATEGORY_SERVICE},
+        {"setmaxnreg", CATEGORY_IDLE},
         {"nanosleep", CATEGORY_IDLE},
         {"pmevent", CATEGORY_IDLE},
         {"prefetch", CATEGORY_IDLE},
         {"prefetchu", CATEGORY_IDLE},
     };
+    if (form->flags & FORM_WIDE)
+        return CATEGORY_SERVICE;
     if (g_str_equal(form->name, "cvt") && form->flags & FORM_PLAIN)
         return CATEGORY_MOVE;
     if (g_str_has_suffix(form->name, ".f32x2"))

@@ -11,6 +11,8 @@ typedef enum {
     FORM_MAY_COUNT = 16, /* a barrier, which is for a part of the block if it has a count */
     FORM_CALLS = 32,
     FORM_NO_PREDICATES = 64, /* as operands, since its handler could not tell one from a number */
+    FORM_WIDE = 128,         /* its operands are a Wide */
+    FORM_PROXY = 256,        /* it reaches memory through the async proxy */
 } FormFlag;
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
     Handler run;      /* for all lanes at once; or else */
     Formula formula;  /* for one lane at a time */
     uint8_t variant;  /* becomes Opcode.variant */
-    uint8_t flags;    /* FormFlag */
+    uint16_t flags;   /* FormFlag */
     uint32_t sources; /* a set for the second type; 0 takes any */
 } Form;
 
@@ -33,7 +35,8 @@ typedef struct {
 /* Each table ends with a form that has no name. */
 extern const Form integer_forms[], real_forms[], compare_forms[], convert_forms[], move_forms[],
     access_forms[], atomic_forms[], mbarrier_forms[], copy_forms[], texture_forms[],
-    control_forms[], collective_forms[], barrier_forms[], packed_forms[];
+    control_forms[], collective_forms[], barrier_forms[], packed_forms[], matrix_forms[],
+    wgmma_forms[], bulk_forms[], cluster_forms[];
 
 /* NULL if the simulator has no such instruction. */
 const Form *form_find(const char *name, const Opcode *opcode);

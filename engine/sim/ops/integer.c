@@ -2,7 +2,7 @@
  * a register are arbitrary, one handler of 64 bits often serves every width. */
 #include "engine/sim/ops/lanes.h"
 
-typedef __int128 Wide;
+typedef __int128 Int128;
 
 typedef enum {
     CARRY_IN = 1,
@@ -43,15 +43,15 @@ LANEWISE(run_shr, shift_right(opcode.type, a, b))
 LANEWISE(run_min, type_is_less(opcode.type, a, b) ? a : b)
 LANEWISE(run_max, type_is_less(opcode.type, a, b) ? b : a)
 
-static Wide value_of(Type type, uint64_t bits)
+static Int128 value_of(Type type, uint64_t bits)
 {
     uint64_t value = type_extend(type, bits);
-    return type_is_signed(type) ? (Wide)(int64_t)value : (Wide)value;
+    return type_is_signed(type) ? (Int128)(int64_t)value : (Int128)value;
 }
 
 static uint64_t product(const Opcode *opcode, uint64_t a, uint64_t b)
 {
-    Wide x = value_of(opcode->type, a), y = value_of(opcode->type, b);
+    Int128 x = value_of(opcode->type, a), y = value_of(opcode->type, b);
     unsigned high = type_bits(opcode->type);
     if (opcode->variant & NARROW_FACTORS) {
         x = value_of(opcode->type, a << 8) >> 8;
@@ -88,7 +88,7 @@ static const Instruction *run_with_carry(Warp *warp, const Instruction *instruct
         uint64_t left = multiplies ? product(opcode, a[lane], b[lane]) : a[lane];
         uint64_t right = multiplies ? c[lane] : subtracts ? ~b[lane] : b[lane];
         bool carry = opcode->variant & CARRY_IN ? has_lane(warp->carries, lane) : subtracts;
-        Wide sum = (Wide)(left & mask) + (right & mask) + carry;
+        Int128 sum = (Int128)(left & mask) + (right & mask) + carry;
         if (opcode->variant & CARRY_OUT)
             warp->carries = (warp->carries & ~only_lane(lane)) | (Lanes)(sum > mask) << lane;
         result[lane] = sum;

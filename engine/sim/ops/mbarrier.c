@@ -1,13 +1,14 @@
-/* The barrier objects of cuda::barrier. The operands are a result if there is one, the address, and
- * a count or a state.
+/* The operands are a result if there is one, the address, and a count or a state.
  *
  * From the lowest bits up, an object holds the arrivals that are pending, the number expected in
- * each phase, the bytes that are awaited, and the phase. Arrivals release at its second byte, and
- * the end of a phase hands that on to the first, so that waiting for one phase orders nothing of
- * the next. */
+ * each phase, the bytes that are awaited, and the phase. What arrivals bring is handed on when the
+ * phase ends, so that waiting for one phase orders nothing of the next. */
+#include "engine/sim/ops/mbarrier.h"
+
 #include "engine/sim/known.h"
 #include "engine/sim/ops/copies.h"
 #include "engine/sim/ops/lanes.h"
+#include "engine/sim/race/completions.h"
 #include "engine/sim/race/shadow.h"
 #include "engine/sim/trace.h"
 
@@ -31,6 +32,99 @@ typedef enum {
     TEST,
     TEST_PARITY,
 } Action;
+
+typedef struct {
+    Clock *released[SCOPE_DEVICE]; /* by the object's own block, and by the rest of its cluster */
+    Clock *passed;                 /* before the arrivals that a wait may not acquire */
+    Completion completion;         /* of the copies that are tied to it; 0 if there are none */
+} Phase;
+
+typedef struct {
+    Phase open, ended; /* the second holds all that have */
+} Phases;
+
+static void phase_clear(Phase *phase)
+{
+    clock_unref(phase->released[SCOPE_BLOCK]);
+    clock_unref(phase->released[SCOPE_CLUSTER]);
+    clock_unref(phase->passed);
+    *phase = (Phase){0};
+}
+
+static void phases_free(void *phases)
+{
+    phase_clear(&((Phases *)phases)->open);
+    phase_clear(&((Phases *)phases)->ended);
+    g_free(phases);
+}
+
+static Phases *phases_of(const Batch *batch, unsigned lane, bool starts)
+{
+    Grid *grid = batch->warp->grid;
+    uint8_t *object = batch_data(batch, lane, 0);
+    if (!grid->phases)
+        grid->phases = g_hash_table_new_full(NULL, NULL, NULL, phases_free);
+    Phases *phases = starts ? NULL : g_hash_table_lookup(grid->phases, object);
+    if (!phases) {
+        phases = g_new0(Phases, 1);
+        g_hash_table_insert(grid->phases, object, phases);
+    }
+    return phases;
+}
+
+static Completion open_completion(Grid *grid, Phases *phases)
+{
+    if (!phases->open.completion)
+        phases->open.completion = completions_new(grid);
+    return phases->open.completion;
+}
+
+static void end_phase(Block *owner, Phases *phases)
+{
+    Phase *open = &phases->open, *ended = &phases->ended;
+    for (Scope scope = 0; scope < SCOPE_DEVICE; scope++)
+        clock_learn(&ended->released[scope], open->released[scope]);
+    clock_learn(&ended->passed, open->passed);
+    if (open->completion) {
+        copies_land_tied(owner, open->completion);
+        if (ended->completion)
+            completions_chain(owner->grid, ended->completion, open->completion);
+        ended->completion = open->completion;
+    }
+    phase_clear(open);
+}
+
+/* An arrival releases unless it says otherwise, but only to its own block unless it says more. */
+static void arrive(const Batch *batch, Lanes lanes, Phase *phase)
+{
+    Warp *warp = batch->warp;
+    const unsigned modifiers = batch->instruction->opcode.modifiers;
+    const Scope needed = batch->owner == warp->block ? SCOPE_BLOCK : SCOPE_CLUSTER;
+    const bool releases = (modifiers & MODIFIER_RELEASE || !(modifiers & MODIFIER_RELAXED)) &&
+                          (needed == SCOPE_BLOCK || modifiers & MODIFIER_CLUSTER_SCOPE);
+    if (releases)
+        order_arrive(warp, lanes, &phase->released[needed]);
+    else
+        order_arrive_relaxed(warp, lanes, &phase->released[needed], needed);
+    if (!releases || needed == SCOPE_CLUSTER)
+        order_arrive(warp, lanes, &phase->passed);
+}
+
+/* Likewise for a wait. */
+static void depart(const Batch *batch, Lanes lanes, const Phase *phase)
+{
+    Warp *warp = batch->warp;
+    const unsigned modifiers = batch->instruction->opcode.modifiers;
+    const bool acquires = modifiers & MODIFIER_ACQUIRE || !(modifiers & MODIFIER_RELAXED);
+    for (Scope scope = 0; scope < SCOPE_DEVICE; scope++)
+        if (acquires && (scope == SCOPE_BLOCK || modifiers & MODIFIER_CLUSTER_SCOPE))
+            order_depart(warp, lanes, phase->released[scope]);
+        else
+            order_depart_relaxed(warp, lanes, phase->released[scope], scope);
+    order_pass(warp, lanes, phase->passed);
+    if (phase->completion)
+        completions_wait(warp, lanes, phase->completion);
+}
 
 static uint64_t count_in(uint64_t bits)
 {
@@ -66,6 +160,7 @@ static uint64_t change(const Batch *batch, unsigned lane, Action action, uint64_
     Warp *warp = batch->warp;
     uint8_t *object = batch_data(batch, lane, 0);
     const uint64_t old = load_bytes(object, sizeof old), state = state_after(action, old, count);
+    Phases *phases = phases_of(batch, lane, action == START);
     shadow_write(batch, action == START ? ROLE_WRITE : ROLE_ATOMIC_WRITE,
                  (Write){lane, state, .changes = state != old});
     store_bytes(object, sizeof state, state);
@@ -73,29 +168,31 @@ static uint64_t change(const Batch *batch, unsigned lane, Action action, uint64_
     warp->grid->idle_polls = 0;
     if (warp->grid->tracer)
         trace_access(batch, only_lane(lane), ACCESS_ATOMIC);
-    if (action == START || action == END)
-        return old;
-    if (action == AWAIT_COPIES || action == ARRIVE_AFTER_COPIES || action == DELIVER_BYTES)
-        copies_tie(warp, lane, object);
-    order_release(warp, lane, object + 1, SCOPE_BLOCK);
-    if (state >> PHASE_SHIFT != old >> PHASE_SHIFT) {
-        copies_land_tied(warp->block, object);
-        order_hand_on(warp, object + 1, object);
-    }
+    if (action == AWAIT_COPIES || action == ARRIVE_AFTER_COPIES)
+        copies_tie(warp, lane, open_completion(warp->grid, phases));
+    if (action != START && action != END && action != EXPECT_BYTES && action != DELIVER_BYTES)
+        arrive(batch, only_lane(lane), &phases->open);
+    if (action != START && state >> PHASE_SHIFT != old >> PHASE_SHIFT)
+        end_phase(batch->owner, phases);
     return old;
 }
 
 static void test(const Batch *batch, Action action, const uint64_t *tokens, uint64_t *results)
 {
     uint64_t digest = 0;
+    Lanes through = 0;
+    shadow_read(batch, batch->lanes, ROLE_ATOMIC_READ);
     FOR_EACH_LANE (lane, batch->lanes) {
-        const uint8_t *object = batch_data(batch, lane, 0);
-        const uint64_t state = load_bytes(object, sizeof state), phase = state >> PHASE_SHIFT;
+        const uint64_t state = load_bytes(batch_data(batch, lane, 0), sizeof state),
+                       phase = state >> PHASE_SHIFT;
         results[lane] =
             action == TEST ? phase != tokens[lane] >> PHASE_SHIFT : (phase ^ tokens[lane]) & 1;
-        if (results[lane])
-            order_hear(batch->warp, lane, object, SCOPE_BLOCK, true);
+        through |= (Lanes)results[lane] << lane;
         digest = batch_digest(batch, digest, lane, state);
+    }
+    for (Lanes alike; through; through &= ~alike) {
+        alike = through & lanes_equal(batch->offsets, batch->offsets[first_lane(through)]);
+        depart(batch, alike, &phases_of(batch, first_lane(alike), false)->ended);
     }
     warp_poll(batch->warp, digest);
 }
@@ -109,6 +206,7 @@ static const Instruction *run_mbarrier(Warp *warp, const Instruction *instructio
     uint64_t *results = row_of(warp, address ? instruction->operands[0] : (Operand){0});
     Batch batch;
     batch_start(&batch, warp, instruction, ACCESS_ATOMIC, address);
+    batch.is_on_barrier = true;
     while (batch_next(&batch)) {
         if (!batch.region || batch.region->kind != REGION_SHARED)
             return warp_refuse(warp, instruction, "a barrier object outside shared memory");
@@ -122,32 +220,27 @@ static const Instruction *run_mbarrier(Warp *warp, const Instruction *instructio
     return batch_finish(&batch);
 }
 
-/* cuda::memcpy_async() needs no fence between the proxies, which is not modelled. */
-static bool is_within_memcpy_async(const Warp *warp, const Instruction *instruction)
+Completion mbarrier_deliver(Warp *warp, const Instruction *instruction, unsigned lane,
+                            uint64_t address, uint32_t size)
 {
-    for (const Stack *stack = calls_stack(warp->grid->device->calls, warp->context, instruction);
-         stack; stack = stack->caller)
-        for (const Location *at = stack->location; at; at = at->inlined_at)
-            if (at->in_library && at->function && strstr(at->function, "memcpy_async"))
-                return true;
-    return false;
+    Row row;
+    row_fill(&row, address);
+    Batch batch;
+    batch_aim(&batch, warp, instruction, ACCESS_ATOMIC,
+              (Aim){only_lane(lane), row.lane, 0, STATE_SHARED, sizeof(uint64_t)});
+    if (!batch_next(&batch))
+        return completions_new(warp->grid);
+    batch.is_on_barrier = true;
+    batch.agent = AGENT_BULK_LOAD;
+    batch.completion = open_completion(warp->grid, phases_of(&batch, lane, false));
+    change(&batch, lane, DELIVER_BYTES, count_in(size));
+    return batch.completion;
 }
 
-/* The operands are the target, the source, the size and the barrier object. */
-static const Instruction *run_bulk_copy(Warp *warp, const Instruction *instruction)
+static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 {
-    if (!is_within_memcpy_async(warp, instruction))
-        return warp_refuse(warp, instruction, "the instruction cp.async.bulk");
-    const Lanes doomed = copies_start_bulk(warp, instruction);
-    Batch batch;
-    batch_aim(
-        &batch, warp, instruction, ACCESS_ATOMIC,
-        (Aim){warp->active, operand(warp, instruction, 3), 0, STATE_SHARED, sizeof(uint64_t)});
-    while (batch_next(&batch))
-        FOR_EACH_LANE (lane, batch.lanes)
-            change(&batch, lane, DELIVER_BYTES, count_in(operand(warp, instruction, 2)[lane]));
-    batch.doomed |= doomed;
-    return batch_finish(&batch);
+    order_fence_barriers(warp, warp->active);
+    return instruction + 1;
 }
 
 #define MBARRIER(name, action)                                                                     \
@@ -168,7 +261,8 @@ const Form mbarrier_forms[] = {
     MBARRIER("mbarrier.try_wait.parity", TEST_PARITY),
     MBARRIER("mbarrier.expect_tx", EXPECT_BYTES),
     MBARRIER("mbarrier.arrive.expect_tx", ARRIVE_EXPECTING),
-    {"cp.async.bulk.mbarrier::complete_tx::bytes", ANY_TYPE, run_bulk_copy, .flags = FORM_SIGNALS},
+    MBARRIER("mbarrier.complete_tx", DELIVER_BYTES),
+    {"fence.mbarrier_init", ANY_TYPE, run_fence, .flags = FORM_SIGNALS},
     MBARRIER("cp.async.mbarrier.arrive", AWAIT_COPIES),
     MBARRIER("cp.async.mbarrier.arrive.noinc", ARRIVE_AFTER_COPIES),
     {0},

@@ -12,7 +12,13 @@ typedef enum {
     SPECIAL_NTID = 3,
     SPECIAL_CTAID = 6,
     SPECIAL_NCTAID = 9,
-    SPECIAL_LANEID = 12,
+    SPECIAL_CLUSTER_CTAID = 12,
+    SPECIAL_CLUSTER_NCTAID = 15,
+    SPECIAL_CLUSTERID = 18,
+    SPECIAL_NCLUSTERID = 21,
+    SPECIAL_CLUSTER_RANK = 24,
+    SPECIAL_CLUSTER_SIZE,
+    SPECIAL_LANEID,
     SPECIAL_WARPID,
     SPECIAL_NWARPID,
     SPECIAL_SMID,
@@ -49,6 +55,20 @@ int special_register_named(const char *name)
         "%nctaid.x",
         "%nctaid.y",
         "%nctaid.z",
+        "%cluster_ctaid.x",
+        "%cluster_ctaid.y",
+        "%cluster_ctaid.z",
+        "%cluster_nctaid.x",
+        "%cluster_nctaid.y",
+        "%cluster_nctaid.z",
+        "%clusterid.x",
+        "%clusterid.y",
+        "%clusterid.z",
+        "%nclusterid.x",
+        "%nclusterid.y",
+        "%nclusterid.z",
+        "%cluster_ctarank",
+        "%cluster_nctarank",
         "%laneid",
         "%warpid",
         "%nwarpid",
@@ -80,11 +100,34 @@ static unsigned component(Index3 index, unsigned axis)
     return axis == 0 ? index.x : axis == 1 ? index.y : index.z;
 }
 
+static Index3 triple_of(const Block *block, Special first)
+{
+    const Job *job = block->grid->job;
+    switch (first) {
+    case SPECIAL_NTID:
+        return job->block_size;
+    case SPECIAL_CTAID:
+        return block->index;
+    case SPECIAL_NCTAID:
+        return job->grid_size;
+    case SPECIAL_CLUSTER_CTAID:
+        return index3_at(job->cluster_size, block->rank);
+    case SPECIAL_CLUSTER_NCTAID:
+        return job->cluster_size;
+    default:
+        return index3_divide(first == SPECIAL_CLUSTERID ? block->index : job->grid_size,
+                             job->cluster_size);
+    }
+}
+
 static uint64_t value_in_warp(const Warp *warp, Special special)
 {
     const Grid *grid = warp->grid;
-    const Index3 triples[] = {grid->job->block_size, warp->block->index, grid->job->grid_size};
     switch (special) {
+    case SPECIAL_CLUSTER_RANK:
+        return warp->block->rank;
+    case SPECIAL_CLUSTER_SIZE:
+        return warp->block->cluster->size;
     case SPECIAL_WARPID:
         return warp->index;
     case SPECIAL_NWARPID:
@@ -111,7 +154,7 @@ static uint64_t value_in_warp(const Warp *warp, Special special)
     case SPECIAL_SHARED_SIZE:
         return grid->job->dynamic_size + grid->needs.shared_size;
     default:
-        return component(triples[special / 3 - 1], special % 3);
+        return component(triple_of(warp->block, special - special % 3), special % 3);
     }
 }
 

@@ -53,40 +53,22 @@ static uint64_t on_floats(const Opcode *opcode, const uint64_t *in)
     return result;
 }
 
-/* The variant is the number of bits in the fraction. */
 enum {
-    E5M2 = 2,
-    E4M3 = 3, /* it has no infinity */
     SIGN = 0x80,
     NOT_A_NUMBER = 0x7f,
 };
 
-static unsigned largest_code(unsigned format)
-{
-    return format == E4M3 ? 0x7e : 0x7b;
-}
-
-static double value_of_byte(unsigned format, uint8_t code)
-{
-    const int bias = format == E4M3 ? 7 : 15, exponent = (code & ~SIGN) >> format;
-    const unsigned fraction = (code & low_bits(format)) | (exponent > 0) << format;
-    double size = ldexp(fraction, MAX(exponent, 1) - bias - (int)format);
-    if ((code & ~SIGN) > (int)largest_code(format))
-        size = format == E5M2 && (code & low_bits(format)) == 0 ? INFINITY : NAN;
-    return code & SIGN ? -size : size;
-}
-
 /* To the nearest finite value, and of two to the even one. */
 static uint8_t byte_of_value(const Opcode *opcode, double value)
 {
-    const unsigned format = opcode->variant;
+    const Type format = opcode->variant;
     if (isnan(value))
         return NOT_A_NUMBER;
     if (opcode->modifiers & MODIFIER_RELU && signbit(value))
         return 0;
     unsigned code = 0;
-    for (; code < largest_code(format); code++) {
-        const double middle = (value_of_byte(format, code) + value_of_byte(format, code + 1)) / 2;
+    for (; isfinite(format_value(format, code + 1)); code++) {
+        const double middle = (format_value(format, code) + format_value(format, code + 1)) / 2;
         if (fabs(value) < middle || (fabs(value) == middle && code % 2 == 0))
             break;
     }
@@ -103,8 +85,8 @@ static uint64_t to_bytes(const Opcode *opcode, const uint64_t *in)
 
 static uint64_t from_bytes(const Opcode *opcode, const uint64_t *in)
 {
-    return format_write(opcode, TYPE_F16, value_of_byte(opcode->variant, in[0] >> 8)) << 16 |
-           format_write(opcode, TYPE_F16, value_of_byte(opcode->variant, in[0]));
+    return format_write(opcode, TYPE_F16, format_value(opcode->variant, in[0] >> 8)) << 16 |
+           format_write(opcode, TYPE_F16, format_value(opcode->variant, in[0]));
 }
 
 const Form packed_forms[] = {
@@ -120,9 +102,9 @@ const Form packed_forms[] = {
     {"sub.f32x2", ANY_TYPE, .formula = on_floats, PAIR_SUB},
     {"mul.f32x2", ANY_TYPE, .formula = on_floats, PAIR_MUL},
     {"fma.f32x2", ANY_TYPE, .formula = on_floats, PAIR_FMA},
-    {"cvt.satfinite.e4m3x2", TYPES(F32) | TYPES(F16X2), .formula = to_bytes, E4M3},
-    {"cvt.satfinite.e5m2x2", TYPES(F32) | TYPES(F16X2), .formula = to_bytes, E5M2},
-    {"cvt.e4m3x2", TYPES(F16X2), .formula = from_bytes, E4M3},
-    {"cvt.e5m2x2", TYPES(F16X2), .formula = from_bytes, E5M2},
+    {"cvt.satfinite.e4m3x2", TYPES(F32) | TYPES(F16X2), .formula = to_bytes, TYPE_E4M3},
+    {"cvt.satfinite.e5m2x2", TYPES(F32) | TYPES(F16X2), .formula = to_bytes, TYPE_E5M2},
+    {"cvt.e4m3x2", TYPES(F16X2), .formula = from_bytes, TYPE_E4M3},
+    {"cvt.e5m2x2", TYPES(F16X2), .formula = from_bytes, TYPE_E5M2},
     {0},
 };

@@ -9,6 +9,7 @@
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ptx/flow.h"
+#include "engine/sim/report.h"
 
 enum {
     WRAPPER_DEPTH = 2 /* calls between the user's atomicAdd() or __ldg() and its instruction */
@@ -149,9 +150,25 @@ static const Stack *stack_of(const Warp *warp, const Instruction *instruction)
     return calls_stack(warp->grid->device->calls, warp->context, instruction);
 }
 
+void taint_settle(Warp *warp, Origin origin)
+{
+    Taint *taint = warp->taint;
+    for (unsigned row = 0; taint && row < taint->rows; row++)
+        if (taint->origins[row] == origin) {
+            taint->origins[row] = ORIGIN_NONE;
+            taint->masks[row] = (Row){0};
+        }
+}
+
 void taint_use(const Warp *warp, const Instruction *instruction, Origin origin, Use use)
 {
-    unset_use(warp->grid->device, origin, use, stack_user_location(stack_of(warp, instruction)));
+    if (origin_is_pending(origin))
+        report_fault(warp, instruction, first_lane(warp->active), FAULT_BAD_ACCESS,
+                     "a thread uses the result of a wgmma that is still in flight; no "
+                     "wgmma.wait_group has covered it");
+    else
+        unset_use(warp->grid->device, origin, use,
+                  stack_user_location(stack_of(warp, instruction)));
 }
 
 static Lanes unknown_lanes(Source source, Lanes lanes)
@@ -267,6 +284,11 @@ static void compute(Warp *warp, const Instruction *instruction, Origin origin)
         result.lane[lane] =
             combine(instruction, (Inputs){a[lane], b[lane], c[lane], masks[1][lane], masks[2][lane],
                                           masks[3][lane] | masks[4][lane]});
+    if (origin_is_pending(origin) && unknown_lanes((Source){result.lane, origin}, warp->active) &&
+        (instruction->category == CATEGORY_COMPUTE || instruction->category == CATEGORY_PRODUCT)) {
+        taint_use(warp, instruction, origin, USE_RESULT);
+        origin = ORIGIN_STRAY;
+    }
     set_results(warp, instruction, (Source){result.lane, origin});
 }
 

@@ -15,6 +15,14 @@ void taint_clear(Warp *warp, Operand operand, Lanes lanes);
 Doubt taint_get_local(const Warp *warp, unsigned lane, uint64_t offset, unsigned size);
 void taint_set_local(Warp *warp, unsigned lane, uint64_t offset, unsigned size, Doubt doubt);
 
+/* Makes known all that has this origin. */
+void taint_settle(Warp *warp, Origin origin);
+
+static inline bool origin_is_pending(Origin origin)
+{
+    return origin >= ORIGIN_PENDING && origin != ORIGIN_SKIPPED;
+}
+
 /* The active lanes' instruction uses an unknown value. */
 void taint_use(const Warp *warp, const Instruction *instruction, Origin origin, Use use);
 /* Those of the lanes that must leave out their access, as this operand, its address, is unknown. */

@@ -6,3 +6,4 @@
 
 void collectives_resume(Warp *warp);
 void barriers_resume(Block *block);
+void cluster_resume(Cluster *cluster);

@@ -361,6 +361,8 @@ void function_decode(Function *function)
     g_autoptr(GHashTable) latest = g_hash_table_new(hash_position, same_position);
     Decoder decoder = {function, function->body, code,           lifetimes, constants,
                        rows,     scopes,         function->rows, places,    .latest = latest};
+    if (function->is_kernel)
+        function->unit->module->loader->shared_taken = 0;
     read_body(&decoder);
     layout_finish(&decoder);
 }
@@ -377,12 +379,15 @@ Needs function_needs(Function *kernel)
             continue;
         function_decode(function);
         needs.signals |= function->signals;
+        needs.uses_proxy |= function->uses_proxy;
         g_ptr_array_extend(pending, function->callees, NULL, NULL);
-        FOR_EACH (Variable, variable, function->shared_variables)
+        FOR_EACH (Variable, variable, function->shared_variables) {
+            variable->kernel = kernel;
             if (variable->is_dynamic)
                 needs.dynamic = variable;
             else if (g_hash_table_add(seen, variable))
                 needs.shared_size += variable->size;
+        }
     }
     return needs;
 }

@@ -17,6 +17,7 @@ typedef struct {
     size_t shared_size;      /* static */
     const Variable *dynamic; /* an extern __shared__ array, or NULL */
     bool signals;            /* see Function */
+    bool uses_proxy;         /* likewise */
 } Needs;
 
 Needs function_needs(Function *kernel);

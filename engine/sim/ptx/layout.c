@@ -69,6 +69,8 @@ static void place_registers(const Decoder *decoder)
         Instruction *instruction = &g_array_index(decoder->code, Instruction, position);
         for (unsigned index = 0; index < instruction->operand_count; index++)
             place(&layout, &instruction->operands[index], position, released);
+        for (unsigned index = 0; instruction->is_wide && index < instruction->wide->count; index++)
+            place(&layout, &instruction->wide->operands[index], position, released);
         place(&layout, &instruction->predicate, position, released);
         g_array_append_vals(free_rows, released->data, released->len);
         g_array_set_size(released, 0);

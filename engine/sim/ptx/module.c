@@ -100,6 +100,19 @@ Function *loader_function_at(const Loader *loader, uint64_t address)
     return valid ? loader->functions->pdata[index] : NULL;
 }
 
+/* A matrix descriptor keeps too few bits of an address to tell the stretch. So what could hold a
+ * matrix lies where, in their stretches, no other variable of its kernel does: from the top down,
+ * as dynamic memory goes from the bottom up. */
+static uint64_t place_in_stretch(Loader *loader, size_t size)
+{
+    const size_t step = round_up(size, SWIZZLE_PERIOD),
+                 top = SHARED_STRETCH - SHARED_MARGIN * 3 / 4;
+    if (size < SMALLEST_MATRIX || loader->shared_taken + step > top - SHARED_MARGIN)
+        return SHARED_MARGIN;
+    loader->shared_taken += step;
+    return top - loader->shared_taken;
+}
+
 uint64_t loader_place_shared(Loader *loader, Variable *variable)
 {
     uint64_t stretch = (uint64_t)loader->shared_variables->len * SHARED_STRETCH;
@@ -107,7 +120,7 @@ uint64_t loader_place_shared(Loader *loader, Variable *variable)
         variable->address = DYNAMIC_ADDRESS;
     if (!variable->address && stretch < WINDOW_SIZE &&
         variable->size <= SHARED_STRETCH - SHARED_MARGIN) {
-        variable->address = stretch + SHARED_MARGIN;
+        variable->address = stretch + place_in_stretch(loader, variable->size);
         g_ptr_array_add(loader->shared_variables, variable);
     }
     return variable->address;
@@ -195,7 +208,9 @@ static void read_attributes(Function *function, Lexer *lexer)
         if (lexer_accept(lexer, ".maxntid") || lexer_accept(lexer, ".reqntid")) {
             function->max_threads = read_volume(lexer);
         } else if (lexer_accept(lexer, ".reqnctapercluster")) {
-            function->cluster_size = read_volume(lexer);
+            for (unsigned axis = 0; axis < G_N_ELEMENTS(function->cluster_size); axis++)
+                function->cluster_size[axis] =
+                    axis == 0 || lexer_accept(lexer, ",") ? lexer_integer(lexer) : 1;
         } else if (lexer_accept(lexer, ".pragma")) {
             lexer_skip_statement(lexer);
         } else {

@@ -2,6 +2,7 @@
 #include "engine/sim/ptx/opcode.h"
 
 #include <glib.h>
+#include <stdio.h>
 
 typedef struct {
     const char *word;
@@ -9,8 +10,9 @@ typedef struct {
 } Meaning;
 
 static const char *const type_names[TYPE_COUNT] = {
-    "",    "pred", "b8",  "b16", "b32",  "b64",   "u8",     "u16",  "u32", "u64", "s8",
-    "s16", "s32",  "s64", "f16", "bf16", "f16x2", "bf16x2", "tf32", "f32", "f64",
+    "",     "pred", "b8",  "b16",  "b32",  "b64", "u8",   "u16",   "u32",
+    "u64",  "s8",   "s16", "s32",  "s64",  "f16", "bf16", "f16x2", "bf16x2",
+    "tf32", "f32",  "f64", "e4m3", "e5m2", "u4",  "s4",
 };
 
 static const Meaning common_words[] = {
@@ -36,7 +38,7 @@ static const Meaning common_words[] = {
     {"release", {.modifiers = MODIFIER_RELAXED | MODIFIER_RELEASE}},
     {"acq_rel", {.modifiers = MODIFIER_RELAXED | MODIFIER_ACQUIRE | MODIFIER_RELEASE}},
     {"cta", {.modifiers = MODIFIER_BLOCK_SCOPE}},
-    {"cluster", {.modifiers = MODIFIER_BLOCK_SCOPE}}, /* each block is a cluster of its own */
+    {"cluster", {.modifiers = MODIFIER_CLUSTER_SCOPE}},
     {"sys", {.modifiers = MODIFIER_SYSTEM_SCOPE}},
     {"global", {.space = STATE_GLOBAL}},
     {"shared", {.space = STATE_SHARED}},
@@ -124,14 +126,74 @@ static bool is_idle(const char *word)
            (g_str_has_prefix(word, "L2::") && !g_str_equal(word, "L2::cache_hint"));
 }
 
-char *opcode_parse(const char *text, Opcode *opcode)
+static bool has_details(const char *text)
+{
+    static const char *const starts[] = {"mma.",           "wmma.",      "wgmma.",
+                                         "ldmatrix.",      "stmatrix.",  "movmatrix.",
+                                         "cp.async.bulk.", "cp.reduce.", "st.async."};
+    for (size_t index = 0; index < G_N_ELEMENTS(starts); index++)
+        if (g_str_has_prefix(text, starts[index]))
+            return true;
+    return false;
+}
+
+static bool take_flag(bool *flag, const char *name, const char *word)
+{
+    *flag |= g_str_equal(word, name);
+    return g_str_equal(word, name);
+}
+
+static bool take_reduction(Details *details, const char *word)
+{
+    static const char *const forms[] = {"red.add", "red.min", "red.max", "red.and",
+                                        "red.or",  "red.xor", "red.inc", "red.dec"};
+    for (size_t index = 0; !details->reduction && index < G_N_ELEMENTS(forms); index++)
+        if (g_str_equal(forms[index] + strlen("red."), word))
+            return (details->reduction = forms[index]);
+    return false;
+}
+
+/* Types and state spaces are only noted, since the opcode takes them too. */
+static bool take_detail(Details *details, const char *word)
+{
+    Opcode own = {0};
+    if (take_type(&own, word) && details->type_count < G_N_ELEMENTS(details->types))
+        details->types[details->type_count++] = own.type;
+    take_meaning(&own, common_words, word);
+    if (own.space && details->space_count < G_N_ELEMENTS(details->spaces))
+        details->spaces[details->space_count++] = own.space;
+    if (g_str_equal(word, "row") || g_str_equal(word, "col")) {
+        if (details->layout_count++ == 0)
+            details->is_by_columns = *word == 'c';
+        else
+            details->is_row_col = !details->is_by_columns && *word == 'c';
+        return true;
+    }
+    if (strlen(word) == 2 && (word[0] == 'x' || word[1] == 'd') &&
+        g_ascii_isdigit(word[*word == 'x']))
+        return (details->count = g_ascii_digit_value(word[*word == 'x']));
+    // NOLINTNEXTLINE(cert-err34-c): the widths keep the numbers in range
+    return sscanf(word, "m%3hun%3huk%3hu", &details->m, &details->n, &details->k) >= 2 ||
+           take_flag(&details->transposes, "trans", word) ||
+           take_flag(&details->saturates, "satfinite", word) ||
+           take_flag(&details->multicasts, "multicast::cluster", word) ||
+           take_reduction(details, word) || g_str_equal(word, "tile") ||
+           g_str_equal(word, "L2::cache_hint");
+}
+
+char *opcode_parse(const char *text, Opcode *opcode, Details *details)
 {
     *opcode = (Opcode){.elements = 1};
+    *details = (Details){0};
     g_auto(GStrv) words = g_strsplit(text, ".", -1);
     GString *name = g_string_new(words[0]);
-    bool compares = g_str_equal(name->str, "setp") || g_str_equal(name->str, "set");
+    const bool compares = g_str_equal(name->str, "setp") || g_str_equal(name->str, "set");
+    const bool is_detailed = has_details(text);
+    if (g_str_has_prefix(text, "barrier.cluster."))
+        g_string_append(name, ".cluster");
     for (char **word = words + (words[0] != NULL); *word; word++)
-        if (!take_type(opcode, *word) && !take_meaning(opcode, common_words, *word) &&
+        if (!(is_detailed && take_detail(details, *word)) && !take_type(opcode, *word) &&
+            !take_meaning(opcode, common_words, *word) &&
             !(compares && take_meaning(opcode, comparisons, *word)) && !is_idle(*word))
             g_string_append_printf(name, ".%s", *word);
     if (!opcode->source)

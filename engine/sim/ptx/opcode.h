@@ -28,6 +28,10 @@ typedef enum {
     TYPE_TF32,
     TYPE_F32,
     TYPE_F64,
+    TYPE_E4M3, /* from here on, only in matrices */
+    TYPE_E5M2,
+    TYPE_U4,
+    TYPE_S4,
     TYPE_COUNT
 } Type;
 
@@ -69,6 +73,7 @@ typedef enum {
     MODIFIER_RELEASE = 1 << 9,
     MODIFIER_BLOCK_SCOPE = 1 << 10,
     MODIFIER_SYSTEM_SCOPE = 1 << 11,
+    MODIFIER_CLUSTER_SCOPE = 1 << 12,
 } Modifier;
 
 typedef struct {
@@ -82,15 +87,28 @@ typedef struct {
     uint8_t variant;    /* from the form, for handlers that serve several */
 } Opcode;
 
+/* What more the opcodes of matrix instructions and of bulk copies say. */
+typedef struct {
+    uint16_t m, n, k;
+    uint8_t types[4], type_count; /* Type, as they are named */
+    uint8_t spaces[2], space_count;
+    uint8_t layout_count;
+    bool is_by_columns; /* the first layout */
+    bool is_row_col;
+    uint8_t count; /* of matrices, as in .x4, or of dimensions, as in .3d */
+    bool transposes, saturates, multicasts;
+    const char *reduction; /* the name of the form that does it to one element, or NULL */
+} Details;
+
 /* Returns the name of the form, which the caller frees. */
-char *opcode_parse(const char *text, Opcode *opcode);
+char *opcode_parse(const char *text, Opcode *opcode, Details *details);
 /* The type that the current token names, as in ".u32"; else TYPE_NONE. */
 Type type_at(const Lexer *lexer);
 
 static inline unsigned type_size(Type type)
 {
-    static const uint8_t sizes[TYPE_COUNT] = {1, 1, 1, 2, 4, 8, 1, 2, 4, 8, 1,
-                                              2, 4, 8, 2, 2, 4, 4, 4, 4, 8};
+    static const uint8_t sizes[TYPE_COUNT] = {1, 1, 1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4,
+                                              8, 2, 2, 4, 4, 4, 4, 8, 1, 1, 1, 1};
     return sizes[type];
 }
 
@@ -106,7 +124,7 @@ static inline bool type_is_signed(Type type)
 
 static inline bool type_is_real(Type type)
 {
-    return type >= TYPE_F16;
+    return type >= TYPE_F16 && type <= TYPE_E5M2;
 }
 
 static inline uint64_t type_sign_bit(Type type)

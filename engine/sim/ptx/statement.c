@@ -9,6 +9,7 @@
 
 typedef struct {
     Opcode opcode;
+    Details details;
     const Form *form; /* NULL if there is none */
     char name[];
 } Recognised;
@@ -31,9 +32,11 @@ static const Recognised *recognise(const Decoder *decoder, const char *text)
     if (known)
         return known;
     Opcode opcode;
-    g_autofree char *name = opcode_parse(text, &opcode);
+    Details details;
+    g_autofree char *name = opcode_parse(text, &opcode, &details);
     known = g_malloc(sizeof *known + strlen(name) + 1);
     known->opcode = opcode;
+    known->details = details;
     known->form = form_find(name, &opcode);
     memcpy(known->name, name, strlen(name) + 1);
     g_hash_table_insert(opcodes, g_strdup(text), known);
@@ -55,6 +58,8 @@ static void emit(Decoder *decoder, Instruction instruction, unsigned results)
     for (unsigned index = instruction.operand_count; index-- > 0;)
         mention(decoder, instruction.operands[index], index < results);
     mention(decoder, instruction.predicate, true);
+    for (unsigned index = 0; instruction.is_wide && index < instruction.wide->count; index++)
+        mention(decoder, instruction.wide->operands[index], false);
     instruction.location = decoder->here;
     instruction.result_count = form_sets_operands(&instruction) ? results : 0;
     g_array_append_val(decoder->code, instruction);
@@ -304,6 +309,56 @@ static bool read_operands(Statement *statement)
     return true;
 }
 
+/* values = "{" value ("," value)* "}" | value */
+static bool read_values(Statement *statement, GArray *operands)
+{
+    const bool is_vector = lexer_accept(statement->lexer, "{");
+    do {
+        Operand operand;
+        if (operands->len == UINT8_MAX || !read_value(statement, &operand))
+            return false;
+        g_array_append_val(operands, operand);
+    } while (is_vector && lexer_accept(statement->lexer, ","));
+    return !is_vector || lexer_accept(statement->lexer, "}");
+}
+
+/* group = values | "[" value ("," values)? offset */
+static bool read_group(Statement *statement, GArray *operands, Group *group)
+{
+    Lexer *lexer = statement->lexer;
+    const unsigned first = operands->len;
+    const bool is_address = lexer_accept(lexer, "[");
+    int64_t offset = 0;
+    if (!read_values(statement, operands) ||
+        (is_address && ((lexer_accept(lexer, ",") && !read_values(statement, operands)) ||
+                        !read_offset(lexer, &offset))))
+        return false;
+    *group = (Group){first, operands->len - first, (int32_t)offset};
+    return true;
+}
+
+/* wide = group ("," group)* */
+static bool read_wide(Statement *statement, const char *opcode)
+{
+    Unit *unit = statement->decoder->function->unit;
+    Instruction *instruction = &statement->instruction;
+    g_autoptr(GArray) operands = g_array_new(FALSE, FALSE, sizeof(Operand));
+    Wide head = {statement->recognised->details, .text = unit_own(unit, g_strdup(opcode))};
+    instruction->opcode.source = instruction->opcode.type; /* that of any real constant */
+    do {
+        if (head.group_count == MAX_GROUPS ||
+            !read_group(statement, operands, &head.groups[head.group_count++]))
+            return false;
+    } while (lexer_accept(statement->lexer, ","));
+    head.count = operands->len;
+    form_apply(statement->recognised->form, instruction);
+    instruction->is_wide = true;
+    instruction->wide = unit_own(unit, g_malloc(sizeof head + head.count * sizeof(Operand)));
+    *instruction->wide = head;
+    memcpy(instruction->wide->operands, operands->data, head.count * sizeof(Operand));
+    return true;
+}
+
 /* slots = "(" (name ("," name)*)? ")", each a parameter of the frame */
 static bool read_slots(Statement *statement, GArray *slots)
 {
@@ -396,9 +451,11 @@ static void read_instruction(Statement *statement, const char *opcode)
     statement->instruction = (Instruction){.opcode = statement->recognised->opcode, .weight = 1};
     if (is_named(statement, "ld") && is_in_emulated_atomic(decoder->here))
         statement->instruction.opcode.modifiers |= MODIFIER_RELAXED;
-    bool calls = form && form->flags & FORM_CALLS;
-    bool read =
-        form && !statement->unknown && (calls ? read_call(statement) : read_operands(statement));
+    const bool read = form && !statement->unknown &&
+                      (form->flags & FORM_CALLS  ? read_call(statement)
+                       : form->flags & FORM_WIDE ? read_wide(statement, opcode)
+                                                 : read_operands(statement));
+    decoder->function->uses_proxy |= read && form->flags & FORM_PROXY;
     if (statement->unknown)
         decoder_refuse(decoder, &statement->instruction, "the operand", statement->unknown);
     else if (!read)

@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *modules;          /* Module */
     GHashTable *host_places;     /* Location: those in host code, each once */
     unsigned architecture;       /* the newest that a unit targets, as in 80; or 0 */
+    size_t shared_taken;         /* by the variables of the kernel that was decoded last */
 } Loader;
 
 typedef struct {

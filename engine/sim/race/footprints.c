@@ -244,6 +244,9 @@ static Concurrency concurrency_with(const Visit *visit, const Work *work)
     const Horizons *horizons = &visit->device->horizons;
     if (is_of_other_thread(horizons, work))
         return CONCURRENCY_HOST_THREADS;
+    if (visit->sort.manner != MANNER_EARLY && work->standing == STANDING_QUEUED &&
+        work->track.kind == QUEUE_GRAPH && horizons->current->track.kind == QUEUE_GRAPH)
+        return CONCURRENCY_GRAPH;
     return visit->sort.manner == MANNER_EARLY &&
                    work_standing(work, horizons, false) == STANDING_BEFORE
                ? CONCURRENCY_EARLY_START

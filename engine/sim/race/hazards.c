@@ -14,8 +14,7 @@ enum {
 
 typedef struct {
     const Stack *stack;
-    AccessKind kind;
-    unsigned size;
+    Traits traits;
     HostCall call; /* of a transfer, which has no stack */
     Concurrency concurrency;
     unsigned partners; /* how many hazards it is in */
@@ -35,6 +34,7 @@ typedef struct {
     unsigned number;
     const char *kernel;
     unsigned reach;
+    Lack lack;
     bool same_value;
     uint64_t count, written_count;
 
@@ -56,13 +56,13 @@ struct Hazards {
 static guint hash_site(const void *key)
 {
     const Site *site = key;
-    return g_direct_hash(site->stack) + g_direct_hash(site->call.frames[0]) + site->kind;
+    return g_direct_hash(site->stack) + g_direct_hash(site->call.frames[0]) + site->traits.kind;
 }
 
 static gboolean same_site(const void *left, const void *right)
 {
     const Site *a = left, *b = right;
-    return a->stack == b->stack && a->kind == b->kind && a->size == b->size &&
+    return a->stack == b->stack && memcmp(&a->traits, &b->traits, sizeof a->traits) == 0 &&
            a->concurrency == b->concurrency && memcmp(&a->call, &b->call, sizeof a->call) == 0;
 }
 
@@ -99,18 +99,23 @@ static unsigned number_of(Hazards *hazards, Site site)
     return number - 1;
 }
 
-unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size)
+unsigned hazards_site(Hazards *hazards, const Stack *stack, Traits traits)
 {
     /* When the numbers run short, races are still found, but without their lines. */
     const bool has_room = hazards->sites->len < (1 << SITE_BITS) - SPARE_SITES;
-    return number_of(hazards, (Site){has_room ? stack : NULL, kind, .size = size});
+    return number_of(hazards, (Site){has_room ? stack : NULL, .traits = traits});
+}
+
+const Traits *hazards_traits(const Hazards *hazards, unsigned site)
+{
+    return &((const Site *)hazards->sites->pdata[site])->traits;
 }
 
 unsigned hazards_host_site(Hazards *hazards, const HostCall *call, AccessKind kind, unsigned size,
                            Concurrency concurrency)
 {
-    return number_of(hazards,
-                     (Site){.kind = kind, .size = size, .call = *call, .concurrency = concurrency});
+    return number_of(
+        hazards, (Site){.traits = {kind, .size = size}, .call = *call, .concurrency = concurrency});
 }
 
 void hazards_add_ordered(Device *device, unsigned number)
@@ -150,23 +155,23 @@ static GVariant *side_of(const Device *device, const Entry *entry, unsigned side
     for (const Stack *stack = &innermost; stack; stack = stack->caller)
         for (const Location *at = stack->location; at; at = at->inlined_at)
             g_variant_builder_add_value(&places, report_place(at));
-    const unsigned size = entry->key.is_between_launches ? 0 : site->size;
-    return g_variant_new("(u@*@*ut)", site->kind, g_variant_builder_end(&places),
+    const unsigned size = entry->key.is_between_launches ? 0 : site->traits.size;
+    return g_variant_new("(u@*@*utu)", site->traits.kind, g_variant_builder_end(&places),
                          record_thread(entry->threads[side]), size,
-                         party->value & low_bits(8 * size));
+                         party->value & low_bits(8 * size), site->traits.agent);
 }
 
 static void write_entry(const Device *device, Entry *entry)
 {
     entry->written_count = entry->count;
-    report_write(device->report, RECORD_HAZARD,
-                 g_variant_new("(u@*@*u^ay^ayixuubtu@*)", entry->number, side_of(device, entry, 0),
-                               side_of(device, entry, 1),
-                               entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
-                               record_text(entry->kernel),
-                               record_text(names_plain(entry->key.symbol)), entry->key.parameter,
-                               entry->offset, entry->launch, entry->reach, entry->same_value,
-                               entry->count, entry->concurrency, report_place(entry->allocation)));
+    report_write(
+        device->report, RECORD_HAZARD,
+        g_variant_new("(u@*@*u^ay^ayixuubtu@*u)", entry->number, side_of(device, entry, 0),
+                      side_of(device, entry, 1), entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
+                      record_text(entry->kernel), record_text(names_plain(entry->key.symbol)),
+                      entry->key.parameter, entry->offset, entry->launch, entry->reach,
+                      entry->same_value, entry->count, entry->concurrency,
+                      report_place(entry->allocation), entry->lack));
 }
 
 static void tell(const Device *device, const Entry *entry)
@@ -180,6 +185,16 @@ static void tell(const Device *device, const Entry *entry)
             entry->kernel ? entry->kernel : "copies",
             entry->key.symbol ? names_plain(entry->key.symbol) : "a buffer", lines[0], lines[1],
             entry->key.is_between_launches ? " of two launches" : "");
+}
+
+static void tell_lack(Lack lack)
+{
+    static const char *const names[LACK_COUNT] = {[LACK_PROXY_FENCE] = "a proxy fence",
+                                                  [LACK_EXIT_SYNC] = "a wait before the exit",
+                                                  [LACK_START_SYNC] = "a wait for the start",
+                                                  [LACK_WAIT] = "a wait for what is in flight",
+                                                  [LACK_SYNC_AFTER_WAIT] = "order after the wait"};
+    fprintf(stderr, "unrace: that lacks %s\n", names[lack]);
 }
 
 static Entry *entry_for(const Device *device, const Key *key, const char *kernel)
@@ -241,8 +256,9 @@ static bool is_look_back(const Grid *grid, const Party parties[2])
 {
     const Site *earlier = grid->device->hazards->sites->pdata[parties[0].site];
     const Site *later = grid->device->hazards->sites->pdata[parties[1].site];
-    return grid->passes_status && is_in_library(earlier) && is_in_library(later) &&
-           reach_of(grid, parties) == REACH_GRID;
+    return grid->passes_status && !grid->needs.uses_proxy &&
+           index3_volume(grid->job->cluster_size) == 1 && is_in_library(earlier) &&
+           is_in_library(later) && reach_of(grid, parties) == REACH_GRID;
 }
 
 /* n statements can collide in n * n pairs. Once two sites are each in many hazards, a new one
@@ -276,9 +292,12 @@ void hazards_add(Grid *grid, const Collision *collision)
     const bool is_as_telling = entry->same_value || !collision->same_value;
     const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value) ||
                            (is_as_telling && reach > entry->reach);
-    const bool is_news = is_better || !(entry->reach & reach);
+    const bool is_news = is_better || !(entry->reach & reach) || collision->lack > entry->lack;
     grid->lanes_race |= reach == REACH_WARP;
     entry->reach |= reach;
+    if (collision->lack > entry->lack && !report_has_file(grid->device->report))
+        tell_lack(collision->lack);
+    entry->lack = MAX(entry->lack, collision->lack);
     if (is_better) {
         take_as_witness(entry, collision, pointer);
         entry->launch = grid->number;

@@ -19,11 +19,20 @@ typedef struct {
     const Region *region;
     uint64_t offset;
     bool same_value;
+    Lack lack;
 } Collision;
+
+typedef struct {
+    AccessKind kind;
+    unsigned size;
+    Agent agent;
+    unsigned scope; /* the Modifier for it, or 0 */
+} Traits;
 
 Hazards *hazards_new(void);
 /* A site is what is the same in every access that an instruction makes by one path of calls. */
-unsigned hazards_site(Hazards *hazards, const Stack *stack, AccessKind kind, unsigned size);
+unsigned hazards_site(Hazards *hazards, const Stack *stack, Traits traits);
+const Traits *hazards_traits(const Hazards *hazards, unsigned site);
 /* `concurrency` is why a race with it would be one; CONCURRENCY_STREAMS if it gives no reason. */
 unsigned hazards_host_site(Hazards *hazards, const HostCall *call, AccessKind kind, unsigned size,
                            Concurrency concurrency);

@@ -5,6 +5,7 @@
 
 typedef enum {
     SCOPE_BLOCK,
+    SCOPE_CLUSTER, /* only where a cluster has several blocks */
     SCOPE_DEVICE,
     SCOPE_COUNT
 } Scope;
@@ -12,6 +13,7 @@ typedef enum {
 typedef struct {
     Clock *known;
     Clock *heard[SCOPE_COUNT], *released[SCOPE_COUNT];
+    Clock *passed; /* what is over, though its stores need not show */
 } Knowledge;
 
 typedef struct {
@@ -29,3 +31,18 @@ typedef struct {
     uint32_t time, sync_time;
     Knowledge knowledge; /* that all its threads share */
 } BlockOrder;
+
+/* The end of asynchronous accesses, which stands in place of their time; 0 for none. */
+typedef uint32_t Completion;
+#define FIRST_COMPLETION (1U << 31)
+#define NO_COMPLETION_YET UINT32_MAX
+
+/* Accesses that lanes of one warp made at one time. */
+typedef struct {
+    uint32_t thread; /* the number of any thread of that warp */
+    Lanes lanes;
+    uint32_t time;
+    bool are_atomic;
+    bool hearing_suffices; /* for the access at hand */
+    bool passing_suffices; /* likewise */
+} Past;

@@ -1,10 +1,16 @@
 /* Keeps the times and the knowledge of order.h. */
 #include "engine/sim/race/order.h"
 
+#include "engine/sim/race/completions.h"
+
+#define FOR_EACH_SCOPE(within, warp, widest)                                                       \
+    for (Scope within = 0; (within) <= (widest);                                                   \
+         (within) += block_is_clustered((warp)->block) ? 1 : 2)
+
 /* What has been released at an address, to the device or to one block. */
 typedef struct {
     const void *cell;
-    uint32_t audience; /* the block's first thread, or 0 */
+    uint32_t audience; /* the block's first thread, the cluster's + 1, or 0 */
     Clock *clock;
     bool is_heard;
 } Release;
@@ -12,6 +18,7 @@ typedef struct {
 static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
 {
     clock_learn(&knowledge->known, other->known);
+    clock_learn(&knowledge->passed, other->passed);
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
         clock_learn(&knowledge->heard[scope], other->heard[scope]);
         clock_learn(&knowledge->released[scope], other->released[scope]);
@@ -21,6 +28,7 @@ static void knowledge_learn(Knowledge *knowledge, const Knowledge *other)
 static void knowledge_clear(Knowledge *knowledge)
 {
     clock_unref(knowledge->known);
+    clock_unref(knowledge->passed);
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
         clock_unref(knowledge->heard[scope]);
         clock_unref(knowledge->released[scope]);
@@ -73,7 +81,7 @@ static void release_past(Knowledge *knowledge, const Warp *warp, Lanes lanes)
 {
     Clock *past = NULL;
     learn_past(&past, warp, lanes);
-    for (Scope within = 0; within <= warp->order.unsettled_scope; within++)
+    FOR_EACH_SCOPE (within, warp, warp->order.unsettled_scope)
         clock_learn(&knowledge->released[within], past);
     clock_unref(past);
 }
@@ -179,15 +187,50 @@ void order_depart(Warp *warp, Lanes lanes, Clock *barrier)
         clock_learn(&knowledge_of(warp, lane)->known, barrier);
 }
 
+void order_arrive_relaxed(Warp *warp, Lanes lanes, Clock **barrier, Scope scope)
+{
+    settle(warp);
+    clock_learn(barrier, warp->block->order.knowledge.released[scope]);
+    FOR_EACH_LANE (lane, warp->order.knowledge ? lanes : 0)
+        clock_learn(barrier, warp->order.knowledge[lane].released[scope]);
+}
+
+void order_depart_relaxed(Warp *warp, Lanes lanes, Clock *barrier, Scope scope)
+{
+    FOR_EACH_LANE (lane, barrier ? lanes : 0)
+        clock_learn(&knowledge_of(warp, lane)->heard[scope], barrier);
+}
+
+void order_pass(Warp *warp, Lanes lanes, Clock *past)
+{
+    FOR_EACH_LANE (lane, past ? lanes : 0)
+        clock_learn(&knowledge_of(warp, lane)->passed, past);
+}
+
+void order_fence_barriers(Warp *warp, Lanes lanes)
+{
+    tick(warp);
+    Times times = {0};
+    FOR_EACH_LANE (lane, lanes)
+        times.atomics[lane] = warp->order.time;
+    Clock *clock = NULL;
+    learn_times(&clock, warp->grid, warp->thread, &times);
+    FOR_EACH_LANE (lane, lanes)
+        FOR_EACH_SCOPE (within, warp, SCOPE_CLUSTER)
+            clock_learn(&knowledge_of(warp, lane)->released[within], clock);
+    clock_unref(clock);
+}
+
 void order_fence_acquire(Warp *warp, Lanes lanes, Scope scope)
 {
     Clock *const *common = warp->block->order.knowledge.heard;
-    if (!common[SCOPE_BLOCK] && !common[SCOPE_DEVICE] && !warp->order.knowledge)
+    if (!common[SCOPE_BLOCK] && !common[SCOPE_CLUSTER] && !common[SCOPE_DEVICE] &&
+        !warp->order.knowledge)
         return;
     settle(warp);
     FOR_EACH_LANE (lane, lanes) {
         Knowledge *own = knowledge_of(warp, lane);
-        for (Scope within = 0; within <= scope; within++) {
+        FOR_EACH_SCOPE (within, warp, scope) {
             clock_learn(&own->known, common[within]);
             clock_learn(&own->known, own->heard[within]);
             g_clear_pointer(&own->heard[within], clock_unref);
@@ -224,7 +267,8 @@ static void release_free(void *release)
 
 static Release release_key(const Warp *warp, const void *cell, Scope scope)
 {
-    return (Release){cell, scope == SCOPE_BLOCK ? warp->block->thread : 0, .clock = NULL};
+    const uint32_t audiences[] = {warp->block->thread, warp->block->cluster->thread + 1, 0};
+    return (Release){cell, audiences[scope], .clock = NULL};
 }
 
 static Clock **released_at(const Warp *warp, const void *cell, Scope scope)
@@ -249,7 +293,7 @@ static Release *find_release(const Warp *warp, const void *cell, Scope scope)
 
 void order_overwrite(const Warp *warp, const void *cell)
 {
-    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+    FOR_EACH_SCOPE (scope, warp, SCOPE_DEVICE) {
         Release *release = find_release(warp, cell, scope);
         if (release)
             g_clear_pointer(&release->clock, clock_unref);
@@ -268,7 +312,7 @@ void order_publish(Warp *warp, unsigned lane, const void *cell, Scope scope)
     tick(warp);
     Times times = {0};
     times.atomics[lane] = warp->order.time;
-    for (Scope within = 0; within <= scope; within++) {
+    FOR_EACH_SCOPE (within, warp, scope) {
         Clock **clock = released_at(warp, cell, within);
         clock_learn(clock, common[within]);
         clock_learn(clock, own[within]);
@@ -281,20 +325,14 @@ void order_release(Warp *warp, unsigned lane, const void *cell, Scope scope)
     tick(warp);
     Clock *past = NULL;
     learn_past(&past, warp, only_lane(lane));
-    for (Scope within = 0; within <= scope; within++)
+    FOR_EACH_SCOPE (within, warp, scope)
         clock_learn(released_at(warp, cell, within), past);
     clock_unref(past);
 }
 
-void order_hand_on(const Warp *warp, const void *from, const void *to)
-{
-    Clock *clock = *released_at(warp, from, SCOPE_BLOCK);
-    clock_learn(released_at(warp, to, SCOPE_BLOCK), clock);
-}
-
 void order_hear(Warp *warp, unsigned lane, const void *cell, Scope scope, bool acquires)
 {
-    for (Scope within = 0; warp->grid->releases && within <= scope; within++) {
+    FOR_EACH_SCOPE (within, warp, scope) {
         Release *release = find_release(warp, cell, within);
         if (!release)
             continue;
@@ -307,7 +345,7 @@ void order_hear(Warp *warp, unsigned lane, const void *cell, Scope scope, bool a
 
 bool order_is_signal(const Warp *warp, const void *cell)
 {
-    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
+    FOR_EACH_SCOPE (scope, warp, SCOPE_DEVICE) {
         const Release *release = find_release(warp, cell, scope);
         if (release && release->is_heard)
             return true;
@@ -315,7 +353,7 @@ bool order_is_signal(const Warp *warp, const void *cell)
     return false;
 }
 
-Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
+static Lanes unknown_in(const Clock *clock, const Grid *grid, Past past)
 {
     if (!clock || !past.lanes)
         return past.lanes;
@@ -330,15 +368,27 @@ Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
     return unknown;
 }
 
-static Lanes unknown_to(const Knowledge *knowledge, const Grid *grid, Past past)
+Lanes order_unknown(const Clock *clock, const Grid *grid, Past past)
 {
-    past.lanes = order_unknown(knowledge->known, grid, past);
-    for (Scope scope = 0; past.hearing_suffices && scope < SCOPE_COUNT; scope++)
-        past.lanes = order_unknown(knowledge->heard[scope], grid, past);
+    if (past.time < FIRST_COMPLETION)
+        return unknown_in(clock, grid, past);
+    for (const Waiters *waiters = completions_waiters(grid, past.time); waiters;
+         waiters = completions_waiters(grid, waiters->next))
+        for (const Past *wait = waiters->waits; wait < waiters->waits + waiters->count; wait++)
+            if (unknown_in(clock, grid, *wait) != wait->lanes)
+                return 0;
     return past.lanes;
 }
 
-Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
+static Lanes unknown_to(const Knowledge *knowledge, const Grid *grid, Past past)
+{
+    past.lanes = unknown_in(knowledge->known, grid, past);
+    for (Scope scope = 0; past.hearing_suffices && scope < SCOPE_COUNT; scope++)
+        past.lanes = unknown_in(knowledge->heard[scope], grid, past);
+    return past.passing_suffices ? unknown_in(knowledge->passed, grid, past) : past.lanes;
+}
+
+static inline Lanes concurrent_lanes(const Warp *warp, unsigned lane, Past past)
 {
     const WarpOrder *order = &warp->order;
     const Block *block = warp->block;
@@ -354,4 +404,29 @@ Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
     if (order->knowledge)
         past.lanes = unknown_to(&order->knowledge[lane], warp->grid, past);
     return unknown_to(&block->order.knowledge, warp->grid, past);
+}
+
+/* Whether a wait for it happens before what the lane does now. */
+static bool is_complete(const Warp *warp, unsigned lane, Past past)
+{
+    for (const Waiters *waiters = completions_waiters(warp->grid, past.time); waiters;
+         waiters = completions_waiters(warp->grid, waiters->next)) {
+        const Past *const end = waiters->waits + waiters->count;
+        for (const Past *wait = waiters->waits; wait < end; wait++)
+            if (wait->thread == warp->thread && has_lane(wait->lanes, lane))
+                return true;
+        for (const Past *wait = waiters->waits; wait < end; wait++)
+            if (concurrent_lanes(warp, lane,
+                                 (Past){wait->thread, wait->lanes, wait->time,
+                                        .passing_suffices = past.passing_suffices}) != wait->lanes)
+                return true;
+    }
+    return false;
+}
+
+Lanes order_concurrent(const Warp *warp, unsigned lane, Past past)
+{
+    if (G_LIKELY(past.time < FIRST_COMPLETION))
+        return concurrent_lanes(warp, lane, past);
+    return is_complete(warp, lane, past) ? 0 : past.lanes;
 }

@@ -12,7 +12,10 @@
 
 #include "engine/model/each.h"
 #include "engine/sim/finish.h"
+#include "engine/sim/race/completions.h"
+#include "engine/sim/race/lifetimes.h"
 #include "engine/sim/race/marks.h"
+#include "engine/sim/race/proxies.h"
 #include "engine/sim/report.h"
 
 enum {
@@ -25,6 +28,7 @@ typedef struct {
     const Warp *warp;
     Shadow *shadow;
     bool is_shared;
+    uint32_t first_thread, first_time; /* of the marks that may still matter */
     Mark mark;
     uint64_t offset; /* of the whole access */
     Write write;     /* if it is one */
@@ -43,9 +47,7 @@ static inline bool is_in_warp(const Warp *warp, uint32_t thread)
 /* Whether it happens before every access that is still to come. */
 static inline bool is_past(const Visit *visit, const Mark *mark)
 {
-    if (visit->is_shared)
-        return mark->time < visit->warp->block->order.sync_time;
-    return mark->thread < visit->warp->grid->thread;
+    return mark->thread < visit->first_thread || mark->time < visit->first_time;
 }
 
 /* How far it helps to have heard of an access. */
@@ -53,6 +55,9 @@ typedef enum {
     HEARING_NOTHING,
     HEARING_ATOMICS,
     HEARING_SIGNAL, /* its address is what was heard, so it is behind whatever was seen there */
+    /* That it has passed is enough for a bulk copy to overwrite what it read: the pipelines of
+     * NVIDIA's libraries hand buffers back to other blocks by relaxed arrivals. */
+    HEARING_PASSED,
 } Hearing;
 
 /* A thread of the mark whose access does not happen before that of `lane`; or 0. */
@@ -69,6 +74,8 @@ static inline uint32_t find_concurrent(const Warp *warp, unsigned lane, const Ma
     Past past = mark_past(mark);
     past.are_atomic |= hearing == HEARING_SIGNAL;
     past.hearing_suffices = past.are_atomic && hearing != HEARING_NOTHING;
+    past.passing_suffices =
+        hearing == HEARING_PASSED || (hearing == HEARING_SIGNAL && past.time >= FIRST_COMPLETION);
     const Lanes lanes = order_concurrent(warp, lane, past);
     if (lanes == 0 || has_lane(lanes, mark->thread % WARP_SIZE))
         return lanes ? mark->thread : 0;
@@ -82,16 +89,60 @@ static bool is_excused(const Visit *visit, Sort theirs, uint32_t concurrent)
     if ((1U << mine.role | 1U << theirs.role) == (ROLES(WATCH) | ROLES(FLAG)))
         return !visit->is_shared || !is_in_warp(visit->warp, concurrent);
     /* Two atomics clash only if the scope of one leaves the other out. */
-    return !(role_conflicts(mine.role) >> theirs.role & 1) && is_in_block(visit->warp, concurrent);
+    if (role_conflicts(mine.role) >> theirs.role & 1)
+        return false;
+    const Warp *warp = visit->warp;
+    const Hazards *hazards = warp->grid->device->hazards;
+    const unsigned scopes =
+        hazards_traits(hazards, mine.site)->scope | hazards_traits(hazards, theirs.site)->scope;
+    const Cluster *cluster = warp->block->cluster;
+    return scopes & MODIFIER_BLOCK_SCOPE
+               ? is_in_block(warp, concurrent)
+               : concurrent - cluster->thread < cluster->size * grid_block_span(warp->grid);
 }
 
 static void note_order(const Visit *visit, const Mark *mark)
 {
     const Grid *grid = visit->warp->grid;
-    if (!grid->needs.signals || !visit->is_shared || mark->thread == visit->mark.thread)
+    if (!grid->needs.signals || !visit->is_shared ||
+        (mark->thread == visit->mark.thread && mark->time < FIRST_COMPLETION &&
+         !visit->batch->completion) ||
+        (is_in_block(visit->warp, mark->thread) &&
+         mark->time < visit->warp->block->order.sync_time))
         return;
     hazards_add_ordered(grid->device, mark->sort.site);
     hazards_add_ordered(grid->device, visit->mark.sort.site);
+}
+
+static Hearing hearing_of(const Visit *visit, const Mark *mark)
+{
+    const Batch *batch = visit->batch;
+    if (batch->is_on_barrier || (visit->warp->grid->releases &&
+                                 order_is_signal(visit->warp, batch->region->data + visit->offset)))
+        return HEARING_SIGNAL;
+    if (batch->completion && (mark->sort.role == ROLE_READ || mark->time >= FIRST_COMPLETION) &&
+        visit->mark.sort.role != ROLE_READ)
+        return HEARING_PASSED;
+    return visit->mark.sort.role == ROLE_READ ? HEARING_NOTHING : HEARING_ATOMICS;
+}
+
+/* Of a mark that happens before the lane's access. */
+static bool lacks_proxy_fence(const Visit *visit, unsigned lane, const Mark *mark)
+{
+    const Hazards *hazards = visit->warp->grid->device->hazards;
+    return visit->batch->is_proxied && WRITERS >> mark->sort.role & 1 &&
+           hazards_traits(hazards, mark->sort.site)->agent <= AGENT_COPY &&
+           !proxies_are_bridged(visit->warp, lane, mark_past(mark), visit->is_shared);
+}
+
+/* Of one that does not. */
+static Lack lack_of(const Visit *visit, const Mark *mark)
+{
+    const Grid *grid = visit->warp->grid;
+    if (mark->time >= FIRST_COMPLETION && !completions_is_awaited(grid, mark->time))
+        return LACK_WAIT;
+    return hazards_traits(grid->device->hazards, mark->sort.site)->agent ? LACK_SYNC_AFTER_WAIT
+                                                                         : LACK_ORDER;
 }
 
 /* Returns whether they race. */
@@ -106,23 +157,23 @@ static bool check(const Visit *visit, const Mark *mark)
         (roles == ROLES(FLAG) && same_value))
         return false;
     const Region *region = visit->batch->region;
-    Hearing hearing = mine.role == ROLE_READ ? HEARING_NOTHING : HEARING_ATOMICS;
-    if (visit->warp->grid->releases && order_is_signal(visit->warp, region->data + visit->offset))
-        hearing = HEARING_SIGNAL;
+    const Hearing hearing = hearing_of(visit, mark);
     FOR_EACH_LANE (lane, visit->mark.lanes) {
         const uint32_t concurrent = theirs.role == ROLE_COPY
                                         ? mark->thread
                                         : find_concurrent(visit->warp, lane, mark, hearing);
-        if (!concurrent || is_excused(visit, theirs, concurrent))
+        if (concurrent ? is_excused(visit, theirs, concurrent)
+                       : !lacks_proxy_fence(visit, lane, mark))
             continue;
         const uint64_t held = load_bytes(region->data + visit->offset, MIN(visit->batch->size, 8));
         const uint64_t value = WRITERS >> mine.role & 1 ? visit->write.value : held;
         hazards_add(visit->warp->grid,
-                    &(Collision){{{theirs.site, concurrent, held},
+                    &(Collision){{{theirs.site, concurrent ? concurrent : mark->thread, held},
                                   {mine.site, visit->warp->thread + lane, value}},
                                  region,
                                  visit->offset,
-                                 same_value});
+                                 same_value,
+                                 concurrent ? lack_of(visit, mark) : LACK_PROXY_FENCE});
         if (theirs.role == ROLE_COPY)
             hazards_add_early(visit->warp->grid->device->hazards, mine.site);
         else if (WRITERS >> mine.role & 1 && !visit->write.is_unknown)
@@ -153,10 +204,24 @@ static inline Fate widen(const Visit *visit, Mark *mark, uint32_t concurrent)
     return MARK_ABSORBS;
 }
 
+/* What a thread has started is not in order with what it starts next. */
+static Fate meet_in_flight(const Visit *visit, const Mark *mark)
+{
+    if (!is_in_warp(visit->warp, mark->thread))
+        return MARK_IS_PEER;
+    if (mark->time == visit->mark.time)
+        return MARK_ABSORBS;
+    return find_concurrent(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_PASSED)
+               ? MARK_IS_PEER
+               : MARK_IS_NEEDLESS;
+}
+
 static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
 {
     const Mark *mine = &visit->mark;
     const unsigned lane = mine->thread % WARP_SIZE;
+    if (G_UNLIKELY(mine->time >= FIRST_COMPLETION))
+        return meet_in_flight(visit, mark);
     if (mark->sort.spread == SPREAD_WARP && is_in_warp(visit->warp, mark->thread)) {
         mark->lanes &= ~mine->lanes;
         if (mark->lanes && mark->time == mine->time) {
@@ -295,37 +360,56 @@ unsigned shadow_site(const Batch *batch)
 {
     Memo *memo = &((Instruction *)batch->instruction)->memo;
     const Context *context = batch->warp->context;
-    if (memo->context != context || memo->kind != batch->kind || memo->size != batch->size) {
+    if (memo->context != context || memo->kind != batch->kind || memo->size != batch->size ||
+        memo->agent != batch->agent) {
         const Device *device = batch->warp->grid->device;
         const Stack *stack = calls_stack(device->calls, context, batch->instruction);
-        *memo = (Memo){context, batch->kind, batch->size,
-                       hazards_site(device->hazards, stack, batch->kind, batch->size)};
+        const unsigned scope =
+            batch->instruction->opcode.modifiers & (MODIFIER_BLOCK_SCOPE | MODIFIER_CLUSTER_SCOPE);
+        const Traits traits = {batch->kind, batch->size, batch->agent,
+                               batch->is_on_barrier ? 0 : scope};
+        *memo = (Memo){context, batch->agent, batch->kind, batch->size,
+                       hazards_site(device->hazards, stack, traits)};
     }
     return memo->site;
 }
 
 Sort shadow_sort(const Batch *batch, Role role)
 {
-    const bool is_narrow =
-        batch->region->kind != REGION_SHARED && batch_scope(batch) == SCOPE_BLOCK;
+    const bool is_narrow = batch->region->kind != REGION_SHARED
+                               ? batch_scope(batch) != SCOPE_DEVICE
+                               : block_is_clustered(batch->warp->block) && !batch->is_on_barrier &&
+                                     batch_scope(batch) == SCOPE_BLOCK;
     return (Sort){{shadow_site(batch), low_bits(WORD), role, .is_narrow = is_narrow}};
 }
 
-static inline Visit visit_of(const Batch *batch, Role role)
+static inline Visit visit_of(const Batch *batch, Lanes lanes, Role role)
 {
     const Warp *warp = batch->warp;
     const bool is_shared = batch->region->kind == REGION_SHARED;
     if (!batch->region->shadow || warp->grid->shadow->in_use > MAX_MARKS)
         make_room(batch);
-    return (Visit){batch, warp, warp->grid->shadow, is_shared,
-                   .mark = {.time = warp->order.time, .sort = shadow_sort(batch, role)}};
+    const Block *block = warp->block;
+    /* A block's barrier is no order for other blocks, nor for the async proxy. */
+    const bool forgets = is_shared && !block_is_clustered(block) && !warp->grid->needs.uses_proxy;
+    const Visit visit = {batch,
+                         warp,
+                         warp->grid->shadow,
+                         is_shared,
+                         is_shared ? block->cluster->thread : warp->grid->thread,
+                         forgets ? block->order.sync_time : 0,
+                         .mark = {.time = batch->completion ? batch->completion : warp->order.time,
+                                  .sort = shadow_sort(batch, role)}};
+    if (G_UNLIKELY(is_shared && (batch->owner != block || batch->completion)))
+        lifetimes_visit(batch, lanes, visit.mark.sort.site);
+    return visit;
 }
 
 void shadow_read(const Batch *batch, Lanes lanes, Role role)
 {
     if (!batch->warp->grid->shadow)
         return;
-    Visit visit = visit_of(batch, role);
+    Visit visit = visit_of(batch, lanes, role);
     /* Neighbouring lanes that read the same address make one visit. */
     while (lanes) {
         const uint64_t offset = batch->offsets[first_lane(lanes)];
@@ -341,10 +425,10 @@ void shadow_write(const Batch *batch, Role role, Write write)
 {
     if (!batch->warp->grid->shadow)
         return;
-    Visit visit = visit_of(batch, role);
+    Visit visit = visit_of(batch, only_lane(write.lane), role);
     visit.write = write;
     if (role == ROLE_COPY)
-        visit.mark.time = UINT32_MAX;
+        visit.mark.time = NO_COMPLETION_YET;
     visit_bytes(&visit, only_lane(write.lane));
 }
 

@@ -27,7 +27,8 @@ typedef enum {
     QUEUE_LEGACY,
     QUEUE_BLOCKING,
     QUEUE_NON_BLOCKING,
-    QUEUE_HOST, /* no stream */
+    QUEUE_GRAPH, /* a path of one */
+    QUEUE_HOST,  /* no stream */
 } QueueKind;
 
 typedef struct {

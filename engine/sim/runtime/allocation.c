@@ -4,7 +4,7 @@
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
-#include "engine/sim/runtime/runtime.h"
+#include "engine/sim/runtime/capture.h"
 
 #define LARGEST_GPU_MEMORY (1ULL << 40)
 
@@ -80,7 +80,7 @@ static Error release(HostCall call, const void *pointer, unsigned kinds, Error o
         threads_access(runtime->threads);
         change_hands(runtime, region, &call, NULL);
     }
-    if (region) {
+    if (region && !region->is_graphs) {
         exposure_remove(runtime->exposure, region);
         device_release(runtime->device, region);
     }
@@ -104,10 +104,32 @@ API(cudaMalloc, void **pointer, size_t size)
     return allocate(CALL(cudaMalloc), pointer, REGION_DEVICE, size);
 }
 
-static Error allocate_in_stream(Request request, void **pointer, size_t size)
+/* A graph's memory has its address from the start, and is new at each launch. */
+static Error run_allocation(Request request, const void *data)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Region *region = memory_find(&runtime->device->memory, *(const uint64_t *)data);
+    const HostCall call = host_call("cudaMallocAsync", request.return_address);
+    if (!region)
+        return runtime_result(runtime, ERROR_INVALID_VALUE);
+    g_clear_pointer(&region->freed_by, work_unref);
+    known_forget(region, ORIGIN_NONE);
+    change_hands(runtime, region, &call, streams_enqueue(runtime, request));
+    return SUCCESS;
+}
+
+Error allocation_in_stream(Request request, void **pointer, size_t size)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     const HostCall call = host_call("cudaMallocAsync", request.return_address);
+    if (request.into || capture_find(streams_find(runtime, request))) {
+        const Error error = allocate(call, pointer, REGION_DEVICE, size);
+        Region *region = error ? NULL : memory_find(&runtime->device->memory, (uintptr_t)*pointer);
+        if (region)
+            region->is_pooled = region->is_graphs =
+                streams_defer(request, NODE_ALLOCATION, run_allocation, pointer, sizeof *pointer);
+        return error;
+    }
     Work *queued = streams_enqueue(runtime, request);
     const Error error = queued ? allocate(call, pointer, REGION_DEVICE, size)
                                : runtime_result(runtime, ERROR_INVALID_HANDLE);
@@ -120,13 +142,20 @@ static Error allocate_in_stream(Request request, void **pointer, size_t size)
 }
 
 STREAM_API(cudaMallocAsync, (void **pointer, size_t size, const Stream *stream), stream,
-           allocate_in_stream(request, pointer, size));
+           allocation_in_stream(request, pointer, size));
 STREAM_API(cudaMallocFromPoolAsync,
            (void **pointer, size_t size, UNUSED const void *pool, const Stream *stream), stream,
-           allocate_in_stream(request, pointer, size));
+           allocation_in_stream(request, pointer, size));
 
-static Error free_in_stream(Request request, const void *pointer)
+static Error run_release(Request request, const void *data)
 {
+    return allocation_free_in_stream(request, *(void *const *)data);
+}
+
+Error allocation_free_in_stream(Request request, const void *pointer)
+{
+    if (streams_defer(request, NODE_RELEASE, run_release, &pointer, sizeof pointer))
+        return SUCCESS;
     g_autoptr(Runtime) runtime = runtime_enter();
     Region *region = find_allocation(runtime, pointer, 1 << REGION_DEVICE);
     Work *queued = streams_enqueue(runtime, request);
@@ -137,12 +166,13 @@ static Error free_in_stream(Request request, const void *pointer)
     const HostCall call = host_call("cudaFreeAsync", request.return_address);
     change_hands(runtime, region, &call, queued);
     region->freed_by = work_ref(queued);
-    g_queue_push_tail(&runtime->freed, region);
+    if (!region->is_graphs)
+        g_queue_push_tail(&runtime->freed, region);
     return runtime_result(runtime, SUCCESS);
 }
 
 STREAM_API(cudaFreeAsync, (const void *pointer, const Stream *stream), stream,
-           free_in_stream(request, pointer));
+           allocation_free_in_stream(request, pointer));
 
 /* There is one pool, and its settings concern only speed. */
 API(cudaDeviceGetDefaultMemPool, const void **pool)

@@ -3,33 +3,13 @@
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/runtime/runtime.h"
 
-typedef enum {
-    HOST_TO_HOST,
-    HOST_TO_DEVICE,
-    DEVICE_TO_HOST,
-    DEVICE_TO_DEVICE,
-    ANY_DIRECTION,
-} Direction;
-
-/* cudaMemcpy3DParms */
-typedef struct {
-    const void *source_array;
-    Extent source_position;
-    Pitched source;
-    const void *target_array;
-    Extent target_position;
-    Pitched target;
-    Extent extent;
-    Direction direction;
-} BoxCopy;
-
 /* A copy, or a fill with `value` if the source has no data. */
 typedef struct {
     Request request;
     const char *name; /* of the function */
     bool is_async;
     Pitched target, source;
-    int value;
+    uint32_t value; /* its bytes are repeated */
     Extent extent;
 } Move;
 
@@ -83,6 +63,8 @@ static Waiting host_waits(const Runtime *runtime, const Move *move)
 {
     const Whereabouts to = whereabouts(runtime, move->target),
                       from = whereabouts(runtime, move->source);
+    if (move->request.is_node)
+        return WAITS_NOT;
     if (to == PLACE_PAGEABLE ||
         (to == PLACE_PINNED && (from == PLACE_PAGEABLE || from == PLACE_PINNED)))
         return WAITS_FOR_ALL;
@@ -102,7 +84,10 @@ static void move_row(const Runtime *runtime, const Move *move, Transfer transfer
         footprints_transfer(runtime->device, &transfer);
         memmove(target, source, transfer.size);
     } else {
-        memset(target, move->value, transfer.size);
+        const size_t start = MIN(sizeof move->value, transfer.size);
+        memcpy(target, &move->value, start);
+        for (size_t done = start; done < transfer.size; done *= 2)
+            memcpy(target + done, target, MIN(done, transfer.size - done));
     }
     exposure_copy(runtime->exposure, (uintptr_t)target, (uintptr_t)source, transfer.size);
     transfer.kind = ACCESS_WRITE;
@@ -116,9 +101,24 @@ static bool is_gone(const Runtime *runtime, Pitched box)
     return region && region_is_gone(region, &runtime->device->horizons);
 }
 
+static Error run_move(const Runtime *runtime, const Move *move);
+
+static Error run_node(Request request, const void *data)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Move move = *(const Move *)data;
+    move.request = request;
+    const bool is_freed = check_box(runtime, move.target, move.extent, false) ||
+                          (move.source.data && check_box(runtime, move.source, move.extent, false));
+    return runtime_result(runtime, is_freed ? ERROR_INVALID_VALUE : run_move(runtime, &move));
+}
+
 /* Its boxes have been checked. */
 static Error run_move(const Runtime *runtime, const Move *move)
 {
+    if (streams_defer(move->request, move->source.data ? NODE_COPY : NODE_FILL, run_node, move,
+                      sizeof *move))
+        return SUCCESS;
     const Waiting waiting = host_waits(runtime, move);
     if (waiting == WAITS_FOR_STREAM)
         streams_finish(runtime, move->request);
@@ -212,7 +212,7 @@ static Error copy_from_symbol(Move move, void *target, const void *symbol, size_
     return error ? error : copy_bytes(move, target, data, size, direction);
 }
 
-static Error fill(Move move, Pitched target, int value, Extent extent)
+static Error fill_words(Move move, Pitched target, uint32_t value, Extent extent)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     if (is_empty(extent) || check_box(runtime, target, extent, true))
@@ -221,6 +221,24 @@ static Error fill(Move move, Pitched target, int value, Extent extent)
     move.value = value;
     move.extent = extent;
     return runtime_result(runtime, run_move(runtime, &move));
+}
+
+static Error fill(Move move, Pitched target, int value, Extent extent)
+{
+    return fill_words(move, target, (uint8_t)value * 0x01010101U, extent);
+}
+
+Error copies_fill(Request request, Pitched target, uint32_t value, unsigned size)
+{
+    const uint32_t repeats = size == 1 ? 0x01010101 : size == 2 ? 0x00010001 : 1;
+    return fill_words((Move){request, "cudaGraphAddMemsetNode", .is_async = true}, target,
+                      (value & low_bits(8 * size)) * repeats,
+                      (Extent){target.width, target.height, 1});
+}
+
+Error copies_box(Request request, const char *name, bool is_async, const BoxCopy *copy)
+{
+    return copy_slices((Move){request, name, .is_async = is_async}, copy);
 }
 
 #define SPREAD(...) __VA_ARGS__

@@ -17,6 +17,8 @@ enum {
     ATTRIBUTE_EARLY_EVENT = 7,
     ATTRIBUTE_COMPLETION_EVENT = 12,
     ATTRIBUTE_MAX_DYNAMIC_SIZE = 8,
+    ATTRIBUTE_CLUSTER_WIDTH = 11, /* then its height and depth */
+    ATTRIBUTE_LARGE_CLUSTERS = 14,
     REGISTERS = 32,             /* unknown before ptxas; few enough for any block size */
     MOST_MULTIPROCESSORS = 192, /* a cooperative grid may be sized for a real GPU */
 };
@@ -88,30 +90,31 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream, 
     return error;
 }
 
-static Error launch(Request request, const void *handle, Configuration configuration,
-                    void *const *arguments, bool is_cooperative)
+static Index3 cluster_size_in(const Configuration *configuration, Index3 otherwise)
+{
+    for (unsigned index = 0; index < configuration->attribute_count; index++) {
+        const int *value = configuration->attributes[index].value;
+        if (configuration->attributes[index].id == ATTRIBUTE_CLUSTER_SIZE)
+            return (Index3){value[0], value[1], value[2]};
+    }
+    return otherwise;
+}
+
+/* The data are a Job, and then its parameters. */
+static Error run_launch(Request request, const void *data)
 {
     static const Error errors[] = {
         [ENDING_ASSERT] = ERROR_ASSERT, [ENDING_TRAP] = ERROR_LAUNCH_FAILURE};
     g_autoptr(Runtime) runtime = runtime_enter();
-    const void *caller = chevrons ? g_steal_pointer(&chevrons) : request.return_address;
-    Function *kernel = runtime_kernel(runtime, handle);
-    if (!kernel)
-        return runtime_result(runtime, ERROR_INVALID_FUNCTION);
-    if (kernel->cluster_size > 1)
-        runtime_give_up("thread block clusters");
-    g_autoptr(Job) job = job_new(kernel, configuration.grid_size, configuration.block_size,
-                                 configuration.dynamic_size);
-    job->is_cooperative = is_cooperative;
-    for (unsigned index = 0; index < kernel->parameters->len; index++) {
-        const Slot *slot = &g_array_index(kernel->parameters, Slot, index);
-        memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
-    }
+    g_autoptr(Job) job = g_memdup2(data, sizeof *job);
+    job->parameters =
+        g_memdup2((const Job *)data + 1, job->parameter_rows * sizeof *job->parameters);
+    const Function *kernel = job->kernel;
     request.is_launch = true;
     Work *queued = streams_enqueue(runtime, request);
     job->starts_early = queued && runtime->device->horizons.early;
     exposure_lift(runtime->exposure);
-    const Error error = check_job(runtime, job, queued != NULL, caller);
+    const Error error = check_job(runtime, job, queued != NULL, request.return_address);
     const unsigned launches = runtime->device->launches;
     const Ending ending =
         error ? ENDING_WELL : limit_run(runtime->device, g_steal_pointer(&job), queued);
@@ -121,6 +124,40 @@ static Error launch(Request request, const void *handle, Configuration configura
         device_exit(runtime->device, SIM_EXIT_GAVE_UP);
     runtime->pending = runtime->pending ? runtime->pending : errors[ending];
     return runtime_result(runtime, error);
+}
+
+static Error launch(Request request, const void *handle, Configuration configuration,
+                    void *const *arguments, bool is_cooperative)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (chevrons)
+        request.return_address = g_steal_pointer(&chevrons);
+    Function *kernel = runtime_kernel(runtime, handle);
+    if (!kernel)
+        return runtime_result(runtime, ERROR_INVALID_FUNCTION);
+    g_autoptr(Job) job = job_new(kernel, configuration.grid_size, configuration.block_size,
+                                 configuration.dynamic_size);
+    job->is_cooperative = is_cooperative;
+    job->cluster_size = cluster_size_in(&configuration, job->cluster_size);
+    for (unsigned index = 0; index < kernel->parameters->len; index++) {
+        const Slot *slot = &g_array_index(kernel->parameters, Slot, index);
+        memcpy(job->parameters + slot->start.row, arguments[index], slot->size);
+    }
+    g_autoptr(GByteArray) data =
+        g_byte_array_append(g_byte_array_new(), (uint8_t *)job, sizeof *job);
+    g_byte_array_append(data, (uint8_t *)job->parameters,
+                        job->parameter_rows * sizeof *job->parameters);
+    return streams_defer(request, NODE_KERNEL, run_launch, data->data, data->len)
+               ? runtime_result(runtime, SUCCESS)
+               : run_launch(request, data->data);
+}
+
+Error launches_start(Request request, const void *handle, Index3 grid_size, Index3 block_size,
+                     size_t dynamic_size, void **arguments)
+{
+    return launch(request, handle,
+                  (Configuration){grid_size, block_size, .dynamic_size = dynamic_size}, arguments,
+                  false);
 }
 
 #define PLAIN_LAUNCH(name, is_cooperative)                                                         \
@@ -144,9 +181,6 @@ static Error launch_with_attributes(Request request, const Configuration *config
         const Attribute *attribute = &configuration->attributes[index];
         is_cooperative |= attribute->id == ATTRIBUTE_COOPERATIVE && attribute->value[0];
         request.starts_early |= attribute->id == ATTRIBUTE_EARLY_START && attribute->value[0];
-        if (attribute->id == ATTRIBUTE_CLUSTER_SIZE &&
-            attribute->value[0] * attribute->value[1] * attribute->value[2] > 1)
-            runtime_give_up("thread block clusters");
         if (attribute->id == ATTRIBUTE_EARLY_EVENT || attribute->id == ATTRIBUTE_COMPLETION_EVENT)
             runtime_give_up("events that a launch records before it ends");
     }
@@ -212,6 +246,10 @@ API(cudaFuncSetAttribute, const void *handle, int attribute, unsigned value)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     Function *kernel = runtime_kernel(runtime, handle);
+    if (kernel && attribute == ATTRIBUTE_LARGE_CLUSTERS)
+        kernel->allows_large_clusters = value;
+    if (kernel && attribute >= ATTRIBUTE_CLUSTER_WIDTH && attribute < ATTRIBUTE_LARGE_CLUSTERS)
+        kernel->cluster_size[attribute - ATTRIBUTE_CLUSTER_WIDTH] = value;
     if (!kernel || attribute != ATTRIBUTE_MAX_DYNAMIC_SIZE)
         return runtime_result(runtime, kernel ? SUCCESS : ERROR_INVALID_FUNCTION);
     if (value + function_needs(kernel).shared_size >
@@ -231,3 +269,17 @@ API(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, const void *hand
 }
 API_ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
           cudaOccupancyMaxActiveBlocksPerMultiprocessor);
+
+API(cudaOccupancyMaxPotentialClusterSize, int *size)
+{
+    *size = MULTIPROCESSORS;
+    return runtime_succeed();
+}
+
+API(cudaOccupancyMaxActiveClusters, int *count, UNUSED const void *handle,
+    const Configuration *configuration)
+{
+    const uint64_t size = index3_volume(cluster_size_in(configuration, (Index3){1, 1, 1}));
+    *count = (int)MAX(MULTIPROCESSORS / MAX(size, 1), 1);
+    return runtime_succeed();
+}

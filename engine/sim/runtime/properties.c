@@ -1,6 +1,4 @@
 /* The one device: of the architecture that the program is built for, with few multiprocessors. */
-#include <dlfcn.h>
-
 #include "engine/model/each.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/runtime/architecture.h"
@@ -87,6 +85,7 @@ static GArray *list_properties(void)
         {97, {696, 672}, 8, own.max_shared_size},       /* sharedMemPerBlockOptin */
         {106, {712, 688}, 4, own.processor_blocks},     /* maxBlocksPerMultiProcessor */
         {111, {720, 696}, 8, own.reserved_shared_size}, /* reservedSharedMemPerBlock */
+        {120, {772, 748}, 4, own.number >= 90},         /* clusterLaunch */
     };
     GArray *properties = g_array_new(FALSE, FALSE, sizeof(Property));
     g_array_append_vals(properties, common_properties, G_N_ELEMENTS(common_properties));
@@ -190,7 +189,7 @@ API(cudaDeviceGetLimit, size_t *value, unsigned limit)
 /* The driver is as new as the runtime that the program is linked with. */
 API(cudaRuntimeGetVersion, int *version)
 {
-    *version = dlsym(RTLD_NEXT, "cudaGetDeviceProperties_v2") ? 12000 : 13000;
+    *version = runtime_is_cuda_13() ? 13000 : 12000;
     return SUCCESS;
 }
 API_ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion);

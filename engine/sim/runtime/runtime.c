@@ -3,11 +3,18 @@
 
 #include "engine/sim/finish.h"
 #include "engine/sim/settings.h"
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    HANDLE_SPACING = 1 << 16
+};
 
 static GRecMutex lock;
 static Runtime state;
+static char *closed_pages; /* that handles point to */
 static _Thread_local Error last_error;
 static _Thread_local unsigned depth; /* of this thread's calls to runtime_enter() */
 static bool is_forked;               /* a child of fork() must not finish its parent's records */
@@ -41,6 +48,13 @@ static const struct {
     {ERROR_LAUNCH_FAILURE, "cudaErrorLaunchFailure", "unspecified launch failure"},
     {ERROR_COOPERATIVE_TOO_LARGE, "cudaErrorCooperativeLaunchTooLarge",
      "too many blocks in cooperative launch"},
+    {ERROR_CAPTURE_UNSUPPORTED, "cudaErrorStreamCaptureUnsupported",
+     "operation not permitted when stream is capturing"},
+    {ERROR_CAPTURE_UNMATCHED, "cudaErrorStreamCaptureUnmatched",
+     "the capture was not initiated in this stream"},
+    {ERROR_CAPTURE_UNJOINED, "cudaErrorStreamCaptureUnjoined",
+     "capturing stream has unjoined work"},
+    {ERROR_GRAPH_UPDATE, "cudaErrorGraphExecUpdateFailure", "the graph could not be updated"},
 };
 
 static void finish(void)
@@ -60,7 +74,30 @@ static void note_fork(void)
 static Ruling judge(const Trap *trap)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
+    if (closed_pages && trap->address - (uintptr_t)closed_pages < WINDOW_SIZE)
+        runtime_give_up(NULL);
     return exposure_judge(runtime->exposure, trap);
+}
+
+const void *runtime_new_handle(void *settings)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    if (!closed_pages)
+        closed_pages =
+            mmap(NULL, WINDOW_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (closed_pages == MAP_FAILED)
+        runtime_give_up("cuBLAS with so little address space");
+    char *handle = closed_pages;
+    while (g_hash_table_contains(runtime->handles, handle))
+        handle += HANDLE_SPACING;
+    g_hash_table_insert(runtime->handles, handle, settings);
+    traps_install(judge);
+    return handle;
+}
+
+bool runtime_is_cuda_13(void)
+{
+    return !dlsym(RTLD_NEXT, "cudaGetDeviceProperties_v2");
 }
 
 static void start(void)
@@ -71,6 +108,7 @@ static void start(void)
                       .threads = threads,
                       .exposure = exposure_new(device, threads, judge),
                       .streams = streams_new(),
+                      .handles = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                       .arrays = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
     state.device = device;
     threads_self(threads);

@@ -29,6 +29,10 @@ typedef enum {
     ERROR_MISALIGNED_ADDRESS = 716,
     ERROR_LAUNCH_FAILURE = 719,
     ERROR_COOPERATIVE_TOO_LARGE = 720,
+    ERROR_CAPTURE_UNSUPPORTED = 900,
+    ERROR_CAPTURE_UNMATCHED = 903,
+    ERROR_CAPTURE_UNJOINED = 904,
+    ERROR_GRAPH_UPDATE = 910,
 } Error;
 
 /* cudaExtent and cudaPos: bytes, rows and slices. */
@@ -42,6 +46,28 @@ typedef struct {
     size_t pitch, width, height;
 } Pitched;
 
+typedef enum {
+    HOST_TO_HOST,
+    HOST_TO_DEVICE,
+    DEVICE_TO_HOST,
+    DEVICE_TO_DEVICE,
+    ANY_DIRECTION,
+} Direction;
+
+/* cudaMemcpy3DParms */
+typedef struct {
+    const void *source_array;
+    Extent source_position;
+    Pitched source;
+    const void *target_array;
+    Extent target_position;
+    Pitched target;
+    Extent extent;
+    Direction direction;
+} BoxCopy;
+
+typedef struct Event Event;
+typedef struct Task Task;
 typedef struct Stream Stream;
 typedef struct Streams Streams;
 
@@ -52,7 +78,37 @@ typedef struct {
     const Stream *stream;
     bool is_launch;
     bool starts_early; /* a programmatic dependent launch */
+    bool is_node;      /* of a graph that is being launched */
+    Task *into;        /* if set, the call only describes its work there */
 } Request;
+
+/* cudaGraphNodeType */
+typedef enum {
+    NODE_KERNEL,
+    NODE_COPY,
+    NODE_FILL,
+    NODE_HOST,
+    NODE_EMPTY = 5,
+    NODE_WAIT,
+    NODE_RECORD,
+    NODE_ALLOCATION = 10,
+    NODE_RELEASE,
+} NodeKind;
+
+typedef Error (*Action)(Request request, const void *data);
+
+/* A call's work, kept for a graph to do. */
+struct Task {
+    NodeKind kind;
+    Action run; /* NULL in an empty node, as is the data */
+    GBytes *data;
+    const void *return_address;
+    bool starts_early;
+};
+
+enum {
+    EVENT_IS_EXTERNAL = 1 /* a flag: in a capture, the call becomes a node and no edge */
+};
 
 typedef struct {
     Device *device;
@@ -60,10 +116,11 @@ typedef struct {
     Threads *threads;
     Exposure *exposure;
     Streams *streams;
-    GQueue freed;       /* Region: those that a stream has freed, oldest first */
-    GHashTable *arrays; /* Image */
-    Error pending;      /* of a launch, until the host waits for it */
-    Error sticky;       /* from then on, until a reset */
+    GQueue freed;        /* Region: those that a stream has freed, oldest first */
+    GHashTable *arrays;  /* Image */
+    GHashTable *handles; /* of libraries -> their settings */
+    Error pending;       /* of a launch, until the host waits for it */
+    Error sticky;        /* from then on, until a reset */
 } Runtime;
 
 /* Takes the lock, and starts the simulator the first time. Use it with g_autoptr. */
@@ -93,13 +150,37 @@ Pitched runtime_array(const Image *array, size_t byte, size_t row);
 /* Releases the memory that streams have freed: all of it, or what no work can race for any more. */
 void runtime_collect(Runtime *runtime, bool takes_all);
 
+bool runtime_is_cuda_13(void);
+/* A handle for a library, among `handles`, which takes the settings. If the real library looks at
+ * what it points to, the program is ended as unsupported. */
+const void *runtime_new_handle(void *settings);
+
 Streams *streams_new(void);
+/* NULL if there is no such stream. */
+Stream *streams_find(const Runtime *runtime, Request request);
+/* A stream in which a path of a graph runs. */
+Stream *streams_new_lane(void);
+/* Whether the work belongs to a graph, which then has a copy of the data. If not, the caller runs
+ * it. */
+bool streams_defer(Request request, NodeKind kind, Action run, const void *data, size_t size);
 /* Makes a launch or a copy the next thing in its stream, and the device's current work. Returns
  * what it is a part of, which the runtime owns; NULL if there is no such stream. */
 Work *streams_enqueue(const Runtime *runtime, Request request);
 /* The host waits for the stream, or for all of them. */
 Error streams_finish(const Runtime *runtime, Request request);
 void streams_finish_all(const Runtime *runtime);
+
+/* The calls that graphs and libraries make too. */
+Error streams_record(Request request, Event *event, unsigned flags);
+Error streams_wait(Request request, const Event *event, unsigned flags);
+Error streams_call_host(Request request, void (*function)(void *), void *data);
+Error launches_start(Request request, const void *handle, Index3 grid_size, Index3 block_size,
+                     size_t dynamic_size, void **arguments);
+Error copies_box(Request request, const char *name, bool is_async, const BoxCopy *copy);
+/* With a value of 1, 2 or 4 bytes. */
+Error copies_fill(Request request, Pitched target, uint32_t value, unsigned size);
+Error allocation_in_stream(Request request, void **pointer, size_t size);
+Error allocation_free_in_stream(Request request, const void *pointer);
 
 /* Records that the program needs `what`, with the line of the call, and ends it. */
 G_GNUC_NORETURN void runtime_give_up(const char *what);
@@ -109,6 +190,9 @@ G_GNUC_NORETURN void runtime_give_up(const char *what);
 
 EXPORTED Error cudaMalloc(void **pointer, size_t size);
 EXPORTED Error cudaFree(const void *pointer);
+EXPORTED Error cudaEventCreate(Event **event);
+EXPORTED Error cudaEventDestroy(Event *event);
+EXPORTED Error cudaStreamDestroy(Stream *stream);
 
 /* Starts the definition of a function of the runtime, under the names that it has with a default
  * stream for each thread too. */

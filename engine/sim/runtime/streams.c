@@ -1,7 +1,7 @@
 /* Streams and events. All work is done by the time that it is queued, so they only keep, as
  * horizons, what a GPU would have to finish first. An event's time is the host's: it measures the
  * simulator, not a GPU. */
-#include "engine/sim/runtime/runtime.h"
+#include "engine/sim/runtime/capture.h"
 
 enum {
     LEGACY_STREAM = 1, /* handles */
@@ -19,14 +19,15 @@ struct Stream {
     Horizon *before;  /* and by the time that it has waited */
     Work *last;       /* that thing, unless it is no work; or NULL */
     bool was_queried; /* since then */
+    bool is_lane;
 };
 
-typedef struct {
+struct Event {
     unsigned flags;
     gint64 time; /* 0 until it is recorded */
     Horizon *horizon;
     bool was_queried; /* since then */
-} Event;
+};
 
 struct Streams {
     GHashTable *streams; /* Stream: those that the program has made */
@@ -56,6 +57,7 @@ static Stream *stream_new(Streams *streams, unsigned flags, int priority)
 
 static void stream_free(Stream *stream)
 {
+    capture_forget(stream);
     g_array_unref(stream->horizon);
     g_array_unref(stream->early);
     g_array_unref(stream->before);
@@ -65,6 +67,7 @@ static void stream_free(Stream *stream)
 
 static void event_free(void *event)
 {
+    capture_forget(event);
     g_array_unref(((Event *)event)->horizon);
     g_free(event);
 }
@@ -82,7 +85,7 @@ Streams *streams_new(void)
     return streams;
 }
 
-static Stream *find_stream(const Runtime *runtime, Request request)
+Stream *streams_find(const Runtime *runtime, Request request)
 {
     Streams *streams = runtime->streams;
     const uintptr_t handle = (uintptr_t)request.stream;
@@ -100,10 +103,29 @@ static Event *find_event(const Runtime *runtime, const Event *event)
     return g_hash_table_lookup(runtime->streams->events, event);
 }
 
+bool streams_defer(Request request, NodeKind kind, Action run, const void *data, size_t size)
+{
+    g_autoptr(Runtime) runtime = runtime_enter();
+    Frontier *frontier = capture_find(streams_find(runtime, request));
+    if (!request.into && !frontier)
+        return false;
+    const Task task = {kind, run, g_bytes_new(data, size), request.return_address,
+                       request.starts_early};
+    if (request.into) {
+        *request.into = task;
+    } else {
+        capture_add(frontier, task);
+        g_bytes_unref(task.data);
+    }
+    return true;
+}
+
 /* Adds a step to the stream. The legacy stream and the blocking ones wait for each other. */
 static void advance(const Runtime *runtime, Stream *stream)
 {
     Streams *streams = runtime->streams;
+    if (capture_find(stream))
+        runtime_give_up("this call in a stream that is capturing");
     horizon_learn(stream->horizon, threads_self(runtime->threads)->view.finished);
     if (!(stream->flags & STREAM_NON_BLOCKING)) {
         horizon_learn(stream->horizon,
@@ -115,6 +137,8 @@ static void advance(const Runtime *runtime, Stream *stream)
 
 static QueueKind kind_of(const Streams *streams, const Stream *stream)
 {
+    if (stream->is_lane)
+        return QUEUE_GRAPH;
     if (stream == streams->legacy)
         return QUEUE_LEGACY;
     return stream->flags & STREAM_NON_BLOCKING ? QUEUE_NON_BLOCKING : QUEUE_BLOCKING;
@@ -153,7 +177,7 @@ static const Horizon *as_known(const Runtime *runtime, Horizon *known, const Hor
 Work *streams_enqueue(const Runtime *runtime, Request request)
 {
     Streams *streams = runtime->streams;
-    Stream *stream = find_stream(runtime, request);
+    Stream *stream = streams_find(runtime, request);
     if (!stream)
         return NULL;
     /* Another thread may know of the caller's works so far, and not of this one. */
@@ -180,7 +204,7 @@ Work *streams_enqueue(const Runtime *runtime, Request request)
  */
 static const Horizon *enqueue_marker(const Runtime *runtime, Request request)
 {
-    Stream *stream = find_stream(runtime, request);
+    Stream *stream = streams_find(runtime, request);
     if (!stream)
         return NULL;
     close_works(runtime->streams);
@@ -214,6 +238,14 @@ API(cudaStreamCreateWithPriority, Stream **stream, unsigned flags, int priority)
     *stream = stream_new(runtime->streams, flags, priority);
     g_hash_table_add(runtime->streams->streams, *stream);
     return runtime_result(runtime, SUCCESS);
+}
+
+Stream *streams_new_lane(void)
+{
+    Stream *lane;
+    cudaStreamCreateWithPriority(&lane, STREAM_NON_BLOCKING, 0);
+    lane->is_lane = true;
+    return lane;
 }
 
 API(cudaStreamCreateWithFlags, Stream **stream, unsigned flags)
@@ -257,7 +289,7 @@ static bool seems_busy(const Runtime *runtime, const Horizon *horizon, bool *was
 static Error query_stream(Request request)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    Stream *stream = find_stream(runtime, request);
+    Stream *stream = streams_find(runtime, request);
     const Streams *streams = runtime->streams;
     if (stream &&
         seems_busy(runtime, stream == streams->legacy ? streams->blocking : stream->horizon,
@@ -276,25 +308,38 @@ API(cudaDeviceSynchronize, void)
 }
 API_ALIAS(cudaThreadSynchronize, cudaDeviceSynchronize);
 
-static Error wait_for_event(Request request, const Event *event)
+static Error run_wait(Request request, const void *event)
+{
+    return streams_wait(request, *(Event *const *)event, 0);
+}
+
+Error streams_wait(Request request, const Event *event, unsigned flags)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    const Stream *stream = find_stream(runtime, request);
+    const Stream *stream = streams_find(runtime, request);
     if (!stream || !find_event(runtime, event))
         return answer(runtime, false);
+    if (flags & EVENT_IS_EXTERNAL &&
+        streams_defer(request, NODE_WAIT, run_wait, &event, sizeof(Event *)))
+        return answer(runtime, true);
+    const Frontier *captured = capture_find(event), *own = capture_find(stream);
+    if (captured && (!own || own->graph == captured->graph)) {
+        capture_join(stream, true, captured);
+        return answer(runtime, true);
+    }
     horizon_learn(stream->horizon, event->horizon);
     horizon_learn(stream->before, event->horizon);
     horizon_learn(stream->early, event->horizon);
     return answer(runtime, enqueue_marker(runtime, request));
 }
 
-STREAM_API(cudaStreamWaitEvent, (const Stream *stream, const Event *event), stream,
-           wait_for_event(request, event));
+STREAM_API(cudaStreamWaitEvent, (const Stream *stream, const Event *event, unsigned flags), stream,
+           streams_wait(request, event, flags));
 
 API(cudaStreamGetFlags, const Stream *handle, unsigned *flags)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    const Stream *stream = find_stream(runtime, (Request){.stream = handle});
+    const Stream *stream = streams_find(runtime, (Request){.stream = handle});
     *flags = stream ? stream->flags : 0;
     return answer(runtime, stream);
 }
@@ -302,19 +347,17 @@ API(cudaStreamGetFlags, const Stream *handle, unsigned *flags)
 API(cudaStreamGetPriority, const Stream *handle, int *priority)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    const Stream *stream = find_stream(runtime, (Request){.stream = handle});
+    const Stream *stream = streams_find(runtime, (Request){.stream = handle});
     *priority = stream ? stream->priority : 0;
     return answer(runtime, stream);
 }
 
-API(cudaStreamIsCapturing, const Stream *handle, int *status)
+API(cudaStreamGetDevice, const Stream *handle, int *device)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
-    *status = 0;
-    return answer(runtime, find_stream(runtime, (Request){.stream = handle}));
+    *device = 0;
+    return answer(runtime, streams_find(runtime, (Request){.stream = handle}));
 }
-API_ALIAS(cudaStreamGetDevice, cudaStreamIsCapturing);
-API_ALIAS(cudaStreamGetDevice_ptsz, cudaStreamIsCapturing);
 
 /* A function of the host, which is running as a step of its stream. */
 typedef struct {
@@ -361,17 +404,31 @@ static Error call_back(Request request, Callback callback, void *data)
 STREAM_API(cudaStreamAddCallback, (const Stream *stream, Callback callback, void *data), stream,
            call_back(request, callback, data));
 
-static Error call_host(Request request, void (*function)(void *), void *data)
+typedef struct {
+    void (*function)(void *);
+    void *data;
+} HostFunction;
+
+static Error run_host_function(Request request, const void *data)
 {
+    const HostFunction *call = data;
     const Visit visit = begin_visit(request);
     if (!visit.error)
-        function(data);
+        call->function(call->data);
     end_visit(visit);
     return visit.error;
 }
 
+Error streams_call_host(Request request, void (*function)(void *), void *data)
+{
+    const HostFunction call = {function, data};
+    return streams_defer(request, NODE_HOST, run_host_function, &call, sizeof call)
+               ? SUCCESS
+               : run_host_function(request, &call);
+}
+
 STREAM_API(cudaLaunchHostFunc, (const Stream *stream, void (*function)(void *), void *data), stream,
-           call_host(request, function, data));
+           streams_call_host(request, function, data));
 
 API(cudaEventCreateWithFlags, Event **event, unsigned flags)
 {
@@ -392,9 +449,23 @@ API(cudaEventDestroy, Event *event)
     return answer(runtime, g_hash_table_remove(runtime->streams->events, event));
 }
 
-static Error record_event(Request request, Event *event)
+static Error run_record(Request request, const void *event)
+{
+    return streams_record(request, *(Event *const *)event, 0);
+}
+
+Error streams_record(Request request, Event *event, unsigned flags)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
+    if (flags & EVENT_IS_EXTERNAL &&
+        streams_defer(request, NODE_RECORD, run_record, &event, sizeof(Event *)))
+        return answer(runtime, true);
+    const Frontier *captured = capture_find(streams_find(runtime, request));
+    capture_forget(find_event(runtime, event));
+    if (captured && find_event(runtime, event)) {
+        capture_join(event, false, captured);
+        return answer(runtime, true);
+    }
     const Horizon *horizon = find_event(runtime, event) ? enqueue_marker(runtime, request) : NULL;
     if (horizon) {
         event->time = g_get_monotonic_time();
@@ -405,9 +476,9 @@ static Error record_event(Request request, Event *event)
 }
 
 STREAM_API(cudaEventRecord, (Event * event, const Stream *stream), stream,
-           record_event(request, event));
-STREAM_API(cudaEventRecordWithFlags, (Event * event, const Stream *stream), stream,
-           record_event(request, event));
+           streams_record(request, event, 0));
+STREAM_API(cudaEventRecordWithFlags, (Event * event, const Stream *stream, unsigned flags), stream,
+           streams_record(request, event, flags));
 
 API(cudaEventSynchronize, const Event *event)
 {

@@ -1,6 +1,6 @@
 /* Notices what the simulator does not stand in for.
  *
- * Any other function of the real runtime, and any library such as cuBLAS, must load the driver
+ * Any other function of the real runtime, and any library such as cuFFT, must load the driver
  * before it can do anything. So dlopen() is where they all pass, and the call stack there says
  * which function the program called, and from where. */
 #include <dlfcn.h>

@@ -1,0 +1,106 @@
+/* The graph is cut into paths, each of which runs in a stream of its own, a lane. Events stand for
+ * the other edges. */
+#include "engine/sim/runtime/executable.h"
+
+#include "engine/model/each.h"
+
+typedef struct Step {
+    const Node *node;
+    Stream *lane;
+    const Node *previous; /* in its lane, or NULL */
+    Event *done;
+    bool has_next;
+} Step;
+
+static Step *step_of(const Executable *executable, const Node *node)
+{
+    return &executable->steps[node->index];
+}
+
+/* A launch that starts early does so only beside the launch ahead of it in its lane. */
+static void choose_lane(Executable *executable, Step *step)
+{
+    FOR_EACH (const Node, dependency, step->node->dependencies) {
+        Step *other = step_of(executable, dependency);
+        if (!step->lane && !other->has_next) {
+            other->has_next = true;
+            step->lane = other->lane;
+            step->previous = dependency;
+        } else if (step->node->task.starts_early && dependency->task.kind == NODE_KERNEL) {
+            runtime_give_up("a programmatic dependent launch at a fork or a join of a graph");
+        }
+    }
+    if (!step->lane) {
+        step->lane = streams_new_lane();
+        g_ptr_array_add(executable->lanes, step->lane);
+    }
+}
+
+Executable *executable_new(const Graph *graph)
+{
+    Graph *copy = graph_copy(graph);
+    GPtrArray *order = graph_sort(copy);
+    if (!order) {
+        graph_free(copy);
+        return NULL;
+    }
+    Executable *executable = g_new(Executable, 1);
+    *executable = (Executable){copy, order, g_new0(Step, order->len), .lanes = g_ptr_array_new()};
+    cudaEventCreate(&executable->start);
+    cudaEventCreate(&executable->end);
+    FOR_EACH (const Node, node, order) {
+        Step *step = step_of(executable, node);
+        step->node = node;
+        cudaEventCreate(&step->done);
+        choose_lane(executable, step);
+    }
+    return executable;
+}
+
+void executable_free(Executable *executable)
+{
+    FOR_EACH (const Node, node, executable->order)
+        cudaEventDestroy(step_of(executable, node)->done);
+    FOR_EACH (Stream, lane, executable->lanes)
+        cudaStreamDestroy(lane);
+    cudaEventDestroy(executable->start);
+    cudaEventDestroy(executable->end);
+    g_ptr_array_unref(executable->lanes);
+    g_ptr_array_unref(executable->order);
+    graph_free(executable->graph);
+    g_free(executable->steps);
+    g_free(executable);
+}
+
+static Error run_step(const Executable *executable, const Step *step)
+{
+    const Task *task = &step->node->task;
+    const Request request = {task->return_address, .stream = step->lane,
+                             .starts_early = task->starts_early, .is_node = true};
+    if (!step->previous)
+        streams_wait(request, executable->start, 0);
+    FOR_EACH (const Node, dependency, step->node->dependencies)
+        if (dependency != step->previous)
+            streams_wait(request, step_of(executable, dependency)->done, 0);
+    const Error error =
+        task->run ? task->run(request, g_bytes_get_data(task->data, NULL)) : SUCCESS;
+    streams_record(request, step->done, 0);
+    return error;
+}
+
+Error executable_launch(const Executable *executable, Request request)
+{
+    Error error = streams_wait(request, executable->end, 0);
+    if (error)
+        return error;
+    streams_record(request, executable->start, 0);
+    FOR_EACH (const Node, node, executable->order) {
+        const Error own = run_step(executable, step_of(executable, node));
+        error = error ? error : own;
+    }
+    FOR_EACH (const Node, node, executable->order)
+        if (!step_of(executable, node)->has_next)
+            streams_wait(request, step_of(executable, node)->done, 0);
+    streams_record(request, executable->end, 0);
+    return error;
+}
