@@ -22,10 +22,12 @@ static bool has_one_each(const Facts *facts, const Access *write, const Launch *
                          guint64 length)
 {
     const guint64 blocks = index3_volume(launch->grid), threads = index3_volume(launch->block);
+    const Term *stored = facts_footprint(facts, write)->value;
     FOR_EACH (const Access, read, write->node->kernel->accesses) {
         const Footprint *input = facts_footprint(facts, read);
         if (read->variable != write->variable && length_of(input, launch) == length &&
-            (input->address->sources & FROM_THREAD))
+            input->value != NULL && stored != NULL && (input->address->sources & FROM_THREAD) &&
+            term_holds(stored, input->value))
             return true;
     }
     return length == blocks || length == blocks * threads ||
