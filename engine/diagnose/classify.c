@@ -1,13 +1,15 @@
 /* Every collision is put one question: does the code mean one access to come before the other? If
- * so the repair is order, and a cache or an atomic would only silence the race. If not, the two are
- * rivals: stores that compete, updates that commute, or threads that each want a space of their
- * own. When the code does not show that they are rivals, they need order. */
+ * so the repair is order, and a cache or an atomic would only silence the race. If not, the two
+ * compete: stores to one place, updates that commute, or threads that each want a space of their
+ * own. When the code does not show that they compete, they need order. */
 #include "engine/diagnose/classify.h"
 
 #include "engine/analysis/flow.h"
 #include "engine/analysis/induction.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/scratch.h"
+#include "engine/diagnose/signals.h"
+#include "engine/diagnose/waits.h"
 #include "engine/model/each.h"
 #include "engine/run/job.h"
 
@@ -77,7 +79,7 @@ static bool feeds_serial_step(const Context *context, const Access *write, const
     return false;
 }
 
-static bool read_is_rival(const Context *context, const Access *write, const Access *read)
+static bool read_competes(const Context *context, const Access *write, const Access *read)
 {
     if (takes_a_ticket(context, write, read) || feeds_serial_step(context, write, read) ||
         follows_write_back(context, write, read))
@@ -132,7 +134,7 @@ static bool has_one_owner(const Context *context, const Update *update, const Up
            (index_is_per_thread(target) || is_for_one_thread(target, other->write->node));
 }
 
-static bool updates_are_rivals(const Context *context, const Update *a, const Update *b)
+static bool updates_compete(const Context *context, const Update *a, const Update *b)
 {
     if (is_dealt_out(a) || is_dealt_out(b))
         return false;
@@ -145,7 +147,7 @@ static bool updates_are_rivals(const Context *context, const Update *a, const Up
 }
 
 /* Of two stores in different statements, the first may be setting the scene for the second. */
-static bool stores_are_rivals(const Context *context, const Access *first, const Access *second)
+static bool stores_compete(const Context *context, const Access *first, const Access *second)
 {
     if (first == second || flow_fork(first->node, second->node) != NULL)
         return !is_for_one_thread(first->node, second->node) || first == second;
@@ -171,7 +173,7 @@ static bool shares_object(const Collision *collision)
            (access->variable->storage != STORAGE_SHARED && !moves_in_a_loop(access));
 }
 
-static bool are_rivals(const Context *context, const Collision *collision)
+static bool compete(const Context *context, const Collision *collision)
 {
     const Access *first = collision->first, *second = collision->second;
     if (first->in_library || second->in_library || first->variable != second->variable)
@@ -183,12 +185,12 @@ static bool are_rivals(const Context *context, const Collision *collision)
         is_taken_in_turns(second->node))
         return false;
     if (rules[0] != NULL && rules[1] != NULL)
-        return updates_are_rivals(context, rules[0], rules[1]);
+        return updates_compete(context, rules[0], rules[1]);
     if (first->kind == ACCESS_READ)
-        return read_is_rival(context, second, first);
+        return read_competes(context, second, first);
     if (second->kind == ACCESS_READ)
-        return read_is_rival(context, first, second);
-    return stores_are_rivals(context, first, second);
+        return read_competes(context, first, second);
+    return stores_compete(context, first, second);
 }
 
 /* Whether the store's value is made from what the read got from a neighbour. */
@@ -235,7 +237,7 @@ static RaceKind kind_of_order(const Collision *collision)
     return is_handed_over(collision) ? RACE_HAND_OVER : RACE_EARLY_REUSE;
 }
 
-static RaceKind kind_of_rivalry(const Context *context, const Collision *collision)
+static RaceKind kind_of_competition(const Context *context, const Collision *collision)
 {
     const Access *first = collision->first, *second = collision->second;
     if (first->in_library)
@@ -271,19 +273,25 @@ static unsigned precedence(RaceKind kind)
 static void classify(const Context *context)
 {
     Finding *finding = context->race->finding;
-    if (scratch_explains(context)) {
+    if (context->race->omissions->len == 0 && scratch_explains(context)) {
         finding->kind = RACE_PRIVATE_SCRATCH;
         return;
     }
     FOR_EACH_VALUE (Collision, collision, context->race->collisions) {
         if (job_current_cancelled(NULL))
             return;
-        collision->needs_order = !are_rivals(context, collision);
-        const RaceKind kind =
-            collision->needs_order ? kind_of_order(collision) : kind_of_rivalry(context, collision);
+        collision->needs_order = collision->has_omission || !compete(context, collision);
+        const RaceKind kind = collision->needs_order ? kind_of_order(collision)
+                                                     : kind_of_competition(context, collision);
         if (precedence(kind) < precedence(finding->kind))
             finding->kind = kind;
     }
+    static const RaceKind kinds[] = {[OMISSION_WAIT] = RACE_MISSING_WAIT,
+                                     [OMISSION_BARRIER] = RACE_EARLY_SIGNAL,
+                                     [OMISSION_FENCE] = RACE_MISSING_FENCE};
+    for (OmissionKind kind = G_N_ELEMENTS(kinds); kind-- > 0;)
+        FOR_EACH_VALUE (const Omission, omission, context->race->omissions)
+            finding->kind = omission->kind == kind ? kinds[kind] : finding->kind;
 }
 
 static bool follows_from(const Context *context, const Race *cause)
@@ -318,8 +326,10 @@ static void find_cause(const Context *context, const GPtrArray *races)
 void classify_races(const GPtrArray *races)
 {
     g_autoptr(Rules) rules = rules_new(races);
+    signals_examine(races);
     FOR_EACH (Race, race, races) {
         const Context context = {race, rules};
+        waits_examine(race);
         classify(&context);
         find_cause(&context, races);
     }

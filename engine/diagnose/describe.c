@@ -5,6 +5,7 @@
 
 #include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/fence.h"
 #include "engine/source/cite.h"
 
 static double half_value(guint64 bits)
@@ -213,6 +214,20 @@ static char *why_it_matters(const Race *race)
         g_string_assign(text,
                         "Several threads store to the same place in VAR. In this run they all "
                         "stored the same value, but unordered stores are a race even so.");
+    if (race->omissions->len > 0) {
+        const Access *cause = g_array_index(race->omissions, Omission, 0).cause;
+        g_autofree char *list = omissions_list(race->omissions);
+        g_string_printf(text,
+                        finding->kind == RACE_MISSING_WAIT   ? SAY_WHY_MISSING_WAIT
+                        : finding->kind == RACE_EARLY_SIGNAL ? SAY_WHY_EARLY_SIGNAL
+                                                             : SAY_WHY_MISSING_FENCE,
+                        finding->kind == RACE_MISSING_WAIT ? cite(cause->operation)
+                                                           : cause->variable->name,
+                        list);
+    }
+    if (race->unlocked != NULL)
+        g_string_append_printf(text, SAY_WHY_UNLOCKED, cite(race->unlocked->node),
+                               race->unlock->variable->name, cite(race->unlock->operation));
     const unsigned ordered = race_count_needing_order(race);
     if (ordered > 0 && ordered < race->collisions->len)
         g_string_append(text, " Some threads also compete for the same element, which order alone "

@@ -283,8 +283,9 @@ static unsigned eloquence(const Race *race, const Collision *collision)
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
     const bool has_typical_reach =
         race->finding->kind != RACE_BETWEEN_BLOCKS || (hazard->reach & REACH_GRID);
-    return 16 * (hazard->detector == DETECTOR_SIMULATOR) + 8 * has_typical_reach +
-           4 * collision->needs_order + 2 * has_typical_kinds + !hazard->same_value;
+    return 32 * (hazard->detector == DETECTOR_SIMULATOR) + 16 * collision->has_omission +
+           8 * has_typical_reach + 4 * collision->needs_order + 2 * has_typical_kinds +
+           !hazard->same_value;
 }
 
 static const Hazard *choose_witness(const Gathering *gathering, const Race *race)
@@ -331,6 +332,15 @@ static void fill_in(Race *race)
         add_site(finding, access->kind, site_of(access));
 }
 
+/* A signal or a wait shows that the threads share the memory on purpose, and in which order. */
+static bool is_meant_to_be_ordered(const Race *race)
+{
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (!collision->has_omission)
+            return false;
+    return true;
+}
+
 /* Gives each race its witness, and its symptom if it has one. */
 static void find_symptoms(const Gathering *gathering, const GPtrArray *races)
 {
@@ -342,6 +352,7 @@ static void find_symptoms(const Gathering *gathering, const GPtrArray *races)
         Sign sign;
         Witness witness = {{hazard->sides[0].by, hazard->sides[1].by}, hazard->offset};
         if (finding_counts(race->finding) && race->finding->cause == NULL &&
+            !is_meant_to_be_ordered(race) &&
             (work_sign(&context, launch, &sign, &witness) || order_sign(&context, launch, &sign)))
             race->finding->symptom = sign_describe(race, &sign);
     }

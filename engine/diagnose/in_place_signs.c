@@ -6,6 +6,7 @@
 #include "engine/analysis/dependence.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/induction.h"
+#include "engine/analysis/uniform.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
@@ -272,13 +273,37 @@ static bool takes_part(const Race *race, const SelfUpdate *step)
     return false;
 }
 
+/* The width of the threads that agree on the element, once the array has no race. */
+static unsigned agreement(const Access *access)
+{
+    g_autoptr(GPtrArray) settled = g_ptr_array_new();
+    g_ptr_array_add(settled, (void *)access->variable);
+    unsigned width = access->node->kind == NODE_INDEX ? WIDTH_BLOCK : WIDTH_THREAD;
+    FOR_EACH (const Node, part, access->node->children)
+        width = MIN(width, uniform_value_width(part, settled));
+    return width;
+}
+
+/* Threads that all look at the same element each time, as at the top of a stack that they share,
+ * act as one thread. There is no second order in which to take them. */
+static bool acts_as_one(const SelfUpdate *step)
+{
+    FOR_EACH (const Access, read, step->reads) {
+        const unsigned width = MIN(agreement(read), agreement(step->write));
+        if (width < WIDTH_WARP || read->variable->storage != STORAGE_SHARED ||
+            dependence_width(read, step->write, WIDTH_WARP, false) > width)
+            return false;
+    }
+    return true;
+}
+
 bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
 {
     if (race_count_needing_order(race) == 0 || race->finding->kind == RACE_CLAMPED_READ)
         return false;
     g_autoptr(GPtrArray) steps = steps_of(race->variable);
     FOR_EACH (const SelfUpdate, step, steps) {
-        if (!takes_part(race, step))
+        if (!takes_part(race, step) || acts_as_one(step))
             continue;
         if (guard_sign(race, step, launch, sign) || pairs_sign(step, steps, launch, sign))
             return true;

@@ -392,8 +392,8 @@ static void add_pairs(GArray *pairs, const Kernel *kernel, const Hazard *hazard,
     FOR_EACH (const Access, first, firsts)
         FOR_EACH (const Access, second, seconds)
             if (variable_may_be(first->variable, second->variable))
-                g_array_append_val(
-                    pairs, ((Collision){first, second, hazard, hazard->reach, false, false}));
+                g_array_append_val(pairs,
+                                   ((Collision){first, second, hazard, .reach = hazard->reach}));
 }
 
 bool locate_is_named(const Kernel *kernel, const char *name)
@@ -451,7 +451,8 @@ GArray *locate_hazard(const Program *program, const Outcome *outcome, const Haza
     keep_first_instantiations(pairs);
     FOR_EACH_VALUE (Collision, pair, pairs)
         if (!precedes(pair->first, pair->second))
-            *pair = (Collision){pair->second, pair->first, hazard, hazard->reach, false, true};
+            *pair =
+                (Collision){pair->second, pair->first, hazard, hazard->reach, .is_reversed = true};
     g_array_unref(sides[0].positions);
     g_array_unref(sides[1].positions);
     return pairs;

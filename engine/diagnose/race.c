@@ -8,6 +8,7 @@ Race *race_new(void)
     race->finding = finding_new();
     race->collisions = g_array_new(FALSE, FALSE, sizeof(Collision));
     race->accesses = g_ptr_array_new();
+    race->omissions = g_array_new(FALSE, FALSE, sizeof(Omission));
     race->partners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     return race;
 }
@@ -16,6 +17,7 @@ void race_free(Race *race)
 {
     g_datalist_clear(&race->plans);
     g_hash_table_unref(race->partners);
+    g_array_unref(race->omissions);
     finding_free(race->finding);
     g_array_unref(race->collisions);
     g_ptr_array_unref(race->accesses);

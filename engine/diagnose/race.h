@@ -1,6 +1,7 @@
 /* A finding, with its place in the kernel model. */
 #pragma once
 
+#include "engine/diagnose/omission.h"
 #include "engine/model/finding.h"
 #include "engine/source/tree.h"
 
@@ -12,7 +13,8 @@ typedef struct {
     /* The code means one of them to happen before the other, so order is the repair. Otherwise
      * they conflict, as competing stores, updates of one value, or uses of one scratch space. */
     bool needs_order;
-    bool is_reversed; /* `first` is the hazard's second side */
+    bool is_reversed;  /* `first` is the hazard's second side */
+    bool has_omission; /* it comes from one of its race's */
 } Collision;
 
 typedef struct {
@@ -21,8 +23,11 @@ typedef struct {
     const Variable *variable; /* likewise; then the arrays are empty, and nothing repairs it */
     GArray *collisions;       /* Collision, each pair once */
     GPtrArray *accesses;      /* the Accesses in those, each once, in tree order */
-    GHashTable *partners;     /* Access -> (a later Access -> the index of their collision) */
-    GData *plans;             /* what the strategies have worked out; it goes with the race */
+    GArray *omissions;        /* Omission */
+    const Access *unlocked,
+        *unlock;          /* one that follows the end of its lock, and that end; or NULL */
+    GHashTable *partners; /* Access -> (a later Access -> the index of their collision) */
+    GData *plans;         /* what the strategies have worked out; it goes with the race */
 } Race;
 
 Race *race_new(void);

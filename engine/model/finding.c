@@ -63,6 +63,9 @@ const char *race_kind_name(RaceKind kind)
         [RACE_BETWEEN_LAUNCHES] = "dependence between launches",
         [RACE_SHARED_OBJECT] = "one object for many threads",
         [RACE_WITH_HOST] = "early access by the host",
+        [RACE_MISSING_FENCE] = "missing fence",
+        [RACE_EARLY_SIGNAL] = "signal without a barrier",
+        [RACE_MISSING_WAIT] = "missing wait",
         [RACE_CLAMPED_READ] = "clamped read",
     };
     return names[kind];

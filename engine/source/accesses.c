@@ -2,6 +2,8 @@
  * variables that it may be a part of, or for its value, the variables that it may point into;
  * taking the value of a place is a read. The walk is repeated until the aliases stand still, and
  * then once more to record the accesses. */
+#include <string.h>
+
 #include "engine/model/each.h"
 #include "engine/source/aliases.h"
 #include "engine/source/build.h"
@@ -167,15 +169,33 @@ static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
     return held;
 }
 
+/* Turns a pointer into a number for assembly to use, in its result or in its first operand. */
+static Links *convert_address(Walk *walk, const Node *call)
+{
+    Links *address = targets(value_of(walk, node_child(call, call->children->len - 1)));
+    let_escape(address);
+    if (call->assembly != NULL) {
+        g_autoptr(Links) output = place_of(walk, node_child(call, 0));
+        aliases_store(walk->aliases, output, address);
+        touch(walk, call, node_child(call, 0), output, true);
+    }
+    return address;
+}
+
 /* A call whose body the model lacks, or inline assembly. */
 static Links *call_opaque(Walk *walk, const Node *call)
 {
+    if (call->assembly != NULL
+            ? call->children->len == 2 && strstr(call->assembly, "cvta.") != NULL &&
+                  strchr(call->assembly, '[') == NULL
+            : g_str_has_prefix(call->name, "__cvta_"))
+        return convert_address(walk, call);
     Links *reached = links_new();
     FOR_EACH (const Node, argument, call->children)
         links_take(reached, pass_to_opaque(walk, call, argument), NULL);
     const bool is_users =
         call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !sketch_of(call)->is_library;
-    if (is_users || call->kind != NODE_CALL || g_str_has_prefix(call->name, "__cvta_"))
+    if (is_users || call->kind != NODE_CALL)
         let_escape(reached);
     if (is_users)
         FOR_EACH (Variable, variable, walk->kernel->variables)

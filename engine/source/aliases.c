@@ -125,6 +125,13 @@ Links *aliases_load(Aliases *aliases, const Links *places, const Type *type)
     if (type->kind == TYPE_POINTER || (may_be_address && !type->is_reference))
         return aliases_load_address(aliases, places, type);
     Links *value = links_new();
+    if (type_is_integer(type) && type->size == sizeof(guint32)) { /* enough for shared memory */
+        FOR_EACH_VALUE (const Link, place, places)
+            FOR_EACH_VALUE (const Link, link, contents_of(aliases, place->variable))
+                if (link->variable->storage == STORAGE_SHARED && link->variable->escapes &&
+                    link->field == place->field)
+                    links_add(value, (Link){link->variable, NULL, false});
+    }
     if (type->kind == TYPE_RECORD)
         FOR_EACH_VALUE (const Link, place, places)
             links_take(value, g_array_copy(contents_of(aliases, place->variable)), NULL);

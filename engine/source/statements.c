@@ -151,7 +151,13 @@ static void build_declared(Parts *parts)
 /* An operand that no conversion wraps is an output. */
 static void build_assembly(Parts *parts)
 {
+    g_autoptr(GString) instructions = g_string_new(NULL);
+    const char *text = scan_blanks(header_text(parts));
+    for (const char *end = scan_until(text, ":"); text < end; text = scan_blanks(scan_token(text)))
+        if (*text == '"')
+            g_string_append_len(instructions, text + 1, MAX(scan_token(text) - text - 2, 0));
     parts->node->name = g_intern_static_string("asm");
+    parts->node->assembly = g_intern_string(instructions->str);
     while (parts->next < parts->end) {
         const bool is_output = parts->next->kind != CXCursor_UnexposedExpr;
         const Node *operand = take(parts);

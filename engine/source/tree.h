@@ -192,7 +192,8 @@ struct Node {
 
     const Node *init, *condition, *step, *body, *otherwise; /* NULL where absent */
     const Variable *variable;
-    const char *name; /* of a member, a label or a callee */
+    const char *name;     /* of a member, a label or a callee */
+    const char *assembly; /* of inline assembly: its instructions, as far as they are literals */
     Operator op;
     bool postfix, arrow;
     int offset; /* of a member, in bytes; negative if unknown */

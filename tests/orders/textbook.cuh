@@ -2,6 +2,7 @@
 // output.
 #include <climits>
 #include <cstdio>
+#include <cuda_pipeline.h>
 
 #define ARGS const int *in, int *out, int *aux, int n
 

@@ -21,9 +21,9 @@ class Example:
     correct: str
 
 
-def read_examples() -> list[Example]:
+def read_examples(topic: str = "textbook") -> list[Example]:
     examples = []
-    for section in (ORDERS / "textbook.txt").read_text().split("\n== ")[1:]:
+    for section in (ORDERS / f"{topic}.txt").read_text().split("\n== ")[1:]:
         head, _, code = section.partition("\n")
         title, _, refusal = head.partition(" refused: ")
         name, blocks, block, *is_list = title.split()
@@ -41,6 +41,10 @@ def program(examples: list[Example], broken: bool) -> str:
     return "\n".join([(ORDERS / "textbook.cuh").read_text(), *kernels, main])
 
 
+def tokens(code: str) -> str:
+    return " ".join(re.sub(r"//.*|/\*.*?\*/", "", code).split())
+
+
 class Textbook(UnraceTest):
     def results(self, name: str, seed: int) -> list[str]:
         done = self.unrace("run", "--device", "cpu", "--seed", seed, name, "--", "say")
@@ -56,6 +60,16 @@ class Textbook(UnraceTest):
         expected = self.results("correct.cu", 1)
         self.assertEqual(len(expected), len(examples))
         self.assertEqual(self.results("broken.cu", 7), expected)
+
+    def test_fences_and_waits_are_put_back_where_they_were(self) -> None:
+        examples = read_examples("signals")
+        broken = self.write("broken.cu", program(examples, broken=True))
+        said = self.unrace("fix", "--device", "cpu", "--write", broken, status=SUCCESS).stderr
+        repaired = tokens(broken.read_text())
+        self.assertEqual([e.name for e in examples if tokens(e.correct) not in repaired], [])
+        self.assertIn("in narrow_fence: missing fence", said)
+        self.assertIn("in reports_too_soon: signal without a barrier", said)
+        self.assertIn("in waits_for_too_few: missing wait", said)
 
     def test_code_with_no_sure_repair_is_refused_or_asked_about(self) -> None:
         examples = [example for example in read_examples() if example.refusal]

@@ -69,12 +69,9 @@ static GPtrArray *races_of(char **lines, const Kernel *kernel)
         const Access *write = access_named(kernel, ACCESS_WRITE, sides[0]);
         const Access *read = access_named(kernel, ACCESS_READ, sides[1]);
         const bool writes_first = write->node->id <= read->node->id;
-        const Collision collision = {writes_first ? write : read,
-                                     writes_first ? read : write,
-                                     NULL,
+        const Collision collision = {writes_first ? write : read, writes_first ? read : write, NULL,
                                      in_warp ? REACH_WARP : REACH_WARP | REACH_BLOCK,
-                                     true,
-                                     false};
+                                     .needs_order = true};
         Race *race = race_on(races, write);
         race_add_collision(race, &collision);
     }

@@ -5,6 +5,7 @@
  * needs. */
 #include "engine/repair/barrier/constraint.h"
 
+#include "engine/analysis/async.h"
 #include "engine/analysis/definitions.h"
 #include "engine/analysis/dependence.h"
 #include "engine/analysis/group.h"
@@ -265,7 +266,7 @@ static bool is_doubtful(const Constraint *constraint, Answer in_step)
     return constraint->fork != NULL;
 }
 
-static void add_if_open(GArray *constraints, Constraint constraint, Answer in_step)
+static void add_way(GArray *constraints, Constraint constraint, Answer in_step)
 {
     if (!constraint_is_open(&constraint, NULL))
         return;
@@ -274,6 +275,21 @@ static void add_if_open(GArray *constraints, Constraint constraint, Answer in_st
         definitions_reach(constraint.from, NULL) != ANSWER_YES)
         constraint.mistake = SAY_BARRIER_READS_UNSET;
     g_array_append_val(constraints, constraint);
+}
+
+/* A barrier orders an asynchronous access only if it follows the wait for that. */
+static void add_if_open(GArray *constraints, Constraint constraint, Answer in_step)
+{
+    if (async_kind_of(constraint.from) == NULL || constraint.fork != NULL) {
+        add_way(constraints, constraint, in_step);
+        return;
+    }
+    g_autoptr(Flight) flight = flight_new(constraint.from);
+    FOR_EACH (const Node, wait, flight_ends(flight)) {
+        constraint.done = wait;
+        if (constraint.loop == NULL || node_repeats(constraint.loop, wait))
+            add_way(constraints, constraint, in_step);
+    }
 }
 
 static bool arm_stores(const Node *fork, const Access *member)

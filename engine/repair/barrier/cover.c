@@ -97,9 +97,10 @@ static unsigned natural_id(const Constraint *constraint, const Node *frame)
 {
     if (constraint->loop != NULL && node_frame(constraint->loop) == frame)
         return node_end_id(constraint->loop);
-    const bool is_late = constraint->from->kind == ACCESS_READ || constraint->from->in_library ||
-                         constraint->loop != NULL;
-    return (is_late ? constraint->to : constraint->from)->operation->id;
+    const bool is_late =
+        constraint->from->kind == ACCESS_READ || constraint->loop != NULL ||
+        (constraint->from->in_library && constraint->done == constraint->from->operation);
+    return is_late ? constraint->to->operation->id : constraint->done->id;
 }
 
 static Cost cost_of(const InsertionPoint *point, const Constraint *constraint)

@@ -59,7 +59,8 @@ char *describe_wait(const InsertionPoint *point)
     FOR_EACH (const Constraint, constraint, point->serves) {
         if (point->staged ? !constraint_is_overwrite(constraint) : constraint->closers > 1)
             continue;
-        bool beside = span_equal(node_frame(constraint->from->node)->span,
+        bool beside = constraint->from->operation->assembly == NULL &&
+                      span_equal(node_frame(constraint->from->node)->span,
                                  node_frame(point->statement)->span);
         add_once(names,
                  beside ? lift_written_name(constraint->from) : constraint->from->variable->name);

@@ -475,7 +475,8 @@ static BarrierPlan *plan_for(const RepairRequest *request, Approach approach)
 {
     g_autoptr(GPtrArray) races = g_ptr_array_new();
     FOR_EACH (Race, race, request->races)
-        if (race->kernel == request->race->kernel && race_needs_order(race))
+        if (race->kernel == request->race->kernel && race_needs_order(race) &&
+            (race->omissions->len == 0 || race == request->race))
             g_ptr_array_add(races, race);
     GData **kept = &((Race *)races->pdata[0])->plans;
     g_autofree char *key =

@@ -9,6 +9,7 @@
 #include "engine/repair/barrier/describe.h"
 #include "engine/repair/barrier/lift.h"
 #include "engine/repair/barrier/split.h"
+#include "engine/repair/fence/fence.h"
 #include "engine/report/sentences/barrier.h"
 
 /* Writing. */
@@ -212,7 +213,7 @@ static void propose_all(const RepairRequest *request, Strategy strategy, const c
 {
     g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)ordering_free);
     g_autofree char *problem =
-        race_count_needing_order(request->race) > 0
+        race_needs_order(request->race)
             ? find_plans(plans, request, strategy == STRATEGY_STAGE)
             : g_strdup_printf(SAY_BARRIER_COMPETING, request->race->variable->name);
     FOR_EACH (const Ordering, ordering, plans)
@@ -227,6 +228,7 @@ static void propose_all(const RepairRequest *request, Strategy strategy, const c
 
 void barrier_propose(const RepairRequest *request, GPtrArray *candidates)
 {
+    fence_propose(request->race, candidates);
     propose_all(request, STRATEGY_BARRIER, SAY_BARRIER_NO_PLACE, candidates);
 }
 

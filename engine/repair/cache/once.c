@@ -10,11 +10,25 @@
 #include "engine/repair/edit/rewrite.h"
 #include "engine/source/program.h"
 
+/* memset() or memcpy(), with the same arguments in all threads. */
+static bool fills_alike(const Node *call, Scope scope)
+{
+    if (call->kind != NODE_CALL || call->call == CALL_USER || !node_is_statement(call) ||
+        !g_strv_contains((const char *[]){"memset", "memcpy", NULL}, call->name))
+        return false;
+    FOR_EACH_NODE (part, call)
+        if (part != call &&
+            (node_is_opaque(part) || part->kind == NODE_ASSIGN || part->kind == NODE_INCREMENT ||
+             (part->parent == call && !uniform_value(part, scope))))
+            return false;
+    return uniform_before(call, scope);
+}
+
 /* `settled` is as in uniform.h. */
 static bool is_alike_in_all(const Node *store, Scope scope, const GPtrArray *settled)
 {
     if (store->kind != NODE_ASSIGN || !node_is_statement(store))
-        return false;
+        return fills_alike(store, scope);
     FOR_EACH_NODE (node, store)
         if (node->kind == NODE_CALL && node->call == CALL_WARP_EXCHANGE)
             return false;

@@ -1,0 +1,7 @@
+/* Races with an asynchronous operation. Private to this folder. */
+#pragma once
+
+#include "engine/diagnose/race.h"
+
+/* Adds the waits that the race's collisions need, and that no barrier can stand in for. */
+void waits_examine(Race *race);

@@ -1,0 +1,65 @@
+#include "engine/repair/fence/fence.h"
+
+#include "engine/analysis/async.h"
+#include "engine/analysis/uniform.h"
+#include "engine/model/each.h"
+#include "engine/repair/edit/rewrite.h"
+#include "engine/report/sentences/fence.h"
+#include "engine/source/cite.h"
+#include "engine/source/program.h"
+
+/* In every copy of the statement, since the edit changes them all. */
+static bool may_diverge(const Omission *omission)
+{
+    g_autoptr(GPtrArray) twins = program_twins(omission->statement);
+    FOR_EACH (const Node, twin, twins)
+        if (uniform_control_width(twin, omission->side == SIDE_AFTER, NULL, NULL) <
+            omission->together)
+            return true;
+    return false;
+}
+
+/* Whether the names of the object to wait on can be used at the place. */
+static bool can_name_object(const Omission *omission)
+{
+    const Node *object = omission->kind == OMISSION_WAIT ? async_object(omission->cause) : NULL;
+    if (object != NULL)
+        FOR_EACH_NODE (name, object)
+            if (name->kind == NODE_NAME && !variable_in_scope(name->variable, omission->statement))
+                return false;
+    return true;
+}
+
+static void write_omission(Rewrite *rewrite, const Omission *omission)
+{
+    static void (*const writers[])(Rewrite *, const Node *, const char *) = {
+        [SIDE_BEFORE] = rewrite_before,
+        [SIDE_AFTER] = rewrite_after,
+        [SIDE_INSTEAD] = rewrite_statement,
+    };
+    if (may_diverge(omission))
+        rewrite_refuse(rewrite, SAY_OMISSION_DIVERGES, cite(omission->statement));
+    if (!can_name_object(omission))
+        rewrite_refuse(rewrite, SAY_OMISSION_OUT_OF_SCOPE, cite(omission->statement),
+                       cite(omission->cause->operation));
+    writers[omission->side](rewrite, omission->statement, omission->code);
+}
+
+void fence_propose(const Race *race, GPtrArray *candidates)
+{
+    if (race->omissions->len == 0)
+        return;
+    g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
+    FOR_EACH_VALUE (const Omission, omission, race->omissions)
+        write_omission(rewrite, omission);
+    g_autofree char *list = omissions_list(race->omissions);
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_BARRIER, SAY_OMISSION_ADD, list);
+    const bool waits = race->finding->kind == RACE_MISSING_WAIT;
+    candidate->reason = g_strdup(waits ? SAY_WAIT_REASON : SAY_SIGNAL_REASON);
+    candidate->cost = g_strdup(waits ? SAY_WAIT_COST : SAY_SIGNAL_COST);
+    /* A barrier may have to follow a wait, and only the next run can tell. */
+    candidate->partial = candidate->prepares = waits;
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        candidate->partial |= !collision->has_omission;
+    rewrite_finish(rewrite, candidate);
+}
