@@ -11,6 +11,7 @@ INSTALLED = [
     "bin/unrace",
     "share/bash-completion/completions/unrace",
     "share/man/man1/unrace.1",
+    "share/man/man7/unrace-model.7",
     "share/man/man7/unrace-repairs.7",
     "share/unrace/demos/hottest_sensor.cu",
 ]
