@@ -40,6 +40,8 @@ static const Term *threads_fit(const Test *test)
     switch (test->meeting.threads) {
     case THREADS_ANY:
         return in_block;
+    case THREADS_ONE:
+        return facts_share(facts, FROM_BLOCK | FROM_THREAD);
     case THREADS_TWO:
         return term_and(terms, in_block, term_not(terms, facts_share(facts, FROM_THREAD)));
     case THREADS_RISING:

@@ -8,7 +8,8 @@
 #include "engine/source/tree.h"
 
 typedef enum {
-    THREADS_ANY,    /* of one block, or one and the same */
+    THREADS_ANY, /* of one block, or one and the same */
+    THREADS_ONE,
     THREADS_TWO,    /* two of one block */
     THREADS_RISING, /* likewise, and the first has the lower rank */
     THREADS_FALLING,

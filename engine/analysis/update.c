@@ -26,6 +26,25 @@ bool update_is_discarded(const Node *expression)
            (expression == node_child(parent, 0) || update_is_discarded(parent));
 }
 
+bool update_claims(const Update *update, const Node **expected)
+{
+    const Node *test = update->test, *store = update->write->operation;
+    if (test == NULL || update->reads->len != 1 || store->kind != NODE_ASSIGN ||
+        store->op != OP_NONE)
+        return false;
+    const Access *read = g_ptr_array_index(update->reads, 0);
+    *expected = NULL;
+    if (!update_same_element(read, update->write))
+        return false;
+    if (test == read->node)
+        return !update->test_holds;
+    if (test->kind != NODE_BINARY || test->op != (update->test_holds ? OP_EQUAL : OP_NOT_EQUAL) ||
+        read->node->parent != test)
+        return false;
+    *expected = node_child(test, !node_position(read->node));
+    return true;
+}
+
 static Update *update_new(const Access *write)
 {
     Update *update = g_new0(Update, 1);

@@ -63,6 +63,9 @@ bool update_same_element(const Access *a, const Access *b);
 bool update_keeps_value(const Node *expression, const Node *later);
 /* The jump with which `if (...) { ...; return; }` always ends its first branch; else NULL. */
 const Node *update_exit_of(const Node *statement);
+/* Whether it is `if (x == none) x = mine`. Sets `expected` to the `none`, or to NULL for the zero
+ * of `if (!x)`. */
+bool update_claims(const Update *update, const Node **expected);
 /* Whether nothing uses the value of the expression. */
 bool update_is_discarded(const Node *expression);
 

@@ -105,9 +105,9 @@ static Family classify_test(ValueTrace *trace, const Node *offer)
         !ordering_suits(&ordering, trace))
         return FAMILY_OTHER;
     const bool minimum = trace_is_old(trace, ordering.greater);
-    const Node *rival = minimum ? ordering.lesser : ordering.greater;
-    if ((!minimum && !trace_is_old(trace, ordering.lesser)) || trace_depends(trace, rival) ||
-        !trace_same_value(rival, offer))
+    const Node *challenger = minimum ? ordering.lesser : ordering.greater;
+    if ((!minimum && !trace_is_old(trace, ordering.lesser)) || trace_depends(trace, challenger) ||
+        !trace_same_value(challenger, offer))
         return FAMILY_OTHER;
     update->takes_ties = ordering.or_equal;
     update->tie_break = tie_break;

@@ -4,11 +4,38 @@
  * barrier, loop or other store to the element stands between it and the store. */
 #include "engine/analysis/update_trace.h"
 
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/flow.h"
 #include "engine/model/each.h"
 
 static bool ends_before(const Node *node, const Node *later)
 {
     return node_end_id(node) <= later->id;
+}
+
+bool trace_is_lazy(const Node *operation)
+{
+    return operation->kind == NODE_CONDITIONAL || node_short_circuits(operation);
+}
+
+bool trace_always_runs(const Node *expression)
+{
+    const Node *statement = node_statement(expression);
+    for (const Node *node = expression; node != statement; node = node->parent) {
+        const Node *parent = node->parent;
+        if (node_is_loop(parent) || parent->kind == NODE_ASSERT ||
+            (trace_is_lazy(parent) && node != node_child(parent, 0)))
+            return false;
+    }
+    return true;
+}
+
+bool trace_barrier_between(const Node *a, const Node *b)
+{
+    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++)
+        if (node_is_barrier(a->kernel->nodes->pdata[id]))
+            return true;
+    return false;
 }
 
 /* Elements */
@@ -142,14 +169,25 @@ static bool runs_between(const Node *node, const Node *earlier, const Node *late
     return false;
 }
 
+/* Whether one thread's store may go where it makes the other access. */
+static bool may_overwrite(const Access *write, const Access *other)
+{
+    return !variable_is_memory(other->variable) ||
+           dependence_test(other, write, (Meeting){THREADS_ONE, .rounds = ROUNDS_SAME}, NULL) !=
+               ANSWER_NO;
+}
+
 bool update_keeps_value(const Node *expression, const Node *later)
 {
     g_autoptr(GPtrArray) inputs = node_accesses(expression);
-    FOR_EACH (const Access, input, inputs)
+    FOR_EACH (const Access, input, inputs) {
+        if (input->variable->storage == STORAGE_LOCAL && input->variable->escapes)
+            return false;
         FOR_EACH (const Access, write, input->variable->accesses)
             if (write->kind != ACCESS_READ && runs_between(write->operation, expression, later) &&
-                (!variable_is_memory(input->variable) || update_same_element(input, write)))
+                (node_horizon(expression, later) > later->id || may_overwrite(write, input)))
                 return false;
+    }
     return !node_has_effects(expression);
 }
 
@@ -249,26 +287,30 @@ bool trace_same_value(const Node *a, const Node *b)
 
 /* The old value */
 
-/* Whether the two stand in different branches of one `if`. */
-static bool exclusive(const Node *a, const Node *b)
+/* Whether its element was read first, so that it may be an update, and agree with another. */
+static bool follows_read(const Access *write)
 {
-    const Node *fork = node_common_ancestor(a, b);
-    return fork->kind == NODE_IF && fork->otherwise != NULL && node_contains(fork->body, a) &&
-           node_contains(fork->otherwise, b);
+    FOR_EACH (const Access, read, write->variable->accesses)
+        if (read->kind != ACCESS_WRITE && read->node->id < node_end_id(write->operation) &&
+            update_same_element(read, write))
+            return true;
+    return false;
 }
 
 static bool is_stale(const Access *read, const Access *write)
 {
     const Node *store = write->operation;
-    for (unsigned id = read->node->id; id < store->id; id++)
-        if (node_is_barrier(g_ptr_array_index(store->kernel->nodes, id)))
-            return true;
+    if ((read->node->id < store->id && trace_barrier_between(read->node, store)) ||
+        loop_between(read->node, store))
+        return true;
     FOR_EACH (const Access, other, write->variable->accesses)
         if (other->kind != ACCESS_READ && ends_before(read->node, other->operation) &&
-            ends_before(other->operation, store) && !exclusive(other->operation, store) &&
-            update_same_element(other, write))
+            ends_before(other->operation, store) && flow_fork(other->operation, store) == NULL &&
+            (update_same_element(other, write) ||
+             (variable_is_memory(write->variable) && !follows_read(other) &&
+              may_overwrite(other, write))))
             return true;
-    return loop_between(read->node, store);
+    return false;
 }
 
 void trace_init(ValueTrace *trace, Update *update)

@@ -25,6 +25,13 @@ bool trace_is_old(const ValueTrace *trace, const Node *expression);
 /* Whether a local that carries the old value is also used outside the rule. */
 bool trace_leaks(const ValueTrace *trace);
 
+/* Whether it is `&&`, `||` or `?:`, whose first operand decides if the others are evaluated. */
+bool trace_is_lazy(const Node *operation);
+/* Whether the expression is evaluated exactly once whenever its statement runs. */
+bool trace_always_runs(const Node *expression);
+/* Whether a barrier stands between the two in the text. */
+bool trace_barrier_between(const Node *a, const Node *b);
+
 /* Whether the node names a local that holds a value of its own. */
 bool trace_is_local(const Node *node);
 /* The last thing before `use` that sets the local: an assignment, an increment, its NODE_VARIABLE

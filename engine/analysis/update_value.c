@@ -69,6 +69,38 @@ static bool has_operator(const Fold *fold, Operator op)
     return op == FAMILIES[fold->family].op || op == FAMILIES[fold->family].alternative;
 }
 
+static bool is_call_of(const Node *node, const char *const *names, unsigned arguments)
+{
+    return node->kind == NODE_CALL && node->call == CALL_PURE && node->children->len == arguments &&
+           g_strv_contains(names, node->name);
+}
+
+/* The toolkit spells some sums as calls. On integers, __hadd() is an average. */
+static Operator operator_of(const Node *node)
+{
+    static const char *const SUMS[] = {"__hadd", "__hadd_rn", "__hadd2", "__hadd2_rn", NULL};
+    static const char *const DIFFERENCES[] = {"__hsub", "__hsub_rn", "__hsub2", "__hsub2_rn", NULL};
+    if (node->kind == NODE_BINARY || type_is_integer(node->type))
+        return node->kind == NODE_BINARY ? node->op : OP_NONE;
+    return is_call_of(node, SUMS, 2)          ? OP_ADD
+           : is_call_of(node, DIFFERENCES, 2) ? OP_SUBTRACT
+                                              : OP_NONE;
+}
+
+/* A sum of halves is often worked out in float. */
+static bool converts_half(const Fold *fold, const Node *node)
+{
+    static const char *const NAMES[] = {"__half2float",
+                                        "__float2half",
+                                        "__float2half_rn",
+                                        "__bfloat162float",
+                                        "__float2bfloat16",
+                                        "__float2bfloat16_rn",
+                                        NULL};
+    return fold->family == FAMILY_SUM && element_type(fold)->kind == TYPE_HALF &&
+           is_call_of(node, NAMES, 1);
+}
+
 /* The two values that the node combines by the fold's family. */
 static bool operands_of(const Fold *fold, const Node *node, const Node *operands[2])
 {
@@ -83,9 +115,9 @@ static bool operands_of(const Fold *fold, const Node *node, const Node *operands
     }
     operands[0] = node_child(node, 0);
     operands[1] = node_child(node, 1);
-    if (node->kind == NODE_CALL)
-        return extreme && node->call == (minimum ? CALL_MIN : CALL_MAX) && node->children->len == 2;
-    return node->kind == NODE_BINARY && has_operator(fold, node->op);
+    if (node->kind == NODE_CALL && extreme)
+        return node->call == (minimum ? CALL_MIN : CALL_MAX) && node->children->len == 2;
+    return has_operator(fold, operator_of(node));
 }
 
 /* An integer that is rounded after each step depends on the order, and so does a bool that is cut
@@ -159,8 +191,7 @@ static bool fold_local(Fold *fold, const Variable *local, const Node *use)
 static bool fold_multiply_add(Fold *fold, const Node *value)
 {
     static const char *const NAMES[] = {"fma", "fmaf", "__fma_rn", "__fmaf_rn", NULL};
-    if (fold->family != FAMILY_SUM || value->kind != NODE_CALL || value->call != CALL_PURE ||
-        value->children->len != 3 || !g_strv_contains(NAMES, value->name))
+    if (fold->family != FAMILY_SUM || !is_call_of(value, NAMES, 3))
         return false;
     fold->scattered = true;
     return fold_term(fold, node_child(value, 0), OP_NONE) &&
@@ -177,11 +208,14 @@ static bool fold_value(Fold *fold, const Node *value)
         return false;
     if (trace_is_local(value))
         return fold_local(fold, value->variable, value);
+    if (converts_half(fold, value) || (value->kind == NODE_CAST && fold->family == FAMILY_SUM &&
+                                       element_type(fold)->kind == TYPE_HALF))
+        return fold_value(fold, node_child(value, 0));
     if (!operands_of(fold, value, operands))
         return trace_origin(value) != NULL ? fold_value(fold, trace_origin(value))
                                            : fold_multiply_add(fold, value);
     const bool old_first = trace_depends(fold->trace, operands[0]);
-    const Operator op = value->kind == NODE_BINARY ? value->op : OP_NONE;
+    const Operator op = operator_of(value);
     return (old_first || op != OP_SUBTRACT) && fold_term(fold, operands[old_first], op) &&
            fold_value(fold, operands[!old_first]);
 }

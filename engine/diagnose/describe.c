@@ -5,6 +5,7 @@
 
 #include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/atomic.h"
 #include "engine/report/sentences/fence.h"
 #include "engine/source/cite.h"
 
@@ -214,6 +215,8 @@ static char *why_it_matters(const Race *race)
         g_string_assign(text,
                         "Several threads store to the same place in VAR. In this run they all "
                         "stored the same value, but unordered stores are a race even so.");
+    if (finding->is_mild)
+        g_string_assign(text, SAY_ATOMIC_MILD);
     if (race->omissions->len > 0) {
         const Access *cause = g_array_index(race->omissions, Omission, 0).cause;
         g_autofree char *list = omissions_list(race->omissions);

@@ -7,6 +7,7 @@
 #include "engine/diagnose/classify.h"
 #include "engine/diagnose/concurrency.h"
 #include "engine/diagnose/describe.h"
+#include "engine/diagnose/idioms.h"
 #include "engine/diagnose/locate.h"
 #include "engine/diagnose/refute.h"
 #include "engine/diagnose/signs.h"
@@ -355,6 +356,7 @@ static void find_symptoms(const Gathering *gathering, const GPtrArray *races)
             !is_meant_to_be_ordered(race) &&
             (work_sign(&context, launch, &sign, &witness) || order_sign(&context, launch, &sign)))
             race->finding->symptom = sign_describe(race, &sign);
+        race->finding->is_mild = race->finding->symptom == NULL && idiom_is_all_equal(race);
     }
 }
 

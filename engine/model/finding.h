@@ -53,6 +53,7 @@ struct Finding {
     unsigned detectors; /* Detector */
     unsigned reach;     /* Reach */
     bool same_value;    /* only stores collide, and always with equal values */
+    bool is_mild;       /* the code shows them to be equal, and they are no symptom */
     RaceKind kind;
     Symptom *symptom;     /* the sign of another bug behind it, or NULL */
     char *what;           /* one line: the two threads, the element, the values */

@@ -52,14 +52,6 @@ static bool suits_an_atomic(const RepairRequest *request)
     return is_shared_integer;
 }
 
-static bool is_narrow(const Race *race)
-{
-    FOR_EACH (const Access, access, race->accesses)
-        if (type_innermost(access->node->type)->size < sizeof(int))
-            return true;
-    return false;
-}
-
 static const Proposer *const *preferred_order(const RepairRequest *request)
 {
     if (choice_wants_cache(request->choice))
@@ -67,9 +59,8 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
     switch (request->race->finding->kind) {
     case RACE_PRIVATE_SCRATCH:
         return cache_first;
-    case RACE_COMPETING_WRITES: /* equal stores need no election, if there is an atomic for them */
-        return request->race->finding->same_value && !is_narrow(request->race) ? atomic_first
-                                                                               : cache_first;
+    case RACE_COMPETING_WRITES: /* equal stores need no election */
+        return request->race->finding->same_value ? atomic_first : cache_first;
     case RACE_LOST_UPDATE:
         return suits_an_atomic(request) ? atomic_first : cache_first;
     case RACE_COUNTER:

@@ -250,8 +250,11 @@ static json_t *result_json(const Plan *plan, const Resolution *race, const Resol
     const Sources *sources = plan->before->sources;
     json_t *result = json_pack(
         "{so si ss so s[o] so so}", "ruleId", report_take(rule_id(finding->kind)), "ruleIndex",
-        finding->kind, "level", finding_counts(finding) ? "error" : "note", "message",
-        message_json(result_words(sources, race, fix_holder)), "locations",
+        finding->kind, "level",
+        !finding_counts(finding) ? "note"
+        : finding->is_mild       ? "warning"
+                                 : "error",
+        "message", message_json(result_words(sources, race, fix_holder)), "locations",
         location_json(sources, finding), "relatedLocations", related_json(sources, finding),
         "partialFingerprints", fingerprints_json(sources, finding));
     json_t *suppressions = json_array();

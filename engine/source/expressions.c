@@ -93,6 +93,7 @@ static void build_name(Builder *builder, Node *node, CXCursor cursor)
                              declaration.kind == CXCursor_ParmDecl ||
                              declaration.kind == CXCursor_UnexposedDecl;
     node->kind = is_variable ? NODE_NAME : NODE_CONSTANT;
+    node->spelled = unit_macro_position(builder->unit, cursor);
     if (is_variable)
         node->variable = build_variable(builder, declaration);
     else

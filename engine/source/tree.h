@@ -66,6 +66,7 @@ struct Variable {
     const Type *type;         /* of a buffer: the pointer's */
     const char *written_type; /* its innermost element type as declared, "T" in a template */
     Span span;                /* of the name in its declaration */
+    Span spelled;             /* empty, at its name, if a macro's definition holds that */
     Span declaration_span;    /* from its first specifier to its end, without the ';' */
     const Node *declaration;  /* its NODE_VARIABLE, the first copy if there are several; or NULL */
     const Node *initialiser;  /* for a function's parameter, the argument; or NULL */
@@ -180,6 +181,7 @@ struct Node {
     GPtrArray *children;    /* Node, in source order; the named parts below are among them */
     Span span;              /* its text; the whole macro call's, if it is not within one argument */
     Span extent; /* with its parentheses; for a statement, with its #pragma and its ';' */
+    Span spelled; /* of a name: empty, at its start, if a macro's definition holds it */
     /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
      * A statement that merely starts or ends with a whole macro call is still exact. */
     bool exact;

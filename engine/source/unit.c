@@ -151,6 +151,18 @@ Span unit_span(const Unit *unit, CXCursor cursor, bool *in_argument)
     return outer;
 }
 
+Span unit_macro_position(const Unit *unit, CXCursor cursor)
+{
+    const CXSourceLocation start = clang_getCursorLocation(cursor);
+    CXFile spelled_in = NULL, used_in = NULL;
+    unsigned spelled = 0, used = 0;
+    clang_getSpellingLocation(start, &spelled_in, NULL, NULL, &spelled);
+    clang_getFileLocation(start, &used_in, NULL, NULL, &used);
+    if (spelled_in == used_in && spelled == used)
+        return (Span){0};
+    return (Span){g_hash_table_lookup(unit->paths, spelled_in), .start = spelled, .end = spelled};
+}
+
 const char *unit_spelling(const Unit *unit, CXCursor cursor)
 {
     CXFile file = NULL;

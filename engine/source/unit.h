@@ -37,6 +37,9 @@ Span unit_position(const Unit *unit, CXSourceLocation location);
 Span unit_span(const Unit *unit, CXCursor cursor, bool *in_argument);
 /* The text from the cursor's first token on, inside a macro's definition if it is there. */
 const char *unit_spelling(const Unit *unit, CXCursor cursor);
+/* The empty span at the cursor's name, if that is in the definition of a macro of the
+ * user's. Else its file is NULL. */
+Span unit_macro_position(const Unit *unit, CXCursor cursor);
 /* The file's text from the start of the span on; "" for the empty span. */
 const char *unit_text(const Unit *unit, Span span);
 

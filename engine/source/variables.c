@@ -107,6 +107,7 @@ static Variable *variable_new(Builder *builder, const Unit *unit, CXCursor decla
     variable->span = unit_position(unit, clang_getCursorLocation(declaration));
     variable->span.end += variable->span.file != NULL ? strlen(variable->name) : 0;
     variable->declaration_span = unit_span(unit, declaration, NULL);
+    variable->spelled = unit_macro_position(unit, declaration);
     variable->is_extern = clang_Cursor_getStorageClass(declaration) == CX_SC_Extern;
     g_assert(builder->frame != NULL);
     const bool is_inside = span_contains(unit_span(builder->unit, builder->frame->function, NULL),

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "engine/diagnose/classify.h"
 #include "engine/model/each.h"
 #include "engine/repair/strategy.h"
 #include "tests/unit/support/folder.h"
@@ -26,6 +27,7 @@ static const char PROGRAM[] =
     "    /*<*/ %s /*>*/\n"
     "}\n";
 
+#define RELAXED "__NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE"
 #define LOCKED(code) "/* One thread at a time. */ unrace::locked([&] { " code " });"
 
 typedef struct {
@@ -42,6 +44,7 @@ static bool conflict(const Access *a, const Access *b)
 
 static Race *race_on(const Kernel *kernel)
 {
+    static const Hazard hazard = {.reach = REACH_GRID};
     Race *race = race_new();
     race->kernel = kernel;
     race->variable = kernels_variable(kernel, "x");
@@ -50,11 +53,14 @@ static Race *race_on(const Kernel *kernel)
     FOR_EACH (const Access, a, race->variable->accesses) {
         g_ptr_array_add(race->accesses, (void *)a);
         FOR_EACH (const Access, b, race->accesses) {
-            const Collision collision = {.first = b, .second = a, .reach = REACH_GRID};
+            const Collision collision = {b, a, &hazard, .reach = REACH_GRID};
             if (conflict(a, b))
                 g_array_append_val(race->collisions, collision);
         }
     }
+    g_autoptr(GPtrArray) races = g_ptr_array_new();
+    g_ptr_array_add(races, race);
+    classify_races(races);
     return race;
 }
 
@@ -169,7 +175,6 @@ static void a_macro_that_hides_a_counters_step_is_written_out(void **state G_GNU
     g_autoptr(Program) program = kernels_parse(text);
     g_autoptr(GPtrArray) candidates = candidates_new();
     Race *race = race_on(kernels_find(program, "k"));
-    race->finding->kind = RACE_COUNTER;
     atomic_propose(&(RepairRequest){.race = race}, candidates);
     race_free(race);
     const Candidate *last = candidates->pdata[candidates->len - 1];
@@ -224,6 +229,7 @@ static void what_must_run_once_or_conditionally_gets_the_lock(void **state G_GNU
 {
     check((const Example[]){
         {"int", "*x = *x * 2 + next(&d);", LOCKED("*x = *x * 2 + next(&d);")},
+        {"char", "x[d]++;", LOCKED("x[d]++;")}, /* a swap would touch its neighbours */
         {"int", "d = *x += *x / 2;", LOCKED("d = *x += *x / 2;")},
         {"int", "d = *x = ok ? *x + 1 : 0;", LOCKED("d = *x = ok ? *x + 1 : 0;")},
         {"int", "if (x && *x > i) { *x /= 2; ++*x; }",
@@ -236,11 +242,22 @@ static void some_single_accesses_may_become_atomic(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {"int", "if (out[i]) *x = 1;", "if (out[i]) atomicExch(x, 1);"},
-        {"bool", "if (out[i]) *x = true;", "if (out[i]) unrace::atomic_store(x, true);"},
+        {"bool", "if (out[i]) x[d] = true;",
+         "if (out[i]) __nv_atomic_store_n(&x[d], true, " RELAXED ");"},
+        {"short", "*x = 2;",
+         "cuda::atomic_ref<short, cuda::thread_scope_device>(*x).store(2, "
+         "cuda::memory_order_relaxed);"},
         {"int", "int b = out[i]; x[b] = b * d;", "int b = out[i]; atomicExch(&x[b], b * d);"},
+        {"int", "x[i / 2] = out[i / 2] + 1;", "atomicExch(&x[i / 2], out[i / 2] + 1);"},
         {"int", "atomicAdd_block(x, i);", "atomicAdd(x, i);"},
         {"int", "int o = *x, a; do { a = o; o = atomicCAS(x, a, a * i); } while (a != o);",
-         "int o = atomicOr(x, 0), a; do { a = o; o = atomicCAS(x, a, a * i); } while (a != o);"},
+         "int o = *(volatile int *)x, a; do { a = o; o = atomicCAS(x, a, a * i); } while (a != "
+         "o);"},
+        {"int", "int o = *x; while (atomicCAS(x, o, o * i) != o) o = *x;",
+         "int o = *(volatile int *)x; while (atomicCAS(x, o, o * i) != o) o = *(volatile int *)x;"},
+        {"bool", "for (int j = i; j < d && !*x; j += 64) if (out[j]) *x = true;",
+         "for (int j = i; j < d && !__nv_atomic_load_n(x, " RELAXED
+         "); j += 64) if (out[j]) __nv_atomic_store_n(x, true, " RELAXED ");"},
         {0},
     });
 }
@@ -251,13 +268,16 @@ static void what_atomics_would_only_hide_is_refused(void **state G_GNUC_UNUSED)
         {"int", "*x = i;", "values that may differ"},
         {"int", "for (int j = 0; j < d; j++) *x = j;", "values that may differ"},
         {"int", "int own[] = {i, d}; *x = own[0];", "values that may differ"},
+        {"int", "x[i / 2] = out[i];", "values that may differ"},
+        {"int", "x[threadIdx.x] = atomicAdd(at, 1);", "values that may differ"},
+        {"int", "int t = x[d]; x[out[i]] = 0; x[d] = t + 1;", "only hide"},
         {"int", "atomicAdd(x, i); out[i] = *x;", "second kernel"},
         {"int", "if (out[i]) *x = 1; at[i] = *x;", "second kernel"},
         {"int", "x[i] += x[i + 1];", "second buffer"},
         {"int", "*x += i; if (i == 0) *x = 0;", "before the launch"},
         {"int", "x[i] *= 2; x[d] += 1;", "do not commute"},
         {"int", "x[(i + d) % 9] = x[(i + d) % 9] * atomicAdd(at, 1) + 1;", "computes x from at"},
-        {"int", "for (int j = 0; j < d; j++) x[i ^ j] = x[i ^ j] * 3 + j;", "order of the turns"},
+        {"int", "for (int j = 0; j < d; j++) x[i ^ j] = x[i ^ j] * 3 + j;", "do not commute"},
         {"int", "*x += i; out[i] = at[*x / 2];", "second kernel"},
         {"int", "locked_if([&] { d = *x += *x / 2; });", "holds the lock already"},
         {0},
@@ -285,10 +305,41 @@ static void a_template_gets_what_suits_every_instantiation(void **state G_GNUC_U
     }
 }
 
+static void halves_are_added_natively(void **state G_GNUC_UNUSED)
+{
+    static const char KERNEL[] = "#include <cuda_bf16.h>\n"
+                                 "__global__ void k(%s *x, float f, __half h) { /*<*/ %s /*>*/ }\n";
+    static const Example examples[] = {
+        {"__half", "*x = __hadd(*x, h);", "atomicAdd(x, h);"},
+        {"__half", "*x = __float2half(__half2float(*x) - f);", "atomicAdd(x, __float2half(-f));"},
+        {"__half", "*x = (__half)((float)*x + f);", "atomicAdd(x, __float2half(f));"},
+        {"__nv_bfloat16", "*x = __float2bfloat16(f + __bfloat162float(*x));",
+         "atomicAdd(x, __float2bfloat16(f));"},
+        {"__half", "*x = __hsub(h, *x);", "unrace::atomic_update("},
+        {"int", "*x = __hadd(*x, 4);", "unrace::atomic_update("},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *text = g_strdup_printf(KERNEL, examples[i].type, examples[i].code);
+        g_autofree char *answer = answer_in(text, false);
+        expect_words(answer, examples[i].answer);
+    }
+}
+
+static void a_guess_is_mended_in_the_macro_that_defines_it(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *answer =
+        answer_in("/*<*/\n#define DEFINE(T) __device__ void times(T *p) { T g = *p, s; "
+                  "while ((s = atomicCAS(p, g, g * 3)) != g) g = s; }\n/*>*/\n"
+                  "DEFINE(int)\nDEFINE(unsigned)\n__global__ void k(int *x) { times(x); }\n",
+                  false);
+    expect_words(answer, "T g = *(volatile T *)p, s;");
+}
+
 static void forcing_makes_the_beginners_edit(void **state G_GNUC_UNUSED)
 {
     g_autofree char *answer = answer_to(&(Example){"int", "*x = i; out[i] = *x;", NULL}, true);
-    assert_string_equal(answer, "atomicExch(x, i); out[i] = atomicOr(x, 0);");
+    assert_string_equal(answer, "atomicExch(x, i); out[i] = cuda::atomic_ref<int, "
+                                "cuda::thread_scope_device>(*x).load(cuda::memory_order_relaxed);");
 }
 
 int main(void)
@@ -304,6 +355,8 @@ int main(void)
         cmocka_unit_test(some_single_accesses_may_become_atomic),
         cmocka_unit_test(what_atomics_would_only_hide_is_refused),
         cmocka_unit_test(a_template_gets_what_suits_every_instantiation),
+        cmocka_unit_test(halves_are_added_natively),
+        cmocka_unit_test(a_guess_is_mended_in_the_macro_that_defines_it),
         cmocka_unit_test(forcing_makes_the_beginners_edit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,11 @@
 /* The atomic strategy. It fits where the racing code would be right if threads took turns at it, in
  * any order. So it finds the race's transactions, makes each indivisible in the cheapest form that
- * can, and has the result judged. The forms and the judge are in atomic/. */
+ * can, and has the result judged. */
+#include "engine/report/sentences/atomic.h"
 #include "engine/model/each.h"
-#include "engine/repair/atomic/doubts.h"
-#include "engine/repair/atomic/harmless.h"
 #include "engine/repair/atomic/judge.h"
 #include "engine/repair/atomic/native.h"
+#include "engine/repair/atomic/one_row.h"
 #include "engine/repair/atomic/single.h"
 #include "engine/repair/edit/expand.h"
 #include "engine/repair/strategy.h"
@@ -15,18 +15,20 @@
 static const struct {
     const char *how, *cost;
 } MEANS[] = {
-    [MEANS_NATIVE] = {"with an atomic", "threads that meet on one address take turns"},
-    [MEANS_LOOP] = {"with a compare-and-swap loop",
-                    "a thread retries when another got there first"},
-    [MEANS_FILTERED_LOCK] = {"under a lock", "only threads that may still win take the lock"},
-    [MEANS_LOCK] = {"under a lock", "every thread that gets there waits for one lock: slow"},
+    [MEANS_RELAXED] = {SAY_ATOMIC_RELAXED, SAY_ATOMIC_RELAXED_COST},
+    [MEANS_NATIVE] = {SAY_ATOMIC_NATIVE, SAY_ATOMIC_NATIVE_COST},
+    [MEANS_LOOP] = {SAY_ATOMIC_LOOP, SAY_ATOMIC_LOOP_COST},
+    [MEANS_FILTERED_LOCK] = {SAY_ATOMIC_LOCK, SAY_ATOMIC_FILTERED_LOCK_COST},
+    [MEANS_LOCK] = {SAY_ATOMIC_LOCK, SAY_ATOMIC_LOCK_COST},
 };
 
-static void attempt_init(Attempt *attempt, const Race *race, bool portable)
+static void attempt_init(Attempt *attempt, const RepairRequest *request, bool portable)
 {
+    const Race *race = request->race;
     *attempt = (Attempt){.race = race,
+                         .races = request->races,
                          .name = race->finding->variable,
-                         .repair = {rewrite_new(race->kernel), portable, MEANS_NATIVE},
+                         .repair = {rewrite_new(race->kernel), .portable = portable},
                          .transactions = transactions_of(race),
                          .mended = g_ptr_array_new()};
 }
@@ -76,20 +78,16 @@ static bool make_lock_free(Repair *repair, const Transaction *transaction)
                : form_loop(repair, transaction) || form_replay(repair, transaction);
 }
 
-static void refuse_transaction(Attempt *attempt, const Transaction *transaction)
+static bool is_narrow(const Transaction *transaction)
 {
-    rewrite_refuse(attempt->repair.rewrite,
-                   "The update of %s from %s on cannot become one atomic step: between "
-                   "reading the value and storing it the code does more than compute, or it leaves "
-                   "the statement. Compute this thread's contribution first, and then update %s in "
-                   "one short statement.",
-                   attempt->name, cite(transaction->first), attempt->name);
+    return update_element_type(transaction->update->write)->size < sizeof(unsigned);
 }
 
 static bool edit_lock_free(Attempt *attempt)
 {
     FOR_EACH (const Transaction, transaction, attempt->transactions)
         if (also_stores_locally(transaction->update->write) ||
+            (attempt->repair.portable && is_narrow(transaction)) ||
             (!is_copy(attempt, transaction) && !make_lock_free(&attempt->repair, transaction)))
             return false;
     return true;
@@ -109,9 +107,7 @@ static void edit_locked(Attempt *attempt)
     attempt->repair.rewrite = rewrite_new(attempt->race->kernel);
     FOR_EACH (const Transaction, transaction, attempt->transactions)
         if (is_locked(transaction->first))
-            rewrite_refuse(attempt->repair.rewrite,
-                           "%s holds the lock already. If only racecheck reports it, that is "
-                           "because racecheck knows no locks; --device auto can tell.",
+            rewrite_refuse(attempt->repair.rewrite, SAY_ATOMIC_LOCKED_ALREADY,
                            cite_opening(transaction->first));
     FOR_EACH (Transaction, transaction, attempt->transactions)
         if (also_stores_locally(transaction->update->write) &&
@@ -124,41 +120,40 @@ static void edit_locked(Attempt *attempt)
         if (!is_copy(attempt, transaction) &&
             (any_atomic ||
              !form_lock(&attempt->repair, transaction, attempt->transactions->len == 1)))
-            refuse_transaction(attempt, transaction);
-}
-
-static void edit_harmless_reads(Attempt *attempt)
-{
-    FOR_EACH (const Access, read, attempt->race->accesses) {
-        const char *why =
-            attempt_settles(attempt, read) ? NULL : harmless_read(attempt->race, read);
-        if (why != NULL && single_load(&attempt->repair, read)) {
-            g_ptr_array_add(attempt->mended, (void *)read);
-            attempt->reason = why;
-        }
-    }
+            rewrite_refuse(attempt->repair.rewrite, SAY_ATOMIC_NOT_ONE_STEP, attempt->name,
+                           cite(transaction->first), attempt->name);
 }
 
 static void edit_singles(Attempt *attempt)
 {
-    Repair *repair = &attempt->repair;
+    static const char *const REASONS[] = {
+        [IDIOM_NONE] = SAY_ATOMIC_FITS_SCOPE,
+        [IDIOM_FIRST_GUESS] = SAY_ATOMIC_FITS_FIRST_GUESS,
+        [IDIOM_EARLY_OUT] = SAY_ATOMIC_FITS_EARLY_OUT,
+        [IDIOM_AFTER_CLAIM] = SAY_ATOMIC_FITS_AFTER_CLAIM,
+        [IDIOM_OTHER_LEVEL] = SAY_ATOMIC_FITS_OTHER_LEVEL,
+        [IDIOM_EQUAL_STORE] = SAY_ATOMIC_FITS_EQUAL_STORE,
+        [IDIOM_LIST_PUSH] = SAY_ATOMIC_FITS_LIST_PUSH,
+        [IDIOM_UNLOCK] = SAY_ATOMIC_FITS_UNLOCK,
+    };
     const Race *race = attempt->race;
-    if (single_narrow_scopes(repair, race, attempt->mended))
-        attempt->reason = "The atomic holds only within a block, and several blocks meet in it.";
-    if (single_unlocks(repair, race, attempt->mended))
-        attempt->reason = "The lock is released by a plain store. It needs an atomic one, and "
-                          "fences around what it guards.";
-    if (attempt->transactions->len == 0 && single_list_pushes(repair, race, attempt->mended))
-        attempt->reason =
-            "Each thread links its item to the head that it replaces, so the two must "
-            "be one exchange.";
-    edit_harmless_reads(attempt);
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
-    FOR_EACH (const Access, access, race->accesses)
-        if (!attempt_settles(attempt, access))
-            g_ptr_array_add(left, (void *)access);
-    if (single_equal_stores(repair, race, left, attempt->mended))
-        attempt->reason = "The threads all store the same value, so their order does not matter.";
+    FOR_EACH (const Access, access, race->accesses) {
+        const IdiomMatch match =
+            attempt_settles(attempt, access) ? (IdiomMatch){0} : idiom_of(race, access);
+        const bool is_mended = access->kind == ACCESS_ATOMIC
+                                   ? (race->finding->reach & REACH_GRID) &&
+                                         single_widen_scope(&attempt->repair, access)
+                                   : match.idiom != IDIOM_NONE &&
+                                         (match.link == NULL || attempt->transactions->len == 0) &&
+                                         single_mend(&attempt->repair, access, match);
+        if (!is_mended)
+            continue;
+        repair_note(&attempt->repair, access->kind == ACCESS_ATOMIC ? MEANS_NATIVE : MEANS_RELAXED);
+        attempt->reason = REASONS[match.idiom];
+        g_ptr_array_add(attempt->mended, (void *)access);
+        if (match.link != NULL)
+            g_ptr_array_add(attempt->mended, (void *)match.link);
+    }
 }
 
 /* Proposing */
@@ -166,20 +161,11 @@ static void edit_singles(Attempt *attempt)
 static const char *why_it_fits(const Transaction *transaction)
 {
     const Update *update = transaction->update;
-    if (transaction->coupled->len > 0)
-        return "The value and what is stored with it must come from one thread, so the test and "
-               "all its stores become one step.";
-    if (update->guard != NULL || transaction->compound)
-        return "The test and the store become one step, so no thread acts on a value that another "
-               "has changed since.";
-    if (transaction_does_more(transaction))
-        return "Each thread needs a value that no other gets, so it takes the one that its own "
-               "update replaced.";
-    if (update->family == FAMILY_OTHER)
-        return "Reading and storing become one step, so no update is lost. The run must show that "
-               "their order does not matter.";
-    return "Reading and storing become one step, so no update is lost, and their order does not "
-           "matter.";
+    return transaction->coupled->len > 0                    ? SAY_ATOMIC_FITS_PAIR
+           : update->guard != NULL || transaction->compound ? SAY_ATOMIC_FITS_TEST
+           : transaction_does_more(transaction)             ? SAY_ATOMIC_FITS_COUNTER
+           : update->family == FAMILY_OTHER                 ? SAY_ATOMIC_FITS_IF_STEADY
+                                                            : SAY_ATOMIC_FITS_UPDATE;
 }
 
 static void describe(const Attempt *attempt, Candidate *candidate)
@@ -234,74 +220,60 @@ static void force(Attempt *attempt, Candidate *candidate)
         if (inside != NULL || attempt_settles(attempt, access) ||
             (edited != NULL && node_contains(edited, access->node)))
             continue;
-        single_force(&attempt->repair, access);
+        single_mend(&attempt->repair, access, (IdiomMatch){0});
         edited = access->operation;
     }
     candidate->patch = rewrite_patch(attempt->repair.rewrite, NULL);
 }
 
-/* Each is the fallback for an edit of the one before it, should the run veto that. */
-typedef enum {
-    VARIANT_BEST,
-    VARIANT_PORTABLE, /* without what the oldest GPUs lack */
-    VARIANT_LOCKED,   /* an element of less than a word may have no room or peace around it */
-    VARIANT_NONE,
-} Variant;
-
-static Variant fallback_of(const Attempt *attempt, Variant variant)
+/* Whether the edits need more than the oldest GPUs have: those swap nothing below a word. */
+static bool is_recent(const Attempt *attempt)
 {
-    bool is_recent = false, is_narrow = false;
-    FOR_EACH (const Transaction, transaction, attempt->transactions) {
-        is_recent |= native_is_recent(transaction->update);
-        is_narrow |= update_element_type(transaction->update->write)->size < sizeof(unsigned);
-    }
-    if (variant == VARIANT_BEST && is_recent)
-        return VARIANT_PORTABLE;
-    return is_narrow && attempt->repair.means == MEANS_LOOP && variant != VARIANT_LOCKED
-               ? VARIANT_LOCKED
-               : VARIANT_NONE;
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        if (native_is_recent(transaction->update) || is_narrow(transaction))
+            return attempt->repair.means < MEANS_LOCK;
+    return attempt->repair.is_recent;
 }
 
-/* Returns the variant to propose next. */
-static Variant propose(const RepairRequest *request, GPtrArray *candidates, Variant variant)
+/* Returns whether a portable repair would be another. */
+static bool propose(const RepairRequest *request, GPtrArray *candidates, bool portable)
 {
     g_auto(Attempt) attempt;
-    attempt_init(&attempt, request->race, variant != VARIANT_BEST);
-    const bool is_lock_free = variant != VARIANT_LOCKED && edit_lock_free(&attempt);
+    attempt_init(&attempt, request, portable);
+    const bool is_lock_free = edit_lock_free(&attempt);
     if (!is_lock_free)
         edit_locked(&attempt);
     edit_singles(&attempt);
     bool partial = false;
     g_autofree char *reason = attempt_objection(&attempt, &partial);
-    FOR_EACH (const Transaction, transaction, attempt.transactions)
-        reason = reason != NULL ? reason : doubts_about(transaction, request->race, request->races);
     if (reason != NULL) {
         Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
         if (request->forced)
             force(&attempt, refusal);
-        else if (variant == VARIANT_BEST && request->race->finding->kind == RACE_COUNTER)
+        else if (!portable && request->race->finding->kind == RACE_COUNTER)
             expand_propose(request->race, STRATEGY_ATOMIC, candidates); /* it may hide the step */
-
-        return VARIANT_NONE;
+        return false;
     }
     g_autoptr(Patch) edits = rewrite_patch(attempt.repair.rewrite, NULL);
-    if ((!is_lock_free || edits == NULL) && variant == VARIANT_BEST)
+    if ((!is_lock_free || edits == NULL) && !portable)
         expand_propose(request->race, STRATEGY_ATOMIC, candidates);
-    Candidate *candidate = candidate_propose(candidates, STRATEGY_ATOMIC, "%s %s %s",
-                                             attempt.transactions->len > 0 ? "update" : "access",
-                                             attempt.name, MEANS[attempt.repair.means].how);
+    Candidate *candidate =
+        candidate_propose(candidates, STRATEGY_ATOMIC, SAY_ATOMIC_SUMMARY,
+                          attempt.transactions->len > 0 ? SAY_ATOMIC_UPDATE : SAY_ATOMIC_ACCESS,
+                          attempt.name, MEANS[attempt.repair.means].how);
     candidate->partial = partial;
     candidate->may_vary =
         may_vary(&attempt) && (request->choice == NULL || !request->choice->confirmed);
     candidate->independent =
         is_lock_free && !partial && !candidate->may_vary && only_updates(&attempt);
     describe(&attempt, candidate);
-    return rewrite_finish(attempt.repair.rewrite, candidate) ? fallback_of(&attempt, variant)
-                                                             : VARIANT_NONE;
+    return rewrite_finish(attempt.repair.rewrite, candidate) && is_recent(&attempt);
 }
 
+/* The portable repair is the fallback, should the best one not build. */
 void atomic_propose(const RepairRequest *request, GPtrArray *candidates)
 {
-    for (Variant variant = VARIANT_BEST; variant != VARIANT_NONE;)
-        variant = propose(request, candidates, variant);
+    one_row_propose(request->race, candidates);
+    if (propose(request, candidates, false))
+        propose(request, candidates, true);
 }

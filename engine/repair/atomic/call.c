@@ -3,6 +3,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/atomic/native.h"
 #include "engine/repair/atomic/operation.h"
+#include "engine/repair/atomic/single.h"
 
 /* One call in place of the store */
 
@@ -151,17 +152,19 @@ bool form_share(Repair *repair, const Transaction *transaction)
         return false;
     const Access *read = g_ptr_array_index(update->reads, 0);
     const NativeTarget written = {update->write, repair->portable, false};
-    const NativeTarget loaded = {read, repair->portable, true};
     const bool starts_at_zero =
         update->family == FAMILY_SUM || update->family == FAMILY_OR || update->family == FAMILY_XOR;
-    /* A minimum may start from any earlier value of the element, and so may a bitwise and. */
-    g_autofree char *start = starts_at_zero ? g_strdup("0") : native_load(&loaded);
     g_autofree char *share = quote(node_child(store, 1), NULL);
     g_autofree char *call = share != NULL ? native_update(&written, update, share, NULL) : NULL;
-    if (start == NULL || call == NULL || node_frame(read->node) != node_frame(store) ||
+    if (call == NULL || node_frame(read->node) != node_frame(store) ||
         (read->node->parent->kind == NODE_VARIABLE &&
          quote_mentions(read->node->parent->parent, read->node->parent->parent, "auto")))
         return false;
+    /* A minimum may start from any earlier value of the element, and so may a bitwise and. */
+    g_autofree char *start = starts_at_zero ? g_strdup("0") : single_load(repair, read);
+    if (start == NULL)
+        return false;
+    repair_note(repair, MEANS_NATIVE);
     rewrite_expression(repair->rewrite, read->node, start);
     rewrite_expression(repair->rewrite, store, call);
     return true;

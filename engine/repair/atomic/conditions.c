@@ -3,7 +3,7 @@
 #include "engine/repair/atomic/conditions.h"
 
 #include "engine/analysis/flow.h"
-#include "engine/repair/atomic/transaction.h"
+#include "engine/analysis/update_trace.h"
 
 static void add_conditions(GArray *conditions, const Node *test, bool holds, const Node *read)
 {
@@ -34,7 +34,7 @@ static bool gather_conditions(GArray *conditions, const Node *node, const Node *
 {
     g_assert(node != NULL);
     if (node == node_statement(store))
-        return transaction_always_runs(store);
+        return trace_always_runs(store);
     const Node *next = node_child_towards(node, store);
     if (node->kind == NODE_IF || (node->kind == NODE_WHILE && node_contains(node->condition, read)))
         add_conditions(conditions, node->condition, next == node->body, read);

@@ -5,6 +5,7 @@
 
 #include "engine/analysis/flow.h"
 #include "engine/analysis/uniform.h"
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/forms.h"
 #include "engine/repair/atomic/native.h"
@@ -186,7 +187,7 @@ static bool is_behind_switch(const Node *read)
 {
     for (const Node *node = read; !node_is_statement(node); node = node->parent) {
         const Node *test = node_child(node->parent, 0);
-        if (test != node && transaction_is_lazy(node->parent) && uniform_value(test, SCOPE_GRID))
+        if (test != node && trace_is_lazy(node->parent) && uniform_value(test, SCOPE_GRID))
             return true;
     }
     return false;
@@ -202,7 +203,7 @@ static bool address_is_ready(const Transaction *transaction, const Access *first
         indexed |= node->kind == NODE_INDEX && !node_child(node, 1)->is_constant;
     if (node_statement(read) != transaction->first)
         return false;
-    return indexed ? transaction_always_runs(read)
+    return indexed ? trace_always_runs(read)
                    : first_read->variable->storage != STORAGE_BUFFER || !is_behind_switch(read);
 }
 
@@ -276,7 +277,7 @@ static char *still_in_the_running(const Transaction *transaction, const char *lo
         transaction->compound || update->operand == NULL ||
         update->write->operation->kind != NODE_ASSIGN ||
         !native_fits_word(update->write->node->type) || transaction->first != update->guard ||
-        !transaction_always_runs(read->node) || node_contains(update->write->operation, read->node))
+        !trace_always_runs(read->node) || node_contains(update->write->operation, read->node))
         return NULL;
     FOR_EACH (const Access, other, transaction->reads)
         if (!other->node->exact || !node_contains(update->guard->condition, other->node))

@@ -7,6 +7,7 @@
 
 /* From the cheapest to the dearest. */
 typedef enum {
+    MEANS_RELAXED,
     MEANS_NATIVE,
     MEANS_LOOP,
     MEANS_FILTERED_LOCK,
@@ -15,8 +16,9 @@ typedef enum {
 
 typedef struct {
     Rewrite *rewrite;
-    bool portable; /* as in NativeTarget */
-    Means means;   /* the dearest that has been used */
+    bool portable;  /* as in NativeTarget */
+    bool is_recent; /* it has used something that `portable` rules out */
+    Means means;    /* the dearest that has been used */
 } Repair;
 
 static inline void repair_note(Repair *repair, Means means)

@@ -6,6 +6,7 @@
 #include "engine/analysis/flow.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/atomic.h"
 #include "engine/source/cite.h"
 
 static const Transaction *covering(const Attempt *attempt, const Access *access)
@@ -22,16 +23,27 @@ bool attempt_settles(const Attempt *attempt, const Access *access)
            g_ptr_array_find(attempt->mended, access, NULL);
 }
 
-/* Whether the two transactions may run in either order, as far as the code says. One thread that
- * runs first one kind of update and then another means an order. */
-static bool are_rivals(const Transaction *a, const Transaction *b)
+static bool is_in_rule(const Transaction *transaction, const Access *access)
 {
-    if (a == NULL || b == NULL || span_equal(a->first->span, b->first->span))
+    return access == transaction->update->write ||
+           g_ptr_array_find(transaction->update->reads, access, NULL);
+}
+
+/* Whether the two ends may run in either order. One thread that runs first one kind of update and
+ * then another means an order, even where the diagnosis finds that they compete. */
+static bool go_in_any_order(const Attempt *attempt, const Collision *collision)
+{
+    const Transaction *a = covering(attempt, collision->first),
+                      *b = covering(attempt, collision->second);
+    if (a == NULL || b == NULL)
         return true;
     const Family family = a->update->family;
-    const bool guarded = a->update->guard != NULL && b->update->guard != NULL;
-    return (family == b->update->family && family != FAMILY_OTHER) || guarded ||
-           flow_fork(a->first, b->first) != NULL;
+    if ((family == b->update->family && family != FAMILY_OTHER) ||
+        (a->update->guard != NULL && b->update->guard != NULL))
+        return true;
+    return !(collision->needs_order && is_in_rule(a, collision->first) &&
+             is_in_rule(b, collision->second)) &&
+           (span_equal(a->first->span, b->first->span) || flow_fork(a->first, b->first) != NULL);
 }
 
 /* Whether a counter that becomes atomic picks the element, which is then the thread's own. */
@@ -53,76 +65,64 @@ static bool is_mended(const Attempt *attempt, const Collision *collision)
     if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
         return attempt->mended->len > 0;
     return attempt_settles(attempt, a) && attempt_settles(attempt, b) &&
-           are_rivals(covering(attempt, a), covering(attempt, b));
-}
-
-static char *why_not_store(const Attempt *attempt, const Access *store, const Access *other,
-                           bool across)
-{
-    const char *name = attempt->name;
-    if (!attempt_settles(attempt, other))
-        return g_strdup_printf(
-            "Threads overwrite %s on %s with values that may differ. An "
-            "atomic store would only hide that: one value would still be kept by "
-            "chance. Decide which must stay, and use a minimum or a maximum, or "
-            "give each %s its own element.",
-            name, cite(store->node), across ? "block" : "thread");
-    return g_strdup_printf("%s sets %s while other threads update it on %s, and an atomic "
-                           "store could still wipe out their work. %s",
-                           cite_opening(store->node), name, cite(other->node),
-                           across ? "No barrier spans blocks: set it before the launch, with "
-                                    "cudaMemset() or a kernel of its own."
-                                  : "A barrier must stand between the two.");
-}
-
-static char *why_not_read(const Attempt *attempt, const Access *read, const Access *store,
-                          bool across)
-{
-    const bool feeds_store = node_contains(store->operation, read->node) ||
-                             attempt->race->finding->kind == RACE_NEIGHBOUR_UPDATE;
-    const char *redesign = !across ? "The two must be put in order, by a barrier."
-                           : feeds_store
-                               ? "No barrier spans blocks: read from one buffer and write "
-                                 "to a second buffer."
-                               : "No barrier spans blocks: end the kernel after the "
-                                 "writes, and read the result in a second kernel.";
-    return g_strdup_printf("%s reads %s while other %s change it on %s. An atomic read "
-                           "would only hide that: it could still come too early or too late. %s",
-                           cite_opening(read->node), attempt->name, across ? "blocks" : "threads",
-                           cite(store->node), redesign);
+           go_in_any_order(attempt, collision);
 }
 
 static char *why_not(const Attempt *attempt, const Collision *collision)
 {
     const bool across = collision->reach & REACH_GRID;
+    const char *name = attempt->name;
+    const RaceKind kind = attempt->race->finding->kind;
     const Access *a = collision->first, *b = collision->second;
     if (a->in_library || b->in_library)
-        return g_strdup_printf("%s is used inside a library's function on %s, where it cannot "
-                               "be made atomic.",
-                               attempt->name, cite((a->in_library ? a : b)->node));
+        return g_strdup_printf(SAY_ATOMIC_IN_LIBRARY, name, cite((a->in_library ? a : b)->node));
     if (a->kind == ACCESS_ATOMIC && b->kind == ACCESS_ATOMIC)
-        return g_strdup_printf("The atomics on %s have too narrow a scope. Declare it with "
-                               "cuda::thread_scope_device, on the host as well.",
-                               attempt->name);
+        return g_strdup_printf(SAY_ATOMIC_NARROW_SCOPE, name);
     if (attempt_settles(attempt, a) && attempt_settles(attempt, b))
-        return g_strdup_printf("The updates of %s on %s do not commute, so atomics "
-                               "would leave the result to chance. Finish the first in all threads "
-                               "before the second starts%s.",
-                               attempt->name, cite_both(a->node, b->node),
-                               across ? ", in a second kernel" : "");
+        return g_strdup_printf(SAY_ATOMIC_ORDER_SHOWS, name, cite_both(a->node, b->node),
+                               across ? SAY_ATOMIC_IN_SECOND_KERNEL : "");
     if (attempt_settles(attempt, a) || (b->kind == ACCESS_READ && !attempt_settles(attempt, b))) {
         a = collision->second;
         b = collision->first;
     }
-    if (a->kind == ACCESS_READ && !collision->needs_order &&
-        attempt->race->finding->kind == RACE_LOST_UPDATE)
-        return g_strdup_printf(
-            "%s uses %s as this thread's update on %s left it, so the threads would have "
-            "to take turns at the whole step. Accumulate plain sums instead, and derive the rest "
-            "once all threads have finished.",
-            cite_opening(a->node), attempt->name, cite(b->node));
-    return a->kind == ACCESS_READ ? why_not_read(attempt, a, b, across)
-                                  : why_not_store(attempt, a, b, across);
+    if (a->kind != ACCESS_READ && !attempt_settles(attempt, b))
+        return g_strdup_printf(SAY_ATOMIC_STORES_DIFFER, name, cite(a->node),
+                               across ? "block" : "thread");
+    if (a->kind != ACCESS_READ)
+        return g_strdup_printf(SAY_ATOMIC_STORE_WIPES, cite_opening(a->node), name, cite(b->node),
+                               across ? SAY_ATOMIC_SET_BEFORE_LAUNCH : SAY_ATOMIC_BARRIER_BETWEEN);
+    if (!collision->needs_order && kind == RACE_LOST_UPDATE)
+        return g_strdup_printf(SAY_ATOMIC_SERIAL_STEP, cite_opening(a->node), name, cite(b->node));
+    const bool feeds_store = node_contains(b->operation, a->node) || kind == RACE_NEIGHBOUR_UPDATE;
+    return g_strdup_printf(SAY_ATOMIC_READ_MISTIMED, cite_opening(a->node), name,
+                           across ? "blocks" : "threads", cite(b->node),
+                           !across       ? SAY_ATOMIC_ORDER_THEM
+                           : feeds_store ? SAY_ATOMIC_SECOND_BUFFER
+                                         : SAY_ATOMIC_SECOND_KERNEL);
+}
+
+static bool is_contended(const Access *load, const GPtrArray *races)
+{
+    if (races != NULL)
+        FOR_EACH (const Race, race, races)
+            if (load->kind == ACCESS_READ && g_ptr_array_find(race->accesses, load, NULL))
+                return true;
+    return load->kind == ACCESS_ATOMIC;
+}
+
+/* An update that belongs to no family must not be made from what other threads are changing too. */
+static char *why_entangled(const Attempt *attempt, const Transaction *transaction)
+{
+    const Access *write = transaction->update->write;
+    const Node *value = node_child(write->operation, 1);
+    FOR_EACH (const Access, load, write->node->kernel->accesses)
+        if (transaction->update->family == FAMILY_OTHER && value != NULL &&
+            load->variable != write->variable && is_contended(load, attempt->races) &&
+            !transaction_covers(transaction, load) && value_depends_on(value, load) &&
+            flow_concurrent(load->node, write->node))
+            return g_strdup_printf(SAY_ATOMIC_ENTANGLED, cite_opening(write->node), attempt->name,
+                                   load->variable->name, attempt->name);
+    return NULL;
 }
 
 /* Whether a barrier can deal with the collision once the others are mended. */
@@ -150,5 +150,8 @@ char *attempt_objection(const Attempt *attempt, bool *partial)
             left = collision;
     }
     *partial = left != NULL;
-    return any_mended || left == NULL ? NULL : why_not(attempt, left);
+    char *objection = any_mended || left == NULL ? NULL : why_not(attempt, left);
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        objection = objection != NULL ? objection : why_entangled(attempt, transaction);
+    return objection;
 }

@@ -6,7 +6,8 @@
 /* One try at the race. */
 typedef struct {
     const Race *race;
-    const char *name; /* the variable's */
+    const GPtrArray *races; /* as in RepairRequest; or NULL */
+    const char *name;       /* the variable's */
     Repair repair;
     GPtrArray *transactions;
     GPtrArray *mended;  /* Access: those made atomic outside any transaction */

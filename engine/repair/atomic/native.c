@@ -51,7 +51,7 @@ static const struct {
 
 bool native_fits_word(const Type *type)
 {
-    return type->size > 0 && type->size <= sizeof(guint64) && type->alignment == type->size;
+    return type->size > 1 && type->size <= sizeof(guint64) && type->alignment == type->size;
 }
 
 static const NativeType *row_of(const Type *type, Native function, bool portable)
@@ -113,11 +113,6 @@ char *native_compare_exchange(const NativeTarget *target, const char *expected, 
 {
     g_autofree char *both = expected && value ? g_strconcat(expected, ", ", value, NULL) : NULL;
     return call_text(target, NATIVE_BITS, "atomicCAS", both);
-}
-
-char *native_load(const NativeTarget *target)
-{
-    return call_text(target, NATIVE_BITS, "atomicOr", "0");
 }
 
 /* Whether the test holds of the term and the element, in every instantiation of their text. */
@@ -183,16 +178,30 @@ static char *negated(const NativeTarget *target, const Update *update, const Nod
     return g_str_equal(type, "auto") ? NULL : g_strdup_printf("-(%s)%s", type, text);
 }
 
+/* Many projects turn the implicit conversion off. Takes `operand`. */
+static char *converted(const NativeTarget *target, const Update *update, char *operand)
+{
+    g_autofree char *text = operand;
+    const Type *element = update_element_type(target->element);
+    if (text == NULL || update->operand == NULL || node_frame(update->operand)->is_generic ||
+        update->operand->type->kind != TYPE_FLOAT || element->kind != TYPE_HALF)
+        return g_steal_pointer(&text);
+    return g_strdup_printf("__float2%s(%s)",
+                           g_str_equal(element->name, "__half") ? "half" : "bfloat16", text);
+}
+
 static char *single_term_call(const NativeTarget *target, const Update *update,
                               const Quoting *quoting)
 {
     const UpdateTerm *term = &g_array_index(update->terms, UpdateTerm, 0);
-    g_autofree char *operand = term->node != NULL ? quote(term->node, quoting) : g_strdup("1");
+    g_autofree char *operand =
+        converted(target, update, term->node != NULL ? quote(term->node, quoting) : g_strdup("1"));
     if (!term->subtracted)
         return operand != NULL ? native_update(target, update, operand, quoting) : NULL;
     if (row_for(target, NATIVE_SUBTRACT) != NULL)
         return call_text(target, NATIVE_SUBTRACT, "atomicSub", operand);
-    g_autofree char *negative = negated(target, update, term->node, quoting);
+    g_autofree char *negative =
+        converted(target, update, negated(target, update, term->node, quoting));
     return call_text(target, NATIVE_ADD, "atomicAdd", negative);
 }
 

@@ -16,7 +16,6 @@ char *native_update(const NativeTarget *target, const Update *update, const char
                     const Quoting *quoting);
 char *native_exchange(const NativeTarget *target, const char *value);
 char *native_compare_exchange(const NativeTarget *target, const char *expected, const char *value);
-char *native_load(const NativeTarget *target);
 
 /* Whether unrace::atomic_update() takes the type as it is declared. */
 bool native_fits_word(const Type *type);

@@ -86,7 +86,7 @@ static char *native_call(const Repair *repair, const Operation *operation, const
     const Node *expected = NULL;
     if (operation->conditions->len != (update->guard != NULL))
         return NULL;
-    if (!transaction_claims(update, &expected))
+    if (!update_claims(update, &expected))
         return native_update(&target, update, NULL, quoting);
     g_autofree char *none = expected != NULL ? quote(expected, quoting) : g_strdup("0");
     g_autofree char *value = operation_new_value(update, quoting);

@@ -1,5 +1,6 @@
 /* The form for an update whose old or new value the code goes on to use: the atomic call is made at
  * the first read, and the rest of the transaction runs again on the value that the call returns. */
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/operation.h"
 #include "engine/source/program.h"
@@ -48,7 +49,7 @@ static bool uses_old_once(const Update *update)
     FOR_EACH (const Access, read, update->reads) {
         if (value == NULL || !node_contains(value, read->node))
             continue;
-        if (!transaction_always_runs(read->node))
+        if (!trace_always_runs(read->node))
             return false;
         uses++;
     }
@@ -145,7 +146,7 @@ static bool replay_on_local(Repair *repair, const Transaction *transaction, cons
 {
     const Access *write = transaction->update->write, *first = g_ptr_array_index(reads, 0);
     const bool dropped = store_is_dropped(transaction);
-    const bool hoisted = transaction_always_runs(first->node);
+    const bool hoisted = trace_always_runs(first->node);
     const char *name = rewrite_name(repair->rewrite, quote_name(write), "seen");
     g_autofree char *store = dropped ? NULL : local_store(transaction, name);
     if ((!dropped && store == NULL) || (!hoisted && g_str_equal(quote_type(write), "auto")))
@@ -176,13 +177,13 @@ static bool fits_at_read(const Transaction *transaction, const Call *call, const
 /* The read must come before the store on every way there, in the store's own function. */
 static bool leads_store(const Update *update, const Access *read, const GArray *conditions)
 {
-    if (transaction_always_runs(read->node))
+    if (trace_always_runs(read->node))
         return true;
     if (update->guard == NULL || conditions->len == 0)
         return false;
     const Node *test = g_array_index(conditions, Condition, 0).node;
     for (const Node *node = read->node; node != test; node = node->parent)
-        if (!node_contains(test, node) || transaction_is_lazy(node->parent))
+        if (!node_contains(test, node) || trace_is_lazy(node->parent))
             return false;
     return true;
 }

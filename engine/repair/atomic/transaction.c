@@ -3,12 +3,13 @@
  * if it takes a ticket from a counter right beside the increment. */
 #include "engine/repair/atomic/transaction.h"
 
+#include "engine/analysis/dependence.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/uniform.h"
 #include "engine/analysis/update_trace.h"
 #include "engine/diagnose/index.h"
+#include "engine/diagnose/ticket.h"
 #include "engine/model/each.h"
-#include "engine/repair/atomic/ticket.h"
 
 static const Node *store_of(const Transaction *transaction)
 {
@@ -36,31 +37,6 @@ static void take_in(Transaction *transaction, const Node *node)
     transaction->last = added->id > last->id ? added : last;
 }
 
-static bool barrier_between(const Node *a, const Node *b)
-{
-    for (unsigned id = MIN(a->id, b->id); id < MAX(a->id, b->id); id++)
-        if (node_is_barrier(a->kernel->nodes->pdata[id]))
-            return true;
-    return false;
-}
-
-bool transaction_is_lazy(const Node *operation)
-{
-    return operation->kind == NODE_CONDITIONAL || node_short_circuits(operation);
-}
-
-bool transaction_always_runs(const Node *expression)
-{
-    const Node *statement = node_statement(expression);
-    for (const Node *node = expression; node != statement; node = node->parent) {
-        const Node *parent = node->parent;
-        if (node_is_loop(parent) || parent->kind == NODE_ASSERT ||
-            (transaction_is_lazy(parent) && node != node_child(parent, 0)))
-            return false;
-    }
-    return true;
-}
-
 /* Reads */
 
 /* `state = next(state); return state;` */
@@ -68,7 +44,7 @@ static bool returns_new_value(const Access *write, const Access *read)
 {
     const Node *result = node_statement(read->node);
     return result->kind == NODE_RETURN && result->id == node_end_id(write->operation) &&
-           result->parent == write->operation->parent && transaction_always_runs(read->node);
+           result->parent == write->operation->parent && trace_always_runs(read->node);
 }
 
 static void gather_reads(Transaction *transaction)
@@ -77,10 +53,11 @@ static void gather_reads(Transaction *transaction)
     const Access *write = update->write;
     FOR_EACH (const Access, read, write->variable->accesses) {
         if (read->kind != ACCESS_READ || g_ptr_array_find(update->reads, read, NULL) ||
-            !update_same_element(read, write) || barrier_between(read->node, write->node))
+            !update_same_element(read, write) || trace_barrier_between(read->node, write->node))
             continue;
         const bool governed = update->guard != NULL && transaction_holds(transaction, read->node);
-        if (governed || returns_new_value(write, read) || ticket_is_taken_by(transaction, read)) {
+        if (governed || returns_new_value(write, read) ||
+            ticket_is_taken_by(update, read, transaction->reads->len > update->reads->len)) {
             g_ptr_array_add(transaction->reads, (void *)read);
             take_in(transaction, read->node);
         }
@@ -88,25 +65,6 @@ static void gather_reads(Transaction *transaction)
 }
 
 /* Companions */
-
-bool transaction_claims(const Update *update, const Node **expected)
-{
-    const Node *test = update->test, *store = update->write->operation;
-    if (test == NULL || update->reads->len != 1 || store->kind != NODE_ASSIGN ||
-        store->op != OP_NONE)
-        return false;
-    const Access *read = g_ptr_array_index(update->reads, 0);
-    *expected = NULL;
-    if (!update_same_element(read, update->write))
-        return false;
-    if (test == read->node)
-        return !update->test_holds;
-    if (test->kind != NODE_BINARY || test->op != (update->test_holds ? OP_EQUAL : OP_NOT_EQUAL) ||
-        read->node->parent != test)
-        return false;
-    *expected = node_child(test, !node_position(read->node));
-    return true;
-}
 
 bool transaction_follows_thread(const Node *value)
 {
@@ -148,7 +106,7 @@ static bool is_coupled(const Transaction *transaction, const Access *companion)
 {
     const Node *store = companion->operation, *expected = NULL;
     if (store->kind != NODE_ASSIGN || store->op != OP_NONE ||
-        transaction_claims(transaction->update, &expected))
+        update_claims(transaction->update, &expected))
         return false;
     if (update_same_element(companion, transaction->update->write))
         return false;
@@ -274,7 +232,9 @@ static bool is_like(const Transaction *known, const Transaction *other)
 {
     const Access *a = known->update->write, *b = other->update->write;
     const bool may_meet =
-        update_same_element(a, b) || (index_uses_load(b->node) && !index_apart(a->node, b->node));
+        update_same_element(a, b) ||
+        (index_uses_load(b->node) &&
+         dependence_test(a, b, (Meeting){.threads = THREADS_ANY}, NULL) != ANSWER_NO);
     return may_meet && other->update->family == known->update->family &&
            other->update->family != FAMILY_OTHER && !transaction_does_more(other) &&
            b->operation->exact && flow_concurrent(a->node, b->node);

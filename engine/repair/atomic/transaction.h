@@ -24,12 +24,5 @@ bool transaction_holds(const Transaction *transaction, const Node *node);
 bool transaction_covers(const Transaction *transaction, const Access *access);
 /* Whether it does more than change its element. */
 bool transaction_does_more(const Transaction *transaction);
-/* The value that the element must have for the store to run, in `if (x == none) x = mine`. Sets
- * `expected` to NULL for the zero of `if (!x)`. */
-bool transaction_claims(const Update *update, const Node **expected);
-/* Whether it is `&&`, `||` or `?:`, whose first operand decides if the others are evaluated. */
-bool transaction_is_lazy(const Node *operation);
-/* Whether the expression is evaluated exactly once whenever its statement runs. */
-bool transaction_always_runs(const Node *expression);
 /* Whether the value is computed from the thread's position, with nothing loaded or folded away. */
 bool transaction_follows_thread(const Node *value);

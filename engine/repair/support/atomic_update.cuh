@@ -1,5 +1,5 @@
-// Any read-modify-write of up to 8 bytes, as a compare-and-swap loop. Values are compared as bits,
-// so a NaN cannot make it spin. A value of 1 or 2 bytes is swapped within its aligned word.
+// Any read-modify-write of 2, 4 or 8 bytes, as a compare-and-swap loop. Values are compared as
+// bits, so a NaN cannot make it spin. A single byte has no swap that leaves its neighbours alone.
 #pragma once
 
 #include <cstring>
@@ -12,17 +12,15 @@ namespace unrace
 template <typename T, typename Change>
 __device__ T atomic_update(volatile T *address, Change change)
 {
-    static_assert(sizeof(T) <= 8 && alignof(T) == sizeof(T), "T must fit one aligned word");
-    using Word = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
-    const size_t offset = sizeof(T) < sizeof(Word) ? (size_t)address % sizeof(Word) : 0;
-    Word *word = (Word *)((char *)address - offset);
-    for (Word seen = atomicOr(word, Word(0));;) {
+    using Short = typename std::conditional<sizeof(T) == 2, unsigned short, unsigned>::type;
+    using Word = typename std::conditional<sizeof(T) == 8, unsigned long long, Short>::type;
+    static_assert(sizeof(T) == sizeof(Word) && alignof(T) == sizeof(T), "T must be one word");
+    for (Word seen = *(volatile Word *)address, wanted;;) {
         T before;
-        memcpy(&before, (char *)&seen + offset, sizeof(T));
+        memcpy(&before, &seen, sizeof(T));
         const T after = change(before);
-        Word wanted = seen;
-        memcpy((char *)&wanted + offset, &after, sizeof(T));
-        const Word found = wanted == seen ? seen : atomicCAS(word, seen, wanted);
+        memcpy(&wanted, &after, sizeof(T));
+        const Word found = wanted == seen ? seen : atomicCAS((Word *)address, seen, wanted);
         if (found == seen)
             return before;
         seen = found;

@@ -1,10 +1,18 @@
 /* A read beside a counter's increment may be meant to see the value that this thread changes, or
  * the total once all have. It is taken for the first only if it picks a slot, or comes just before.
  */
-#include "engine/repair/atomic/ticket.h"
+#include "engine/diagnose/ticket.h"
 
+#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
-#include "engine/repair/atomic/quote.h"
+
+static bool counts_blocks(const Node *test)
+{
+    FOR_EACH_NODE (node, test)
+        if (node->kind == NODE_BUILTIN && node->builtin == BUILTIN_GRID_SIZE)
+            return true;
+    return false;
+}
 
 static bool is_stored_to(const Node *element)
 {
@@ -30,7 +38,7 @@ static bool is_ticket(const Node *value, bool falls)
         return false;
     case NODE_BINARY:
         if (parent->op == OP_EQUAL)
-            return quote_mentions(parent, parent, "gridDim");
+            return counts_blocks(parent);
         return (parent->op <= OP_MULTIPLY || parent->op == OP_REMAINDER) &&
                is_ticket(parent, falls);
     default:
@@ -49,22 +57,22 @@ static bool is_counter(const Update *update)
 }
 
 /* The read stands in the increment's own block, so the same threads run both. */
-static bool reads_counter(const Transaction *transaction, const Access *read)
+static bool reads_counter(const Update *update, const Access *read, bool follows_ticket)
 {
-    const Node *increment = node_statement(transaction->update->write->operation);
+    const Node *increment = node_statement(update->write->operation);
     if (increment->parent->kind != NODE_BLOCK || !node_contains(increment->parent, read->node) ||
         node_frame(read->node) != node_frame(increment))
         return false;
     const Node *holder = node_child_towards(increment->parent, read->node);
     const bool waits =
         node_is_loop(node_statement(read->node)) && node_statement(read->node)->kind != NODE_FOR;
-    const GArray *terms = transaction->update->terms;
+    const GArray *terms = update->terms;
     const bool ticket =
         is_ticket(read->node, terms->len == 1 && g_array_index(terms, UpdateTerm, 0).subtracted);
     if (waits || (read->node->id > increment->id && !ticket))
         return false;
-    return ticket || transaction->reads->len > transaction->update->reads->len ||
-           (holder == node_statement(read->node) && transaction_always_runs(read->node));
+    return ticket || follows_ticket ||
+           (holder == node_statement(read->node) && trace_always_runs(read->node));
 }
 
 static bool other_store_between(const Access *read, const Access *write)
@@ -89,8 +97,8 @@ static bool is_free(const Access *read, const Access *write)
     return !other_store_between(read, write);
 }
 
-bool ticket_is_taken_by(const Transaction *transaction, const Access *read)
+bool ticket_is_taken_by(const Update *update, const Access *read, bool follows_ticket)
 {
-    return is_counter(transaction->update) && reads_counter(transaction, read) &&
-           is_free(read, transaction->update->write);
+    return is_counter(update) && reads_counter(update, read, follows_ticket) &&
+           is_free(read, update->write);
 }
