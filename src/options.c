@@ -128,7 +128,7 @@ static bool read_strategies(Options *options, G_GNUC_UNUSED const Option *option
         const Strategy strategy = strategy_from_name(g_strstrip(*name));
         if (strategy == 0)
             return unrace_fail(
-                error, "--strategy takes a list of cache, stage, barrier and atomic, not `%s`",
+                error, "--strategy takes a list of cache, stage, barrier, atomic and host, not `%s`",
                 *name);
         options->strategies |= strategy;
     }
@@ -204,7 +204,7 @@ static const Option table[] = {
     {"keep", 0, "VAR=first|last|min|max|sum|own", OPTIONS_CHOOSE, read_decision, 0,
      "what value goes back, without an assert"},
     {"strategy", 0, "LIST", OPTIONS_CHOOSE, read_strategies, 0,
-     "allow only some of cache,stage,barrier,atomic"},
+     "allow only some of cache,stage,barrier,atomic,host"},
     {"prefer", 0, "size|speed", OPTIONS_CHOOSE, read_choice, AT(settings.preference),
      "the shorter of two right repairs, or the faster"},
 

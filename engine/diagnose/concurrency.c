@@ -1,44 +1,22 @@
-/* Host code has no tree, so a buffer's name is read off the line that allocates it. */
+/* The host code may be in files that are not parsed, so a buffer's name is read off the line that
+ * allocates it. */
 #include "engine/diagnose/concurrency.h"
 
 #include <string.h>
 
 #include "engine/model/scan.h"
+#include "engine/report/sentences/host.h"
 
 static const struct {
     const char *reason, *remedy;
 } CAUSES[CONCURRENCY_COUNT] = {
-    [CONCURRENCY_STREAMS] =
-        {"The two are in different streams, or one was launched by the other, so no edit inside a "
-         "kernel orders their uses of VAR.",
-         "Use one stream, an event or a synchronisation on the host, or a tail launch."},
-    [CONCURRENCY_HOST] = {"A launch or an asynchronous copy returns at once, so the device may be "
-                          "using VAR while the host does.",
-                          "Wait for the device first, with cudaStreamSynchronize(), "
-                          "cudaEventSynchronize() or cudaDeviceSynchronize()."},
-    [CONCURRENCY_HOST_THREADS] =
-        {"Two threads of the host use VAR, and neither waits for the other. Whichever came first "
-         "in this run, they may overlap in the next.",
-         "Give each thread its own, or order them with a join, a mutex or a condition variable, "
-         "and a wait for the device."},
-    [CONCURRENCY_PAGEABLE_COPY] =
-        {"A copy from pageable memory may return before its data have landed in VAR, and only its "
-         "own stream and the blocking ones wait for them.",
-         "Copy with cudaMemcpyAsync() in the stream that uses the data, or call "
-         "cudaDeviceSynchronize() after the copy."},
-    [CONCURRENCY_POOL] =
-        {"Memory from the stream-ordered pool belongs to VAR only from its allocation to its "
-         "release, in "
-         "the order of their streams. Outside that it may be another buffer's.",
-         "Allocate and free it in the stream that uses it, or order the streams with events."},
-    [CONCURRENCY_GRAPH] = {"The two are nodes of a graph, and no path of edges leads from one to "
-                           "the other, so nothing orders their uses of VAR.",
-                           "Add the edge. In a capture, record the event after the first of them, "
-                           "and wait for it before the second."},
-    [CONCURRENCY_EARLY_START] =
-        {"A programmatic dependent launch may start before the launch ahead of it has ended, or "
-         "before what that wrote to VAR can be seen.",
-         "Call cudaGridDependencySynchronize() before the access."},
+    [CONCURRENCY_STREAMS] = {SAY_HOST_STREAMS, SAY_HOST_STREAMS_REMEDY},
+    [CONCURRENCY_HOST] = {SAY_HOST_HOST, SAY_HOST_HOST_REMEDY},
+    [CONCURRENCY_HOST_THREADS] = {SAY_HOST_HOST_THREADS, SAY_HOST_HOST_THREADS_REMEDY},
+    [CONCURRENCY_PAGEABLE_COPY] = {SAY_HOST_PAGEABLE_COPY, SAY_HOST_PAGEABLE_COPY_REMEDY},
+    [CONCURRENCY_POOL] = {SAY_HOST_POOL, SAY_HOST_POOL_REMEDY},
+    [CONCURRENCY_EARLY_START] = {SAY_HOST_EARLY_START, SAY_HOST_EARLY_START_REMEDY},
+    [CONCURRENCY_GRAPH] = {SAY_HOST_GRAPH, SAY_HOST_GRAPH_REMEDY},
 };
 
 const char *concurrency_reason(Concurrency concurrency)

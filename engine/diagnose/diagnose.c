@@ -9,6 +9,7 @@
 #include "engine/diagnose/describe.h"
 #include "engine/diagnose/idioms.h"
 #include "engine/diagnose/locate.h"
+#include "engine/diagnose/overlap.h"
 #include "engine/diagnose/refute.h"
 #include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
@@ -149,16 +150,18 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
     const RaceKind kind = hazard->concurrency == CONCURRENCY_HOST ? RACE_WITH_HOST
                           : hazard->reach & REACH_LAUNCHES        ? RACE_BETWEEN_LAUNCHES
                                                                   : RACE_UNKNOWN;
-    Finding *finding = NULL;
-    FOR_EACH (const Race, race, gathering->races)
+    Race *home = NULL;
+    FOR_EACH (Race, race, gathering->races)
         if (race->kernel == NULL && race->finding->variable == variable &&
             race->finding->kernel == kernel && race->finding->kind == kind &&
             race->finding->witness->concurrency == hazard->concurrency)
-            finding = race->finding;
-    if (finding == NULL) {
-        Race *race = race_new();
-        g_ptr_array_add(gathering->races, race);
-        finding = race->finding;
+            home = race;
+    if (home == NULL)
+        g_ptr_array_add(gathering->races, home = race_new());
+    g_ptr_array_add(home->hazards, (void *)hazard);
+    home->program = gathering->program;
+    Finding *finding = home->finding;
+    if (finding->witness == NULL) {
         finding->variable = variable;
         finding->kernel = kernel;
         finding->kind = kind;
@@ -365,6 +368,8 @@ static void finish(const Gathering *gathering)
     FOR_EACH (Race, race, gathering->races) {
         if (race->kernel != NULL)
             fill_in(race);
+        else
+            overlaps_find(gathering->program, race);
         g_array_sort(race->finding->sites, compare_sites);
         race->finding->allowed = allow_reason(gathering->program, race);
     }

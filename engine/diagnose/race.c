@@ -10,6 +10,8 @@ Race *race_new(void)
     race->accesses = g_ptr_array_new();
     race->omissions = g_array_new(FALSE, FALSE, sizeof(Omission));
     race->partners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    race->hazards = g_ptr_array_new();
+    race->overlaps = g_array_new(FALSE, FALSE, sizeof(Overlap));
     return race;
 }
 
@@ -21,6 +23,8 @@ void race_free(Race *race)
     finding_free(race->finding);
     g_array_unref(race->collisions);
     g_ptr_array_unref(race->accesses);
+    g_ptr_array_unref(race->hazards);
+    g_array_unref(race->overlaps);
     g_free(race);
 }
 

@@ -1,6 +1,7 @@
 /* A finding, with its place in the kernel model. */
 #pragma once
 
+#include "engine/analysis/host_steps.h"
 #include "engine/diagnose/omission.h"
 #include "engine/model/finding.h"
 #include "engine/source/tree.h"
@@ -17,10 +18,18 @@ typedef struct {
     bool has_omission; /* it comes from one of its race's */
 } Collision;
 
+/* Two steps of the host code that a hazard may stand for, in the order in which they were issued.
+ */
+typedef struct {
+    const HostStep *first, *second;
+    const HostUse *uses[2]; /* NULL if the code does not show the buffer that they share */
+    const Hazard *hazard;
+} Overlap;
+
 typedef struct {
     Finding *finding;
     const Kernel *kernel;     /* NULL if the hazards could not be tied to the model */
-    const Variable *variable; /* likewise; then the arrays are empty, and nothing repairs it */
+    const Variable *variable; /* likewise; then the next two are empty */
     GArray *collisions;       /* Collision, each pair once */
     GPtrArray *accesses;      /* the Accesses in those, each once, in tree order */
     GArray *omissions;        /* Omission */
@@ -28,6 +37,11 @@ typedef struct {
         *unlock;          /* one that follows the end of its lock, and that end; or NULL */
     GHashTable *partners; /* Access -> (a later Access -> the index of their collision) */
     GData *plans;         /* what the strategies have worked out; it goes with the race */
+
+    /* In place of those, where there is no kernel: */
+    const Program *program;
+    GPtrArray *hazards; /* Hazard */
+    GArray *overlaps;   /* Overlap */
 } Race;
 
 Race *race_new(void);

@@ -39,7 +39,9 @@ typedef struct {
     /* It lets threads take turns at updates that are not known to commute, so it stands only if the
      * results are the same in any order. */
     bool may_vary;
-    Span region;           /* the cached region; empty for other strategies */
+    bool is_reading; /* a guess that needs no others: a check that the race fails can accept it */
+    bool moves_work; /* it takes work out of a stream, so a new race is its fault */
+    Span region;     /* the cached region; empty for other strategies */
     GPtrArray *companions; /* interned names of other variables whose races it also removes */
     GArray *suggestions;   /* Suggestion */
     /* A variant of `patch` that reports the offers and who rejects them, as notes; or NULL. */

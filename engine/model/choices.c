@@ -2,7 +2,7 @@
 
 #include "engine/model/each.h"
 
-static const char *const strategy_names[] = {"cache", "stage", "barrier", "atomic"};
+static const char *const strategy_names[] = {"cache", "stage", "barrier", "atomic", "host"};
 static const char *const keep_names[] = {"", "first", "last", "min", "max", "sum", "own"};
 
 static void choice_free(Choice *choice)

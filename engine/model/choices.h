@@ -8,7 +8,8 @@ typedef enum {
     STRATEGY_STAGE = 2,
     STRATEGY_BARRIER = 4,
     STRATEGY_ATOMIC = 8,
-    STRATEGY_ALL = 15,
+    STRATEGY_HOST = 16,
+    STRATEGY_ALL = 31,
 } Strategy;
 
 typedef enum {

@@ -30,6 +30,7 @@ const char *symptom_name(SymptomKind kind)
         [SYMPTOM_LOOSE_PAIRS] = "exchanges that overlap",
         [SYMPTOM_SWEEP] = "old values mixed with new",
         [SYMPTOM_IN_FLIGHT] = "too many copies in flight",
+        [SYMPTOM_WRONG_ORDER] = "work issued in the wrong order",
         [SYMPTOM_UNREADABLE] = "an update that cannot be followed",
     };
     return names[kind];

@@ -21,6 +21,7 @@ typedef enum {
     SYMPTOM_LOOSE_PAIRS,
     SYMPTOM_SWEEP,
     SYMPTOM_IN_FLIGHT,
+    SYMPTOM_WRONG_ORDER,
     SYMPTOM_UNREADABLE, /* no sign, but the analysis could not look for any */
 } SymptomKind;
 

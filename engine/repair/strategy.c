@@ -154,24 +154,34 @@ static void hold_back(const Symptom *symptom, GPtrArray *candidates)
     g_ptr_array_insert(candidates, 0, g_ptr_array_steal_index(candidates, candidates->len - 1));
 }
 
+static void propose_in_kernel(RepairRequest request, bool is_asked, GPtrArray *candidates)
+{
+    const Race *race = request.race;
+    const Choice *choice = request.choice;
+    const unsigned allowed = request.choices->strategies;
+    const Proposer *const *order = preferred_order(&request);
+    if (!is_asked && (allowed & STRATEGY_CACHE) != 0)
+        once_propose(race, candidates);
+    for (unsigned i = 0; i < STRATEGY_COUNT; i++) {
+        const bool is_named = choice != NULL && choice->strategy == order[i]->strategy;
+        request.forced = is_named && choice->forced;
+        if (is_named || (allowed & order[i]->strategy) != 0)
+            order[i]->propose(&request, candidates);
+    }
+    coherence_amend(request.races, race, candidates);
+    if (race_count_needing_order(race) > 0)
+        make_room(race, allowed, candidates);
+}
+
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
 {
     GPtrArray *candidates = candidates_new();
     const Choice *choice = choices_find(choices, race->finding);
     const bool is_asked = choice_wants_cache(choice) || (choice != NULL && choice->strategy != 0);
-    RepairRequest request = {race, races, choice, choices, false};
-    const Proposer *const *order = preferred_order(&request);
-    if (!is_asked && (choices->strategies & STRATEGY_CACHE) != 0)
-        once_propose(race, candidates);
-    for (unsigned i = 0; i < STRATEGY_COUNT; i++) {
-        const bool is_named = choice != NULL && choice->strategy == order[i]->strategy;
-        request.forced = is_named && choice->forced;
-        if (is_named || (choices->strategies & order[i]->strategy) != 0)
-            order[i]->propose(&request, candidates);
-    }
-    coherence_amend(races, race, candidates);
-    if (race_count_needing_order(race) > 0)
-        make_room(race, choices->strategies, candidates);
+    const RepairRequest request = {race, races, choice, choices, false};
+    if (race->kernel != NULL)
+        propose_in_kernel(request, is_asked, candidates);
+    host_propose(&request, candidates);
     const bool is_confirmed = is_asked || (choice != NULL && choice->confirmed);
     if (race->finding->symptom != NULL && !is_confirmed)
         hold_back(race->finding->symptom, candidates);

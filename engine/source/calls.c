@@ -252,6 +252,17 @@ static void build_lambda_body(Builder *builder, Node *lambda)
             lambda, build_statement(builder, g_array_index(operands, CXCursor, operands->len - 1)));
 }
 
+/* Only in host code: a kernel's analyses take a launch for an unknown call. */
+static void add_configuration(Builder *builder, Node *launch, CXCursor cursor)
+{
+    const Frame *root = builder->frames->pdata[0];
+    g_autoptr(GArray) operands = cursor_operands(cursor);
+    const CXCursor second = operands->len > 1 ? g_array_index(operands, CXCursor, 1) : cursor;
+    if (!cursor_has_child(root->function, CXCursor_CUDAGlobalAttr) &&
+        g_str_has_suffix(cursor_name(second), "CallConfiguration"))
+        launch->init = build_adopt(launch, build_expression(builder, second));
+}
+
 Node *build_call(Builder *builder, CXCursor cursor)
 {
     const CXCursor callee = clang_getCursorReferenced(cursor);
@@ -283,6 +294,7 @@ Node *build_call(Builder *builder, CXCursor cursor)
         call->call = CALL_PURE;
     } else if (is_function) {
         copy_in(builder, call, cursor, callee);
+        add_configuration(builder, call, cursor);
     }
     return call;
 }

@@ -181,6 +181,11 @@ Linker *linker_new(Program *program, const GArray *units)
     return linker;
 }
 
+const GArray *linker_functions(const Linker *linker)
+{
+    return linker->reached.in_order;
+}
+
 const GArray *linker_kernels(const Linker *linker)
 {
     return linker->kernels;

@@ -14,6 +14,8 @@ typedef struct Linker Linker;
 Linker *linker_new(Program *program, const GArray *units);
 /* Definitions: each instantiation of a kernel that the program uses. */
 const GArray *linker_kernels(const Linker *linker);
+/* Definitions: all the functions that the program uses, in the order in which they were met. */
+const GArray *linker_functions(const Linker *linker);
 /* Once the program has their trees: marks the functions that have hidden callers, and frees it. */
 void linker_finish(Linker *linker, const Program *program);
 

@@ -24,6 +24,10 @@ static const char PRELUDE[] =
     "template <class T> __device__ void __stcs(T *, T);\n"
     "template <class T> __device__ void __stwb(T *, T);\n"
     "template <class T> __device__ void __stwt(T *, T);\n"
+    "#define __NV_ATOMIC_RELAXED 0\n"
+    "#define __NV_THREAD_SCOPE_DEVICE 3\n"
+    "template <class T> __device__ T __nv_atomic_load_n(T *, int, int);\n"
+    "template <class T, class V> __device__ void __nv_atomic_store_n(T *, V, int, int);\n"
     "template <class A, class B> __host__ auto min(A a, B b) -> decltype(a + b);\n"
     "template <class A, class B> __host__ auto max(A a, B b) -> decltype(a + b);\n";
 
@@ -115,7 +119,7 @@ Parser *parser_for(const Flags *flags, const char *architecture, bool parses_onc
     const char *cuda_root = toolchain_root(error);
     if (cuda_root == NULL)
         return NULL;
-    Parser *parser = g_new0(Parser, 1);
+    Parser *parser = g_atomic_rc_box_new0(Parser);
     g_mutex_init(&parser->lock);
     /* With the second option a unit lists what the compiler saw, instantiations included. */
     const CXIndexOptions options = {
@@ -136,7 +140,7 @@ Parser *parser_for(const Flags *flags, const char *architecture, bool parses_onc
     return parser;
 }
 
-void parser_free(Parser *parser)
+static void parser_clear(Parser *parser)
 {
     g_hash_table_unref(parser->units);
     clang_disposeIndex(parser->index);
@@ -145,7 +149,11 @@ void parser_free(Parser *parser)
     g_free(parser->cuda_headers);
     g_free(parser->prelude);
     g_mutex_clear(&parser->lock);
-    g_free(parser);
+}
+
+void parser_free(Parser *parser)
+{
+    g_atomic_rc_box_release_full(parser, (GDestroyNotify)parser_clear);
 }
 
 static GArray *unsaved_files(const Parser *parser, const Sources *sources)
@@ -301,7 +309,31 @@ static void unit_clear(Unit *unit)
     g_hash_table_unref(unit->paths);
 }
 
-Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
+static bool is_shown(const Program *program, Span function)
+{
+    FOR_EACH (const Kernel, tree, program->kernels)
+        FOR_EACH (const Node, node, tree->nodes)
+            if (node->kind == NODE_BLOCK && node->span.file == function.file &&
+                node->span.end == function.end)
+                return true;
+    return false;
+}
+
+/* main() goes first, and then callers, which mostly stand below what they call. */
+static void add_host_functions(Linker *linker, Program *program)
+{
+    const GArray *functions = linker_functions(linker);
+    for (unsigned i = 2 * functions->len; i-- > 0;) {
+        const Definition function = g_array_index(functions, Definition, i % functions->len);
+        const CXCursor cursor = function.cursor;
+        if ((i < functions->len || g_str_equal(cursor_name(cursor), "main")) &&
+            !cursor_has_child(cursor, CXCursor_CUDAGlobalAttr) && !cursor_has_child(cursor, CXCursor_CUDADeviceAttr) &&
+            !is_shown(program, unit_span(function.unit, cursor, NULL)))
+            g_ptr_array_add(program->kernels, kernel_build(linker, function));
+    }
+}
+
+static Program *parse(Parser *parser, const Sources *sources, bool of_host, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser->lock);
     g_autoptr(Program) program = program_new(sources);
@@ -316,9 +348,35 @@ Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
         }
     }
     Linker *linker = linker_new(program, units);
-    FOR_EACH_VALUE (const Definition, kernel, linker_kernels(linker))
-        g_ptr_array_add(program->kernels, kernel_build(linker, *kernel));
+    if (of_host)
+        add_host_functions(linker, program);
+    else
+        FOR_EACH_VALUE (const Definition, kernel, linker_kernels(linker))
+            g_ptr_array_add(program->kernels, kernel_build(linker, *kernel));
     linker_finish(linker, program);
     program_finish(program);
     return g_steal_pointer(&program);
+}
+
+Program *parser_parse(Parser *parser, const Sources *sources, GError **error)
+{
+    Program *program = parse(parser, sources, false, error);
+    if (program != NULL)
+        g_datalist_set_data_full(&program->extras, "parser", g_atomic_rc_box_acquire(parser),
+                                 (GDestroyNotify)parser_free);
+    return program;
+}
+
+const Program *program_host_code(const Program *program)
+{
+    GData **kept = &((Program *)program)->extras;
+    const GQuark key = g_quark_from_static_string("host code");
+    Parser *parser = g_datalist_get_data(kept, "parser");
+    Program *made = parser != NULL && g_datalist_id_get_data(kept, key) == NULL
+                        ? parse(parser, program->sources, true, NULL)
+                        : NULL;
+    if (made != NULL &&
+        !g_datalist_id_replace_data(kept, key, NULL, made, (GDestroyNotify)program_unref, NULL))
+        program_unref(made);
+    return g_datalist_id_get_data(kept, key);
 }

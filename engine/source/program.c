@@ -65,6 +65,7 @@ Program *program_ref(const Program *program)
 
 static void program_clear(Program *program)
 {
+    g_datalist_clear(&program->extras);
     sources_unref(program->sources);
     g_ptr_array_unref(program->kernels);
     g_ptr_array_unref(program->signatures);

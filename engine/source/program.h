@@ -11,7 +11,7 @@ typedef struct {
     char *message;
 } ParseError;
 
-/* Immutable and reference-counted. It holds nothing of libclang's. */
+/* Immutable and reference-counted. Its trees hold nothing of libclang's. */
 typedef struct Program {
     Sources *sources;      /* as given, with the user's headers added */
     GPtrArray *kernels;    /* Kernel: one for each instantiation that the program uses */
@@ -20,6 +20,7 @@ typedef struct Program {
     GHashTable *types;     /* owns the Types */
     GHashTable *twins;     /* Node -> all that program_twins() gives for it */
     bool has_main;
+    GData *extras; /* what is worked out only on demand, and the parser for that */
 } Program;
 
 /* Keeps the parsed headers, so that later versions parse quickly. Several threads may use it.
@@ -31,6 +32,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parser, parser_free)
 
 /* Fails only if libclang does; mistakes in the code go to Program.errors. */
 Program *parser_parse(Parser *parser, const Sources *sources, GError **error);
+
+/* A program whose `kernels` are the trees of the host's functions: main(), and whatever that does
+ * not show. The first call parses again, since few races need them. NULL if that fails. */
+const Program *program_host_code(const Program *program);
 
 /* With no kernels yet. */
 Program *program_new(const Sources *sources);

@@ -108,9 +108,10 @@ typedef enum {
     NODE_INCREMENT,   /* child: target. `op` is OP_ADD or OP_SUBTRACT; `postfix` */
     NODE_CONDITIONAL, /* `condition` ? `body` : `otherwise` */
     NODE_CAST,        /* an explicit one */
-    NODE_CALL,        /* children: a method's object, the arguments, then `body` if it has one */
-    NODE_LAMBDA,      /* its body stands under its calls; under `body` if only a library calls it */
-    NODE_OTHER,       /* anything else, inline assembly included; children as they come */
+    /* In host code a launch has a last child, `init`: a call with what stands in <<<...>>>. */
+    NODE_CALL,   /* children: a method's object, the arguments, then `body` if it has one */
+    NODE_LAMBDA, /* its body stands under its calls; under `body` if only a library calls it */
+    NODE_OTHER,  /* anything else, inline assembly included; children as they come */
 } NodeKind;
 
 /* The toolkit's operators on half and vector types are these too, not calls. */

@@ -81,8 +81,6 @@
 #define SAY_REQUIREMENT_UNUSABLE "your requirement cannot be used. "
 #define SAY_REQUIREMENT_UNDECIDED "your requirement does not say which value must stay."
 #define SAY_FOLLOWS_OPEN_RACE "it follows from the race on `%s`, which is still open."
-#define SAY_BETWEEN_LAUNCHES                                                                       \
-    "The repair belongs in how the launches are ordered, which unrace does not edit. "
 #define SAY_FIRST_REPAIR_SHOWS_MORE "a first repair shows more. "
 #define SAY_ALLOWED_BY_COMMENT "a comment allows it: %s"
 #define SAY_REFUTED "only racecheck shows it, and the simulator refutes it."

@@ -58,6 +58,8 @@ static char *fault_sentence(const Fault *fault)
  * that was there all along. It must be gone by the end. */
 static bool is_uncovered(const Step *step, const Finding *finding)
 {
+    if (step->race->kernel == NULL || (finding->reach & REACH_LAUNCHES))
+        return !step->candidate->moves_work;
     FOR_EACH (const Variable, variable, step->race->kernel->variables)
         if (variable->name == finding->variable && variable_is_memory(variable))
             return true;
@@ -76,7 +78,9 @@ char *judge_step(const Step *step, const Examination *after)
     if (!step->candidate->prepares && is.all >= was.all && is.needing_order >= was.needing_order)
         return g_strdup_printf(SAY_WITH_IT_STILL_RACES, target->variable);
     FOR_EACH (const Finding, finding, after->findings)
-        if (finding_counts(finding) && finding->kernel == target->kernel &&
+        if (finding_counts(finding) &&
+            (finding->kernel == target->kernel ||
+             (step->candidate->moves_work && (finding->reach & REACH_LAUNCHES))) &&
             tally(step->version, finding->kernel, finding->variable).all == 0 &&
             !is_uncovered(step, finding))
             return g_strdup_printf(SAY_WITH_IT_NEW_RACE, finding->variable);
@@ -180,7 +184,8 @@ static bool simulator_watched(const Outcome *outcome, const Finding *finding)
     const unsigned needed = outcome_launches_through(outcome, finding->kernel);
     const bool stopped_early = outcome->exit_status != 0 && ended <= finding->witness->launch &&
                                finding->witness->detector == DETECTOR_SIMULATOR;
-    return needed > 0 && needed <= ended && !stopped_early;
+    return (finding->reach & REACH_LAUNCHES ? outcome->complete : needed > 0 && needed <= ended) &&
+           !stopped_early;
 }
 
 static bool is_watched(const Finding *finding, const Examination *before, const Examination *after)

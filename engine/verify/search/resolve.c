@@ -1,6 +1,5 @@
 #include "engine/verify/search/resolve.h"
 
-#include "engine/diagnose/concurrency.h"
 #include "engine/model/each.h"
 #include "engine/report/sentences/search.h"
 #include "engine/verify/compare/difference.h"
@@ -214,13 +213,10 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         resolution->account = g_strdup(target->obstacle);
     } else if (finding->cause != NULL && !target->is_settled) {
         resolution->account = g_strdup_printf(SAY_FOLLOWS_OPEN_RACE, finding->cause->variable);
-    } else if (finding->witness->reach & REACH_LAUNCHES) {
-        resolution->account = g_strconcat(SAY_BETWEEN_LAUNCHES,
-                                          concurrency_remedy(finding->witness->concurrency), NULL);
     } else if (finding->symptom != NULL && rejected != NULL) {
         resolution->account = g_strdup_printf("tried to %s. %s %s", rejected->summary,
                                               rejected->reason, finding->symptom->advice);
-    } else if (question != NULL) {
+    } else if (question != NULL && (rejected == NULL || !rejected->is_reading)) {
         resolution->state = RESOLUTION_ASKS;
         resolution->chosen = question;
         resolution->account = ask(question, target);

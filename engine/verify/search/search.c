@@ -56,12 +56,12 @@ static bool goes_at_once(const Step *step)
 }
 
 /* A kernel takes one step a round, unless all of its steps are independent. Order comes in a round
- * before the repairs that rely on it. */
+ * before the repairs that rely on it. The host takes one too, as a wait may serve several races. */
 static bool may_have_room(const Search *search, const GPtrArray *round, const Race *race)
 {
     const Step *other = step_in(round, race->finding->kernel);
     FOR_EACH (const Step, step, round)
-        if (step_claims(step, race->finding))
+        if (step_claims(step, race->finding) || (race->kernel == NULL && step->race->kernel == NULL))
             return false;
     return round->len < search->round_size &&
            (other == NULL || (search->is_hopeful && goes_at_once(other) &&
@@ -209,7 +209,8 @@ static Examination *try_on_check(Search *search, const GPtrArray *round)
     const Settings *settings = examiner_settings(search->examiner);
     const bool has_check = fails || settings->test_command != NULL || settings->reference != NULL;
     g_autoptr(Examination) after = NULL;
-    if ((has_check || step->race->finding->symptom->question != NULL) &&
+    if ((has_check || step->candidate->is_reading ||
+         step->race->finding->symptom->question != NULL) &&
         (after = try_round(search, round)) == NULL)
         return NULL;
     const bool is_done = after != NULL && !judge_is_racy(after, step->target);
@@ -240,9 +241,10 @@ static void run_pass(Search *search)
         if (round->len == 0 || !run_baseline(search))
             return;
         const Step *first = round->pdata[0];
-        Examination *after = !first->candidate->guess                ? try_round(search, round)
-                             : first->race->finding->symptom != NULL ? try_on_check(search, round)
-                                                                     : try_readings(search, round);
+        Examination *after = !first->candidate->guess ? try_round(search, round)
+                             : first->race->finding->symptom != NULL || first->candidate->is_reading
+                                 ? try_on_check(search, round)
+                                 : try_readings(search, round);
         if (after != NULL)
             accept_round(search, round, after);
     }

@@ -109,6 +109,11 @@ static int compare_urgency(const void *a, const void *b)
     return (int)urgency(*(Race *const *)a) - (int)urgency(*(Race *const *)b);
 }
 
+static bool has_strategies(const Race *race)
+{
+    return race->kernel != NULL || (race->finding->reach & REACH_LAUNCHES);
+}
+
 static bool is_open(Worklist *worklist, const Finding *finding)
 {
     const Target *target = worklist_target(worklist, finding);
@@ -120,7 +125,7 @@ GPtrArray *worklist_open_races(Worklist *worklist, const Examination *version)
 {
     GPtrArray *open = g_ptr_array_new();
     FOR_EACH (Race, race, version->races)
-        if (race->kernel != NULL && is_open(worklist, race->finding))
+        if (has_strategies(race) && is_open(worklist, race->finding))
             g_ptr_array_add(open, race);
     g_ptr_array_sort(open, compare_urgency);
     return open;
@@ -135,7 +140,7 @@ static char *veto_key(const Candidate *candidate, unsigned step_number)
 GPtrArray *worklist_candidates(Worklist *worklist, const Examination *version, const Race *race,
                                unsigned step_number)
 {
-    if (race->kernel == NULL || job_current_cancelled(NULL))
+    if (!has_strategies(race) || job_current_cancelled(NULL))
         return candidates_new();
     g_autoptr(GPtrArray) together = g_ptr_array_new();
     FOR_EACH (Race, other, version->races)

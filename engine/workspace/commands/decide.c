@@ -240,10 +240,9 @@ static bool choose_strategy(const Invocation *call, bool forced, GError **error)
 {
     const Strategy strategy = strategy_from_name(call->argument);
     if (strategy == 0 && (forced || !g_str_equal(call->argument, "best")))
-        return unrace_fail(error,
-                           "there is no strategy `%s`; there are cache, stage, barrier and "
-                           "atomic",
-                           call->argument);
+        return unrace_fail(
+            error, "there is no strategy `%s`; there are cache, stage, barrier, atomic and host",
+            call->argument);
     if (!check_allowed(call, call->race, strategy, error))
         return false;
     g_autoptr(Snapshot) next = NULL;
