@@ -1,12 +1,14 @@
 // Works out each district's share of all the votes. Each thread takes one district.
 #include <cstdio>
 
-__global__ void vote_shares(const int *votes, int *total, float *shares)
+__global__ void vote_shares(int *votes, int *total, float *shares)
 {
     int district = blockIdx.x * blockDim.x + threadIdx.x;
-    atomicAdd(total, votes[district]);
+    int count = votes[district];
+    votes[district] = 0; // ready for the next election
+    atomicAdd(total, count);
     __syncthreads();
-    shares[district] = (float)votes[district] / *total;
+    shares[district] = (float)count / *total;
 }
 
 int main()

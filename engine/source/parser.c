@@ -327,7 +327,8 @@ static void add_host_functions(Linker *linker, Program *program)
         const Definition function = g_array_index(functions, Definition, i % functions->len);
         const CXCursor cursor = function.cursor;
         if ((i < functions->len || g_str_equal(cursor_name(cursor), "main")) &&
-            !cursor_has_child(cursor, CXCursor_CUDAGlobalAttr) && !cursor_has_child(cursor, CXCursor_CUDADeviceAttr) &&
+            !cursor_has_child(cursor, CXCursor_CUDAGlobalAttr) &&
+            !cursor_has_child(cursor, CXCursor_CUDADeviceAttr) &&
             !is_shown(program, unit_span(function.unit, cursor, NULL)))
             g_ptr_array_add(program->kernels, kernel_build(linker, function));
     }

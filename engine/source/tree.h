@@ -181,7 +181,7 @@ struct Node {
     const GPtrArray *twins; /* Node: as program_twins() gives them */
     GPtrArray *children;    /* Node, in source order; the named parts below are among them */
     Span span;              /* its text; the whole macro call's, if it is not within one argument */
-    Span extent; /* with its parentheses; for a statement, with its #pragma and its ';' */
+    Span extent;  /* with its parentheses; for a statement, with its #pragma and its ';' */
     Span spelled; /* of a name: empty, at its start, if a macro's definition holds it */
     /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
      * A statement that merely starts or ends with a whole macro call is still exact. */

@@ -32,6 +32,7 @@ REPAIRED = [
     Demo("running_total", r"total_old = .*total\[day - span\]"),
     Demo("nbody_tiles", "__syncthreads"),
     Demo("follower_counts", "atomicAdd"),
+    Demo("heat_step", r"rod_old\[i - 1\]"),
     Demo("spmv", "atomicAdd", running=("--", "spmv.mtx")),
     Demo("quicksort", r"atomicAdd\(&smaller", running=("--nvcc-flags=-rdc=true",)),
     Demo("worklist", r"atomicAdd\(&tail"),
@@ -53,10 +54,10 @@ class Demos(UnraceTest):
         self.assertRegex("\n".join(added), demo.shows)
         return self.scratch / "repaired.cu"
 
-    def test_heat_step_is_refused_and_the_redesign_named(self) -> None:
-        done = self.unrace("fix", *CPU, "heat_step.cu", status=RACES)
+    def test_loan_balance_is_refused_and_the_redesign_named(self) -> None:
+        done = self.unrace("fix", *CPU, "loan_balance.cu", status=RACES)
         self.assertEqual(done.stdout, "")
-        self.assertRegex(done.stderr, r"(?s)\brod\b.*second buffer")
+        self.assertRegex(done.stderr, r"refused: `debt`.*scan")
 
     def test_order_alone_repairs_none_of_the_elections(self) -> None:
         for name in "free_berth", "meeting_hour", "median_filter":
@@ -79,7 +80,7 @@ class Demos(UnraceTest):
 
     def test_each_is_tested_and_in_the_table(self) -> None:
         names = {path.stem for path in DEMOS.glob("*.cu")}
-        self.assertEqual(names, {demo.name for demo in REPAIRED} | {"heat_step"})
+        self.assertEqual(names, {demo.name for demo in REPAIRED} | {"loan_balance"})
         page = (DEMOS / "README.md").read_text().partition("## The demos")[2]
         table = re.findall(r"(?m)^\| `(\w+)`", page)
         self.assertEqual(set(table), names)

@@ -121,8 +121,9 @@ class WholeLoop(ScreenTest):
 
     def test_a_lesson_that_ends_in_the_editor(self) -> None:
         split = (
-            r"s/^    __syncthreads();/}\n__global__ void divide(int *votes, int *total, float *shares)"
-            r"\n{\n    int district = blockIdx.x * blockDim.x + threadIdx.x;/;"
+            r"s/^    __syncthreads();/    shares[district] = count;\n}\n"
+            r"__global__ void divide(int *votes, int *total, float *shares)\n{\n"
+            r"    int district = blockIdx.x * blockDim.x + threadIdx.x, count = shares[district];/;"
             r"s/^    vote_shares\(<<<.*\)/&\n    divide\1/"
         )
         editor = self.editor(f'echo "$1 $2" > asked; sed -i \'{split}\' "$3"')
@@ -137,7 +138,7 @@ class WholeLoop(ScreenTest):
             terminal.wait_for(step)
         terminal.type("e")
         terminal.wait_for("Lesson complete.", "no races")
-        self.assertRegex((self.scratch / "asked").read_text(), r"^--wait \+[79]\n")
+        self.assertRegex((self.scratch / "asked").read_text(), r"^--wait \+(9|11)\n")
 
 
 class Panes(ScreenTest):

@@ -175,6 +175,7 @@ static void a_macro_that_hides_a_counters_step_is_written_out(void **state G_GNU
     g_autoptr(Program) program = kernels_parse(text);
     g_autoptr(GPtrArray) candidates = candidates_new();
     Race *race = race_on(kernels_find(program, "k"));
+    race->finding->kind = RACE_COUNTER;
     atomic_propose(&(RepairRequest){.race = race}, candidates);
     race_free(race);
     const Candidate *last = candidates->pdata[candidates->len - 1];

@@ -86,9 +86,9 @@
 #define SAY_HOST_COPY_COST "a second buffer, and a copy before each launch"
 /* The read. */
 #define SAY_HOST_COPY_QUESTION                                                                     \
-    "Should `%s` be the value from before this launch? If not, each element needs its "            \
-    "neighbours' new values: use a scan or a wavefront, or update half the elements in each "      \
-    "launch."
+    "Should `%s` be the value from before this launch, kept in a second buffer? If not, each "     \
+    "element needs its neighbours' new values: use a scan or a wavefront, or update half the "     \
+    "elements in each launch."
 /* The variable, and why not. */
 #define SAY_HOST_NO_COPY                                                                           \
     "No barrier spans blocks, so %s needs a second buffer to be read from. unrace cannot add "     \

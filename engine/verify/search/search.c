@@ -61,7 +61,8 @@ static bool may_have_room(const Search *search, const GPtrArray *round, const Ra
 {
     const Step *other = step_in(round, race->finding->kernel);
     FOR_EACH (const Step, step, round)
-        if (step_claims(step, race->finding) || (race->kernel == NULL && step->race->kernel == NULL))
+        if (step_claims(step, race->finding) ||
+            (race->kernel == NULL && step->race->kernel == NULL))
             return false;
     return round->len < search->round_size &&
            (other == NULL || (search->is_hopeful && goes_at_once(other) &&

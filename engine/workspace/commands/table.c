@@ -153,7 +153,7 @@ static const Command table[] = {
      run_keep, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
     {"confirm", "VAR", "Says that the code is meant as it stands, so that its race is repaired.",
      run_confirm, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
-    {"strategy", "cache|stage|barrier|atomic|best",
+    {"strategy", "cache|stage|barrier|atomic|host|best",
      "Repairs the selected race with that strategy, if it fits.", run_strategy, DECIDES,
      COMPLETE_WORDS, NULL, NULL},
     {"force", "cache|stage|barrier|atomic",

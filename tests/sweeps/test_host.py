@@ -1,0 +1,33 @@
+"""Repairs host code with no check to go by, and leaves alone what a wait would only hide."""
+
+from tests.e2e.harness import ASKS, ROOT, UnraceTest
+
+PROGRAMS = ROOT / "tests" / "programs"
+
+
+class Host(UnraceTest):
+    def test_each_repair_gives_the_right_results(self) -> None:
+        program = self.copy(PROGRAMS / "host_repairs.cu")
+        answers = ["--confirm", "ink", "--confirm", "peak"]
+        self.unrace("fix", "--device", "cpu", "--write", *answers, program)
+        text = program.read_text()
+        self.assertIn("TRY(cudaStreamWaitEvent(pipeline.main, ", text)
+        self.assertIn("count_odd<<<1, N, 0, stream>>>", text)
+        self.assertIn("cudaMalloc(&cells_old, count * sizeof(int));\n    for (int step", text)
+        self.assertIn("below_peak_finish<2><<<", text)
+        done = self.unrace("run", "--device", "cpu", "--seed", 22, program, "--", "check")
+        self.assertEqual(done.stdout.count("PASS"), 5, done.stdout)
+
+    def test_no_trap_is_repaired_unasked(self) -> None:
+        program = self.copy(PROGRAMS / "host_traps.cu")
+        done = self.unrace("fix", "--device", "cpu", program, status=ASKS)
+        self.assertEqual(done.stdout, "")
+        for variable, words in {
+            "late": "other way round",
+            "chunks": "a range that does not overlap",
+            "wiped": "other way round",
+            "common": "each thread its own",
+            "scratch": "an element of its own",
+            "sums": "scan",
+        }.items():
+            self.assertRegex(done.stderr, f"(refused|asks): `{variable}`.*{words}")
