@@ -110,6 +110,14 @@ PATTERN(plain_and_atomic)
     atomicAdd(data, 1);
 }
 
+PATTERN(printed_string)
+{
+    if (GID == 0)
+        printf("%s", (char *)data);
+    if (GID == 100)
+        ((char *)data)[Right] = 0;
+}
+
 PATTERN(scope)
 {
     atomicAdd_block(data + (Right ? blockIdx.x : 0), 1);
@@ -484,7 +492,7 @@ PATTERN(two_names_for_dynamic_memory)
     each(release_of_another_flag) each(named_barrier) each(barrier_object) \
     each(start_of_a_barrier_object) each(copy_in_flight) each(copy_of_a_group) \
     each(copy_with_a_barrier_object) each(tile_of_two_warps) each(grid_sync) \
-    each(two_names_for_dynamic_memory)
+    each(two_names_for_dynamic_memory) each(printed_string)
 // clang-format on
 
 PATTERNS(TWINS)

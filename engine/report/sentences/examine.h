@@ -91,7 +91,8 @@
 
 /* The file, and the quoted line. */
 #define SAY_LAUNCH_OFFER                                                                           \
-    "%s has no main(); say how to launch its kernel, for example:\n  --launch %s"
+    "%s has no main(); say how to launch its kernel, for example (the sizes are guesses):\n  "     \
+    "--launch %s"
 /* What went wrong. */
 #define SAY_LAUNCH_TROUBLE "\nNo line that unrace tried would run. With this one: %s"
 /* The kernels. */

@@ -26,8 +26,8 @@ static uint64_t print(const Caller *caller)
     g_autoptr(GString) note = g_string_new(NULL);
     const bool is_note = g_str_has_prefix(format, OUTCOME_NOTE_PREFIX);
     Doubt doubt = {0};
-    const unsigned taken = print_format(is_note ? note : device->printed, caller->warp,
-                                        caller->lane, format, caller_argument(caller, 1), &doubt);
+    const unsigned taken = print_format(is_note ? note : device->printed, caller, format,
+                                        caller_argument(caller, 1), &doubt);
     if (doubt.bits && !is_note)
         taint_use(caller->warp, caller->instruction, doubt.origin, USE_OUTPUT);
     if (is_note)

@@ -1,6 +1,7 @@
 /* Each conversion is checked, and then left to the host's printf with an argument of its type. */
 #include "engine/sim/ops/print.h"
 
+#include "engine/sim/ops/access.h"
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/taint.h"
 
@@ -9,6 +10,7 @@
 
 typedef struct {
     Warp *warp;
+    const Instruction *instruction;
     unsigned lane;
     uint64_t address; /* of the next */
     unsigned taken;
@@ -36,6 +38,21 @@ static uint64_t take(Arguments *arguments, unsigned size)
     return data ? load_bytes(data, size) : 0;
 }
 
+/* The thread itself reads a string that it prints, with its terminator. */
+static void check_string(const Arguments *arguments, uint64_t address, size_t length)
+{
+    const Region *region = lane_region(arguments->warp, address);
+    uint64_t bases[WARP_SIZE] = {0};
+    bases[arguments->lane] = address;
+    for (size_t at = 0; region && at <= length && region_holds(region, address + at, 1); at++) {
+        Batch batch;
+        batch_aim(&batch, arguments->warp, arguments->instruction, ACCESS_READ,
+                  (Aim){only_lane(arguments->lane), bases, (int64_t)at, STATE_GENERIC, 1});
+        if (batch_next(&batch))
+            access_note_plain_read(&batch);
+    }
+}
+
 static void print_value(GString *text, GString *spec, bool is_long, char conversion,
                         Arguments *arguments)
 {
@@ -44,6 +61,7 @@ static void print_value(GString *text, GString *spec, bool is_long, char convers
     if (conversion == 's') {
         const uint64_t address = take(arguments, 8);
         g_autofree char *string = print_read_string(arguments->warp, arguments->lane, address);
+        check_string(arguments, address, strlen(string));
         g_string_append_printf(text, spec->str, address ? string : "(null)");
     } else if (conversion == 'p') {
         g_string_append_printf(text, spec->str, GSIZE_TO_POINTER(take(arguments, 8)));
@@ -79,10 +97,11 @@ static const char *print_conversion(GString *text, const char *start, Arguments 
     return at + (*at != '\0');
 }
 
-unsigned print_format(GString *text, Warp *warp, unsigned lane, const char *format,
-                      uint64_t arguments, Doubt *doubt)
+unsigned print_format(GString *text, const Caller *caller, const char *format, uint64_t arguments,
+                      Doubt *doubt)
 {
-    Arguments source = {warp, lane, .address = arguments, .doubt = doubt};
+    Arguments source = {caller->warp, caller->instruction, caller->lane, .address = arguments,
+                        .doubt = doubt};
     while (*format)
         if (*format == '%')
             format = print_conversion(text, format, &source);
