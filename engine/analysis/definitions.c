@@ -89,3 +89,49 @@ bool definitions_allow_speculation(const Node *node)
             return false;
     return !node_has_effects(node);
 }
+
+bool definitions_come_between(const Access *store, const Node *from, const Node *to)
+{
+    return !node_contains(to, store->node) &&
+           flow_reaches(from->kernel, from, store->operation, is_node, to) &&
+           flow_reaches(from->kernel, store->operation, to, is_node, from);
+}
+
+static bool is_between(const Node *node, const Node *first, const Node *last)
+{
+    return first->id <= node->id && node->id < node_end_id(last);
+}
+
+/* Whether a loop or a goto between the two can run the node again. */
+static bool repeats_between(const Node *node, const Node *first, const Node *last)
+{
+    for (unsigned id = node->id; id < node_end_id(last); id++)
+        if (((const Node *)node->kernel->nodes->pdata[id])->kind == NODE_GOTO)
+            return true;
+    for (node = node->parent; node != NULL && is_between(node, first, last); node = node->parent)
+        if (node_is_loop(node))
+            return true;
+    return false;
+}
+
+bool definitions_are_invariant(const Node *expression, const Node *first, const Node *last,
+                               const Variable *except)
+{
+    FOR_EACH_NODE (name, expression) {
+        const Node *value = name->kind == NODE_NAME ? name->variable->initialiser : NULL;
+        if (value == NULL || node_contains(expression, value) || !is_between(value, first, last) ||
+            !repeats_between(value, first, last))
+            continue;
+        const Node *declared = name->variable->declaration;
+        const bool is_of_range = declared != NULL && declared->parent->kind == NODE_FOR;
+        if (is_of_range || !definitions_are_invariant(value, first, last, except))
+            return false;
+    }
+    g_autoptr(GPtrArray) inputs = node_accesses(expression);
+    FOR_EACH (const Access, input, inputs)
+        FOR_EACH (const Access, store, input->variable->accesses)
+            if (store->kind != ACCESS_READ && input->variable != except &&
+                is_between(store->node, first, last) && !node_contains(expression, store->node))
+                return false;
+    return !node_has_effects(expression) && !reads_what_escapes(expression, false);
+}

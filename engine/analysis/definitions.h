@@ -15,3 +15,9 @@ bool definitions_may_be_foreign(const Node *expression);
 /* Whether threads that would have skipped the code may run it: it loads nothing, divides by no
  * variable and has no effects. */
 bool definitions_allow_speculation(const Node *node);
+/* Whether a thread that has finished `from` can make the store before it next comes to `to`. */
+bool definitions_come_between(const Access *store, const Node *from, const Node *to);
+/* Whether a thread gets one value from the expression wherever it evaluates it, from the start of
+ * `first` to the end of `last`. Stores to `except`, which may be NULL, do not count. */
+bool definitions_are_invariant(const Node *expression, const Node *first, const Node *last,
+                               const Variable *except);

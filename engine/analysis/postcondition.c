@@ -4,19 +4,6 @@
 #include "engine/analysis/facts.h"
 #include "engine/model/each.h"
 
-/* `replaced` maps terms to their substitutes, and gains those of all that is met. */
-static const Term *substituted(Terms *terms, const Term *term, GHashTable *replaced)
-{
-    if (term == NULL || g_hash_table_contains(replaced, term))
-        return g_hash_table_lookup(replaced, term);
-    Term like = *term;
-    for (unsigned i = 0; i < TERM_OPERANDS; i++)
-        like.operands[i] = substituted(terms, term->operands[i], replaced);
-    const Term *made = term_make(terms, like);
-    g_hash_table_insert(replaced, (void *)term, (void *)made);
-    return made;
-}
-
 bool postcondition_holds(const Access *store, const GPtrArray *reads, const GArray *literals)
 {
     g_autoptr(Facts) facts = facts_take(store->node->kernel);
@@ -37,7 +24,7 @@ bool postcondition_holds(const Access *store, const GPtrArray *reads, const GArr
     const Term *fails = stored->guard;
     FOR_EACH_VALUE (const Literal, literal, literals) {
         const Term *test = g_hash_table_lookup(facts->execution->values, literal->node);
-        if ((test = substituted(terms, test, replaced)) != NULL)
+        if ((test = term_substitute(terms, test, replaced)) != NULL)
             fails = term_and(terms, fails, literal->negated ? test : term_not(terms, test));
     }
     return facts_ask(facts, facts_side(facts, fails, 0)) == ANSWER_NO;

@@ -329,3 +329,15 @@ GPtrArray *term_addends(Terms *terms, const Term *sum)
     add_addends(terms, addends, sum, term_number(terms, 1));
     return addends;
 }
+
+const Term *term_substitute(Terms *terms, const Term *term, GHashTable *replaced)
+{
+    if (term == NULL || g_hash_table_contains(replaced, term))
+        return g_hash_table_lookup(replaced, term);
+    Term like = *term;
+    for (unsigned i = 0; i < TERM_OPERANDS; i++)
+        like.operands[i] = term_substitute(terms, term->operands[i], replaced);
+    const Term *made = term_make(terms, like);
+    g_hash_table_insert(replaced, (void *)term, (void *)made);
+    return made;
+}

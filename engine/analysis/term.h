@@ -103,3 +103,6 @@ bool term_holds(const Term *term, const Term *part);
 GPtrArray *term_addends(Terms *terms, const Term *sum);
 /* Of a product of something that varies and a stride that does not: the first. Else NULL. */
 const Term *term_scaled(const Term *product);
+/* `replaced` maps terms to their substitutes, and gains those of all that is met. The result is not
+ * simplified, and NULL for NULL. */
+const Term *term_substitute(Terms *terms, const Term *term, GHashTable *replaced);

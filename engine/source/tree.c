@@ -35,6 +35,27 @@ unsigned node_position(const Node *node)
     return position;
 }
 
+const Node *node_sibling(const Node *statement, int offset)
+{
+    const Node *block = statement->parent;
+    if (block == NULL || block->kind != NODE_BLOCK)
+        return NULL;
+    return node_child(block, node_position(statement) + offset);
+}
+
+bool node_is_jump(const Node *node)
+{
+    return node->kind >= NODE_RETURN && node->kind <= NODE_GOTO;
+}
+
+bool node_changes(const Node *node, const Variable *variable)
+{
+    FOR_EACH (const Access, access, variable->accesses)
+        if (access->kind != ACCESS_READ && node_contains(node, access->node))
+            return true;
+    return false;
+}
+
 bool node_is_lvalue(const Node *node)
 {
     switch (node->kind) {

@@ -261,6 +261,11 @@ const Node *node_common_ancestor(const Node *a, const Node *b);
 /* The child of `ancestor` that contains `node`. */
 const Node *node_child_towards(const Node *ancestor, const Node *node);
 unsigned node_position(const Node *node); /* among its parent's children */
+/* The statement `offset` further on in the same block, or NULL. */
+const Node *node_sibling(const Node *statement, int offset);
+bool node_is_jump(const Node *node);
+/* Whether the variable is changed at or below the node. */
+bool node_changes(const Node *node, const Variable *variable);
 
 /* The id up to which nodes can run between `earlier` and `later`: a loop that repeats only `later`
  * counts whole, and so does a function in which a goto may land between them. */

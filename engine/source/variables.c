@@ -78,11 +78,8 @@ static char *leading_type(const char *text, const char *name)
     return g_strstrip(g_string_free(type, FALSE));
 }
 
-/* In a template, the instantiation's own spelling would be wrong for the other instantiations. */
-static const char *written_type(const Builder *builder, const Variable *variable, bool is_generic)
+static const char *declared_type(const Builder *builder, const Variable *variable)
 {
-    if (!is_generic)
-        return type_innermost(variable->type)->spelling;
     const Span declaration = variable->declaration_span;
     if (variable->span.start <= declaration.start || declaration.start == 0)
         return NULL;
@@ -95,6 +92,23 @@ static const char *written_type(const Builder *builder, const Variable *variable
         shows_indirection != (variable->type->element != NULL))
         return NULL;
     return g_intern_string(type);
+}
+
+/* The parser's spelling would be wrong for a template's other instantiations, and for another value
+ * of a macro that names the type of a __shared__ number. */
+static const char *written_type(const Builder *builder, const Variable *variable, bool is_inside)
+{
+    const Type *element = type_innermost(variable->type);
+    if (is_inside && builder->frame->is_generic)
+        return declared_type(builder, variable);
+    const char *word = is_inside && variable->storage == STORAGE_SHARED &&
+                               (element->kind == TYPE_FLOAT || type_is_integer(element))
+                           ? declared_type(builder, variable)
+                           : NULL;
+    const bool is_macro =
+        word != NULL && *scan_token(word) == '\0' && strstr(element->spelling, word) == NULL &&
+        scan_is_word(unit_text(builder->unit, variable->declaration_span), "__shared__");
+    return is_macro ? word : element->spelling;
 }
 
 static Variable *variable_new(Builder *builder, const Unit *unit, CXCursor declaration)
@@ -112,8 +126,7 @@ static Variable *variable_new(Builder *builder, const Unit *unit, CXCursor decla
     g_assert(builder->frame != NULL);
     const bool is_inside = span_contains(unit_span(builder->unit, builder->frame->function, NULL),
                                          variable->declaration_span);
-    variable->written_type =
-        written_type(builder, variable, is_inside && builder->frame->is_generic);
+    variable->written_type = written_type(builder, variable, is_inside);
     return variable;
 }
 

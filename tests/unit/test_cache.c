@@ -50,13 +50,9 @@ static void add_collisions(Race *race, const Hazard *hazard)
                 (first->kind != ACCESS_READ || second->kind != ACCESS_READ) &&
                 (is_global || flow_concurrent(first->node, second->node)) &&
                 !(first == second && is_for_one_thread(first->node, race->kernel->body)))
-                g_array_append_val(race->collisions, collision);
+                race_add_collision(race, &collision);
         }
-    FOR_EACH (const Access, access, race->variable->accesses)
-        FOR_EACH_VALUE (const Collision, collision, race->collisions)
-            if ((collision->first == access || collision->second == access) &&
-                !g_ptr_array_find(race->accesses, access, NULL))
-                g_ptr_array_add(race->accesses, (void *)access);
+    accesses_sort(race->accesses);
 }
 
 static GPtrArray *races_of(const Kernel *kernel)
@@ -394,7 +390,8 @@ static void the_write_back_means_the_element_that_the_code_did(void **state G_GN
     check((const Example[]){
         {XS "if (v) {\n    int bin = t;\n    t++;\n    x[bin] += v;\n}" USE_XS,
          .answer = "x_home = &x[bin];|if (x_cache != 0) atomicAdd(x_home"},
-        {XS "int *p = &x[t];\nt++;" SYNC "*p += v;\nx[t]++;" USE_XS, .answer = "refused"},
+        {XS "int *p = &x[t];\nt++;" SYNC "*p += v;\nx[t]++;" USE_XS,
+         .answer = "atomicAdd(p, x_cache);|atomicAdd(&x[t], x_cache2);"},
         {XS "int bins[] = {t, v};\nfor (int bin : bins)\n    x[bin]++;" USE_XS,
          .answer = "x_cache[bin]++;"},
         {XS "x[t / 32] = v;\nif (n) {\n    out[t] = x[t / 32];" SYNC "}", .answer = "asks"},
@@ -450,9 +447,15 @@ static void the_edit_serves_every_build_and_instantiation(void **state G_GNUC_UN
          .above = "struct Add { __device__ int operator()(int a, int b) { return a + b; } };\n"
                   "struct Max { __device__ int operator()(int a, int b) { return max(a, b); } "
                   "};\n" PART("class Op", X "x = Op()(x, v);" SYNC "return x;")},
-        {TWICE("1", "2"), "refused|Another instantiation",
+        {TWICE("1", "2"), "add<K>(x_cache, v);|atomicAdd(&x[i], x_cache[i]);",
          .above = "template <int K> __device__ void add(int *p, int v) { p[K] += v; }\n" PART(
              "int K", XS "add<K>(x, v);" SYNC "return x[1];")},
+        {"__shared__ T x;\nx = max(x, v);" USE, "T x_cache = x;", .above = "#define T int"},
+        {X "if (ALL || v)\n    x = v;" SYNC "assert(x >= v);", "if (x_written) atomicMax",
+         .above = "#ifndef ALL\n#define ALL 1\n#endif"},
+        {"__shared__ Bins x;\nfor (int i = t; i < n; i += 64)\n    x.of[in[i]]++;" SYNC
+         "out[t] = x.of[1];",
+         "i < int(sizeof x.of / sizeof *x.of)", .above = "struct Bins { int of[4]; };"},
         {TWICE("false", "true"), "if (Always|x_written = true;",
          .above = PART("bool Always",
                        X "if (Always || v)\n    x = v;" SYNC "assert(x >= v);\nreturn x;")},

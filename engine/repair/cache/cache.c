@@ -1,12 +1,16 @@
 /* The cache strategy. It reads the race's code in up to three ways, and offers them in this order:
  * by the write-back table; as the user's own pick, where any code may be cached; and, where the
  * table has to ask, by each policy in turn, as a guess for the program's own check to judge. The
- * stages that work out one reading are in cache/draft.h. */
+ * stages that work out one reading are in plan/, and write/ makes its edit. */
+#include "engine/report/sentences/cache.h"
 #include "engine/model/each.h"
-#include "engine/repair/cache/draft.h"
+#include "engine/repair/cache/instantiations.h"
 #include "engine/repair/cache/offer_log.h"
+#include "engine/repair/cache/plan/plan.h"
+#include "engine/repair/cache/plan/syntax.h"
 #include "engine/repair/cache/private.h"
-#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/write/describe.h"
+#include "engine/repair/cache/write/write_back.h"
 
 /* A sum is none of them: a check that only adds up the results would pass it for that reason. */
 static const Keep GUESSES[] = {KEEP_OWN, KEEP_FIRST, KEEP_LAST, KEEP_MIN, KEEP_MAX};
@@ -28,10 +32,11 @@ static Draft *best_draft(const RepairRequest *request, Reading reading, const GP
     FOR_EACH (const Access, seed, seeds)
         for (int within_calls = 0; within_calls < 2; within_calls++) {
             reading.within_calls = within_calls;
-            g_autoptr(Draft) draft = draft_new(request, reading, seed);
+            g_autoptr(Draft) draft = plan_draft(request, reading, seed);
             Reading together = reading;
             together.gathers = true;
-            g_autoptr(Draft) joint = only_merges(draft) ? draft_new(request, together, seed) : NULL;
+            g_autoptr(Draft) joint =
+                only_merges(draft) ? plan_draft(request, together, seed) : NULL;
             if (joint != NULL && only_merges(joint))
                 return g_steal_pointer(&joint);
             if (draft->refusal == NULL)
@@ -46,7 +51,7 @@ static Patch *offer_log_of(Draft *draft, bool alone)
 {
     const Finding *finding = draft->request->race->finding;
     g_autofree char *name = offer_log_name(finding->kernel, finding->variable, alone);
-    return draft_patch(draft, name, NULL);
+    return write_back_patch(draft, name, NULL);
 }
 
 /* Whether only the source's own asserts choose, and they might be mere sanity checks. */
@@ -75,17 +80,17 @@ static bool leaves_collisions(const Draft *draft)
 static Candidate *propose(Draft *draft, GPtrArray *candidates)
 {
     g_autoptr(Patch) patch =
-        draft->refusal == NULL ? draft_patch(draft, NULL, &draft->refusal) : NULL;
-    if (patch == NULL || !draft_check_instantiations(draft, patch))
+        draft->refusal == NULL ? write_back_patch(draft, NULL, &draft->refusal) : NULL;
+    if (patch == NULL || !instantiations_check(draft, patch))
         return NULL;
-    Candidate *candidate = draft_describe(draft, candidates);
+    Candidate *candidate = describe_candidate(draft, candidates);
     patch_free(candidate->patch);
     candidate->patch = g_steal_pointer(&patch);
     candidate->partial = leaves_collisions(draft);
     candidate->offer_log = offer_log_of(draft, false);
     candidate->needs_offer_log = candidate->offer_log != NULL && rests_on_source(draft);
     if (candidate->needs_offer_log)
-        draft_suggest(draft, candidate);
+        describe_answers(draft, candidate);
     return candidate;
 }
 
@@ -96,7 +101,7 @@ static void propose_fast(const Draft *plain, GPtrArray *candidates)
     const Choices *choices = plain->request->choices;
     Reading reading = plain->reading;
     reading.is_fast = true;
-    g_autoptr(Draft) draft = draft_new(plain->request, reading, plain->seed);
+    g_autoptr(Draft) draft = plan_draft(plain->request, reading, plain->seed);
     Candidate *fast = propose(draft, candidates);
     if (fast == NULL)
         return;
@@ -112,7 +117,7 @@ static void propose_fast(const Draft *plain, GPtrArray *candidates)
 
 static Patch *private_patch(const RepairRequest *request, const Access *seed)
 {
-    g_autoptr(Draft) draft = draft_begin(request, (Reading){0}, seed);
+    g_autoptr(Draft) draft = plan_begin(request, (Reading){0}, seed);
     g_autoptr(Rewrite) rewrite = rewrite_new(request->race->kernel);
     return private_rewrite(draft, rewrite) ? rewrite_patch(rewrite, NULL) : NULL;
 }
@@ -134,12 +139,12 @@ static Candidate *propose_private(const RepairRequest *request, const Access *se
     Patch *patch = private_patch(request, seed);
     if (patch == NULL)
         return NULL;
-    Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE,
-                                             "give each thread its own %s", race->variable->name);
+    Candidate *candidate = candidate_propose(candidates, STRATEGY_CACHE, SAY_CACHE_PRIVATE_SUMMARY,
+                                             race->variable->name);
     patch_free(candidate->patch);
     candidate->patch = patch;
     candidate->reason = g_strdup(reason);
-    g_autoptr(Draft) draft = draft_begin(request, (Reading){.keep = KEEP_OWN}, seed);
+    g_autoptr(Draft) draft = plan_begin(request, (Reading){.keep = KEEP_OWN}, seed);
     candidate->region = region_span(&draft->region);
     return candidate;
 }
@@ -148,7 +153,7 @@ static Candidate *propose_private(const RepairRequest *request, const Access *se
 static bool copies_elements(const Draft *draft)
 {
     FOR_EACH (const Copy, copy, draft->copies)
-        if (draft->refusal == NULL && copy->depth > 0 && path_step(copy->path, 0)->term_count > 0)
+        if (draft->refusal == NULL && copy->depth > 0 && path_is_indexed(copy->path, 0, 1))
             return true;
     return false;
 }
@@ -156,12 +161,9 @@ static bool copies_elements(const Draft *draft)
 static bool propose_scratch(const Draft *draft, const Access *seed, GPtrArray *candidates)
 {
     const Race *race = draft->request->race;
-    return !needs_order(race) && !shape_is_asserted(race->variable) && !copies_elements(draft) &&
+    return !needs_order(race) && !syntax_is_asserted(race->variable) && !copies_elements(draft) &&
            private_fits(race, false) &&
-           propose_private(draft->request, seed,
-                           "Each thread reads only what it wrote itself, and nothing reads it "
-                           "later, so nothing has to go back.",
-                           candidates) != NULL;
+           propose_private(draft->request, seed, SAY_CACHE_PRIVATE_REASON, candidates) != NULL;
 }
 
 /* `is_asked`: the user said so, and need not be given a proof. */
@@ -169,7 +171,7 @@ static Candidate *propose_own(const RepairRequest *request, const GPtrArray *see
                               GPtrArray *candidates)
 {
     const Race *race = request->race;
-    const char *reason = "Each thread keeps its own value, across the barriers too.";
+    const char *reason = SAY_CACHE_OWN_REASON;
     Candidate *candidate = private_fits(race, true)
                                ? propose_private(request, seeds->pdata[0], reason, candidates)
                                : NULL;
@@ -208,18 +210,13 @@ static void ask(const Draft *draft, GPtrArray *candidates)
     const char *name = draft->request->race->variable->name;
     Candidate *question = candidate_propose(candidates, STRATEGY_CACHE, "cache %s", name);
     g_clear_pointer(&question->patch, patch_free);
-    candidate_judge(
-        question, CANDIDATE_ASKS,
-        draft->reading.keep == KEEP_OWN
-            ? "Each thread seems to use %s for itself, but the code does not prove that no value "
-              "passes through it to another thread or to the host."
-        : draft->request->race->finding->same_value
-            ? "Threads stored equal values in %s in this run, but the code does not show that they "
-              "always do, and nothing says which one must stay."
-            : "Threads overwrite %s with different values, and nothing says which one must stay.",
-        name);
+    candidate_judge(question, CANDIDATE_ASKS,
+                    draft->reading.keep == KEEP_OWN             ? SAY_CACHE_ASK_OWN
+                    : draft->request->race->finding->same_value ? SAY_CACHE_ASK_EQUAL
+                                                                : SAY_CACHE_ASK_WHICH,
+                    name);
     question->region = region_span(&draft->region);
-    draft_suggest(draft, question);
+    describe_answers(draft, question);
 }
 
 /* Asks where the table cannot prove what the diagnosis sees, but a policy would settle it. */
@@ -228,7 +225,7 @@ static bool ask_despite(const RepairRequest *request, const GPtrArray *seeds, GP
     const RaceKind kind = request->race->finding->kind;
     const Reading reading = kind == RACE_PRIVATE_SCRATCH ? (Reading){KEEP_OWN, .by_hand = true}
                                                          : (Reading){.keep = KEEP_FIRST};
-    if (request->forced || shape_is_asserted(request->race->variable) ||
+    if (request->forced || syntax_is_asserted(request->race->variable) ||
         (kind != RACE_PRIVATE_SCRATCH && kind != RACE_COMPETING_WRITES))
         return false;
     g_autoptr(Draft) draft = best_draft(request, reading, seeds);
@@ -278,7 +275,7 @@ static void refuse(const RepairRequest *request, const char *reason, const GPtrA
     if (!request->forced || (refusal->patch = private_patch(request, seeds->pdata[0])) != NULL)
         return;
     g_autoptr(Draft) draft = best_draft(request, (Reading){KEEP_OWN, .by_hand = true}, seeds);
-    refusal->patch = draft->refusal == NULL ? draft_patch(draft, NULL, NULL) : NULL;
+    refusal->patch = draft->refusal == NULL ? write_back_patch(draft, NULL, NULL) : NULL;
 }
 
 static void propose_by_table(const RepairRequest *request, Keep keep, const GPtrArray *seeds,
@@ -289,7 +286,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
     if (keep == KEEP_UNSET && propose_scratch(draft, seeds->pdata[0], candidates))
         return;
     if (draft->refusal == NULL && draft_has_rule(draft, RULE_UNDECIDED)) {
-        if (!shape_is_asserted(race->variable) || has_only_same_tests(draft))
+        if (!syntax_is_asserted(race->variable) || has_only_same_tests(draft))
             propose_guesses(request, seeds, candidates);
         ask(draft, candidates);
         return;
@@ -298,8 +295,7 @@ static void propose_by_table(const RepairRequest *request, Keep keep, const GPtr
         return;
     const bool is_defied = draft->refusal == NULL && defies(draft, keep);
     if (is_defied)
-        draft_refuse(draft, "The threads update %s, so `%s` has no offers to choose from.",
-                     race->variable->name, keep_name(keep));
+        draft_refuse(draft, SAY_CACHE_POLICY_UNFIT, race->variable->name, keep_name(keep));
     Candidate *candidate = propose(draft, candidates);
     if (candidate != NULL)
         propose_fast(draft, candidates);
@@ -335,8 +331,9 @@ static GPtrArray *races_by_variable(const RepairRequest *request)
         if (home == NULL)
             g_ptr_array_add(joined, home = draft_race_like(race));
         home->finding->reach |= race->finding->reach;
-        g_array_append_vals(home->collisions, race->collisions->data, race->collisions->len);
-        g_ptr_array_extend(home->accesses, race->accesses, NULL, NULL);
+        FOR_EACH_VALUE (const Collision, collision, race->collisions)
+            race_add_collision(home, collision);
+        accesses_sort(home->accesses);
     }
     return joined;
 }
@@ -349,10 +346,8 @@ void cache_propose(const RepairRequest *request, GPtrArray *candidates)
                                   request->forced};
     const Keep keep = request->choice != NULL ? request->choice->keep : KEEP_UNSET;
     if (seeds->len == 0)
-        candidate_refuse(
-            candidates, STRATEGY_CACHE,
-            "No plain store to %s takes part in the race, so there is nothing to cache.",
-            request->race->variable->name);
+        candidate_refuse(candidates, STRATEGY_CACHE, SAY_CACHE_NO_STORE,
+                         request->race->variable->name);
     else if (keep == KEEP_OWN)
         propose_own(&joined, seeds, true, candidates);
     else

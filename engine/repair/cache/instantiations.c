@@ -1,8 +1,12 @@
 /* A draft knows the types, constants and functors of one instantiation, and its edit changes them
  * all. So the races are carried over to each of the others, and the draft that is worked out there
  * must come to the very same edit. */
+#include "engine/repair/cache/instantiations.h"
+
 #include "engine/model/each.h"
-#include "engine/repair/cache/draft.h"
+#include "engine/repair/cache/plan/plan.h"
+#include "engine/repair/cache/write/write_back.h"
+#include "engine/report/sentences/cache.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -33,25 +37,23 @@ static const Access *counterpart_of(Frames frames, const Access *access)
     return NULL;
 }
 
-/* NULL if the other body makes none of the race's accesses. */
+/* NULL if the other body makes none of the race's collisions. */
 static Race *carried_over(Frames frames, const Race *race)
 {
     Race *carried = draft_race_like(race);
     carried->kernel = frames.other->kernel;
-    FOR_EACH (const Access, access, race->accesses) {
-        const Access *other = counterpart_of(frames, access);
-        if (other != NULL) {
-            carried->variable = other->variable;
-            g_ptr_array_add(carried->accesses, (void *)other);
-        }
-    }
     FOR_EACH_VALUE (const Collision, collision, race->collisions) {
         Collision other = *collision;
         other.first = counterpart_of(frames, collision->first);
         other.second = counterpart_of(frames, collision->second);
-        if (other.first != NULL && other.second != NULL)
-            g_array_append_val(carried->collisions, other);
+        if (other.first != NULL && other.second != NULL) {
+            carried->variable =
+                (collision->first->variable == race->variable ? other.first : other.second)
+                    ->variable;
+            race_add_collision(carried, &other);
+        }
     }
+    accesses_sort(carried->accesses);
     if (carried->accesses->len == 0)
         g_clear_pointer(&carried, race_free);
     return carried;
@@ -82,21 +84,20 @@ static bool serves(const Draft *draft, const Patch *patch, Frames frames)
         if (race == draft->request->race)
             request.race = carried;
     }
-    g_autoptr(Draft) other = draft_new(&request, draft->reading, seed);
-    g_autoptr(Patch) own = other->refusal == NULL ? draft_patch(other, NULL, NULL) : NULL;
+    if (request.race == NULL)
+        return false;
+    g_autoptr(Draft) other = plan_draft(&request, draft->reading, seed);
+    g_autoptr(Patch) own = other->refusal == NULL ? write_back_patch(other, NULL, NULL) : NULL;
     return own != NULL && patch_equal(own, patch);
 }
 
-bool draft_check_instantiations(Draft *draft, const Patch *patch)
+bool instantiations_check(Draft *draft, const Patch *patch)
 {
     const Node *body = draft->region.frame;
     g_autoptr(GPtrArray) twins = program_twins(body);
     FOR_EACH (const Node, twin, twins)
         if (body->is_generic && twin != body && !serves(draft, patch, (Frames){body, twin}))
-            return draft_refuse(draft,
-                                "Another instantiation of the template uses %s in another way on "
-                                "%s, and one cache cannot serve both. Give each its own copy "
-                                "of the code.",
-                                draft->seed->variable->name, cite(draft->seed->node));
+            return draft_refuse(draft, SAY_CACHE_OTHER_INSTANTIATION, draft->seed->variable->name,
+                                cite(draft->seed->node));
     return true;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/cache.h"
 
 enum {
     FIELD_NAME,
@@ -65,9 +66,7 @@ static char *failure(const GPtrArray *offers, const char *variable)
 {
     g_autofree char *block = block_of(offers->pdata[0]);
     GString *text = g_string_new(NULL);
-    g_string_printf(
-        text, "In block %s no offer for %s meets the requirement in every thread. It was offered ",
-        block, variable);
+    g_string_printf(text, SAY_CACHE_NO_OFFER_PASSES, block, variable);
     for (unsigned i = 0; i < MIN(offers->len, SHOWN_OFFERS); i++) {
         g_autofree char *offer = offer_of(offers->pdata[i]);
         g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", offer);
@@ -85,10 +84,7 @@ static char *advice(const GPtrArray *notes, const char *kernel, const char *vari
     g_autoptr(GPtrArray) unmet = notes_of(notes, name, "unmet");
     if (won->len == 0 || unmet->len > 0)
         return NULL;
-    return g_strdup_printf("One thread's value of %s alone would meet the assert. To keep that and "
-                           "drop the other threads' changes, pick the variable: `cache %s`, or "
-                           "--cache %s.",
-                           variable, variable, variable);
+    return g_strdup_printf(SAY_CACHE_PICK_BY_HAND, variable, variable, variable);
 }
 
 OfferLog *offer_log_read(const GPtrArray *notes, const char *kernel, const char *variable)
@@ -105,8 +101,7 @@ OfferLog *offer_log_read(const GPtrArray *notes, const char *kernel, const char 
         offer_log->sentence = failure(unmet, variable);
     } else if (offer_log->ran) {
         g_autofree char *block = block_of(won->pdata[0]), *offer = offer_of(won->pdata[0]);
-        offer_log->sentence =
-            g_strdup_printf("In block %s the offer that went back was %s.", block, offer);
+        offer_log->sentence = g_strdup_printf(SAY_CACHE_OFFER_WON, block, offer);
     } else {
         offer_log->sentence = advice(notes, kernel, variable);
     }

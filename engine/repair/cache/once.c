@@ -6,8 +6,9 @@
 #include "engine/analysis/uniform.h"
 #include "engine/analysis/update.h"
 #include "engine/model/each.h"
-#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/plan/syntax.h"
 #include "engine/repair/edit/rewrite.h"
+#include "engine/report/sentences/cache.h"
 #include "engine/source/program.h"
 
 /* memset() or memcpy(), with the same arguments in all threads. */
@@ -102,10 +103,9 @@ static bool propose_within(const Race *race, Scope scope, GPtrArray *candidates)
     if (count == 0)
         return false;
     Candidate *candidate =
-        candidate_propose(candidates, STRATEGY_CACHE, "let one %s store %s",
+        candidate_propose(candidates, STRATEGY_CACHE, SAY_CACHE_ONCE_SUMMARY,
                           by_warp ? "lane of each warp" : "thread", race->variable->name);
-    candidate->reason = g_strdup_printf("All threads of %s store the same value, so one is enough.",
-                                        by_warp ? "a warp" : "the block");
+    candidate->reason = g_strdup_printf(SAY_CACHE_ONCE_REASON, by_warp ? "a warp" : "the block");
     candidate->partial = count < race->collisions->len;
     rewrite_finish(rewrite, candidate);
     return true;
@@ -113,7 +113,7 @@ static bool propose_within(const Race *race, Scope scope, GPtrArray *candidates)
 
 void once_propose(const Race *race, GPtrArray *candidates)
 {
-    if (race->finding->kind == RACE_PRIVATE_SCRATCH || shape_is_asserted(race->variable))
+    if (race->finding->kind == RACE_PRIVATE_SCRATCH || syntax_is_asserted(race->variable))
         return;
     if (!propose_within(race, SCOPE_BLOCK, candidates))
         propose_within(race, SCOPE_WARP, candidates);

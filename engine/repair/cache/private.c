@@ -4,11 +4,10 @@
 
 #include <string.h>
 
+#include "engine/analysis/privatization.h"
 #include "engine/model/each.h"
 #include "engine/model/scan.h"
-#include "engine/repair/cache/ownership.h"
-#include "engine/repair/cache/passing.h"
-#include "engine/repair/cache/spell.h"
+#include "engine/repair/cache/write/passing.h"
 #include "engine/repair/edit/layout.h"
 #include "engine/source/program.h"
 
@@ -17,51 +16,18 @@ enum {
     LARGEST_PRIVATE_BYTES = 16384
 };
 
-static bool reads_only_own(const Variable *variable, bool across_barriers)
-{
-    const Node *home = variable->declaration != NULL ? node_frame(variable->declaration) : NULL;
-    FOR_EACH (const Access, access, variable->accesses) {
-        if (access->kind == ACCESS_ATOMIC || access->uncertain ||
-            (access->kind == ACCESS_READ && (!ownership_covers(access, across_barriers) ||
-                                             (home != NULL && !ownership_stays_in(access, home)))))
-            return false;
-    }
-    return !variable->escapes;
-}
-
-/* Whether another kernel's or instantiation's `other` goes through code that `variable` does. */
-static bool shares_code(const Variable *variable, const Variable *other)
-{
-    FOR_EACH (const Access, own, variable->accesses)
-        FOR_EACH (const Access, access, other->accesses)
-            if (span_equal(node_frame(own->node)->span, node_frame(access->node)->span))
-                return true;
-    return false;
-}
-
 bool private_fits(const Race *race, bool across_barriers)
 {
-    const Variable *variable = race->variable;
-    if (variable->type->size > LARGEST_PRIVATE_BYTES ||
-        ownership_is_shared_outside(variable, race->kernel))
-        return false;
-    FOR_EACH (const Kernel, kernel, race->kernel->program->kernels)
-        FOR_EACH (const Variable, other, kernel->variables)
-            if (other->storage == variable->storage && span_equal(other->span, variable->span) &&
-                shares_code(variable, other) && !reads_only_own(other, across_barriers))
-                return false;
-    return true;
+    return race->variable->type->size <= LARGEST_PRIVATE_BYTES &&
+           privatization_fits(race->variable, race->kernel, across_barriers);
 }
 
 bool private_starts_alike(const Race *race)
 {
-    FOR_EACH (const Access, access, race->variable->accesses) {
-        bool has_rival = false;
-        FOR_EACH_VALUE (const Collision, collision, race->collisions)
-            has_rival |= collision->first == access && collision->second == access;
-        if (access->kind == ACCESS_ATOMIC || (access->kind == ACCESS_WRITE && !has_rival))
+    FOR_EACH (const Access, access, race->variable->accesses)
+        if (access->kind == ACCESS_ATOMIC ||
+            (access->kind == ACCESS_WRITE && race_find_collision(race, access, access) == NULL))
             return false;
-    }
     return race->variable->storage == STORAGE_SHARED;
 }
 
@@ -152,7 +118,7 @@ static bool has_other_users(const Variable *variable, const Kernel *kernel)
 {
     FOR_EACH (const Kernel, other, kernel->program->kernels)
         if (!span_equal(other->span, kernel->span) &&
-            ownership_counterpart(variable, other) != NULL)
+            privatization_counterpart(variable, other) != NULL)
             return true;
     return false;
 }
@@ -164,10 +130,7 @@ static const Node *home_of(const Variable *variable, const GPtrArray *names)
     FOR_EACH (const Node, name, names)
         if (!span_equal(node_frame(name)->span, frame->span))
             return frame->kernel->body;
-    FOR_EACH (const Access, access, variable->accesses)
-        if (access->kind == ACCESS_READ && !ownership_stays_in(access, frame))
-            return frame->kernel->body;
-    return frame;
+    return privatization_stays_in(variable, frame) ? frame : frame->kernel->body;
 }
 
 static bool move_into_function(const Draft *draft, Rewrite *rewrite, const Variable *variable,

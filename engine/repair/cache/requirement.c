@@ -6,8 +6,10 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
-#include "engine/repair/cache/draft.h"
-#include "engine/repair/cache/shape.h"
+#include "engine/repair/cache/plan/asserts.h"
+#include "engine/repair/cache/plan/plan.h"
+#include "engine/repair/edit/rewrite.h"
+#include "engine/report/sentences/cache.h"
 #include "engine/source/program.h"
 
 static bool find_region(const Race *race, Region *region)
@@ -33,7 +35,7 @@ const Node *cache_requirement_place(const Race *race)
     Region region;
     if (!find_region(race, &region))
         return NULL;
-    const Node *next = shape_sibling(region.last, 1);
+    const Node *next = node_sibling(region.last, 1);
     return next != NULL ? next : region.last;
 }
 
@@ -41,9 +43,7 @@ Patch *cache_insert_requirements(const Race *race, const GPtrArray *requirements
 {
     Region region;
     if (!find_region(race, &region)) {
-        unrace_fail(error,
-                    "no plain store to %s races, so a requirement has nothing to choose from",
-                    race->variable->name);
+        unrace_fail(error, SAY_CACHE_NOTHING_REQUIRED, race->variable->name);
         return NULL;
     }
     g_autoptr(Rewrite) rewrite = rewrite_new(race->kernel);
@@ -67,7 +67,7 @@ static const Node *typed_assert(const Draft *draft, const char *requirement)
 {
     FOR_EACH (const Node, node, draft->region.last->kernel->nodes)
         if (node->kind == NODE_ASSERT && node->id >= node_end_id(draft->region.last) &&
-            draft_is_typed(node, requirement))
+            asserts_is_typed(node, requirement))
             return node;
     return NULL;
 }
@@ -86,14 +86,12 @@ bool cache_check_requirement(const Race *race, const char *requirement, GError *
     g_autoptr(GPtrArray) races = g_ptr_array_new();
     g_ptr_array_add(races, (void *)race);
     if (seeds->len == 0)
-        return unrace_fail(error, "no plain store to %s races", race->variable->name);
+        return unrace_fail(error, SAY_CACHE_NOT_STORED, race->variable->name);
     const RepairRequest request = {.race = race, .races = races};
-    g_autoptr(Draft) draft = draft_begin(&request, (Reading){0}, seeds->pdata[0]);
+    g_autoptr(Draft) draft = plan_begin(&request, (Reading){0}, seeds->pdata[0]);
     const Node *assertion = typed_assert(draft, requirement);
     if (assertion == NULL || !mentions_any(draft, assertion))
-        return unrace_fail(error,
-                           "the requirement does not mention %s, so it cannot choose its value",
-                           race->variable->name);
-    return draft_check_usable(draft, assertion->condition, assertion) ||
+        return unrace_fail(error, SAY_CACHE_NOT_MENTIONED, race->variable->name);
+    return asserts_check_usable(draft, assertion->condition, assertion) ||
            unrace_fail(error, "%s", draft->refusal);
 }

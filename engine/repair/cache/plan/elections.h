@@ -1,0 +1,6 @@
+/* Gives each overwritten part its rule, and forgets the variables that the race's does not need. */
+#pragma once
+
+#include "engine/repair/cache/plan/draft.h"
+
+bool elections_decide(Draft *draft);

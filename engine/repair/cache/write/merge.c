@@ -1,0 +1,250 @@
+#include "engine/repair/cache/write/merge.h"
+
+#include "engine/repair/cache/plan/forms.h"
+#include "engine/repair/cache/plan/spell.h"
+#include "engine/repair/cache/write/election.h"
+#include "engine/repair/cache/write/writer.h"
+#include "engine/report/sentences/cache.h"
+#include "engine/source/cite.h"
+
+static const struct {
+    const char *combination, *assignment, *atomic;
+} FAMILIES[] = {
+    [FAMILY_SUM] = {"a + b", "+=", "atomicAdd"},
+    [FAMILY_PRODUCT] = {"a * b", "*=", NULL},
+    [FAMILY_OR] = {"a | b", "|=", "atomicOr"},
+    [FAMILY_AND] = {"a & b", "&=", "atomicAnd"},
+    [FAMILY_XOR] = {"a ^ b", "^=", "atomicXor"},
+    [FAMILY_MIN] = {"b < a ? b : a", NULL, "atomicMin"},
+    [FAMILY_MAX] = {"a < b ? b : a", NULL, "atomicMax"},
+    [FAMILY_OTHER] = {NULL, NULL, "atomicExch"},
+};
+
+static const char *type_of(const Draft *draft, const Part *part)
+{
+    const char *type = spell_type(draft, part->path, part->depth);
+    return type != NULL ? type : "auto";
+}
+
+/* The test that the copy holds a change, where without one the element may not even exist; or
+ * NULL. */
+static const char *changed(const Draft *draft, const Part *part)
+{
+    if (part->flag != NULL && (part->neutral == NULL || part->form == FORM_ATOMIC))
+        return spell_offers(draft, part);
+    if (part->neutral == NULL || part_is_always_written(draft, part) ||
+        (copy_always_exists(draft, part->copy) && part->copy->anchor == NULL &&
+         !part->copy->across_blocks && part->form != FORM_SWAP))
+        return NULL;
+    const bool is_plain = part->family != FAMILY_AND && part_type(part)->kind != TYPE_HALF &&
+                          !draft->region.frame->is_generic;
+    return draft_text(draft, "%s != %s%s", spell_cached(draft, part),
+                      is_plain ? "" : draft_text(draft, "(%s)", type_of(draft, part)),
+                      part->neutral);
+}
+
+/* The toolkit's atomics */
+
+static const char *call(const Draft *draft, const Part *part, Family family, const char *as,
+                        const char *value)
+{
+    const Type *type = part_type(part);
+    const bool casts = type->is_volatile || !g_str_equal(as, type->name);
+    return draft_text(draft, "%s(%s%s, %s);", FAMILIES[family].atomic,
+                      casts ? draft_text(draft, "(%s *)", as) : "", spell_pointer(draft, part),
+                      value);
+}
+
+/* Positive floats order as their bits do, and negative ones the other way round. */
+static const char *real_extreme(const Draft *draft, const Part *part, const char *guard)
+{
+    const char *as = forms_atomic_type(draft, part, part->family),
+               *copy = spell_cached(draft, part);
+    const bool is_float = part_type(part)->size == sizeof(float);
+    const char *bits = is_float ? "__float_as_int" : "__double_as_longlong";
+    const char *positive =
+        call(draft, part, part->family, as,
+             draft_text(draft, "%s(fabs%s(%s))", bits, is_float ? "f" : "", copy));
+    const char *negative =
+        call(draft, part, part->family == FAMILY_MAX ? FAMILY_MIN : FAMILY_MAX,
+             is_float ? "unsigned" : "unsigned long long", draft_text(draft, "%s(%s)", bits, copy));
+    const char *start = guard != NULL ? draft_text(draft, "if (%s && %s", guard, copy)
+                                      : draft_text(draft, "if (%s", copy);
+    return draft_text(draft, "%s >= 0) %s\n%s < 0) %s", start, positive, start, negative);
+}
+
+static const char *atomically(const Draft *draft, const Part *part, const char *guard)
+{
+    if (part_type(part)->kind == TYPE_FLOAT && family_is_extreme(part->family))
+        return real_extreme(draft, part, guard);
+    return spell_if(draft, guard,
+                    call(draft, part, part->family, forms_atomic_type(draft, part, part->family),
+                         spell_cached(draft, part)));
+}
+
+/* Sums of floats, whose atomics are too slow for every thread to call */
+
+/* Leaves the warp's sum in each copy. `leads` gets the test for one of its lanes. */
+static const char *add_up_warp(Writer *writer, const Part *part, const char **leads)
+{
+    const Draft *draft = writer->draft;
+    const char *copy = spell_cached(draft, part), *warp = writer->warp, *lines = NULL;
+    rewrite_include(writer->rewrite, draft->region.last, "cooperative_groups/reduce.h");
+    if (warp == NULL) {
+        warp = rewrite_name(writer->rewrite, "warp", NULL);
+        lines = draft_text(draft, "auto %s = cooperative_groups::coalesced_threads();", warp);
+        writer->warp = part_is_array(part) ? NULL : warp;
+    }
+    *leads = draft_text(draft, "%s.thread_rank() == 0", warp);
+    return spell_join(
+        draft, lines, "\n",
+        draft_text(draft,
+                   "%s = cooperative_groups::reduce(%s, %s, cooperative_groups::plus<%s>());", copy,
+                   warp, copy, type_of(draft, part)));
+}
+
+static const char *by_warps(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *leads = NULL, *lines = add_up_warp(writer, part, &leads);
+    return spell_join(
+        draft, lines, "\n",
+        atomically(draft, part, spell_join(draft, leads, " && ", changed(draft, part))));
+}
+
+/* Any thread may have returned, so each warp clears the block's sum, and the first takes it. */
+static const char *by_stages(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *leads = NULL, *lines = add_up_warp(writer, part, &leads);
+    const char *copy = spell_cached(draft, part);
+    const char *sum = rewrite_name(writer->rewrite, part->copy->base, "block");
+    return draft_text(
+        draft, "__shared__ %s %s;\n%s\n%s\n__syncthreads();\n%s\n__syncthreads();\n%s",
+        type_of(draft, part), sum, lines,
+        spell_if(draft, leads, draft_text(draft, "atomicExch(&%s, 0);", sum)),
+        spell_if(draft, leads, draft_text(draft, "atomicAdd(&%s, %s);", sum, copy)),
+        atomically(draft, part,
+                   draft_text(draft, "%s && (%s = atomicExch(&%s, 0)) != 0", leads, copy, sum)));
+}
+
+static const char *by_slots(const Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *copy = spell_cached(draft, part), *i = rewrite_name(writer->rewrite, "lanes", NULL);
+    const char *slots = rewrite_name(writer->rewrite, part->copy->base, "warps");
+    rewrite_include(writer->rewrite, draft->region.last, "cassert");
+    rewrite_after(writer->rewrite, draft->region.closing,
+                  spell_if(draft, "threadIdx.x == 0",
+                           draft_text(draft,
+                                      "#pragma unroll 8\nfor (unsigned %s = 0; %s < blockDim.x; %s "
+                                      "+= 32)\n\t%s += %s[%s / 32];",
+                                      i, i, i, spell_shared(draft, part), slots, i)));
+    return draft_text(draft,
+                      "assert(blockDim.x %% 32 == 0 && blockDim.y == 1 && blockDim.z == 1);\n"
+                      "__shared__ %s %s[32];\n"
+                      "for (int %s = 16; %s > 0; %s /= 2)\n\t%s += __shfl_xor_sync(~0u, %s, %s);\n"
+                      "if (threadIdx.x %% 32 == 0) %s[threadIdx.x / 32] = %s;",
+                      type_of(draft, part), slots, i, i, i, copy, copy, i, slots, copy);
+}
+
+/* The helpers */
+
+/* A NaN loses to every number, also in a template, where the type may or may not have one. */
+static const char *combination(const Draft *draft, const Part *part)
+{
+    const char *plain = FAMILIES[part->family].combination;
+    const TypeKind kind = part_type(part)->kind;
+    if (!family_is_extreme(part->family))
+        return plain;
+    if (part->cast != NULL)
+        return draft_text(draft, "(%s)b %c (%s)a ? b : a", part->cast,
+                          part->family == FAMILY_MIN ? '<' : '>', part->cast);
+    if (draft->region.frame->is_generic || kind == TYPE_HALF)
+        return draft_text(draft, "a != a || %s", plain);
+    return kind != TYPE_FLOAT ? plain : part->family == FAMILY_MIN ? "fmin(a, b)" : "fmax(a, b)";
+}
+
+static const char *by_swapping(const Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *type = type_of(draft, part);
+    writer_use(writer, "atomic_update");
+    return draft_text(draft, "unrace::atomic_update(%s, [b = %s](%s a) -> %s { return %s; });",
+                      spell_pointer(draft, part), spell_cached(draft, part), type, type,
+                      combination(draft, part));
+}
+
+/* What the one thread does that holds the block's result. */
+static const char *commit(const Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *shared = spell_shared(draft, part), *cached = spell_cached(draft, part);
+    const char *assignment = FAMILIES[part->family].assignment;
+    const bool is_real = part_type(part)->kind == TYPE_FLOAT;
+    if (part->copy->across_blocks)
+        return !is_real && forms_atomic_type(draft, part, part->family) != NULL
+                   ? atomically(draft, part, NULL)
+                   : by_swapping(writer, part);
+    if (assignment != NULL || part->needs_entry)
+        return draft_text(draft, "%s %s %s;", shared, assignment ? assignment : "=", cached);
+    if (is_real)
+        return draft_text(draft, "%s = %s(%s, %s);", shared,
+                          part->family == FAMILY_MIN ? "fmin" : "fmax", shared, cached);
+    return draft_text(draft, "%s = %s %c %s ? %s : %s;", shared, cached,
+                      part->family == FAMILY_MIN ? '<' : '>', shared, cached, shared);
+}
+
+static const char *by_block(const Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *type = type_of(draft, part);
+    if (part->flag != NULL && part->neutral == NULL)
+        rewrite_refuse(writer->rewrite, SAY_CACHE_MAY_NOT_EXIST,
+                       cite_opening(part->path->access->node), part_variable(part)->name);
+    writer_use(writer, "merge");
+    const char *has_all =
+        draft_text(draft, "unrace::merge(%s, [](%s a, %s b) { return %s; })",
+                   spell_cached(draft, part), type, type, combination(draft, part));
+    return spell_if(draft, spell_join(draft, has_all, " && ", changed(draft, part)),
+                    commit(writer, part));
+}
+
+/* Offers that are merged */
+
+/* Any of the threads that offer may replace the value on entry, and at least one must. */
+static const char *reset(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *as = forms_atomic_type(draft, part, FAMILY_OTHER);
+    if (as == NULL)
+        return spell_if(draft, election_of_first(writer, part),
+                        draft_text(draft, "%s = 0;", spell_shared(draft, part)));
+    const char *value = part->family == FAMILY_SUM            ? "0"
+                        : part_type(part)->kind != TYPE_FLOAT ? spell_cached(draft, part)
+                        : part->family == FAMILY_MIN          ? "INFINITY"
+                                                              : "-INFINITY";
+    return spell_if(draft,
+                    part->first_offers   ? "threadIdx.x == 0"
+                    : part->flag != NULL ? spell_offers(draft, part)
+                                         : NULL,
+                    call(draft, part, FAMILY_OTHER, as, value));
+}
+
+const char *merge_lines(Writer *writer, const Part *part)
+{
+    const Draft *draft = writer->draft;
+    const char *before = part->resets ? reset(writer, part) : NULL;
+    const char *lines = part->form == FORM_ATOMIC   ? atomically(draft, part, changed(draft, part))
+                        : part->form == FORM_WARP   ? by_warps(writer, part)
+                        : part->form == FORM_STAGED ? by_stages(writer, part)
+                        : part->form == FORM_SLOTS  ? by_slots(writer, part)
+                        : part->form == FORM_BLOCK
+                            ? by_block(writer, part)
+                            : spell_if(draft, changed(draft, part), by_swapping(writer, part));
+    if (part->early_reset == NULL)
+        return spell_join(draft, before, "\n__syncthreads();\n", lines);
+    rewrite_after(writer->rewrite, part->early_reset,
+                  draft_text(draft, "%s\n__syncthreads();", before));
+    return lines;
+}

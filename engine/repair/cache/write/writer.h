@@ -1,0 +1,20 @@
+/* What the lines of one write-back share, as they are written. */
+#pragma once
+
+#include "engine/repair/cache/plan/draft.h"
+#include "engine/repair/edit/rewrite.h"
+
+typedef struct {
+    Draft *draft;
+    Rewrite *rewrite;
+    const char *offer_log; /* as in write_back_patch() */
+    bool has_logged;
+    const char *warp;        /* the local that holds the warp's group, once there is one */
+    const char *preparation; /* lines that the present election needs first, or NULL */
+} Writer;
+
+/* Has the support file inserted. */
+static inline void writer_use(const Writer *writer, const char *support)
+{
+    rewrite_support(writer->rewrite, writer->draft->region.last, support);
+}
