@@ -81,6 +81,12 @@ void build_bind(Builder *builder, Variable *variable, const Node *initialiser);
 /* knobs.c: the `knob` of a constant that was made from the cursor. */
 const char *knob_of(const Builder *builder, const Node *constant, CXCursor cursor);
 
+/* Whether `at` lies in a directive of the file that stands under a condition. */
+bool knob_is_conditional(const char *file, const char *at);
+
+/* macros.c: sets `macro` in the nodes, once the accesses are known. */
+void kernel_find_macros(Kernel *kernel, const Unit *unit);
+
 /* library.c */
 CallKind library_classify(const Node *call, CXCursor callee);
 /* Whether the function only loads through its one argument: __ldg and its kin. */

@@ -81,5 +81,6 @@ Kernel *kernel_build(Linker *linker, Definition definition)
     kernel_settle_extents(kernel);
     kernel_find_accesses(kernel);
     kernel_date_locals(kernel);
+    kernel_find_macros(kernel, unit);
     return kernel;
 }

@@ -22,8 +22,7 @@ static bool is_include_guard(const char *hash)
     return scan_blanks(scan_token(macro)) >= scan_directive(next);
 }
 
-/* Whether `at` lies in a directive of the file that stands under a condition. */
-static bool is_defined_conditionally(const char *file, const char *at)
+bool knob_is_conditional(const char *file, const char *at)
 {
     guint64 conditions = 0; /* a bit for each open #if, the innermost last */
     for (const char *line = scan_blanks(file); line < at;) {
@@ -60,7 +59,7 @@ static const char *knob_of_literal(const Unit *unit, CXCursor literal)
         g_autofree char *parameter = g_strndup(at, scan_token(at) - at);
         return g_intern_string(parameter);
     }
-    return offset != expanded && is_defined_conditionally(text, at) ? g_intern_string(place) : NULL;
+    return offset != expanded && knob_is_conditional(text, at) ? g_intern_string(place) : NULL;
 }
 
 typedef struct {

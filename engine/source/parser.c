@@ -129,7 +129,7 @@ Parser *parser_for(const Flags *flags, const char *architecture, bool parses_onc
     parser->arguments = arguments_new(flags, cuda_root);
     g_auto(GStrv) macros = nvcc_macros(flags, architecture);
     parser->prelude = prelude_new(macros, architecture);
-    parser->options = CXTranslationUnit_KeepGoing;
+    parser->options = CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord;
     if (!parses_once) /* a preamble doubles the time of the first parse */
         parser->options |=
             CXTranslationUnit_PrecompiledPreamble | CXTranslationUnit_CreatePreambleOnFirstParse;

@@ -186,6 +186,9 @@ struct Node {
     /* `span` is exactly this node's text and stands once in the expansion, so it can be replaced.
      * A statement that merely starts or ends with a whole macro call is still exact. */
     bool exact;
+    /* Of the node_macro_call() of an access to memory: the macro's definition, from its name on, if
+     * every build has that one. Else empty. */
+    Span macro;
     const Type *type; /* never NULL */
     bool is_constant; /* an integer known at compile time, in this instantiation */
     gint64 constant;

@@ -1,5 +1,6 @@
 /* One level of one macro is substituted as text, so that the macros which it uses keep their names.
- * A macro that has several definitions, or needs more than substitution, is left alone. */
+ * A macro that another build may define otherwise, or needs more than substitution, is left alone.
+ */
 #include "engine/repair/edit/expand.h"
 
 #include <string.h>
@@ -12,38 +13,22 @@
 #include "engine/report/sentences/edit.h"
 #include "engine/source/program.h"
 
-static bool matches(const char *pattern, const char *text)
+/* Whether the text has one of the words, which end with NULL, as a token. */
+static bool has_word(const char *text, const char *const *words)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+    for (text = scan_blanks(text); *text != '\0'; text = scan_blanks(scan_token(text)))
+        for (const char *const *word = words; *word != NULL; word++)
+            if (scan_is_word(text, *word))
+                return true;
+    return false;
 }
 
-static char *replaced(const char *pattern, const char *text, const char *replacement)
+static bool needs_only_substitution(const char *body, const char *name)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
-
-/* What follows the name in the macro's one definition; or NULL. */
-static char *definition_of(const Sources *sources, const char *name)
-{
-    g_autofree char *pattern = g_strdup_printf(
-        "^[ \\t]*#[ \\t]*define[ \\t]+%s\\b((?:[^\\r\\n\\\\]|\\\\\\r?\\n|\\\\.)*+)", name);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *found = NULL;
-    for (unsigned i = 0; i < sources_count(sources); i++) {
-        g_autoptr(GMatchInfo) match = NULL;
-        g_regex_match(regex, sources_file(sources, i)->text, 0, &match);
-        for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-            if (found != NULL)
-                return NULL;
-            found = g_match_info_fetch(match, 1);
-        }
-    }
-    g_autofree char *unusual =
-        g_strdup_printf("#|/[/*]|\\.\\.\\.|__LINE__|__COUNTER__|\\b%s\\b", name);
-    g_autofree char *code = found != NULL ? replaced("\\s*//[^\\n]*$", found, "") : NULL;
-    return code != NULL && !matches(unusual, code) ? replaced("[ \\t]*\\\\\\r?\\n", code, "\n")
-                                                   : NULL;
+    for (const char *at = body; *at != '\0'; at = scan_token(at))
+        if (*at == '#' || g_str_has_prefix(at, "...") || scan_comment(at) != at)
+            return false;
+    return !has_word(body, (const char *[]){name, "__LINE__", "__COUNTER__", NULL});
 }
 
 /* The items of the list in parentheses that the text starts with, if any; moves past it. */
@@ -61,20 +46,47 @@ static GPtrArray *read_list(const char **text)
     return items;
 }
 
-/* Whether the parentheses around the parameter that starts at `at` only guard against operators
- * that the argument does not have. */
+static bool is_word_byte(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_';
+}
+
+/* A name or a number, with any fields and subscripts. */
+static bool binds_tightly(const char *argument)
+{
+    for (bool wants_word = true; *argument != '\0';) {
+        if (wants_word ? !is_word_byte(*argument)
+                       : !strchr(".[", *argument) && !g_str_has_prefix(argument, "->"))
+            return false;
+        wants_word = !wants_word && *argument != '[';
+        argument = *argument == '-' ? argument + strlen("->") : scan_item(argument);
+    }
+    return true;
+}
+
+/* Whether the parameter between the two texts has parentheses that are no call's or cast's, and
+ * only guard against operators that the argument does not have. */
 static bool has_idle_parentheses(const GString *before, const char *after, const char *argument)
 {
-    return *after == ')' && matches("(^|[^\\w\\s)\\]>]|[>]\\s)\\s*\\($", before->str) &&
-           matches("^\\w+(\\.\\w+|->\\w+|\\[[^][]*\\])*$", argument);
+    if (*after != ')' || !g_str_has_suffix(before->str, "(") || *argument == '\0')
+        return false;
+    g_autofree char *lead = g_strchomp(g_strndup(before->str, before->len - 1));
+    const size_t length = strlen(lead);
+    const char last = length > 0 ? lead[length - 1] : ';';
+    const bool compares = last == '>' && length < before->len - 1;
+    return !is_word_byte(last) && (compares || strchr(")]>", last) == NULL) &&
+           binds_tightly(argument);
 }
 
 static char *substituted(const char *body, const GPtrArray *parameters, const GPtrArray *arguments)
 {
     GString *text = g_string_new(NULL);
     while (*body != '\0') {
-        const bool is_whole = g_ascii_isalnum(*body) || strchr("_\"'", *body) != NULL;
-        const char *end = is_whole ? scan_item(body) : body + 1;
+        const char *end = scan_token(body);
+        if (*body == '\\') { /* it continues the line */
+            body = end;
+            continue;
+        }
         g_autofree char *item = g_strndup(body, end - body);
         unsigned at = 0;
         const bool is_parameter =
@@ -106,26 +118,37 @@ static char *laid_out(const char *text, const SourceFile *file, unsigned offset)
         g_string_append(result, code);
         for (const char *at = code; *at != '\0'; at++)
             depth += (*at == '{') - (*at == '}');
-        continues = !matches("[;{}]$", code);
+        continues = *code == '\0' || strchr(";{}", code[strlen(code) - 1]) == NULL;
     }
     return g_string_free(result, false);
+}
+
+/* The block of `{ ... }` or `do { ... } while (0)`; else NULL. */
+static char *only_block(const char *text)
+{
+    const bool repeats = scan_is_word(text, "do");
+    const char *start = repeats ? scan_blanks(scan_token(text)) : text, *end = scan_item(start);
+    g_autoptr(GString) rest = g_string_new(NULL);
+    for (const char *at = scan_blanks(end); *at != '\0'; at = scan_blanks(at + 1))
+        g_string_append_c(rest, *at);
+    const char *const tails[] = {repeats ? "while(0)" : "", repeats ? "while(false)" : "", NULL};
+    return *start == '{' && g_strv_contains(tails, rest->str) ? g_strndup(start, end - start)
+                                                              : NULL;
 }
 
 /* Sheds what only makes a macro behave as one statement, and then takes the ';' along. */
 static char *unwrapped(const char *text, const Node *use, const SourceFile *file, Span *span)
 {
-    static const char once[] =
-        "^(?:do\\s*(\\{.*\\})\\s*while\\s*\\(\\s*(?:0|false)\\s*\\)|(\\{.*\\}))$";
     const unsigned next = layout_next_code(file, span->end);
     if (!node_is_statement(use) || file->text[next] != ';')
         return g_strdup(text);
     if (*text == '(' && *scan_item(text) == '\0')
         return g_strndup(text + 1, strlen(text) - 2);
-    if (!matches(once, text) || matches("\\b(break|continue)\\b", text))
+    g_autofree char *block = only_block(text);
+    if (block == NULL || has_word(text, (const char *[]){"break", "continue", NULL}))
         return g_strdup(text);
     span->end = next + 1;
-    g_autofree char *block = replaced(once, text, "\\1\\2");
-    bool is_bare = use->parent->kind == NODE_BLOCK && *scan_item(block) == '\0';
+    bool is_bare = use->parent->kind == NODE_BLOCK;
     FOR_EACH_NODE (node, use)
         is_bare &= node->kind != NODE_DECLARATION;
     return is_bare ? g_strstrip(g_strndup(block + 1, strlen(block) - 2)) : g_steal_pointer(&block);
@@ -136,16 +159,14 @@ static const char *expand(Rewrite *rewrite, const Node *use)
 {
     const Sources *sources = use->kernel->program->sources;
     const SourceFile *file = sources_find(sources, use->span.file);
-    if (file == NULL)
+    if (file == NULL || use->macro.file == NULL)
         return NULL;
     const char *start = file->text + use->span.start;
-    if (!g_ascii_isalpha(*start) && *start != '_')
+    g_autofree char *name = g_strndup(start, scan_token(start) - start);
+    g_autofree char *definition = sources_span_text(sources, use->macro);
+    const char *body = scan_token(definition), *end = start + strlen(name);
+    if (!needs_only_substitution(body, name))
         return NULL;
-    g_autofree char *name = g_strndup(start, scan_item(start) - start);
-    g_autofree char *definition = matches("^\\w+$", name) ? definition_of(sources, name) : NULL;
-    if (definition == NULL)
-        return NULL;
-    const char *body = definition, *end = start + strlen(name);
     g_autoptr(GPtrArray) parameters = read_list(&body);
     end = parameters->len > 0 ? scan_blanks(end) : end;
     g_autoptr(GPtrArray) arguments = parameters->len > 0 ? read_list(&end) : g_ptr_array_new();
