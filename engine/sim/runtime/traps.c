@@ -168,8 +168,9 @@ static void handle_call(int call, void *context)
 static void pass_on(int number, siginfo_t *details, void *context)
 {
     const struct sigaction *previous = traps.previous;
-    while (signals[previous - traps.previous] != number)
-        previous++;
+    for (size_t index = 0; index < G_N_ELEMENTS(signals); index++)
+        if (signals[index] == number)
+            previous += index;
     if (previous->sa_handler == SIG_DFL || previous->sa_handler == SIG_IGN) {
         signal(number, SIG_DFL);
         raise(number);
