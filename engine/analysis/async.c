@@ -11,6 +11,8 @@
 #define COPY_COMMITS "__pipeline_commit|*cp.async.commit_group*"
 #define COPY_WAITS "__pipeline_wait_prior|*cp.async.wait_group*"
 #define COPY_DRAINS "*cp.async.wait_all*|__pipeline_arrive_on|*cp.async.mbarrier.arrive*"
+#define BULK_COMMITS "cp_async_bulk_commit_group|*cp.async.bulk.commit_group*"
+#define BULK_WAITS "cp_async_bulk_wait_group*|*cp.async.bulk.wait_group*"
 
 static const AsyncKind KINDS[] = {
     {"__pipeline_memcpy_async", NULL, ACCESS_WRITE, COPY_COMMITS, COPY_WAITS, COPY_DRAINS,
@@ -25,6 +27,16 @@ static const AsyncKind KINDS[] = {
      .wait = "$.arrive_and_wait();", .is_collective = true},
     {"memcpy_async", "cooperative_groups::*", ACCESS_WRITE, "", "", "wait|wait_prior",
      .wait = "@wait($);", .is_collective = true},
+    {"cp_async_bulk|cp_async_bulk_tensor|cp_reduce_async_bulk*", NULL, ACCESS_READ, BULK_COMMITS,
+     BULK_WAITS, "", .commit = "@cp_async_bulk_commit_group();",
+     .wait = "@cp_async_bulk_wait_group_read(@n32_t<0>());"},
+    {"cp_async_bulk*_shared_to_global|*cp.*async.bulk.*bulk_group*", NULL, ACCESS_READ,
+     BULK_COMMITS, BULK_WAITS, "",
+     .commit = "asm volatile(\"cp.async.bulk.commit_group;\" ::: \"memory\");",
+     .wait = "asm volatile(\"cp.async.bulk.wait_group.read 0;\" ::: \"memory\");"},
+    {"*wgmma.mma_async*", NULL, ACCESS_READ, "*wgmma.commit_group*", "*wgmma.wait_group*", "",
+     .commit = "asm volatile(\"wgmma.commit_group.sync.aligned;\" ::: \"memory\");",
+     .wait = "asm volatile(\"wgmma.wait_group.sync.aligned 0;\" ::: \"memory\");"},
 };
 
 enum {
@@ -99,6 +111,7 @@ static gint64 groups_left_by(const Node *wait)
 
 struct Flight {
     const AsyncKind *kind;
+    const Node *body;             /* the kernel's */
     GPtrArray *stops;             /* Node: the kernel's commits and waits */
     GHashTable *counts;           /* one of those -> a bit for each count it was left with */
     GPtrArray *ends;              /* Node */
@@ -138,11 +151,9 @@ static void fly_past(Flight *flight, const Node *node, unsigned commits)
 Flight *flight_new(const Access *start)
 {
     Flight *flight = g_new(Flight, 1);
-    *flight = (Flight){async_kind_of(start),
-                       g_ptr_array_new(),
-                       g_hash_table_new(NULL, NULL),
-                       g_ptr_array_new(),
-                       g_ptr_array_new_with_free_func(g_free),
+    *flight = (Flight){async_kind_of(start), start->node->kernel->body,
+                       g_ptr_array_new(),    g_hash_table_new(NULL, NULL),
+                       g_ptr_array_new(),    g_ptr_array_new_with_free_func(g_free),
                        g_ptr_array_new()};
     FOR_EACH (Node, node, start->node->kernel->nodes)
         if (async_is_commit(flight->kind, node) || async_is_wait(flight->kind, node)) {
@@ -171,7 +182,8 @@ const GPtrArray *flight_ends(const Flight *flight)
 bool flight_covers(const Flight *flight, const Node *node, bool uncommitted)
 {
     FOR_EACH (const Flow, flow, uncommitted ? flight->ungrouped : flight->flows)
-        if (flow_has(flow, node, MOMENT_RUN))
+        if (node != NULL ? flow_has(flow, node, MOMENT_RUN)
+                         : flow_has(flow, flight->body, MOMENT_LEAVE))
             return true;
     return false;
 }

@@ -35,5 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flight, flight_free)
 
 /* The Nodes of the waits that can be the first to cover it. */
 const GPtrArray *flight_ends(const Flight *flight);
-/* Whether it can still be under way when the node runs; with `uncommitted`, in no group yet. */
+/* Whether it can still be under way when the node runs, or for NULL when the kernel ends; with
+ * `uncommitted`, in no group yet. */
 bool flight_covers(const Flight *flight, const Node *node, bool uncommitted);

@@ -6,6 +6,7 @@
 
 #include "engine/analysis/flow.h"
 #include "engine/analysis/induction.h"
+#include "engine/diagnose/hopper.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/scratch.h"
 #include "engine/diagnose/signals.h"
@@ -286,9 +287,21 @@ static void classify(const Context *context)
         if (precedence(kind) < precedence(finding->kind))
             finding->kind = kind;
     }
+    /* An instruction of Hopper's is a library's call, but not one that threads compete in. */
+    FOR_EACH_VALUE (Collision, collision, context->race->collisions) {
+        const Hazard *hazard = collision->hazard;
+        const bool is_bulk = MAX(hazard->sides[0].agent, hazard->sides[1].agent) > AGENT_COPY;
+        if (hopper_kind(hazard) &&
+            (is_bulk || (collision->needs_order && hopper_kind(hazard) == RACE_IN_CLUSTER))) {
+            finding->kind = hopper_kind(hazard);
+            collision->needs_order = true;
+        }
+    }
     static const RaceKind kinds[] = {[OMISSION_WAIT] = RACE_MISSING_WAIT,
                                      [OMISSION_BARRIER] = RACE_EARLY_SIGNAL,
-                                     [OMISSION_FENCE] = RACE_MISSING_FENCE};
+                                     [OMISSION_FENCE] = RACE_MISSING_FENCE,
+                                     [OMISSION_CLUSTER_BARRIER] = RACE_IN_CLUSTER,
+                                     [OMISSION_PROXY_FENCE] = RACE_MISSING_PROXY_FENCE};
     for (OmissionKind kind = G_N_ELEMENTS(kinds); kind-- > 0;)
         FOR_EACH_VALUE (const Omission, omission, context->race->omissions)
             finding->kind = omission->kind == kind ? kinds[kind] : finding->kind;
@@ -330,6 +343,7 @@ void classify_races(const GPtrArray *races)
     FOR_EACH (Race, race, races) {
         const Context context = {race, rules};
         waits_examine(race);
+        hopper_examine(race);
         classify(&context);
         find_cause(&context, races);
     }

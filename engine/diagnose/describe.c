@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "engine/diagnose/concurrency.h"
+#include "engine/diagnose/hopper.h"
 #include "engine/model/each.h"
 #include "engine/report/sentences/atomic.h"
 #include "engine/report/sentences/fence.h"
+#include "engine/report/sentences/hopper.h"
 #include "engine/source/cite.h"
 
 static double half_value(guint64 bits)
@@ -158,9 +160,15 @@ static char *what_happened(const Sources *sources, const Race *race)
     g_autofree char *element = describe_element(race, finding->witness->offset);
     GString *text = g_string_new(NULL);
     add_side(text, sources, finding, 0, element);
-    g_string_append(text, ", and ");
-    add_side(text, sources, finding, 1, element);
-    g_string_append(text, ", with nothing to order them.");
+    const Lack lack = finding->witness->lack;
+    if (lack == LACK_EXIT_SYNC || lack == LACK_START_SYNC) {
+        g_string_append(text, lack == LACK_EXIT_SYNC ? SAY_AFTER_EXIT : SAY_BEFORE_START);
+    } else {
+        g_string_append(text, ", and ");
+        add_side(text, sources, finding, 1, element);
+        g_string_append(text, lack == LACK_PROXY_FENCE ? SAY_NO_PROXY_FENCE
+                                                       : ", with nothing to order them.");
+    }
     text->str[0] = g_ascii_toupper(text->str[0]);
     return g_string_free(text, FALSE);
 }
@@ -217,7 +225,14 @@ static char *why_it_matters(const Race *race)
                         "stored the same value, but unordered stores are a race even so.");
     if (finding->is_mild)
         g_string_assign(text, SAY_ATOMIC_MILD);
-    if (race->omissions->len > 0) {
+    const bool is_hoppers =
+        finding->kind == RACE_MISSING_PROXY_FENCE || finding->kind == RACE_IN_CLUSTER;
+    if (is_hoppers || (finding->kind == RACE_MISSING_WAIT && race->omissions->len == 0)) {
+        g_autofree char *list = omissions_list(race->omissions);
+        g_string_assign(text, hopper_reason(finding->witness));
+        if (*list != '\0')
+            g_string_append_printf(text, SAY_MISSING, list);
+    } else if (race->omissions->len > 0) {
         const Access *cause = g_array_index(race->omissions, Omission, 0).cause;
         g_autofree char *list = omissions_list(race->omissions);
         g_string_printf(text,
@@ -228,6 +243,8 @@ static char *why_it_matters(const Race *race)
                                                            : cause->variable->name,
                         list);
     }
+    if (finding->kind == RACE_UNKNOWN && finding->witness->lack == LACK_SYNC_AFTER_WAIT)
+        g_string_assign(text, SAY_WAIT_IS_PRIVATE);
     if (race->unlocked != NULL)
         g_string_append_printf(text, SAY_WHY_UNLOCKED, cite(race->unlocked->node),
                                race->unlock->variable->name, cite(race->unlock->operation));

@@ -7,6 +7,7 @@
 #include "engine/diagnose/classify.h"
 #include "engine/diagnose/concurrency.h"
 #include "engine/diagnose/describe.h"
+#include "engine/diagnose/hopper.h"
 #include "engine/diagnose/idioms.h"
 #include "engine/diagnose/locate.h"
 #include "engine/diagnose/overlap.h"
@@ -135,6 +136,12 @@ static const Variable *parameter_of(const Program *program, const Hazard *hazard
     return NULL;
 }
 
+static Span line_of(const Gathering *gathering, const Hazard *hazard, unsigned side)
+{
+    return (hazard->reach & REACH_LAUNCHES ? locate_line : locate_own_line)(gathering->program,
+                                                                            &hazard->sides[side]);
+}
+
 static void add_untied(const Gathering *gathering, const Hazard *hazard)
 {
     const char *unknown = g_intern_static_string("(unknown)");
@@ -149,7 +156,7 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
                                                           : unknown;
     const RaceKind kind = hazard->concurrency == CONCURRENCY_HOST ? RACE_WITH_HOST
                           : hazard->reach & REACH_LAUNCHES        ? RACE_BETWEEN_LAUNCHES
-                                                                  : RACE_UNKNOWN;
+                                                                  : hopper_kind(hazard);
     Race *home = NULL;
     FOR_EACH (Race, race, gathering->races)
         if (race->kernel == NULL && race->finding->variable == variable &&
@@ -169,13 +176,12 @@ static void add_untied(const Gathering *gathering, const Hazard *hazard)
         finding->space = hazard->space;
         finding->witness = hazard_copy(hazard);
         for (unsigned i = 0; i < 2; i++) {
-            finding->witness_spans[i] = locate_line(gathering->program, &hazard->sides[i]);
+            finding->witness_spans[i] = line_of(gathering, hazard, i);
             locate_stack(gathering->program, &hazard->sides[i], NULL, finding->stacks[i]);
         }
     }
     for (unsigned i = 0; i < 2; i++)
-        add_site(finding, hazard->sides[i].kind,
-                 locate_line(gathering->program, &hazard->sides[i]));
+        add_site(finding, hazard->sides[i].kind, line_of(gathering, hazard, i));
     count_hazard(finding, hazard);
 }
 
@@ -287,7 +293,8 @@ static unsigned eloquence(const Race *race, const Collision *collision)
     const bool has_typical_kinds = has_read != (race->finding->kind == RACE_COMPETING_WRITES);
     const bool has_typical_reach =
         race->finding->kind != RACE_BETWEEN_BLOCKS || (hazard->reach & REACH_GRID);
-    return 32 * (hazard->detector == DETECTOR_SIMULATOR) + 16 * collision->has_omission +
+    return 64 * (hazard->detector == DETECTOR_SIMULATOR) +
+           32 * (hopper_kind(hazard) == race->finding->kind) + 16 * collision->has_omission +
            8 * has_typical_reach + 4 * collision->needs_order + 2 * has_typical_kinds +
            !hazard->same_value;
 }
@@ -340,7 +347,8 @@ static void fill_in(Race *race)
 static bool is_meant_to_be_ordered(const Race *race)
 {
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
-        if (!collision->has_omission)
+        if (!collision->has_omission &&
+            (collision->hazard->lack == LACK_ORDER || collision->hazard->lack >= LACK_WAIT))
             return false;
     return true;
 }

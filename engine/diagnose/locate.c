@@ -90,6 +90,15 @@ Span locate_line(const Program *program, const HazardSide *side)
     return positions->len > 0 ? g_array_index(positions, Position, 0).line : (Span){0};
 }
 
+Span locate_own_line(const Program *program, const HazardSide *side)
+{
+    g_autoptr(GArray) positions = side_of(program, side, DETECTOR_LOG).positions;
+    FOR_EACH_VALUE (const Position, position, positions)
+        if (position->line.file == g_array_index(positions, Position, positions->len - 1).line.file)
+            return position->line;
+    return (Span){0};
+}
+
 static bool is_on_line(Span span, Span line)
 {
     return span.file == line.file && span.start <= line.end && line.start < span.end;

@@ -10,6 +10,8 @@
 GArray *locate_hazard(const Program *program, const Outcome *outcome, const Hazard *hazard);
 /* The line of the innermost of the side's frames that is in the user's files; or the empty span. */
 Span locate_line(const Program *program, const HazardSide *side);
+/* The innermost one in the file of its outermost, and so not in a library such as CuTe. */
+Span locate_own_line(const Program *program, const HazardSide *side);
 /* Adds the side's StackFrames to `stack`. `access` is the one that it was tied to, or NULL. */
 void locate_stack(const Program *program, const HazardSide *side, const Access *access,
                   GArray *stack);

@@ -8,6 +8,8 @@ typedef enum {
     OMISSION_WAIT,
     OMISSION_BARRIER,
     OMISSION_FENCE,
+    OMISSION_CLUSTER_BARRIER,
+    OMISSION_PROXY_FENCE,
 } OmissionKind;
 
 typedef enum {

@@ -2,6 +2,7 @@
  * step. So a barrier is wrong only where running in step is not what the code means. */
 #include <string.h>
 
+#include "engine/analysis/async.h"
 #include "engine/analysis/dependence.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/uniform.h"
@@ -11,6 +12,26 @@
 
 /* Copies in flight */
 
+/* A loop that uses what it copies, and never waits, lacks the wait and no stage. */
+static bool loop_lacks_wait(const Access *copy)
+{
+    const AsyncKind *kind = async_kind_of(copy);
+    for (const Node *loop = copy->operation; kind != NULL && loop != NULL; loop = loop->parent) {
+        bool uses = false;
+        FOR_EACH (const Access, read, copy->variable->accesses)
+            uses |= read->kind == ACCESS_READ && node_repeats(loop, read->node) &&
+                    (read->operation->name != copy->operation->name ||
+                     read->operation->assembly != copy->operation->assembly);
+        if (!uses)
+            continue;
+        FOR_EACH_NODE (node, loop)
+            if (async_is_wait(kind, node))
+                return false;
+        return true;
+    }
+    return false;
+}
+
 /* Only a copy that is still under way can race with the thread that started it. */
 static bool in_flight_sign(const Collision *collision, Sign *sign)
 {
@@ -18,7 +39,8 @@ static bool in_flight_sign(const Collision *collision, Sign *sign)
     *sign = (Sign){SYMPTOM_IN_FLIGHT, .write = collision->second,
                    .culprit = collision->second->operation};
     return sides[0].kind == ACCESS_WRITE && sides[1].kind == ACCESS_WRITE && sides[0].has_thread &&
-           sides[1].has_thread && memcmp(&sides[0].by, &sides[1].by, sizeof(ThreadId)) == 0;
+           sides[1].has_thread && memcmp(&sides[0].by, &sides[1].by, sizeof(ThreadId)) == 0 &&
+           !loop_lacks_wait(collision->second);
 }
 
 /* Two names for one memory */

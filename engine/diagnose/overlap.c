@@ -22,7 +22,9 @@ static bool is_side(const HostStep *step, const HazardSide *side, Span line)
         return step->role <= HOST_OTHER && is_there;
     if (step->role == HOST_LAUNCH)
         return locate_is_named(&(Kernel){.name = step->name}, function);
-    return step->name != NULL && g_str_has_prefix(function, step->name) && is_there;
+    /* The headers add suffixes to the names that a program writes, or the other way round. */
+    return step->name != NULL && is_there &&
+           (g_str_has_prefix(function, step->name) || g_str_has_prefix(step->name, function));
 }
 
 static GPtrArray *steps_on_side(const Program *program, const HazardSide *side)

@@ -92,6 +92,20 @@ static void wait_before(Race *race, const Flight *flight, const Access *start,
                              start});
 }
 
+void waits_add(Race *race, const Access *start, const Node *statement, OmissionSide side)
+{
+    const AsyncKind *kind = async_kind_of(start);
+    g_autoptr(Flight) flight = flight_new(start);
+    g_autoptr(GString) code = g_string_new(NULL);
+    if (flight_covers(flight, NULL, true)) {
+        append_code(code, kind->commit, start);
+        g_string_append_c(code, '\n');
+    }
+    append_code(code, kind->wait, start);
+    omissions_add(race->omissions,
+                  (Omission){OMISSION_WAIT, statement, side, code->str, .cause = start});
+}
+
 /* The outermost statement around the use that does not start the operation; or NULL. */
 static const Node *statement_apart(const Node *start, const Node *use)
 {
@@ -104,6 +118,8 @@ static bool examine(Race *race, const Collision *collision, const Access *start,
 {
     if (async_kind_of(start) == NULL ||
         (start->kind == ACCESS_READ) == (other->kind == ACCESS_READ))
+        return false;
+    if (collision->hazard->lack != LACK_ORDER && collision->hazard->lack < LACK_WAIT)
         return false;
     const Node *use = other->operation;
     g_autoptr(Flight) flight = flight_new(start);

@@ -66,6 +66,8 @@ const char *race_kind_name(RaceKind kind)
         [RACE_MISSING_FENCE] = "missing fence",
         [RACE_EARLY_SIGNAL] = "signal without a barrier",
         [RACE_MISSING_WAIT] = "missing wait",
+        [RACE_MISSING_PROXY_FENCE] = "missing proxy fence",
+        [RACE_IN_CLUSTER] = "between the blocks of a cluster",
         [RACE_CLAMPED_READ] = "clamped read",
     };
     return names[kind];

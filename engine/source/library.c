@@ -69,7 +69,7 @@ static CallKind group_barrier(const Node *group)
     if (strstr(type, "tile") != NULL || strstr(type, "coalesced_group") != NULL ||
         (group->kind == NODE_CALL && g_str_equal(group->name, "tiled_partition")))
         return CALL_WARP_BARRIER;
-    if (g_str_has_suffix(type, "::thread_block"))
+    if (g_str_has_suffix(type, "::thread_block") || g_str_has_suffix(type, "::cluster_group"))
         return CALL_BLOCK_BARRIER;
     if (g_str_has_suffix(type, "::grid_group"))
         return CALL_GRID_BARRIER;

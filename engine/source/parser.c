@@ -19,6 +19,8 @@ static const char PRELUDE[] =
     "#pragma clang system_header\n"
     "#undef __managed__\n"
     "#define __managed__ __attribute__((device))\n"
+    "#undef __cluster_dims__\n"
+    "#define __cluster_dims__(...)\n"
     "#define " SHARED_OBJECT " __attribute__((annotate(\"" SHARED_OBJECT "\")))\n"
     "template <class T> __device__ void __stcg(T *, T);\n"
     "template <class T> __device__ void __stcs(T *, T);\n"
@@ -28,6 +30,15 @@ static const char PRELUDE[] =
     "#define __NV_THREAD_SCOPE_DEVICE 3\n"
     "template <class T> __device__ T __nv_atomic_load_n(T *, int, int);\n"
     "template <class T, class V> __device__ void __nv_atomic_store_n(T *, V, int, int);\n"
+    /* clang declares these only for an architecture that it is not told of. */
+    "__device__ void *__cluster_map_shared_rank(const void *, unsigned);\n"
+    "__device__ unsigned __cluster_query_shared_rank(const void *), __clusterSizeInBlocks(),\n"
+    "    __clusterRelativeBlockRank(), __isClusterShared(const void *);\n"
+    "__device__ unsigned __isCtaShared(const void *);\n"
+    "__device__ dim3 __clusterDim(), __clusterIdx(), __clusterRelativeBlockIdx(),\n"
+    "    __clusterGridDimInClusters();\n"
+    "__device__ void __cluster_barrier_arrive(), __cluster_barrier_arrive_relaxed(),\n"
+    "    __cluster_barrier_wait(), __threadfence_cluster();\n"
     "template <class A, class B> __host__ auto min(A a, B b) -> decltype(a + b);\n"
     "template <class A, class B> __host__ auto max(A a, B b) -> decltype(a + b);\n";
 

@@ -148,14 +148,25 @@ static void build_declared(Parts *parts)
     }
 }
 
-/* An operand that no conversion wraps is an output. */
+static void append_literals(GString *literals, const char *text, const char *stops)
+{
+    text = scan_blanks(text);
+    for (const char *end = scan_until(text, stops); text < end;
+         text = scan_blanks(scan_token(text)))
+        if (*text == '"')
+            g_string_append_len(literals, text + 1, MAX(scan_token(text) - text - 2, 0));
+}
+
+/* An operand that no conversion wraps is an output. The instructions may be a macro's argument. */
 static void build_assembly(Parts *parts)
 {
     g_autoptr(GString) instructions = g_string_new(NULL);
-    const char *text = scan_blanks(header_text(parts));
-    for (const char *end = scan_until(text, ":"); text < end; text = scan_blanks(scan_token(text)))
-        if (*text == '"')
-            g_string_append_len(instructions, text + 1, MAX(scan_token(text) - text - 2, 0));
+    append_literals(instructions, header_text(parts), ":");
+    const SourceFile *file =
+        sources_find(parts->builder->unit->program->sources, parts->node->span.file);
+    const char *call = file != NULL ? scan_until(file->text + parts->node->span.start, "(;") : "";
+    if (instructions->len == 0 && *call == '(')
+        append_literals(instructions, call + 1, ",:)");
     parts->node->name = g_intern_static_string("asm");
     parts->node->assembly = g_intern_string(instructions->str);
     while (parts->next < parts->end) {

@@ -133,12 +133,12 @@ __global__ void boxes(const __grid_constant__ CUtensorMap map, int *data, int wo
     PTX("fence.proxy.async;");
     expect(&full, words * sizeof(int));
     PTX("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%0], "
-        "[%1, {16, -1, 1}], [%2];",
+        "[%1, {12, -1, 1}], [%2];",
         AT(box), "l"(&map), AT(&full));
     STEP await(&full, 0); // race in boxes on box
     for (int word = 0; word < words; word++)
         data[SIZE / 2 + word] = box[word];
-    PTX("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {12, 7, 2}], [%1]; "
+    PTX("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {16, 7, 2}], [%1]; "
         "cp.async.bulk.commit_group;",
         "l"(&map), AT(box));
     STEP PTX("cp.async.bulk.wait_group.read 0;"); // lacks a wait before the exit

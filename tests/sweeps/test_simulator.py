@@ -1,5 +1,7 @@
 """How far the simulator reaches: a whole library's kernels, and each cause for giving up."""
 
+import re
+
 from tests.e2e.harness import ROOT, TROUBLE, UnraceTest
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -9,6 +11,21 @@ CPU = ("--device", "cpu")
 class Libraries(UnraceTest):
     def test_thrust_passes_its_check_with_no_race(self) -> None:
         self.unrace("check", *CPU, PROGRAMS / "libraries.cu")
+
+
+class Hopper(UnraceTest):
+    def test_waits_fences_and_barriers_of_clusters_are_restored(self) -> None:
+        """The program links with the driver without being told to."""
+        right = (PROGRAMS / "hopper.cu").read_text()
+        gone = r"(?m)^ +STEP .*// lacks a (proxy fence|wait for the start)$|^ +STEP (?!.*commit).*before the exit$"
+        broken = re.sub(r"(?m)^( +)STEP ", r"\1", re.sub(gone, "", right))
+        program, repaired = self.write("hopper.cu", broken), self.scratch / "repaired.cu"
+        flags = "--nvcc-flags=-gencode=arch=compute_90a,code=sm_90a"
+        said = self.unrace("fix", *CPU, flags, program, "-o", repaired).stderr
+        for words in "missing proxy fence", "missing wait", "between the blocks of a cluster":
+            self.assertIn(words, said)
+        output = self.unrace("run", *CPU, flags, repaired).stdout
+        self.assertEqual(output, (PROGRAMS / "hopper.txt").read_text())
 
 
 class GivingUp(UnraceTest):

@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/repair/edit/rewrite.h"
 #include "engine/report/sentences/fence.h"
+#include "engine/report/sentences/hopper.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 
@@ -54,11 +55,20 @@ void fence_propose(const Race *race, GPtrArray *candidates)
         write_omission(rewrite, omission);
     g_autofree char *list = omissions_list(race->omissions);
     Candidate *candidate = candidate_propose(candidates, STRATEGY_BARRIER, SAY_OMISSION_ADD, list);
-    const bool waits = race->finding->kind == RACE_MISSING_WAIT;
-    candidate->reason = g_strdup(waits ? SAY_WAIT_REASON : SAY_SIGNAL_REASON);
-    candidate->cost = g_strdup(waits ? SAY_WAIT_COST : SAY_SIGNAL_COST);
-    /* A barrier may have to follow a wait, and only the next run can tell. */
-    candidate->partial = candidate->prepares = waits;
+    static const char *const words[RACE_KIND_COUNT][2] = {
+        [RACE_MISSING_FENCE] = {SAY_SIGNAL_REASON, SAY_SIGNAL_COST},
+        [RACE_EARLY_SIGNAL] = {SAY_SIGNAL_REASON, SAY_SIGNAL_COST},
+        [RACE_MISSING_WAIT] = {SAY_WAIT_REASON, SAY_WAIT_COST},
+        [RACE_MISSING_PROXY_FENCE] = {SAY_PROXY_REASON, SAY_PROXY_COST},
+        [RACE_IN_CLUSTER] = {SAY_CLUSTER_REASON, SAY_CLUSTER_COST},
+    };
+    const RaceKind kind = race->finding->kind;
+    candidate->reason = g_strdup(words[kind][0]);
+    candidate->cost = g_strdup(words[kind][1]);
+    /* A barrier may have to follow a wait, or the other way round, and only the next run can tell.
+     */
+    candidate->partial = candidate->prepares =
+        kind != RACE_MISSING_FENCE && kind != RACE_EARLY_SIGNAL;
     FOR_EACH_VALUE (const Collision, collision, race->collisions)
         candidate->partial |= !collision->has_omission;
     rewrite_finish(rewrite, candidate);

@@ -14,6 +14,7 @@
 #include "engine/run/build/mirror.h"
 #include "engine/run/build/nvcc.h"
 #include "engine/run/build/spread.h"
+#include "engine/run/build/toolchain.h"
 #include "engine/run/embed.h"
 #include "engine/run/launch/launch.h"
 
@@ -202,6 +203,26 @@ static void add_target(const BuildFolder *build_folder, Build *build, const Vers
         process_add(build->process, "--no-device-link", NULL);
 }
 
+/* A launch line, or a list of compile commands, says nothing of libraries. */
+static void add_libraries(Build *build, const Version *version)
+{
+    static const struct {
+        const char *mention, *header, *flag;
+    } libraries[] = {{"cublas_v2.h", "cublas_v2.h", "-lcublas"},
+                     {"cublasLt.h", "cublasLt.h", "-lcublasLt"},
+                     {"cuTensorMapEncodeTiled(", "cuda.h", "-lcuda"}};
+    const Sources *files = version->includes->files;
+    for (size_t row = 0; toolchain_root(NULL) != NULL && row < G_N_ELEMENTS(libraries); row++) {
+        bool is_used = false;
+        for (unsigned index = 0; index < sources_count(files); index++)
+            is_used |= strstr(sources_file(files, index)->text, libraries[row].mention) != NULL;
+        g_autofree char *header =
+            g_build_filename(toolchain_root(NULL), "include", libraries[row].header, NULL);
+        if (is_used && g_file_test(header, G_FILE_TEST_EXISTS))
+            process_add(build->process, libraries[row].flag, NULL);
+    }
+}
+
 static bool prepare_files(const BuildFolder *build_folder, Build *build, const Version *version,
                           bool device_only, GError **error)
 {
@@ -216,6 +237,8 @@ static bool prepare_files(const BuildFolder *build_folder, Build *build, const V
     add_include_dirs(build, version->flags, searched);
     add_units(build, version, searched);
     add_other_flags(build, version, searched);
+    if (!device_only)
+        add_libraries(build, version);
     nvcc_add_dialect(process, version->flags);
     add_target(build_folder, build, version, device_only); /* last, to overrule the user's */
     if (flags_hold_environment(build_folder->settings)) {

@@ -8,7 +8,7 @@ typedef struct {
     unsigned site;
     Past past;
     const Region *region;
-    uint64_t offset;
+    uint64_t offset, value;
 } Guest;
 
 static Completion completion_of(const Guest *guest)
@@ -31,8 +31,9 @@ static gboolean same_guest(const void *left, const void *right)
 
 static void report(const Block *block, const Guest *guest, Lack lack)
 {
-    const Party visitor = {guest->site, guest->past.thread + first_lane(guest->past.lanes), 0};
-    hazards_add(block->grid, &(Collision){{visitor, {guest->site, block->thread, 0}},
+    const Party visitor = {guest->site, guest->past.thread + first_lane(guest->past.lanes),
+                           guest->value};
+    hazards_add(block->grid, &(Collision){{visitor, {guest->site, block->thread, guest->value}},
                                           guest->region,
                                           guest->offset,
                                           .lack = lack});
@@ -48,7 +49,7 @@ static bool has_started(const Block *block, const Warp *warp, Lanes lanes)
     return true;
 }
 
-void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site)
+void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site, uint64_t value)
 {
     Block *block = batch->owner;
     const Warp *warp = batch->warp;
@@ -57,7 +58,8 @@ void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site)
                           batch->completion ? batch->completion : warp->order.time,
                           .passing_suffices = true},
                          batch->region,
-                         batch->offsets[first_lane(lanes)]};
+                         batch->offsets[first_lane(lanes)],
+                         value};
     if (block->live == 0) {
         report(block, &guest, LACK_EXIT_SYNC);
         return;

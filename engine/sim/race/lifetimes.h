@@ -4,7 +4,7 @@
 
 #include "engine/sim/ops/batch.h"
 
-/* At such an access. */
-void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site);
+/* At such an access, with what its first lane reads or writes. */
+void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site, uint64_t value);
 /* When the block's last thread has ended. */
 void lifetimes_end(Block *block);

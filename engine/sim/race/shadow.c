@@ -383,7 +383,7 @@ Sort shadow_sort(const Batch *batch, Role role)
     return (Sort){{shadow_site(batch), low_bits(WORD), role, .is_narrow = is_narrow}};
 }
 
-static inline Visit visit_of(const Batch *batch, Lanes lanes, Role role)
+static inline Visit visit_of(const Batch *batch, Role role)
 {
     const Warp *warp = batch->warp;
     const bool is_shared = batch->region->kind == REGION_SHARED;
@@ -392,24 +392,31 @@ static inline Visit visit_of(const Batch *batch, Lanes lanes, Role role)
     const Block *block = warp->block;
     /* A block's barrier is no order for other blocks, nor for the async proxy. */
     const bool forgets = is_shared && !block_is_clustered(block) && !warp->grid->needs.uses_proxy;
-    const Visit visit = {batch,
-                         warp,
-                         warp->grid->shadow,
-                         is_shared,
-                         is_shared ? block->cluster->thread : warp->grid->thread,
-                         forgets ? block->order.sync_time : 0,
-                         .mark = {.time = batch->completion ? batch->completion : warp->order.time,
-                                  .sort = shadow_sort(batch, role)}};
-    if (G_UNLIKELY(is_shared && (batch->owner != block || batch->completion)))
-        lifetimes_visit(batch, lanes, visit.mark.sort.site);
-    return visit;
+    return (Visit){batch,
+                   warp,
+                   warp->grid->shadow,
+                   is_shared,
+                   is_shared ? block->cluster->thread : warp->grid->thread,
+                   forgets ? block->order.sync_time : 0,
+                   .mark = {.time = batch->completion ? batch->completion : warp->order.time,
+                            .sort = shadow_sort(batch, role)}};
+}
+
+/* Whether the memory's block could end, or not have begun, regardless of the access. */
+static inline bool is_guest(const Visit *visit)
+{
+    return visit->is_shared &&
+           (visit->batch->owner != visit->warp->block || visit->batch->completion);
 }
 
 void shadow_read(const Batch *batch, Lanes lanes, Role role)
 {
     if (!batch->warp->grid->shadow)
         return;
-    Visit visit = visit_of(batch, lanes, role);
+    Visit visit = visit_of(batch, role);
+    if (G_UNLIKELY(is_guest(&visit)))
+        lifetimes_visit(batch, lanes, visit.mark.sort.site,
+                        load_bytes(batch_data(batch, first_lane(lanes), 0), MIN(batch->size, 8)));
     /* Neighbouring lanes that read the same address make one visit. */
     while (lanes) {
         const uint64_t offset = batch->offsets[first_lane(lanes)];
@@ -425,8 +432,10 @@ void shadow_write(const Batch *batch, Role role, Write write)
 {
     if (!batch->warp->grid->shadow)
         return;
-    Visit visit = visit_of(batch, only_lane(write.lane), role);
+    Visit visit = visit_of(batch, role);
     visit.write = write;
+    if (G_UNLIKELY(is_guest(&visit)))
+        lifetimes_visit(batch, only_lane(write.lane), visit.mark.sort.site, write.value);
     if (role == ROLE_COPY)
         visit.mark.time = NO_COMPLETION_YET;
     visit_bytes(&visit, only_lane(write.lane));
