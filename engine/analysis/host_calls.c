@@ -32,12 +32,13 @@ static const RuntimeCall CALLS[] = {
     {"cudaEventRecord", HOST_RECORD, .stream = 2, .event = 1},
     {"cudaStreamWaitEvent", HOST_AWAIT, .stream = 1, .event = 2},
     {"cudaStreamDestroy", HOST_DESTROY, .stream = 1},
+    {"cublas*", HOST_OTHER, .setter = "cublasSetStream"},
 };
 
 const RuntimeCall *host_call_named(const char *name)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(CALLS); i++)
-        if (g_str_equal(CALLS[i].name, name))
+        if (g_pattern_match_simple(CALLS[i].name, name))
             return &CALLS[i];
     return NULL;
 }

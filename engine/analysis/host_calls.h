@@ -3,7 +3,7 @@
 
 typedef enum {
     HOST_ACCESS, /* the host's own load or store */
-    HOST_OTHER,  /* a call that has no row, so its stream is unknown */
+    HOST_OTHER,  /* any other call; its stream is unknown */
     HOST_LAUNCH,
     HOST_COPY,
     HOST_FILL,
@@ -18,10 +18,12 @@ typedef enum {
 
 /* Arguments count from 1; 0 is none. Work that takes no stream goes into the default one. */
 typedef struct {
-    const char *name;
+    const char *name; /* `*` is any text */
     HostRole role;
     unsigned stream, writes, reads, size, event;
     const char *twin; /* the function that takes a stream after the same arguments; or NULL */
+    const char
+        *setter; /* the function that gives its handle, the first argument, a stream; or NULL */
 } RuntimeCall;
 
 /* NULL if there is no row for that function. */

@@ -118,13 +118,13 @@ static void read_launch(HostStep *step, const Program *program)
 static void read_call(HostStep *step, const Program *program)
 {
     const Node *node = step->node;
-    const RuntimeCall *call = step->call = host_call_named(node->name);
+    const RuntimeCall *call = step->call = node->init == NULL ? host_call_named(node->name) : NULL;
     step->name = node->name;
     step->role = node->init != NULL ? HOST_LAUNCH : call != NULL ? call->role : HOST_OTHER;
     step->stream = call != NULL ? host_argument(step, call->stream) : NULL;
     if (step->role == HOST_LAUNCH) {
         read_launch(step, program);
-    } else if (call != NULL) {
+    } else if (step->role != HOST_OTHER) {
         add_use(step, host_argument(step, call->writes),
                 (HostUse){.parameter = -1, .writes = true});
         add_use(step, host_argument(step, call->reads), (HostUse){.parameter = -1, .reads = true});

@@ -17,15 +17,6 @@ const char *family_name(Family family)
     return FAMILY_NAMES[family];
 }
 
-bool update_is_discarded(const Node *expression)
-{
-    const Node *parent = expression->parent;
-    if (node_is_statement(expression) || expression == parent->step || expression == parent->init)
-        return true;
-    return parent->kind == NODE_BINARY && parent->op == OP_COMMA &&
-           (expression == node_child(parent, 0) || update_is_discarded(parent));
-}
-
 bool update_claims(const Update *update, const Node **expected)
 {
     const Node *test = update->test, *store = update->write->operation;

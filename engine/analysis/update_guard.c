@@ -62,11 +62,6 @@ static void note_tests(Guards *guards, const Node *condition, bool holds)
     }
 }
 
-const Node *update_exit_of(const Node *statement)
-{
-    return statement->kind == NODE_IF ? flow_final_jump(statement->body) : NULL;
-}
-
 static void note_branch(Guards *guards, const Node *branch, bool holds)
 {
     guards->branch = branch;

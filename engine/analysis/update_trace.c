@@ -13,6 +13,20 @@ static bool ends_before(const Node *node, const Node *later)
     return node_end_id(node) <= later->id;
 }
 
+bool update_is_discarded(const Node *expression)
+{
+    const Node *parent = expression->parent;
+    if (node_is_statement(expression) || expression == parent->step || expression == parent->init)
+        return true;
+    return parent->kind == NODE_BINARY && parent->op == OP_COMMA &&
+           (expression == node_child(parent, 0) || update_is_discarded(parent));
+}
+
+const Node *update_exit_of(const Node *statement)
+{
+    return statement->kind == NODE_IF ? flow_final_jump(statement->body) : NULL;
+}
+
 bool trace_is_lazy(const Node *operation)
 {
     return operation->kind == NODE_CONDITIONAL || node_short_circuits(operation);

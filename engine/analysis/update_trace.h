@@ -1,7 +1,19 @@
 /* Follows the old value of a stored element through expressions and local variables. */
 #pragma once
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update_rule.h"
+
+/* The type of the accessed element, also where an atomic function is given its address. */
+const Type *update_element_type(const Access *access);
+/* Whether two accesses of one thread are to the same element, however it is spelled. */
+bool update_same_element(const Access *a, const Access *b);
+/* Whether the expression would have the same value at `later`, as far as this thread's own
+ * assignments go. */
+bool update_keeps_value(const Node *expression, const Node *later);
+/* The jump with which `if (...) { ...; return; }` always ends its first branch; else NULL. */
+const Node *update_exit_of(const Node *statement);
+/* Whether nothing uses the value of the expression. */
+bool update_is_discarded(const Node *expression);
 
 typedef struct {
     Update *update;       /* gains `reads` and `steps` as they are met */

@@ -108,6 +108,9 @@ static void check(const Example *examples)
 static void stray_work_gets_its_stream(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
+        {"W make", "R cublasSum", "make<<<1, n, 0, a>>>(x); @1\ncublasSum_v2(blas, x); @2",
+         "cublasSetStream(blas, a); cublasSum_v2(",
+         "struct cublasContext *blas; int cublasSum_v2(cublasContext *, const int *);"},
         ROW("W cudaMemsetAsync", "W bump",
             "CHECK(cudaMemsetAsync(x, 0, 4)); @1\nbump<<<1, n, 0, a>>>(x); @2",
             "CHECK(cudaMemsetAsync(x, 0, 4, a));"),
@@ -124,6 +127,11 @@ static void stray_work_gets_its_stream(void **state G_GNUC_UNUSED)
 static void streams_wait_by_events(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
+        ROW("W make", "R use",
+            "cudaEventRecord(done, a);\nmake<<<1, n, 0, a>>>(x); @1\ncudaStreamWaitEvent(b, "
+            "done);\nuse<<<1, n, 0, b>>>(x, y); @2",
+            "int)); make<<<1, n, 0, a>>>(x); cudaEventRecord(done, a); cudaStreamWaitEvent(b, "
+            "done); use"),
         ROW("W make", "R use", "make<<<1, n, 0, a>>>(x); @1\nuse<<<1, n, 0, b>>>(x, y); @2",
             "cudaEventRecord(*, a); cudaStreamWaitEvent(b, *); cudaEventDestroy(*); use<<<"),
         ROW("W make", "R use",

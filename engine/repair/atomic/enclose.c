@@ -5,7 +5,6 @@
 
 #include "engine/analysis/flow.h"
 #include "engine/analysis/uniform.h"
-#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/forms.h"
 #include "engine/repair/atomic/native.h"

@@ -1,6 +1,5 @@
 /* The form for an update whose old or new value the code goes on to use: the atomic call is made at
  * the first read, and the rest of the transaction runs again on the value that the call returns. */
-#include "engine/analysis/update_trace.h"
 #include "engine/model/each.h"
 #include "engine/repair/atomic/operation.h"
 #include "engine/source/program.h"

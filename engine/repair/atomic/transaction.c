@@ -6,7 +6,6 @@
 #include "engine/analysis/dependence.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/uniform.h"
-#include "engine/analysis/update_trace.h"
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/ticket.h"
 #include "engine/model/each.h"

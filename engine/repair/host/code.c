@@ -17,6 +17,16 @@ const Node *code_statement(const Node *node)
 
 /* Expressions */
 
+bool code_has_effects(const Node *expression)
+{
+    FOR_EACH_NODE (node, expression)
+        if (node_frame(node) == node_frame(expression) &&
+            (node_is_opaque(node) || node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT ||
+             (node->kind == NODE_CALL && node->call == CALL_USER && node_has_effects(node))))
+            return true;
+    return false;
+}
+
 static bool keeps_value(const Node *name, const Node *statement)
 {
     const Node *earlier = name->id < statement->id ? name : statement;
@@ -79,7 +89,7 @@ char *code_spell(const Node *expression, const Node *statement)
 {
     const bool has_text =
         expression->exact || !span_equal(expression->span, expression->parent->span);
-    if (!has_text || expression->kernel != statement->kernel || node_has_effects(expression))
+    if (!has_text || expression->kernel != statement->kernel || code_has_effects(expression))
         return NULL;
     g_autofree char *original = node_text(expression);
     g_autoptr(GString) text = g_string_new(original);
@@ -117,11 +127,8 @@ char *code_spell_stream(const Program *program, const HostStep *step, const Node
 
 /* Calls */
 
-/* The CHECK of `CHECK(cudaMalloc(...));`, as new text; or NULL. */
-static char *check_around(const Node *call)
+char *code_check_around(const Node *call)
 {
-    if (call->kind != NODE_CALL || !g_str_equal(call->type->name, "cudaError"))
-        return NULL;
     g_autofree char *whole = node_text(code_statement(call)), *inner = node_text(call);
     const char *end = scan_token(whole), *open = scan_blanks(end);
     const char *argument = *open == '(' ? scan_blanks(open + 1) : "";
@@ -136,8 +143,9 @@ void code_append_call(GString *lines, const Node *statement, const char *format,
 {
     g_autofree char *check = NULL;
     FOR_EACH_NODE (node, node_frame(statement))
-        if (check == NULL && node_frame(node) == node_frame(statement))
-            check = check_around(node);
+        if (check == NULL && node->kind == NODE_CALL &&
+            g_str_equal(node->type->name, "cudaError") && node_frame(node) == node_frame(statement))
+            check = code_check_around(node);
     g_string_append_printf(lines, "%s%s%s", lines->len > 0 ? "\n" : "", check ? check : "",
                            check ? "(" : "");
     va_list arguments;

@@ -267,10 +267,10 @@ static const char *launch_twice(const Kernel *kernel, Rewrite *rewrite, const ch
         const Node *node = launch->node;
         g_autofree char *again = renamed(node_file(node), node->extent, kernel->name, name);
         FOR_EACH (const Node, argument, node->init->children)
-            if (node_has_effects(argument))
+            if (code_has_effects(argument))
                 return SAY_HOST_LAUNCH_UNSEEN;
         FOR_EACH (const Node, argument, node->children)
-            if (again == NULL || (argument != node->init && node_has_effects(argument)))
+            if (again == NULL || (argument != node->init && code_has_effects(argument)))
                 return SAY_HOST_LAUNCH_UNSEEN;
         if (passes_buffer_twice(launch))
             return SAY_HOST_BUFFER_TWICE;

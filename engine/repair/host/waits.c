@@ -30,12 +30,16 @@ static bool is_written(const Node *argument)
 /* Whether it is in the default stream, and no other launch of its function keeps it company. */
 static bool is_stray(const Ordering *ordering, const HostStep *step)
 {
+    const char *setter = step->call != NULL ? step->call->setter : NULL;
+    FOR_EACH (const HostStep, other, host_steps(ordering->program))
+        if (setter != NULL && other->name != NULL && g_str_has_prefix(other->name, setter))
+            return false;
     FOR_EACH (const HostStep, other, host_steps(ordering->program))
         if (other != step && node_frame(other->node) == node_frame(step->node) &&
             other->role == HOST_LAUNCH && step->role == HOST_LAUNCH &&
             !host_has_named_stream(other))
             return false;
-    return !host_has_named_stream(step);
+    return (step->role > HOST_OTHER || setter != NULL) && !host_has_named_stream(step);
 }
 
 /* The stream of everything that the step races with, for its own place; or NULL. A blocking call
@@ -50,13 +54,29 @@ static char *stream_of_partners(const Ordering *ordering, const HostStep *step)
         if ((overlap->first == step) == (overlap->second == step) ||
             !host_has_named_stream(other) ||
             (partner != NULL && !host_streams_match(partner, other)) ||
-            (step->stream == NULL && overlap->second == step))
+            (step->stream == NULL && step->role != HOST_OTHER && overlap->second == step))
             return NULL;
         partner = other;
     }
     return partner != NULL
                ? code_spell_stream(ordering->program, partner, code_statement(step->node))
                : NULL;
+}
+
+static bool give_handle_stream(Rewrite *rewrite, const HostStep *step, const char *stream)
+{
+    const Node *statement = code_statement(step->node), *first = host_argument(step, 1);
+    g_autofree char *check = code_check_around(step->node);
+    g_autofree char *handle = first != NULL && g_str_has_suffix(first->type->name, "Context *")
+                                  ? code_spell(first, statement)
+                                  : NULL;
+    if (handle == NULL)
+        return false;
+    g_autofree char *call = g_strdup_printf("%s(%s, %s)", step->call->setter, handle, stream);
+    g_autofree char *line =
+        check != NULL ? g_strdup_printf("%s(%s);", check, call) : g_strconcat(call, ";", NULL);
+    rewrite_before(rewrite, statement, line);
+    return true;
 }
 
 static bool give_stream(Rewrite *rewrite, const HostStep *step, const char *stream)
@@ -88,17 +108,68 @@ static bool give_stream(Rewrite *rewrite, const HostStep *step, const char *stre
 
 static void propose_move(const Ordering *ordering, const HostStep *step, GPtrArray *candidates)
 {
-    const bool may_move =
-        step->role > HOST_OTHER && (step->role == HOST_RELEASE || is_stray(ordering, step));
+    const bool may_move = step->role == HOST_RELEASE || is_stray(ordering, step);
     g_autofree char *stream = may_move ? stream_of_partners(ordering, step) : NULL;
     g_autoptr(Rewrite) rewrite = rewrite_new(step->node->kernel);
-    if (stream == NULL || !give_stream(rewrite, step, stream))
+    if (stream == NULL ||
+        !(step->role == HOST_OTHER ? give_handle_stream : give_stream)(rewrite, step, stream))
         return;
     Candidate *candidate =
         candidate_propose(candidates, STRATEGY_HOST, SAY_HOST_MOVE, cite(step->node), stream);
     candidate->reason = g_strdup(SAY_HOST_MOVE_FITS);
     candidate->moves_work = true;
     rewrite_finish(rewrite, candidate);
+}
+
+/* An event that is recorded too early */
+
+static bool takes_event(const HostStep *step, const Node *event)
+{
+    FOR_EACH (const Node, argument, step->node->children)
+        if (step->node->kernel == event->kernel && node_equivalent(argument, event))
+            return true;
+    return false;
+}
+
+/* Whether all that the event does is to hold back the later step, from a place below `after`. */
+static bool only_guards(const Ordering *ordering, const HostStep *record, const Overlap *overlap,
+                        const Node *after)
+{
+    const HostStep *guard = NULL;
+    FOR_EACH (const HostStep, step, host_steps(ordering->program)) {
+        if (step == record || step->name == NULL || g_str_equal(step->name, "cudaEventDestroy") ||
+            !takes_event(step, host_argument(record, record->call->event)))
+            continue;
+        if (guard != NULL ||
+            !(step->role == HOST_WAIT_FOR_EVENT ||
+              (step->role == HOST_AWAIT && host_streams_match(step, overlap->second))))
+            return false;
+        guard = step;
+    }
+    return guard != NULL && guard->node->id >= node_end_id(after) &&
+           !host_reaches(overlap->first, overlap->second->node, guard->node);
+}
+
+static void propose_later_record(const Ordering *ordering, const Overlap *overlap,
+                                 GPtrArray *candidates)
+{
+    const Node *work = code_statement(overlap->first->node);
+    FOR_EACH (const HostStep, step, host_steps(ordering->program)) {
+        const Node *record = step->role == HOST_RECORD ? code_statement(step->node) : NULL;
+        if (record == NULL || record->parent != work->parent || work->parent->kind != NODE_BLOCK ||
+            record->id >= work->id || record->kind == NODE_DECLARATION || record->kind == NODE_IF ||
+            !host_streams_match(step, overlap->first) ||
+            !only_guards(ordering, step, overlap, work))
+            continue;
+        g_autoptr(Rewrite) rewrite = rewrite_new(work->kernel);
+        g_autofree char *text = sources_span_text(ordering->program->sources, record->extent);
+        rewrite_statement(rewrite, record, "");
+        rewrite_after(rewrite, work, text);
+        Candidate *candidate = candidate_propose(candidates, STRATEGY_HOST, SAY_HOST_RECORD_LATER,
+                                                 cite(record), cite(work));
+        candidate->reason = g_strdup(SAY_HOST_RECORD_LATER_FITS);
+        rewrite_finish(rewrite, candidate);
+    }
 }
 
 /* Waits */
@@ -273,6 +344,7 @@ void waits_propose(const RepairRequest *request, GPtrArray *candidates)
     g_ptr_array_sort(overlaps, compare_later_steps);
     const Ordering ordering = {race, race->program, overlaps};
     const Overlap *own = &g_array_index(race->overlaps, Overlap, 0);
+    propose_later_record(&ordering, own, candidates);
     propose_move(&ordering, own->first, candidates);
     propose_move(&ordering, own->second, candidates);
     if (propose_waits(&ordering, WAIT_IN_STREAM, candidates) != WAIT_FOR_DEVICE)

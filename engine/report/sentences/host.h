@@ -59,10 +59,12 @@
     "Issue the two the other way round, and order them by a stream or an event."
 #define SAY_HOST_LATE_QUESTION "Is %s meant to be used on %s first, and changed on %s only then?"
 
-/* Order. Summaries take a line, and a stream or the variable. */
+/* Order. Summaries take a line; and a stream, a later line or the variable. */
 #define SAY_HOST_MOVE "put the work of %s on the stream %s"
 #define SAY_HOST_MOVE_FITS                                                                         \
     "The work that it races with is in that stream, and a stream runs in order."
+#define SAY_HOST_RECORD_LATER "record the event of %s after the work of %s"
+#define SAY_HOST_RECORD_LATER_FITS "An event stands only for the work that was issued before it."
 #define SAY_HOST_EVENT "let the stream of %s wait for the earlier work on %s"
 #define SAY_HOST_WAIT "wait before %s for the earlier work on %s"
 #define SAY_HOST_WAIT_ALL "wait before %s for the whole device, which is using %s"
