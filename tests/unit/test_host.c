@@ -220,6 +220,8 @@ static void a_kernel_in_place_gets_a_copy(void **state G_GNUC_UNUSED)
 static void a_kernel_is_split_if_its_values_can_be_made_again(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
+        {"A k", "R k", LAUNCH, "refused: *`t` could not",
+         "__shared__ int t;\n" KERNEL("t = n;\natomicAdd(p, 1); @1\np[t] = *p; @2")},
         {"A k", "R k", LAUNCH,
          "atomicAdd(p, w); } __global__ void k_finish(int *p, const int *in, int n) { int i = *; "
          "if (i >= n) return; int w = in[i]; p[i + 1] = w / *p; }*k_finish<<<2, 32>>>(x, y, n);*(a "

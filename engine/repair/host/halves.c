@@ -146,10 +146,8 @@ static bool carry_declaration(Cut *cut, const Node *declaration)
     FOR_EACH (const Node, declared, declaration->children) {
         const Variable *variable = declared->variable;
         if (later && variable != NULL &&
-            (variable->storage == STORAGE_DEVICE ||
-             is_used_before(cut, variable, variable->storage == STORAGE_SHARED) ||
-             (variable->is_extern && earlier) || variable->type->has_destructor ||
-             !gives_same_again(declared)))
+            (variable->storage == STORAGE_DEVICE || is_used_before(cut, variable, false) ||
+             variable->type->has_destructor || !gives_same_again(declared)))
             return lose_value(cut, variable);
     }
     if (later)
@@ -193,6 +191,10 @@ static bool carry_all(Cut *cut)
         for (unsigned i = node_position(after); i-- > 0;)
             if (!carry(cut, node_child(after->parent, i)))
                 return false;
+    FOR_EACH (const Access, access, cut->kernel->accesses)
+        if (access->variable->storage == STORAGE_SHARED && access->node->id >= cut->next->id &&
+            is_used_before(cut, access->variable, true))
+            return lose_value(cut, access->variable);
     FOR_EACH (const Variable, parameter, cut->kernel->parameters)
         if (is_needed(cut, parameter, true) && is_used_before(cut, parameter, false))
             return lose_value(cut, parameter);
