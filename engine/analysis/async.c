@@ -36,7 +36,8 @@ static const AsyncKind KINDS[] = {
      .wait = "asm volatile(\"cp.async.bulk.wait_group.read 0;\" ::: \"memory\");"},
     {"*wgmma.mma_async*", NULL, ACCESS_READ, "*wgmma.commit_group*", "*wgmma.wait_group*", "",
      .commit = "asm volatile(\"wgmma.commit_group.sync.aligned;\" ::: \"memory\");",
-     .wait = "asm volatile(\"wgmma.wait_group.sync.aligned 0;\" ::: \"memory\");"},
+     .wait = "asm volatile(\"wgmma.wait_group.sync.aligned 0;\" ::: \"memory\");",
+     .has_results = true},
 };
 
 enum {

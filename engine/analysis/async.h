@@ -16,6 +16,7 @@ typedef struct {
      * that the start is written with. */
     const char *commit, *wait;
     bool is_collective; /* all threads of the object must wait together */
+    bool has_results;   /* in registers, which the code after its commit may use */
 } AsyncKind;
 
 /* The kind of the operation that makes the access; NULL if the thread makes it itself. */

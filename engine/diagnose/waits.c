@@ -126,6 +126,13 @@ static bool examine(Race *race, const Collision *collision, const Access *start,
     const bool is_own = is_one_thread(collision->hazard);
     if (!is_own && !lacks_wait(flight, start->operation, use))
         return false;
+    const AsyncKind *kind = async_kind_of(start);
+    FOR_EACH (const Node, commit, race->kernel->nodes)
+        if (kind->has_results && flight_ends(flight)->len == 0 && async_is_commit(kind, commit) &&
+            flight_covers(flight, commit, true)) {
+            waits_add(race, start, node_statement(commit), SIDE_AFTER);
+            return true;
+        }
     bool found = false;
     FOR_EACH (const Node, barrier, race->kernel->nodes)
         if (flow_is_block_barrier(barrier, NULL) && flight_covers(flight, barrier, false) &&

@@ -2,6 +2,7 @@
  * block that follows. Shared memory starts unknown. */
 #include "engine/sim/block.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/order.h"
 #include "engine/sim/report.h"
@@ -120,8 +121,7 @@ static void count_static_size(Block *block, const Region *region)
     block->static_size += region->size;
     if (block->static_size > DEFAULT_SHARED_SIZE)
         report_host_fault(grid->device->report, FAULT_LAUNCH, NULL, grid->name,
-                          "%s has more than the %d KB of static shared memory that a GPU allows",
-                          grid->name, DEFAULT_SHARED_SIZE >> 10);
+                          SAY_SIM_TOO_MUCH_STATIC, grid->name, DEFAULT_SHARED_SIZE >> 10);
 }
 
 Region *block_shared(Block *block, uint64_t address)

@@ -5,6 +5,7 @@
  * its parent led to, so it simply is the next in its parent's own stream. */
 #include "engine/sim/children.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/grid.h"
 #include "engine/sim/report.h"
 #include "engine/sim/state.h"
@@ -57,8 +58,7 @@ static Ending run_family(Queue *queue, const Job *job)
 {
     if (queue->generation > MAX_GENERATIONS) {
         report_host_fault(queue->device->report, FAULT_LIMIT, NULL, queue->parent->name,
-                          "launches from %s nest more than the %d deep that the simulator allows",
-                          queue->parent->name, MAX_GENERATIONS);
+                          SAY_SIM_NESTED_TOO_DEEP, queue->parent->name, MAX_GENERATIONS);
         return ENDING_GAVE_UP;
     }
     if (queue->parent)

@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
@@ -105,16 +106,13 @@ void grid_run(Grid *grid)
     report_begin(grid);
     if (index3_volume(grid->job->cluster_size) > 1 &&
         device->loader->shared_variables->len > (1 << RANK_SHIFT) / SHARED_STRETCH) {
-        report_host_fault(
-            device->report, FAULT_UNSUPPORTED, NULL, grid->name,
-            "the simulator does not support clusters in a program with so many shared variables");
+        report_host_fault(device->report, FAULT_UNSUPPORTED, NULL, grid->name,
+                          SAY_SIM_MANY_SHARED_VARIABLES);
         grid_fail(grid, ENDING_GAVE_UP);
         return;
     }
     if (!number_threads(grid)) {
-        report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name,
-                          "the launch of %s has more than the 4 billion threads that the "
-                          "simulator can run",
+        report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name, SAY_SIM_TOO_MANY_THREADS,
                           grid->name);
         grid_fail(grid, ENDING_GAVE_UP);
         return;

@@ -6,6 +6,7 @@
  * When all warps wait for memory to change, another block is let in. */
 #include "engine/sim/scheduler.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/block.h"
 #include "engine/sim/interpreter.h"
 #include "engine/sim/ops/copies.h"
@@ -123,12 +124,11 @@ static void take_turn(Scheduler *scheduler, Warp *warp)
 static void report_deadlock(const Scheduler *scheduler)
 {
     static const char *const causes[] = {
-        [STRAND_READY] = "every running thread waits for a value that no thread will write",
-        [STRAND_AT_BARRIER] = "some threads wait at a barrier that the others never reach",
-        [STRAND_AT_COLLECTIVE] = "a warp operation waits for lanes of its mask that never come",
-        [STRAND_AT_ALIGNED] = "a matrix operation waits for lanes of its warp that never come",
-        [STRAND_AT_CLUSTER] =
-            "some threads wait at the cluster's barrier, which the others never reach",
+        [STRAND_READY] = SAY_SIM_STUCK_SPINNING,
+        [STRAND_AT_BARRIER] = SAY_SIM_STUCK_AT_BARRIER,
+        [STRAND_AT_COLLECTIVE] = SAY_SIM_STUCK_AT_COLLECTIVE,
+        [STRAND_AT_ALIGNED] = SAY_SIM_STUCK_AT_MATRIX,
+        [STRAND_AT_CLUSTER] = SAY_SIM_STUCK_AT_CLUSTER,
     };
     static const int ranks[] = {[STRAND_READY] = 2,
                                 [STRAND_AT_COLLECTIVE] = 1,
@@ -147,7 +147,7 @@ static void report_deadlock(const Scheduler *scheduler)
     warp_enter(owner, blamed->context);
     if (blamed->state == STRAND_READY && scheduler->grid->polls_host)
         report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_UNSUPPORTED,
-                     "the simulator does not support a kernel that waits for the host");
+                     SAY_SIM_WAITS_FOR_HOST);
     else
         report_fault(owner, blamed->at, first_lane(blamed->lanes), FAULT_DEADLOCK, "deadlock: %s",
                      causes[blamed->state]);

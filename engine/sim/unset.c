@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
@@ -53,13 +54,12 @@ static char *describe_place(const UnsetRead *read, const Pointer *pointer)
 {
     const Region *region = read->region;
     if (region->symbol)
-        return g_strdup_printf("byte %" G_GUINT64_FORMAT " of %s", read->offset,
-                               names_plain(region->symbol));
+        return g_strdup_printf(SAY_SIM_BYTE_OF_VARIABLE, read->offset, names_plain(region->symbol));
     if (pointer)
-        return g_strdup_printf("byte %" G_GUINT64_FORMAT " of the buffer that is argument %d of %s",
+        return g_strdup_printf(SAY_SIM_BYTE_OF_ARGUMENT,
                                region->address + read->offset - pointer->address,
                                pointer->parameter + 1, read->grid->name);
-    return g_strdup_printf("byte %" G_GUINT64_FORMAT " of an allocation", read->offset);
+    return g_strdup_printf(SAY_SIM_BYTE_OF_ALLOCATION, read->offset);
 }
 
 Origin unset_origin(const UnsetRead *read)
@@ -99,15 +99,12 @@ void unset_use(Device *device, Origin origin, Use use, const Location *location)
 static void report_entry(const Device *device, const Entry *entry)
 {
     static const char *const uses[] = {
-        [USE_BRANCH] = "a branch",
-        [USE_ADDRESS] = "an address",
-        [USE_OUTPUT] = "what is printed",
-        [USE_RESULT] = "a result that the host reads",
-        [USE_COPY] = "all of a result that the host fetches",
+        [USE_BRANCH] = "a branch",         [USE_ADDRESS] = "an address",
+        [USE_OUTPUT] = SAY_SIM_USE_OUTPUT, [USE_RESULT] = SAY_SIM_USE_RESULT,
+        [USE_COPY] = SAY_SIM_USE_COPY,
     };
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "a thread reads %s, which was never written, and that decides %s",
-                    entry->what, uses[entry->use]);
+    g_string_printf(text, SAY_SIM_UNSET, entry->what, uses[entry->use]);
     if (entry->used_at && entry->used_at->file)
         g_string_append_printf(text, " at %s:%u", entry->used_at->file, entry->used_at->line);
     report_access_fault(

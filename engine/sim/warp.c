@@ -1,6 +1,7 @@
 /* The strands of a warp, and the choice among them. */
 #include "engine/sim/warp.h"
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/report.h"
 
 static void reserve_rows(Warp *warp, unsigned rows)
@@ -132,7 +133,7 @@ void warp_narrow(Warp *warp, Lanes lanes, const Instruction *at)
 const Instruction *warp_refuse(Warp *warp, const Instruction *instruction, const char *what)
 {
     report_fault(warp, instruction, first_lane(warp->active), FAULT_UNSUPPORTED,
-                 "the simulator does not support %s", what);
+                 SAY_SIM_UNSUPPORTED, what);
     grid_fail(warp->grid, ENDING_GAVE_UP);
     warp->fuel = 0;
     return NULL;

@@ -18,6 +18,7 @@ class Hopper(UnraceTest):
         """The program links with the driver without being told to."""
         right = (PROGRAMS / "hopper.cu").read_text()
         gone = r"(?m)^ +STEP .*// lacks a (proxy fence|wait for the start)$|^ +STEP (?!.*commit).*before the exit$"
+        gone += "|^ +STEP .*result of a wgmma.*$"
         broken = re.sub(r"(?m)^( +)STEP ", r"\1", re.sub(gone, "", right))
         program, repaired = self.write("hopper.cu", broken), self.scratch / "repaired.cu"
         flags = "--nvcc-flags=-gencode=arch=compute_90a,code=sm_90a"

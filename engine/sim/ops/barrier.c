@@ -3,6 +3,7 @@
  *
  * Threads that have ended are not waited for. Those that meet at different __syncthreads() calls
  * are let through, as on a GPU, but that is reported. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
 #include "engine/sim/race/order.h"
@@ -40,11 +41,10 @@ static void report_divergence(const Gathering *gathering, Warp *warp, const Stra
     warp->context = strand->context;
     if (first && own && first->line != own->line)
         report_fault(warp, strand->at, first_lane(strand->lanes), FAULT_DIVERGENT_BARRIER,
-                     "divergent barrier: some threads wait here, and others on line %u",
-                     first->line);
+                     SAY_SIM_DIVERGENT_LINES, first->line);
     else
         report_fault(warp, strand->at, first_lane(strand->lanes), FAULT_DIVERGENT_BARRIER,
-                     "divergent barrier: threads come to it by different paths");
+                     SAY_SIM_DIVERGENT_PATHS);
     warp->context = running;
 }
 

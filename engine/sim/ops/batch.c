@@ -3,6 +3,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/block.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
@@ -135,18 +136,17 @@ uint8_t *lane_memory(Warp *warp, unsigned lane, uint64_t address, unsigned size)
 static char *describe_miss(const Batch *batch, const Region *near, uint64_t address)
 {
     if (address % alignment_of(batch, is_in_window(address, LOCAL_WINDOW)) != 0)
-        return g_strdup("at a misaligned address");
+        return g_strdup(SAY_SIM_MISALIGNED);
     if (is_in_window(address, LOCAL_WINDOW))
-        return g_strdup("outside its local variables");
+        return g_strdup(SAY_SIM_PAST_LOCALS);
     if (!near)
-        return g_strdup(address < SHARED_MARGIN ? "through a null pointer"
-                                                : "at an address that is not the device's");
+        return g_strdup(address < SHARED_MARGIN ? SAY_SIM_NULL_POINTER
+                                                : SAY_SIM_NOT_DEVICE_ADDRESS);
     if (near->freed_by && region_holds(near, address, batch->size))
-        return g_strdup("in memory that has been freed");
+        return g_strdup(SAY_SIM_FREED);
     if (near->kind == REGION_CONSTANT && region_holds(near, address, batch->size))
-        return g_strdup("in constant memory");
-    return g_strdup_printf("out of bounds, at byte %" G_GINT64_FORMAT " of %s, which has %zu",
-                           address - near->address,
+        return g_strdup(SAY_SIM_CONSTANT);
+    return g_strdup_printf(SAY_SIM_OUT_OF_BOUNDS, address - near->address,
                            near->symbol ? names_plain(near->symbol) : "an allocation", near->size);
 }
 
@@ -177,7 +177,7 @@ static void reject(Batch *batch, unsigned lane)
     }
     g_autofree char *miss = describe_miss(batch, near, address);
     g_autofree char *message =
-        g_strdup_printf("a thread %s %u byte%s %s", batch->kind == ACCESS_READ ? "reads" : "writes",
+        g_strdup_printf(SAY_SIM_BAD_ACCESS, batch->kind == ACCESS_READ ? "reads" : "writes",
                         batch->size, batch->size == 1 ? "" : "s", miss);
     const Grid *grid = warp->grid;
     const Stack *stack = calls_stack(grid->device->calls, warp->context, batch->instruction);
@@ -281,7 +281,7 @@ const Instruction *batch_finish(const Batch *batch)
     Warp *warp = batch->warp;
     if (batch->strays && (warp->strays += count_lanes(batch->strays)) > MAX_STRAYS) {
         report_fault(warp, batch->instruction, first_lane(batch->strays), FAULT_TRAP,
-                     "a thread was ended, as it keeps making bad accesses");
+                     SAY_SIM_KEEPS_STRAYING);
         grid_fail(warp->grid, ENDING_TRAP);
         return warp_end_lanes(warp, batch->strays | batch->doomed, next);
     }

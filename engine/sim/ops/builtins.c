@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/ops/caller.h"
 #include "engine/sim/ops/forms.h"
@@ -83,7 +84,7 @@ static uint64_t release(const Caller *caller)
         memory_release(memory, region);
     else if (address)
         report_fault(caller->warp, caller->instruction, caller->lane, FAULT_BAD_ACCESS,
-                     "a thread frees memory that device code has not allocated");
+                     SAY_SIM_BAD_FREE);
     return 0;
 }
 

@@ -3,6 +3,7 @@
  * A copy is made as soon as it is started, which is one of the things that a GPU may do. To the
  * race detector it goes on until a wait, on its barrier object or for its group. */
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/cargo.h"
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
@@ -133,7 +134,7 @@ static uint64_t value_at(const Copy *copy, unsigned group)
 static void complain(const Copy *copy, const char *what)
 {
     report_fault(copy->outcome.warp, copy->outcome.instruction, copy->lane, FAULT_BAD_ACCESS,
-                 "a thread starts a bulk copy %s", what);
+                 SAY_SIM_BAD_BULK_COPY, what);
 }
 
 /* The operands are the target, the source and the size. */
@@ -141,9 +142,9 @@ static void cut_line(Copy *copy)
 {
     const uint32_t size = value_at(copy, 2);
     if (size % CARGO_SIZE || size > LARGEST_COPY)
-        complain(copy, "whose size is no multiple of 16 bytes, or too large");
+        complain(copy, SAY_SIM_BULK_SIZE);
     if (!value_at(copy, TARGET) || !value_at(copy, SOURCE))
-        complain(copy, "through a null pointer");
+        complain(copy, SAY_SIM_NULL_POINTER);
     for (uint32_t done = 0; done < MIN(size, LARGEST_COPY); done += CARGO_SIZE)
         g_array_append_val(copy->pieces,
                            ((Piece){{value_at(copy, TARGET) + done, value_at(copy, SOURCE) + done},
@@ -191,7 +192,7 @@ static void cut_box(Copy *copy)
     const uint64_t shared = value_at(copy, !tensor);
     const TensorMap map = read_map(copy, tensor);
     if (map.magic != TENSOR_MAP_MAGIC || map.rank != wide_count(instruction, tensor) - 1) {
-        complain(copy, "with something that is no tensor map of that many dimensions");
+        complain(copy, SAY_SIM_NO_TENSOR_MAP);
         return;
     }
     int32_t corner[MAX_TENSOR_RANK] = {0};
@@ -201,7 +202,7 @@ static void cut_box(Copy *copy)
             (int32_t)row_of(warp, wide_operand(instruction, tensor, 1 + axis))[copy->lane];
     const unsigned size = map.strides[0], run = CARGO_SIZE / size;
     if (shared % TENSOR_MAP_SIZE || corner[0] % (int)run)
-        complain(copy, "of a box that is misaligned");
+        complain(copy, SAY_SIM_BOX_MISALIGNED);
     copy->type = map.type == TYPE_TF32 && tensor == TARGET ? TYPE_F32 : map.type;
     for (uint64_t element = 0; element < count;) {
         Piece piece = {.size = size};

@@ -1,5 +1,6 @@
 /* Jumps, calls and the end of a thread. */
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/report.h"
 
@@ -49,7 +50,7 @@ static const Instruction *abort_lanes(Warp *warp, const Instruction *instruction
 
 static const Instruction *run_trap(Warp *warp, const Instruction *instruction)
 {
-    return abort_lanes(warp, instruction, "a thread ran into a trap");
+    return abort_lanes(warp, instruction, SAY_SIM_TRAP);
 }
 
 static inline void copy_slot(const Warp *warp, Row *to, const Slot *target, const Row *from,
@@ -86,12 +87,12 @@ VECTORISED static const Instruction *run_call(Warp *warp, const Instruction *ins
     Function *callee = call->callee ? call->callee : choose_callee(warp, instruction);
     if (!call->latest || call->latest->parent != caller || call->latest->function != callee) {
         if (!callee || callee->is_kernel)
-            return abort_lanes(warp, instruction, "a thread calls through a bad function pointer");
+            return abort_lanes(warp, instruction, SAY_SIM_BAD_CALL);
         if (!function_is_defined(callee))
             return refuse_callee(warp, instruction, callee);
         call->latest = calls_enter(warp->grid->device->calls, caller, instruction, callee);
         if (!call->latest)
-            return abort_lanes(warp, instruction, "a thread's calls nest too deeply");
+            return abort_lanes(warp, instruction, SAY_SIM_CALLS_TOO_DEEP);
     }
     warp_enter(warp, call->latest);
     for (unsigned index = 0; index < MIN(call->argument_count, callee->parameters->len); index++)

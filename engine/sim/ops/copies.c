@@ -3,6 +3,7 @@
 #include "engine/sim/ops/copies.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/cargo.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/taint.h"
@@ -135,7 +136,7 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
               (Aim){warp->active, operand(warp, instruction, 0), instruction->offsets[0],
                     STATE_SHARED, size});
     if (size != 4 && size != 8 && size != CARGO_SIZE)
-        return warp_refuse(warp, instruction, "an asynchronous copy of this size");
+        return warp_refuse(warp, instruction, SAY_SIM_COPY_SIZE);
     for (unsigned index = 0; warp->taint && index < 2; index++)
         batch.left &=
             ~taint_check_address(warp, instruction, instruction->operands[index], batch.left);

@@ -1,5 +1,6 @@
 /* Launches from the device. The caller asks for a buffer, stores the parameters in it, and hands it
  * back; the job then waits among the grid's children. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/job.h"
 #include "engine/sim/ops/caller.h"
 #include "engine/sim/report.h"
@@ -92,10 +93,10 @@ static uint64_t launch_in(const Caller *caller, uint64_t handle)
         return ERROR_BAD_CONFIGURATION;
     g_autoptr(Job) job = job_from(device, region->data);
     memory_release(&device->memory, region);
-    const char *problem = job ? job_check(job) : "its parameters are damaged";
+    const char *problem = job ? job_check(job) : SAY_SIM_DAMAGED_PARAMETERS;
     if (problem) {
         report_fault(caller->warp, caller->instruction, caller->lane, FAULT_LAUNCH,
-                     "a launch from the device failed: %s", problem);
+                     SAY_SIM_CHILD_LAUNCH_FAILED, problem);
         return ERROR_BAD_CONFIGURATION;
     }
     job->stream = stream_of(caller, handle);

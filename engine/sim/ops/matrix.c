@@ -2,6 +2,7 @@
  *
  * They wait for all 32 lanes, but order no memory. An element is read by the lane that gets it, and
  * written by the lane that held it. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/cargo.h"
 #include "engine/sim/ops/fragments.h"
 #include "engine/sim/ops/wide.h"
@@ -29,7 +30,7 @@ static bool is_whole_warp(Warp *warp, const Instruction *instruction)
 {
     if (warp->live == ALL_LANES)
         return warp_gather(warp, instruction);
-    warp_refuse(warp, instruction, "a matrix operation in a warp of fewer than 32 threads");
+    warp_refuse(warp, instruction, SAY_SIM_SHORT_WARP);
     return false;
 }
 

@@ -5,6 +5,7 @@
  * phase ends, so that waiting for one phase orders nothing of the next. */
 #include "engine/sim/ops/mbarrier.h"
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/known.h"
 #include "engine/sim/ops/copies.h"
 #include "engine/sim/ops/lanes.h"
@@ -209,7 +210,7 @@ static const Instruction *run_mbarrier(Warp *warp, const Instruction *instructio
     batch.is_on_barrier = true;
     while (batch_next(&batch)) {
         if (!batch.region || batch.region->kind != REGION_SHARED)
-            return warp_refuse(warp, instruction, "a barrier object outside shared memory");
+            return warp_refuse(warp, instruction, SAY_SIM_GLOBAL_BARRIER_OBJECT);
         if (action >= TEST)
             test(&batch, action, arguments, results);
         for (Lanes left = action >= TEST ? 0 : batch.lanes; left;) {

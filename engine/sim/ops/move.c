@@ -1,4 +1,5 @@
 /* Moves between registers, from special registers, and of addresses between state spaces. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 
@@ -203,7 +204,7 @@ static const Instruction *run_alloca(Warp *warp, const Instruction *instruction)
         const uint64_t start =
             round_up(arena + sizeof *taken + *taken, MAX(operand(warp, instruction, 2)[lane], 1));
         if (size > ARENA_SIZE || start + size > arena + ARENA_SIZE)
-            return warp_refuse(warp, instruction, "so much alloca in one function");
+            return warp_refuse(warp, instruction, SAY_SIM_ALLOCA);
         *taken = start + size - arena - sizeof *taken;
         operand(warp, instruction, 0)[lane] = start;
     }

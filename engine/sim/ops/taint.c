@@ -6,6 +6,7 @@
  * either path sets is unknown from there on. */
 #include "engine/sim/ops/taint.h"
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ptx/flow.h"
@@ -164,8 +165,7 @@ void taint_use(const Warp *warp, const Instruction *instruction, Origin origin, 
 {
     if (origin_is_pending(origin))
         report_fault(warp, instruction, first_lane(warp->active), FAULT_BAD_ACCESS,
-                     "a thread uses the result of a wgmma that is still in flight; no "
-                     "wgmma.wait_group has covered it");
+                     SAY_SIM_RESULT_IN_FLIGHT);
     else
         unset_use(warp->grid->device, origin, use,
                   stack_user_location(stack_of(warp, instruction)));

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/access.h"
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
@@ -166,7 +167,7 @@ static const Instruction *run_texture(Warp *warp, const Instruction *instruction
                        g_hash_table_lookup(warp->grid->device->textures, GSIZE_TO_POINTER(handle)),
                        .lanes = left & lanes_equal(handles, handle)};
         if (!fetch.texture)
-            return warp_refuse(warp, instruction, "a fetch from what is no texture object");
+            return warp_refuse(warp, instruction, SAY_SIM_NO_TEXTURE);
         sample(&fetch);
         whole.doomed |= fetch.doomed;
         left &= ~fetch.lanes;

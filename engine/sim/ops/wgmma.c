@@ -3,6 +3,7 @@
  * Each of the four warps makes its own sixteen rows at once. But its reads of shared memory stay in
  * flight, and its results unknown, until a wait; and a wait is for the work of all four. */
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/cargo.h"
 #include "engine/sim/ops/fragments.h"
 #include "engine/sim/ops/queues.h"
@@ -52,7 +53,7 @@ static bool is_whole_group(Warp *warp, const Instruction *instruction)
 {
     if (warp->live == ALL_LANES && leader_of(warp)->index + GROUP_WARPS <= warp->grid->block_warps)
         return warp_gather(warp, instruction);
-    warp_refuse(warp, instruction, "wgmma in a warpgroup of fewer than 128 threads");
+    warp_refuse(warp, instruction, SAY_SIM_SHORT_WARPGROUP);
     return false;
 }
 
@@ -163,14 +164,11 @@ static const Instruction *run_multiply(Warp *warp, const Instruction *instructio
     const Factor right = factor_of(warp->grid, wide_value(warp, instruction, 2, 0),
                                    option(warp, instruction, is_held ? 6 : 7, false));
     if (!right.start || (!is_held && !left.start))
-        return warp_refuse(warp, instruction,
-                           "a matrix descriptor with a base offset, or one that it cannot tie to a "
-                           "shared variable");
+        return warp_refuse(warp, instruction, SAY_SIM_DESCRIPTOR);
     Queues *queues = queues_of(warp);
     queues->has_open_multiply = true;
     if (!queues->has_fenced)
-        report_fault(warp, instruction, 0, FAULT_BAD_ACCESS,
-                     "a wgmma uses registers with no wgmma.fence before it");
+        report_fault(warp, instruction, 0, FAULT_BAD_ACCESS, SAY_SIM_NO_WGMMA_FENCE);
     Batch outcome = {warp, instruction, .completion = completion_of(warp, queues->multiply_groups)};
     matrix_start(&a, WARP_ROWS, details->k);
     matrix_start(&b, details->n, details->k);

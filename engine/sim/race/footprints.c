@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/report/sentences/exposed.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
@@ -228,14 +229,13 @@ static const char *find_doubt(const Visit *visit, const Footprint *other)
     if (visit->sort.manner == MANNER_HOST &&
         (work->is_heard || may_hear(visit, other) ||
          (work->signals_host && (ROLES(WATCH) | ROLES(ATOMIC_READ)) >> other->sort.role & 1)))
-        return "the host and a launch that may be running signal to each other through memory";
+        return SAY_SIM_HOST_SIGNALS;
     if (work->is_heard)
-        return "launches that may overlap share memory and signal to each other";
+        return SAY_SIM_LAUNCHES_SIGNAL;
     const bool is_rumoured =
         work->standing == STANDING_QUEUED && horizon_has(horizons->rumoured, work);
     if ((is_of_other_thread(horizons, work) || is_rumoured) && host_hides_order())
-        return "threads of the host share memory of the device, and may wait for each other by "
-               "atomics, futures or tasks";
+        return SAY_SIM_HOST_THREADS_SIGNAL;
     return NULL;
 }
 
@@ -267,9 +267,7 @@ static void collide(const Visit *visit, const Footprint *other, uint64_t offset,
         {{.site = theirs.site}, {.site = visit->sort.site}}, visit->region, .offset = offset};
     const char *doubt = find_doubt(visit, other);
     other->work->is_heard |= may_hear(visit, other);
-    g_autofree char *words =
-        doubt ? g_strconcat(doubt, "; the simulator cannot tell whether that orders them", NULL)
-              : NULL;
+    g_autofree char *words = doubt ? g_strconcat(doubt, SAY_SIM_CANNOT_TELL, NULL) : NULL;
     if (doubt || theirs.is_vague)
         report_doubt(visit, doubt ? words : SAY_HOST_PAGE_UNWATCHED);
     else

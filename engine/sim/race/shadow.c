@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/race/completions.h"
 #include "engine/sim/race/lifetimes.h"
@@ -345,14 +346,12 @@ static void make_room(const Batch *batch)
     const Grid *grid = batch->warp->grid;
     if (grid->shadow->in_use > MAX_MARKS)
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
-                     "the launch of %s makes more unordered accesses than the %d million that the "
-                     "simulator can remember; try a smaller input",
-                     grid->name, MAX_MARKS / 1000 / 1000);
+                     SAY_SIM_TOO_MANY_ACCESSES, grid->name, MAX_MARKS / 1000 / 1000);
     else if ((region->shadow = calloc(region->size / WORD + 1, sizeof(Mark))))
         return;
     else
         report_fault(batch->warp, batch->instruction, first_lane(batch->lanes), FAULT_LIMIT,
-                     "there is not enough memory to check a buffer of %zu MB", region->size >> 20);
+                     SAY_SIM_NO_ROOM_TO_CHECK, region->size >> 20);
     device_exit(grid->device, SIM_EXIT_GAVE_UP);
 }
 

@@ -1,4 +1,5 @@
 /* Memory of every kind. All of it is the host's, so only the kind tells them apart. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/footprints.h"
@@ -44,8 +45,7 @@ static Error allocate(HostCall call, void **pointer, RegionKind kind, size_t siz
     *pointer = region ? region->data : NULL;
     /* With that memory, a GPU would run code that goes unchecked here. */
     if (size && !region && size <= LARGEST_GPU_MEMORY)
-        report_host_fault(runtime->device->report, FAULT_LIMIT, NULL, NULL,
-                          "the simulator has no room for another %zu MB; its device has %llu GB",
+        report_host_fault(runtime->device->report, FAULT_LIMIT, NULL, NULL, SAY_SIM_NO_ROOM,
                           size >> 20, MEMORY_CAPACITY >> 30);
     return runtime_result(runtime, size && !region ? ERROR_MEMORY_ALLOCATION : SUCCESS);
 }

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <math.h>
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/known.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/race/footprints.h"
@@ -42,7 +43,7 @@ static void *find_routine(const char *name)
     }
     void *routine = library ? dlsym(library, name) : NULL;
     if (!routine)
-        runtime_give_up("cuBLAS without a BLAS to compute with; install libblas3 or OpenBLAS");
+        runtime_give_up(SAY_SIM_NO_BLAS);
     return routine;
 }
 
@@ -91,8 +92,8 @@ static Region *touch(Run *run, AccessKind kind, uint64_t address, size_t size)
         return region;
     }
     report_host_fault(device->report, FAULT_BAD_ACCESS, loader_locate(device->loader, &run->call),
-                      NULL, "%s %s memory that is out of bounds, or not the device's",
-                      run->call.function, kind == ACCESS_READ ? "reads" : "writes");
+                      NULL, SAY_SIM_BLAS_BAD_ACCESS, run->call.function,
+                      kind == ACCESS_READ ? "reads" : "writes");
     run->doubt = doubt_join(run->doubt, (Doubt){UINT64_MAX, ORIGIN_STRAY});
     return NULL;
 }
@@ -169,8 +170,7 @@ static void scatter(Run *run, const Array *array, double *values)
     if (location && run->doubt.origin)
         unset_use(run->device, run->doubt.origin, USE_COPY, location);
     else if (location)
-        report_host_fault(run->device->report, FAULT_UNSET, location, NULL,
-                          "%s gives the host a result from memory that was never written",
+        report_host_fault(run->device->report, FAULT_UNSET, location, NULL, SAY_SIM_BLAS_UNSET,
                           run->call.function);
     store(run, &(Region){.data = (uint8_t *)array->data}, 0, array->type, location ? 0 : *values);
 }

@@ -1,4 +1,5 @@
 /* Copies and fills. Each is a box of rows and slices, of which a plain one has one. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/runtime/runtime.h"
@@ -179,7 +180,7 @@ static Pitched moved_to(Pitched box, Extent position)
 static Error copy_slices(Move move, const BoxCopy *copy)
 {
     if (copy->source_array || copy->target_array)
-        runtime_give_up("cudaMemcpy3D with an array");
+        runtime_give_up(SAY_SIM_ARRAY_BOX);
     move.target = moved_to(copy->target, copy->target_position);
     move.source = moved_to(copy->source, copy->source_position);
     move.extent = copy->extent;

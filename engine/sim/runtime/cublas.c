@@ -2,6 +2,7 @@
  *
  * A handle points to no memory, so any other function of the real library is caught when it looks
  * at one. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/runtime/blas.h"
 
@@ -139,7 +140,7 @@ static Type type_of(unsigned code)
         [70] = TYPE_F64,  [71] = TYPE_F64, [72] = TYPE_S32, [73] = TYPE_S32, [74] = TYPE_F32,
         [75] = TYPE_F32,  [77] = TYPE_F32, [78] = TYPE_F32, [79] = TYPE_F64};
     if (code >= G_N_ELEMENTS(types) || !types[code])
-        runtime_give_up("cuBLAS with this type of data");
+        runtime_give_up(SAY_SIM_BLAS_TYPE);
     return types[code];
 }
 

@@ -3,6 +3,7 @@
 #include "engine/sim/runtime/executable.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 
 typedef struct Step {
     const Node *node;
@@ -27,7 +28,7 @@ static void choose_lane(Executable *executable, Step *step)
             step->lane = other->lane;
             step->previous = dependency;
         } else if (step->node->task.starts_early && dependency->task.kind == NODE_KERNEL) {
-            runtime_give_up("a programmatic dependent launch at a fork or a join of a graph");
+            runtime_give_up(SAY_SIM_EARLY_NODE);
         }
     }
     if (!step->lane) {

@@ -1,6 +1,7 @@
 /* The runtime's functions for graphs. A node is made by the call that would do its work, which is
  * asked to describe that instead. */
 #include "engine/model/each.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/capture.h"
 #include "engine/sim/runtime/executable.h"
@@ -58,8 +59,8 @@ static Error fail(const void *caller, Error error, const char *why)
     g_autoptr(Runtime) runtime = runtime_enter();
     const HostCall call = host_call(NULL, caller);
     report_host_fault(runtime->device->report, FAULT_LAUNCH,
-                      loader_locate(runtime->device->loader, &call), NULL,
-                      "a graph cannot be launched: %s", why);
+                      loader_locate(runtime->device->loader, &call), NULL, SAY_SIM_GRAPH_FAILED,
+                      why);
     return runtime_result(runtime, error);
 }
 
@@ -70,7 +71,7 @@ static size_t count_edges(const void *data, size_t count)
         return (size_t)data;
     for (size_t index = 0; data && index < count; index++)
         if (((const uint64_t *)data)[index])
-            runtime_give_up("edges of a graph that have ports or a type");
+            runtime_give_up(SAY_SIM_EDGE_DATA);
     return count;
 }
 
@@ -136,7 +137,7 @@ static Error add_node(Node **node, Graph *graph, Node *const *dependencies, size
     for (size_t index = 0; index < count; index++)
         is_valid = is_valid && dependencies && graph_has(graph, dependencies[index]);
     if (!is_valid)
-        return fail(caller, ERROR_INVALID_VALUE, "a node or one of its dependencies is invalid");
+        return fail(caller, ERROR_INVALID_VALUE, SAY_SIM_BAD_NODE);
     *node = graph_add(graph, task, dependencies, count);
     return answer(true);
 }
@@ -201,7 +202,7 @@ API(cudaGraphAddEmptyNode, Node **node, Graph *graph, Node *const *dependencies,
 static void describe_launch(Request request, const KernelNode *kernel)
 {
     if (kernel->extra)
-        runtime_give_up("a kernel node whose arguments are in one buffer");
+        runtime_give_up(SAY_SIM_PACKED_ARGUMENTS);
     launches_start(request, kernel->handle, kernel->grid_size, kernel->block_size,
                    kernel->dynamic_size, kernel->arguments);
 }
@@ -250,8 +251,7 @@ API(cudaGraphInstantiate, Executable **executable, const Graph *graph)
 {
     *executable = graph ? executable_new(graph) : NULL;
     return *executable ? answer(true)
-                       : fail(__builtin_return_address(0), ERROR_INVALID_VALUE,
-                              "it does not exist, or its edges form a circle");
+                       : fail(__builtin_return_address(0), ERROR_INVALID_VALUE, SAY_SIM_NO_GRAPH);
 }
 API_ALIAS(cudaGraphInstantiateWithFlags, cudaGraphInstantiate);
 
@@ -307,10 +307,9 @@ static Frontier *frontier_of(Request request)
 static Error launch(Request request, const Executable *executable)
 {
     if (frontier_of(request))
-        runtime_give_up("a graph within a graph");
-    return executable
-               ? executable_launch(executable, request)
-               : fail(request.return_address, ERROR_INVALID_VALUE, "it has not been instantiated");
+        runtime_give_up(SAY_SIM_CHILD_GRAPH);
+    return executable ? executable_launch(executable, request)
+                      : fail(request.return_address, ERROR_INVALID_VALUE, SAY_SIM_NO_EXECUTABLE);
 }
 
 STREAM_API(cudaGraphLaunch, (const Executable *executable, const Stream *stream), stream,
@@ -323,8 +322,7 @@ static Error begin_capture(Request request)
     g_autoptr(Runtime) runtime = runtime_enter();
     const Stream *stream = streams_find(runtime, request);
     if (!stream || stream == streams_find(runtime, (Request){0}) || capture_find(stream))
-        return fail(request.return_address, ERROR_CAPTURE_UNSUPPORTED,
-                    "its stream is the default one, is capturing already, or does not exist");
+        return fail(request.return_address, ERROR_CAPTURE_UNSUPPORTED, SAY_SIM_CANNOT_CAPTURE);
     capture_begin(stream, graph_new());
     return answer(true);
 }
@@ -337,13 +335,11 @@ static Error end_capture(Request request, Graph **graph)
     const Frontier *frontier = frontier_of(request);
     *graph = frontier && frontier->is_origin ? frontier->graph : NULL;
     if (!*graph)
-        return fail(request.return_address, ERROR_CAPTURE_UNMATCHED,
-                    "its capture did not begin in this stream");
+        return fail(request.return_address, ERROR_CAPTURE_UNMATCHED, SAY_SIM_OTHER_CAPTURE);
     if (capture_end(streams_find(runtime, request)))
         return answer(true);
     g_clear_pointer(graph, graph_free);
-    return fail(request.return_address, ERROR_CAPTURE_UNJOINED,
-                "its capture ends before a branch has joined");
+    return fail(request.return_address, ERROR_CAPTURE_UNJOINED, SAY_SIM_UNJOINED_CAPTURE);
 }
 
 STREAM_API(cudaStreamEndCapture, (const Stream *stream, Graph **graph), stream,

@@ -1,5 +1,6 @@
 /* Launches, and what the host can ask or set about a kernel. */
 #include "engine/model/names.h"
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/job.h"
 #include "engine/sim/limit.h"
@@ -71,22 +72,22 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream, 
     const char *problem = job_check(job), *name = names_plain(job->kernel->name);
     Error error = problem ? ERROR_INVALID_CONFIGURATION : SUCCESS;
     if (!problem && !has_stream) {
-        problem = "its stream does not exist";
+        problem = SAY_SIM_NO_STREAM;
         error = ERROR_INVALID_HANDLE;
     }
     if (!problem && job->is_cooperative &&
         index3_volume(job->grid_size) >
             (uint64_t)MOST_MULTIPROCESSORS *
                 occupancy(job->kernel, index3_volume(job->block_size), job->dynamic_size)) {
-        problem = "a cooperative grid must fit on the device all at once";
+        problem = SAY_SIM_GRID_NOT_RESIDENT;
         error = ERROR_COOPERATIVE_TOO_LARGE;
     }
     if (!problem)
         return SUCCESS;
     const HostCall call = host_call(NULL, caller);
     report_host_fault(runtime->device->report, FAULT_LAUNCH,
-                      loader_locate(runtime->device->loader, &call), name,
-                      "the launch of %s failed: %s", name, problem);
+                      loader_locate(runtime->device->loader, &call), name, SAY_SIM_LAUNCH_FAILED,
+                      name, problem);
     return error;
 }
 
@@ -182,7 +183,7 @@ static Error launch_with_attributes(Request request, const Configuration *config
         is_cooperative |= attribute->id == ATTRIBUTE_COOPERATIVE && attribute->value[0];
         request.starts_early |= attribute->id == ATTRIBUTE_EARLY_START && attribute->value[0];
         if (attribute->id == ATTRIBUTE_EARLY_EVENT || attribute->id == ATTRIBUTE_COMPLETION_EVENT)
-            runtime_give_up("events that a launch records before it ends");
+            runtime_give_up(SAY_SIM_EARLY_EVENTS);
     }
     return launch(request, handle, *configuration, arguments, is_cooperative);
 }
@@ -196,7 +197,7 @@ API(__cudaPushCallConfiguration, Index3 grid_size, Index3 block_size, size_t dyn
     Stream *stream)
 {
     if (configuration_count == MAX_NESTED_CONFIGURATIONS)
-        runtime_give_up("launches nested so deeply in each other's arguments");
+        runtime_give_up(SAY_SIM_NESTED_LAUNCHES);
     callers[configuration_count] = __builtin_return_address(0);
     configurations[configuration_count++] =
         (Configuration){grid_size, block_size, dynamic_size, .stream = stream};

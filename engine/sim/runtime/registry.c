@@ -2,6 +2,7 @@
  * variable to the address by which the host knows it. */
 #include <unistd.h>
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/protocol.h"
 #include "engine/sim/runtime/runtime.h"
 
@@ -142,7 +143,7 @@ static const Symbol *symbol_for(const Runtime *runtime, const void *handle)
 {
     const Symbol *symbol = g_hash_table_lookup(runtime->symbols, handle);
     if (!symbol && g_hash_table_contains(runtime->symbols, handle))
-        runtime_give_up("device code that was built without PTX for it");
+        runtime_give_up(SAY_SIM_NO_PTX);
     return symbol;
 }
 

@@ -1,6 +1,7 @@
 /* The one Runtime of the process, and its errors. */
 #include "engine/sim/runtime/runtime.h"
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/settings.h"
 #include <dlfcn.h>
@@ -86,7 +87,7 @@ const void *runtime_new_handle(void *settings)
         closed_pages =
             mmap(NULL, WINDOW_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (closed_pages == MAP_FAILED)
-        runtime_give_up("cuBLAS with so little address space");
+        runtime_give_up(SAY_SIM_BLAS_ADDRESS_SPACE);
     char *handle = closed_pages;
     while (g_hash_table_contains(runtime->handles, handle))
         handle += HANDLE_SPACING;

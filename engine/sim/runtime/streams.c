@@ -1,6 +1,7 @@
 /* Streams and events. All work is done by the time that it is queued, so they only keep, as
  * horizons, what a GPU would have to finish first. An event's time is the host's: it measures the
  * simulator, not a GPU. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/runtime/capture.h"
 
 enum {
@@ -125,7 +126,7 @@ static void advance(const Runtime *runtime, Stream *stream)
 {
     Streams *streams = runtime->streams;
     if (capture_find(stream))
-        runtime_give_up("this call in a stream that is capturing");
+        runtime_give_up(SAY_SIM_CALL_IN_CAPTURE);
     horizon_learn(stream->horizon, threads_self(runtime->threads)->view.finished);
     if (!(stream->flags & STREAM_NON_BLOCKING)) {
         horizon_learn(stream->horizon,

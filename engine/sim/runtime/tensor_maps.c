@@ -1,4 +1,5 @@
 /* The one function of the driver that kernels cannot do without, and the ways to get at it. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/runtime/runtime.h"
 #include "engine/sim/tensor_map.h"
 
@@ -38,8 +39,7 @@ Error cuTensorMapEncodeTiled(uint8_t *result, unsigned type, unsigned rank, uint
     if (rank == 0 || rank > MAX_TENSOR_RANK)
         return ERROR_INVALID_VALUE;
     if (type >= G_N_ELEMENTS(types) || interleave || swizzle > 3 || fill)
-        runtime_give_up(
-            "a tensor map that is interleaved, filled with NaN, or of a kind newer than Hopper");
+        runtime_give_up(SAY_SIM_MAP_KIND);
     TensorMap map = {address, .magic = TENSOR_MAP_MAGIC, .rank = rank, types[type],
                      GRAIN << swizzle};
     for (unsigned axis = 0; axis < rank; axis++) {
@@ -47,12 +47,12 @@ Error cuTensorMapEncodeTiled(uint8_t *result, unsigned type, unsigned rank, uint
         map.strides[axis] = axis == 0 ? type_size(map.type) : strides[axis - 1];
         map.box[axis] = MIN(box[axis], UINT16_MAX);
         if (steps[axis] != 1)
-            runtime_give_up("a tensor map that skips elements");
+            runtime_give_up(SAY_SIM_MAP_STEPS);
     }
     if (!is_valid(&map))
         return ERROR_INVALID_VALUE;
     if (swizzle && map.box[0] * map.strides[0] < map.swizzle)
-        runtime_give_up("a tensor map whose box is narrower than its swizzle");
+        runtime_give_up(SAY_SIM_MAP_NARROW);
     memcpy(memset(result, 0, TENSOR_MAP_SIZE), &map, sizeof map);
     return SUCCESS;
 }

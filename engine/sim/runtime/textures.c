@@ -1,4 +1,5 @@
 /* Texture objects, and the arrays behind them. An array is an Image whose rows have no padding. */
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/runtime/runtime.h"
 
 typedef enum {
@@ -23,7 +24,7 @@ static void require_plain(const TexelFormat *format)
     const bool is_even = (bits[1] == 0 || bits[1] == bits[0]) && bits[2] == bits[3] &&
                          (bits[2] == 0 || bits[2] == bits[1]);
     if (format->kind > CHANNEL_REAL || !is_even || (bits[0] != 8 && bits[0] != 16 && bits[0] != 32))
-        runtime_give_up("this format of texels");
+        runtime_give_up(SAY_SIM_TEXELS);
 }
 
 API(cudaMallocArray, Image **array, const TexelFormat *format, size_t width, size_t height)
@@ -88,7 +89,7 @@ API(cudaCreateTextureObject, Texture **handle, const Resource *resource, const S
 {
     g_autoptr(Runtime) runtime = runtime_enter();
     if (view || sampler->is_srgb || resource->kind == RESOURCE_MIPMAPS)
-        runtime_give_up("textures with views, sRGB or mipmaps");
+        runtime_give_up(SAY_SIM_TEXTURE_KIND);
     Texture texture = {.sampler = *sampler};
     if (resource->kind > RESOURCE_PITCHED || !find_image(runtime, resource, &texture))
         return runtime_result(runtime, ERROR_INVALID_VALUE);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 
+#include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
@@ -30,7 +31,7 @@ void runtime_give_up(const char *what)
     Runtime *runtime = runtime_enter();
     void *frames[MAX_FRAMES];
     const int count = backtrace(frames, MAX_FRAMES);
-    const char *function = "this use of the CUDA driver";
+    const char *function = SAY_SIM_DRIVER_USE;
     int caller = 0;
     for (int index = 0; index < count; index++) {
         Dl_info frame;
@@ -43,7 +44,7 @@ void runtime_give_up(const char *what)
     const HostCall call = host_call(NULL, caller < count ? frames[caller] : NULL);
     const Location *location = loader_locate(runtime->device->loader, &call);
     report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, location, NULL,
-                      "the simulator does not support %s", what ? what : function);
+                      SAY_SIM_UNSUPPORTED, what ? what : function);
     exposure_lift(runtime->exposure);
     device_exit(runtime->device, SIM_EXIT_GAVE_UP);
 }
@@ -59,5 +60,5 @@ EXPORTED void *dlopen(const char *file, int mode)
 /* For a program that is linked with the driver. */
 int cuInit(UNUSED unsigned flags)
 {
-    runtime_give_up("the driver API");
+    runtime_give_up(SAY_SIM_DRIVER);
 }
