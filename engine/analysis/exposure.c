@@ -65,6 +65,16 @@ static const Term *in_round(Terms *terms, const Term *term, const Term *round, c
     return term_substitute(terms, term, replaced);
 }
 
+/* The term without what it only knows of the loop's locals, which decides nothing. */
+static const Term *without_bounds(Terms *terms, const Term *term, const Loop *loop)
+{
+    g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
+    FOR_EACH_VALUE (const Recurrence, recurrence, loop->recurrences)
+        if (recurrence->bound != NULL)
+            g_hash_table_insert(replaced, (void *)recurrence->bound, (void *)term_number(terms, 1));
+    return term_substitute(terms, term, replaced);
+}
+
 /* Whether a thread runs every round whose own test holds. */
 static bool has_no_gaps(const Facts *facts, const Node *loop)
 {
@@ -74,9 +84,10 @@ static bool has_no_gaps(const Facts *facts, const Node *loop)
         if (node_is_jump(jump) && jump->kind != NODE_CONTINUE &&
             node_contains(flow_jump_scope(jump), loop))
             return false;
-    const Term *next = in_round(terms, known->guard, known->round,
+    const Term *guard = without_bounds(terms, known->guard, known);
+    const Term *next = in_round(terms, guard, known->round,
                                 term_binary(terms, OP_ADD, known->round, term_number(terms, 1)));
-    const Term *resumes = term_and(terms, next, term_not(terms, known->guard));
+    const Term *resumes = term_and(terms, next, term_not(terms, guard));
     return loop->kind != NODE_DO && facts_ask(facts, facts_side(facts, resumes, 0)) == ANSWER_NO;
 }
 
@@ -117,7 +128,8 @@ static const Term *has_stored(const Facts *facts, const Path *write, const Path 
          round = round->operands[0]) {
         if (!has_no_gaps(facts, round->tag))
             return never;
-        all = term_and(terms, all, term_binary(terms, OP_GREATER_EQUAL, round, never));
+        all = term_and(terms, without_bounds(terms, all, facts_loop(facts, round->tag)),
+                       term_binary(terms, OP_GREATER_EQUAL, round, never));
         g_hash_table_insert(rounds, (void *)round,
                             (void *)round_of_store(terms, write, read, round));
     }

@@ -22,6 +22,7 @@ typedef struct {
     const Term *value; /* at the start of a round */
     const Term *next;  /* at its end */
     const Term *step;  /* of an induction variable, what each round adds; else NULL */
+    const Term *bound; /* what the guards say of `value`, and always holds; or NULL */
 } Recurrence;
 
 typedef struct {

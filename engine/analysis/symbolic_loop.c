@@ -186,8 +186,9 @@ static GArray *solve(Interpreter *interpreter, const GArray *probed)
             const bool walks =
                 trial->next->kind == TERM_POINTER && term_root(trial->next) == trial->value;
             recurrence.value = unknown_like(interpreter, trial, sources_of(probed, trial), walks);
-            interpreter->state->guard = term_and(terms, interpreter->state->guard,
-                                                 monotony(terms, trial, recurrence.value));
+            recurrence.bound = monotony(terms, trial, recurrence.value);
+            interpreter->state->guard =
+                term_and(terms, interpreter->state->guard, recurrence.bound);
         }
         g_array_append_val(solved, recurrence);
     }

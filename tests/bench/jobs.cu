@@ -119,9 +119,11 @@ __global__ void search(const float *in, float reach, float *out)
 int main()
 {
     const int blocks = 2, threads = 64, n = blocks * threads;
-    float *in, *out;
+    float *in, *out, *total;
     cudaMallocManaged(&in, n * sizeof(float));
     cudaMallocManaged(&out, n * sizeof(float));
+    cudaMallocManaged(&total, sizeof(float));
+    *total = 0;
     for (int i = 0; i < n; i++) {
         in[i] = (float)(i * 37 % n) / n;
         out[i] = 0;
@@ -130,7 +132,7 @@ int main()
     int_count<true><<<blocks, threads>>>(in, n, out);
     max_with_index<true><<<blocks, threads>>>(in, n, out);
     histogram<true><<<blocks, threads>>>(in, n, out);
-    global_sum<true><<<blocks, threads>>>(in, n, out);
+    global_sum<true><<<blocks, threads>>>(in, n, total);
     election<true><<<blocks, threads>>>(in, n, out);
     search<<<blocks, threads>>>(in, 1, out);
     return cudaDeviceSynchronize() != cudaSuccess;

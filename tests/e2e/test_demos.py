@@ -25,7 +25,7 @@ REPAIRED = [
     Demo("cheapest_fare", "best_fare_cache"),
     Demo("free_berth", "berth_cache"),
     Demo("meeting_hour", "hour_cache"),
-    Demo("unsorted_rows", "unsorted_cache"),
+    Demo("unsorted_rows", r"atomic.*\(&unsorted"),
     Demo("median_filter", r"(?m)^\+ +int window\[3\];"),
     Demo("thumbnail", "kept_cache", ("--keep", "kept=first")),
     Demo("seat_booking", "atomicCAS"),

@@ -167,6 +167,25 @@ __global__ void fills_an_array(const int *in, int *out)
     PUBLISH(highs[0] + highs[1] + highs[2]);
 }
 
+__global__ void compares_floats(const int *in, int *out)
+{
+    __shared__ float top, sum, least;
+    if (threadIdx.x == 0) {
+        top = -1e9f;
+        sum = 0;
+    }
+    __syncthreads();
+    if (threadIdx.x == 40)
+        return;
+    float mine = MY_INPUT - 500;
+    top = fmaxf(top, mine - 1000);
+    sum += mine;
+    least = mine;
+    __syncthreads();
+    assert(least <= mine);
+    PUBLISH((int)(top + 3 * least + 7 * sum));
+}
+
 template <class T> __device__ void offer_if_odd(T &to, T value)
 {
     if (value % 2)
@@ -268,6 +287,11 @@ int main()
     CHECK(keeps_its_globals, sum_of(in, squared_digits));
     CHECK(picks_its_element, sum_of(in, [](int t, int x) { return t % 3 ? x * (x % 4 + 1) : 0; }));
     CHECK(fills_an_array, high(in, 50) + high(in, 150) + high(in, 250));
+    check("compares_floats", compares_floats, [](Inputs in) {
+        in[40] = in[0];
+        return high(in) - 1500 + 3 * (low(in) - 500) +
+               7 * sum_of(in, [](int t, int x) { return t == 40 ? 0 : x - 500; });
+    });
     CHECK(offers_in_a_function, low(in, 1) + low(in, 0) + 1);
     CHECK(searches_in_rows, (void)in, 4 + 100 * 14);
     puts(failures ? "FAIL" : "PASS");

@@ -45,7 +45,7 @@ static void add_collisions(Race *race, const Hazard *hazard)
     race->finding->reach = is_global ? REACH_GRID : REACH_BLOCK;
     FOR_EACH (const Access, second, race->variable->accesses)
         FOR_EACH (const Access, first, race->variable->accesses) {
-            const Collision collision = {first, second, hazard, race->finding->reach, false, false};
+            const Collision collision = {first, second, hazard, .reach = race->finding->reach};
             if (first->node->id <= second->node->id &&
                 (first->kind != ACCESS_READ || second->kind != ACCESS_READ) &&
                 (is_global || flow_concurrent(first->node, second->node)) &&
@@ -100,8 +100,7 @@ static char *patched(const Patch *patch, const Program *program)
     const char *text = sources_file(repaired, 0)->text;
     /* While the directives before the first declaration stay, clang reuses its parsed headers. */
     g_autofree char *padded = g_strconcat("#include <cassert>\nstruct Pair;\n", text, NULL);
-    if (strstr(text, "<cooperative_groups/") == NULL) /* which takes seconds; the demos build it */
-        program_unref(kernels_parse(padded));
+    program_unref(kernels_parse(padded));
     return g_strdup(strstr(text, "struct Pair"));
 }
 
@@ -144,7 +143,7 @@ static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
         {X "x += v;\nif (v)\n    x--;" USE,
          .answer = "int x_cache = 0;|x_cache--|atomicAdd(&x, x_cache);"},
         {"__shared__ float x;\nx = fmaf(v, v, x);" USE,
-         .answer = "x_cache = 0;|reduce(warp, x_cache|== 0) atomicAdd(&x, x_cache);"},
+         .answer = "x_cache = 0;|__shfl_xor_sync(|== 0) atomicAdd(&x, x_cache);"},
         {"__shared__ double x;\nx += v;" USE, .answer = "x_cache = 0;|merge(|x += x_cache;"},
         {"volatile __shared__ size_t x;\nx += v;" USE,
          .answer = "atomicAdd((unsigned long long *)&x"},
@@ -496,12 +495,13 @@ static void the_next_candidate_is_the_fastest(void **state G_GNUC_UNUSED)
 {
     check((const Example[]){
         {REAL "x += v;" SYNC "if (t == 0)\n    *out = x;", .choice.candidate = 1,
-         .answer = "assert(blockDim.x % 32|__syncthreads();|x += x_warps"},
-        {REAL "x += v;" USE, "nothing", .choice.candidate = 1},
+         .answer = "x_copies[rank] = x_cache;\n__syncthreads();|x += x_cache;\n}\nif (t == 0)"},
+        {REAL "x += v;" USE, "__syncthreads();|x += x_cache;|__syncthreads();",
+         .choice.candidate = 1},
         {REAL "if (t >= n)\n    return;\nx += v;" SYNC "if (t == 0)\n    *out = x;", "nothing",
          .choice.candidate = 1},
-        {REAL "float f = in[t];\nx = f;" SYNC "assert(x >= f);", .choice.candidate = 1,
-         .answer = "atomicExch(&x, -INFINITY);|float f|atomicMax("},
+        {X "if (v)\n    x = v;" SYNC "assert(x >= v);", "elect(x_written, x_cache)",
+         .choice.candidate = 1},
         {"x += v;", "merge(|atomicAdd(&x", .above = "__device__ int x;", .choice.candidate = 1},
         {0},
     });

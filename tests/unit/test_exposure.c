@@ -22,6 +22,8 @@ static const char PROGRAM[] =
     "own_arms[0] = v; own_arms[1] = n; sum += own_arms[v];\n"
     "for (int i = n; i >= 0; i--) own_half[i] = v; if (n > 0) sum += own_half[n / 2];\n"
     "if (v > 3) own_guard[0] = v; if (v > 5) sum += own_guard[0];\n"
+    "__shared__ int own_digits[3];\n"
+    "for (int i = 0, w = v; i < 3; i++, w /= 10) own_digits[i] = w; sum += own_digits[n];\n"
     "__shared__ int knob[9], broken[4], skipped[4], gap[9], even[8], moved[4], wider[1];\n"
     "FOR(i, N) knob[i] = v; sum += knob[7];\n"
     "FOR(i, 4) { broken[i] = v; if (in[i]) break; } sum += broken[3];\n"
@@ -53,7 +55,7 @@ static void only_what_the_thread_stored_is_its_own(void **state G_GNUC_UNUSED)
             wrong++;
         }
     }
-    assert_int_equal(reads, 16);
+    assert_int_equal(reads, 17);
     assert_int_equal(wrong, 0);
 }
 

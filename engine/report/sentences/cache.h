@@ -245,22 +245,25 @@
 #define SAY_CACHE_KEEP_REASON                                                                      \
     "Threads overwrite each other's values, and the policy says which one stays."
 
-/* What each Form costs. tests/README.md has the measurements. */
+/* What each Form costs. The factors are from tests/README.md, for a kernel that does nothing else;
+ * with many elements to a thread, none of them shows. */
 #define SAY_CACHE_ELECTION_COST "three more barriers, or six where offers tie"
 #define SAY_CACHE_ATOMIC_COST "one atomic for each thread"
+#define SAY_CACHE_GLOBAL_COST                                                                      \
+    "one global atomic for each thread; up to 5 times as slow as one for each block"
 #define SAY_CACHE_SWAP_COST "a compare-and-swap loop in each thread that has a change"
-#define SAY_CACHE_WARP_COST "warp shuffles, and one atomic for each warp"
+#define SAY_CACHE_WARP_COST                                                                        \
+    "warp shuffles, and one atomic for each warp; up to 1.3 times CUB's time"
 #define SAY_CACHE_STAGED_COST                                                                      \
     "warp shuffles, two more barriers, and one global atomic for each block"
-#define SAY_CACHE_SLOTS_COST "warp shuffles; it asserts that the block is one row of whole warps"
+#define SAY_CACHE_RAKE_COST "4 KB of shared memory; about as fast as CUB"
+#define SAY_CACHE_RAKE_FOR_ALL_COST "4 KB of shared memory, and one more barrier"
 #define SAY_CACHE_BLOCK_COST "warp shuffles and two more barriers"
 #define SAY_CACHE_SEARCH_COST "two barriers for each offer that is tried"
 
-/* Another cost, and where the barrier stands. */
-#define SAY_CACHE_RESET_COST "%s, after one more barrier%s"
-#define SAY_CACHE_EARLY " at the kernel's start"
-
 /* Another cost. */
+#define SAY_CACHE_RESET_COST "%s, after one more barrier"
+#define SAY_CACHE_RESETS_COST "%s, after another and one more barrier; up to twice CUB's time"
 #define SAY_CACHE_ELEMENT_COST "for each element, %s"
 
 /* The variables, the outcomes, a verb, and the next two or nothing. */

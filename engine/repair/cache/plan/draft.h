@@ -46,7 +46,7 @@ typedef enum {
     FORM_SWAP,     /* each thread runs a compare-and-swap loop */
     FORM_WARP,     /* each warp adds up its copies, and calls atomicAdd() */
     FORM_STAGED,   /* likewise into shared memory, from where the block adds it once */
-    FORM_SLOTS,    /* each warp leaves its sum in a slot, for the one thread that reads the total */
+    FORM_RAKE,     /* the copies go to shared memory, where the first warp adds them up */
     FORM_BLOCK,    /* a helper combines the block's copies in one thread */
 } Form;
 
@@ -71,9 +71,9 @@ struct Part {
     Form form;
     bool resets; /* the offers are merged by `family`, once the value on entry is out of the way */
     bool first_offers; /* it is proved that a block's first thread offers, and to the same object */
-    const Node *early_reset; /* a statement after which the reset is cheaper; or NULL */
-    const char *flag;        /* the local that says whether this thread wrote, or NULL */
-    const char *neutral;     /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
+    bool is_deferred;  /* of FORM_RAKE: that is done behind the barrier that closes the region */
+    const char *flag;  /* the local that says whether this thread wrote, or NULL */
+    const char *neutral; /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
 };
 
 typedef enum {

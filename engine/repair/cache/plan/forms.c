@@ -101,7 +101,7 @@ static bool may_have_to_replace_nan(const Draft *draft, const Part *part)
     return replaces && may_be_there;
 }
 
-/* The fastest forms, which lean on a block's first thread */
+/* What leans on a block's first thread */
 
 static bool all_threads_stay(const Draft *draft)
 {
@@ -112,42 +112,23 @@ static bool all_threads_stay(const Draft *draft)
     return true;
 }
 
-/* Whether the region runs once, in the kernel's own body, and with all of the block. */
-static bool runs_once_in_all(const Draft *draft)
-{
-    const Node *last = draft->region.last;
-    FOR_EACH_NODE (node, last->kernel->body)
-        if (node->kind == NODE_GOTO)
-            return false;
-    return last->parent == last->kernel->body && all_threads_stay(draft);
-}
-
-/* Whether the total may be completed behind the code's own barrier. */
+/* Whether the total may be completed behind the code's own barrier, as no other thread uses it. */
 static bool is_for_first_thread(const Draft *draft, const Part *part)
 {
-    const Node *closing = draft->region.closing;
-    if (!runs_once_in_all(draft) || !region_is_closed(&draft->region) || part->resets ||
-        part_is_array(part) || !copy_always_exists(draft, part->copy) ||
-        part_variable(part)->storage != STORAGE_SHARED)
+    const Node *closing = draft->region.closing, *last = draft->region.last;
+    if (last->parent != last->kernel->body || !region_is_closed(&draft->region) ||
+        flow_reaches(last->kernel, closing, last, NULL, NULL))
         return false;
     FOR_EACH (const Access, access, part_variable(part)->accesses)
-        if (flow_reaches(closing->kernel, closing, access->node, flow_is_block_barrier, NULL) &&
+        if (flow_reaches(last->kernel, closing, access->node, flow_is_block_barrier, NULL) &&
             !dependence_is_in_first_threads(access, 1))
             return false;
     return true;
 }
 
-/* A barrier costs less before the threads have waited for their loads. */
-static const Node *early_reset_of(const Draft *draft, const Part *part)
+static bool can_rake(const Draft *draft, const Part *part)
 {
-    const Variable *variable = part_variable(part);
-    const Node *declaration = variable->declaration ? node_statement(variable->declaration) : NULL;
-    const bool can = declaration != NULL && declaration->parent == draft->region.last->parent &&
-                     runs_once_in_all(draft) && part->first_offers && part->depth == 0 &&
-                     part_type(part)->kind == TYPE_FLOAT &&
-                     region_is_built_with(&draft->region, declaration) &&
-                     variable->accesses->pdata[0] == part->path->access;
-    return can ? declaration : NULL;
+    return all_threads_stay(draft) && !part_is_array(part) && copy_always_exists(draft, part->copy);
 }
 
 /* Forms */
@@ -162,9 +143,9 @@ static Form merging_form(const Draft *draft, const Part *part)
     if (copy->grouped)
         return is_native ? FORM_ATOMIC : FORM_SWAP;
     if (is_native && is_real && !is_extreme)
-        return copy->across_blocks                                          ? FORM_STAGED
-               : draft->reading.is_fast && is_for_first_thread(draft, part) ? FORM_SLOTS
-                                                                            : FORM_WARP;
+        return copy->across_blocks                               ? FORM_STAGED
+               : draft->reading.is_fast && can_rake(draft, part) ? FORM_RAKE
+                                                                 : FORM_WARP;
     if (copy->across_blocks && draft->reading.is_fast)
         return FORM_BLOCK;
     /* Few threads have a new extreme to swap in. */
@@ -233,7 +214,13 @@ static void choose_form(const Draft *draft, Part *part)
     }
     part->first_offers = part->resets && !part->copy->grouped && all_threads_stay(draft) &&
                          part_is_always_written(draft, part);
-    part->early_reset = draft->reading.is_fast ? early_reset_of(draft, part) : NULL;
+    part->is_deferred = part->form == FORM_RAKE && is_for_first_thread(draft, part);
+    /* A reset by every thread takes longer than an election. */
+    if (draft->reading.is_fast && part->resets && family_is_extreme(part->family) &&
+        !part->first_offers && !part->copy->grouped) {
+        part->resets = false;
+        part->form = FORM_ELECTION;
+    }
 }
 
 /* A merged copy starts from the value that changes nothing, or from the value on entry where there

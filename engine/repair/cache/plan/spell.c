@@ -367,8 +367,7 @@ enum {
     LONGEST_LINE = 96
 };
 
-/* `head` with `lines` as its body, in braces if need be. */
-static const char *spell_statement(const Draft *draft, const char *head, const char *lines)
+const char *spell_statement(const Draft *draft, const char *head, const char *lines)
 {
     g_auto(GStrv) split = g_strsplit(lines, "\n", -1);
     g_autofree char *body = g_strjoinv("\n\t", split);

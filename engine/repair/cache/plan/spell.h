@@ -50,6 +50,8 @@ const char *spell_name(const Draft *draft, const Part *part);
 
 /* `lines` once for each element, if the part is an array. */
 const char *spell_for_each(const Draft *draft, const Part *part, const char *lines);
+/* `head` with `lines` as its body, in braces if need be. */
+const char *spell_statement(const Draft *draft, const char *head, const char *lines);
 /* With no `condition`, the lines alone. */
 const char *spell_if(const Draft *draft, const char *condition, const char *lines);
 /* Joins two texts, either of which may be NULL. */

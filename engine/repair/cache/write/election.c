@@ -128,10 +128,8 @@ static const char *election(Writer *writer, const Part *part)
     default:
         if (part->keep == KEEP_MIN || part->keep == KEEP_MAX)
             return elect(writer, part, offers, score_of_part(writer, part, part->keep == KEEP_MAX));
-        return part->keep != KEEP_LAST
-                   ? election_of_first(writer, part)
-                   : elect(writer, part, offers,
-                           "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x");
+        return part->keep != KEEP_LAST ? election_of_first(writer, part)
+                                       : elect(writer, part, offers, WRITER_RANK);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "engine/repair/cache/write/merge.h"
 
+#include "engine/analysis/group.h"
 #include "engine/repair/cache/plan/forms.h"
 #include "engine/repair/cache/plan/spell.h"
 #include "engine/repair/cache/write/election.h"
@@ -84,32 +85,38 @@ static const char *atomically(const Draft *draft, const Part *part, const char *
 
 /* Sums of floats, whose atomics are too slow for every thread to call */
 
-/* Leaves the warp's sum in each copy. `leads` gets the test for one of its lanes. */
+/* Leaves the sum of a whole warp in each of its copies; the lanes of any other keep their own.
+ * `leads` gets the test for the threads that pass theirs on. cooperative_groups::reduce() would be
+ * shorter, but with -G it needs more registers than a block of 1024 threads has. */
 static const char *add_up_warp(Writer *writer, const Part *part, const char **leads)
 {
     const Draft *draft = writer->draft;
-    const char *copy = spell_cached(draft, part), *warp = writer->warp, *lines = NULL;
-    rewrite_include(writer->rewrite, draft->region.last, "cooperative_groups/reduce.h");
-    if (warp == NULL) {
-        warp = rewrite_name(writer->rewrite, "warp", NULL);
-        lines = draft_text(draft, "auto %s = cooperative_groups::coalesced_threads();", warp);
-        writer->warp = part_is_array(part) ? NULL : warp;
+    const bool is_flat = group_kernel_is_flat(draft->region.last->kernel) &&
+                         draft->region.frame == draft->region.last->kernel->body;
+    const char *copy = spell_cached(draft, part), *whole = writer->whole_warp, *lines = NULL;
+    const char *step = rewrite_name(writer->rewrite, "step", NULL);
+    if (whole == NULL) {
+        whole = rewrite_name(writer->rewrite, "whole", "warp");
+        lines = draft_text(draft, "const bool %s = __activemask() == ~0u%s;", whole,
+                           is_flat ? " && blockDim.y * blockDim.z == 1" : "");
+        writer->whole_warp = part_is_array(part) ? NULL : whole;
     }
-    *leads = draft_text(draft, "%s.thread_rank() == 0", warp);
-    return spell_join(
-        draft, lines, "\n",
-        draft_text(draft,
-                   "%s = cooperative_groups::reduce(%s, %s, cooperative_groups::plus<%s>());", copy,
-                   warp, copy, type_of(draft, part)));
+    *leads = draft_text(draft, "!%s || %s %% 32 == 0", whole,
+                        is_flat ? "threadIdx.x" : "(" WRITER_RANK ")");
+    return spell_join(draft, lines, "\n",
+                      draft_text(draft,
+                                 "for (int %s = 16; %s && %s > 0; %s /= 2)\n"
+                                 "\t%s += __shfl_xor_sync(~0u, %s, %s);",
+                                 step, whole, step, step, copy, copy, step));
 }
 
 static const char *by_warps(Writer *writer, const Part *part)
 {
     const Draft *draft = writer->draft;
     const char *leads = NULL, *lines = add_up_warp(writer, part, &leads);
-    return spell_join(
-        draft, lines, "\n",
-        atomically(draft, part, spell_join(draft, leads, " && ", changed(draft, part))));
+    if (changed(draft, part) != NULL)
+        leads = draft_text(draft, "(%s) && %s", leads, changed(draft, part));
+    return spell_join(draft, lines, "\n", atomically(draft, part, leads));
 }
 
 /* Any thread may have returned, so each warp clears the block's sum, and the first takes it. */
@@ -119,6 +126,9 @@ static const char *by_stages(Writer *writer, const Part *part)
     const char *leads = NULL, *lines = add_up_warp(writer, part, &leads);
     const char *copy = spell_cached(draft, part);
     const char *sum = rewrite_name(writer->rewrite, part->copy->base, "block");
+    const char *name = rewrite_name(writer->rewrite, "leads", NULL);
+    lines = draft_text(draft, "%s\nconst bool %s = %s;", lines, name, leads);
+    leads = name;
     return draft_text(
         draft, "__shared__ %s %s;\n%s\n%s\n__syncthreads();\n%s\n__syncthreads();\n%s",
         type_of(draft, part), sum, lines,
@@ -128,24 +138,37 @@ static const char *by_stages(Writer *writer, const Part *part)
                    draft_text(draft, "%s && (%s = atomicExch(&%s, 0)) != 0", leads, copy, sum)));
 }
 
-static const char *by_slots(const Writer *writer, const Part *part)
+static const char *by_raking(const Writer *writer, const Part *part)
 {
     const Draft *draft = writer->draft;
-    const char *copy = spell_cached(draft, part), *i = rewrite_name(writer->rewrite, "lanes", NULL);
-    const char *slots = rewrite_name(writer->rewrite, part->copy->base, "warps");
-    rewrite_include(writer->rewrite, draft->region.last, "cassert");
-    rewrite_after(writer->rewrite, draft->region.closing,
-                  spell_if(draft, "threadIdx.x == 0",
-                           draft_text(draft,
-                                      "#pragma unroll 8\nfor (unsigned %s = 0; %s < blockDim.x; %s "
-                                      "+= 32)\n\t%s += %s[%s / 32];",
-                                      i, i, i, spell_shared(draft, part), slots, i)));
-    return draft_text(draft,
-                      "assert(blockDim.x %% 32 == 0 && blockDim.y == 1 && blockDim.z == 1);\n"
-                      "__shared__ %s %s[32];\n"
-                      "for (int %s = 16; %s > 0; %s /= 2)\n\t%s += __shfl_xor_sync(~0u, %s, %s);\n"
-                      "if (threadIdx.x %% 32 == 0) %s[threadIdx.x / 32] = %s;",
-                      type_of(draft, part), slots, i, i, i, copy, copy, i, slots, copy);
+    const char *copy = spell_cached(draft, part), *type = type_of(draft, part);
+    const char *copies = rewrite_name(writer->rewrite, part->copy->base, "copies");
+    const char *rank = rewrite_name(writer->rewrite, "rank", NULL);
+    const char *size = rewrite_name(writer->rewrite, "threads", NULL);
+    const char *i = rewrite_name(writer->rewrite, "step", NULL);
+    const char *other = rewrite_name(writer->rewrite, "other", NULL);
+    const char *share = draft_text(draft,
+                                   "__shared__ %s %s[1024];\n"
+                                   "const unsigned %s = " WRITER_RANK ";\n"
+                                   "%s[%s] = %s;",
+                                   type, copies, rank, copies, rank, copy);
+    const char *across =
+        draft_text(draft, "for (unsigned %s = %s + 32; %s < %s; %s += 32)\n\t%s += %s[%s];", i,
+                   rank, i, size, i, copy, copies, i);
+    const char *within = spell_statement(
+        draft, draft_text(draft, "for (int %s = 16; %s > 0; %s /= 2)", i, i, i),
+        draft_text(draft, "%s %s = __shfl_down_sync(~0u, %s, %s);\nif (%s + %s < %s) %s += %s;",
+                   type, other, copy, i, rank, i, size, copy, other));
+    const char *rake =
+        spell_if(draft, draft_text(draft, "%s < 32", rank),
+                 draft_text(draft,
+                            "const unsigned %s = blockDim.x * blockDim.y * blockDim.z;\n%s\n%s\n"
+                            "if (%s == 0) %s += %s;",
+                            size, across, within, rank, spell_shared(draft, part), copy));
+    if (!part->is_deferred)
+        return draft_text(draft, "%s\n__syncthreads();\n%s", share, rake);
+    rewrite_after(writer->rewrite, draft->region.closing, rake);
+    return share;
 }
 
 /* The helpers */
@@ -238,13 +261,9 @@ const char *merge_lines(Writer *writer, const Part *part)
     const char *lines = part->form == FORM_ATOMIC   ? atomically(draft, part, changed(draft, part))
                         : part->form == FORM_WARP   ? by_warps(writer, part)
                         : part->form == FORM_STAGED ? by_stages(writer, part)
-                        : part->form == FORM_SLOTS  ? by_slots(writer, part)
+                        : part->form == FORM_RAKE   ? by_raking(writer, part)
                         : part->form == FORM_BLOCK
                             ? by_block(writer, part)
                             : spell_if(draft, changed(draft, part), by_swapping(writer, part));
-    if (part->early_reset == NULL)
-        return spell_join(draft, before, "\n__syncthreads();\n", lines);
-    rewrite_after(writer->rewrite, part->early_reset,
-                  draft_text(draft, "%s\n__syncthreads();", before));
-    return lines;
+    return spell_join(draft, before, "\n__syncthreads();\n", lines);
 }

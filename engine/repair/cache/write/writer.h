@@ -4,12 +4,14 @@
 #include "engine/repair/cache/plan/draft.h"
 #include "engine/repair/edit/rewrite.h"
 
+#define WRITER_RANK "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x"
+
 typedef struct {
     Draft *draft;
     Rewrite *rewrite;
     const char *offer_log; /* as in write_back_patch() */
     bool has_logged;
-    const char *warp;        /* the local that holds the warp's group, once there is one */
+    const char *whole_warp;  /* the local that says whether it is, once there is one */
     const char *preparation; /* lines that the present election needs first, or NULL */
 } Writer;
 
