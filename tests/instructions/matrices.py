@@ -81,10 +81,8 @@ def fragments() -> Iterator[Form]:
             kind, "f16" if (kind, layout) == ("f16", "col") else "f32"
         )
         manner = f"sync.aligned.{layout}.{spell(shape)}.shared"
-        a, b = (
-            vector(*part, 512 if kind == "f16" else size)
-            for *part, size in (("a", kind, m * k), ("b", kind, n * k))
-        )
+        a = vector("a", kind, 512 if kind == "f16" else m * k)
+        b = vector("b", kind, 512 if kind == "f16" else n * k)
         c = vector("c", own, m * n)
         loads = f"wmma.load.a.{manner}.{kind} {a}, [%1], 48; wmma.load.b.{manner}.{kind} {b}, [%1+64], 32;"
         store = f"wmma.store.d.{manner}.{own} [own], {c}, 32;"

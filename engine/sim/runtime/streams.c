@@ -156,7 +156,7 @@ static void push_work(Streams *streams, Work *work, bool keeps_apart)
 {
     if (keeps_apart || (streams->latest && streams->latest->track.number != work->track.number))
         close_works(streams);
-    if (streams->older) {
+    if (streams->older && streams->latest) {
         work_join(streams->latest, streams->older);
         streams->older->number = streams->latest->number;
         work_unref(streams->latest);
