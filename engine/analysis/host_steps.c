@@ -108,7 +108,7 @@ static void read_launch(HostStep *step, const Program *program)
     g_autofree char *text = function != NULL ? node_text(function) : NULL;
     if (text != NULL)
         step->name = g_intern_string(g_strdelimit(text, "<", '\0'));
-    else
+    else if (step->node->init != NULL)
         step->stream = node_child(step->node->init, 3);
     FOR_EACH (const Kernel, kernel, program->kernels)
         if (kernel->name == step->name)
