@@ -58,8 +58,9 @@ static char *part_named(const Subject *subject, const char *name)
         {"pass", sign->loop != NULL ? "round" : "statement"},
         {"Copy",
          sign->loop != NULL ? "Write to a second buffer" : "Read all the parts into locals first"},
-        {"old",
-         sign->is_doubtful ? "" : " If old values are meant throughout, write to a second buffer."},
+        {"old", sign->is_doubtful && !(race->finding->reach & REACH_GRID)
+                    ? ""
+                    : " If old values are meant throughout, write to a second buffer."},
         {"apart", how_to_part(sign)},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)

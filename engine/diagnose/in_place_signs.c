@@ -172,17 +172,56 @@ static bool is_exchanged(const SelfUpdate *step, const GPtrArray *steps)
     return false;
 }
 
-static bool pairs_sign(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch,
-                       Sign *sign)
+static bool is_barrier(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    return node_is_barrier(node);
+}
+
+static const Node *loop_around(const Node *node)
+{
+    while (node != NULL && !node_is_loop(node))
+        node = node->parent;
+    return node;
+}
+
+static bool are_in_two_loops(const Node *a, const Node *b)
+{
+    return loop_around(a) != NULL && loop_around(b) != NULL && !node_contains(loop_around(a), b) &&
+           !node_contains(loop_around(b), a);
+}
+
+static bool jumps_about(const Access *access, const Node *loop)
+{
+    return induction_moves(access, loop) && !induction_walks(access, loop);
+}
+
+/* The solver does not know the values of a distance that doubles or halves, so it cannot see that
+ * the pairs of one round are apart. Where the rounds have no order yet, they get that and nothing
+ * else, and the next run shows whether the threads still meet. */
+static bool waits_for_rounds(const Race *race, const Access *write, const Access *read)
+{
+    const Node *loop = loop_around(node_common_ancestor(write->operation, read->operation));
+    if (loop == NULL || !(jumps_about(write, loop) || jumps_about(read, loop)) ||
+        !flow_reaches(race->kernel, write->operation, write->operation, is_barrier, NULL))
+        return false;
+    FOR_EACH_VALUE (Collision, collision, race->collisions)
+        collision->is_carried |= node_repeats(loop, collision->first->node) &&
+                                 node_repeats(loop, collision->second->node);
+    return true;
+}
+
+static bool pairs_sign(const Race *race, const SelfUpdate *step, const GPtrArray *steps,
+                       const Launch *launch, Sign *sign)
 {
     if (!is_exchanged(step, steps))
         return false;
     FOR_EACH (const SelfUpdate, other, steps) {
         const Access *read =
-            flow_concurrent(other->write->operation, step->write->operation)
+            flow_concurrent(other->write->operation, step->write->operation) &&
+                    !are_in_two_loops(other->write->node, step->write->node)
                 ? read_meeting(other, step->write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL))
                 : NULL;
-        if (read != NULL) {
+        if (read != NULL && !waits_for_rounds(race, step->write, read)) {
             *sign = (Sign){SYMPTOM_LOOSE_PAIRS, true, step->write, read, .culprit = read->node};
             return true;
         }
@@ -305,7 +344,7 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
     FOR_EACH (const SelfUpdate, step, steps) {
         if (!takes_part(race, step) || acts_as_one(step))
             continue;
-        if (guard_sign(race, step, launch, sign) || pairs_sign(step, steps, launch, sign))
+        if (guard_sign(race, step, launch, sign) || pairs_sign(race, step, steps, launch, sign))
             return true;
         Sign recurrence;
         const bool recurs = recurrence_sign(step, steps, launch, &recurrence);

@@ -15,6 +15,7 @@ typedef struct {
      * they conflict, as competing stores, updates of one value, or uses of one scratch space. */
     bool needs_order;
     bool is_reversed;  /* `first` is the hazard's second side */
+    bool is_carried;   /* it is taken to cross the rounds of a loop, until those are in order */
     bool has_omission; /* it comes from one of its race's */
 } Collision;
 

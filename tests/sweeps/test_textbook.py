@@ -85,3 +85,16 @@ class Textbook(UnraceTest):
         source = program([example], broken=True).replace(example.broken, '#include "kernel.cuh"')
         self.unrace("fix", "--device", "cpu", "--write", self.write("main.cu", source))
         self.assertIn("__syncthreads();", header.read_text())
+
+    def test_forty_arrays_and_forty_steps_are_repaired_in_one_round(self) -> None:
+        arrays = "".join(
+            f"__shared__ int s{i}[64];\ns{i}[t] = v;\nv += s{i}[63 - t];\n" for i in range(40)
+        )
+        steps = "".join(f"s[t] = v;\nv += s[(t + {i + 1}) % 64];\n" for i in range(40))
+        body = f"__shared__ int s[64];\nint t = threadIdx.x, v = in[t];\n{arrays}{steps}out[t] = v;"
+        code = f"__global__ void k(ARGS) {{\n{body}\n}}\n"
+        example = Example("k", "k<<<1, 64>>>(in, out, aux, 0);", "", code, code)
+        source = self.write("many.cu", program([example], broken=True))
+        said = self.unrace("fix", "-v", "--device", "cpu", "--write", source).stderr
+        self.assertEqual(said.count("trying "), 1)
+        self.assertEqual(source.read_text().count("__syncthreads();"), 40 + 79)

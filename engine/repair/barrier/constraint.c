@@ -353,7 +353,7 @@ static void add_ways(GArray *constraints, Constraint constraint, const Reading *
             add_if_open(constraints, constraint_reversed(carried), in_step);
     }
 
-    if (in_step != ANSWER_NO || constraints->len == before)
+    if (!constraint.collision->is_carried && (in_step != ANSWER_NO || constraints->len == before))
         add_in_step(constraints, constraint, in_step, reading);
     if (constraints->len == before + 1)
         g_array_index(constraints, Constraint, before).doubtful = false;
