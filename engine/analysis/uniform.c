@@ -127,8 +127,8 @@ static unsigned control_width(Inquiry *inquiry, const Node *node, bool after, co
     if (outer == NULL || !node_contains(outer, node))
         outer = node->kernel->body;
     unsigned width = branches_width(inquiry, node, outer);
-    FOR_EACH_NODE (jump, outer) {
-        if (jump->kind < NODE_RETURN || jump->kind > NODE_GOTO)
+    FOR_EACH (const Node, jump, outer->kernel->jumps) {
+        if (!node_contains(outer, jump))
             continue;
         const Node *scope = flow_jump_scope(jump);
         if (scope == NULL || scope == node || (jump == node && !after) ||

@@ -58,7 +58,7 @@ static char *part_named(const Subject *subject, const char *name)
         {"pass", sign->loop != NULL ? "round" : "statement"},
         {"Copy",
          sign->loop != NULL ? "Write to a second buffer" : "Read all the parts into locals first"},
-        {"old", sign->is_doubtful && !(race->finding->reach & REACH_GRID)
+        {"old", sign->is_doubtful && !(subject->race->finding->reach & REACH_GRID)
                     ? ""
                     : " If old values are meant throughout, write to a second buffer."},
         {"apart", how_to_part(sign)},

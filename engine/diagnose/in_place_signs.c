@@ -10,17 +10,20 @@
 #include "engine/diagnose/index.h"
 #include "engine/diagnose/signs.h"
 #include "engine/model/each.h"
+#include "engine/run/job.h"
 
 /* A store whose value, or whether it is made, depends on other elements of its array. */
 typedef struct {
     const Access *write;
     GPtrArray *reads; /* Access: of those elements */
     bool reads_own;   /* it depends on its own element too */
+    GPtrArray *olds;  /* Access: all the earlier reads of its own element */
 } SelfUpdate;
 
 static void step_free(SelfUpdate *step)
 {
     g_ptr_array_unref(step->reads);
+    g_ptr_array_unref(step->olds);
     g_free(step);
 }
 
@@ -42,11 +45,14 @@ static GPtrArray *steps_of(const Variable *variable)
 {
     GPtrArray *steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     FOR_EACH (const Access, write, variable->accesses) {
-        if (write->kind != ACCESS_WRITE || write->in_library)
+        if (write->kind != ACCESS_WRITE || write->in_library || job_current_cancelled(NULL))
             continue;
         SelfUpdate *step = g_new(SelfUpdate, 1);
-        *step = (SelfUpdate){write, g_ptr_array_new(), false};
+        *step = (SelfUpdate){write, g_ptr_array_new(), .olds = g_ptr_array_new()};
         FOR_EACH (const Access, read, variable->accesses) {
+            if (read->kind == ACCESS_READ && read->node->id < write->node->id &&
+                dependence_is_same_element(read, write))
+                g_ptr_array_add(step->olds, (void *)read);
             if (!feeds(read, write))
                 continue;
             if (dependence_is_same_element(read, write))
@@ -151,13 +157,12 @@ static bool guard_sign(const Race *race, const SelfUpdate *step, const Launch *l
  * stores. In a shift, each comes from the same distance. */
 static bool feeds_across(const SelfUpdate *source, const SelfUpdate *fed)
 {
-    FOR_EACH (const Access, read, fed->reads)
-        FOR_EACH (const Access, other, source->reads)
-            if (read->node->id < source->write->node->id &&
-                other->node->id < fed->write->node->id &&
-                dependence_is_same_element(read, source->write) &&
-                !dependence_is_same_distance(read, fed->write, other, source->write))
-                return true;
+    FOR_EACH (const Access, read, source->olds)
+        if (g_ptr_array_find(fed->reads, read, NULL))
+            FOR_EACH (const Access, other, source->reads)
+                if (other->node->id < fed->write->node->id &&
+                    !dependence_is_same_distance(read, fed->write, other, source->write))
+                    return true;
     return false;
 }
 
@@ -342,7 +347,7 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
         return false;
     g_autoptr(GPtrArray) steps = steps_of(race->variable);
     FOR_EACH (const SelfUpdate, step, steps) {
-        if (!takes_part(race, step) || acts_as_one(step))
+        if (job_current_cancelled(NULL) || !takes_part(race, step) || acts_as_one(step))
             continue;
         if (guard_sign(race, step, launch, sign) || pairs_sign(race, step, steps, launch, sign))
             return true;

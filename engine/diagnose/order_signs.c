@@ -127,6 +127,7 @@ static bool is_read_between(const Access *first, const Access *second)
     const Kernel *kernel = first->node->kernel;
     FOR_EACH (const Access, read, first->variable->accesses)
         if (read->kind != ACCESS_WRITE && !node_contains(first->operation, read->node) &&
+            flow_reaches(kernel, first->operation, read->operation, NULL, NULL) &&
             flow_reaches(kernel, first->operation, read->operation, is_node, second->operation) &&
             flow_reaches(kernel, read->operation, second->operation, is_node, first->operation))
             return true;

@@ -46,6 +46,8 @@ static void number_nodes(Kernel *kernel, Node *node)
 {
     node->id = kernel->nodes->len;
     g_ptr_array_add(kernel->nodes, node);
+    if (node->kind >= NODE_RETURN && node->kind <= NODE_GOTO)
+        g_ptr_array_add(kernel->jumps, node);
     FOR_EACH (Node, child, node->children)
         number_nodes(kernel, child);
     node->end_id = kernel->nodes->len;
@@ -67,6 +69,7 @@ Kernel *kernel_build(Linker *linker, Definition definition)
                        .span = unit_span(unit, definition.cursor, NULL),
                        .nodes = g_ptr_array_new_with_free_func(g_free),
                        .variables = g_ptr_array_new_with_free_func(g_free),
+                       .jumps = g_ptr_array_new(),
                        .parameters = g_ptr_array_new(),
                        .accesses = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);

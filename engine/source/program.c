@@ -15,6 +15,7 @@ static void kernel_free(Kernel *kernel)
     FOR_EACH (Variable, variable, kernel->variables)
         g_ptr_array_unref(variable->accesses);
     g_ptr_array_unref(kernel->nodes);
+    g_ptr_array_unref(kernel->jumps);
     g_ptr_array_unref(kernel->variables);
     g_ptr_array_unref(kernel->parameters);
     g_ptr_array_unref(kernel->accesses);

@@ -29,10 +29,12 @@ const Node *node_child_towards(const Node *ancestor, const Node *node)
 
 unsigned node_position(const Node *node)
 {
-    unsigned position = 0;
-    if (node->parent != NULL)
-        g_ptr_array_find(node->parent->children, node, &position);
-    return position;
+    unsigned low = 0, high = node->parent != NULL ? node->parent->children->len : 0;
+    while (low + 1 < high) {
+        const unsigned middle = (low + high) / 2;
+        *(node_child(node->parent, middle)->id <= node->id ? &low : &high) = middle;
+    }
+    return low;
 }
 
 const Node *node_sibling(const Node *statement, int offset)

@@ -234,6 +234,7 @@ struct Kernel {
     Span span;
     const Node *body;
     GPtrArray *nodes;      /* Node, by id */
+    GPtrArray *jumps;      /* Node: each return, break, continue and goto, by id */
     GPtrArray *variables;  /* Variable */
     GPtrArray *parameters; /* Variable, each STORAGE_LOCAL */
     GPtrArray *accesses;   /* Access, of all variables, in tree order */

@@ -179,6 +179,7 @@ static bool is_spared(const BarrierPlan *plan, const Constraint *constraint,
 static char *want_constraint(BarrierPlan *plan, const Constraint *constraint, const Cover *cover)
 {
     if (!cover_is_possible(cover, constraint)) {
+        plan->needs_more = true;
         if (!plan->approach.stages || !constraint_is_overwrite(constraint) ||
             constraint->mistake != NULL ||
             (constraint->width == WIDTH_GRID && launches_of(plan->kernel) != LAUNCHES_COOPERATIVE))
@@ -524,6 +525,14 @@ Ordering *ordering_plan(const RepairRequest *request, Approach approach)
         }
     return ordering->points->len > 0 && stages == approach.stages ? g_steal_pointer(&ordering)
                                                                   : NULL;
+}
+
+bool ordering_needs_only_barriers(const RepairRequest *request)
+{
+    BarrierPlan *plan = plan_for(request, (Approach){0});
+    const bool needs_more = plan->needs_more || plan->problem != NULL;
+    plan_release(plan);
+    return !needs_more;
 }
 
 bool ordering_strands_threads(const Ordering *ordering)

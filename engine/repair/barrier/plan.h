@@ -31,6 +31,7 @@ typedef struct {
     GPtrArray *races;     /* Race */
     char *problem;        /* why it orders none of them; or NULL */
     GHashTable *problems; /* Race -> why that one is left out */
+    bool needs_more;      /* than barriers, for some constraint */
     GArray *constraints;  /* Constraint */
     GPtrArray *wanted;    /* those of them that it closes */
     GArray *points;       /* InsertionPoint, in source order */
@@ -53,6 +54,9 @@ typedef struct {
 Ordering *ordering_plan(const RepairRequest *request, Approach approach);
 void ordering_free(Ordering *ordering);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
+
+/* Whether barriers alone meet every constraint in the kernel, so that nothing is to be staged. */
+bool ordering_needs_only_barriers(const RepairRequest *request);
 
 /* Whether threads that skip a barrier of the code, and so far just leave the kernel, would now wait
  * at a new one. */

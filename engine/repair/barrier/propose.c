@@ -159,6 +159,8 @@ static char *find_plans(GPtrArray *plans, const RepairRequest *request, bool sta
         {stages, .follows_code = true},
         {stages, .trusts_warps = true, .follows_code = true},
     };
+    if (stages && ordering_needs_only_barriers(request))
+        return add_plans(plans, request, (Approach){stages, .mends = true});
     g_autofree char *problem = add_plans(plans, request, (Approach){stages, .mends = false});
     const unsigned plain = plans->len;
     g_autofree char *divergence = add_plans(plans, request, (Approach){stages, .mends = true});
