@@ -18,10 +18,13 @@ static guint64 length_of(const Footprint *footprint, const Launch *launch)
     return index < launch->argument_count ? launch->extents[index] / footprint->size : 0;
 }
 
+/* A total is often given more room than it needs, so it takes the number of blocks to say more. */
 static bool has_one_each(const Facts *facts, const Access *write, const Launch *launch,
                          guint64 length)
 {
     const guint64 blocks = index3_volume(launch->grid), threads = index3_volume(launch->block);
+    if (length == blocks || !(facts_footprint(facts, write)->address->sources & FROM_VARYING))
+        return length == blocks;
     const Term *stored = facts_footprint(facts, write)->value;
     FOR_EACH (const Access, read, write->node->kernel->accesses) {
         const Footprint *input = facts_footprint(facts, read);
@@ -30,8 +33,7 @@ static bool has_one_each(const Facts *facts, const Access *write, const Launch *
             term_holds(stored, input->value))
             return true;
     }
-    return length == blocks || length == blocks * threads ||
-           length * WIDTH_WARP == blocks * threads;
+    return length == blocks * threads || length * WIDTH_WARP == blocks * threads;
 }
 
 static bool is_missed(const Facts *facts, const Variable *buffer, const Launch *launch,
