@@ -52,13 +52,6 @@ static bool suits_an_atomic(const RepairRequest *request)
     return is_shared_integer;
 }
 
-/* Shared memory has no exchange of less than a word, and racecheck knows no relaxed store. */
-static bool is_narrow_and_shared(const Race *race)
-{
-    return race->variable->storage == STORAGE_SHARED &&
-           type_innermost(race->variable->type)->size < sizeof(int);
-}
-
 static const Proposer *const *preferred_order(const RepairRequest *request)
 {
     if (choice_wants_cache(request->choice))
@@ -67,9 +60,7 @@ static const Proposer *const *preferred_order(const RepairRequest *request)
     case RACE_PRIVATE_SCRATCH:
         return cache_first;
     case RACE_COMPETING_WRITES: /* equal stores need no election */
-        return request->race->finding->same_value && !is_narrow_and_shared(request->race)
-                   ? atomic_first
-                   : cache_first;
+        return request->race->finding->same_value ? atomic_first : cache_first;
     case RACE_LOST_UPDATE:
         return suits_an_atomic(request) ? atomic_first : cache_first;
     case RACE_COUNTER:
