@@ -52,6 +52,22 @@ static Answer lanes_repeat(const Work *work, const Launch *launch, Redundancy *f
                         work->target, &found->witness);
 }
 
+/* Whether it is given what the whole block has worked out together, and threads of one block meet.
+ */
+static Answer block_repeats(const Work *work, const Launch *launch, Redundancy *found)
+{
+    const Node *store = work->write->operation;
+    if (store->kind != NODE_ASSIGN || store->op == OP_NONE ||
+        (work->target->guard->sources & FROM_OWN) ||
+        !uniform_value(node_child(store, 1), SCOPE_BLOCK))
+        return ANSWER_UNKNOWN;
+    found->culprit = node_child(store, 1);
+    return facts_ask_of(
+        work->facts, launch,
+        term_and(work->terms, work_collides(work), facts_share(work->facts, FROM_BLOCK)),
+        work->target, &found->witness);
+}
+
 Answer redundancy_same_work(const Access *write, const Launch *launch, bool counts,
                             Redundancy *found)
 {
@@ -64,7 +80,8 @@ Answer redundancy_same_work(const Access *write, const Launch *launch, bool coun
         return ANSWER_YES;
     *found = (Redundancy){found->witness, .culprit = work_spelling(&work, work.datum)};
     if (work.is_hidden)
-        return ANSWER_UNKNOWN;
+        return (work.target->address->sources & FROM_OWN) ? ANSWER_UNKNOWN
+                                                          : block_repeats(&work, launch, found);
     const Term *formula = work_is_repeated(&work), *address = work.target->address;
     const bool is_alike_in_all =
         !work.has_own_operand && (work.target->guard->sources & FROM_THREAD) == 0;

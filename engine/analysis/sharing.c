@@ -63,16 +63,31 @@ static bool is_in_segment(const Work *work)
     return has_start && has_run && has_end;
 }
 
-/* Whether two threads meet only as a narrow type cuts their positions short. */
+/* `length - 1` wraps an index only if the length is a power of two. Any other has a gap in it. */
+static const Term *has_gap(Terms *terms, const Term *mask)
+{
+    const Term *one = term_number(terms, 1);
+    const Term *gap = term_binary(terms, OP_AND, mask, term_binary(terms, OP_ADD, mask, one));
+    return term_and(terms, term_binary(terms, OP_AND, mask, one), gap);
+}
+
+/* Whether two threads meet only as a narrow type or a wrong mask drops bits of their positions. */
 static Answer index_is_cut(const Work *work, const Launch *launch)
 {
     g_autoptr(GPtrArray) parts = term_parts(work->target->address);
     const Term *differ = term_number(work->terms, 0);
-    FOR_EACH (const Term, part, parts)
-        if (term_is(part, OP_AND) && part->tag != NULL &&
-            !(part->sources & (FROM_UNKNOWN | FROM_FOLD)))
-            differ = term_or(work->terms, differ,
-                             facts_compare(work->facts, OP_NOT_EQUAL, part->operands[0]));
+    FOR_EACH (const Term, part, parts) {
+        if (!term_is(part, OP_AND) || (part->sources & FROM_UNKNOWN))
+            continue;
+        const bool varies = part->operands[1]->sources & FROM_VARYING;
+        const Term *index = part->operands[varies], *mask = part->operands[!varies];
+        if ((index->sources & FROM_FOLD) || (mask->sources & FROM_VARYING))
+            continue;
+        const Term *drops = facts_compare(work->facts, OP_NOT_EQUAL, index);
+        differ = term_or(
+            work->terms, differ,
+            part->tag != NULL ? drops : term_and(work->terms, drops, has_gap(work->terms, mask)));
+    }
     return facts_ask_of(work->facts, launch, term_and(work->terms, work_collides(work), differ),
                         work->target, NULL);
 }

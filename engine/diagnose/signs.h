@@ -20,6 +20,8 @@ typedef struct {
  * returns whether there is one. `launch` is the one that showed the race; or NULL. */
 /* Threads that were not meant to meet on an element at all, or not in any order. */
 bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness *witness);
+/* A slip of the pen around a store that several threads make, such as a compiler warns of. */
+bool slip_sign(const Context *context, Sign *sign);
 /* Accesses that no barrier would put in the order that was meant. */
 bool order_sign(const Context *context, const Launch *launch, Sign *sign);
 /* The part of that which is about an array that is updated in place. */

@@ -65,8 +65,8 @@ static bool store_sign(const Access *write, const Launch *launch, Sign *sign, Wi
     if (counts_each_time(update))
         return update_sign(update, launch, sign, witness);
     Redundancy found = {.witness = *witness};
-    return update == NULL && launch != NULL &&
-           redundancy_overlap(write, launch, false, &found) == ANSWER_YES &&
+    sign->is_doubtful |= update != NULL;
+    return launch != NULL && redundancy_overlap(write, launch, false, &found) == ANSWER_YES &&
            take_overlap(&found, sign, witness);
 }
 
@@ -130,40 +130,6 @@ static bool unwritten_sign(const Context *context, const Launch *launch, Sign *s
     return false;
 }
 
-/* Layout */
-
-/* The branch without braces that the statement follows, if it is laid out as a part of that. */
-static const Node *branch_it_seems_in(const Node *statement)
-{
-    unsigned index = 0;
-    if (statement->parent == NULL || statement->parent->kind != NODE_BLOCK ||
-        !g_ptr_array_find(statement->parent->children, statement, &index) || index == 0)
-        return NULL;
-    const Node *branch = node_child(statement->parent, index - 1);
-    if (branch->kind != NODE_IF || branch->otherwise != NULL || branch->body->kind == NODE_BLOCK ||
-        branch->body->kind == NODE_RETURN || branch->body->kind == NODE_CONTINUE ||
-        branch->body->kind == NODE_BREAK)
-        return NULL;
-    const Span body = branch->body->span, own = statement->span;
-    return body.line > branch->span.line && own.line > body.line && own.column == body.column &&
-                   own.column > branch->span.column && value_uses_thread(branch->condition)
-               ? branch
-               : NULL;
-}
-
-static bool braces_sign(const Context *context, Sign *sign)
-{
-    FOR_EACH (const Access, write, context->race->accesses) {
-        const Node *statement = node_statement(write->node);
-        if (write->kind == ACCESS_WRITE && is_contested(context, write) &&
-            branch_it_seems_in(statement) != NULL) {
-            *sign = (Sign){SYMPTOM_MISSING_BRACES, true, write, .culprit = statement};
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Scratch */
 
 /* Whether a thread gets to the node in a loop over work of its own, not over its share of the
@@ -216,7 +182,7 @@ static bool starts_alike(const Race *race)
 bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness *witness)
 {
     const Race *race = context->race;
-    if (braces_sign(context, sign) ||
+    if (slip_sign(context, sign) ||
         (race->finding->kind == RACE_PRIVATE_SCRATCH && flag_sign(race, sign)))
         return true;
     const bool is_own_space = race->finding->kind == RACE_PRIVATE_SCRATCH && !starts_alike(race);

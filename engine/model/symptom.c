@@ -20,6 +20,8 @@ const char *symptom_name(SymptomKind kind)
         [SYMPTOM_UNWRITTEN] = "an output that is only partly written",
         [SYMPTOM_SAME_WORK] = "work done twice",
         [SYMPTOM_MISSING_BRACES] = "a statement that fell out of its branch",
+        [SYMPTOM_MISSING_BREAK] = "a case that runs on into the next",
+        [SYMPTOM_HIDDEN_NAME] = "an index that hides another",
         [SYMPTOM_POOLED_BY_WARP] = "a warp's total added by every lane",
         [SYMPTOM_ORDER_SHOWS] = "an update that does not commute",
         [SYMPTOM_COMMON_FLAG] = "one flag for all threads",

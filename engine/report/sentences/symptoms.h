@@ -40,9 +40,20 @@ static const struct {
                            "with `if (threadIdx.x == 0)`.",
                            "Is `{store}` meant to count once for every thread that makes it?"},
     [SYMPTOM_MISSING_BRACES] =
-        {"indented under the `if`, but not in it",
-         "The `if` above {line} has no braces, so every thread runs `{store}`.",
-         "Put braces around both statements.", "Is `{store}` meant for every thread?"},
+        {"laid out under the `if`, but not in it",
+         "The `if` above {line} has ended before it, so every thread runs `{store}`.",
+         "Put braces around all that the `if` is to hold, and no semicolon before them.",
+         "Is `{store}` meant for every thread?"},
+    [SYMPTOM_MISSING_BREAK] =
+        {"also run by the threads of the case above",
+         "The case above {line} has no `break`, so its threads run `{store}` too.",
+         "End that case with `break`.", "Are they meant to?"},
+    [SYMPTOM_HIDDEN_NAME] =
+        {"the same in all threads, unlike the {name} that it hides",
+         "This {name} hides another, which is each thread's own. So all threads come to the same "
+         "elements of {variable}.",
+         "Give the inner one another name, and index with the one that is meant.",
+         "Is `{target}` meant to use the inner {name}?"},
     [SYMPTOM_POOLED_BY_WARP] =
         {"made by every lane",
          "The lanes of a warp have pooled their values, and then {threads} both put the result "
