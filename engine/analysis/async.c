@@ -81,7 +81,8 @@ const AsyncKind *async_kind_of(const Access *access)
 
 const Node *async_object(const Access *start)
 {
-    return object_of(async_kind_of(start), start->operation);
+    const AsyncKind *kind = async_kind_of(start);
+    return kind != NULL ? object_of(kind, start->operation) : NULL;
 }
 
 bool async_is_wait(const AsyncKind *kind, const Node *node)
@@ -156,6 +157,7 @@ Flight *flight_new(const Access *start)
                        g_ptr_array_new(),    g_hash_table_new(NULL, NULL),
                        g_ptr_array_new(),    g_ptr_array_new_with_free_func(g_free),
                        g_ptr_array_new()};
+    g_assert(flight->kind != NULL);
     FOR_EACH (Node, node, start->node->kernel->nodes)
         if (async_is_commit(flight->kind, node) || async_is_wait(flight->kind, node)) {
             g_ptr_array_add(flight->stops, node);
