@@ -259,6 +259,7 @@ static void follow_leave(Search *search, const Node *node)
 
 static void follow(Search *search, FlowPoint point)
 {
+    g_assert(point.node != NULL);
     search->at = point;
     const Node *node = point.node;
     if (point.moment == MOMENT_ENTER)
