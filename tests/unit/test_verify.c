@@ -105,7 +105,7 @@ static void assert_vetoes(Story first, Story last, const char *expected)
         step.target->is_unmet = g_strcmp0(last.unmet, race->finding->kernel) == 0;
         worklist_accept(worklist, g_memdup2(&step, sizeof step));
     }
-    const bool has_vetoed = review_pass(&(Review){NULL, worklist, before, after, NULL});
+    const bool has_vetoed = review_pass(&(Review){NULL, worklist, before, after, .job = NULL});
     g_autoptr(GString) vetoed = g_string_new(NULL);
     FOR_EACH (const Target, target, worklist->targets)
         if (g_hash_table_size(target->vetoes) > 0)
@@ -176,8 +176,8 @@ static void a_change_of_the_output_is_told(G_GNUC_UNUSED void **state)
     g_autoptr(Examination) after = version_of((Story){.launched = "a", .output = "64 hits"});
     g_autoptr(Choices) choices = choices_new();
     g_autoptr(Worklist) worklist = worklist_new(before, choices);
-    g_autoptr(Plan) plan =
-        resolve_plan(worklist, &(Versions){before, before, NULL, after->sources, after, before});
+    g_autoptr(Plan) plan = resolve_plan(
+        worklist, &(Versions){before, before, NULL, after->sources, after, before}, NULL);
     assert_int_equal(plan->notes->len, 1);
     assert_non_null(strstr(plan->notes->pdata[0], "\"1 hit\", then \"64 hits\""));
 }
