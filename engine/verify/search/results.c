@@ -64,12 +64,10 @@ char *results_are_unknown(const Step *step, const Examination *after)
     return NULL;
 }
 
-/* Runs the version again, as it ran lowest thread first, but for what `request` says. */
+/* On the simulator, lowest thread first. */
 static Outcome *run_again(Examiner *examiner, const Examination *version, RunRequest request,
                           Job *job)
 {
-    if (examination_simulation(version, ORDER_LOWEST_FIRST) == NULL)
-        return NULL;
     request.order = ORDER_LOWEST_FIRST;
     request.architecture = g_array_index(version->requests, RunRequest, 0).architecture;
     return runner_run(examiner_runner(examiner, job, NULL), version->sources, &request, job, NULL);
@@ -77,6 +75,8 @@ static Outcome *run_again(Examiner *examiner, const Examination *version, RunReq
 
 Outcome *results_run_optimised(Examiner *examiner, const Examination *version, Job *job)
 {
+    if (examination_simulation(version, ORDER_LOWEST_FIRST) == NULL)
+        return NULL;
     return run_again(examiner, version, (RunRequest){.buffers = true, .is_optimised = true}, job);
 }
 
@@ -101,6 +101,12 @@ bool results_are_checked(Examiner *examiner, const Step *step, const Examination
     const Settings *settings = examiner_settings(examiner);
     if (settings->test_command != NULL || settings->reference != NULL)
         return true;
+    /* Only the simulator can spoil results, also where the GPU alone looks for races. */
+    if (examination_simulation(after, ORDER_LOWEST_FIRST) == NULL) {
+        g_autoptr(Outcome) plain = run_again(examiner, after, (RunRequest){0}, job);
+        if (plain == NULL || !plain->complete || plain->exit_status != 0)
+            return false;
+    }
     const RunRequest request = {.spoiled_kernel = step->target->kernel,
                                 .spoiled_parameter = parameter_of(step)};
     g_autoptr(Outcome) spoiled = run_again(examiner, after, request, job);
