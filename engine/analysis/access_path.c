@@ -3,7 +3,7 @@
 #include "engine/analysis/access_path.h"
 
 #include "engine/analysis/definitions.h"
-#include "engine/analysis/facts.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 

@@ -1,6 +1,6 @@
 #include "engine/analysis/agreement.h"
 
-#include "engine/analysis/facts.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/model/each.h"
 
 /* Threads that the kernel does not tell apart are one thread to the solver. That holds for what

@@ -1,8 +1,8 @@
 /* A meeting is one formula over two copies of the kernel's terms, one for each thread. */
 #include "engine/analysis/dependence.h"
 
-#include "engine/analysis/facts.h"
 #include "engine/analysis/group.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 

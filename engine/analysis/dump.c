@@ -1,7 +1,7 @@
 #include "engine/analysis/dump.h"
 
 #include "engine/analysis/dependence.h"
-#include "engine/analysis/facts.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 

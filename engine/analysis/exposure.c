@@ -5,9 +5,9 @@
 #include "engine/analysis/exposure.h"
 
 #include "engine/analysis/access_path.h"
-#include "engine/analysis/facts.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/stack.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/model/each.h"
 
 /* Whether it is the target of a memset() or memcpy() that is at least as long as the target. */

@@ -1,6 +1,6 @@
 #include "engine/analysis/extent.h"
 
-#include "engine/analysis/facts.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/analysis/uniform.h"
 #include "engine/model/each.h"
 

@@ -1,7 +1,7 @@
 #include "engine/analysis/induction.h"
 
-#include "engine/analysis/facts.h"
 #include "engine/analysis/flow.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/model/each.h"
 
 bool induction_moves(const Access *access, const Node *loop)

@@ -1,7 +1,7 @@
 /* The stored value is substituted for the loads, and the solver looks for a counterexample. */
 #include "engine/analysis/postcondition.h"
 
-#include "engine/analysis/facts.h"
+#include "engine/analysis/symbolic/facts.h"
 #include "engine/model/each.h"
 
 bool postcondition_holds(const Access *store, const GPtrArray *reads, const GArray *literals)

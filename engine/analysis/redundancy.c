@@ -1,7 +1,7 @@
 #include "engine/analysis/redundancy.h"
 
+#include "engine/analysis/symbolic/work.h"
 #include "engine/analysis/uniform.h"
-#include "engine/analysis/work.h"
 #include "engine/model/each.h"
 
 /* An axis that is never read */

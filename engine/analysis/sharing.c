@@ -1,6 +1,6 @@
 #include "engine/analysis/sharing.h"
 
-#include "engine/analysis/work.h"
+#include "engine/analysis/symbolic/work.h"
 #include "engine/model/each.h"
 
 /* Whether the addend of an address sets its elements more than one apart. */

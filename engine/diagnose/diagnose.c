@@ -12,7 +12,7 @@
 #include "engine/diagnose/locate.h"
 #include "engine/diagnose/overlap.h"
 #include "engine/diagnose/refute.h"
-#include "engine/diagnose/signs.h"
+#include "engine/diagnose/signs/signs.h"
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/job.h"

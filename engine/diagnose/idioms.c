@@ -5,7 +5,7 @@
 
 #include "engine/analysis/agreement.h"
 #include "engine/analysis/flow.h"
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 
 static bool is_plain_store(const Access *access)

@@ -1,7 +1,7 @@
 /* A finding, with its place in the kernel model. */
 #pragma once
 
-#include "engine/analysis/host_steps.h"
+#include "engine/analysis/host/steps.h"
 #include "engine/diagnose/omission.h"
 #include "engine/model/finding.h"
 #include "engine/source/tree.h"

@@ -1,7 +1,7 @@
 /* The part that each access plays in its race. Private to this folder. */
 #pragma once
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/diagnose/race.h"
 
 /* The Updates of the variables of one kernel's Races. */

@@ -3,7 +3,7 @@
  */
 #include "engine/diagnose/ticket.h"
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 
 static bool counts_blocks(const Node *test)

@@ -1,7 +1,7 @@
 /* Counters that hand out places: `list[n] = item; n++;` */
 #pragma once
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 
 /* Whether the read, which is of the update's element, belongs to its increment. `follows_ticket`:
  * an earlier read does. */

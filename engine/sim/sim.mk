@@ -1,4 +1,4 @@
-SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/sim/*.c engine/sim/*/*.c))
+SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/sim/*.c engine/sim/*/*.c engine/sim/*/*/*.c))
 
 all: $(BUILD)/libunrace-sim.so
 

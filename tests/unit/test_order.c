@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "engine/diagnose/signs.h"
+#include "engine/diagnose/signs/signs.h"
 #include "engine/model/each.h"
 #include "engine/repair/barrier/sink.h"
 #include "engine/repair/strategy.h"

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 #include "tests/unit/support/kernels.h"
 

@@ -3,7 +3,7 @@
 #include "engine/repair/atomic/conditions.h"
 
 #include "engine/analysis/flow.h"
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 
 static void add_conditions(GArray *conditions, const Node *test, bool holds, const Node *read)
 {

@@ -2,7 +2,7 @@
  * there is no such function, or that an argument cannot be quoted. */
 #pragma once
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/repair/atomic/quote.h"
 
 typedef struct {

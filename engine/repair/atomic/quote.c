@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 #include "engine/source/program.h"
 

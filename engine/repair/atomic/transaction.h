@@ -2,7 +2,7 @@
  * with the tests that guard it and the reads that are meant to see the very value it changes. */
 #pragma once
 
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/diagnose/race.h"
 
 typedef struct {

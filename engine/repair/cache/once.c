@@ -4,7 +4,7 @@
 
 #include "engine/analysis/group.h"
 #include "engine/analysis/uniform.h"
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 #include "engine/repair/cache/plan/syntax.h"
 #include "engine/repair/edit/rewrite.h"

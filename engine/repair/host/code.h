@@ -1,7 +1,7 @@
 /* Finds places in host code, and writes expressions and calls for them. */
 #pragma once
 
-#include "engine/analysis/host_steps.h"
+#include "engine/analysis/host/steps.h"
 
 /* The statement around the node that a line can stand beside: outside any macro. */
 const Node *code_statement(const Node *node);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "engine/analysis/flow.h"
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/model/each.h"
 #include "engine/repair/edit/layout.h"
 #include "engine/repair/edit/rewrite.h"

@@ -1,5 +1,5 @@
 /* What is said of each symptom. A word in braces stands for a part of the program or of the
- * example; diagnose/describe_sign.c fills them in. */
+ * example; diagnose/signs/describe.c fills them in. */
 #pragma once
 
 #include "engine/model/symptom.h"

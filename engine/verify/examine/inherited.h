@@ -1,4 +1,4 @@
-/* A fault that the user's program already had is no objection to a repair. Private to this folder.
+/* A fault that the user's program already had is no objection to a repair. Private to this part.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* What the runs of a repaired version have to say against its repairs. Each objection is a sentence
- * that the caller frees, or NULL if there is none. Private to this folder. */
+ * that the caller frees, or NULL if there is none. Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

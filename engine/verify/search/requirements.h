@@ -1,4 +1,4 @@
-/* Private to this folder. */
+/* Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

@@ -1,4 +1,4 @@
-/* Turns what a worklist has come to into a Plan. Private to this folder. */
+/* Turns what a worklist has come to into a Plan. Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

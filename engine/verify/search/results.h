@@ -1,6 +1,6 @@
 /* What a repaired program's results say of its repairs. That the race is gone shows little: they
  * must also be steady, known, and the same in the optimised build. Each objection is a sentence
- * that the caller frees, or NULL. Private to this folder. */
+ * that the caller frees, or NULL. Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

@@ -1,4 +1,4 @@
-/* Judges the repairs of a finished pass as a set. Private to this folder. */
+/* Judges the repairs of a finished pass as a set. Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

@@ -1,4 +1,4 @@
-/* Runs a set of steps. Private to this folder. */
+/* Runs a set of steps. Private to this part. */
 #pragma once
 
 #include "engine/verify/search/worklist.h"

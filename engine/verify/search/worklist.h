@@ -1,6 +1,6 @@
 /* What a plan has still to do, and what it has learnt on the way. A race's number and accesses
  * change from one version of the program to the next, so progress is kept by kernel and variable.
- * Private to this folder. */
+ * Private to this part. */
 #pragma once
 
 #include "engine/diagnose/race.h"

@@ -7,7 +7,7 @@
 
 #include "engine/analysis/access_path.h"
 #include "engine/analysis/postcondition.h"
-#include "engine/analysis/update.h"
+#include "engine/analysis/update/update.h"
 #include "engine/repair/cache/plan/region.h"
 #include "engine/repair/strategy.h"
 

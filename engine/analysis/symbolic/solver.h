@@ -1,0 +1,19 @@
+/* Asks Z3 whether a term can be true. Private to this part, and its only file that knows Z3. */
+#pragma once
+
+#include "engine/analysis/answer.h"
+#include "engine/analysis/symbolic/symbolic.h"
+#include "engine/model/outcome.h"
+
+typedef struct {
+    const Term *formula; /* all that varies in it stands under a TERM_SIDE */
+    /* Ask about this build and `launch`, not about every one. An argument that is not known is then
+     * taken to be large, and with no `launch` the shape stays free. */
+    bool is_concrete;
+    const Launch *launch;
+    const GPtrArray *asked; /* Terms whose values are wanted; or NULL */
+    gint64 *values;         /* one for each, after an ANSWER_YES */
+} Query;
+
+/* The limit is on the solver's steps, not on its time, so every machine gets the same answer. */
+Answer solver_check(const Execution *execution, const Query *query);

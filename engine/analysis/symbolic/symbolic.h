@@ -1,0 +1,54 @@
+/* Symbolic execution: runs a kernel's tree once, for a thread that stands for all, and finds the
+ * guard, the address and the value of each access as terms. Both arms of a branch are run and then
+ * joined. A loop is run for one round that stands for all. Private to this part. */
+#pragma once
+
+#include "engine/analysis/symbolic/term.h"
+
+/* One Access to memory. */
+typedef struct {
+    const Term *guard;   /* holds whenever it is made */
+    const Term *round;   /* of the innermost loop around it; or NULL */
+    const Term *address; /* of its first byte */
+    unsigned size;       /* 0 if a library may go anywhere from there */
+    const Term *value;   /* what is loaded, or what an assignment stores; else NULL */
+    const Term *bounds;  /* its subscripts stay within the rows of the arrays that they index */
+} Footprint;
+
+/* A local that one round of a loop leaves to the next. */
+typedef struct {
+    const Variable *variable;
+    const Term *start; /* before the first round */
+    const Term *value; /* at the start of a round */
+    const Term *next;  /* at its end */
+    const Term *step;  /* of an induction variable, what each round adds; else NULL */
+    const Term *bound; /* what the guards say of `value`, and always holds; or NULL */
+} Recurrence;
+
+typedef struct {
+    const Term *round;
+    const Term *guard;   /* holds in each round that is run */
+    GArray *recurrences; /* Recurrence */
+} Loop;
+
+/* After a loop, a local is an unknown made from this function of two things: its values in the
+ * rounds, and what decides how many there are. */
+#define SYMBOLIC_LOOP_EXIT "after"
+
+typedef struct {
+    const Kernel *kernel;
+    Terms *terms;
+    GHashTable *footprints; /* Access -> Footprint; none for what is never reached */
+    GHashTable *loops;      /* Node -> Loop */
+    GHashTable *spellings;  /* Term -> the first Node that has it as its value */
+    GHashTable *values;     /* Node -> Term, for each integer that is evaluated */
+    unsigned axes;          /* Source: the indexes of thread and block that the kernel reads */
+    bool hides_code;        /* it has assembly or an unknown call, which may read the others */
+    bool jumps_back;        /* a goto makes a loop, so nothing here holds */
+} Execution;
+
+Execution *symbolic_execute(const Kernel *kernel);
+void symbolic_free(Execution *execution);
+
+/* A thread's number in its block, or a block's in the grid, by the axes that the kernel reads. */
+const Term *symbolic_rank(const Execution *execution, Builtin index);

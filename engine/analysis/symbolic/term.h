@@ -1,0 +1,108 @@
+/* Terms: what a kernel computes, as expressions over a thread's position, the launch, the rounds
+ * of its loops and what it loads. Equal terms are one object, so they compare as pointers.
+ * Integers are those of mathematics: arithmetic is taken not to overflow. Private to this part.
+ */
+#pragma once
+
+#include "engine/source/tree.h"
+
+typedef enum {
+    TERM_NUMBER,   /* `number` */
+    TERM_POSITION, /* threadIdx.x and its kin: `number` is a Builtin times AXIS_ALL, plus the axis
+                    */
+    /* The kernel's parameter, the Variable `tag`, or its field at the offset `number`. The operand
+     * of an integer is its size. */
+    TERM_ARGUMENT,
+    TERM_KNOB,    /* a constant that another build may change; `number` is its value in this one */
+    TERM_OBJECT,  /* the address of the Variable `tag` */
+    TERM_ROUND,   /* counts the rounds of the loop `tag` from 0; its operand is the loop around */
+    TERM_INTEGER, /* `op` on one or two integers; a test is 0 or 1 */
+    TERM_REAL,    /* `op` on anything else */
+    TERM_CHOICE,  /* operands: a test, the value if it holds, and the value if not */
+    TERM_POINTER, /* operands: where it started, and how many bytes it has moved */
+    TERM_LOAD,    /* from the Variable `tag`. Operands: the address, and an unknown if it changes */
+    TERM_WITH,    /* operands: a struct or array, an offset, and the `number` bytes now there */
+    TERM_FUNCTION, /* one that is known only by its name, `tag`, and `number` */
+    /* A value that is known only to be the same wherever its `sources` are. Its operands are the
+     * round in which it arose, and what it was made from, if anything. */
+    TERM_UNKNOWN,
+    TERM_SIDE, /* its operand, as the thread `number & 1` has it in the rounds of `number >> 1` */
+} TermKind;
+
+/* What goes into a term. */
+typedef enum {
+    FROM_THREAD_X = 1 << 0, /* then y and z */
+    FROM_THREAD = 7 << 0,
+    FROM_BLOCK_X = 1 << 3,
+    FROM_BLOCK = 7 << 3,
+    FROM_ROUND = 1 << 6,
+    FROM_VARYING = FROM_THREAD | FROM_BLOCK | FROM_ROUND,
+    FROM_MEMORY = 1 << 7,
+    FROM_ELEMENT = 1 << 8,  /* a load whose address varies */
+    FROM_LANES = 1 << 9,    /* a shuffle, a vote or a reduction */
+    FROM_FOLD = 1 << 10,    /* a division, a mask or the like, which gives many threads one value */
+    FROM_UNKNOWN = 1 << 11, /* something that the solver cannot work out */
+    FROM_OWN = 1 << 12,     /* such a thing that differs from thread to thread */
+    FROM_SUBTRACT = 1 << 13, /* so an unsigned value may have wrapped round */
+    FROM_SIGNED = 1 << 14,   /* it may be negative for any other reason */
+    FROM_HIDDEN = 1 << 15,   /* code that is not followed, such as an atomic or a library's */
+} Source;
+
+enum {
+    TERM_OPERANDS = 3
+};
+
+typedef struct Term Term;
+struct Term {
+    TermKind kind;
+    Operator op;
+    gint64 number;
+    const void *tag;
+    const Term *operands[TERM_OPERANDS]; /* NULL where absent */
+    unsigned sources;                    /* Source */
+    unsigned id;                         /* larger than those of its operands */
+};
+
+/* Owns the terms. Every function that makes one simplifies it. */
+typedef struct Terms Terms;
+
+Terms *terms_new(void);
+void terms_free(Terms *terms);
+
+/* The term like this one; it gains the sources of its operands. */
+const Term *term_make(Terms *terms, Term like);
+const Term *term_number(Terms *terms, gint64 number);
+const Term *term_position(Terms *terms, Builtin builtin, unsigned axis);
+const Term *term_argument(Terms *terms, const Variable *parameter, gint64 offset, const Type *type);
+const Term *term_function(Terms *terms, const char *name, const Term *first, const Term *second);
+/* A new unknown, unlike any other. */
+const Term *term_unknown(Terms *terms, unsigned sources, const Term *round, const Term *origin);
+
+/* Any arithmetic, bitwise or comparing operator. */
+const Term *term_binary(Terms *terms, Operator op, const Term *left, const Term *right);
+const Term *term_choice(Terms *terms, const Term *test, const Term *yes, const Term *no);
+/* These take any integer for a test, as C does. */
+const Term *term_test(Terms *terms, const Term *value);
+const Term *term_not(Terms *terms, const Term *test);
+const Term *term_and(Terms *terms, const Term *left, const Term *right);
+const Term *term_or(Terms *terms, const Term *left, const Term *right);
+
+/* `pointer` moved on by `count` elements of `size` bytes. */
+const Term *term_moved(Terms *terms, const Term *pointer, const Term *count, unsigned size);
+const Term *term_root(const Term *pointer);
+const Term *term_offset(Terms *terms, const Term *pointer);
+/* The bytes at an offset of a struct or an array. */
+const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const Type *type);
+
+bool term_is(const Term *term, Operator op); /* a TERM_INTEGER of that operator */
+bool term_is_number(const Term *term, gint64 number);
+/* Each term within it, once, itself included. */
+GPtrArray *term_parts(const Term *term);
+bool term_holds(const Term *term, const Term *part);
+/* The terms whose sum it is, with a factor that does not vary multiplied into each. */
+GPtrArray *term_addends(Terms *terms, const Term *sum);
+/* Of a product of something that varies and a stride that does not: the first. Else NULL. */
+const Term *term_scaled(const Term *product);
+/* `replaced` maps terms to their substitutes, and gains those of all that is met. The result is not
+ * simplified, and NULL for NULL. */
+const Term *term_substitute(Terms *terms, const Term *term, GHashTable *replaced);

@@ -1,0 +1,371 @@
+/* An array that is updated from itself has two readings: each element is made from the values
+ * before the update, or from those that are new by then, as in a loop on a CPU. Barriers give a
+ * read the old value of what its own step stores, and the new value of what earlier steps stored.
+ * That is right for a scan, a shift and a time step, and for a table that is filled from what is
+ * finished. It is neither reading where one pass over the array gets some of each. */
+#include "engine/analysis/dependence.h"
+#include "engine/analysis/flow.h"
+#include "engine/analysis/induction.h"
+#include "engine/analysis/uniform.h"
+#include "engine/diagnose/index.h"
+#include "engine/diagnose/signs/signs.h"
+#include "engine/model/each.h"
+#include "engine/run/job.h"
+
+/* A store whose value, or whether it is made, depends on other elements of its array. */
+typedef struct {
+    const Access *write;
+    GPtrArray *reads; /* Access: of those elements */
+    bool reads_own;   /* it depends on its own element too */
+    GPtrArray *olds;  /* Access: all the earlier reads of its own element */
+} SelfUpdate;
+
+static void step_free(SelfUpdate *step)
+{
+    g_ptr_array_unref(step->reads);
+    g_ptr_array_unref(step->olds);
+    g_free(step);
+}
+
+static bool feeds(const Access *read, const Access *write)
+{
+    const Node *store = write->operation;
+    if (read->kind != ACCESS_READ || read->in_library || read->node->id >= node_end_id(store))
+        return false;
+    if (read->operation == store ||
+        (store->kind == NODE_ASSIGN && value_depends_on(node_child(store, 1), read)))
+        return true;
+    for (const Node *outer = store->parent; outer != NULL; outer = outer->parent)
+        if (outer->kind == NODE_IF && value_depends_on(outer->condition, read))
+            return true;
+    return false;
+}
+
+static GPtrArray *steps_of(const Variable *variable)
+{
+    GPtrArray *steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    FOR_EACH (const Access, write, variable->accesses) {
+        if (write->kind != ACCESS_WRITE || write->in_library || job_current_cancelled(NULL))
+            continue;
+        SelfUpdate *step = g_new(SelfUpdate, 1);
+        *step = (SelfUpdate){write, g_ptr_array_new(), .olds = g_ptr_array_new()};
+        FOR_EACH (const Access, read, variable->accesses) {
+            if (read->kind == ACCESS_READ && read->node->id < write->node->id &&
+                dependence_is_same_element(read, write))
+                g_ptr_array_add(step->olds, (void *)read);
+            if (!feeds(read, write))
+                continue;
+            if (dependence_is_same_element(read, write))
+                step->reads_own = true;
+            else
+                g_ptr_array_add(step->reads, (void *)read);
+        }
+        g_ptr_array_add(steps, step);
+    }
+    return steps;
+}
+
+/* The first of the step's reads that may meet the store; or NULL. The read is the first side. */
+static const Access *read_meeting(const SelfUpdate *step, const Access *write, Meeting meeting)
+{
+    FOR_EACH (const Access, read, step->reads)
+        if (dependence_test(read, write, meeting, NULL) != ANSWER_NO)
+            return read;
+    return NULL;
+}
+
+static Meeting concrete(const Launch *launch, Threads threads, Rounds rounds, const Node *loop)
+{
+    return (Meeting){
+        threads,         .rounds = rounds, .loop = loop, .trusts_slices = true, .is_concrete = true,
+        .launch = launch};
+}
+
+/* Recurrences */
+
+/* Whether its elements are stepped again and again, as in a scan or a simulation, with no fresh
+ * data in between. */
+static bool is_repeated(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch)
+{
+    const Node *store = step->write->operation;
+    for (const Node *loop = store; loop != NULL; loop = loop->parent) {
+        bool is_refilled = false;
+        FOR_EACH (const SelfUpdate, other, steps)
+            is_refilled |= other->reads->len == 0 && !other->reads_own &&
+                           node_contains(loop, other->write->node) &&
+                           dependence_is_same_element(other->write, step->write);
+        if (node_repeats(loop, store) && !is_refilled &&
+            dependence_test(step->write, step->write,
+                            concrete(NULL, THREADS_ANY, ROUNDS_LATER, loop), NULL) != ANSWER_NO)
+            return true;
+    }
+    FOR_EACH (const SelfUpdate, other, steps)
+        if (other != step && other->reads->len > 0 && other->reads_own && step->reads_own &&
+            flow_fork(other->write->node, store) == NULL &&
+            dependence_test(other->write, step->write,
+                            concrete(launch, THREADS_ANY, ROUNDS_SAME, NULL), NULL) != ANSWER_NO)
+            return true;
+    return false;
+}
+
+/* Taking the threads one after another makes as much sense as taking them in step, if each reads
+ * from one side only. Upwards the two differ. Downwards they differ for a loop that counts down,
+ * which only a store that drops its own old value suggests. */
+static bool recurrence_sign(const SelfUpdate *step, const GPtrArray *steps, const Launch *launch,
+                            Sign *sign)
+{
+    const Access *write = step->write;
+    const Access *behind =
+        read_meeting(step, write, concrete(launch, THREADS_FALLING, ROUNDS_SAME, NULL));
+    const Access *ahead =
+        read_meeting(step, write, concrete(launch, THREADS_RISING, ROUNDS_SAME, NULL));
+    const Access *read = behind != NULL ? behind : ahead;
+    if ((behind == NULL) == (ahead == NULL) || (ahead != NULL && step->reads_own) ||
+        !flow_concurrent(read->operation, write->operation))
+        return false;
+    *sign = (Sign){SYMPTOM_RECURRENCE, true, write, read, .culprit = read->node};
+    return !dependence_copies(write) && !is_repeated(step, steps, launch);
+}
+
+/* Guards */
+
+/* A step of a tree or of an odd-even sort picks its threads so that none reads what another stores.
+ * If they meet all the same, with a barrier after each round, the guard or the index has slipped.
+ */
+static bool guard_sign(const Race *race, const SelfUpdate *step, const Launch *launch, Sign *sign)
+{
+    const Access *write = step->write;
+    FOR_EACH_VALUE (const Collision, collision, race->collisions) {
+        const Access *read = collision->first == write ? collision->second : collision->first;
+        if ((collision->first != write && collision->second != write) ||
+            !g_ptr_array_find(step->reads, read, NULL) ||
+            flow_reaches(race->kernel, write->operation, read->operation, flow_is_block_barrier,
+                         NULL) ||
+            dependence_test(read, write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL), NULL) ==
+                ANSWER_NO)
+            continue;
+        *sign = (Sign){SYMPTOM_LOOSE_GUARD, true, write, read,
+                       .culprit = induction_selector(write, read)};
+        if (sign->culprit != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* Whether `fed` is made from the old value of `source`'s element, and each reads before the other
+ * stores. In a shift, each comes from the same distance. */
+static bool feeds_across(const SelfUpdate *source, const SelfUpdate *fed)
+{
+    FOR_EACH (const Access, read, source->olds)
+        if (g_ptr_array_find(fed->reads, read, NULL))
+            FOR_EACH (const Access, other, source->reads)
+                if (other->node->id < fed->write->node->id &&
+                    !dependence_is_same_distance(read, fed->write, other, source->write))
+                    return true;
+    return false;
+}
+
+/* As in a swap or a butterfly. */
+static bool is_exchanged(const SelfUpdate *step, const GPtrArray *steps)
+{
+    FOR_EACH (const SelfUpdate, other, steps)
+        if (other != step && flow_fork(other->write->node, step->write->node) == NULL &&
+            flow_concurrent(other->write->operation, step->write->operation) &&
+            (feeds_across(step, other) || feeds_across(other, step)))
+            return true;
+    return false;
+}
+
+static bool is_barrier(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    return node_is_barrier(node);
+}
+
+static const Node *loop_around(const Node *node)
+{
+    while (node != NULL && !node_is_loop(node))
+        node = node->parent;
+    return node;
+}
+
+static bool are_in_two_loops(const Node *a, const Node *b)
+{
+    return loop_around(a) != NULL && loop_around(b) != NULL && !node_contains(loop_around(a), b) &&
+           !node_contains(loop_around(b), a);
+}
+
+static bool jumps_about(const Access *access, const Node *loop)
+{
+    return induction_moves(access, loop) && !induction_walks(access, loop);
+}
+
+/* The solver does not know the values of a distance that doubles or halves, so it cannot see that
+ * the pairs of one round are apart. Where the rounds have no order yet, they get that and nothing
+ * else, and the next run shows whether the threads still meet. */
+static bool waits_for_rounds(const Race *race, const Access *write, const Access *read)
+{
+    const Node *loop = loop_around(node_common_ancestor(write->operation, read->operation));
+    if (loop == NULL || !(jumps_about(write, loop) || jumps_about(read, loop)) ||
+        !flow_reaches(race->kernel, write->operation, write->operation, is_barrier, NULL))
+        return false;
+    FOR_EACH_VALUE (Collision, collision, race->collisions)
+        collision->is_carried |= node_repeats(loop, collision->first->node) &&
+                                 node_repeats(loop, collision->second->node);
+    return true;
+}
+
+static bool pairs_sign(const Race *race, const SelfUpdate *step, const GPtrArray *steps,
+                       const Launch *launch, Sign *sign)
+{
+    if (!is_exchanged(step, steps))
+        return false;
+    FOR_EACH (const SelfUpdate, other, steps) {
+        const Access *read =
+            flow_concurrent(other->write->operation, step->write->operation) &&
+                    !are_in_two_loops(other->write->node, step->write->node)
+                ? read_meeting(other, step->write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL))
+                : NULL;
+        if (read != NULL && !waits_for_rounds(race, step->write, read)) {
+            *sign = (Sign){SYMPTOM_LOOSE_PAIRS, true, step->write, read, .culprit = read->node};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Sweeps */
+
+static Answer any_of(Answer a, Answer b)
+{
+    return a == ANSWER_YES || b == ANSWER_YES ? ANSWER_YES : a == ANSWER_NO ? b : a;
+}
+
+/* Whether the rounds of the loop store to each element once, and read some before and some after.
+ */
+static bool loop_sign(const SelfUpdate *step, const Node *loop, const Launch *launch, Sign *sign)
+{
+    const Access *write = step->write;
+    const Meeting later = concrete(launch, THREADS_ANY, ROUNDS_LATER, loop);
+    if (!induction_walks(write, loop) || dependence_test(write, write, later, NULL) == ANSWER_YES)
+        return false;
+    Answer gets_old = ANSWER_NO, gets_new = ANSWER_NO;
+    *sign = (Sign){SYMPTOM_SWEEP, .write = write, .loop = loop};
+    FOR_EACH (const Access, read, step->reads) {
+        if (!node_repeats(loop, read->node))
+            continue;
+        const Answer is_new = dependence_test(write, read, later, NULL);
+        sign->other = is_new != ANSWER_NO ? read : sign->other;
+        gets_new = any_of(gets_new, is_new);
+        gets_old = any_of(gets_old, dependence_test(read, write, later, NULL));
+        gets_old = any_of(
+            gets_old,
+            dependence_test(read, write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL), NULL));
+    }
+    sign->is_doubtful = gets_old != ANSWER_YES || gets_new != ANSWER_YES;
+    sign->culprit = sign->other != NULL ? sign->other->node : NULL;
+    return gets_old != ANSWER_NO && gets_new != ANSWER_NO;
+}
+
+/* A launch in which the loop has one round says nothing of a larger one. */
+static bool sweep_sign(const SelfUpdate *step, const Launch *launch, Sign *sign)
+{
+    const Node *store = step->write->operation;
+    for (const Node *loop = store; loop != NULL; loop = loop->parent)
+        if (node_repeats(loop, store) &&
+            loop_sign(step, loop,
+                      launch != NULL && induction_repeats(loop, launch) == ANSWER_NO ? NULL
+                                                                                     : launch,
+                      sign))
+            return true;
+    return false;
+}
+
+/* The rounds of a sweep may be written out: `late` stores to other elements than `early`, and reads
+ * what that stored, while `early` has read what was still to be stored. Two colours that take turns
+ * do the same on purpose, and neither reads its own colour. */
+static bool written_out_sign(const SelfUpdate *early, const SelfUpdate *late,
+                             const GPtrArray *steps, const Launch *launch, Sign *sign)
+{
+    const Meeting any = concrete(launch, THREADS_ANY, ROUNDS_SAME, NULL);
+    const Access *read =
+        read_meeting(late, early->write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL));
+    if (read == NULL || read->node->id < early->write->node->id ||
+        flow_fork(early->write->node, late->write->node) != NULL ||
+        dependence_test(early->write, late->write, any, NULL) != ANSWER_NO)
+        return false;
+    *sign = (Sign){SYMPTOM_SWEEP, .write = early->write, .other = read, .culprit = read->node};
+    FOR_EACH (const SelfUpdate, next, steps) {
+        const bool is_part =
+            next == early ||
+            (next->write->node->id > early->write->node->id && next->reads->len > 0 &&
+             next->write->node->id <= late->write->node->id &&
+             dependence_test(early->write, next->write, any, NULL) == ANSWER_NO);
+        if (is_part && (next != late || dependence_copies(late->write)) &&
+            read_meeting(early, next->write, any) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static bool takes_part(const Race *race, const SelfUpdate *step)
+{
+    FOR_EACH_VALUE (const Collision, collision, race->collisions)
+        if (collision->needs_order && step->reads->len > 0 &&
+            (collision->first == step->write || collision->second == step->write))
+            return true;
+    return false;
+}
+
+/* The width of the threads that agree on the element, once the array has no race. */
+static unsigned agreement(const Access *access)
+{
+    g_autoptr(GPtrArray) settled = g_ptr_array_new();
+    g_ptr_array_add(settled, (void *)access->variable);
+    unsigned width = access->node->kind == NODE_INDEX ? WIDTH_BLOCK : WIDTH_THREAD;
+    FOR_EACH (const Node, part, access->node->children)
+        width = MIN(width, uniform_value_width(part, settled));
+    return width;
+}
+
+/* Threads that all look at the same element each time, as at the top of a stack that they share,
+ * act as one thread. There is no second order in which to take them. */
+static bool acts_as_one(const SelfUpdate *step)
+{
+    FOR_EACH (const Access, read, step->reads) {
+        const unsigned width = MIN(agreement(read), agreement(step->write));
+        if (width < WIDTH_WARP || read->variable->storage != STORAGE_SHARED ||
+            dependence_width(read, step->write, WIDTH_WARP, false) > width)
+            return false;
+    }
+    return true;
+}
+
+bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
+{
+    if (race_count_needing_order(race) == 0 || race->finding->kind == RACE_CLAMPED_READ)
+        return false;
+    g_autoptr(GPtrArray) steps = steps_of(race->variable);
+    FOR_EACH (const SelfUpdate, step, steps) {
+        if (job_current_cancelled(NULL) || !takes_part(race, step) || acts_as_one(step))
+            continue;
+        if (guard_sign(race, step, launch, sign) || pairs_sign(race, step, steps, launch, sign))
+            return true;
+        Sign recurrence;
+        const bool recurs = recurrence_sign(step, steps, launch, &recurrence);
+        if (sweep_sign(step, launch, sign)) {
+            recurrence.is_doubtful = false; /* staging would not give it old values either */
+            *sign = recurs && !sign->is_doubtful ? recurrence : *sign;
+            return true;
+        }
+        FOR_EACH (const SelfUpdate, late, steps)
+            if (late->write->node->id > step->write->node->id &&
+                flow_concurrent(step->write->operation, late->write->operation) &&
+                written_out_sign(step, late, steps, launch, sign))
+                return true;
+        if (recurs) {
+            *sign = recurrence;
+            return true;
+        }
+    }
+    return false;
+}
