@@ -1,4 +1,4 @@
-# The tests. TESTS narrows them: make test TESTS='tests/e2e/test_cases.py -k peak'
+# The tests. TESTS narrows them: make test TESTS='tests/e2e/test_screen.py -k paste'
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))

@@ -319,3 +319,17 @@ bool dependence_is_same_distance(const Access *a, const Access *b, const Access 
                      facts_side(facts, term_binary(facts->terms, OP_NOT_EQUAL, sums[0], sums[1]),
                                 0)) == ANSWER_NO;
 }
+
+bool dependence_has_fixed_distance(const Access *first, const Access *second)
+{
+    g_autoptr(Facts) facts = facts_take(first->node->kernel);
+    const Footprint *a = facts_footprint(facts, first), *b = facts_footprint(facts, second);
+    if (a == NULL || b == NULL)
+        return false;
+    const Term *distance = term_binary(facts->terms, OP_SUBTRACT, a->address, b->address);
+    const Term *differs = facts_compare(facts, OP_NOT_EQUAL, distance);
+    for (const Term *round = a->round; round != NULL; round = round->operands[0])
+        differs = term_and(facts->terms, differs, facts_compare(facts, OP_EQUAL, round));
+    return facts_ask(facts, term_and(facts->terms, differs, facts_share(facts, FROM_BLOCK))) ==
+           ANSWER_NO;
+}

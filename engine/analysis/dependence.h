@@ -62,3 +62,5 @@ bool dependence_is_same_element(const Access *first, const Access *second);
 /* Whether it is proved that `b` lies as far from `a` as `d` from `c`. */
 bool dependence_is_same_distance(const Access *a, const Access *b, const Access *c,
                                  const Access *d);
+/* Whether it is proved that the two lie equally far apart in all threads, as a stencil's do. */
+bool dependence_has_fixed_distance(const Access *first, const Access *second);

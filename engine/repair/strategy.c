@@ -9,6 +9,7 @@
 #include "engine/repair/barrier/sink.h"
 #include "engine/repair/cache/once.h"
 #include "engine/repair/edit/expand.h"
+#include "engine/report/sentences/search.h"
 #include "engine/source/cite.h"
 
 typedef struct {
@@ -105,16 +106,10 @@ static char *remedy_for(const Race *race)
         const char *name = race->variable->name;
         if (race->finding->kind == RACE_SHARED_OBJECT && access->in_library &&
             !collision->needs_order)
-            return g_strdup_printf(
-                "%s hands %s to %s() in several threads at once, and no barrier or atomic reaches "
-                "inside that call. Give each thread its own, or let only one thread make the call.",
-                cite_opening(access->operation), name, access->operation->name);
+            return g_strdup_printf(SAY_REMEDY_SHARED_OBJECT, cite_opening(access->operation), name,
+                                   access->operation->name);
         if (race->finding->kind == RACE_CLAMPED_READ)
-            return g_strdup_printf(
-                "The read of %s on %s leaves the thread's own elements only where its index is "
-                "clamped. If those values are dropped, skip the read there instead "
-                "of clamping it. If they are used, write to a second buffer.",
-                name, cite(access->node));
+            return g_strdup_printf(SAY_REMEDY_CLAMPED_READ, name, cite(access->node));
     }
     return NULL;
 }
@@ -181,7 +176,8 @@ GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Ch
     const RepairRequest request = {race, races, choice, choices, false};
     if (race->kernel != NULL)
         propose_in_kernel(request, is_asked, candidates);
-    host_propose(&request, candidates);
+    if (race->finding->kind != RACE_CLAMPED_READ)
+        host_propose(&request, candidates);
     const bool is_confirmed = is_asked || (choice != NULL && choice->confirmed);
     if (race->finding->symptom != NULL && !is_confirmed)
         hold_back(race->finding->symptom, candidates);

@@ -1,7 +1,7 @@
 """Prints, as a Markdown table, what `fix` makes of each racy case with some strategies or all."""
 
 from tests.e2e.harness import ASKS, RACES, SUCCESS, UNRACE, run
-from tests.e2e.test_cases import Case, read_index
+from tests.sweeps.test_cases import Case, read_index
 
 ALLOWED = ["barrier", "barrier,atomic", "cache,stage,barrier,atomic"]
 ANSWERS = {SUCCESS: "repaired", RACES: "refused", ASKS: "asks"}

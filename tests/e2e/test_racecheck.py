@@ -39,6 +39,8 @@ __global__ void k(int *out) {
 
 NEEDS_A_LOCK = """__global__ void k(int *out) {
     __shared__ longlong2 sums;
+    if (threadIdx.x == 0) sums = {0, 0};
+    __syncthreads();
     longlong2 old = sums; old.x += threadIdx.x; old.y += 1; sums = old; /* met */
     __syncthreads();
     out[threadIdx.x] = sums.x + sums.y;

@@ -323,6 +323,7 @@ class Safety(ScreenTest):
             terminal.type("?")
             terminal.wait_for("Esc cancel")
             terminal.press(key)
+            terminal.wait_until(lambda text: "Esc cancel" not in text, "the job to end")
             terminal.wait_for("Cancelled.")
             terminal.wait_until(lambda _: not any(map(is_running, programs)), "the children to end")
             terminal.type("R" if key == "Escape" else "[z")

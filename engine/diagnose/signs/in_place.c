@@ -120,7 +120,9 @@ static bool recurrence_sign(const SelfUpdate *step, const GPtrArray *steps, cons
     const Access *ahead =
         read_meeting(step, write, concrete(launch, THREADS_RISING, ROUNDS_SAME, NULL));
     const Access *read = behind != NULL ? behind : ahead;
-    if ((behind == NULL) == (ahead == NULL) || (ahead != NULL && step->reads_own) ||
+    if ((behind == NULL) == (ahead == NULL) ||
+        (ahead != NULL && (step->reads_own || (step->reads->len > 1 &&
+                                               dependence_has_fixed_distance(ahead, write)))) ||
         !flow_concurrent(read->operation, write->operation))
         return false;
     *sign = (Sign){SYMPTOM_RECURRENCE, true, write, read, .culprit = read->node};

@@ -96,3 +96,13 @@
 #define SAY_OUTPUT_VARIES "The repaired program's output varies between runs (%s)."
 #define SAY_OUTPUT_CHANGES "The repairs change the output (%s)."
 #define SAY_FAULT_INHERITED "The program had this fault before the repairs, and still has it: "
+
+/* Mistakes that no strategy is for */
+
+#define SAY_REMEDY_SHARED_OBJECT                                                                   \
+    "%s hands %s to %s() in several threads at once, and no barrier or atomic reaches inside "     \
+    "that call. Give each thread its own, or let only one thread make the call."
+#define SAY_REMEDY_CLAMPED_READ                                                                    \
+    "The read of %s on %s leaves the thread's own elements only where its index is clamped. If "   \
+    "those values are dropped, skip the read there instead of clamping it. If they are used, "     \
+    "write to a second buffer."
