@@ -131,6 +131,7 @@ class Symptoms(UnraceTest):
         new = self.unrace("fix", "-DWANTED=i+1", *words, status=RACES)
         self.assertEqual(new.stdout, "")
         self.assertIn("no barrier repairs a recurrence", new.stderr)
+        self.assertNotIn("confirm a", new.stderr)
 
     def test_a_check_that_would_miss_a_swap_settles_nothing(self) -> None:
         total = DIFFERENCES.replace(

@@ -204,7 +204,7 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
         g_ptr_array_unref(resolution->candidates);
         resolution->candidates = g_ptr_array_ref(target->stuck);
     }
-    const Candidate *question = find_in_state(resolution->candidates, CANDIDATE_ASKS);
+    Candidate *question = find_in_state(resolution->candidates, CANDIDATE_ASKS);
     const Candidate *rejected = NULL;
     FOR_EACH (const Candidate, candidate, resolution->candidates)
         rejected = rejected == NULL && candidate->state == CANDIDATE_FAILED ? candidate : rejected;
@@ -214,6 +214,10 @@ static void resolve_unrepaired(Resolution *resolution, const Target *target)
     } else if (finding->cause != NULL && !target->is_settled) {
         resolution->account = g_strdup_printf(SAY_FOLLOWS_OPEN_RACE, finding->cause->variable);
     } else if (finding->symptom != NULL && rejected != NULL) {
+        if (question != NULL) { /* the run has answered it */
+            candidate_judge(question, CANDIDATE_UNFIT, "%s", finding->symptom->advice);
+            g_array_set_size(question->suggestions, 0);
+        }
         resolution->account = g_strdup_printf("tried to %s. %s %s", rejected->summary,
                                               rejected->reason, finding->symptom->advice);
     } else if (question != NULL && (rejected == NULL || !rejected->is_reading)) {
