@@ -1,4 +1,4 @@
-// Works out what is left of a loan after each month: last month's debt, plus interest, less a payment.
+// Works out a loan's balance after each month: last month's, plus interest, less a payment.
 #include <cstdio>
 
 __global__ void amortise(int *debt, int months)

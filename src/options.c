@@ -128,7 +128,8 @@ static bool read_strategies(Options *options, G_GNUC_UNUSED const Option *option
         const Strategy strategy = strategy_from_name(g_strstrip(*name));
         if (strategy == 0)
             return unrace_fail(
-                error, "--strategy takes a list of cache, stage, barrier, atomic and host, not `%s`",
+                error,
+                "--strategy takes a list of cache, stage, barrier, atomic and host, not `%s`",
                 *name);
         options->strategies |= strategy;
     }

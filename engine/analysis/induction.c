@@ -65,8 +65,9 @@ const Node *induction_selector(const Access *write, const Access *read)
     g_autoptr(Facts) facts = facts_take(write->node->kernel);
     const Footprint *store = facts_footprint(facts, write), *load = facts_footprint(facts, read);
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
-    if (store != NULL && load != NULL)
-        g_ptr_array_add(tests, (void *)store->guard);
+    if (store == NULL || load == NULL)
+        return NULL;
+    g_ptr_array_add(tests, (void *)store->guard);
     while (tests->len > 0) {
         const Term *test = g_ptr_array_steal_index(tests, tests->len - 1);
         if (term_is(test, OP_LOGICAL_AND)) {

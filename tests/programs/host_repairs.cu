@@ -117,8 +117,7 @@ static bool steps_in_place()
     return ink[64] == 6 && ink[62] == 4 && ink[68] == 1 && ink[63] == 0;
 }
 
-template <int SCALE>
-__global__ void below_peak(const int *in, int *peak, int *gaps, int n)
+template <int SCALE> __global__ void below_peak(const int *in, int *peak, int *gaps, int n)
 {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n)

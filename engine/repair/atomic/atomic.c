@@ -134,7 +134,7 @@ static void edit_singles(Attempt *attempt)
         [IDIOM_OTHER_LEVEL] = SAY_ATOMIC_FITS_OTHER_LEVEL,
         [IDIOM_EQUAL_STORE] = SAY_ATOMIC_FITS_EQUAL_STORE,
         [IDIOM_LIST_PUSH] = SAY_ATOMIC_FITS_LIST_PUSH,
-        [IDIOM_UNLOCK] = SAY_ATOMIC_FITS_UNLOCK,
+        [IDIOM_UNLOCK] = (SAY_ATOMIC_FITS_UNLOCK),
     };
     const Race *race = attempt->race;
     FOR_EACH (const Access, access, race->accesses) {

@@ -56,7 +56,8 @@ static const char *leave_to_one_row(Rewrite *rewrite, const Access *write)
 {
     const unsigned axes = agreement_idle_axes(write);
     const Node *statement = NULL;
-    for (const Node *node = write->operation; axes != 0 && node->parent != NULL; node = node->parent)
+    for (const Node *node = write->operation; axes != 0 && node->parent != NULL;
+         node = node->parent)
         if (node_is_statement(node) && node->kind != NODE_BLOCK && idle_axes(node) == axes)
             statement = node;
     if (statement == NULL)

@@ -10,6 +10,6 @@
 
 /* The outline's files as the slice leaves them, with the go-betweens. */
 Sources *headers_apply(const Outline *outline, Slice *slice);
-/* For the start of a unit: the usual headers that the slice needs, and that an absent one would have
- * brought with it. */
+/* For the start of a unit: the usual headers that the slice needs, and that an absent one would
+ * have brought with it. */
 char *headers_prologue(const Outline *outline, const Slice *slice);

@@ -15,8 +15,8 @@ typedef enum {
 } LaunchPurpose;
 
 /* A version whose first unit is a driver that includes the unit with the kernel; or `sources`
- * itself if `line` is NULL. The caller unrefs it. */
-Sources *launch_program(const char *line, const Sources *sources, const Flags *flags,
+ * itself if `text`, the launch line, is NULL. The caller unrefs it. */
+Sources *launch_program(const char *text, const Sources *sources, const Flags *flags,
                         LaunchPurpose purpose, GError **error);
 /* If such a version failed to build because an absent header may matter: a sentence on that, from
  * the compiler's output. Else NULL. The caller frees it. */

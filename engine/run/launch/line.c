@@ -6,10 +6,10 @@
  *     launch    = ["cooperative"] KERNEL "<<<" shape "," shape ["," BYTES] ">>>" "(" values ")"
  *     shape     = EXPRESSION | "(" X "," Y ["," Z] ")"
  *     values    = [value {"," value}]
- *     value     = buffer | [TYPE] "{" values "}" | NAME "(" values ")" | "." NAME "=" value | EXPRESSION
- *     buffer    = [CAST] TYPE [NAME] "[" COUNT "]" {"[" COUNT "]"} [offset] ["=" fill [offset]]
- *     offset    = ("+" | "-") ELEMENTS
- *     fill      = "random" ["(" LOW "," HIGH ")"] | "zero" | "iota" | NUMBER | "@" FILE | "{" values "}" */
+ *     value     = buffer | [TYPE] "{" values "}" | NAME "(" values ")" | "." NAME "=" value |
+ * EXPRESSION buffer    = [CAST] TYPE [NAME] "[" COUNT "]" {"[" COUNT "]"} [offset] ["=" fill
+ * [offset]] offset    = ("+" | "-") ELEMENTS fill      = "random" ["(" LOW "," HIGH ")"] | "zero" |
+ * "iota" | NUMBER | "@" FILE | "{" values "}" */
 #include "engine/run/launch/line.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ typedef struct {
 /* The parts of a buffer's text. */
 typedef struct {
     char *cast, *type, *name, *offset, *fill;
-    char *rows;   /* its first count */
+    char *rows;    /* its first count */
     char *extents; /* the others, with their brackets */
 } Shape;
 
@@ -99,7 +99,8 @@ static bool read_shape(LineLaunch *launch, const char *text, GError **error)
     if (items == NULL || items->len < 2 || items->len > 3 ||
         g_ptr_array_find_with_equal_func(items, "", g_str_equal, NULL))
         return refuse(error,
-                      "'<<<%s>>>' should be <<<GRID, BLOCK>>> or <<<GRID, BLOCK, SHARED_BYTES>>>", text);
+                      "'<<<%s>>>' should be <<<GRID, BLOCK>>> or <<<GRID, BLOCK, SHARED_BYTES>>>",
+                      text);
     launch->bytes = items->len == 3 ? g_ptr_array_steal_index(items, 2) : NULL;
     GString *shape = g_string_new(NULL);
     FOR_EACH (const char, item, items) {
@@ -153,7 +154,8 @@ static char *fill_call(Reader *reader, const char *fill, const char *type, const
         return g_strdup_printf("random<%s>(%s, %u, %s", type, count, seed, strchr(fill, '(') + 1);
     if (strcmp(fill, "iota") == 0)
         return g_strdup_printf("iota<%s>(%s)", type, count);
-    if (strcmp(fill, "zero") == 0 || (number_end > fill && strspn(number_end, "fFuUlL") == strlen(number_end)))
+    if (strcmp(fill, "zero") == 0 ||
+        (number_end > fill && strspn(number_end, "fFuUlL") == strlen(number_end)))
         return g_strdup_printf("constant<%s>(%s, %s)", type, count, *fill == 'z' ? "0" : fill);
     if (*fill == '@')
         return file_fill(fill + 1, type, count, error);
@@ -162,7 +164,8 @@ static char *fill_call(Reader *reader, const char *fill, const char *type, const
         return list != NULL ? g_strdup_printf("from_list<%s>(%s, %s)", type, count, list) : NULL;
     }
     refuse(error,
-           "'%s' is not one of random, random(LOW,HIGH), zero, iota, a number, {LIST} or @FILE", fill);
+           "'%s' is not one of random, random(LOW,HIGH), zero, iota, a number, {LIST} or @FILE",
+           fill);
     return NULL;
 }
 
@@ -180,7 +183,9 @@ static void read_declarator(Shape *shape, const char *text)
 {
     g_auto(GStrv) parts = match_parts("^(.*[\\w>]\\s+|.*\\*\\s*)([A-Za-z_]\\w*)$", text);
     const bool is_named =
-        parts != NULL && !word_is_in(parts[2], "char short int long double signed unsigned const volatile __int128") &&
+        parts != NULL &&
+        !word_is_in(parts[2],
+                    "char short int long double signed unsigned const volatile __int128") &&
         !word_is_in(parts[1], "struct class union enum typename volatile");
     shape->type = g_strdup(is_named ? parts[1] : text);
     shape->name = is_named ? g_strdup(parts[2]) : NULL;
@@ -188,10 +193,10 @@ static void read_declarator(Shape *shape, const char *text)
 
 static bool is_buffer(const Reader *reader, const char *text, Shape *shape)
 {
-    g_auto(GStrv) parts = match_parts(
-        "^(\\([^()]*\\*\\s*\\))?\\s*(?:const\\s+(?![^[]*\\*))?([A-Za-z_:][^[({=]*?)\\s*"
-        "\\[(" COUNT ")\\]((?:\\s*\\[" COUNT "\\])*)\\s*([-+][^=]+)?(?:=(.+))?$",
-        text);
+    g_auto(GStrv) parts =
+        match_parts("^(\\([^()]*\\*\\s*\\))?\\s*(?:const\\s+(?![^[]*\\*))?([A-Za-z_:][^[({=]*?)\\s*"
+                    "\\[(" COUNT ")\\]((?:\\s*\\[" COUNT "\\])*)\\s*([-+][^=]+)?(?:=(.+))?$",
+                    text);
     if (parts == NULL || g_ptr_array_find(reader->names, g_intern_string(parts[2]), NULL))
         return false;
     g_auto(GStrv) fill = match_parts("^([^@].*?(?<![\\d.][eE]))\\s*([-+][^{}()]+)$", parts[6]);
@@ -223,9 +228,9 @@ static char *read_buffer(Reader *reader, const char *text, const Shape *shape, G
     }
     const bool is_flat = *shape->extents == '\0';
     g_autofree char *row = g_strconcat(shape->type, shape->extents, NULL);
-    g_autofree char *count =
-        is_flat ? g_strdup(shape->rows)
-                : g_strdup_printf("(%s) * (sizeof(%s) / sizeof(%s))", shape->rows, row, shape->type);
+    g_autofree char *count = is_flat ? g_strdup(shape->rows)
+                                     : g_strdup_printf("(%s) * (sizeof(%s) / sizeof(%s))",
+                                                       shape->rows, row, shape->type);
     g_autofree char *call = fill_call(reader, shape->fill, shape->type, count, error);
     if (call == NULL)
         return NULL;
@@ -241,8 +246,9 @@ static char *read_buffer(Reader *reader, const char *text, const Shape *shape, G
         g_string_append_printf(reader->before, "    auto %s = %s;\n", shape->name, pointer);
         g_ptr_array_add(reader->names, (char *)g_intern_string(shape->name));
     }
-    return *shape->offset == '\0' ? g_strconcat(shape->cast, pointer, NULL)
-                                  : g_strdup_printf("(%s%s %s)", shape->cast, pointer, shape->offset);
+    return *shape->offset == '\0'
+               ? g_strconcat(shape->cast, pointer, NULL)
+               : g_strdup_printf("(%s%s %s)", shape->cast, pointer, shape->offset);
 }
 
 static char *read_values(Reader *reader, const GPtrArray *items, bool are_arguments, GError **error)
@@ -296,9 +302,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineLaunch, launch_free)
 
 static bool read_launch(Reader *reader, const char *text, GError **error)
 {
-    g_auto(GStrv) parts = match_parts("^(cooperative\\s+)?((?:[\\w\\s]*::)*\\s*([\\w\\x80-\\xff]+)\\s*(?:<(.*?)>|\\(.*?\\))?)"
-                                      "\\s*<<<(.*?)>>>\\s*\\((.*)\\)$",
-                                      text);
+    g_auto(GStrv) parts = match_parts(
+        "^(cooperative\\s+)?((?:[\\w\\s]*::)*\\s*([\\w\\x80-\\xff]+)\\s*(?:<(.*?)>|\\(.*?\\))?)"
+        "\\s*<<<(.*?)>>>\\s*\\((.*)\\)$",
+        text);
     if (parts == NULL)
         return refuse(error, "'%s' should look like " EXAMPLE, text);
     g_autoptr(GPtrArray) template_arguments = line_split(parts[4], ',');
@@ -388,8 +395,8 @@ char *line_statements(const Line *line)
             g_strconcat(launch->shape, launch->bytes != NULL ? ", " : NULL, launch->bytes, NULL);
         g_string_append(text, launch->before);
         if (launch->bytes != NULL && (launch->is_addressable || launch->is_cooperative))
-            g_string_append_printf(text, "    unrace_launch::allow_shared(%s, %s);\n", launch->kernel,
-                                   launch->bytes);
+            g_string_append_printf(text, "    unrace_launch::allow_shared(%s, %s);\n",
+                                   launch->kernel, launch->bytes);
         g_string_append_printf(text,
                                launch->is_cooperative
                                    ? "    unrace_launch::cooperative(%s, %s)(%s);\n"

@@ -12,8 +12,8 @@ typedef struct {
     char *kernel;     /* as written: "ns::scan<float>" */
     const char *name; /* interned: "scan" */
     unsigned template_arguments;
-    char *shape;      /* "GRID, BLOCK" */
-    char *bytes;      /* of dynamic shared memory; or NULL */
+    char *shape; /* "GRID, BLOCK" */
+    char *bytes; /* of dynamic shared memory; or NULL */
     char *arguments;
     bool is_cooperative;
     bool is_addressable; /* `kernel` is known to be one function, whatever the arguments are */

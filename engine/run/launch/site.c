@@ -26,7 +26,8 @@ static void add_site(GArray *sites, Tokens code, const Token *name)
     if (!is_triple(code, opener, '<'))
         return;
     const Token *closer = opener + 3;
-    while (closer < code.end && !(is_triple(code, closer, '>') && *tokens_peek(code, closer, 3) == '('))
+    while (closer < code.end &&
+           !(is_triple(code, closer, '>') && *tokens_peek(code, closer, 3) == '('))
         closer = tokens_skip(code, closer);
     if (closer == code.end)
         return;

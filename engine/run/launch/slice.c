@@ -38,7 +38,8 @@ static Use use_at(const Declaration *declaration, const Token *token)
     const char *before = tokens_peek(tokens, token, -1);
     if (*before == '(' && word_is_in(tokens_peek(tokens, token, -2), "decltype sizeof"))
         return USE_HOST_CALL;
-    const bool is_declared = word_is_name(before) && !word_is_in(before, "return else do new throw");
+    const bool is_declared =
+        word_is_name(before) && !word_is_in(before, "return else do new throw");
     if (declaration->is_device_only || is_declared)
         return USE_DEVICE;
     const bool is_called = word_is_in(tokens_peek(tokens, token, 1), "( < {") ||
@@ -173,7 +174,8 @@ char *slice_code(const Slice *slice)
     GString *code = g_string_new(NULL);
     FOR_EACH (const OutlineFile, file, slice->outline->files)
         FOR_EACH (const Item, item, file->items) {
-            g_autofree char *text = slice_keeps(slice, item) ? tokens_join(tokens_of(item->expanded)) : NULL;
+            g_autofree char *text =
+                slice_keeps(slice, item) ? tokens_join(tokens_of(item->expanded)) : NULL;
             g_string_append(code, text != NULL ? text : "");
         }
     return g_string_free(code, FALSE);
