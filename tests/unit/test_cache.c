@@ -1,6 +1,6 @@
 /* What the cache strategy writes for each row of the write-back table, and what it refuses. The
  * race is on x, and on `at` where a kernel has it: any two accesses between the same barriers
- * collide. tests/e2e/test_write_back.py runs repairs. */
+ * collide. tests/sweeps/test_write_back.py runs repairs. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
