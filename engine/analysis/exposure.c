@@ -33,15 +33,10 @@ static bool is_output(const Access *access)
            (is_filled(access) || (access->node->op == OP_ADDRESS && g_strv_contains(NAMES, name)));
 }
 
-static bool is_among(const Node *node, const void *nodes)
-{
-    return g_ptr_array_find((GPtrArray *)nodes, node, NULL);
-}
-
 static bool can_be_avoided(const GPtrArray *covers, const Node *read, const GPtrArray *starts)
 {
     FOR_EACH (const Node, start, starts)
-        if (flow_reaches(read->kernel, start, read, is_among, covers))
+        if (flow_reaches(read->kernel, start, read, flow_is_among, covers))
             return true;
     return false;
 }

@@ -433,6 +433,21 @@ bool flow_reaches(const Kernel *kernel, const Node *from, const Node *to, FlowSt
     return flow_has(search.flow, goal.node, goal.moment);
 }
 
+bool flow_is_barrier(const Node *node, const void *data G_GNUC_UNUSED)
+{
+    return node_is_barrier(node);
+}
+
+bool flow_is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+bool flow_is_among(const Node *node, const void *nodes)
+{
+    return g_ptr_array_find((GPtrArray *)nodes, node, NULL);
+}
+
 bool flow_is_block_barrier(const Node *node, const void *data G_GNUC_UNUSED)
 {
     return node->kind == NODE_CALL &&

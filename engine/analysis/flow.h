@@ -16,6 +16,10 @@ bool flow_reaches(const Kernel *kernel, const Node *from, const Node *to, FlowSt
 
 /* A FlowStop: a barrier of the block or the grid. */
 bool flow_is_block_barrier(const Node *node, const void *data);
+/* More such tests: any barrier; the one Node; one of a GPtrArray of them. */
+bool flow_is_barrier(const Node *node, const void *data);
+bool flow_is_node(const Node *node, const void *other);
+bool flow_is_among(const Node *node, const void *nodes);
 
 /* Whether two threads of a block can run the two nodes between the same two block barriers. */
 bool flow_concurrent(const Node *a, const Node *b);

@@ -90,11 +90,6 @@ static bool folds_threads(const Node *node, const void *data G_GNUC_UNUSED)
     return folds && node->kind != NODE_ASSIGN && value_has(node, is_thread_index, NULL, false);
 }
 
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
 /* The field that an element of an array lies in: `q->items` for `q->items[i]`; else the node. */
 static const Node *enclosing_field(const Node *lvalue)
 {
@@ -244,12 +239,12 @@ bool value_uses_named_constant(const Node *expression)
 
 bool value_depends_on(const Node *expression, const Access *read)
 {
-    return value_has(expression, is_node, read->node, true);
+    return value_has(expression, flow_is_node, read->node, true);
 }
 
 bool address_depends_on(const Node *lvalue, const Access *read)
 {
-    return address_has(lvalue, is_node, read->node, true);
+    return address_has(lvalue, flow_is_node, read->node, true);
 }
 
 /* t == 0, !lane, t < 1, in any conjunction. */

@@ -67,11 +67,6 @@ static bool takes_turns(const HostStep *step, const Overlap *overlap)
     return false;
 }
 
-static bool is_among(const Node *node, const void *nodes)
-{
-    return g_ptr_array_find((GPtrArray *)nodes, node, NULL);
-}
-
 /* `strictly`: whatever looks like a wait for the first is taken for one. */
 static bool may_overlap(const Program *program, const Overlap *overlap, bool strictly)
 {
@@ -89,7 +84,7 @@ static bool may_overlap(const Program *program, const Overlap *overlap, bool str
         if ((step->role == HOST_WAIT && step->stream == NULL) || (strictly && may_wait))
             g_ptr_array_add(waits, (void *)step->node);
     }
-    return flow_reaches(first->node->kernel, first->node, second->node, is_among, waits);
+    return flow_reaches(first->node->kernel, first->node, second->node, flow_is_among, waits);
 }
 
 /* The host watches the device at work, and a wait would leave it nothing to see. */

@@ -384,11 +384,6 @@ static bool check_chain(Race *race, const Collision *collision, const GArray *si
     return found->len > 0;
 }
 
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
 /* Whether the code takes a lock for `inside`, and gives it back before `outside`. */
 static bool is_outside_lock(Race *race, const GArray *sightings, const Access *inside,
                             const Access *outside)
@@ -397,7 +392,7 @@ static bool is_outside_lock(Race *race, const GArray *sightings, const Access *i
     const Access *unlock = lock != NULL ? signal_after(inside, lock) : NULL;
     if (unlock == NULL || !takes_lock(lock->read) ||
         sighting_between(sightings, outside, outside) ||
-        !flow_reaches(race->kernel, unlock->operation, outside->operation, is_node,
+        !flow_reaches(race->kernel, unlock->operation, outside->operation, flow_is_node,
                       lock->read->operation))
         return false;
     race->unlocked = outside;

@@ -239,13 +239,8 @@ bool host_varies(const Node *expression, const Node *loop)
     return false;
 }
 
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
 bool host_reaches(const HostStep *from, const Node *to, const Node *stop)
 {
     return from->node->kernel == to->kernel &&
-           flow_reaches(to->kernel, from->node, to, is_node, stop);
+           flow_reaches(to->kernel, from->node, to, flow_is_node, stop);
 }

@@ -178,11 +178,6 @@ static bool is_exchanged(const SelfUpdate *step, const GPtrArray *steps)
     return false;
 }
 
-static bool is_barrier(const Node *node, const void *data G_GNUC_UNUSED)
-{
-    return node_is_barrier(node);
-}
-
 static const Node *loop_around(const Node *node)
 {
     while (node != NULL && !node_is_loop(node))
@@ -208,7 +203,7 @@ static bool waits_for_rounds(const Race *race, const Access *write, const Access
 {
     const Node *loop = loop_around(node_common_ancestor(write->operation, read->operation));
     if (loop == NULL || !(jumps_about(write, loop) || jumps_about(read, loop)) ||
-        !flow_reaches(race->kernel, write->operation, write->operation, is_barrier, NULL))
+        !flow_reaches(race->kernel, write->operation, write->operation, flow_is_barrier, NULL))
         return false;
     FOR_EACH_VALUE (Collision, collision, race->collisions)
         collision->is_carried |= node_repeats(loop, collision->first->node) &&

@@ -58,11 +58,6 @@ static bool is_region(const Variable *name, const Variable *other)
     return start->kind != NODE_NAME || start->variable != other;
 }
 
-static bool is_among(const Node *node, const void *nodes)
-{
-    return g_ptr_array_find((GPtrArray *)nodes, node, NULL);
-}
-
 static GPtrArray *operations_through(const Variable *memory, const Variable *name, bool reads)
 {
     GPtrArray *operations = g_ptr_array_new();
@@ -86,7 +81,7 @@ static bool is_stored_meanwhile(const Variable *memory, const Variable *name, co
                 follows_store || flow_reaches(store->kernel, store, intruder, NULL, NULL);
         FOR_EACH (const Node, read, reads)
             precedes_read =
-                precedes_read || flow_reaches(read->kernel, intruder, read, is_among, stores);
+                precedes_read || flow_reaches(read->kernel, intruder, read, flow_is_among, stores);
         if (follows_store && precedes_read)
             return true;
     }
@@ -117,19 +112,16 @@ static bool alias_sign(const Collision *collision, Sign *sign)
 
 /* Dead stores */
 
-static bool is_node(const Node *node, const void *other)
-{
-    return node == other;
-}
-
 static bool is_read_between(const Access *first, const Access *second)
 {
     const Kernel *kernel = first->node->kernel;
     FOR_EACH (const Access, read, first->variable->accesses)
         if (read->kind != ACCESS_WRITE && !node_contains(first->operation, read->node) &&
             flow_reaches(kernel, first->operation, read->operation, NULL, NULL) &&
-            flow_reaches(kernel, first->operation, read->operation, is_node, second->operation) &&
-            flow_reaches(kernel, read->operation, second->operation, is_node, first->operation))
+            flow_reaches(kernel, first->operation, read->operation, flow_is_node,
+                         second->operation) &&
+            flow_reaches(kernel, read->operation, second->operation, flow_is_node,
+                         first->operation))
             return true;
     return false;
 }
@@ -158,11 +150,6 @@ static bool dead_store_sign(const Collision *collision, Sign *sign)
 
 /* Slices */
 
-static bool is_any_barrier(const Node *node, const void *data G_GNUC_UNUSED)
-{
-    return node_is_barrier(node);
-}
-
 /* The code gives each warp a slice, and orders its lanes; and yet two warps have met. */
 static bool slice_sign(const Collision *collision, Sign *sign)
 {
@@ -171,7 +158,7 @@ static bool slice_sign(const Collision *collision, Sign *sign)
     *sign = (Sign){SYMPTOM_OVERLAP, true, first->kind == ACCESS_READ ? second : first,
                    .culprit = second->node};
     return (collision->reach & REACH_BLOCK) != 0 && first != second &&
-           !flow_reaches(kernel, first->operation, second->operation, is_any_barrier, NULL) &&
+           !flow_reaches(kernel, first->operation, second->operation, flow_is_barrier, NULL) &&
            flow_reaches(kernel, first->operation, second->operation, flow_is_block_barrier, NULL) &&
            dependence_width(first, second, WIDTH_WARP, true) == WIDTH_WARP;
 }

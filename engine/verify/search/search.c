@@ -163,6 +163,15 @@ static void accept_round(Search *search, GPtrArray *round, Examination *after)
     search->version = after;
 }
 
+static void veto_guesses(Step *step, CandidateState state, const char *reason)
+{
+    FOR_EACH (Candidate, guess, step->candidates) {
+        step->candidate = guess;
+        if (guess->guess && guess->state == CANDIDATE_PROPOSED)
+            step_veto(step, state, reason);
+    }
+}
+
 /* The guesses for the round's one race are its readings. Each is run, and one stands if the
  * program's check accepts it, rejects any other, and would notice wrong results. */
 static Examination *try_readings(Search *search, const GPtrArray *round)
@@ -192,11 +201,7 @@ static Examination *try_readings(Search *search, const GPtrArray *round)
         results_are_checked(search->examiner, step, best, search->job))
         return g_steal_pointer(&best);
     readings_tabulate(readings, search->examiner, step, search->job);
-    FOR_EACH (Candidate, guess, step->candidates) {
-        step->candidate = guess;
-        if (guess->guess && guess->state == CANDIDATE_PROPOSED)
-            step_veto(step, CANDIDATE_FAILED, SAY_NOT_SINGLED_OUT);
-    }
+    veto_guesses(step, CANDIDATE_FAILED, SAY_NOT_SINGLED_OUT);
     return NULL;
 }
 
@@ -227,11 +232,7 @@ static Examination *try_on_check(Search *search, const GPtrArray *round)
         readings_add(readings, SAY_READING_YES, after);
         readings_tabulate(readings, search->examiner, step, search->job);
     }
-    FOR_EACH (Candidate, guess, step->candidates) {
-        step->candidate = guess;
-        if (guess->guess && guess->state == CANDIDATE_PROPOSED)
-            step_veto(step, CANDIDATE_UNFIT, SAY_NO_CHECK);
-    }
+    veto_guesses(step, CANDIDATE_UNFIT, SAY_NO_CHECK);
     return NULL;
 }
 
