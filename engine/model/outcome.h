@@ -56,8 +56,23 @@ enum {
     LAUNCH_ARGUMENTS = 32
 };
 
+/* How a launch was checked for races. */
+typedef enum {
+    SETTLED_NOT,
+    SETTLED_BY_SAMPLE, /* only some of its blocks ran, which clears nothing */
+    SETTLED_BY_RUN,    /* whole, on the simulator */
+    SETTLED_BY_REPEAT, /* it does what an earlier launch did, and counts as far as that one does */
+    SETTLED_BY_FILTER, /* at full size, on a GPU */
+    SETTLED_BY_PROOF,  /* with its shape and arguments */
+    SETTLED_FOR_ALL,   /* by a proof for all inputs */
+    SETTLEMENT_COUNT
+} Settlement;
+
 typedef struct {
     const char *kernel; /* interned, as Place.function */
+    const char *symbol; /* interned: its mangled name; NULL if unknown */
+    Settlement settlement;
+    unsigned original; /* of a repeat: the index of the launch that it repeats */
     Index3 grid, block;
     unsigned shared_bytes;  /* static and dynamic */
     unsigned registers;     /* 0 if unknown */

@@ -19,6 +19,7 @@ Job *job_new(Function *kernel, Index3 grid_size, Index3 block_size, size_t dynam
 void job_free(Job *job)
 {
     clock_unref(job->known);
+    g_clear_pointer(&job->blocks, g_array_unref);
     g_free(job->parameters);
     g_free(job);
 }

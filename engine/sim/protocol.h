@@ -108,7 +108,7 @@ static inline const char *record_type(RecordKind kind)
     static const char *const types[] = {
         /* process id */
         [RECORD_START] = "(u)",
-        /* kernel, grid and block sizes, shared bytes, each argument's words, their extents */
+        /* mangled kernel, grid and block sizes, shared bytes, each argument's words, their extents */
         [RECORD_BEGIN] = "(ay" RECORD_THREAD "uaatau)",
         /* blocks done, blocks in all */
         [RECORD_PROGRESS] = "(tt)",

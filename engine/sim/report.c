@@ -88,7 +88,7 @@ void report_begin(const Grid *grid)
         g_variant_builder_add(&extents, "u", extent <= UINT32_MAX ? (unsigned)extent : 0);
     }
     report_write(grid->device->report, RECORD_BEGIN,
-                 g_variant_new("(^ay@*u@*@*)", grid->name,
+                 g_variant_new("(^ay@*u@*@*)", job->kernel->name,
                                record_thread((ThreadId){job->grid_size, job->block_size}),
                                (unsigned)(grid->needs.shared_size + job->dynamic_size),
                                g_variant_builder_end(&arguments), g_variant_builder_end(&extents)));

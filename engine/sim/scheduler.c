@@ -34,7 +34,7 @@ enum {
 typedef struct {
     Grid *grid;
     GPtrArray *blocks; /* Block, in order of admission */
-    uint64_t admitted, turns;
+    uint64_t admitted, total, turns;
     unsigned cursor; /* where the search for a warp starts, among all resident ones */
     unsigned sweep;  /* turns for which even a strict schedule moves on */
 } Scheduler;
@@ -46,7 +46,9 @@ static unsigned resident_warps(const Scheduler *scheduler)
 
 static void admit(Scheduler *scheduler, Cluster *cluster)
 {
-    cluster_start(cluster, scheduler->admitted);
+    const GArray *chosen = scheduler->grid->job->blocks;
+    cluster_start(cluster, chosen ? g_array_index(chosen, uint64_t, scheduler->admitted)
+                                  : scheduler->admitted);
     scheduler->admitted += cluster->size;
     for (unsigned rank = 0; rank < cluster->size; rank++)
         g_ptr_array_add(scheduler->blocks, cluster->blocks[rank]);
@@ -68,7 +70,7 @@ static void retire(Scheduler *scheduler, Block *block)
         proxies_forget(cluster->blocks[rank]);
     }
     shadow_tidy(scheduler->grid, scheduler->blocks);
-    if (scheduler->admitted < scheduler->grid->block_count)
+    if (scheduler->admitted < scheduler->total)
         admit(scheduler, cluster);
     else
         cluster_free(cluster);
@@ -158,7 +160,7 @@ static void relieve_stall(Scheduler *scheduler)
 {
     Grid *grid = scheduler->grid;
     const unsigned warps = resident_warps(scheduler);
-    if (scheduler->admitted < grid->block_count && warps * WARP_SIZE < MAX_RESIDENT_THREADS &&
+    if (scheduler->admitted < scheduler->total && warps * WARP_SIZE < MAX_RESIDENT_THREADS &&
         grid->idle_polls > POLLS_BEFORE_ADMITTING + 8ULL * warps) {
         grid->idle_polls = 0;
         admit(scheduler, cluster_new(grid));
@@ -170,10 +172,11 @@ static void relieve_stall(Scheduler *scheduler)
 void scheduler_run(Grid *grid)
 {
     g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-    Scheduler scheduler = {grid, .blocks = blocks};
+    const GArray *chosen = grid->job->blocks;
+    Scheduler scheduler = {grid, blocks, .total = chosen ? chosen->len : grid->block_count};
     uint64_t resident = MIN(RESIDENT_THREADS / grid_block_span(grid), RESIDENT_BLOCKS);
-    if (grid->job->is_cooperative || grid->block_count < resident)
-        resident = grid->block_count;
+    if (grid->job->is_cooperative || scheduler.total < resident)
+        resident = scheduler.total;
     while (scheduler.admitted < resident)
         admit(&scheduler, cluster_new(grid));
     while (blocks->len > 0 && grid->ending != ENDING_GAVE_UP) {

@@ -3,5 +3,5 @@
 
 #include "engine/sim/state.h"
 
-/* Runs all the blocks, or until the simulator gives up. */
+/* Runs the job's blocks, or until the simulator gives up. */
 void scheduler_run(Grid *grid);

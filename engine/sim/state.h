@@ -111,6 +111,9 @@ typedef struct {
     unsigned parameter_rows;
 
     Index3 cluster_size;
+    /* uint64_t: the blocks to run, as ascending grid_block_position()s, with every block of each
+     * cluster; NULL for all. The job owns it. */
+    GArray *blocks;
     /* Of a launch from the device: */
     uint64_t stream; /* equal among those of one parent that run in order */
     Clock *known;    /* what of its parent happens before it; NULL for a tail launch */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/names.h"
 #include "engine/sim/protocol.h"
 
 typedef struct {
@@ -148,7 +149,8 @@ static void read_begin(Reader *reader, GVariant *record)
                   &extents);
     read_arguments(&launch, arguments, extents);
     ThreadId shape = read_thread(sizes);
-    launch.kernel = g_intern_string(kernel);
+    launch.symbol = g_intern_string(kernel);
+    launch.kernel = names_plain(kernel);
     launch.grid = shape.block;
     launch.block = shape.thread;
     g_array_append_val(reader->open_launches, reader->outcome->launches->len);
@@ -164,7 +166,9 @@ static void read_end(Reader *reader, GVariant *record)
     }
     unsigned index = g_array_index(open, unsigned, open->len - 1);
     g_array_set_size(open, open->len - 1);
-    Counts *counts = &g_array_index(reader->outcome->launches, Launch, index).counts;
+    Launch *launch = &g_array_index(reader->outcome->launches, Launch, index);
+    launch->settlement = SETTLED_BY_RUN;
+    Counts *counts = &launch->counts;
     g_variant_get(record, record_type(RECORD_END), &counts->instructions, &counts->barriers,
                   &counts->shared_loads, &counts->shared_stores, &counts->shared_atomics,
                   &counts->global_loads, &counts->global_stores, &counts->global_atomics,
@@ -385,6 +389,7 @@ char *records_progress(const char *path)
         return NULL;
     const char *kernel;
     g_variant_get_child(begin, 0, "^&ay", &kernel);
+    kernel = names_plain(kernel);
     if (total == 0)
         return g_strdup_printf("%s, launch %u", kernel, launches);
     return g_strdup_printf("%s, launch %u, block %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT,
