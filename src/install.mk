@@ -10,7 +10,7 @@ COMPLETION := share/bash-completion/completions/unrace
 install: all
 	install -D -m 755 $(BUILD)/unrace "$(TARGET)/bin/unrace"
 	install -D -m 644 -t "$(TARGET)/lib/unrace" $(BUILD)/*.so
-	install -m 755 $(BUILD)/unrace-overlay "$(TARGET)/lib/unrace"
+	install -m 755 $(BUILD)/unrace-overlay $(BUILD)/unrace-replay "$(TARGET)/lib/unrace"
 	install -D -m 644 -t "$(TARGET)/share/unrace/demos" $(wildcard demos/*.*)
 	install -D -m 644 -t "$(TARGET)/share/unrace/lessons" $(wildcard demos/lessons/*)
 	install -D -m 644 src/unrace.bash "$(TARGET)/$(COMPLETION)"

@@ -38,4 +38,14 @@ typedef struct {
     bool is_optimised;          /* it runs the PTX that the optimiser makes */
     const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
     int spoiled_parameter;
+
+    /* Captured launches; simulator only, and always on this machine. The files are those of
+     * runner_new_file(). */
+    const char *capture;      /* write that launch to this file, if the program gets to it */
+    unsigned captured_launch; /* as in Hazard */
+    bool ends_at_capture;     /* and then cut the program off */
+    /* Run the launch in this file in place of the program; it is the outcome's launch 0. A version
+     * that does not fit it gets a FAULT_UNSUPPORTED. */
+    const char *replay;
+    const GArray *blocks; /* Index3: those to replay, with their clusters; NULL for all */
 } RunRequest;

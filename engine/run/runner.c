@@ -126,6 +126,11 @@ char *runner_build_log(Runner *runner)
     return g_strdup(runner->build_log);
 }
 
+char *runner_new_file(Runner *runner, const char *name)
+{
+    return local_new_file(runner->local, name);
+}
+
 static void keep_build_log(Runner *runner, char *log)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
@@ -209,6 +214,7 @@ static bool travels(const Errand *errand)
 {
     const Runner *runner = errand->runner;
     return remote_is_set(runner->settings) && errand->flavour != FLAVOUR_NONE &&
+           errand->request->capture == NULL && errand->request->replay == NULL &&
            (!flavour_is_simulated(errand->flavour) || !runner->gpu);
 }
 

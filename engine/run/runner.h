@@ -25,6 +25,9 @@ const char *runner_device_name(const Runner *runner);
 /* What nvcc did in the project's build when that last succeeded (flags_add_build_log()); or
  * NULL. The caller frees it. */
 char *runner_build_log(Runner *runner);
+/* The path for a file that runs may write and read, in a new folder that goes with the runner. The
+ * caller frees it. */
+char *runner_new_file(Runner *runner, const char *name);
 
 /* The BuildTargets of the program. Before a project has been built there is one, with no
  * architecture. */

@@ -4,6 +4,7 @@
 #include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/capture/write.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
@@ -103,6 +104,7 @@ void grid_run(Grid *grid)
 {
     Device *device = grid->device;
     const bool checked = device_checks(device, grid->name);
+    capture_if_asked(grid);
     report_begin(grid);
     if (index3_volume(grid->job->cluster_size) > 1 &&
         device->loader->shared_variables->len > (1 << RANK_SHIFT) / SHARED_STRETCH) {

@@ -92,7 +92,7 @@ void memory_clear(Memory *memory)
     g_ptr_array_unref(memory->exposed);
 }
 
-static Region *add_region(Memory *memory, Region *region)
+Region *memory_add(Memory *memory, Region *region)
 {
     region->number = memory->allocations++;
     memory->allocated += region->size;
@@ -107,14 +107,18 @@ Region *memory_allocate(Memory *memory, RegionKind kind, size_t size)
     if (size > MEMORY_CAPACITY || memory->allocated + size > MEMORY_CAPACITY)
         return NULL;
     Region *region = region_new(kind, size);
-    return region ? add_region(memory, region) : NULL;
+    if (region && memory->next_address) {
+        region->address = memory->next_address;
+        memory->next_address += round_up(size + ALLOCATION_ALIGNMENT, ALLOCATION_ALIGNMENT);
+    }
+    return region ? memory_add(memory, region) : NULL;
 }
 
 Region *memory_register(Memory *memory, void *data, size_t size)
 {
     Region *region = g_new(Region, 1);
     *region = (Region){(uintptr_t)data, size, data, .kind = REGION_REGISTERED, .parameter = -1};
-    return add_region(memory, region);
+    return memory_add(memory, region);
 }
 
 void memory_release(Memory *memory, Region *region)

@@ -1,6 +1,7 @@
 /* The device's address space.
  *
- * Global and constant memory is the host's own memory, at the same addresses. Shared and local
+ * Global and constant memory is the host's own memory, at the same addresses except in
+ * the replay of a capture. Shared and local
  * memory appear in windows that the host never uses. Each shared variable has a stretch of the
  * shared window to itself, so an index that leaves the variable never lands in another. */
 #pragma once
@@ -20,6 +21,7 @@ enum {
     SHARED_MARGIN = 1 << 14,     /* from the start of a stretch to its variable, at least */
     RESERVED_SHARED_SIZE = 1024, /* of each block, for the driver */
     ALLOCATION_ALIGNMENT = 512,
+    FUNCTION_SPACING = 16,
     SMALLEST_MATRIX = 256, /* bytes that a descriptor points to */
     SWIZZLE_PERIOD = 1024,
     RANK_SHIFT = 27, /* in a cluster, the bits from here on hold 1 + the rank of another block */
@@ -97,6 +99,7 @@ typedef struct {
     Region *recent[4];
     unsigned allocations, lookups;
     size_t allocated;
+    uint64_t next_address; /* to give out; 0 if addresses are those of the data */
 } Memory;
 
 #define MEMORY_CAPACITY (16ULL << 30)
@@ -132,6 +135,8 @@ void memory_init(Memory *memory);
 void memory_clear(Memory *memory);
 /* Zeroed. NULL if the device or the host has no room. */
 Region *memory_allocate(Memory *memory, RegionKind kind, size_t size);
+/* Takes the region, and returns it. */
+Region *memory_add(Memory *memory, Region *region);
 Region *memory_register(Memory *memory, void *data, size_t size);
 void memory_release(Memory *memory, Region *region);
 /* The region that holds this byte, or NULL. */

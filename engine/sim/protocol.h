@@ -44,6 +44,17 @@
  * one source file. If it lacks a kernel or variable that the host code names, or their sizes
  * differ, the process ends with SIM_EXIT_STALE_HOST before main(): build the whole program. */
 #define SIM_ENV_PTX "UNRACE_SIM_PTX"
+/* "NUMBER,FILE": capture that launch, counting as Hazard does; see capture/format.h. */
+#define SIM_ENV_CAPTURE "UNRACE_SIM_CAPTURE"
+/* If set, the program is then cut off, before that launch runs. */
+#define SIM_ENV_CAPTURE_ONLY "UNRACE_SIM_CAPTURE_ONLY"
+
+/* "unrace-replay CAPTURE CODE [X,Y,Z]..." runs those blocks of a captured launch, or all. It takes
+ * the same environment and leaves the same records, of one launch. CODE is any version of the
+ * device code: a PTX file, a program or library that was built for the simulator, or a folder that
+ * holds one. If that does not fit the capture, the status is SIM_EXIT_STALE_HOST, and a fault says
+ * why. */
+#define SIM_REPLAY_PROGRAM "unrace-replay"
 
 enum {
     SIM_EXIT_GAVE_UP = 86, /* after an unsupported feature or a deadlock, which is recorded */
@@ -108,7 +119,8 @@ static inline const char *record_type(RecordKind kind)
     static const char *const types[] = {
         /* process id */
         [RECORD_START] = "(u)",
-        /* mangled kernel, grid and block sizes, shared bytes, each argument's words, their extents */
+        /* mangled kernel, grid and block sizes, shared bytes, each argument's words, their extents
+         */
         [RECORD_BEGIN] = "(ay" RECORD_THREAD "uaatau)",
         /* blocks done, blocks in all */
         [RECORD_PROGRESS] = "(tt)",

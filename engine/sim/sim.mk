@@ -1,6 +1,8 @@
-SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/sim/*.c engine/sim/*/*.c engine/sim/*/*/*.c))
+REPLAY_OBJECTS := $(BUILD)/engine/sim/capture/main.o
+SIM_OBJECTS := $(filter-out $(REPLAY_OBJECTS), \
+	$(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/sim/*.c engine/sim/*/*.c engine/sim/*/*/*.c)))
 
-all: $(BUILD)/libunrace-sim.so
+all: $(BUILD)/libunrace-sim.so $(BUILD)/unrace-replay
 
 # A fused multiply-add would round differently from the two instructions that it stands for.
 $(SIM_OBJECTS): BASE_CFLAGS += -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
@@ -15,4 +17,8 @@ $(BUILD)/libunrace-sim.so: $(SIM_OBJECTS) $(BUILD)/engine/model/names.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libcuda.so.1 -o $@ $^ \
 		$(shell pkg-config --libs glib-2.0) -lstdc++ -ldl -lm
 
--include $(SIM_OBJECTS:.o=.d)
+$(BUILD)/unrace-replay: $(REPLAY_OBJECTS) $(filter-out $(BUILD)/engine/sim/runtime/%,$(SIM_OBJECTS)) \
+		$(BUILD)/engine/model/names.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs glib-2.0) -lstdc++ -ldl -lm
+
+-include $(SIM_OBJECTS:.o=.d) $(REPLAY_OBJECTS:.o=.d)

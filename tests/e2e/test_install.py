@@ -31,7 +31,7 @@ class Installing(UnraceTest):
         self.checkout = self.scratch / "checkout"
         shutil.copytree(ROOT, self.checkout, ignore=shutil.ignore_patterns("build", ".git"))
         (self.checkout / "build").mkdir()
-        for product in [UNRACE, UNRACE.with_name("unrace-overlay"), *UNRACE.parent.glob("*.so")]:
+        for product in [UNRACE, *UNRACE.parent.glob("unrace-*"), *UNRACE.parent.glob("*.so")]:
             shutil.copy(product, self.checkout / "build")
 
     def make(self, *words: Word) -> None:

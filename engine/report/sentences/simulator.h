@@ -117,6 +117,16 @@
 #define SAY_SIM_CALL_IN_CAPTURE "this call in a stream that is capturing"
 #define SAY_SIM_EARLY_EVENTS "events that a launch records before it ends"
 #define SAY_SIM_NESTED_LAUNCHES "launches nested so deeply in each other's arguments"
+/* Why not. */
+#define SAY_SIM_CAPTURE_UNWRITTEN "the launch could not be captured: %s"
+/* One of the next reasons, or what is wrong with the launch's shape. */
+#define SAY_SIM_CAPTURE_UNREAD "the captured launch cannot be replayed: %s"
+#define SAY_SIM_CAPTURE_DAMAGED "its file is missing or damaged"
+#define SAY_SIM_CAPTURE_NO_KERNEL "the code has no kernel of that name and type, or several"
+#define SAY_SIM_CAPTURE_PARAMETERS "the kernel's parameters have changed"
+#define SAY_SIM_CAPTURE_VARIABLES "the size of a variable has changed"
+#define SAY_SIM_CAPTURE_FUNCTIONS "it points to a function that the code lacks"
+#define SAY_SIM_CAPTURE_NO_ROOM "this machine has no room for its memory"
 #define SAY_SIM_NO_PTX "device code that was built without PTX for it"
 #define SAY_SIM_MAP_KIND                                                                           \
     "a tensor map that is interleaved, filled with NaN, or of a kind newer than Hopper"

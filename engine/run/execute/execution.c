@@ -9,6 +9,7 @@
 #include "engine/probe/protocol.h"
 #include "engine/run/build/layer.h"
 #include "engine/run/build/mirror.h"
+#include "engine/run/build/toolchain.h"
 #include "engine/run/readers/counters.h"
 #include "engine/run/readers/device_output.h"
 #include "engine/run/readers/probe_report.h"
@@ -55,6 +56,8 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_unset(process, SIM_ENV_MAX_LAUNCHES);
     process_unset(process, SIM_ENV_PTX);
     process_unset(process, SIM_ENV_SPOIL);
+    process_unset(process, SIM_ENV_CAPTURE);
+    process_unset(process, SIM_ENV_CAPTURE_ONLY);
     process_set(process, SIM_ENV_RECORDS "=%s", report);
     process_set(process, SIM_ENV_ORDER "=%s", ORDERS[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
@@ -63,6 +66,10 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     if (request->spoiled_kernel != NULL)
         process_set(process, SIM_ENV_SPOIL "=%d,%s", request->spoiled_parameter,
                     request->spoiled_kernel);
+    if (request->capture != NULL)
+        process_set(process, SIM_ENV_CAPTURE "=%u,%s", request->captured_launch, request->capture);
+    if (request->ends_at_capture)
+        process_set(process, SIM_ENV_CAPTURE_ONLY "=1");
     if (request->trace != NULL) {
         g_autofree char *trace = records_trace_setting(request->trace);
         process_set(process, SIM_ENV_TRACE "=%s", trace);
@@ -74,7 +81,8 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     if (settings->max_launches > 0)
         process_set(process, SIM_ENV_MAX_LAUNCHES "=%u", settings->max_launches);
     process->progress = request->pass_through ? NULL : simulator_progress;
-    return build_folder_preload(build_folder, process, "libunrace-sim.so", error);
+    return request->replay != NULL ||
+           build_folder_preload(build_folder, process, "libunrace-sim.so", error);
 }
 
 static bool prepare_sanitizer(const BuildFolder *build_folder, Execution *execution,
@@ -241,6 +249,20 @@ static bool add_reference(const BuildFolder *build_folder, Execution *execution,
                        (LayerUse){.after = project_layer(build)}, error);
 }
 
+static bool add_replay(const Execution *execution, const Build *build, GError **error)
+{
+    const RunRequest *request = &execution->request;
+    const char *program = toolchain_library(SIM_REPLAY_PROGRAM, error);
+    if (program == NULL)
+        return false;
+    process_add(execution->process, program, request->replay,
+                build->is_project ? build->root : build->product, NULL);
+    if (request->blocks != NULL)
+        FOR_EACH_VALUE (const Index3, block, request->blocks)
+            process_add_printf(execution->process, "%u,%u,%u", block->x, block->y, block->z);
+    return true;
+}
+
 static bool add_input(const BuildFolder *build_folder, Process *process, GError **error)
 {
     const char *input = build_folder->settings->input;
@@ -261,7 +283,8 @@ static bool add_command(const BuildFolder *build_folder, Execution *execution,
         return add_test(build_folder, execution, version, build, job, error);
     g_autofree char *report = process_path(execution->process, "report");
     return (row->prepare == NULL || row->prepare(build_folder, execution, report, error)) &&
-           add_program(build_folder, execution, build, error);
+           (execution->request.replay != NULL ? add_replay(execution, build, error)
+                                              : add_program(build_folder, execution, build, error));
 }
 
 Execution *execution_new(const BuildFolder *build_folder, const Version *version,

@@ -222,12 +222,32 @@ bool local_builds(LocalRunner *local, const Version *version, Job *job, GError *
     return slot != NULL;
 }
 
+/* Whether the version's PTX can be built alone, and no whole program has it yet. */
+static bool needs_only_device(const Order *order)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->local->lock);
+    FOR_EACH (const Slot, slot, order->local->slots)
+        if (slot->flavour == order->flavour && !slot->device_only && holds_version(slot, order))
+            return false;
+    return order->version->host_code != NULL;
+}
+
+char *local_new_file(LocalRunner *local, const char *name)
+{
+    g_autofree char *folder = scratch_folder(local->build_folder->scratch, "file");
+    return g_build_filename(folder, name, NULL);
+}
+
 Outcome *local_run(LocalRunner *local, const Version *version, Flavour flavour,
                    const RunRequest *request, char **log, Job *job, GError **error)
 {
     const Order order = {local, version, flavour, log, job};
     if (flavour == FLAVOUR_NONE)
         return run_slot(&order, NULL, NULL, request, error);
+    if (request->replay != NULL) {
+        g_autoptr(Slot) code = built_slot(&order, needs_only_device(&order), error);
+        return code != NULL ? run_slot(&order, code, NULL, request, error) : NULL;
+    }
     g_autoptr(Slot) host = request->tool == TOOL_SIMULATOR ? find_host(&order) : NULL;
     if (host != NULL) {
         g_autoptr(Slot) device = built_slot(&order, true, error);

@@ -7,7 +7,6 @@
 #include "engine/sim/ptx/variables.h"
 
 enum {
-    FUNCTION_SPACING = 16,
     MAX_PARAMETER_SIZE = 1 << 16,
     DYNAMIC_ADDRESS = SHARED_STRETCH + SHARED_MARGIN,
 };

@@ -130,6 +130,14 @@ static bool initialize(Unit *unit, const Variable *variable, uint8_t *data)
     return true;
 }
 
+bool variable_is_as_initialized(Unit *unit, const Variable *variable, const uint8_t *data)
+{
+    if (variable->initializer.kind == TOKEN_END)
+        return false;
+    g_autofree uint8_t *initial = g_malloc0(variable->size + 1);
+    return initialize(unit, variable, initial) && memcmp(initial, data, variable->size) == 0;
+}
+
 static void allocate_variable(Unit *unit, Variable *variable)
 {
     if (variable->address || variable->space == STATE_SHARED)

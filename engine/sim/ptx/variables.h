@@ -22,6 +22,8 @@ Variable *unit_add_variable(Unit *unit, Lexer *lexer, const Declaration *declara
                             StateSpace space);
 /* Puts a global or constant variable in memory, with its initial value. */
 void unit_place_variable(Unit *unit, Variable *variable);
+/* Whether `data` is what its initializer gives it. */
+bool variable_is_as_initialized(Unit *unit, const Variable *variable, const uint8_t *data);
 /* The state space that the current token names, as in ".shared"; else STATE_GENERIC. */
 StateSpace state_space_at(const Lexer *lexer);
 

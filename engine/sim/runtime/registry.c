@@ -4,29 +4,12 @@
 
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/protocol.h"
+#include "engine/sim/ptx/fatbin.h"
 #include "engine/sim/runtime/runtime.h"
 
 enum {
     WRAPPER_OF_SEVERAL = 2, /* a version: that of -rdc */
-    ENTRY_PTX = 1,
-    ENTRY_COMPRESSED = 0x2000 | 0x8000,
 };
-
-/* The layouts of a fat binary, as dumps of nvcc's output show them. */
-
-typedef struct {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t size;
-} FatHeader;
-
-typedef struct {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t size;
-    uint32_t unknown[3], architecture, name[2];
-    uint64_t flags;
-} FatEntry;
 
 typedef struct {
     uint32_t magic, version;
@@ -45,34 +28,6 @@ EXPORTED void __cudaRegisterVar(Module *module, const void *handle, const char *
 EXPORTED void __cudaRegisterManagedVar(Module *module, void **pointer, const char *unused,
                                        const char *name, int is_extern, size_t size);
 
-/* As a GPU chooses: the newest that is not too new, or else the oldest. */
-static bool suits_better(uint32_t architecture, uint32_t so_far)
-{
-    const char *setting = g_getenv(SIM_ENV_ARCHITECTURE);
-    const guint64 wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : G_MAXUINT32;
-    return so_far > wanted ? architecture < so_far
-                           : architecture >= so_far && architecture <= wanted;
-}
-
-static void add_text(GPtrArray *texts, const FatHeader *header)
-{
-    const char *start = (const char *)header + header->header_size, *text = NULL;
-    size_t length = 0;
-    uint32_t architecture = 0;
-    for (FatEntry entry; start < (const char *)header + header->header_size + header->size;
-         start += entry.header_size + entry.size) {
-        memcpy(&entry, start, sizeof entry);
-        if (entry.kind == ENTRY_PTX && !(entry.flags & ENTRY_COMPRESSED) &&
-            (!text || suits_better(entry.architecture, architecture))) {
-            architecture = entry.architecture;
-            text = start + entry.header_size;
-            length = entry.size;
-        }
-    }
-    if (text)
-        g_ptr_array_add(texts, g_strndup(text, length));
-}
-
 Module *__cudaRegisterFatBinary(const FatWrapper *wrapper)
 {
     g_autoptr(Runtime) runtime = runtime_enter();
@@ -84,10 +39,10 @@ Module *__cudaRegisterFatBinary(const FatWrapper *wrapper)
     if (replacement)
         g_ptr_array_add(texts, text);
     else if (wrapper->version != WRAPPER_OF_SEVERAL)
-        add_text(texts, wrapper->data);
+        fatbin_add_text(texts, wrapper->data);
     else
         for (const FatHeader *const *part = wrapper->parts; *part; part++)
-            add_text(texts, *part);
+            fatbin_add_text(texts, *part);
     return module_load(runtime->device->loader, texts);
 }
 
