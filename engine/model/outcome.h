@@ -56,6 +56,12 @@ enum {
     LAUNCH_ARGUMENTS = 32
 };
 
+/* Where in its allocation a pointer argument points. All is zero for any other word. */
+typedef struct {
+    guint64 before, after; /* bytes */
+    bool is_variable;      /* the allocation is a __device__ variable, which has a name too */
+} Pointee;
+
 /* How a launch was checked for races. */
 typedef enum {
     SETTLED_NOT,
@@ -83,9 +89,10 @@ typedef struct {
 
     /* The first 8 bytes of each argument, with zeros above; then the rest of the larger ones. */
     guint64 arguments[LAUNCH_ARGUMENTS];
-    unsigned argument_count;           /* 0 if unknown */
-    guint8 rests[LAUNCH_ARGUMENTS];    /* where each one's rest starts; 0 if none was kept */
-    guint32 extents[LAUNCH_ARGUMENTS]; /* bytes from a pointer to its allocation's end; or 0 */
+    unsigned argument_count;            /* 0 if unknown */
+    guint8 rests[LAUNCH_ARGUMENTS];     /* where each one's rest starts; 0 if none was kept */
+    Pointee pointees[LAUNCH_ARGUMENTS]; /* of each word */
+    unsigned dynamic_bytes;             /* of `shared_bytes` */
 } Launch;
 
 /* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.

@@ -315,7 +315,7 @@ static void forget_extents(const Errand *errand)
 {
     if (errand->outcome != NULL && errand->runner->settings->launch != NULL)
         FOR_EACH_VALUE (Launch, launch, errand->outcome->launches)
-            memset(launch->extents, 0, sizeof launch->extents);
+            memset(launch->pointees, 0, sizeof launch->pointees);
 }
 
 static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GError **error)

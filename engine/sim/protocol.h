@@ -95,6 +95,8 @@ typedef struct {
 #define RECORD_PLACE "(ayayuu)"
 /* block x, y, z, thread x, y, z */
 #define RECORD_THREAD "(uuuuuu)"
+/* 8 bytes of an argument, and the fields of their Pointee */
+#define RECORD_WORD "(tttb)"
 /* AccessKind, stack, thread, size, value, Agent */
 #define RECORD_SIDE "(ua" RECORD_PLACE RECORD_THREAD "utu)"
 /* TraceEventKind, thread, index of its place, AccessKind, offset, size, value, request */
@@ -119,9 +121,10 @@ static inline const char *record_type(RecordKind kind)
     static const char *const types[] = {
         /* process id */
         [RECORD_START] = "(u)",
-        /* mangled kernel, grid and block sizes, shared bytes, each argument's words, their extents
+        /* mangled kernel, grid and block sizes, shared bytes, the dynamic ones, each argument's
+         * words
          */
-        [RECORD_BEGIN] = "(ay" RECORD_THREAD "uaatau)",
+        [RECORD_BEGIN] = "(ay" RECORD_THREAD "uuaa" RECORD_WORD ")",
         /* blocks done, blocks in all */
         [RECORD_PROGRESS] = "(tt)",
         /* the fields of Counts */

@@ -75,23 +75,23 @@ GVariant *report_place(const Location *location)
 void report_begin(const Grid *grid)
 {
     const Job *job = grid->job;
-    GVariantBuilder arguments = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aat"));
-    GVariantBuilder extents = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("au"));
+    GVariantBuilder arguments = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa" RECORD_WORD));
     FOR_EACH_VALUE (const Slot, slot, job->kernel->parameters) {
-        const uint64_t *words = job->parameters + slot->start.row;
-        const Region *region = slot->size ? memory_find(&grid->device->memory, *words) : NULL;
-        const uint64_t extent = region ? region->address + region->size - *words : 0;
-        g_variant_builder_add_value(
-            &arguments, g_variant_new_fixed_array(
-                            G_VARIANT_TYPE_UINT64, words,
-                            round_up(slot->size, sizeof *words) / sizeof *words, sizeof *words));
-        g_variant_builder_add(&extents, "u", extent <= UINT32_MAX ? (unsigned)extent : 0);
+        g_variant_builder_open(&arguments, G_VARIANT_TYPE("a" RECORD_WORD));
+        for (unsigned row = 0; row < slot_rows(slot); row++) {
+            const uint64_t word = job->parameters[slot->start.row + row];
+            const Region *region = memory_find(&grid->device->memory, word);
+            const uint64_t before = region ? word - region->address : 0;
+            g_variant_builder_add(&arguments, RECORD_WORD, word, before,
+                                  region ? region->size - before : 0, region && region->symbol);
+        }
+        g_variant_builder_close(&arguments);
     }
     report_write(grid->device->report, RECORD_BEGIN,
-                 g_variant_new("(^ay@*u@*@*)", job->kernel->name,
+                 g_variant_new("(^ay@*uu@*)", job->kernel->name,
                                record_thread((ThreadId){job->grid_size, job->block_size}),
                                (unsigned)(grid->needs.shared_size + job->dynamic_size),
-                               g_variant_builder_end(&arguments), g_variant_builder_end(&extents)));
+                               (unsigned)job->dynamic_size, g_variant_builder_end(&arguments)));
 }
 
 void report_progress(const Grid *grid, uint64_t blocks_done)

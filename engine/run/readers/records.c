@@ -121,21 +121,28 @@ static void read_start(Reader *reader, G_GNUC_UNUSED GVariant *record)
     g_array_set_size(reader->buffer_numbers, 0);
 }
 
-static void read_arguments(Launch *launch, GVariant *arguments, GVariant *extents)
+static void read_word(Launch *launch, unsigned slot, GVariant *words, gsize index)
 {
-    const gsize count = MIN(g_variant_n_children(arguments), g_variant_n_children(extents));
-    gsize used = launch->argument_count = MIN(count, LAUNCH_ARGUMENTS);
+    Pointee *pointee = &launch->pointees[slot];
+    gboolean is_variable = FALSE;
+    g_variant_get_child(words, index, RECORD_WORD, &launch->arguments[slot], &pointee->before,
+                        &pointee->after, &is_variable);
+    pointee->is_variable = is_variable;
+}
+
+static void read_arguments(Launch *launch, GVariant *arguments)
+{
+    unsigned used = launch->argument_count = MIN(g_variant_n_children(arguments), LAUNCH_ARGUMENTS);
     for (unsigned index = 0; index < launch->argument_count; index++) {
-        g_autoptr(GVariant) argument = g_variant_get_child_value(arguments, index);
-        gsize length = 0;
-        const guint64 *words = g_variant_get_fixed_array(argument, &length, sizeof *words);
-        g_variant_get_child(extents, index, "u", &launch->extents[index]);
-        launch->arguments[index] = length > 0 ? words[0] : 0;
-        if (length > 1 && used + length - 1 <= LAUNCH_ARGUMENTS) {
-            launch->rests[index] = used;
-            memcpy(launch->arguments + used, words + 1, (length - 1) * sizeof *words);
-            used += length - 1;
-        }
+        g_autoptr(GVariant) words = g_variant_get_child_value(arguments, index);
+        const gsize length = g_variant_n_children(words);
+        if (length > 0)
+            read_word(launch, index, words, 0);
+        if (length <= 1 || used + length - 1 > LAUNCH_ARGUMENTS)
+            continue;
+        launch->rests[index] = used;
+        for (gsize word = 1; word < length; word++)
+            read_word(launch, used++, words, word);
     }
 }
 
@@ -144,10 +151,10 @@ static void read_begin(Reader *reader, GVariant *record)
     const char *kernel;
     g_autoptr(GVariant) sizes = NULL;
     Launch launch = {0};
-    g_autoptr(GVariant) arguments = NULL, extents = NULL;
-    g_variant_get(record, "(^&ay@*u@*@*)", &kernel, &sizes, &launch.shared_bytes, &arguments,
-                  &extents);
-    read_arguments(&launch, arguments, extents);
+    g_autoptr(GVariant) arguments = NULL;
+    g_variant_get(record, "(^&ay@*uu@*)", &kernel, &sizes, &launch.shared_bytes,
+                  &launch.dynamic_bytes, &arguments);
+    read_arguments(&launch, arguments);
     ThreadId shape = read_thread(sizes);
     launch.symbol = g_intern_string(kernel);
     launch.kernel = names_plain(kernel);
