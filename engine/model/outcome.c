@@ -24,6 +24,8 @@ Outcome *outcome_new(void)
     outcome->ordered = g_array_new(FALSE, FALSE, sizeof(Place));
     outcome->notes = g_ptr_array_new_with_free_func(g_free);
     outcome->trace.events = g_array_new(FALSE, TRUE, sizeof(TraceEvent));
+    outcome->workloads = g_array_new(FALSE, FALSE, sizeof(Workload));
+    outcome->uses = g_array_new(FALSE, FALSE, sizeof(BufferUse));
     outcome->output = g_string_new(NULL);
     outcome->errors = g_string_new(NULL);
     return outcome;
@@ -38,6 +40,8 @@ void outcome_free(Outcome *outcome)
     g_array_unref(outcome->ordered);
     g_ptr_array_unref(outcome->notes);
     g_array_unref(outcome->trace.events);
+    g_array_unref(outcome->workloads);
+    g_array_unref(outcome->uses);
     g_string_free(outcome->output, TRUE);
     g_string_free(outcome->errors, TRUE);
     g_free(outcome);

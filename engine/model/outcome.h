@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/model/hazard.h"
+#include "engine/model/profile.h"
 #include "engine/model/trace.h"
 
 typedef enum {
@@ -102,6 +103,7 @@ typedef struct {
     const char *kernel; /* interned: the last kernel that was passed a pointer into it, or NULL */
     int parameter;      /* that pointer's index among the kernel's parameters, or -1 */
     GBytes *contents;
+    unsigned number; /* the simulator's, in order of allocation */
 } Buffer;
 
 typedef struct {
@@ -110,14 +112,15 @@ typedef struct {
     /* Place: where the simulator saw two threads meet in shared memory between barriers, in an
      * order that they had made, as by a lock. racecheck knows no such order. */
     GArray *ordered;
-    GArray *launches; /* Launch, in order */
-    GArray *buffers;  /* Buffer, in order of allocation; empty unless asked for */
-    GPtrArray *notes; /* char *: what device code printed after OUTCOME_NOTE_PREFIX */
-    Trace trace;      /* `events` is empty unless asked for */
-    GString *output;  /* the program's standard output, without the notes */
-    GString *errors;  /* its standard error */
-    int exit_status;  /* 128 + the signal if it was killed */
-    bool complete;    /* every launch was watched to its end, so "no hazard" means something */
+    GArray *launches;         /* Launch, in order */
+    GArray *buffers;          /* Buffer, in order of allocation; empty unless asked for */
+    GPtrArray *notes;         /* char *: what device code printed after OUTCOME_NOTE_PREFIX */
+    Trace trace;              /* `events` is empty unless asked for */
+    GArray *workloads, *uses; /* Workload and BufferUse, in order; likewise */
+    GString *output;          /* the program's standard output, without the notes */
+    GString *errors;          /* its standard error */
+    int exit_status;          /* 128 + the signal if it was killed */
+    bool complete; /* every launch was watched to its end, so "no hazard" means something */
     bool is_simulated;
 
     /* Under a limit on launches, which holds for each kernel: */

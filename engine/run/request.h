@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "engine/model/profile.h"
 #include "engine/model/trace.h"
 
 typedef enum {
@@ -38,6 +39,7 @@ typedef struct {
     bool is_optimised;          /* it runs the PTX that the optimiser makes */
     const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
     int spoiled_parameter;
+    ProfileRequest profile;
 
     /* Captured launches; simulator only, and always on this machine. The files are those of
      * runner_new_file(). */

@@ -5,6 +5,7 @@
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/capture/write.h"
+#include "engine/sim/profile.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
 #include "engine/sim/report.h"
@@ -58,9 +59,11 @@ static void execute(Grid *grid, bool checked)
     grid->workspace = workspace ? workspace->address : 0;
     grid->shadow = checked ? shadow_new() : NULL;
     grid->tracer = trace_begin(grid);
+    grid->profile = profile_begin(grid);
     find_pointers(grid);
     scheduler_run(grid);
     g_clear_pointer(&grid->tracer, trace_end);
+    g_clear_pointer(&grid->profile, profile_end);
     if (grid->shadow && grid->children->len > 0)
         grid->unordered = marks_keep_unordered(grid);
     g_clear_pointer(&grid->shadow, shadow_free);

@@ -2,6 +2,7 @@
 #include "engine/sim/interpreter.h"
 
 #include "engine/sim/ops/waiting.h"
+#include "engine/sim/profile.h"
 #include "engine/sim/trace.h"
 #include "engine/sim/warp.h"
 
@@ -11,8 +12,7 @@ void warp_run(Warp *warp)
     while (warp->fuel > 0 && warp->ready) {
         const Instruction *next = warp_activate(warp);
         const Instruction *const meeting = warp->meeting;
-        const unsigned lanes = count_lanes(warp->active);
-        const Lanes live = warp->live;
+        const Lanes active = warp->active, live = warp->live;
         uint64_t weight = 0;
         do {
             if (G_UNLIKELY(is_followed))
@@ -27,6 +27,8 @@ void warp_run(Warp *warp)
             barriers_resume(warp->block);
             cluster_resume(warp->block->cluster);
         }
-        warp->grid->counts.instructions += weight * lanes;
+        warp->grid->counts.instructions += weight * count_lanes(active);
+        if (G_UNLIKELY(warp->grid->profile))
+            profile_instructions(warp, active, weight);
     }
 }

@@ -37,6 +37,9 @@
 /* "PARAMETER,KERNEL": after each launch of the kernel, make the buffer that it wrote through that
  * parameter wrong, or with -1 all that it wrote. That shows whether the program checks them. */
 #define SIM_ENV_SPOIL "UNRACE_SIM_SPOIL"
+/* If set, run every launch whole and record its Workload. With "BUFFER,LAUNCH", also spoil as a
+ * ProfileRequest says. */
+#define SIM_ENV_PROFILE "UNRACE_SIM_PROFILE"
 /* Folders of library headers, separated by colons; code in them is not the user's. The folder from
  * which nvcc took CUDA's own headers is usually recognised without this. */
 #define SIM_ENV_TOOLKIT "UNRACE_SIM_TOOLKIT"
@@ -80,6 +83,7 @@ typedef enum {
     RECORD_TRACE,
     RECORD_ORDERED, /* see Outcome */
     RECORD_SKIPPED, /* likewise; replaces the process's earlier record of this kind */
+    RECORD_PROFILE,
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -144,6 +148,8 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_ORDERED] = RECORD_PLACE,
         /* launches, whether the program is cut off */
         [RECORD_SKIPPED] = "(tb)",
+        /* kernel, the bytes of a Workload, those of its BufferUses */
+        [RECORD_PROFILE] = "(ayayay)",
     };
     return types[kind];
 }

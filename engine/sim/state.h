@@ -163,6 +163,7 @@ typedef struct {
 
 typedef struct Shadow Shadow;
 typedef struct Tracer Tracer;
+typedef struct Profile Profile;
 
 struct Grid {
     Device *device;
@@ -178,8 +179,9 @@ struct Grid {
     unsigned block_warps;
     uint32_t thread; /* the number of its first thread; each block has a whole number of warps */
 
-    Shadow *shadow; /* NULL if the kernel is not checked */
-    Tracer *tracer; /* NULL unless it is traced */
+    Shadow *shadow;   /* NULL if the kernel is not checked */
+    Tracer *tracer;   /* NULL unless it is traced */
+    Profile *profile; /* or NULL */
     GHashTable *releases;
     GArray *completions;      /* for race/completions.c; or NULL */
     GHashTable *proxy_fences; /* likewise for race/proxies.c */

@@ -56,6 +56,7 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_unset(process, SIM_ENV_MAX_LAUNCHES);
     process_unset(process, SIM_ENV_PTX);
     process_unset(process, SIM_ENV_SPOIL);
+    process_unset(process, SIM_ENV_PROFILE);
     process_unset(process, SIM_ENV_CAPTURE);
     process_unset(process, SIM_ENV_CAPTURE_ONLY);
     process_set(process, SIM_ENV_RECORDS "=%s", report);
@@ -63,6 +64,9 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
     if (request->buffers)
         process_set(process, SIM_ENV_BUFFERS "=1");
+    if (request->profile.is_on)
+        process_set(process, SIM_ENV_PROFILE "=%u%c%u", request->profile.buffer,
+                    request->profile.spoils ? ',' : ' ', request->profile.launch);
     if (request->spoiled_kernel != NULL)
         process_set(process, SIM_ENV_SPOIL "=%d,%s", request->spoiled_parameter,
                     request->spoiled_kernel);

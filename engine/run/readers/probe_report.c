@@ -76,9 +76,9 @@ static bool read_records(const char *path, Outcome *outcome)
         if (record.kind == PROBE_LAUNCH)
             add_launch(outcome, &record, kernel);
         else if (record.kind == PROBE_BUFFER)
-            add_buffer(
-                outcome, numbers, &record,
-                (Buffer){symbol, kernel, record.parameter, g_bytes_new(at + head, record.size)});
+            add_buffer(outcome, numbers, &record,
+                       (Buffer){symbol, kernel, record.parameter,
+                                .contents = g_bytes_new(at + head, record.size)});
         else
             add_failure(outcome, &record, kernel, at + head - record.symbol_length);
         at += head + record.size;

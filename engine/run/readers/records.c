@@ -299,6 +299,7 @@ static void read_buffer(Reader *reader, GVariant *record)
     Buffer buffer;
     g_variant_get(record, "(u^&ay^&ayi@ay)", &number, &symbol, &kernel, &buffer.parameter,
                   &contents);
+    buffer.number = number;
     buffer.symbol = intern_or_null(symbol);
     buffer.kernel = intern_or_null(kernel);
     buffer.contents = g_bytes_new(g_variant_get_data(contents), g_variant_get_size(contents));
@@ -307,6 +308,20 @@ static void read_buffer(Reader *reader, GVariant *record)
         index--;
     g_array_insert_val(reader->buffer_numbers, index, number);
     g_array_insert_val(reader->outcome->buffers, reader->first_buffer + index, buffer);
+}
+
+static void read_profile(Reader *reader, GVariant *record)
+{
+    const char *kernel;
+    g_autoptr(GVariant) load = NULL, uses = NULL;
+    g_variant_get(record, "(^&ay@ay@ay)", &kernel, &load, &uses);
+    Workload workload = {0};
+    if (g_variant_get_size(load) == sizeof workload)
+        g_variant_store(load, &workload);
+    workload.kernel = g_intern_string(kernel);
+    g_array_append_val(reader->outcome->workloads, workload);
+    g_array_append_vals(reader->outcome->uses, g_variant_get_data(uses),
+                        g_variant_get_size(uses) / sizeof(BufferUse));
 }
 
 static TraceEvent read_event(GVariant *value, const GArray *places)
@@ -358,6 +373,7 @@ void records_read(const char *path, Outcome *outcome)
         [RECORD_FAULT] = read_fault,     [RECORD_NOTE] = read_note,
         [RECORD_BUFFER] = read_buffer,   [RECORD_TRACE] = read_trace,
         [RECORD_ORDERED] = read_ordered, [RECORD_SKIPPED] = read_skipped,
+        [RECORD_PROFILE] = read_profile,
     };
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GArray) open_launches = g_array_new(FALSE, FALSE, sizeof(unsigned));

@@ -3,6 +3,7 @@
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
+#include "engine/sim/profile.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/trace.h"
 
@@ -112,6 +113,8 @@ static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned l
     }
     store_bytes(data, batch->size, value);
     *changes |= value != in[0];
+    if (is_public && warp->grid->profile && value != in[0])
+        profile_change(batch, lane, in[0], value);
     if (is_public && warp->grid->tracer)
         trace_access(batch, only_lane(lane), ACCESS_ATOMIC);
     return in[0];

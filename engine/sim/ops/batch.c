@@ -6,6 +6,7 @@
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/block.h"
 #include "engine/sim/ops/lanes.h"
+#include "engine/sim/profile.h"
 #include "engine/sim/report.h"
 
 enum {
@@ -232,6 +233,8 @@ static void count_request(const Batch *batch)
     };
     const bool is_shared = batch->region->kind == REGION_SHARED;
     ++*requests[is_shared][batch->kind];
+    if (G_UNLIKELY(grid->profile))
+        profile_access(batch);
     if (is_shared && grid->device->records_buffers)
         counts->bank_conflicts += count_bank_conflicts(batch);
     batch->region->used |= batch->kind != ACCESS_READ;
