@@ -13,13 +13,14 @@
 #define COPY_DRAINS "*cp.async.wait_all*|__pipeline_arrive_on|*cp.async.mbarrier.arrive*"
 #define BULK_COMMITS "cp_async_bulk_commit_group|*cp.async.bulk.commit_group*"
 #define BULK_WAITS "cp_async_bulk_wait_group*|*cp.async.bulk.wait_group*"
+#define FULL_BULK_WAITS "cp_async_bulk_wait_group|*cp.async.bulk.wait_group *"
 
 static const AsyncKind KINDS[] = {
     {"__pipeline_memcpy_async", NULL, ACCESS_WRITE, COPY_COMMITS, COPY_WAITS, COPY_DRAINS,
-     .commit = "__pipeline_commit();", .wait = "__pipeline_wait_prior(0);"},
+     .commit = "__pipeline_commit();", .wait = "__pipeline_wait_prior(#);"},
     {"*cp.async.ca.*|*cp.async.cg.*", NULL, ACCESS_WRITE, COPY_COMMITS, COPY_WAITS, COPY_DRAINS,
      .commit = "asm volatile(\"cp.async.commit_group;\" ::: \"memory\");",
-     .wait = "asm volatile(\"cp.async.wait_group 0;\" ::: \"memory\");"},
+     .wait = "asm volatile(\"cp.async.wait_group #;\" ::: \"memory\");"},
     {"memcpy_async", "cuda::*pipeline<*", ACCESS_WRITE, "producer_commit", "",
      "consumer_wait|pipeline_consumer_wait_prior", .commit = "$.producer_commit();",
      .wait = "$.consumer_wait();"},
@@ -29,11 +30,18 @@ static const AsyncKind KINDS[] = {
      .wait = "@wait($);", .is_collective = true},
     {"cp_async_bulk|cp_async_bulk_tensor|cp_reduce_async_bulk*", NULL, ACCESS_READ, BULK_COMMITS,
      BULK_WAITS, "", .commit = "@cp_async_bulk_commit_group();",
-     .wait = "@cp_async_bulk_wait_group_read(@n32_t<0>());"},
+     .wait = "@cp_async_bulk_wait_group_read(@n32_t<#>());"},
     {"cp_async_bulk*_shared_to_global|*cp.*async.bulk.*bulk_group*", NULL, ACCESS_READ,
      BULK_COMMITS, BULK_WAITS, "",
      .commit = "asm volatile(\"cp.async.bulk.commit_group;\" ::: \"memory\");",
-     .wait = "asm volatile(\"cp.async.bulk.wait_group.read 0;\" ::: \"memory\");"},
+     .wait = "asm volatile(\"cp.async.bulk.wait_group.read #;\" ::: \"memory\");"},
+    {"cp_async_bulk|cp_async_bulk_tensor|cp_reduce_async_bulk*", NULL, ACCESS_WRITE, BULK_COMMITS,
+     FULL_BULK_WAITS, "", .commit = "@cp_async_bulk_commit_group();",
+     .wait = "@cp_async_bulk_wait_group(@n32_t<0>());", .is_global = true},
+    {"cp_async_bulk*_shared_to_global|*cp.*async.bulk.*bulk_group*", NULL, ACCESS_WRITE,
+     BULK_COMMITS, FULL_BULK_WAITS, "",
+     .commit = "asm volatile(\"cp.async.bulk.commit_group;\" ::: \"memory\");",
+     .wait = "asm volatile(\"cp.async.bulk.wait_group 0;\" ::: \"memory\");", .is_global = true},
     {"*wgmma.mma_async*", NULL, ACCESS_READ, "*wgmma.commit_group*", "*wgmma.wait_group*", "",
      .commit = "asm volatile(\"wgmma.commit_group.sync.aligned;\" ::: \"memory\");",
      .wait = "asm volatile(\"wgmma.wait_group.sync.aligned 0;\" ::: \"memory\");",
@@ -68,10 +76,11 @@ static const Node *object_of(const AsyncKind *kind, const Node *start)
 
 const AsyncKind *async_kind_of(const Access *access)
 {
-    if (!access->in_library || access->variable->storage != STORAGE_SHARED)
+    if (!access->in_library || !variable_is_memory(access->variable))
         return NULL;
     for (const AsyncKind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
-        if (matches(kind->starts, operation_name(access->operation)) &&
+        if (kind->is_global == (access->variable->storage != STORAGE_SHARED) &&
+            async_starts(kind, access->operation) &&
             (kind->object == NULL || object_of(kind, access->operation) != NULL))
             return kind->kind == access->kind && access->node != object_of(kind, access->operation)
                        ? kind
@@ -89,6 +98,11 @@ bool async_is_wait(const AsyncKind *kind, const Node *node)
 {
     const char *name = operation_name(node);
     return name != NULL && (matches(kind->waits, name) || matches(kind->drains, name));
+}
+
+bool async_starts(const AsyncKind *kind, const Node *node)
+{
+    return matches(kind->starts, operation_name(node));
 }
 
 bool async_is_commit(const AsyncKind *kind, const Node *node)

@@ -8,15 +8,16 @@
 typedef struct {
     const char *starts;
     const char *object; /* the pattern for the type of an argument that it needs; or NULL */
-    AccessKind kind;    /* what it does to shared memory meanwhile */
+    AccessKind kind;    /* what it does to shared memory meanwhile, or else to global memory */
     const char *commits;
     const char *waits;  /* for all groups but the latest n, which is their first number */
     const char *drains; /* for everything, committed or not */
-    /* The statements that a repair writes. `$` stands for the object, and `@` for the namespace
-     * that the start is written with. */
+    /* The statements that a repair writes. `$` stands for the object, `@` for the namespace that
+     * the start is written with, and `#` for the number of groups that may stay. */
     const char *commit, *wait;
     bool is_collective; /* all threads of the object must wait together */
     bool has_results;   /* in registers, which the code after its commit may use */
+    bool is_global;
 } AsyncKind;
 
 /* The kind of the operation that makes the access; NULL if the thread makes it itself. */
@@ -25,6 +26,7 @@ const AsyncKind *async_kind_of(const Access *access);
 const Node *async_object(const Access *start);
 /* Whether the node is one of the waits of that kind, for whatever groups. */
 bool async_is_wait(const AsyncKind *kind, const Node *node);
+bool async_starts(const AsyncKind *kind, const Node *node);
 bool async_is_commit(const AsyncKind *kind, const Node *node);
 
 /* What becomes of one operation, on all the paths from its start. */

@@ -7,6 +7,7 @@
 
 #include "engine/analysis/async.h"
 #include "engine/analysis/flow.h"
+#include "engine/diagnose/phases.h"
 #include "engine/diagnose/waits.h"
 #include "engine/model/each.h"
 #include "engine/report/sentences/hopper.h"
@@ -41,7 +42,8 @@ const char *hopper_reason(const Hazard *hazard)
                                                      [AGENT_WGMMA] = SAY_WGMMA_IN_FLIGHT};
     switch (hazard->lack) {
     case LACK_PROXY_FENCE:
-        return SAY_LACKS_PROXY_FENCE;
+        return hazard->sides[0].kind == ACCESS_READ ? SAY_READ_LACKS_PROXY_FENCE
+                                                    : SAY_LACKS_PROXY_FENCE;
     case LACK_EXIT_SYNC:
         return agent_of(hazard) ? SAY_EXIT_IN_FLIGHT : SAY_BLOCK_HAS_EXITED;
     case LACK_START_SYNC:
@@ -170,6 +172,9 @@ static bool examine(Race *race, const Collision *collision)
     switch (hazard->lack) {
     case LACK_PROXY_FENCE:
         return fence_proxy(race, earlier, later);
+    case LACK_WAIT:
+        return agent_of(hazard) == AGENT_BULK_LOAD &&
+               (phases_await(race, earlier, later) || phases_await(race, later, earlier));
     case LACK_EXIT_SYNC:
         return end_kernel(race, earlier, agent_of(hazard));
     case LACK_START_SYNC:
@@ -185,4 +190,10 @@ void hopper_examine(Race *race)
 {
     FOR_EACH_VALUE (Collision, collision, race->collisions)
         collision->has_omission |= examine(race, collision);
+    /* A copy that nothing waits for is still under way when the next one starts. */
+    FOR_EACH_VALUE (Collision, collision, race->collisions)
+        FOR_EACH_VALUE (const Omission, omission, race->omissions)
+            collision->has_omission |= omission->kind == OMISSION_WAIT &&
+                                       agent_of(collision->hazard) == AGENT_BULK_LOAD &&
+                                       collision->hazard->lack == LACK_WAIT;
 }

@@ -26,9 +26,10 @@ char *omissions_list(const GArray *omissions)
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < omissions->len; i++) {
         const Omission *omission = &g_array_index(omissions, Omission, i);
-        const char *last = strrchr(omission->code, '\n');
-        const char *code = last != NULL ? last + 1 : omission->code, *quote = strchr(code, '"');
-        code = quote != NULL ? quote + 1 : code;
+        const char *last = g_strrstr(omission->code, ";\n");
+        const char *code = last != NULL ? last + 2 : omission->code, *quote = strchr(code, '"');
+        const char *label = strstr(code, "again: ");
+        code = label != NULL ? strchr(label, ' ') + 1 : quote != NULL ? quote + 1 : code;
         g_string_append(text, i == 0 ? "" : i + 1 < omissions->len ? ", " : " and ");
         g_string_append_printf(text,
                                omission->side == SIDE_BEFORE  ? SAY_OMISSION_BEFORE

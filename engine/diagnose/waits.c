@@ -9,6 +9,7 @@
 #include "engine/analysis/async.h"
 #include "engine/analysis/flow.h"
 #include "engine/analysis/group.h"
+#include "engine/analysis/pipeline.h"
 #include "engine/model/each.h"
 
 static bool follows(const Node *from, const Node *to, bool past_barriers)
@@ -34,7 +35,7 @@ static bool lacks_wait(const Flight *flight, const Node *start, const Node *use)
 }
 
 /* The kind's statement, in the names that the start is written with. */
-static void append_code(GString *code, const char *pattern, const Access *start)
+static void append_code(GString *code, const char *pattern, const Access *start, unsigned depth)
 {
     const Node *object = async_object(start);
     g_autofree char *name = object != NULL ? node_text(object) : NULL;
@@ -43,6 +44,8 @@ static void append_code(GString *code, const char *pattern, const Access *start)
     for (; *pattern != '\0'; pattern++) {
         if (*pattern == '$')
             g_string_append(code, name);
+        else if (*pattern == '#')
+            g_string_append_printf(code, "%u", depth);
         else if (*pattern == '@')
             g_string_append_len(code, call, callee != NULL ? callee - call : 0);
         else
@@ -59,7 +62,7 @@ static const Node *statement_above(const Node *statement)
 }
 
 /* A wait that stands there and lets the operation's group stay is replaced. Where a branch starts
- * the operation and ends with its commit, the wait joins them. */
+ * all such operations and ends with its commit, the wait joins them. */
 static void wait_before(Race *race, const Flight *flight, const Access *start,
                         const Node *statement)
 {
@@ -70,15 +73,17 @@ static void wait_before(Race *race, const Flight *flight, const Access *start,
         last = node_child(last, last->children->len - 1);
     const bool replaces = above != NULL && async_is_wait(kind, above) && above->exact &&
                           !async_is_commit(kind, above) && !flight_covers(flight, statement, true);
-    const bool joins = last != above && last != NULL && async_is_commit(kind, last) &&
-                       last->parent->kind == NODE_BLOCK &&
-                       node_contains(last->parent, start->node) && !kind->is_collective;
+    bool joins = last != above && last != NULL && async_is_commit(kind, last) &&
+                 last->parent->kind == NODE_BLOCK && !kind->is_collective;
+    FOR_EACH (const Access, other, start->variable->accesses)
+        joins = joins && (async_kind_of(other) != kind || node_contains(last->parent, other->node));
     g_autoptr(GString) code = g_string_new(NULL);
     if (kind->commit != NULL && !joins && flight_covers(flight, statement, true)) {
-        append_code(code, kind->commit, start);
+        append_code(code, kind->commit, start, 0);
         g_string_append_c(code, '\n');
     }
-    append_code(code, kind->wait, start);
+    const bool counts = code->len == 0 && !joins && strchr(kind->wait, '#') != NULL;
+    append_code(code, kind->wait, start, counts ? pipeline_depth(start, statement) : 0);
     const unsigned group = kind->is_collective ? type_group_width(async_object(start)->type) : 0;
     omissions_add(race->omissions,
                   (Omission){OMISSION_WAIT,
@@ -98,10 +103,10 @@ void waits_add(Race *race, const Access *start, const Node *statement, OmissionS
     g_autoptr(Flight) flight = flight_new(start);
     g_autoptr(GString) code = g_string_new(NULL);
     if (flight_covers(flight, NULL, true)) {
-        append_code(code, kind->commit, start);
+        append_code(code, kind->commit, start, 0);
         g_string_append_c(code, '\n');
     }
-    append_code(code, kind->wait, start);
+    append_code(code, kind->wait, start, 0);
     omissions_add(race->omissions,
                   (Omission){OMISSION_WAIT, statement, side, code->str, .cause = start});
 }
@@ -135,8 +140,8 @@ static bool examine(Race *race, const Collision *collision, const Access *start,
         }
     bool found = false;
     FOR_EACH (const Node, barrier, race->kernel->nodes)
-        if (flow_is_block_barrier(barrier, NULL) && flight_covers(flight, barrier, false) &&
-            follows(barrier, use, false)) {
+        if (!(is_own && kind->is_global) && flow_is_block_barrier(barrier, NULL) &&
+            flight_covers(flight, barrier, false) && follows(barrier, use, false)) {
             wait_before(race, flight, start, node_statement(barrier));
             found = true;
         }

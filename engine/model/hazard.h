@@ -70,7 +70,7 @@ typedef enum {
 /* What the simulator saw to be missing. Of several, a hazard has the last in this list. */
 typedef enum {
     LACK_ORDER,       /* no more is known */
-    LACK_PROXY_FENCE, /* the first side is a store that comes before, but in the generic proxy */
+    LACK_PROXY_FENCE, /* the first side comes before, but in the generic proxy */
     /* In these two both sides are one access, to shared memory that need not exist: */
     LACK_EXIT_SYNC,       /* its block may have exited */
     LACK_START_SYNC,      /* or may not have started */

@@ -122,6 +122,7 @@ typedef struct {
     int exit_status;          /* 128 + the signal if it was killed */
     bool complete; /* every launch was watched to its end, so "no hazard" means something */
     bool is_simulated;
+    bool has_library_work; /* calls to cuBLAS were checked, as launches are */
 
     /* Under a limit on launches, which holds for each kernel: */
     guint64 skipped_launches; /* they did not run, and are not among `launches` */

@@ -84,6 +84,7 @@ typedef enum {
     RECORD_ORDERED, /* see Outcome */
     RECORD_SKIPPED, /* likewise; replaces the process's earlier record of this kind */
     RECORD_PROFILE,
+    RECORD_LIBRARY, /* a library's work has been checked */
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -150,6 +151,7 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_SKIPPED] = "(tb)",
         /* kernel, the bytes of a Workload, those of its BufferUses */
         [RECORD_PROFILE] = "(ayayay)",
+        [RECORD_LIBRARY] = "()",
     };
     return types[kind];
 }

@@ -10,7 +10,7 @@ typedef struct {
 } Rule;
 
 static const Rule plain_rules[] = {
-    {CALL_BLOCK_BARRIER, "__syncthreads*"},
+    {CALL_BLOCK_BARRIER, "__syncthreads* __barrier_sync"},
     {CALL_WARP_BARRIER, "__syncwarp"},
     {CALL_WARP_EXCHANGE, "__shfl* __ballot* __any* __all* __uni_sync __match_* __reduce_* "
                          "__activemask"},

@@ -182,6 +182,7 @@ __global__ void __cluster_dims__(2) multicast(int *data, int omitted)
                 AT(row), "l"(data + SIZE / 2 + round * ROW), "n"(BYTES), AT(&full));
         await(&full, round % 2);
         sum += row[threadIdx.x];
+        STEP PTX("fence.proxy.async.shared::cta;"); // lacks a proxy fence
         PTX("{ .reg .b32 far; mapa.shared::cluster.u32 far, %0, 0; "
             "mbarrier.arrive.shared::cluster.b64 _, [far]; }",
             AT(&empty));
@@ -212,12 +213,14 @@ __global__ void __cluster_dims__(2) hand_over(int *data, int omitted)
     data[2 + other] = plain + sent;
 }
 
+__device__ unsigned long long describe(void *matrix)
+{
+    return (__cvta_generic_to_shared(matrix) & 0x3ffff) >> 4 | 8ull << 16 | 16ull << 32;
+}
+
 KERNEL(group_product)
 {
     __shared__ __align__(128) int a[512], b[64];
-    const auto describe = [](void *matrix) {
-        return (__cvta_generic_to_shared(matrix) & 0x3ffff) >> 4 | 8ull << 16 | 16ull << 32;
-    };
     int sums[4] = {};
     for (int round = 0; round < 2; round++) {
         for (int word = threadIdx.x; word < 512; word += 128)
@@ -236,6 +239,73 @@ KERNEL(group_product)
         asm volatile("" : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])::"memory");
     }
     data[SIZE / 2 + threadIdx.x] = sums[0] + 3 * sums[1] + 5 * sums[2] + 7 * sums[3];
+}
+
+// The second product starts anew, and the third adds to sums that the thread has changed. The
+// thread's reads of `a` need no proxy fence, as a wgmma has used them.
+KERNEL(held_factor)
+{
+    __shared__ __align__(128) int a[ROW], b[64];
+    __shared__ Barrier full, empty;
+    if (threadIdx.x == 0) {
+        start(&full, 1);
+        start(&empty, 128);
+    }
+    if (threadIdx.x < 64)
+        b[threadIdx.x] = data[1024 + threadIdx.x];
+    PTX("fence.proxy.async;");
+    __syncthreads();
+    int sums[4] = {}, total = 0;
+    for (int round = 0; round < 3; round++) {
+        if (threadIdx.x == 0) {
+            expect(&full, BYTES);
+            load(a, data + round * ROW, &full);
+        }
+        await(&full, round % 2);
+        const int factor = a[threadIdx.x % ROW];
+        PTX("wgmma.fence.sync.aligned;");
+        for (int part = 0; part < 3; part++) {
+            if (part == 1) {
+                total += sums[0];
+                sums[0] = sums[1] = sums[2] = sums[3] = 0;
+                STEP PTX("wgmma.fence.sync.aligned;"); // no wgmma.fence
+            } else if (part == 2) {
+                sums[1] += total;
+                STEP PTX("wgmma.fence.sync.aligned;"); // no wgmma.fence
+            }
+            asm volatile("wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {%0, %1, %2, %3}, "
+                         "{%4, %4, %4, %4}, %5, 1; wgmma.commit_group.sync.aligned;"
+                         "wgmma.wait_group.sync.aligned 0;"
+                         : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+                         : "r"(factor), "l"(describe(b))
+                         : "memory");
+        }
+        PTX("mbarrier.arrive.shared.b64 _, [%0];", AT(&empty));
+        await(&empty, round % 2);
+    }
+    data[SIZE / 2 + threadIdx.x] = total + sums[1];
+}
+
+// A block's barrier has performed the reads, so the next copy needs no proxy fence.
+KERNEL(refill)
+{
+    __shared__ __align__(128) int rows[2][ROW];
+    __shared__ Barrier full[2];
+    if (threadIdx.x < 2)
+        start(&full[threadIdx.x], 1);
+    PTX("fence.proxy.async;");
+    __syncthreads();
+    int sum = 0;
+    for (int round = 0; round < 6; round++) {
+        if (threadIdx.x == 0) {
+            expect(&full[round % 2], BYTES);
+            load(rows[round % 2], data + SIZE / 2 + round * ROW, &full[round % 2]);
+        }
+        STEP await(&full[round % 2], round / 2 % 2); // lacks a wait for what is in flight
+        sum += rows[round % 2][ROW - 1 - threadIdx.x];
+        __syncthreads();
+    }
+    data[threadIdx.x] = sum;
 }
 
 static int *data;
@@ -287,5 +357,7 @@ int main(int count, char **arguments)
     RUN(neighbours, dim3(6, 4), ROW);
     RUN(hand_over, 2, 1);
     RUN(group_product, 1, 128);
+    RUN(held_factor, 1, 128);
+    RUN(refill, 1, ROW);
     RUN(multicast, 24, ROW);
 }

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.e2e.harness import ROOT, TROUBLE, UnraceTest
+from tests.e2e.harness import RACES, ROOT, TROUBLE, UnraceTest
 
 PROGRAMS = ROOT / "tests" / "programs"
 CPU = ("--device", "cpu")
@@ -18,7 +18,7 @@ class Hopper(UnraceTest):
         """The program links with the driver without being told to."""
         right = (PROGRAMS / "hopper.cu").read_text()
         gone = r"(?m)^ +STEP .*// lacks a (proxy fence|wait for the start)$|^ +STEP (?!.*commit).*before the exit$"
-        gone += "|^ +STEP .*result of a wgmma.*$"
+        gone += r"|^ +STEP .*(result of a wgmma|await\(&full\[|wait_group 0.*on a buffer).*$"
         broken = re.sub(r"(?m)^( +)STEP ", r"\1", re.sub(gone, "", right))
         program, repaired = self.write("hopper.cu", broken), self.scratch / "repaired.cu"
         flags = "--nvcc-flags=-gencode=arch=compute_90a,code=sm_90a"
@@ -27,6 +27,11 @@ class Hopper(UnraceTest):
             self.assertIn(words, said)
         output = self.unrace("run", *CPU, flags, repaired).stdout
         self.assertEqual(output, (PROGRAMS / "hopper.txt").read_text())
+
+    def test_calls_to_cublas_alone_get_a_verdict(self) -> None:
+        program = PROGRAMS / "blas_alone.cu"
+        self.unrace("check", *CPU, "--nvcc-flags=-lcublas", program)
+        self.unrace("check", *CPU, "--nvcc-flags=-lcublas", program, "--", "early", status=RACES)
 
 
 class GivingUp(UnraceTest):

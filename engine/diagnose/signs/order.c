@@ -40,7 +40,7 @@ static bool in_flight_sign(const Collision *collision, Sign *sign)
                    .culprit = collision->second->operation};
     return sides[0].kind == ACCESS_WRITE && sides[1].kind == ACCESS_WRITE && sides[0].has_thread &&
            sides[1].has_thread && memcmp(&sides[0].by, &sides[1].by, sizeof(ThreadId)) == 0 &&
-           !loop_lacks_wait(collision->second);
+           !collision->has_omission && !loop_lacks_wait(collision->second);
 }
 
 /* Two names for one memory */

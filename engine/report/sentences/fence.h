@@ -28,7 +28,7 @@
 #define SAY_SIGNAL_COST "a thread waits for its earlier accesses, at each signal"
 #define SAY_WAIT_REASON                                                                            \
     "The operation may be over by then anyway, so waiting for it only rules out that it is not."
-#define SAY_WAIT_COST "nothing that was started before stays in flight past that line"
+#define SAY_WAIT_COST "what it waits for cannot stay in flight past that line"
 /* The line. */
 #define SAY_OMISSION_DIVERGES                                                                      \
     "The threads must wait together at %s, but they do not all get there equally often. Let them " \

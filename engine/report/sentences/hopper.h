@@ -20,6 +20,10 @@
 #define SAY_LACKS_PROXY_FENCE                                                                      \
     "Bulk copies and wgmma reach VAR through the async proxy, which need not see an ordinary "     \
     "store, even after a barrier. A fence.proxy.async must come between the two."
+#define SAY_READ_LACKS_PROXY_FENCE                                                                 \
+    "A bulk copy reaches VAR through the async proxy, and can overtake an ordinary read that is "  \
+    "still under way. A barrier object does not stop that. A fence.proxy.async must come between " \
+    "the two."
 #define SAY_BLOCK_HAS_EXITED                                                                       \
     "A block's copy of VAR exists only until that block exits, and nothing keeps it from exiting " \
     "while another block of its cluster still uses it."
@@ -43,7 +47,7 @@
 /* The repair. */
 #define SAY_PROXY_REASON                                                                           \
     "The code orders the two already. This only carries that order over to the async proxy."
-#define SAY_PROXY_COST "a thread waits for its earlier stores, at that line"
+#define SAY_PROXY_COST "a thread waits for its earlier accesses, at that line"
 #define SAY_CLUSTER_REASON                                                                         \
     "The blocks share their memory on purpose, and this keeps their uses in the order of the "     \
     "code."

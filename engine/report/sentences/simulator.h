@@ -45,7 +45,8 @@
 #define SAY_SIM_RESULT_IN_FLIGHT                                                                   \
     "a thread uses the result of a wgmma that is still in flight; no wgmma.wait_group has "        \
     "covered it"
-#define SAY_SIM_NO_WGMMA_FENCE "a wgmma uses registers with no wgmma.fence before it"
+#define SAY_SIM_NO_WGMMA_FENCE                                                                     \
+    "a wgmma uses registers with no wgmma.fence since the thread last did"
 #define SAY_SIM_BLAS_BAD_ACCESS "%s %s memory that is out of bounds, or not the device's"
 
 /* Memory that was never written: which byte, and what it decides. */
@@ -60,7 +61,9 @@
 #define SAY_SIM_BLAS_UNSET "%s gives the host a result from memory that was never written"
 
 /* Threads that cannot go on. */
-#define SAY_SIM_DIVERGENT_LINES "divergent barrier: some threads wait here, and others on line %u"
+#define SAY_SIM_DIVERGENT_LINES                                                                    \
+    "divergent barrier: some threads wait here, and others on line %u, which only "                \
+    "__barrier_sync(0) allows"
 #define SAY_SIM_DIVERGENT_PATHS "divergent barrier: threads come to it by different paths"
 #define SAY_SIM_KEEPS_STRAYING "a thread was ended, as it keeps making bad accesses"
 #define SAY_SIM_TRAP "a thread ran into a trap"

@@ -279,6 +279,11 @@ static void close_launch(Reader *reader)
     g_array_remove_index(outcome->launches, index);
 }
 
+static void read_library(Reader *reader, G_GNUC_UNUSED GVariant *record)
+{
+    reader->outcome->has_library_work = true;
+}
+
 static void read_skipped(Reader *reader, GVariant *record)
 {
     guint64 count;
@@ -374,6 +379,7 @@ void records_read(const char *path, Outcome *outcome)
         [RECORD_BUFFER] = read_buffer,   [RECORD_TRACE] = read_trace,
         [RECORD_ORDERED] = read_ordered, [RECORD_SKIPPED] = read_skipped,
         [RECORD_PROFILE] = read_profile,
+        [RECORD_LIBRARY] = read_library,
     };
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GArray) open_launches = g_array_new(FALSE, FALSE, sizeof(unsigned));

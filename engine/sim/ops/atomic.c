@@ -5,6 +5,7 @@
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/profile.h"
 #include "engine/sim/race/footprints.h"
+#include "engine/sim/race/proxies.h"
 #include "engine/sim/trace.h"
 
 enum {
@@ -159,6 +160,7 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
     const unsigned halves = modifiers & (MODIFIER_ACQUIRE | MODIFIER_RELEASE);
     const Scope scope = order_scope(warp, &instruction->opcode);
     warp->grid->work->signals_host |= (modifiers & MODIFIER_SYSTEM_SCOPE) != 0;
+    proxies_perform_reads(warp);
     if (halves != MODIFIER_RELEASE)
         order_fence_acquire(warp, warp->active, scope);
     if (halves != MODIFIER_ACQUIRE)

@@ -7,6 +7,7 @@
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
 #include "engine/sim/race/order.h"
+#include "engine/sim/race/proxies.h"
 #include "engine/sim/report.h"
 #include "engine/sim/trace.h"
 
@@ -133,6 +134,7 @@ static const Instruction *run_barrier(Warp *warp, const Instruction *instruction
     const unsigned first = manner & REDUCTION ? 1 : 0, lane = first_lane(warp->active);
     const unsigned number = operand(warp, instruction, first)[lane] % BARRIER_COUNT;
     Barrier *barrier = &warp->block->barriers[number];
+    proxies_perform_reads(warp);
     barrier->arrived += count_lanes(warp->active);
     barrier->lanes[warp->index] |= warp->active;
     if (form_has_count(instruction)) {

@@ -5,6 +5,7 @@
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
+#include "engine/sim/race/proxies.h"
 
 enum {
     OPEN,
@@ -61,6 +62,8 @@ static const Instruction *run_arrive(Warp *warp, const Instruction *instruction)
     if (is_relaxed)
         order_arrive_relaxed(warp, warp->active, &cluster->released[OPEN],
                              order_scope(warp, &instruction->opcode));
+    else
+        proxies_perform_reads(warp);
     order_arrive(warp, warp->active,
                  is_relaxed ? &cluster->passed[OPEN] : &cluster->released[OPEN]);
     warp->cluster_arrivals |= warp->active;

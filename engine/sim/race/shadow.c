@@ -131,9 +131,10 @@ static Hearing hearing_of(const Visit *visit, const Mark *mark)
 static bool lacks_proxy_fence(const Visit *visit, unsigned lane, const Mark *mark)
 {
     const Hazards *hazards = visit->warp->grid->device->hazards;
-    return visit->batch->is_proxied && WRITERS >> mark->sort.role & 1 &&
+    return visit->batch->is_proxied &&
            hazards_traits(hazards, mark->sort.site)->agent <= AGENT_COPY &&
-           !proxies_are_bridged(visit->warp, lane, mark_past(mark), visit->is_shared);
+           !proxies_are_bridged(visit->warp, lane, mark_past(mark),
+                                !(WRITERS >> mark->sort.role & 1), visit->is_shared);
 }
 
 /* Of one that does not. */

@@ -244,6 +244,7 @@ static Error run_operation(Request request, const void *data)
     exposure_lift(runtime->exposure);
     for (; run.batch < operation->batches; run.batch++, run.doubt = (Doubt){0})
         compute(&run, operation);
+    report_write(runtime->device->report, RECORD_LIBRARY, g_variant_new("()"));
     hazards_flush(runtime->device);
     unset_flush(runtime->device);
     return operation->c.is_hosts ? runtime_wait(runtime, streams_finish(runtime, request))

@@ -228,6 +228,9 @@ char *coverage_gap(const Coverage *coverage)
         kernels_watched(coverage, simulator->runs > 0 ? WATCHER_SIMULATOR : WATCHER_SANITIZER);
     if (watched->len > 0 || !names_launches(coverage) || coverage->examination->failure != NULL)
         return NULL;
+    FOR_EACH (const Outcome, outcome, coverage->examination->outcomes)
+        if (outcome->has_library_work && !chooses_kernels(coverage))
+            return NULL;
     return g_strdup(chooses_kernels(coverage) ? SAY_NO_CHOSEN_LAUNCH : SAY_NO_LAUNCH);
 }
 

@@ -327,8 +327,7 @@ static const Instruction *run_wait(Warp *warp, const Instruction *instruction)
 
 static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 {
-    if (warp->grid->needs.uses_proxy && warp->grid->shadow)
-        proxies_fence(warp, instruction->opcode.space);
+    proxies_fence(warp, instruction->opcode.space);
     return instruction + 1;
 }
 

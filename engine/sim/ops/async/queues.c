@@ -16,6 +16,7 @@ void queues_clear(Warp *warp)
     if (!queues)
         return;
     g_clear_pointer(&queues->multiplies, g_array_unref);
+    g_clear_pointer(&queues->fenced, g_array_unref);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
         g_clear_pointer(&queues->reads[lane].committed, g_array_unref);
         g_clear_pointer(&queues->writes[lane].committed, g_array_unref);

@@ -13,7 +13,13 @@ struct Queues {
     GArray *multiplies; /* Completion, by group: the warpgroup's, in its first warp; or NULL */
     unsigned multiply_groups; /* that this warp has committed */
     bool has_open_multiply;   /* since then */
-    bool has_fenced;          /* by wgmma.fence */
+
+    /* For matrix/registers.c, since the latest wgmma.fence: */
+    GArray *fenced; /* uint64_t: the values that a wgmma may use; NULL before the first */
+    const Instruction *first_multiply;
+    const Context *first_context;
+    bool has_waited;    /* since that */
+    bool has_plain_sum; /* the lanes agree on the latest */
 };
 
 Queues *queues_of(Warp *warp);

@@ -7,8 +7,10 @@
 #include "engine/sim/ops/async/cargo.h"
 #include "engine/sim/ops/async/queues.h"
 #include "engine/sim/ops/matrix/fragments.h"
+#include "engine/sim/ops/matrix/registers.h"
 #include "engine/sim/ops/wide.h"
 #include "engine/sim/race/completions.h"
+#include "engine/sim/race/proxies.h"
 #include "engine/sim/report.h"
 #include "engine/sim/tensor_map.h"
 
@@ -167,8 +169,11 @@ static const Instruction *run_multiply(Warp *warp, const Instruction *instructio
         return warp_refuse(warp, instruction, SAY_SIM_DESCRIPTOR);
     Queues *queues = queues_of(warp);
     queues->has_open_multiply = true;
-    if (!queues->has_fenced)
+    const bool adds = option(warp, instruction, 3, true) & 1;
+    if (!registers_are_fenced(warp, instruction, adds))
         report_fault(warp, instruction, 0, FAULT_BAD_ACCESS, SAY_SIM_NO_WGMMA_FENCE);
+    if (is_held)
+        proxies_perform_reads(warp);
     Batch outcome = {warp, instruction, .completion = completion_of(warp, queues->multiply_groups)};
     matrix_start(&a, WARP_ROWS, details->k);
     matrix_start(&b, details->n, details->k);
@@ -178,12 +183,13 @@ static const Instruction *run_multiply(Warp *warp, const Instruction *instructio
     else
         fetch(&a, &left, own.type, warp->index % GROUP_WARPS * WARP_ROWS, &outcome);
     fetch(&b, &right, details->types[2], 0, &outcome);
-    if (option(warp, instruction, 3, true) & 1)
+    if (adds)
         matrix_read(&sum, &result, warp, instruction, 0);
     matrix_multiply(&sum, &a, &b,
                     option(warp, instruction, 4, 1) * option(warp, instruction, 5, 1));
     matrix_write(&sum, &result, warp, instruction, 0,
                  ORIGIN_PENDING + queues->multiply_groups % PENDING_ORIGINS);
+    registers_note_sum(warp, instruction);
     return batch_finish(&outcome);
 }
 
@@ -191,7 +197,7 @@ static const Instruction *run_fence(Warp *warp, const Instruction *instruction)
 {
     if (!is_whole_group(warp, instruction))
         return NULL;
-    queues_of(warp)->has_fenced = true;
+    registers_fence(warp);
     return instruction + 1;
 }
 
@@ -219,6 +225,7 @@ static const Instruction *run_wait(Warp *warp, const Instruction *instruction)
             return warp_pause(warp, instruction);
         }
     completions_wait(warp, ALL_LANES, completion_of(warp, committed - spared - 1));
+    warp->queues->has_waited |= spared == 0;
     for (unsigned age = spared + 1; age < PENDING_ORIGINS; age++)
         taint_settle(warp, ORIGIN_PENDING + (committed - age) % PENDING_ORIGINS);
     if (!queues_of(warp)->has_open_multiply)

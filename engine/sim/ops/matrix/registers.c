@@ -1,0 +1,96 @@
+/* A value is known by a digest of its 32 bits in all lanes. One that the lanes agree on may be a
+ * constant, which the compiler sets where it likes. Its digest is 0, and it lacks a fence only if
+ * it starts a sum anew where the code has already finished one. */
+#include "engine/sim/ops/matrix/registers.h"
+
+#include "engine/sim/ops/async/queues.h"
+#include "engine/sim/ops/wide.h"
+
+VECTORISED static uint64_t digest_of(const uint64_t *lanes, unsigned shift)
+{
+    uint64_t digest = 0, differences = 0;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+        const uint64_t word = (uint32_t)(lanes[lane] >> shift);
+        digest += (word ^ word >> 15) * ((2 * lane + 1) * 0x9e3779b9U);
+        differences |= (uint32_t)((lanes[lane] ^ lanes[0]) >> shift);
+    }
+    return differences ? digest : 0;
+}
+
+static void add_value(Queues *queues, uint64_t digest)
+{
+    if (digest)
+        g_array_append_val(queues->fenced, digest);
+}
+
+/* It looks down from the previous find, as the registers of an operand tend to lie together. */
+static bool find_value(const GArray *values, uint64_t digest, uint64_t other, unsigned *at)
+{
+    for (unsigned step = 0; step < values->len; step++) {
+        *at = (*at == 0 ? values->len : *at) - 1;
+        const uint64_t value = g_array_index(values, uint64_t, *at);
+        if (value == digest || value == other)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t operand_digest(const Warp *warp, const Instruction *instruction, unsigned group,
+                               unsigned index)
+{
+    return digest_of(row_of(warp, wide_operand(instruction, group, index)), 0);
+}
+
+static uint64_t as_sum(uint64_t digest, const Instruction *instruction)
+{
+    return digest + (instruction->wide->details.n << 8 | instruction->wide->details.k);
+}
+
+void registers_fence(Warp *warp)
+{
+    Queues *queues = queues_of(warp);
+    if (!queues->fenced)
+        queues->fenced = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_array_set_size(queues->fenced, 0);
+    queues->first_multiply = NULL;
+    for (unsigned row = 0; row < warp->context->base + warp->context->function->rows; row++) {
+        add_value(queues, digest_of(warp->stack[row].lane, 0));
+        add_value(queues, digest_of(warp->stack[row].lane, 32));
+    }
+}
+
+bool registers_are_fenced(Warp *warp, const Instruction *instruction, bool adds)
+{
+    Queues *queues = queues_of(warp);
+    if (!queues->fenced)
+        return false;
+    const bool is_held = wide_count(instruction, 1) > 1;
+    bool continues = false;
+    unsigned at = 0;
+    for (unsigned group = !adds; group <= is_held; group++)
+        for (unsigned index = wide_count(instruction, group); index-- > 0;) {
+            const uint64_t digest = operand_digest(warp, instruction, group, index);
+            const uint64_t sum = group == 0 ? as_sum(digest, instruction) : digest;
+            if (digest && !find_value(queues->fenced, digest, sum, &at))
+                return false;
+            continues |= group == 0 && (digest || queues->has_plain_sum);
+        }
+    return continues || !queues->has_waited || instruction != queues->first_multiply ||
+           warp->context != queues->first_context;
+}
+
+void registers_note_sum(Warp *warp, const Instruction *instruction)
+{
+    Queues *queues = queues_of(warp);
+    if (!queues->first_multiply) {
+        queues->first_multiply = instruction;
+        queues->first_context = warp->context;
+        queues->has_waited = false;
+    }
+    queues->has_plain_sum = true;
+    for (unsigned index = 0; queues->fenced && index < wide_count(instruction, 0); index++) {
+        const uint64_t digest = operand_digest(warp, instruction, 0, index);
+        add_value(queues, as_sum(digest, instruction));
+        queues->has_plain_sum &= !digest;
+    }
+}
