@@ -1,6 +1,6 @@
 // Multiplies the transpose of a sparse matrix by a vector, without building the transpose.
 //
-//     spmv FILE.mtx [--reorder]
+//     spmv [FILE.mtx [--reorder]]
 //
 // A thread takes a row, and scatters its entries into y by column. Which threads meet depends on
 // the matrix. --reorder sorts the rows by their first column, which brings those threads together.
@@ -64,6 +64,16 @@ static bool read_matrix(FILE *file, Matrix &matrix)
     return true;
 }
 
+// Without a file: a band of three diagonals.
+static Matrix band_matrix(int size)
+{
+    Matrix matrix{size, std::vector<Row>(size)};
+    for (int row = 0; row < size; row++)
+        for (int column = std::max(row - 1, 0); column <= std::min(row + 1, size - 1); column++)
+            matrix.rows[row].entries.emplace_back(column, column == row ? 4.0f : 1.0f);
+    return matrix;
+}
+
 template <typename T> static T *managed_copy(const std::vector<T> &host)
 {
     T *copy;
@@ -105,13 +115,14 @@ int main(int argc, char **argv)
 {
     bool reorder = argc == 3 && strcmp(argv[2], "--reorder") == 0;
     FILE *file = argc == 2 + reorder ? fopen(argv[1], "r") : nullptr;
-    Matrix matrix;
-    if (!file || !read_matrix(file, matrix)) {
-        fputs("usage: spmv FILE.mtx [--reorder], with a real matrix in coordinate format\n",
+    Matrix matrix = argc == 1 ? band_matrix(256) : Matrix();
+    if (argc > 1 && (!file || !read_matrix(file, matrix))) {
+        fputs("usage: spmv [FILE.mtx [--reorder]], with a real matrix in coordinate format\n",
               stderr);
         return 2;
     }
-    fclose(file);
+    if (file)
+        fclose(file);
     for (size_t i = 0; i < matrix.rows.size(); i++) {
         matrix.rows[i].x = 1 + i % 7;
         std::sort(matrix.rows[i].entries.begin(), matrix.rows[i].entries.end());

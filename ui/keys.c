@@ -172,7 +172,8 @@ void keys_press(Controls *controls, int key)
         collect_paste(controls, key);
         return;
     }
-    view_tell(controls->view, NULL);
+    if (prompt_kind() == PROMPT_CLOSED || key == '\r' || key == '\t' || cancels(key))
+        view_tell(controls->view, NULL); /* an error stays while its line is being mended */
     layout_arrange(controls->view);
     if (key == KEY_PASTE_BEGIN) {
         controls->paste = g_string_new(NULL);

@@ -1,15 +1,18 @@
-/* From the top: the title line, the lesson if there is one, the lists beside the source, the tabs,
- * the notice, the prompt and the status line. Neighbours share a border. A notice of several lines
- * takes its room from the tab alone, so nothing above it jumps. */
+/* From the top: the title line, the lesson if there is one, the lists beside the source or on a
+ * narrow screen above it, the tabs, the notice, the prompt and the status line. Neighbours share a
+ * border. A notice of several lines takes its room from the tab alone, so nothing above it jumps.
+ */
 #include "ui/layout.h"
 
 #include <string.h>
 
+#include "engine/workspace/replay/watch.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"
 
 enum {
-    NARROW_LISTS = 33,
+    BESIDE_COLUMNS = 110, /* from which on the source has room beside the lists */
+    MAP_ROWS = 14,        /* in fewer, a map shows no pattern */
     WIDE_LISTS = 58,
     LEAST_PANE = 3,
 };
@@ -92,7 +95,7 @@ static Rect take_rows(Rect *rest, int height)
 
 static void divide_upper(const View *view, Rect upper, Rect *areas)
 {
-    const int width = COLS >= 160 ? WIDE_LISTS : MAX(NARROW_LISTS, COLS / 3);
+    const int width = COLS >= 160 ? WIDE_LISTS : COLS / 3;
     Rect lists = {upper.x, upper.y, width, upper.height};
     const int rows = races_height(view->snapshot);
     const bool has_headings = rows > (int)snapshot_race_count(view->snapshot);
@@ -101,6 +104,20 @@ static void divide_upper(const View *view, Rect upper, Rect *areas)
     areas[PANE_VARIABLES] = lists;
     areas[PANE_SOURCE] =
         (Rect){upper.x + width + 1, upper.y, upper.width - width - 1, upper.height};
+}
+
+/* The lists side by side, and under them the source, if it is wanted. */
+static void stack_upper(const View *view, Rect *rest, bool with_source, Rect *areas)
+{
+    const int least = view->snapshot->lab.lesson ? 1 : 2;
+    const Rect lists =
+        take_rows(rest, CLAMP(races_height(view->snapshot), least, MAX(rest->height / 6, least)));
+    const int width = lists.width / 2;
+    areas[PANE_RACES] = (Rect){lists.x, lists.y, width, lists.height};
+    areas[PANE_VARIABLES] =
+        (Rect){lists.x + width + 1, lists.y, lists.width - width - 1, lists.height};
+    if (with_source)
+        areas[PANE_SOURCE] = take_rows(rest, MAX((rest->height - 1) * 2 / 5, LEAST_PANE));
 }
 
 static void divide(const View *view, Rect *areas)
@@ -114,7 +131,13 @@ static void divide(const View *view, Rect *areas)
     if (last == PANE_NONE && view->zoomed)
         last = view->focus;
     if (last == PANE_NONE) {
-        divide_upper(view, take_rows(&rest, MAX((rest.height - 1) * 4 / 9, LEAST_PANE)), areas);
+        const int upper = MAX((rest.height - 1) * 4 / 9, LEAST_PANE);
+        const bool crowds_map = view->tab == PANE_MAP && watch_recording(view->snapshot) &&
+                                rest.height - upper - 1 < MAP_ROWS;
+        if (COLS < BESIDE_COLUMNS || crowds_map)
+            stack_upper(view, &rest, !crowds_map, areas);
+        else
+            divide_upper(view, take_rows(&rest, upper), areas);
         last = view->tab;
     }
     rest.height = MAX(rest.height - extra_notice_rows(view), 1);

@@ -84,6 +84,30 @@ void page_add_cell(Page *page, Line line, int width)
              "");
 }
 
+void page_add_folded(Page *page, Line code, int width, unsigned tag)
+{
+    g_autoptr(Page) flat = page_new(); /* it has no tabs, and no byte that is not UTF-8 */
+    page_add_code(flat, code);
+    Line rest = line_of_text(flat->text);
+    const int margin = (int)text_column(page->text), indent = (int)strspn(rest.bytes, " ");
+    const int hang = MIN(margin + indent + TAB_STOP, width / 2);
+    for (int room = width - margin; line_width(rest) > room && room > TAB_STOP;
+         room = width - hang) {
+        Line piece = line_cut(rest, room);
+        const char *space = memrchr(piece.bytes, ' ', piece.length + 1);
+        if (space && (gsize)(space - piece.bytes) > piece.length / 2)
+            piece.length = space - piece.bytes;
+        page_add_code(page, piece);
+        const gsize taken = piece.length + strspn(rest.bytes + piece.length, " ");
+        rest = (Line){rest.bytes + taken, rest.inks + taken, rest.length - taken};
+        if (rest.length == 0)
+            return;
+        page_end_line(page, tag);
+        page_add(page, INK_FAINT, "%*s→ ", hang - 2, "");
+    }
+    page_add_code(page, rest);
+}
+
 void page_add_text(Page *page, const Text *text, int width)
 {
     g_autoptr(Text) wrapped = text_wrap(text, MIN(width, PROSE_WIDTH));

@@ -31,6 +31,9 @@ void page_add(Page *page, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void page_add_code(Page *page, Line code);
 /* Adds `line`, padded or cut to exactly `width` columns. */
 void page_add_cell(Page *page, Line line, int width);
+/* Adds code that goes on in further lines, from the same column, rather than pass column `width`.
+ * Those that it ends get `tag`. */
+void page_add_folded(Page *page, Line code, int width, unsigned tag);
 /* Adds the text, with its prose wrapped for a pane so wide. */
 void page_add_text(Page *page, const Text *text, int width);
 /* Adds a paragraph, wrapped likewise. */

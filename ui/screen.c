@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
+#include "engine/report/explain.h"
+#include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 #include "ui/draw.h"
 #include "ui/keys.h"
@@ -109,7 +111,15 @@ static void show_error(Screen *screen, const GError *error)
     if (view->snapshot->examination)
         view_tell(view, text);
     else
-        view_set_failure(view, text, "edit", "edit the file, or R to try again");
+        view_set_failure(view, text, "edit", SAY_AFTER_FAILURE);
+}
+
+static void show_failure(Screen *screen, const Result *result)
+{
+    show_error(screen, result->error);
+    if (!g_error_matches(result->error, UNRACE_ERROR, UNRACE_ERROR_CANCELLED) &&
+        prompt_kind() == PROMPT_CLOSED && command_keeps_text(result->line))
+        prompt_open(PROMPT_COMMAND, result->line);
 }
 
 static void edit(Screen *screen, Place place)
@@ -145,6 +155,22 @@ static void act(Screen *screen, Reply *reply)
     }
 }
 
+/* A copy of the message; the first time that a repair on the screen speaks of an offer, with what
+ * that is. */
+static Text *with_term(View *view, const Text *message)
+{
+    Text *text = copy_text(message);
+    const Resolution *race = snapshot_selected(view->snapshot);
+    if (view->knows_offers || !race || !resolution_has_edits(race) ||
+        !explain_mentions_offer(race->account))
+        return text;
+    view->knows_offers = true;
+    if (!g_str_has_suffix(text->string->str, "\n"))
+        text_add(text, STYLE_PLAIN, "\n");
+    text_say(text, STYLE_FAINT, SAY_OFFER_MEANS);
+    return text;
+}
+
 static void show_reply(Screen *screen, Reply *reply)
 {
     View *view = screen->controls.view;
@@ -153,8 +179,10 @@ static void show_reply(Screen *screen, Reply *reply)
         view_show_tab(view, tab_panes[reply->tab]);
     if (words && words->string->len > 0) {
         view_log(view, words);
-        view_tell(view, copy_text(words));
+        view_tell(view, with_term(view, words));
     }
+    if (reply->sequel)
+        worker_submit_first(screen->controls.worker, reply->sequel);
     act(screen, reply);
 }
 
@@ -169,7 +197,7 @@ static void catch_up(Screen *screen)
     if (result && result->reply)
         show_reply(screen, result->reply);
     else if (result)
-        show_error(screen, result->error);
+        show_failure(screen, result);
     if (result)
         watch_files(screen);
     if (!view->question && !screen->done)

@@ -4,7 +4,8 @@
  *     MARKS NUMBER BAR CODE
  *
  * where the marks are R, W and A for the selected race's accesses (lower case for another race's)
- * or the threads' cursors, and the bar brackets the cached region and crosses at each barrier. */
+ * or the threads' cursors, and the bar brackets the cached region and crosses at each barrier.
+ * A line that has such marks is folded rather than cut off. */
 #include "ui/panes.h"
 
 #include <string.h>
@@ -16,8 +17,7 @@
 #include "ui/listing.h"
 
 enum {
-    TITLE_SPARE = sizeof " , repaired ",
-    NARROW_PANE = 64 /* columns; in less, code is shown with half its indentation */
+    TITLE_SPARE = sizeof " , repaired "
 };
 
 /* What stands beside one line. */
@@ -158,17 +158,6 @@ static void anchor_first_kernel(Page *page, Size size)
         }
 }
 
-static void add_code(Page *page, Line code, Size size)
-{
-    gsize length = 0;
-    int indentation = 0;
-    for (; size.width < NARROW_PANE && length < code.length && g_ascii_isspace(code.bytes[length]);
-         length++)
-        indentation += code.bytes[length] == '\t' ? 4 : 1;
-    page_add(page, INK_PLAIN, "%*s", indentation / 2, "");
-    page_add_code(page, (Line){code.bytes + length, code.inks + length, code.length - length});
-}
-
 void fill_source(Page *page, const View *view, Size size)
 {
     g_autoptr(Listing) listing = listing_new(shown_file(view));
@@ -181,16 +170,33 @@ void fill_source(Page *page, const View *view, Size size)
         mark_cursors(listing, margins, moment);
     const int digits = listing_number_width(listing);
     page->gutter = digits + 6;
+    const Resolution *race = snapshot_selected(view->snapshot);
+    const unsigned main_line = race ? explain_location(race->finding).line : 0;
+    int main_first = -1, main_last = -1;
     for (unsigned line = 1; line <= count; line++) {
         const Line code = listing_line(listing, line);
         const bool anchor = is_anchor(view, margins[line], line);
+        const int row = page_height(page);
         if (anchor)
             page_anchor(page);
         add_marks(page, margins[line], margins[line].race == view->snapshot->selected);
         page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u ", digits, line);
         page_add(page, INK_BARRIER, "%s ", bar(&margins[line], code));
-        add_code(page, code, size);
+        if (margins[line].race != 0 || margins[line].cursors)
+            page_add_folded(page, code, size.width, margins[line].race);
+        else
+            page_add_code(page, code);
+        if (anchor)
+            page_anchor(page);
+        if (anchor && (main_first < 0 || line == main_line)) {
+            main_first = row;
+            main_last = page_height(page);
+        }
         page_end_line(page, margins[line].race);
+    }
+    if (page->anchor.last - page->anchor.first >= size.height) { /* they do not all fit */
+        page->anchor.first = main_first;
+        page->anchor.last = main_last;
     }
     anchor_first_kernel(page, size);
 }

@@ -33,6 +33,7 @@ static void add_advice(Text *text, const Resolution *race)
     } else {
         text_add(text, STYLE_NOTE, "Best repair: ");
         text_say(text, STYLE_PLAIN, "%s", race->chosen->summary);
+        explain_offer(text, race->chosen->summary);
         text_say(text, STYLE_NOTE, "Press t to preview it, or A to repair every race and verify.");
     }
 }

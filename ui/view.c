@@ -161,10 +161,7 @@ void view_log(View *view, const Text *text)
     if (log->string->len <= LOG_BYTES)
         return;
     const char *cut = strchr(log->string->str + log->string->len - LOG_BYTES / 2, '\n');
-    const gsize dropped = cut + 1 - log->string->str;
-    g_string_erase(log->string, 0, dropped);
-    g_byte_array_remove_range(log->styles, 0, dropped);
-    g_array_set_size(log->hangs, 0);
+    text_drop(log, cut + 1 - log->string->str);
 }
 
 const char *view_question(const View *view)

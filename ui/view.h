@@ -43,6 +43,7 @@ typedef struct {
     Text *answer;   /* what PANE_ANSWER shows, or NULL */
     Text *failure;  /* why the sources could not be checked, or NULL */
     const char *changed_file;
+    bool knows_offers; /* the user has been told what an offer is */
 
     unsigned afresh; /* a bit for each pane that should forget how it was scrolled */
 } View;

@@ -96,31 +96,17 @@ const char *describe_type(const Variable *variable)
     return g_intern_string(type);
 }
 
-static char *index_text(Index3 index, bool is_flat)
+char *describe_thread(const Hazard *witness, ThreadId id, ThreadId other, bool brief)
 {
-    return is_flat ? g_strdup_printf("%u", index.x)
-                   : g_strdup_printf("(%u,%u,%u)", index.x, index.y, index.z);
-}
-
-static bool are_flat(Index3 a, Index3 b)
-{
-    return (a.y | a.z | b.y | b.z) == 0;
-}
-
-char *describe_thread(ThreadId id, ThreadId other, bool brief)
-{
-    g_autofree char *thread = index_text(id.thread, are_flat(id.thread, other.thread));
-    g_autofree char *block = index_text(id.block, are_flat(id.block, other.block));
-    if (brief && memcmp(&id.block, &other.block, sizeof id.block) == 0)
-        return g_strconcat("thread ", thread, NULL);
-    return g_strconcat("thread ", thread, " of block ", block, NULL);
+    return thread_name(id, hazard_last_thread(witness),
+                       !brief || memcmp(&id.block, &other.block, sizeof id.block) != 0);
 }
 
 static char *actor_text(const Hazard *hazard, unsigned which)
 {
     const HazardSide *side = &hazard->sides[which];
     if (side->has_thread)
-        return describe_thread(side->by, hazard->sides[!which].by, which == 1);
+        return describe_thread(hazard, side->by, hazard->sides[!which].by, which == 1);
     if ((hazard->reach & REACH_LAUNCHES) != 0)
         return concurrency_actor(side);
     return g_strdup(which == 0 ? "one thread" : "another");

@@ -11,6 +11,6 @@ char *describe_element(const Race *race, gint64 offset);
 /* The bits of one access as a value of a Finding's `element_type`: "-77", "0.25". */
 char *describe_value(const char *element_type, guint64 bits, unsigned size);
 /* "thread 3 of block 0", where the block is left out if `other` is in it too and `brief` is set. */
-char *describe_thread(ThreadId id, ThreadId other, bool brief);
+char *describe_thread(const Hazard *witness, ThreadId id, ThreadId other, bool brief);
 /* "__shared__ int[32]", "int *" */
 const char *describe_type(const Variable *variable);

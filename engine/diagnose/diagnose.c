@@ -360,6 +360,8 @@ static void find_symptoms(const Gathering *gathering, const GPtrArray *races)
     FOR_EACH (Race, race, races) {
         const Hazard *hazard = choose_witness(gathering, race);
         const Launch *launch = locate_launch(outcome_of(gathering, hazard), hazard, race->kernel);
+        if (launch != NULL)
+            race->finding->witness->last = launch_last_thread(launch);
         const Context context = {race, rules};
         Sign sign;
         Witness witness = {{hazard->sides[0].by, hazard->sides[1].by}, hazard->offset};

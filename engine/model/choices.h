@@ -27,6 +27,7 @@ typedef struct {
     const char *kernel, *variable; /* interned, as in Finding */
     bool picked;                   /* to be cached, by the user's own hand */
     GPtrArray *requirements;       /* char *: typed expressions, without assert( ) */
+    bool is_rejected;              /* a run has found no repair that meets them */
     Keep keep;
     Strategy strategy;  /* the one asked for; 0 leaves it to the diagnosis */
     unsigned candidate; /* which of the fitting candidates to take, from 0; wraps around */

@@ -112,12 +112,19 @@ typedef struct {
     Concurrency concurrency;
     Place allocation; /* with REACH_LAUNCHES: the host's call that made the buffer, if known */
     Lack lack;
+    ThreadId last; /* of a finding's witness: its launch's last thread; zeros if unknown */
 } Hazard;
 
 /* A hazard in shared memory with empty stacks and everything else unknown. */
 Hazard *hazard_new(Detector detector);
 Hazard *hazard_copy(const Hazard *hazard);
 void hazard_free(Hazard *hazard);
+
+/* "thread 1", or "thread (1,0) of block 3": each index has the coordinates that it or its like in
+ * `last` needs. */
+char *thread_name(ThreadId id, ThreadId last, bool with_block);
+/* A `last` for naming the hazard's two threads alike. */
+ThreadId hazard_last_thread(const Hazard *hazard);
 
 const char *access_kind_name(AccessKind kind);
 const char *space_name(Space space);

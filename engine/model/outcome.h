@@ -96,6 +96,15 @@ typedef struct {
     unsigned dynamic_bytes;             /* of `shared_bytes` */
 } Launch;
 
+static inline ThreadId launch_last_thread(const Launch *launch)
+{
+    const Index3 grid = launch->grid, block = launch->block;
+    if (index3_volume(grid) == 0 || index3_volume(block) == 0)
+        return (ThreadId){0};
+    return (ThreadId){{grid.x - 1, grid.y - 1, grid.z - 1},
+                      {block.x - 1, block.y - 1, block.z - 1}};
+}
+
 /* A device or managed allocation, or a __device__ variable, as the last launch to see it left it.
  */
 typedef struct {

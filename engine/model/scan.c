@@ -48,7 +48,7 @@ const char *scan_blanks(const char *text)
     }
 }
 
-static bool is_word_byte(char byte)
+bool scan_is_word_byte(char byte)
 {
     return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80) != 0;
 }
@@ -56,7 +56,7 @@ static bool is_word_byte(char byte)
 static const char *scan_word(const char *text)
 {
     const bool is_number = g_ascii_isdigit(*text);
-    while (is_word_byte(*text) || (is_number && *text == '\''))
+    while (scan_is_word_byte(*text) || (is_number && *text == '\''))
         text++;
     return text;
 }
@@ -71,7 +71,7 @@ static const char *scan_literal(const char *text)
 
 const char *scan_token(const char *text)
 {
-    if (is_word_byte(*text))
+    if (scan_is_word_byte(*text))
         return scan_word(text);
     if (*text == '"' || *text == '\'')
         return scan_literal(text);
@@ -121,5 +121,5 @@ const char *scan_until(const char *text, const char *stops)
 
 bool scan_is_word(const char *text, const char *word)
 {
-    return g_str_has_prefix(text, word) && !is_word_byte(text[strlen(word)]);
+    return g_str_has_prefix(text, word) && !scan_is_word_byte(text[strlen(word)]);
 }

@@ -6,6 +6,8 @@
 
 /* Whether the text may have a raw string, which these steps do not know. */
 bool scan_may_mislead(const char *text);
+/* Whether the byte may be part of a name or a number. */
+bool scan_is_word_byte(char byte);
 /* Whether the text starts with this word, and not with a longer one. */
 bool scan_is_word(const char *text, const char *word);
 

@@ -1,10 +1,6 @@
 /* Cells are kept in reading order, each with its column, and the widths grow as they are added. */
 #include "engine/report/columns.h"
 
-enum {
-    GAP = 2
-};
-
 typedef struct {
     unsigned column;
     Style style;
@@ -71,11 +67,14 @@ void text_add_columns(Text *text, const Columns *columns)
         const bool last = i + 1 == columns->cells->len || cell[1].column == 0;
         if (cell->words[0] != '\0')
             text_pad(text, start);
-        if (last)
-            text_hang(text);
+        TextCell mark = {.start = text->string->len, .column = cell->column, .opens_table = i == 0};
         text_add_word(text, cell->style, cell->words);
+        mark.end = text->string->len;
+        g_array_append_val(text->cells, mark);
         if (last)
             text_add(text, STYLE_PLAIN, "\n");
-        start = last ? 0 : start + g_array_index(columns->widths, unsigned, cell->column) + GAP;
+        start =
+            last ? 0
+                 : start + g_array_index(columns->widths, unsigned, cell->column) + TEXT_COLUMN_GAP;
     }
 }

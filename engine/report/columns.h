@@ -16,5 +16,5 @@ void columns_row(Columns *columns);
 /* Adds a cell to the last row. It may hold any bytes. */
 void columns_cell(Columns *columns, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The last cell of each row is prose, and may be wrapped. */
+/* At the start of a line. text_wrap() keeps each cell within its column. */
 void text_add_columns(Text *text, const Columns *columns);

@@ -8,6 +8,7 @@
 #include "engine/model/each.h"
 #include "engine/report/columns.h"
 #include "engine/report/excerpt.h"
+#include "engine/report/sentences/session.h"
 #include "engine/source/cite.h"
 
 enum {
@@ -83,23 +84,6 @@ Span explain_location(const Finding *finding)
                                    : finding->declaration;
 }
 
-static void append_index(GString *name, const char *word, Index3 index)
-{
-    if (index.y == 0 && index.z == 0)
-        g_string_append_printf(name, "%s %u", word, index.x);
-    else
-        g_string_append_printf(name, "%s (%u,%u,%u)", word, index.x, index.y, index.z);
-}
-
-char *explain_thread(ThreadId id, bool with_block)
-{
-    GString *name = g_string_new(NULL);
-    append_index(name, "thread", id.thread);
-    if (with_block)
-        append_index(name, " of block", id.block);
-    return g_string_free(name, FALSE);
-}
-
 static const char *access_verb(AccessKind kind)
 {
     static const char *const verbs[] = {
@@ -107,10 +91,11 @@ static const char *access_verb(AccessKind kind)
     return verbs[kind];
 }
 
-static bool is_across_blocks(const Finding *finding)
+static char *side_thread(const Finding *finding, unsigned which)
 {
     const HazardSide *sides = finding->witness->sides;
-    return memcmp(&sides[0].by.block, &sides[1].by.block, sizeof(Index3)) != 0;
+    return thread_name(sides[which].by, hazard_last_thread(finding->witness),
+                       memcmp(&sides[0].by.block, &sides[1].by.block, sizeof(Index3)) != 0);
 }
 
 char *explain_side(const Finding *finding, unsigned which)
@@ -118,7 +103,7 @@ char *explain_side(const Finding *finding, unsigned which)
     const HazardSide *side = &finding->witness->sides[which];
     if (!side->has_thread)
         return g_strdup(access_verb(side->kind));
-    g_autofree char *thread = explain_thread(side->by, is_across_blocks(finding));
+    g_autofree char *thread = side_thread(finding, which);
     return g_strdup_printf("%s by %s", access_verb(side->kind), thread);
 }
 
@@ -130,7 +115,7 @@ char *explain_site(const Finding *finding, const Site *site)
     for (int i = 0; i < 2; i++)
         if (sides[i].has_thread && sides[i].kind == site->kind &&
             span_equal(finding->witness_spans[i], site->span)) {
-            g_autofree char *thread = explain_thread(sides[i].by, is_across_blocks(finding));
+            g_autofree char *thread = side_thread(finding, i);
             g_string_append_printf(words, " %s %s", named++ > 0 ? "and" : "by", thread);
         }
     if (named == 0)
@@ -298,6 +283,17 @@ static void add_detail(Text *text, unsigned column, const char *kind, const char
     text_say(text, STYLE_PLAIN, "%s", words);
 }
 
+bool explain_mentions_offer(const char *words)
+{
+    return words != NULL && g_regex_match_simple("\\boffers?\\b", words, G_REGEX_RAW, 0);
+}
+
+void explain_offer(Text *text, const char *words)
+{
+    if (explain_mentions_offer(words) && strstr(text->string->str, SAY_OFFER_MEANS) == NULL)
+        add_detail(text, ACCOUNT_INDENT, "note: ", SAY_OFFER_MEANS);
+}
+
 static void add_readings(Text *text, const GPtrArray *rows)
 {
     g_autoptr(Columns) columns = columns_new();
@@ -317,10 +313,12 @@ void explain_resolution(Text *text, const Resolution *resolution)
     text_add(text, explain_state_style(resolution), "%s: ", explain_state(resolution));
     text_say(text, STYLE_PLAIN, "`%s` (race %u): %s", resolution->finding->variable,
              resolution->finding->number, resolution->account);
+    explain_offer(text, resolution->account);
     if (resolution_has_edits(resolution) && resolution->chosen != NULL)
         add_detail(text, ACCOUNT_INDENT, "cost: ", resolution->chosen->cost);
     add_detail(text, ACCOUNT_INDENT, "rests on: ", resolution->basis);
     add_detail(text, ACCOUNT_INDENT, "offers: ", resolution->offers);
+    explain_offer(text, resolution->offers);
     if (!resolution_has_edits(resolution))
         explain_suggestions(text, resolution);
     if (resolution->readings != NULL)
@@ -379,6 +377,8 @@ void explain_candidates(Text *text, const Resolution *resolution, Detail detail)
         said = candidate->reason;
         if (candidate->state != CANDIDATE_UNFIT)
             add_detail(text, WORDS_COLUMN, "cost: ", candidate->cost);
+        explain_offer(text, candidate->summary);
+        explain_offer(text, candidate->reason);
     }
 }
 

@@ -21,8 +21,6 @@ const char *explain_candidate_state(const Candidate *candidate);
 char *explain_title(const Finding *finding);
 /* Where a report on the race points: its first write. */
 Span explain_location(const Finding *finding);
-/* "thread 1", or "thread (1,2,0) of block 3". */
-char *explain_thread(ThreadId id, bool with_block);
 /* "written by thread 1": the witness's first side (0) or its second (1). */
 char *explain_side(const Finding *finding, unsigned which);
 /* "written by thread 1" for a side of the witness, else "written here". */
@@ -36,6 +34,9 @@ void explain_lines(Text *text, const Sources *sources, const Finding *finding);
 void explain_stacks(Text *text, unsigned margin, const Sources *sources, const Finding *finding);
 /* What else there is to know of the race: its cause, who saw it, why it is allowed. */
 void explain_notes(Text *text, unsigned margin, const Finding *finding);
+bool explain_mentions_offer(const char *words);
+/* After `words`, which may be NULL: says what an offer is, if they are the text's first on one. */
+void explain_offer(Text *text, const char *words);
 /* The numbered requirements that `accept` takes. */
 void explain_suggestions(Text *text, const Resolution *resolution);
 /* "file:line:column: error: ...", the labelled source lines, what happened and why. */

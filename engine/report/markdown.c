@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
 #include "engine/report/report.h"
+#include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 
 static unsigned longest_backtick_run(const char *text)
@@ -85,6 +86,9 @@ static void add_race(GString *note, const Sources *sources, const Choices *choic
     add_requirements(note, choices, finding);
     if (race->state != RESOLUTION_OPEN)
         add_paragraph(note, resolution_has_edits(race) ? "Repair" : "Not repaired", race->account);
+    if (race->state != RESOLUTION_OPEN && explain_mentions_offer(race->account) &&
+        strstr(note->str, SAY_OFFER_MEANS) == NULL)
+        add_paragraph(note, NULL, SAY_OFFER_MEANS);
     if (resolution_has_edits(race) && race->chosen != NULL)
         add_paragraph(note, "Cost", race->chosen->cost);
 }

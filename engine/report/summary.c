@@ -57,7 +57,7 @@ char *explain_fault(const Fault *fault)
     if (fault->kind == FAULT_ASSERT)
         g_string_printf(words, "assert(%s) failed", fault->message);
     if (fault->has_thread) {
-        g_autofree char *thread = explain_thread(fault->by, true);
+        g_autofree char *thread = thread_name(fault->by, fault->by, true);
         g_string_append_printf(words, ", in %s", thread);
     }
     if (fault->count > 1)

@@ -4,18 +4,20 @@
 
 #include <string.h>
 
+#include "engine/model/each.h"
 #include "engine/model/scan.h"
 
 enum {
     TAB_STOP = 8,
+    NARROWEST_CELL = 6,
     NARROWEST_PROSE = 24 /* with less room than this beside a label, prose hangs from the margin */
 };
 
 Text *text_new(void)
 {
     Text *text = g_new(Text, 1);
-    *text =
-        (Text){g_string_new(NULL), g_byte_array_new(), g_array_new(FALSE, FALSE, sizeof(gsize))};
+    *text = (Text){g_string_new(NULL), g_byte_array_new(), g_array_new(FALSE, FALSE, sizeof(gsize)),
+                   g_array_new(FALSE, FALSE, sizeof(TextCell))};
     return text;
 }
 
@@ -24,6 +26,7 @@ void text_free(Text *text)
     g_string_free(text->string, TRUE);
     g_byte_array_unref(text->styles);
     g_array_unref(text->hangs);
+    g_array_unref(text->cells);
     g_free(text);
 }
 
@@ -160,7 +163,21 @@ void text_append(Text *text, const Text *other)
         const gsize offset = text->string->len + g_array_index(other->hangs, gsize, i);
         g_array_append_val(text->hangs, offset);
     }
+    FOR_EACH_VALUE (const TextCell, cell, other->cells) {
+        TextCell moved = *cell;
+        moved.start += text->string->len;
+        moved.end += text->string->len;
+        g_array_append_val(text->cells, moved);
+    }
     append_range(text, other, 0, other->string->len);
+}
+
+void text_drop(Text *text, gsize length)
+{
+    g_string_erase(text->string, 0, (gssize)length);
+    g_byte_array_remove_range(text->styles, 0, length);
+    g_array_set_size(text->hangs, 0);
+    g_array_set_size(text->cells, 0);
 }
 
 void text_hang(Text *text)
@@ -219,16 +236,94 @@ static gsize wrap_prose(Text *wrapped, const Text *text, gsize at, unsigned widt
     return at;
 }
 
+/* The last column gives way first, as it holds prose; and then whichever is the widest. */
+static void fit_columns(unsigned *widths, unsigned count, unsigned width)
+{
+    unsigned total = (count - 1) * TEXT_COLUMN_GAP;
+    for (unsigned column = 0; column < count; column++)
+        total += widths[column];
+    for (; total > width; total--) {
+        unsigned *widest = &widths[count - 1];
+        for (unsigned column = 0; widths[count - 1] <= NARROWEST_PROSE && column < count; column++)
+            widest = widths[column] > *widest ? &widths[column] : widest;
+        if (*widest <= NARROWEST_CELL)
+            return;
+        --*widest;
+    }
+}
+
+/* Copies as many of the cell's words as fit, and leaves the others in it. */
+static void take_words(Text *wrapped, const Text *text, TextCell *cell, unsigned width)
+{
+    const char *all = text->string->str, *at = all + cell->start, *end = all + cell->end;
+    const char *cut = at, *space = NULL;
+    for (; cut < end && advance(0, at, g_utf8_next_char(cut)) <= width; cut = g_utf8_next_char(cut))
+        space = cut > at && *cut == ' ' && cut[-1] != ' ' ? cut : space;
+    if (cut < end && *cut != ' ' && space != NULL)
+        cut = space;
+    append_range(wrapped, text, cell->start, cut - all);
+    cell->start = MIN(cut - all + strspn(cut, " "), cell->end);
+}
+
+static void wrap_row(Text *wrapped, const Text *text, TextCell *row, unsigned count,
+                     const unsigned *widths, unsigned width)
+{
+    for (bool is_left = true; is_left; text_add(wrapped, STYLE_PLAIN, "\n")) {
+        is_left = false;
+        for (unsigned i = 0, start = 0; i < count; start += widths[i++] + TEXT_COLUMN_GAP) {
+            if (row[i].start == row[i].end)
+                continue;
+            text_pad(wrapped, start);
+            const unsigned rest = i + 1 == count ? width - MIN(width, start) : 0;
+            take_words(wrapped, text, &row[i], MAX(widths[i], rest));
+            is_left |= row[i].start < row[i].end;
+        }
+    }
+}
+
+/* Lays out the table that starts with that cell, and returns the index of the next one's. */
+static guint wrap_table(Text *wrapped, const Text *text, guint first, unsigned width)
+{
+    const TextCell *all = &g_array_index(text->cells, TextCell, first);
+    unsigned count = 1, columns = 0;
+    while (first + count < text->cells->len && !all[count].opens_table)
+        count++;
+    g_autofree TextCell *cells = g_memdup2(all, count * sizeof *all);
+    g_autofree unsigned *widths = g_new0(unsigned, count);
+    for (const TextCell *cell = cells; cell < cells + count; cell++) {
+        const char *bytes = text->string->str;
+        columns = MAX(columns, cell->column + 1);
+        widths[cell->column] =
+            MAX(widths[cell->column], advance(0, bytes + cell->start, bytes + cell->end));
+    }
+    fit_columns(widths, columns, width);
+    for (unsigned row = 0, end = 1; row < count; row = end++) {
+        while (end < count && cells[end].column > 0)
+            end++;
+        wrap_row(wrapped, text, cells + row, end - row, widths, width);
+    }
+    return first + count;
+}
+
 Text *text_wrap(const Text *text, unsigned width)
 {
     Text *wrapped = text_new();
+    const TextCell *cells = (const void *)text->cells->data;
     gsize done = 0;
-    for (guint i = 0; i < text->hangs->len; i++) {
-        const gsize hang = g_array_index(text->hangs, gsize, i);
-        if (hang < done)
+    for (guint hang = 0, cell = 0; hang < text->hangs->len || cell < text->cells->len;) {
+        const gsize prose =
+            hang < text->hangs->len ? g_array_index(text->hangs, gsize, hang) : G_MAXSIZE;
+        if (cell < text->cells->len && cells[cell].start <= prose) {
+            append_range(wrapped, text, done, cells[cell].start);
+            cell = wrap_table(wrapped, text, cell, width);
+            done = cells[cell - 1].end + strlen("\n");
             continue;
-        append_range(wrapped, text, done, hang);
-        done = wrap_prose(wrapped, text, hang, width);
+        }
+        hang++;
+        if (prose < done)
+            continue;
+        append_range(wrapped, text, done, prose);
+        done = wrap_prose(wrapped, text, prose, width);
     }
     append_range(wrapped, text, done, text->string->len);
     return wrapped;

@@ -17,10 +17,22 @@ typedef enum {
     STYLE_REMOVED,
 } Style;
 
+/* The bytes of one cell of a table. */
+typedef struct {
+    gsize start, end;
+    unsigned column;
+    bool opens_table;
+} TextCell;
+
+enum {
+    TEXT_COLUMN_GAP = 2
+};
+
 typedef struct {
     GString *string;
     GByteArray *styles; /* the Style of each byte of `string` */
     GArray *hangs;      /* gsize: the offsets that text_hang() marked, ascending */
+    GArray *cells;      /* TextCell, likewise */
 } Text;
 
 Text *text_new(void);
@@ -43,7 +55,10 @@ void text_append(Text *text, const Text *other);
 
 /* Marks the rest of the current line as prose, which may be wrapped to hang from this column. */
 void text_hang(Text *text);
-/* A copy with its prose wrapped to `width` columns. Other lines (code, tables) stay whole. */
+/* Drops the first `length` bytes. Nothing of what is left is wrapped any more. */
+void text_drop(Text *text, gsize length);
+/* A copy with its prose wrapped to `width` columns, and the cells of a table that is wider each
+ * within its column. Other lines, such as code, stay whole. */
 Text *text_wrap(const Text *text, unsigned width);
 
 /* Where the run of one style that holds the byte at `offset` ends. */

@@ -4,13 +4,17 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/sentences/session.h"
+#include "engine/workspace/spelling.h"
 
-Snapshot *snapshot_new(const Sources *sources)
+Snapshot *snapshot_new(const Sources *sources, const Configuration *configuration,
+                       const Choices *choices)
 {
     Snapshot *snapshot = g_atomic_rc_box_new0(Snapshot);
     snapshot->sources = sources_ref(sources);
     snapshot->on_disk = sources_ref(sources);
-    snapshot->choices = choices_new();
+    snapshot->configuration = configuration_ref(configuration);
+    snapshot->choices = choices_copy(choices);
     return snapshot;
 }
 
@@ -20,6 +24,9 @@ Snapshot *snapshot_copy(const Snapshot *snapshot)
     copy->choices = choices_copy(snapshot->choices);
     sources_ref(copy->sources);
     sources_ref(copy->on_disk);
+    configuration_ref(copy->configuration);
+    if (copy->original != NULL)
+        examination_ref(copy->original);
     if (copy->saved != NULL)
         sources_ref(copy->saved);
     if (copy->examination != NULL)
@@ -46,6 +53,8 @@ static void snapshot_clear(Snapshot *snapshot)
     g_clear_pointer(&snapshot->saved, sources_unref);
     sources_unref(snapshot->sources);
     sources_unref(snapshot->on_disk);
+    g_clear_pointer(&snapshot->original, examination_unref);
+    configuration_unref(snapshot->configuration);
     choices_free(snapshot->choices);
 }
 
@@ -101,15 +110,20 @@ static void fail_unknown_variable(const Snapshot *snapshot, const char *name, GE
         MOST_NAMES = 8
     };
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (unsigned n = 1; n <= snapshot_race_count(snapshot) && known->len < MOST_NAMES; n++) {
+    for (unsigned n = 1; n <= snapshot_race_count(snapshot); n++) {
         const char *variable = snapshot_race(snapshot, n)->finding->variable;
         if (!g_ptr_array_find(known, variable, NULL))
             g_ptr_array_add(known, (char *)variable);
     }
+    const char *meant = spelling_nearest(name, known);
+    g_ptr_array_set_size(known, (int)MIN(known->len, MOST_NAMES));
     g_ptr_array_add(known, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
-    unrace_fail(error, "no race was found on `%s`%s%s", name,
-                *list != '\0' ? "; there are races on " : "", list);
+    if (meant != NULL)
+        unrace_fail(error, "no race was found on `%s`" SAY_DID_YOU_MEAN, name, meant);
+    else
+        unrace_fail(error, "no race was found on `%s`%s%s", name,
+                    *list != '\0' ? "; there are races on " : "", list);
 }
 
 const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name, GError **error)
@@ -138,6 +152,12 @@ const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *n
 bool snapshot_has_repairs(const Snapshot *snapshot)
 {
     return snapshot->plan != NULL && !sources_equal(snapshot->plan->repaired, snapshot->sources);
+}
+
+bool snapshot_is_edited(const Snapshot *snapshot)
+{
+    return snapshot->original != NULL &&
+           !sources_equal(snapshot->original->sources, snapshot->sources);
 }
 
 bool snapshot_unsaved(const Snapshot *snapshot)

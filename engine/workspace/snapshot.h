@@ -4,6 +4,7 @@
 
 #include "engine/verify/compare/comparison.h"
 #include "engine/verify/plan.h"
+#include "engine/workspace/configuration.h"
 #include "engine/workspace/lessons/lab.h"
 #include "engine/workspace/replay/recording.h"
 
@@ -11,6 +12,8 @@ typedef struct {
     Sources *sources;         /* the version being repaired; `write` leaves it as it is */
     Sources *on_disk;         /* what the files held when we last read or wrote them */
     Examination *examination; /* of `sources`; NULL until they have been checked */
+    Examination *original;    /* the first one, from before the user's own edits; or NULL */
+    Configuration *configuration;
     Choices *choices;
     Plan *plan;             /* for `choices`; NULL when `examination` is. */
     bool searched;          /* the plan's candidates have been run; until then it is a preview */
@@ -18,7 +21,6 @@ typedef struct {
     Sources *saved;         /* the repaired version last written anywhere, or NULL */
     unsigned selected;      /* the number of the selected race; 0 if there is none */
     const char *device;     /* interned, for people; NULL until something has run */
-    const char *launch;     /* interned: the launch line that drives the kernel, or NULL */
     bool can_undo, can_redo;
     Recording *recording; /* the last one made, of any race and plan; or NULL. See watch.h */
     unsigned moment;      /* where its replay stands, from 1; 0 before the first step */
@@ -26,7 +28,8 @@ typedef struct {
 } Snapshot;
 
 /* Of sources that have not been checked. */
-Snapshot *snapshot_new(const Sources *sources);
+Snapshot *snapshot_new(const Sources *sources, const Configuration *configuration,
+                       const Choices *choices);
 /* A private copy, to change and then publish. */
 Snapshot *snapshot_copy(const Snapshot *snapshot);
 Snapshot *snapshot_ref(const Snapshot *snapshot);
@@ -50,5 +53,7 @@ const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *n
 
 /* Whether the plan changes the sources. */
 bool snapshot_has_repairs(const Snapshot *snapshot);
-/* Whether it does, and has been written nowhere. */
+/* Whether the user has edited the sources since they were first checked. */
+bool snapshot_is_edited(const Snapshot *snapshot);
+/* Whether the plan changes them, and has been written nowhere. */
 bool snapshot_unsaved(const Snapshot *snapshot);

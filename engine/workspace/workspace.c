@@ -2,7 +2,9 @@
  * only the pointer to the current snapshot; all else belongs to the one command that is running. */
 #include "engine/workspace/workspace.h"
 
+#include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/run/build/diagnostics.h"
 
 typedef struct {
     Snapshot *other_side; /* what undoing the step restores; once undone, what redoing it does */
@@ -11,11 +13,10 @@ typedef struct {
 } UndoStep;
 
 struct Workspace {
-    Settings settings; /* the caller's, but for the launch line, which is the current snapshot's */
-    Examiner *examiner;
     GMutex lock;
     Snapshot *current;
     GPtrArray *done, *undone; /* UndoStep */
+    Place mistake;            /* where the last build failed, until one succeeds */
     GString *script;
     unsigned script_selects; /* the race that is selected when the script has been replayed */
 };
@@ -31,13 +32,12 @@ static void step_free(UndoStep *step)
 Workspace *workspace_new(const Sources *sources, const Settings *settings, unsigned strategies)
 {
     Workspace *workspace = g_new0(Workspace, 1);
-    workspace->settings = *settings;
-    workspace->examiner = examiner_new(&workspace->settings);
+    g_autoptr(Configuration) configuration = configuration_new(settings);
+    g_autoptr(Choices) choices = choices_new();
+    choices->strategies = strategies;
+    choices->prefers_speed = settings->preference == PREFER_SPEED;
     g_mutex_init(&workspace->lock);
-    workspace->current = snapshot_new(sources);
-    workspace->current->choices->strategies = strategies;
-    workspace->current->choices->prefers_speed = settings->preference == PREFER_SPEED;
-    workspace->current->launch = g_intern_string(settings->launch);
+    workspace->current = snapshot_new(sources, configuration, choices);
     workspace->done = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->undone = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->script = g_string_new(NULL);
@@ -52,13 +52,18 @@ void workspace_free(Workspace *workspace)
     g_ptr_array_unref(workspace->done);
     snapshot_unref(workspace->current);
     g_mutex_clear(&workspace->lock);
-    examiner_free(workspace->examiner);
     g_free(workspace);
 }
 
 Examiner *workspace_examiner(Workspace *workspace)
 {
-    return workspace->examiner;
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    return configuration_examiner(now->configuration);
+}
+
+Place workspace_mistake(const Workspace *workspace)
+{
+    return workspace->mistake;
 }
 
 Snapshot *workspace_snapshot(Workspace *workspace)
@@ -101,7 +106,6 @@ const char *workspace_changed_file(Workspace *workspace)
 
 void workspace_publish(Workspace *workspace, Snapshot *next)
 {
-    workspace->settings.launch = (char *)next->launch;
     next->can_undo = workspace->done->len > 0;
     next->can_redo = workspace->undone->len > 0;
     g_mutex_lock(&workspace->lock);
@@ -181,9 +185,9 @@ const char *workspace_script(Workspace *workspace)
 }
 
 /* The name of the device, once a run has made the runner; a saved log needs none. */
-static const char *device_name(Workspace *workspace, Job *job)
+static const char *device_name(Examiner *examiner, Job *job)
 {
-    const Runner *runner = examiner_runner(workspace->examiner, job, NULL);
+    const Runner *runner = examiner_runner(examiner, job, NULL);
     return runner != NULL ? g_intern_string(runner_device_name(runner)) : NULL;
 }
 
@@ -192,20 +196,23 @@ static Snapshot *snapshot_examine(Workspace *workspace, const Snapshot *previous
                                   const Sources *sources, Job *job, GError **error)
 {
     g_auto(JobScope) scope = job_enter(job);
-    Examiner *examiner = workspace->examiner;
+    Examiner *examiner = configuration_examiner(previous->configuration);
     const bool first = previous->examination == NULL; /* a saved log tells of no later version */
+    GError *failure = NULL;
     g_autoptr(Examination) examination =
-        first ? examine(examiner, sources, job, error)
-              : examine_version(examiner, sources, DEPTH_CHECK, job, error);
-    if (examination == NULL)
+        first ? examine(examiner, sources, job, &failure)
+              : examine_version(examiner, sources, DEPTH_CHECK, job, &failure);
+    workspace->mistake = examination == NULL ? diagnostics_place(failure->message) : (Place){0};
+    if (examination == NULL) {
+        g_propagate_error(error, failure);
         return NULL;
-    g_autoptr(Snapshot) next = snapshot_new(examination->sources);
+    }
+    g_autoptr(Snapshot) next =
+        snapshot_new(examination->sources, previous->configuration, previous->choices);
     next->examination = examination_ref(examination);
-    next->launch = g_intern_string(workspace->settings.launch);
+    next->original = examination_ref(previous->original != NULL ? previous->original : examination);
     next->device = first && examiner_settings(examiner)->log != NULL ? g_intern_string("saved log")
-                                                                     : device_name(workspace, job);
-    choices_free(next->choices);
-    next->choices = choices_copy(previous->choices);
+                                                                     : device_name(examiner, job);
     next->plan = plan_preview(examiner, examination, next->choices, error);
     return next->plan != NULL ? g_steal_pointer(&next) : NULL;
 }
@@ -240,6 +247,7 @@ static bool is_worth_running_again(const Examination *examination)
 bool workspace_reload(Workspace *workspace, Job *job, GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    workspace->mistake = (Place){0};
     if (workspace_changed_file(workspace) == NULL && sources_equal(now->sources, now->on_disk) &&
         !is_worth_running_again(now->examination))
         return true;
@@ -247,10 +255,7 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error)
     if (sources == NULL)
         return false;
     if (now->examination == NULL) {
-        g_autoptr(Snapshot) unchecked = snapshot_new(sources);
-        unchecked->choices->strategies = now->choices->strategies;
-        unchecked->choices->prefers_speed = now->choices->prefers_speed;
-        unchecked->launch = now->launch;
+        g_autoptr(Snapshot) unchecked = snapshot_new(sources, now->configuration, now->choices);
         workspace_publish(workspace, unchecked);
         return true;
     }
@@ -260,15 +265,33 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error)
     return next != NULL;
 }
 
-bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error)
+/* The files as they are now, unchecked, under other settings. */
+static Snapshot *reconfigured(Workspace *workspace, const Settings *settings, GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
     g_autoptr(Sources) sources = read_again(now->sources, error);
-    if (sources == NULL)
-        return false;
-    workspace->settings.launch = (char *)launch;
-    g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
-    workspace->settings.launch = (char *)now->launch;
+    Settings running = *settings;
+    running.log = NULL; /* it tells of a run under the old ones */
+    g_autoptr(Configuration) configuration = configuration_new(&running);
+    return sources != NULL ? snapshot_new(sources, configuration, now->choices) : NULL;
+}
+
+bool workspace_configure(Workspace *workspace, const Settings *settings, const char *label,
+                         GError **error)
+{
+    g_autoptr(Snapshot) next = reconfigured(workspace, settings, error);
+    if (next != NULL)
+        workspace_step(workspace, next, label);
+    return next != NULL;
+}
+
+bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error)
+{
+    Settings settings = *examiner_settings(workspace_examiner(workspace));
+    settings.launch = (char *)launch;
+    g_autoptr(Snapshot) unchecked = reconfigured(workspace, &settings, error);
+    g_autoptr(Snapshot) next =
+        unchecked ? snapshot_examine(workspace, unchecked, unchecked->sources, job, error) : NULL;
     if (next != NULL)
         workspace_step(workspace, next, "`launch`");
     return next != NULL;
@@ -277,15 +300,18 @@ bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError
 Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
                              GError **error)
 {
-    Plan *plan =
-        plan_search(workspace->examiner, snapshot->examination, snapshot->choices, job, error);
+    Examiner *examiner = workspace_examiner(workspace);
+    Plan *plan = plan_search(examiner, snapshot->examination, snapshot->choices, job, error);
     if (plan == NULL)
         return NULL;
     Snapshot *next = snapshot_copy(snapshot);
     snapshot_set_plan(next, plan);
     next->searched = true;
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        if (choices_find(next->choices, race->finding) != NULL)
+            choices_ensure(next->choices, race->finding)->is_rejected = !resolution_has_edits(race);
     if (snapshot_has_repairs(next))
-        next->device = device_name(workspace, job);
+        next->device = device_name(examiner, job);
     return next;
 }
 
@@ -305,9 +331,9 @@ Snapshot *workspace_compared(Workspace *workspace, Job *job, GError **error)
     g_autoptr(Snapshot) now = workspace_verified(workspace, job, error);
     if (now == NULL || now->comparison != NULL)
         return g_steal_pointer(&now);
-    const Examination *after = plan_result(now->plan);
+    const Examination *before = snapshot_has_repairs(now) ? now->examination : now->original;
     Comparison *comparison =
-        comparison_run(workspace->examiner, now->examination, after, job, error);
+        comparison_run(workspace_examiner(workspace), before, plan_result(now->plan), job, error);
     if (comparison == NULL)
         return NULL;
     Snapshot *next = snapshot_copy(now);

@@ -9,7 +9,7 @@
 typedef struct Workspace Workspace;
 
 /* Examines nothing yet: the `check` command does, as does the first command that needs the races.
- * `settings` must outlive it. `strategies` is the set of those allowed. */
+ * The strings of `settings` must outlive it. `strategies` is the set of those allowed. */
 Workspace *workspace_new(const Sources *sources, const Settings *settings, unsigned strategies);
 void workspace_free(Workspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
@@ -29,6 +29,8 @@ const char *workspace_changed_file(Workspace *workspace);
 /* For commands. */
 
 Examiner *workspace_examiner(Workspace *workspace);
+/* Where the compiler found fault, if the files did not build when last read; else no `file`. */
+Place workspace_mistake(const Workspace *workspace);
 
 /* Makes `next` the current snapshot, and keeps a reference. The selection stays as it is now. */
 void workspace_publish(Workspace *workspace, Snapshot *next);
@@ -51,6 +53,9 @@ const char *workspace_script(Workspace *workspace);
 /* Reads the files again and examines them as a new step, unless they still have the same races. */
 bool workspace_reload(Workspace *workspace, Job *job, GError **error);
 
+/* Takes a step to other settings, under which nothing has been checked yet. */
+bool workspace_configure(Workspace *workspace, const Settings *settings, const char *label,
+                         GError **error);
 /* Examines the files under another launch line, as a new step. */
 bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error);
 

@@ -69,7 +69,7 @@ class WholeLoop(ScreenTest):
         terminal.press("Space")
         terminal.wait_for("[x] hottest", "needs a requirement")
         terminal.type("ahottest >= reading\r")
-        terminal.wait_for("[Preview]", "hottest_cache", "untested")
+        terminal.wait_for("[Preview]", "hottest_cache", "untested", "An offer is the value")
         terminal.type("c")
         terminal.wait_for("[Compare]", "1 race, 1 repaired", "unsaved")
         terminal.type("z")
@@ -174,9 +174,9 @@ class Panes(ScreenTest):
             "int main()\n{\n    int *p;\n    cudaMalloc(&p, 256);\n    k<<<1, 64>>>(p);\n}\n",
         )
         terminal = self.open("main.cu", "--device=cpu")
-        titles = [re.findall(r"┬ (\S+)", terminal.wait_for("Checked"))[0]]
+        titles = [re.findall(r"├ (\S+\.cuh?) ", terminal.wait_for("Checked"))[0]]
         terminal.type("o")
-        titles += re.findall(r"┬ (\S+)", terminal.wait_gone(f"┬ {titles[0]}"))
+        titles += re.findall(r"├ (\S+\.cuh?) ", terminal.wait_gone(f"├ {titles[0]}"))
         self.assertCountEqual(titles, ["main.cu", "put.cuh"])
 
     def test_a_helper_is_folded(self) -> None:
@@ -203,8 +203,8 @@ class Panes(ScreenTest):
         terminal.type("<= samp\t\r")
         terminal.wait_for("assert pick <= sample")
         terminal.type("apick > nonesuch\r")
-        terminal.wait_for("undeclared identifier", "^", "assert pick <= sample")
-        terminal.type("X")
+        terminal.wait_for("undeclared identifier", "^", "(unrace) assert pick > nonesuch")
+        terminal.type("\003X")
         terminal.wait_for("needs a requirement")
 
     def test_search_scrolling_and_help(self) -> None:
@@ -224,11 +224,22 @@ class Panes(ScreenTest):
         terminal.wait_for("Variables")
 
     def test_a_file_that_does_not_compile(self) -> None:
-        self.write("broken.cu", "int main() { return nonesuch; }\n")
-        terminal = self.open("broken.cu", "--device=cpu", env=self.editor("exit 3"))
-        terminal.wait_for("error:", '"nonesuch" is undefined', "not checked yet")
+        self.write("it's (2).h", "// A header.\n\nint answer = nonesuch;\n")
+        self.write("broken.cu", '#include "it\'s (2).h"\nint main() { return answer; }\n')
+        editor = self.editor('echo "$2 ${3##*/}" > asked; exit 3')
+        terminal = self.open("broken.cu", "--device=cpu", env=editor)
+        terminal.wait_for("error:", '"nonesuch" is undefined', "not checked yet", ":set flags")
         terminal.type("e")
         terminal.wait_for("the editor failed")
+        self.assertEqual((self.scratch / "asked").read_text(), "+3 it's (2).h\n")
+
+    def test_a_long_racing_line_is_whole_on_a_small_screen(self) -> None:
+        program = self.copy_case("peak_reading")
+        terms = " + ".join(f"0 * {number}" for number in range(1000, 1012))
+        program.write_text(program.read_text().replace("peak = mine;", f"peak = mine + {terms};"))
+        source = self.open_log("peak_reading").text().split("[Why]")[0]
+        self.assertIn("readings[blockIdx.x * blockDim.x + threadIdx.x];", source)
+        self.assertIn(f"peak = mine + {terms};", " ".join(re.sub("[│┃→]", "", source).split()))
 
     def test_the_manual_lists_every_key_as_the_help_does(self) -> None:
         terminal = self.open_log("peak_reading", size=(200, 100))
@@ -264,6 +275,17 @@ class Prompt(ScreenTest):
         terminal.wait_for("reverse-i-search")
         terminal.press("C-c", ":", "x")
         terminal.wait_for("(unrace) x\n")
+
+    def test_a_slip_is_mended_where_it_stands(self) -> None:
+        terminal = self.open_log("block_sample")
+        terminal.type("apick = sampel\r")
+        terminal.wait_for("did you mean ==", "(unrace) assert pick = sampel")
+        terminal.type("\002" * len("= sampel") + ">")
+        terminal.wait_for("did you mean ==", "(unrace) assert pick >= sampel")
+        terminal.type("\r")
+        terminal.wait_for("did you mean `sample`?", "(unrace) assert pick >= sampel")
+        terminal.type("\024\r")
+        terminal.wait_for("untested", "assert pick >= sample")
 
     def test_a_paste_is_neither_keys_nor_entered(self) -> None:
         terminal = self.open_log("peak_reading")

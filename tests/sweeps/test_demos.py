@@ -33,8 +33,8 @@ REPAIRED = [
     Demo("nbody_tiles", "__syncthreads"),
     Demo("follower_counts", "atomicAdd"),
     Demo("heat_step", r"rod_old\[i - 1\]"),
-    Demo("spmv", "atomicAdd", running=("--", "spmv.mtx")),
-    Demo("quicksort", r"atomicAdd\(&smaller", running=("--nvcc-flags=-rdc=true",)),
+    Demo("spmv", "atomicAdd"),
+    Demo("quicksort", r"atomicAdd\(&smaller"),
     Demo("worklist", r"atomicAdd\(&tail"),
     Demo("word_hits", "hits_cache", ("--reference", "./word_hits_cpu")),
 ]

@@ -531,16 +531,16 @@ static void a_value_that_is_read_back_is_first_taken_for_private(void **state G_
 static void a_offer_log_is_read_for_one_kernel(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
-    g_ptr_array_add(notes, "a::x won 3 0 0 7 2.5");
-    g_ptr_array_add(notes, "b::x unmet 1 2 0 11 40");
-    g_ptr_array_add(notes, "b::x unmet 1 2 0 2 -8");
+    g_ptr_array_add(notes, "a::x won 3 0 0 7 2.5 64 1 1");
+    g_ptr_array_add(notes, "b::x unmet 1 2 0 11 40 8 8 1");
+    g_ptr_array_add(notes, "b::x unmet 1 2 0 2 -8 8 8 1");
     g_ptr_array_add(notes, "b::x cut short");
     g_autoptr(OfferLog) a = offer_log_read(notes, "a", "x");
     assert_true(a->ran && !a->rejected && !a->unmet);
     assert_non_null(strstr(a->sentence, "block 3 the offer that went back was 2.5 from thread 7"));
     g_autoptr(OfferLog) b = offer_log_read(notes, "b", "x");
     assert_true(b->rejected && b->unmet);
-    assert_non_null(strstr(b->sentence, "-8 from thread 2, 40 from thread 11."));
+    assert_non_null(strstr(b->sentence, "-8 from thread (2,0), 40 from thread (3,1)."));
 }
 
 int main(void)

@@ -146,12 +146,40 @@ static void mistakes_are_named_and_change_nothing(void **state)
     assert_fails(*state, "undo", "nothing to undo");
     assert_fails(*state, "race 4", "from 1 to 3");
     assert_fails(*state, "list 99", "from 1 to 18");
-    assert_fails(*state, "cache peak", "there are races on pick, total");
+    assert_fails(*state, "cache other", "there are races on pick, total");
     assert_fails(*state, "keep pick best", "first|last|min|max|sum|own");
     assert_fails(*state, "strategy lock", "no strategy `lock`");
     assert_fails(*state, "forget", "no requirement");
     assert_fails(*state, "assert pick >= yours", "yours");
     assert_fails(*state, "assert pick > 0\n#include <x>", "one line");
+}
+
+static void a_slip_gets_a_suggestion(void **state)
+{
+    assert_fails(*state, "assert pick = mine", "did you mean ==, as in `pick == mine`?");
+    assert_fails(*state, "assert pick => mine", "did you mean >=, as in `pick >= mine`?");
+    assert_fails(*state, "assert pick >= mnie", "did you mean `mine`?");
+    assert_fails(*state, "assert pick >= threadidx.x", "did you mean `threadIdx`?");
+    assert_fails(*state, "cache totl", "did you mean `total`?");
+    assert_fails(*state, "compair", "no command `compair`");
+    assert_fails(*state, "explian", "did you mean `explain`?");
+    assert_true(command_keeps_text(" assert(x = 1)"));
+    assert_false(command_keeps_text("assert") || command_keeps_text("write! x"));
+}
+
+static void arguments_and_flags_are_steps_to_undo(void **state)
+{
+    const Session *session = *state;
+    assert_says(session, "info races", "total");
+    assert_fails(session, "set colour red", "usage: set args|flags");
+    assert_fails(session, "set args 'open", "quot");
+    assert_says(session, "set args 'two words' 3", "arguments are now: 'two words' 3");
+    assert_says(session, "set flags -DN=4", "flags are now: -DN=4");
+    const Settings *settings = examiner_settings(workspace_examiner(session->workspace));
+    assert_string_equal(settings->arguments[0], "two words");
+    assert_string_equal(settings->nvcc_flags[0], "-DN=4");
+    assert_says(session, "undo", "set flags");
+    assert_null(examiner_settings(workspace_examiner(session->workspace))->nvcc_flags);
 }
 
 static void completion_follows_the_command(void **state)
@@ -264,6 +292,8 @@ int main(void)
         cmocka_unit_test(every_key_runs_its_own_command),
         cmocka_unit_test(a_requirement_may_be_typed_as_in_the_source),
         IN_SITTING(mistakes_are_named_and_change_nothing),
+        IN_SITTING(a_slip_gets_a_suggestion),
+        IN_SITTING(arguments_and_flags_are_steps_to_undo),
         IN_SITTING(completion_follows_the_command),
         IN_SITTING(a_requirement_finds_its_race),
         IN_SITTING(requirements_can_be_changed_and_taken_back),

@@ -66,6 +66,28 @@ static void columns_fit_their_widest_cells(G_GNUC_UNUSED void **state)
                                            "output  FAIL^[[0m  PASS\n");
 }
 
+static void a_wide_table_wraps_within_its_columns(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Columns) columns = columns_new();
+    columns_heading(columns, "\tbefore\tafter");
+    columns_heading(columns,
+                    "output\tFAIL: 3 sums are wrong\tPASS: every sum is right\tit differs");
+    columns_heading(columns, "file\tone_very_long_word_indeed\t");
+    g_autoptr(Text) table = text_new(), text = text_new();
+    text_add_columns(table, columns);
+    text_say(text, STYLE_PLAIN, "above");
+    text_append(text, table);
+    text_say(text, STYLE_PLAIN, "below");
+    g_autoptr(Text) wrapped = text_wrap(text, 50);
+    assert_string_equal(wrapped->string->str, "above\n"
+                                              "        before          after\n"
+                                              "output  FAIL: 3 sums    PASS: every     it differs\n"
+                                              "        are wrong       sum is right\n"
+                                              "file    one_very_long_\n"
+                                              "        word_indeed\n"
+                                              "below\n");
+}
+
 /* Labels each place where `word` stands. */
 static char *excerpt_of(const char *code, const char *word)
 {
@@ -122,6 +144,7 @@ int main(void)
         cmocka_unit_test(control_characters_are_spelled_out),
         cmocka_unit_test(other_encodings_show_their_bytes),
         cmocka_unit_test(a_word_stays_on_its_line),
+        cmocka_unit_test(a_wide_table_wraps_within_its_columns),
         cmocka_unit_test(prose_hangs_and_code_stays_whole),
         cmocka_unit_test(columns_fit_their_widest_cells),
         cmocka_unit_test(underlines_allow_for_marks_tabs_and_wide_characters),

@@ -9,13 +9,13 @@ typedef struct {
     const Sign *sign;
 } Subject;
 
-static char *witness_threads(const Sign *sign)
+static char *witness_threads(const Race *race, const Sign *sign)
 {
     if (sign->witness == NULL)
         return g_strdup("two threads");
     const ThreadId *threads = sign->witness->threads;
-    g_autofree char *first = describe_thread(threads[0], threads[1], true);
-    g_autofree char *second = describe_thread(threads[1], threads[0], true);
+    g_autofree char *first = describe_thread(race->finding->witness, threads[0], threads[1], true);
+    g_autofree char *second = describe_thread(race->finding->witness, threads[1], threads[0], true);
     return g_strconcat(first, " and ", second, NULL);
 }
 
@@ -32,7 +32,7 @@ static char *part_named(const Subject *subject, const char *name)
 {
     const Sign *sign = subject->sign;
     const Access *other = sign->other != NULL ? sign->other : sign->write;
-    g_autofree char *threads = witness_threads(sign), *opening = g_strdup(threads);
+    g_autofree char *threads = witness_threads(subject->race, sign), *opening = g_strdup(threads);
     g_autofree char *element =
         describe_element(subject->race, sign->witness != NULL ? sign->witness->offset : -1);
     g_autofree char *store = node_text(sign->write->operation),

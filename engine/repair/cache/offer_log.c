@@ -1,11 +1,12 @@
-/* The notes that support/offer_log.cuh prints: NAME EVENT BLOCK-X BLOCK-Y BLOCK-Z THREAD VALUE. The
- * value is a NaN where the offer is no number. */
+/* The notes that support/offer_log.cuh prints: NAME EVENT BLOCK-X BLOCK-Y BLOCK-Z THREAD VALUE, and
+ * the block's three sizes. The value is a NaN where the offer is no number. */
 #include "engine/repair/cache/offer_log.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/hazard.h"
 #include "engine/report/sentences/cache.h"
 
 enum {
@@ -16,7 +17,8 @@ enum {
     FIELD_Z,
     FIELD_THREAD,
     FIELD_VALUE,
-    FIELD_COUNT,
+    FIELD_SIZES,
+    FIELD_COUNT = FIELD_SIZES + 3,
     SHOWN_OFFERS = 4,
 };
 
@@ -29,17 +31,30 @@ static char *block_of(char *const *note)
 {
     if (g_str_equal(note[FIELD_Y], "0") && g_str_equal(note[FIELD_Z], "0"))
         return g_strdup(note[FIELD_X]);
+    if (g_str_equal(note[FIELD_Z], "0"))
+        return g_strdup_printf("(%s,%s)", note[FIELD_X], note[FIELD_Y]);
     return g_strdup_printf("(%s,%s,%s)", note[FIELD_X], note[FIELD_Y], note[FIELD_Z]);
+}
+
+static char *thread_of(char *const *note)
+{
+    unsigned sizes[3];
+    for (unsigned axis = 0; axis < 3; axis++)
+        sizes[axis] = MAX(g_ascii_strtoull(note[FIELD_SIZES + axis], NULL, 10), 1);
+    const unsigned rank = g_ascii_strtoull(note[FIELD_THREAD], NULL, 10), row = rank / sizes[0];
+    return thread_name((ThreadId){.thread = {rank % sizes[0], row % sizes[1], row / sizes[1]}},
+                       (ThreadId){.thread = {0, sizes[1] - 1, sizes[2] - 1}}, false);
 }
 
 static char *offer_of(char *const *note)
 {
+    g_autofree char *thread = thread_of(note);
     const double value = g_ascii_strtod(note[FIELD_VALUE], NULL);
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (isnan(value))
-        return g_strdup_printf("thread %s's", note[FIELD_THREAD]);
+        return g_strdup_printf("%s's", thread);
     g_ascii_formatd(text, sizeof text, strchr(note[FIELD_VALUE], '.') ? "%g" : "%.17g", value);
-    return g_strdup_printf("%s from thread %s", text, note[FIELD_THREAD]);
+    return g_strdup_printf("%s from %s", text, thread);
 }
 
 static int compare_threads(const void *a, const void *b)

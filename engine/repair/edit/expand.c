@@ -46,16 +46,11 @@ static GPtrArray *read_list(const char **text)
     return items;
 }
 
-static bool is_word_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_';
-}
-
 /* A name or a number, with any fields and subscripts. */
 static bool binds_tightly(const char *argument)
 {
     for (bool wants_word = true; *argument != '\0';) {
-        if (wants_word ? !is_word_byte(*argument)
+        if (wants_word ? !scan_is_word_byte(*argument)
                        : !strchr(".[", *argument) && !g_str_has_prefix(argument, "->"))
             return false;
         wants_word = !wants_word && *argument != '[';
@@ -74,7 +69,7 @@ static bool has_idle_parentheses(const GString *before, const char *after, const
     const size_t length = strlen(lead);
     const char last = length > 0 ? lead[length - 1] : ';';
     const bool compares = last == '>' && length < before->len - 1;
-    return !is_word_byte(last) && (compares || strchr(")]>", last) == NULL) &&
+    return !scan_is_word_byte(last) && (compares || strchr(")]>", last) == NULL) &&
            binds_tightly(argument);
 }
 

@@ -28,8 +28,9 @@ template <class Test> __device__ Seen &seen()
 
 __device__ inline void note(const char *name, const char *event, double shown)
 {
-    printf("unrace-note: %s %s %u %u %u %u %.17g\n", name, event, blockIdx.x, blockIdx.y,
-           blockIdx.z, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, shown);
+    printf("unrace-note: %s %s %u %u %u %u %.17g %u %u %u\n", name, event, blockIdx.x, blockIdx.y,
+           blockIdx.z, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, shown,
+           blockDim.x, blockDim.y, blockDim.z);
 }
 
 // Reports on an election, and returns `wins`. The other arguments are those of search_at().

@@ -2,7 +2,10 @@
 #include "engine/run/build/diagnostics.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "engine/model/sources.h"
 
 enum {
     MOST_LINES = 20,
@@ -93,4 +96,17 @@ Failure diagnostics_first_error(const char *log, const char *here)
         for (line -= MIN(line - lines, MOST_LINES); *line != NULL; line++)
             quote(quoted, *line, here);
     return (Failure){kind, g_string_free(quoted, FALSE)};
+}
+
+Place diagnostics_place(const char *message)
+{
+    g_autoptr(GRegex) regex = g_regex_new(
+        "\n(.+?)(?|\\((\\d+)\\)|:(\\d+)(?::\\d+)?): (?:\\w+ )*error", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, message, 0, &match))
+        return (Place){0};
+    g_autofree char *path = g_match_info_fetch(match, 1), *line = g_match_info_fetch(match, 2);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return (Place){0};
+    return (Place){.file = sources_path(path), .line = strtoul(line, NULL, 10)};
 }

@@ -1,6 +1,7 @@
 /* Finds the cause of a failed build in all that the compilers, the linker and make printed. */
 #pragma once
 
+#include "engine/model/span.h"
 #include <stdbool.h>
 
 typedef enum {
@@ -18,3 +19,5 @@ typedef struct {
 
 /* Paths in the folder `here` are quoted without it. The caller frees `quoted`. */
 Failure diagnostics_first_error(const char *log, const char *here);
+/* Where the first error that a message quotes stands; `file` is NULL if that is in no file. */
+Place diagnostics_place(const char *message);

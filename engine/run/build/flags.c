@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/build/database.h"
+#include "engine/run/build/nesting.h"
 #include "engine/run/execute/scratch.h"
 
 enum {
@@ -421,6 +422,8 @@ Flags *flags_gather(const Settings *settings, const Sources *sources, GError **e
         (settings->database != NULL && !read_database(flags, settings, sources, error)) ||
         !read_variable(flags, settings, "NVCC_APPEND_FLAGS", error))
         return NULL;
+    if (settings->build_command == NULL && sources != NULL && nesting_is_used(sources))
+        add_once(flags->dialect, "-rdc=true");
     drop_overruled_undefines(flags);
     return g_steal_pointer(&flags);
 }

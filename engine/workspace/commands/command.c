@@ -4,7 +4,9 @@
 
 #include <string.h>
 
+#include "engine/report/sentences/session.h"
 #include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/spelling.h"
 
 bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
                     GError **error)
@@ -48,9 +50,8 @@ bool reply_ask(const Invocation *call, const char *question, ...)
     va_start(arguments, question);
     call->reply->question = g_strdup_vprintf(question, arguments);
     va_end(arguments);
-    const int name_length = strcspn(call->line, " ");
-    call->reply->line =
-        g_strdup_printf("%.*s!%s", name_length, call->line, call->line + name_length);
+    const int length = strcspn(call->line, " ");
+    call->reply->line = g_strdup_printf("%.*s!%s", length, call->line, call->line + length);
     call->reply->action = ACTION_ASK;
     return true;
 }
@@ -58,9 +59,11 @@ bool reply_ask(const Invocation *call, const char *question, ...)
 const Command *command_find(const char *word, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     const Command *found = NULL;
     unsigned count = 0;
     for (const Command *command = commands(); command->name != NULL; command++) {
+        g_ptr_array_add(all, (char *)command->name);
         const bool is_initial = word[0] == command->name[0] && word[1] == '\0';
         if (g_str_equal(command->name, word) || (is_initial && command->flags & COMMAND_BY_INITIAL))
             return command;
@@ -69,7 +72,10 @@ const Command *command_find(const char *word, GError **error)
             found = command;
         }
     }
-    if (count == 0)
+    const char *meant = count == 0 ? spelling_nearest(word, all) : NULL;
+    if (meant != NULL)
+        unrace_fail(error, "there is no command `%s`" SAY_DID_YOU_MEAN, word, meant);
+    else if (count == 0)
         unrace_fail(error, "there is no command `%s`; `help` lists them", word);
     if (count > 1)
         unrace_fail(error, "`%s` is ambiguous: %s", word, names->str);
@@ -131,6 +137,20 @@ static bool invoke(const Command *command, Invocation call, GError **error)
     return true;
 }
 
+/* The name may run into its argument, as in assert(x > 0). */
+static gsize name_length(const char *words)
+{
+    return *words != '\0' ? 1 + strcspn(words + 1, " \t(!") : 0;
+}
+
+bool command_keeps_text(const char *line)
+{
+    g_autofree char *words = g_strstrip(g_strdup(line)),
+                    *name = g_strndup(words, name_length(words));
+    const Command *command = command_find(name, NULL);
+    return command != NULL && (command->flags & COMMAND_KEEPS_TEXT) && !g_str_equal(name, words);
+}
+
 Reply *command_run(Workspace *workspace, const char *line, Job *job, GError **error)
 {
     g_autoptr(Reply) reply = g_new0(Reply, 1);
@@ -138,8 +158,7 @@ Reply *command_run(Workspace *workspace, const char *line, Job *job, GError **er
     g_autofree char *words = g_strstrip(g_strdup(line));
     if (words[0] == '\0' || words[0] == '#')
         return g_steal_pointer(&reply);
-    /* The name may run into its argument, as in assert(x > 0). */
-    const gsize length = 1 + strcspn(words + 1, " \t(!");
+    const gsize length = name_length(words);
     g_autofree char *name = g_strndup(words, length);
     const Command *command = command_find(name, error);
     if (command == NULL)

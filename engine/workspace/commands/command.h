@@ -34,6 +34,7 @@ typedef struct {
     Action action;
     Place place;
     char *question, *line;
+    const char *sequel; /* a command that the screen runs next, to show the result; or NULL */
 } Reply;
 
 void reply_free(Reply *reply);
@@ -52,11 +53,12 @@ typedef struct {
 } Invocation;
 
 typedef enum {
-    COMMAND_EXAMINED = 1,    /* the sources are checked first, if they have not been */
-    COMMAND_ON_RACE = 2 | 1, /* and a race must be selected */
-    COMMAND_RECORDED = 4,    /* belongs in a saved script */
-    COMMAND_KEY_PROMPTS = 8, /* its key opens the prompt with the name typed in */
-    COMMAND_BY_INITIAL = 16, /* its first letter is enough, though others start so too */
+    COMMAND_EXAMINED = 1,         /* the sources are checked first, if they have not been */
+    COMMAND_ON_RACE = 2 | 1,      /* and a race must be selected */
+    COMMAND_RECORDED = 4,         /* belongs in a saved script */
+    COMMAND_KEY_PROMPTS = 8,      /* its key opens the prompt with the name typed in */
+    COMMAND_BY_INITIAL = 16,      /* its first letter is enough, though others start so too */
+    COMMAND_KEEPS_TEXT = 1 << 10, /* if it fails, the prompt opens on the line again */
 } CommandFlags;
 
 typedef enum {
@@ -101,6 +103,9 @@ char *command_key_name(const Command *command);
 /* Runs one line; a blank one or a # comment does nothing. It blocks while the work lasts. On an
  * error the user's decisions stay as they were. */
 Reply *command_run(Workspace *workspace, const char *line, Job *job, GError **error);
+
+/* Whether the line, which has failed, is worth mending at the prompt. */
+bool command_keeps_text(const char *line);
 
 /* The words that can stand at the end of `line` (the text up to the cursor), sorted, each in full.
  * `*start` is the offset at which the word being completed begins. Fast, and safe on any thread. */

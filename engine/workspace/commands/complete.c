@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/scan.h"
 #include "engine/workspace/commands/command.h"
 
 static void add_commands(GPtrArray *words)
@@ -64,10 +65,10 @@ static void add_files(GPtrArray *words, const char *typed)
     }
 }
 
-static bool is_word_byte(Completion completion, char byte)
+static bool continues_word(Completion completion, char byte)
 {
     if (completion == COMPLETE_EXPRESSION)
-        return g_ascii_isalnum(byte) || byte == '_';
+        return scan_is_word_byte(byte);
     return completion == COMPLETE_FILE || !g_ascii_isspace(byte);
 }
 
@@ -76,7 +77,7 @@ static const char *add_arguments(GPtrArray *words, const Snapshot *snapshot, con
                                  const char *argument)
 {
     const char *typed = argument + strlen(argument);
-    while (typed > argument && is_word_byte(command->completion, typed[-1]))
+    while (typed > argument && continues_word(command->completion, typed[-1]))
         typed--;
     const bool first = typed == argument;
     if (command->completion == COMPLETE_EXPRESSION)

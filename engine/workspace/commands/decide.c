@@ -5,6 +5,7 @@
 
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/session.h"
 #include "engine/workspace/commands/requirement.h"
 #include "engine/workspace/commands/verbs.h"
 
@@ -109,25 +110,45 @@ bool run_pick(const Invocation *call, GError **error)
     return (chosen ? unpick : pick)(call, call->race, error);
 }
 
-/* Adds a requirement, or with a `number` from 1 replaces that one. */
+/* Returns them as one text, or NULL if there was none. */
+static char *drop_requirements(Choice *choice)
+{
+    if (choice->requirements->len == 0)
+        return NULL;
+    g_ptr_array_add(choice->requirements, NULL);
+    char *dropped = g_strjoinv("; ", (char **)choice->requirements->pdata);
+    g_ptr_array_set_size(choice->requirements, 0);
+    return dropped;
+}
+
+/* Adds a requirement, in place of any that a run has rejected; or with a `number` from 1 replaces
+ * that one. */
 static bool require(const Invocation *call, const Resolution *race, const char *expression,
                     unsigned number, GError **error)
 {
     if (expression[0] == '\0')
         return unrace_fail(error, "the requirement is empty");
     if (!check_allowed(call, race, STRATEGY_CACHE, error) ||
-        !plan_check_requirement(workspace_examiner(call->workspace), call->snapshot->examination,
-                                race->finding, expression, error))
+        !requirement_check(call->snapshot, race->finding, expression, error))
         return false;
     g_autoptr(Snapshot) next = NULL;
     Choice *choice = begin(call, race, &next);
     choose_cache(choice);
     choice->keep = KEEP_UNSET;
+    g_autofree char *rejected =
+        number == 0 && choice->is_rejected ? drop_requirements(choice) : NULL;
+    choice->is_rejected = false;
     if (number > 0)
         g_ptr_array_remove_index(choice->requirements, number - 1);
     if (!g_ptr_array_find_with_equal_func(choice->requirements, expression, g_str_equal, NULL))
         g_ptr_array_insert(choice->requirements, (int)number - 1, g_strdup(expression));
-    return commit(call, next, race, error);
+    if (!commit(call, next, race, error))
+        return false;
+    if (rejected != NULL) {
+        text_say(call->reply->text, STYLE_FAINT, SAY_REPLACES_REJECTED, rejected);
+        text_say(call->reply->headline, STYLE_FAINT, SAY_REPLACES_REJECTED, rejected);
+    }
+    return true;
 }
 
 static bool keep(const Invocation *call, const Resolution *race, Keep policy, GError **error)
@@ -221,7 +242,9 @@ bool run_forget(const Invocation *call, GError **error)
     if (find_requirement(call, call->argument, &number, error) == NULL)
         return false;
     g_autoptr(Snapshot) next = NULL;
-    g_ptr_array_remove_index(begin(call, call->race, &next)->requirements, number - 1);
+    Choice *choice = begin(call, call->race, &next);
+    g_ptr_array_remove_index(choice->requirements, number - 1);
+    choice->is_rejected = false;
     return commit(call, next, call->race, error);
 }
 

@@ -8,6 +8,7 @@
 #include "engine/report/columns.h"
 #include "engine/report/excerpt.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/source/cite.h"
@@ -219,15 +220,22 @@ bool run_verify(const Invocation *call, GError **error)
 
 bool run_compare(const Invocation *call, GError **error)
 {
+    const bool awaits_reading =
+        !snapshot_has_repairs(call->snapshot) && workspace_changed_file(call->workspace) != NULL;
+    if (awaits_reading && !workspace_reload(call->workspace, call->job, error))
+        return false;
     g_autoptr(Snapshot) verified = workspace_verified(call->workspace, call->job, error);
     if (verified == NULL)
         return false;
-    if (!snapshot_has_repairs(verified) && !snapshot_has_repairs(call->snapshot))
-        return unrace_fail(error, "there is no repair to compare with%s",
-                           call->race != NULL ? "; `auto` looks for one" : "");
-    if (!call->snapshot->searched || !snapshot_has_repairs(verified))
+    const bool is_of_edit =
+        !snapshot_has_repairs(verified) && !snapshot_has_repairs(call->snapshot);
+    if (is_of_edit && !snapshot_is_edited(verified))
+        return unrace_fail(error, SAY_NOTHING_TO_COMPARE, call->race != NULL ? SAY_AUTO_LOOKS : "");
+    if (is_of_edit)
+        reply_conclude(call->reply, STYLE_PLAIN, SAY_COMPARES_EDIT);
+    else if (!call->snapshot->searched || !snapshot_has_repairs(verified))
         reply_plan(call->reply, verified);
-    if (!snapshot_has_repairs(verified))
+    if (!is_of_edit && !snapshot_has_repairs(verified))
         return true;
     g_autoptr(Snapshot) compared = workspace_compared(call->workspace, call->job, error);
     if (compared == NULL)

@@ -11,3 +11,6 @@ const Resolution *requirement_race(const Snapshot *snapshot, const char *express
                                    GError **error);
 /* The expression with `kernel::VAR` written as the kernel's own code would write it. */
 char *requirement_unqualify(const char *expression, const Finding *finding);
+/* plan_check_requirement(), whose error also says what may have been meant. */
+bool requirement_check(const Snapshot *snapshot, const Finding *finding, const char *expression,
+                       GError **error);

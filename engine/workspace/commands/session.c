@@ -4,6 +4,7 @@
 
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 #include "engine/run/save.h"
 #include "engine/workspace/commands/verbs.h"
@@ -26,10 +27,10 @@ static void reply_examination(Reply *reply, Workspace *workspace)
 static bool offer_launch(const Invocation *call)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(call->workspace);
+    const char *in_use = configuration_settings(now->configuration)->launch;
     g_autofree char *launch =
-        now->launch != NULL
-            ? g_strdup(now->launch)
-            : examiner_suggest_launch(workspace_examiner(call->workspace), now->sources);
+        in_use != NULL ? g_strdup(in_use)
+                       : examiner_suggest_launch(workspace_examiner(call->workspace), now->sources);
     if (launch == NULL)
         return false;
     call->reply->action = ACTION_PROMPT;
@@ -49,7 +50,8 @@ bool run_check(const Invocation *call, GError **error)
         reply_examination(call->reply, call->workspace);
         return true;
     }
-    if (failure->code == UNRACE_ERROR_INPUT && call->snapshot->launch == NULL && offer_launch(call))
+    if (failure->code == UNRACE_ERROR_INPUT &&
+        configuration_settings(call->snapshot->configuration)->launch == NULL && offer_launch(call))
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
@@ -65,6 +67,30 @@ bool run_launch(const Invocation *call, GError **error)
     return true;
 }
 
+bool run_set(const Invocation *call, GError **error)
+{
+    g_autofree char *name = g_strndup(call->argument, strcspn(call->argument, " \t"));
+    const char *value = call->argument + strlen(name);
+    value += strspn(value, " \t");
+    const bool is_arguments = g_str_has_prefix("args", name);
+    Settings settings = *configuration_settings(call->snapshot->configuration);
+    if (!is_arguments && !g_str_has_prefix("flags", name))
+        return unrace_fail(error, SAY_SET_USAGE);
+    if (settings.build_command != NULL)
+        return unrace_fail(error, SAY_SET_IN_PROJECT);
+    g_auto(GStrv) words = *value == '\0' ? g_new0(char *, 1) : NULL;
+    if (words == NULL && !g_shell_parse_argv(value, NULL, &words, error))
+        return false;
+    *(is_arguments ? &settings.arguments : &settings.nvcc_flags) = words;
+    g_autofree char *label = g_strdup_printf("`%s`", call->line);
+    if (!workspace_configure(call->workspace, &settings, label, error))
+        return false;
+    reply_conclude(call->reply, STYLE_PLAIN, is_arguments ? SAY_SET_ARGUMENTS : SAY_SET_FLAGS,
+                   *value != '\0' ? value : SAY_SET_NOTHING);
+    call->reply->sequel = "check";
+    return true;
+}
+
 /* Where a line of the version being repaired stands in the file, which may hold the repairs. */
 static unsigned line_on_disk(const Snapshot *snapshot, Span span)
 {
@@ -75,14 +101,27 @@ static unsigned line_on_disk(const Snapshot *snapshot, Span span)
     return span.line;
 }
 
+/* The selected race, or else what went wrong in the run, or else the start. */
+static Span span_to_edit(const Snapshot *snapshot, const Resolution *race)
+{
+    Span span = race != NULL ? explain_location(race->finding) : (Span){0};
+    if (race == NULL && snapshot->examination != NULL && snapshot->examination->faults->len > 0) {
+        const Fault *fault = snapshot->examination->faults->pdata[0];
+        span = (Span){.file = fault->place.file, .line = fault->place.line};
+    }
+    return sources_find(snapshot->sources, span.file) != NULL
+               ? span
+               : (Span){.file = sources_file(snapshot->sources, 0)->path, .line = 1};
+}
+
 bool run_edit(const Invocation *call, G_GNUC_UNUSED GError **error)
 {
-    const Sources *sources = call->snapshot->sources;
-    Span span = call->race != NULL ? explain_location(call->race->finding) : (Span){0};
-    if (sources_find(sources, span.file) == NULL)
-        span = (Span){.file = sources_file(sources, 0)->path, .line = 1};
+    const Span span = span_to_edit(call->snapshot, call->race);
+    Place place = workspace_mistake(call->workspace);
+    if (place.file == NULL)
+        place = (Place){.file = span.file, .line = line_on_disk(call->snapshot, span)};
     call->reply->action = ACTION_EDIT;
-    call->reply->place = (Place){.file = span.file, .line = line_on_disk(call->snapshot, span)};
+    call->reply->place = place;
     return true;
 }
 

@@ -72,7 +72,7 @@ static Offer offer_diff(const Snapshot *snapshot)
 
 static Offer offer_compare(const Snapshot *snapshot)
 {
-    return offer_if(snapshot_has_repairs(snapshot),
+    return offer_if(snapshot_has_repairs(snapshot) || snapshot_is_edited(snapshot),
                     snapshot->comparison == NULL ? OFFER_NEXT : OFFER_SPARE);
 }
 
@@ -124,6 +124,7 @@ enum {
     READS = COMMAND_EXAMINED,
     RUNS = COMMAND_EXAMINED | COMMAND_RECORDED,
     DECIDES = COMMAND_ON_RACE | COMMAND_RECORDED,
+    NAMES = DECIDES | COMMAND_KEEPS_TEXT,
 };
 
 static const Command table[] = {
@@ -137,22 +138,22 @@ static const Command table[] = {
      COMMAND_ON_RACE, COMPLETE_NOTHING, "x", NULL},
     {"pick", "", "Picks the selected race's variable to be cached, or drops the pick.", run_pick,
      DECIDES, COMPLETE_NOTHING, " ", offer_pick},
-    {"cache", "VAR", "Gives each thread its own copy of a variable.", run_cache, DECIDES,
+    {"cache", "VAR", "Gives each thread its own copy of a variable.", run_cache, NAMES,
      COMPLETE_VARIABLE, NULL, NULL},
-    {"uncache", "VAR", "Drops all that you decided about a variable.", run_uncache, DECIDES,
+    {"uncache", "VAR", "Drops all that you decided about a variable.", run_uncache, NAMES,
      COMPLETE_VARIABLE, NULL, NULL},
     {"assert", "EXPR", "Adds a requirement, which says what value must go back.", run_assert,
-     DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", offer_assert},
+     NAMES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", offer_assert},
     {"accept", "N", "Takes suggested requirement N.", run_accept, DECIDES, COMPLETE_NOTHING,
      "123456789", offer_accept},
     {"amend", "[N [EXPR]]", "Changes requirement N of the selected race, or its last.", run_amend,
-     DECIDES, COMPLETE_EXPRESSION, "E", offer_amend},
+     NAMES, COMPLETE_EXPRESSION, "E", offer_amend},
     {"forget", "[N]", "Deletes requirement N of the selected race, or its last.", run_forget,
      DECIDES, COMPLETE_NOTHING, "X", offer_amend},
     {"keep", "VAR first|last|min|max|sum|own", "Says what value goes back, without an assert.",
-     run_keep, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
+     run_keep, NAMES, COMPLETE_VARIABLE, NULL, NULL},
     {"confirm", "VAR", "Says that the code is meant as it stands, so that its race is repaired.",
-     run_confirm, DECIDES, COMPLETE_VARIABLE, NULL, NULL},
+     run_confirm, NAMES, COMPLETE_VARIABLE, NULL, NULL},
     {"strategy", "cache|stage|barrier|atomic|host|best",
      "Repairs the selected race with that strategy, if it fits.", run_strategy, DECIDES,
      COMPLETE_WORDS, NULL, NULL},
@@ -186,7 +187,9 @@ static const Command table[] = {
     {"check", "", "Reads the files again, and finds their races.", run_check, COMMAND_RECORDED,
      COMPLETE_NOTHING, "R", offer_check},
     {"launch", "[LAUNCH]", "Drives a kernel that has no main(), or offers a line to do so.",
-     run_launch, COMMAND_RECORDED, COMPLETE_NOTHING, "L", NULL},
+     run_launch, COMMAND_RECORDED | COMMAND_KEEPS_TEXT, COMPLETE_NOTHING, "L", NULL},
+    {"set", "args|flags [WORDS]", "Replaces the program's arguments, or nvcc's flags.", run_set,
+     COMMAND_RECORDED, COMPLETE_WORDS, NULL, NULL},
     {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
      NULL, NULL},
     {"lesson", "[next]", "Shows the lesson's step, or goes on to its next.", run_lesson, RUNS,

@@ -42,6 +42,7 @@ bool run_auto(const Invocation *call, GError **error);
 /* session.c: commands on the files and the history. */
 bool run_check(const Invocation *call, GError **error);
 bool run_launch(const Invocation *call, GError **error);
+bool run_set(const Invocation *call, GError **error);
 bool run_edit(const Invocation *call, GError **error);
 bool run_write(const Invocation *call, GError **error);
 bool run_undo(const Invocation *call, GError **error);

@@ -13,6 +13,7 @@ enum {
     OTHER_ROWS = 5, /* the names, the axis, the costs, the counts and the key */
     TICK_SPACING = 8,
     COLLISION = 1 << 3, /* in a cell, beside a bit for each AccessKind */
+    READ_COLLISION = 1 << 4,
 };
 
 typedef struct {
@@ -73,16 +74,29 @@ static void fill_panel(const Map *map, Panel *panel)
     FOR_EACH_VALUE (const Touch, touch, panel->traffic.touches) {
         const unsigned column = MIN(touch->thread / map->threads_per_column, map->columns - 1);
         const unsigned row = (touch->element - map->first_element) / map->elements_per_row;
+        const guint8 collision = touch->kind == ACCESS_READ ? READ_COLLISION : COLLISION;
         panel->cells[row * map->columns + column] |=
-            1 << touch->kind | (touch->collides ? COLLISION : 0);
+            1 << touch->kind | (touch->collides ? collision : 0);
         panel->costs[column] = MAX(panel->costs[column], touch->cost);
     }
+}
+
+/* The bits of a cell that it is drawn by. */
+static guint8 gravest(guint8 cell)
+{
+    static const guint8 order[] = {COLLISION, READ_COLLISION, 1 << ACCESS_ATOMIC};
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        if (cell & order[i])
+            return order[i];
+    return cell;
 }
 
 static void add_cell(Text *text, guint8 cell)
 {
     if (cell & COLLISION)
         text_add(text, STYLE_ERROR, "X");
+    else if (cell & READ_COLLISION)
+        text_add(text, STYLE_WARNING, "R");
     else if (cell & 1 << ACCESS_ATOMIC)
         text_add(text, STYLE_GOOD, "a");
     else if (cell & 1 << ACCESS_WRITE)
@@ -152,18 +166,30 @@ static void add_row(Text *text, const Map *map, const char *label, RowPart *part
     text_add(text, STYLE_PLAIN, "\n");
 }
 
+static bool has_cell(const Map *map, guint8 wanted)
+{
+    for (unsigned take = 0; take < map->recording->take_count; take++)
+        for (unsigned i = 0; i < map->rows * map->columns; i++)
+            if (gravest(map->panels[take].cells[i]) == wanted)
+                return true;
+    return false;
+}
+
 static void add_key(Text *text, const Map *map)
 {
     static const struct {
         guint8 cell;
         const char *meaning;
-    } key[] = {{COLLISION, "collides"},
+    } key[] = {{COLLISION, "racing write"},
+               {READ_COLLISION, "racing read"},
                {1 << ACCESS_READ, "read"},
                {1 << ACCESS_WRITE, "write"},
                {1 << ACCESS_READ | 1 << ACCESS_WRITE, "both"},
                {1 << ACCESS_ATOMIC, "atomic"}};
     text_hang(text);
     for (size_t i = 0; i < G_N_ELEMENTS(key); i++) {
+        if (!has_cell(map, key[i].cell))
+            continue;
         add_cell(text, key[i].cell);
         text_add(text, STYLE_FAINT, " %s  ", key[i].meaning);
     }

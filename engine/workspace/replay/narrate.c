@@ -186,7 +186,8 @@ static void add_title(Text *text, const Recording *recording, unsigned first, un
              replay_moment(recording, index)->take == 0 ? "Before" : "After", index - first + 1,
              replay_take_end(recording, index) - first + 1);
     for (int side = 0; side < 2; side++) {
-        g_autofree char *thread = explain_thread(sides[side].by, across);
+        g_autofree char *thread =
+            thread_name(sides[side].by, hazard_last_thread(recording->witness), across);
         text_add(text, STYLE_NOTE, "   %s", actor_names[1 + side]);
         text_add(text, STYLE_PLAIN, " is %s", thread);
     }

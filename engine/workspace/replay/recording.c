@@ -180,6 +180,7 @@ Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution
     recording->witness = find_witness(&studio, recording, error);
     if (!recording->witness || !record_race(&studio, recording, error))
         return NULL;
+    recording->witness->last = race->finding->witness->last;
     add_take(recording, NULL);
     const Race *diagnosed = plan->before->races->pdata[race->finding->number - 1];
     recording->element = describe_element(diagnosed, recording->witness->offset);
