@@ -197,7 +197,9 @@ int subcommand_fix(const Start *start, GError **error)
     if (snapshot == NULL)
         return STATUS_TROUBLE;
     const Status status = status_of(snapshot->plan);
-    const bool delivers = status == STATUS_SUCCESS || status == STATUS_RACES;
+    const bool delivers = status == STATUS_SUCCESS || status == STATUS_RACES ||
+                          (status == STATUS_TROUBLE && plan_result(snapshot->plan)->is_partial &&
+                           snapshot_has_repairs(snapshot));
     g_autofree char *diff = diff_sources(snapshot->sources, snapshot->plan->repaired, error);
     if (diff == NULL)
         return STATUS_TROUBLE;

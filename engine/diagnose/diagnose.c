@@ -409,7 +409,7 @@ GPtrArray *diagnose(const Program *program, const GPtrArray *outcomes, GError **
         FOR_EACH (Hazard, hazard, outcome->hazards)
             g_hash_table_insert(runs, hazard, (void *)outcome);
         g_ptr_array_extend(hazards, outcome->hazards, NULL, NULL);
-        gathering.is_simulated |= outcome->is_simulated && outcome->complete;
+        gathering.is_simulated |= outcome->is_simulated && outcome_is_exact(outcome);
     }
     g_ptr_array_sort(hazards, compare_hazards);
     FOR_EACH (const Hazard, hazard, hazards)

@@ -11,7 +11,7 @@ static bool is_simulated_whole(const GPtrArray *outcomes)
 {
     bool is_simulated = false;
     FOR_EACH (const Outcome, outcome, outcomes) {
-        if (outcome->is_simulated && !outcome->complete)
+        if (outcome->is_simulated && !outcome_is_exact(outcome))
             return false;
         is_simulated |= outcome->is_simulated;
     }

@@ -11,6 +11,7 @@ static void fault_free(Fault *fault)
 static void buffer_clear(Buffer *buffer)
 {
     g_bytes_unref(buffer->contents);
+    g_clear_pointer(&buffer->known, g_bytes_unref);
 }
 
 Outcome *outcome_new(void)
@@ -45,6 +46,13 @@ void outcome_free(Outcome *outcome)
     g_string_free(outcome->output, TRUE);
     g_string_free(outcome->errors, TRUE);
     g_free(outcome);
+}
+
+Settlement outcome_settlement(const Outcome *outcome, const Launch *launch)
+{
+    if (launch->settlement == SETTLED_BY_REPEAT && launch->original < outcome->launches->len)
+        launch = &g_array_index(outcome->launches, Launch, launch->original);
+    return launch->settlement;
 }
 
 Fault *outcome_add_fault(Outcome *outcome, FaultKind kind, const char *format, ...)

@@ -79,7 +79,9 @@ typedef struct {
     const char *kernel; /* interned, as Place.function */
     const char *symbol; /* interned: its mangled name; NULL if unknown */
     Settlement settlement;
-    unsigned original; /* of a repeat: the index of the launch that it repeats */
+    unsigned original;    /* of a repeat: the index of the launch that it repeats */
+    bool is_endless;      /* the simulator's budget ran out before any block had ended */
+    const char *obstacle; /* interned: why the prover could not settle it; or NULL */
     Index3 grid, block;
     unsigned shared_bytes;  /* static and dynamic */
     unsigned registers;     /* 0 if unknown */
@@ -113,7 +115,20 @@ typedef struct {
     int parameter;      /* that pointer's index among the kernel's parameters, or -1 */
     GBytes *contents;
     unsigned number; /* the simulator's, in order of allocation */
+    GBytes *known;   /* for each byte its known bits, if the run has lost some; else NULL */
 } Buffer;
+
+/* What a run on a budget has lost by leaving blocks out. */
+typedef struct {
+    bool values; /* some results are unknown, so its output and its checks say nothing */
+    bool order;  /* a launch that did not run whole may race with other work */
+    /* Unknown values have reached the host, which may have taken another path from there on. */
+    bool path;
+    Place path_at;        /* the call or the access; no file if that is unknown */
+    unsigned path_launch; /* the index of the first launch after it */
+    /* Of running every launch whole; and the part of that which only repeats results. */
+    guint64 effort, free_effort;
+} Losses;
 
 typedef struct {
     GPtrArray *hazards; /* Hazard */
@@ -129,9 +144,10 @@ typedef struct {
     GString *output;          /* the program's standard output, without the notes */
     GString *errors;          /* its standard error */
     int exit_status;          /* 128 + the signal if it was killed */
-    bool complete; /* every launch was watched to its end, so "no hazard" means something */
+    bool complete;            /* every launch was watched as far as its settlement says */
     bool is_simulated;
     bool has_library_work; /* calls to cuBLAS were checked, as launches are */
+    Losses lost;
 
     /* Under a limit on launches, which holds for each kernel: */
     guint64 skipped_launches; /* they did not run, and are not among `launches` */
@@ -144,6 +160,14 @@ typedef struct {
 Outcome *outcome_new(void);
 void outcome_free(Outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
+
+/* How the launch was settled; for a repeat, the launch that it repeats. */
+Settlement outcome_settlement(const Outcome *outcome, const Launch *launch);
+/* Whether the run is complete, and has left out nothing that its results or its path rest on. */
+static inline bool outcome_is_exact(const Outcome *outcome)
+{
+    return outcome->complete && !outcome->lost.values && !outcome->lost.path;
+}
 
 /* Adds a fault, which the outcome owns; the caller may fill in the rest of it. */
 Fault *outcome_add_fault(Outcome *outcome, FaultKind kind, const char *format, ...)

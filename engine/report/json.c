@@ -172,16 +172,32 @@ static json_t *narrowing_json(const Plan *plan)
     return options;
 }
 
+static json_t *kernels_json(const Plan *plan)
+{
+    static const char *const ways[SETTLEMENT_COUNT] = {
+        "unchecked", "sampled", "run", "repeated", "filtered", "proved", "proved_for_all_inputs"};
+    json_t *kernels = json_array();
+    if (plan == NULL)
+        return kernels;
+    FOR_EACH_VALUE (const KernelTally, tally, plan->before->tallies) {
+        json_t *kernel = json_pack("{so}", "name", report_string(tally->kernel));
+        for (Settlement way = 0; way < SETTLEMENT_COUNT; way++)
+            json_object_set_new(kernel, ways[way], json_integer(tally->launches[way]));
+        json_array_append_new(kernels, kernel);
+    }
+    return kernels;
+}
+
 static json_t *program_json(const Checked *checked)
 {
     const Plan *plan = checked->plan;
-    return json_pack("{so ss so so so so so so}", "file", report_string(checked->files[0]),
+    return json_pack("{so ss so so so so so so so}", "file", report_string(checked->files[0]),
                      "status", status_name(checked_verdict(checked)), "obstacle",
                      report_string(checked_obstacle(checked)), "device",
                      report_string(checked->device), "coverage",
                      report_string(plan != NULL ? plan->before->coverage : NULL), "narrowed_by",
-                     narrowing_json(plan), "faults", faults_json(plan), "allowed_faults",
-                     allowed_faults_json(plan));
+                     narrowing_json(plan), "kernels", kernels_json(plan), "faults",
+                     faults_json(plan), "allowed_faults", allowed_faults_json(plan));
 }
 
 char *report_json(const GArray *programs)

@@ -26,6 +26,14 @@ typedef enum {
     ORDER_RANDOM,
 } ThreadOrder;
 
+/* How much the simulator runs; the fields are as in engine/sim/protocol.h. With all zero it runs
+ * every launch whole. */
+typedef struct {
+    guint64 budget;
+    bool runs_repeats;
+    const char *suspects; /* interned, or NULL */
+} Ration;
+
 typedef struct {
     Tool tool;
     ThreadOrder order;
@@ -36,6 +44,7 @@ typedef struct {
     const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
 
     /* Simulator only. */
+    Ration ration;
     bool is_optimised;          /* it runs the PTX that the optimiser makes */
     const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
     int spoiled_parameter;

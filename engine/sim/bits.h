@@ -30,7 +30,8 @@ typedef uint32_t Lanes;
 #ifdef __clang__
 #define FOR_ALL_LANES(lane) for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #else
-#define FOR_ALL_LANES(lane) _Pragma("GCC ivdep") for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
+#define FOR_ALL_LANES(lane)                                                                        \
+    _Pragma("GCC ivdep") _Pragma("GCC unroll 8") for (size_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #endif
 
 static inline unsigned first_lane(Lanes lanes)

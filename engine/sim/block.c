@@ -56,6 +56,8 @@ static void block_start(Block *block, uint64_t position)
     block->index = grid_block_index(grid, position);
     block->thread = grid->thread + position * grid_block_span(grid);
     block->live = index3_volume(grid->job->block_size);
+    block->effort = 0;
+    block->has_stored = block->is_halted = false;
     clear_barriers(block);
     order_reset(block);
     FOR_EACH (Region, region, block->shared)

@@ -159,7 +159,9 @@ struct Instruction {
     uint8_t operand_count;
     uint8_t result_count; /* the first operands, which it sets */
     bool jumps, is_wide;
-    uint16_t weight; /* how many instructions of the PTX it stands for */
+    bool takes_address; /* of a variable in the frame, at `offsets[0]` */
+    uint16_t effort;    /* roughly how long it takes, as a multiple of the quickest */
+    uint16_t weight;    /* how many instructions of the PTX it stands for */
     const Location *location;
     Memo memo;
 };
@@ -195,6 +197,8 @@ struct Function {
     GPtrArray *shared_variables; /* Variable: likewise */
     bool uses_proxy;             /* it reaches memory through the async proxy */
     bool signals;                /* it may fence, launch, or sync a part of the block */
+
+    struct Effects *effects; /* of a kernel, once ptx/effects.h has been asked */
 
     bool allows_large_clusters; /* if the program has said so */
     unsigned max_dynamic_size;  /* of shared memory, if the program has raised it */

@@ -24,6 +24,7 @@ enum {
 
 typedef struct Footprints Footprints;
 typedef struct Hazards Hazards;
+typedef struct Ledger Ledger;
 typedef struct Origins Origins;
 typedef struct Report Report;
 
@@ -47,7 +48,8 @@ typedef struct {
 
     unsigned launches;
     uint64_t skipped_launches;
-    GHashTable *habits;   /* for limit.c */
+    Ledger *ledger;       /* NULL if every launch runs whole */
+    bool is_astray;       /* see budget/losses.h */
     uint32_t next_thread; /* threads are numbered across launches */
     uint64_t streams;     /* how many device code has made */
     uint64_t ticks;       /* what the clock registers have last shown */

@@ -4,6 +4,7 @@
 #include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/budget/budget.h"
 #include "engine/sim/capture/write.h"
 #include "engine/sim/profile.h"
 #include "engine/sim/race/marks.h"
@@ -60,7 +61,6 @@ static void execute(Grid *grid, bool checked)
     grid->shadow = checked ? shadow_new() : NULL;
     grid->tracer = trace_begin(grid);
     grid->profile = profile_begin(grid);
-    find_pointers(grid);
     scheduler_run(grid);
     g_clear_pointer(&grid->tracer, trace_end);
     g_clear_pointer(&grid->profile, profile_end);
@@ -85,6 +85,8 @@ Grid *grid_new(Device *device, const Job *job)
                    .pointers = g_array_new(FALSE, FALSE, sizeof(Pointer)),
                    .block_count = index3_volume(job->grid_size),
                    .block_warps = round_up(index3_volume(job->block_size), WARP_SIZE) / WARP_SIZE,
+                   .touched = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                   .settlement = SETTLED_BY_RUN,
                    .work = work_new(STANDING_OWN),
                    .children = g_ptr_array_new()};
     grid->needs.signals |= index3_volume(job->cluster_size) > 1;
@@ -94,6 +96,7 @@ Grid *grid_new(Device *device, const Job *job)
 void grid_free(Grid *grid)
 {
     g_array_unref(grid->pointers);
+    g_array_unref(grid->touched);
     work_unref(grid->work);
     g_ptr_array_unref(grid->children);
     g_clear_pointer(&grid->unordered, g_hash_table_unref);
@@ -116,13 +119,17 @@ void grid_run(Grid *grid)
         grid_fail(grid, ENDING_GAVE_UP);
         return;
     }
-    if (!number_threads(grid)) {
+    find_pointers(grid);
+    const bool runs = budget_open(grid);
+    if (runs && !number_threads(grid)) {
         report_host_fault(device->report, FAULT_LIMIT, NULL, grid->name, SAY_SIM_TOO_MANY_THREADS,
                           grid->name);
         grid_fail(grid, ENDING_GAVE_UP);
         return;
     }
-    execute(grid, checked);
+    if (runs)
+        execute(grid, checked);
+    budget_close(grid);
     hazards_flush(device);
     report_end(grid);
 }

@@ -1,6 +1,7 @@
 /* The masks start as untouched zeros, so a large buffer costs only what is used of it. */
 #include "engine/sim/known.h"
 
+#include "engine/model/each.h"
 #include <stdlib.h>
 
 enum {
@@ -20,6 +21,17 @@ void known_forget(Region *region, Origin origin)
     region->known = g_malloc0(mask_size(region));
     region->fallback = origin;
     region->has_changed = true;
+}
+
+void known_forget_around(Region *region, const GArray *kept, Origin origin)
+{
+    g_autofree uint8_t *old = g_steal_pointer(&region->known);
+    known_forget(region, origin);
+    FOR_EACH_VALUE (const Interval, bytes, kept)
+        if (old)
+            memcpy(region->known + bytes->start, old + bytes->start, bytes->end - bytes->start);
+        else
+            memset(region->known + bytes->start, UINT8_MAX, bytes->end - bytes->start);
 }
 
 void known_fill(Region *region, uint64_t offset, size_t size)
@@ -83,6 +95,14 @@ void known_store(Region *region, uint64_t offset, unsigned size, Doubt doubt)
         store_bytes(region->known + offset, size, ~doubt.bits);
 }
 
+void known_spoil(Region *region, Interval offsets, Origin origin)
+{
+    make_masks(region);
+    memset(region->known + offsets.start, 0, offsets.end - offsets.start);
+    for (uint64_t word = offsets.start / WORD; word * WORD < offsets.end; word++)
+        set_origin(region, word * WORD, origin);
+}
+
 static bool is_all(const uint8_t *bytes, size_t size, uint8_t value)
 {
     return size == 0 || (*bytes == value && memcmp(bytes, bytes + 1, size - 1) == 0);
@@ -92,6 +112,12 @@ void known_copy(Region *target, uint64_t to, const Region *source, uint64_t from
 {
     if (!source || !source->known || is_all(source->known + from, size, UINT8_MAX)) {
         known_fill(target, to, size);
+        return;
+    }
+    if (size == target->size && source != target && !source->origins) {
+        known_forget(target, source->fallback);
+        if (!is_all(source->known + from, size, 0))
+            memcpy(target->known, source->known + from, size);
         return;
     }
     make_masks(target);
@@ -109,6 +135,16 @@ uint64_t known_find_spoilt(const Region *region, uint64_t offset, uint64_t end)
     while (offset < end && (region->known[offset] == UINT8_MAX || !origin_at(region, offset)))
         offset++;
     return offset;
+}
+
+bool known_has_skipped(const Region *region, Interval offsets)
+{
+    if (!region->known || (!region->origins && region->fallback != ORIGIN_SKIPPED))
+        return false;
+    for (uint64_t offset = offsets.start; offset < offsets.end; offset++)
+        if (region->known[offset] != UINT8_MAX && origin_at(region, offset) == ORIGIN_SKIPPED)
+            return true;
+    return false;
 }
 
 bool known_has_any(const Region *region, uint64_t offset, uint64_t end)

@@ -12,6 +12,10 @@ typedef struct {
 
 /* Makes all of it unknown. */
 void known_forget(Region *region, Origin origin);
+/* Likewise all but the bytes of these Intervals, which stay as they are. */
+void known_forget_around(Region *region, const GArray *kept, Origin origin);
+/* Likewise only these bytes. */
+void known_spoil(Region *region, Interval offsets, Origin origin);
 /* Makes these bytes known. */
 void known_fill(Region *region, uint64_t offset, size_t size);
 /* Likewise only those that nothing has written. */
@@ -21,6 +25,8 @@ void known_copy(Region *target, uint64_t to, const Region *source, uint64_t from
 /* The first of these bytes that is unknown for another reason than that nothing wrote it; else the
  * end. */
 uint64_t known_find_spoilt(const Region *region, uint64_t offset, uint64_t end);
+/* Whether any of these bytes is ORIGIN_SKIPPED. */
+bool known_has_skipped(const Region *region, Interval offsets);
 /* Whether any of these bytes is known. */
 bool known_has_any(const Region *region, uint64_t offset, uint64_t end);
 

@@ -61,9 +61,11 @@ void region_free(Region *region)
     g_free(region->fresh_pages);
     g_clear_pointer(&region->busy, g_array_unref);
     free(region->shadow);
+    g_free(region->put_off);
     free(region->known);
     free(region->origins);
     g_clear_pointer(&region->footprints, g_ptr_array_unref);
+    g_clear_pointer(&region->covers, g_ptr_array_unref);
     g_free(region);
 }
 

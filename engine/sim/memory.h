@@ -39,6 +39,7 @@ typedef enum {
 } RegionKind;
 
 typedef struct Mark Mark;
+typedef struct PutOff PutOff;
 
 /* Why a value is unknown: a number that unset.h hands out. Where two meet, the higher stays. */
 typedef uint16_t Origin;
@@ -48,7 +49,7 @@ enum {
     ORIGIN_STRAY, /* a bad access, which is a fault already */
     PENDING_ORIGINS = 8,
     ORIGIN_PENDING = UINT16_MAX - PENDING_ORIGINS, /* plus a group: a wgmma is still computing it */
-    ORIGIN_SKIPPED = UINT16_MAX, /* a launch that did not run would have written it */
+    ORIGIN_SKIPPED = UINT16_MAX, /* a block that did not run might have written it */
 };
 
 /* Offsets or addresses from `start` up to, but without, `end`. */
@@ -63,6 +64,9 @@ typedef struct {
     uint8_t *data;
     Mark *shadow;          /* the race detector's, made on the first access */
     GPtrArray *footprints; /* likewise: for each page NULL, or a GPtrArray that frees its items */
+    GPtrArray *covers;     /* footprints that stand for anywhere in it; or NULL */
+    unsigned footprint_count; /* ever made; race/footprints.c keeps the next by it */
+    uint64_t covered_at[2];
     RegionKind kind;
     const char *symbol;    /* mangled; NULL for an allocation */
     void *storage;         /* what to free */
@@ -70,6 +74,13 @@ typedef struct {
     bool is_pooled;        /* it was allocated in a stream's order */
     bool is_graphs;        /* by a graph, which may do so again: it is never released */
     struct Work *freed_by; /* likewise; it stays while other work could race with that; not owned */
+
+    /* For race/shadow.c. */
+    unsigned spared_in; /* the number of a launch that only reads it + 1 */
+    uint32_t marked_at; /* of shared memory: the time of its latest mark, */
+    PutOff *put_off;    /* and the reads that have none yet */
+    unsigned put_off_count, put_off_room;
+    uint32_t put_off_since; /* the time of the barrier before those */
 
     /* Of memory that the host reaches too; see runtime/exposed.c. */
     GArray *busy;          /* a Horizon of the works that have touched it; or NULL */
@@ -89,6 +100,8 @@ typedef struct {
     unsigned number;              /* in order of allocation */
     bool used;                    /* by a kernel */
     unsigned read_in, written_in; /* the number of the latest such launch + 1 */
+    uint64_t version;             /* it moves on whenever the device or a copy may change it */
+    uint64_t lost_version;        /* one at which all of it was ORIGIN_SKIPPED */
     const char *kernel; /* the last that was passed a pointer into it, and as which parameter */
     int parameter;
 } Region;

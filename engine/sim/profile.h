@@ -2,7 +2,7 @@
  * grid has a profile. */
 #pragma once
 
-#include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/reference.h"
 
 /* NULL unless SIM_ENV_PROFILE asks for one. */
 Profile *profile_begin(const Grid *grid);

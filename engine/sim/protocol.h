@@ -34,6 +34,13 @@
 /* Skip each checked kernel's launches after so many. The program is ended, with status 0, once it
  * needs what they would have written. */
 #define SIM_ENV_MAX_LAUNCHES "UNRACE_SIM_MAX_LAUNCHES"
+/* The effort that each kernel may take (see budget/budget.h). Beyond it, launches are sampled or
+ * left out, and repeats do not run. Without it, every launch runs whole. */
+#define SIM_ENV_BUDGET "UNRACE_SIM_BUDGET"
+/* If set, a repeat runs while the budget lasts, though it would change nothing. */
+#define SIM_ENV_RUN_REPEATS "UNRACE_SIM_RUN_REPEATS"
+/* Blocks that a sample must hold, as the text of a RECORD_SUSPECTS. */
+#define SIM_ENV_SUSPECTS "UNRACE_SIM_SUSPECTS"
 /* "PARAMETER,KERNEL": after each launch of the kernel, make the buffer that it wrote through that
  * parameter wrong, or with -1 all that it wrote. That shows whether the program checks them. */
 #define SIM_ENV_SPOIL "UNRACE_SIM_SPOIL"
@@ -85,8 +92,16 @@ typedef enum {
     RECORD_SKIPPED, /* likewise; replaces the process's earlier record of this kind */
     RECORD_PROFILE,
     RECORD_LIBRARY, /* a library's work has been checked */
+    RECORD_LOSS,    /* the first of each kind */
     RECORD_KIND_COUNT
 } RecordKind;
+
+/* See Losses in engine/model/outcome.h. */
+typedef enum {
+    LOSS_OF_VALUES,
+    LOSS_OF_ORDER,
+    LOSS_OF_PATH,
+} Loss;
 
 typedef struct {
     uint32_t version;
@@ -108,6 +123,8 @@ typedef struct {
 #define RECORD_EVENT "(u" RECORD_THREAD "uututu)"
 /* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events */
 #define RECORD_TRACE_REQUEST "(uuayi" RECORD_THREAD RECORD_THREAD "u)"
+/* The number of a launch, and a block's x, y and z */
+#define RECORD_SUSPECTS "a(uuuu)"
 
 static inline const char *record_text(const char *text)
 {
@@ -132,8 +149,9 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_BEGIN] = "(ay" RECORD_THREAD "uuaa" RECORD_WORD ")",
         /* blocks done, blocks in all */
         [RECORD_PROGRESS] = "(tt)",
-        /* the fields of Counts */
-        [RECORD_END] = "(ttttttttt)",
+        /* the fields of Counts, the effort of running it whole, Settlement, the original of a
+         * repeat, whether that changes nothing, is_endless */
+        [RECORD_END] = "(ttttttttttuubb)",
         /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count,
          * Concurrency, allocation, Lack */
         [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE "u)",
@@ -142,8 +160,9 @@ static inline const char *record_type(RecordKind kind)
         [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "tuayi)",
         /* text */
         [RECORD_NOTE] = "(ay)",
-        /* number in order of allocation, symbol, kernel, parameter, contents */
-        [RECORD_BUFFER] = "(uayayiay)",
+        /* number in order of allocation, symbol, kernel, parameter, contents, known bits or nothing
+         */
+        [RECORD_BUFFER] = "(uayayiayay)",
         /* block size, truncated, places, events */
         [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT ")",
         [RECORD_ORDERED] = RECORD_PLACE,
@@ -152,6 +171,8 @@ static inline const char *record_type(RecordKind kind)
         /* kernel, the bytes of a Workload, those of its BufferUses */
         [RECORD_PROFILE] = "(ayayay)",
         [RECORD_LIBRARY] = "()",
+        /* Loss, where */
+        [RECORD_LOSS] = "(u" RECORD_PLACE ")",
     };
     return types[kind];
 }

@@ -8,6 +8,7 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
+#include "engine/sim/known.h"
 
 enum {
     PROGRESS_INTERVAL = 250 * 1000 /* microseconds */
@@ -29,6 +30,7 @@ struct Report {
     int file;             /* or -1 */
     GPtrArray *incidents; /* Incident */
     gint64 next_progress;
+    unsigned losses; /* the set of those that are recorded */
 };
 
 Report *report_new(const char *path)
@@ -130,7 +132,8 @@ void report_end(const Grid *grid)
                                    counts->shared_loads, counts->shared_stores,
                                    counts->shared_atomics, counts->global_loads,
                                    counts->global_stores, counts->global_atomics,
-                                   counts->bank_conflicts));
+                                   counts->bank_conflicts, grid->estimate, grid->settlement,
+                                   grid->original, grid->is_free, grid->is_endless));
 }
 
 void report_buffer(Report *report, const Region *region)
@@ -138,18 +141,28 @@ void report_buffer(Report *report, const Region *region)
     /* The kernel cannot read pages that are closed to the host. */
     g_autofree void *copy =
         region_is_exposed(region) ? g_memdup2(region->data, region->size) : NULL;
+    const bool has_lost = known_has_skipped(region, (Interval){0, region->size});
     report_write(
         report, RECORD_BUFFER,
-        g_variant_new("(u^ay^ayi@*)", region->number, record_text(names_plain(region->symbol)),
+        g_variant_new("(u^ay^ayi@*@*)", region->number, record_text(names_plain(region->symbol)),
                       record_text(region->kernel), region->parameter,
                       g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, copy ? copy : region->data,
-                                              region->size, TRUE, NULL, NULL)));
+                                              region->size, TRUE, NULL, NULL),
+                      g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, region->known,
+                                              has_lost ? region->size : 0, TRUE, NULL, NULL)));
 }
 
 void report_skipped(Report *report, uint64_t launches, bool is_cut_off)
 {
     report_write(report, RECORD_SKIPPED,
                  g_variant_new(record_type(RECORD_SKIPPED), launches, is_cut_off));
+}
+
+void report_loss(Report *report, Loss loss, const Location *location)
+{
+    if (!(report->losses >> loss & 1))
+        report_write(report, RECORD_LOSS, g_variant_new("(u@*)", loss, report_place(location)));
+    report->losses |= 1U << loss;
 }
 
 static bool count_repeat(const Report *report, const Incident *incident)

@@ -17,6 +17,8 @@ void report_progress(const Grid *grid, uint64_t blocks_done);
 void report_end(const Grid *grid);
 void report_buffer(Report *report, const Region *region);
 void report_skipped(Report *report, uint64_t launches, bool is_cut_off);
+/* `location` may be NULL. */
+void report_loss(Report *report, Loss loss, const Location *location);
 
 /* What an access went to, or went past. With no symbol and a parameter of -1, that is unknown. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Reads the environment. */
 #include "engine/sim/settings.h"
 
+#include "engine/sim/budget/budget.h"
 #include "engine/sim/calls.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
@@ -37,6 +38,7 @@ Device *device_new(void)
         .random = g_rand_new_with_seed_array((guint32[]){seed, seed >> 32}, 2),
         .kernels = kernels ? g_strsplit(kernels, ",", -1) : NULL,
         .max_launches = number_in(SIM_ENV_MAX_LAUNCHES),
+        .ledger = ledger_new(),
         .records_buffers = g_getenv(SIM_ENV_BUFFERS) != NULL,
         .next_thread = WARP_SIZE,
         .printed = g_string_new(NULL),

@@ -147,6 +147,9 @@ struct Block {
     Index3 index;
     uint32_t thread; /* the number of its first thread */
     unsigned live;   /* threads */
+    uint64_t effort;
+    bool has_stored; /* to global memory */
+    bool is_halted;  /* it needs a value that is lost */
     Warp *warps;
     GPtrArray *shared;  /* Region or NULL, by stretch of the shared window */
     size_t static_size; /* of the user's variables among those */
@@ -160,6 +163,15 @@ typedef struct {
     const Region *region;
     int parameter;
 } Pointer;
+
+#define MAX_EFFORT (1ULL << 48)
+
+/* What a launch may take; see budget/budget.h. */
+typedef struct {
+    uint64_t allowance;     /* for running whole */
+    uint64_t sample;        /* otherwise, roughly */
+    const GArray *suspects; /* Index3: blocks that a sample must hold; or NULL */
+} Quota;
 
 typedef struct Shadow Shadow;
 typedef struct Tracer Tracer;
@@ -200,6 +212,16 @@ struct Grid {
     bool backwards;      /* in this turn, the lanes of an instruction act from the highest down */
     Ending ending;
     Counts counts;
+
+    Quota quota;
+    uint64_t effort, estimate; /* so far, and of all its blocks */
+    GArray *touched;           /* uint64_t: the addresses of the global regions that it has used */
+    Settlement settlement;
+    unsigned original; /* as in Launch, like the next */
+    bool is_endless;
+    bool is_repeat;       /* also if it runs all the same */
+    bool is_free;         /* it would change nothing */
+    bool has_torn_stores; /* a block was given up after it had stored something */
 };
 
 /* Notes how the launch ends, unless it already has a bad ending. */

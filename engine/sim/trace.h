@@ -1,7 +1,7 @@
 /* Records the Trace that SIM_ENV_TRACE asks for. The hooks need a grid that has a tracer. */
 #pragma once
 
-#include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/reference.h"
 
 /* NULL if this launch is not the one. */
 Tracer *trace_begin(Grid *grid);

@@ -4,7 +4,7 @@
 #include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
-#include "engine/sim/finish.h"
+#include "engine/sim/budget/losses.h"
 #include "engine/sim/race/hazards.h"
 #include "engine/sim/report.h"
 
@@ -85,8 +85,10 @@ Origin unset_origin(const UnsetRead *read)
 
 void unset_use(Device *device, Origin origin, Use use, const Location *location)
 {
-    if (origin == ORIGIN_SKIPPED)
-        device_cut_off(device);
+    if (origin == ORIGIN_SKIPPED) {
+        losses_reach_host(device, location);
+        return;
+    }
     Entry *entry = origins_of(device)->entries->pdata[origin];
     if (!entry || entry->is_used)
         return;

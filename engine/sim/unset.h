@@ -24,8 +24,8 @@ typedef struct {
 
 /* The same for all the reads that a site makes of one variable. */
 Origin unset_origin(const UnsetRead *read);
-/* A value of that origin decides something at `location`, which may be NULL. If a skipped launch
- * would have given it, this ends the program. */
+/* A value of that origin decides something at `location`, which may be NULL. Only the host may
+ * use a lost one. */
 void unset_use(Device *device, Origin origin, Use use, const Location *location);
 /* Reports the faults that are due. Call it when no launch runs. */
 void unset_flush(Device *device);

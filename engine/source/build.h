@@ -89,6 +89,8 @@ void kernel_find_macros(Kernel *kernel, const Unit *unit);
 
 /* library.c */
 CallKind library_classify(const Node *call, CXCursor callee);
+/* Whether a call of the host's may launch kernels, or take a path that no tree shows. */
+bool library_may_launch(const Node *call, CXCursor callee);
 /* Whether the function only loads through its one argument: __ldg and its kin. */
 bool library_is_load(const char *name);
 

@@ -296,6 +296,8 @@ Node *build_call(Builder *builder, CXCursor cursor)
         copy_in(builder, call, cursor, callee);
         add_configuration(builder, call, cursor);
     }
+    call->may_launch =
+        sketch_of(call)->is_library ? library_may_launch(call, callee) : call->call == CALL_UNKNOWN;
     return call;
 }
 

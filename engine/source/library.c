@@ -115,3 +115,15 @@ CallKind library_classify(const Node *call, CXCursor callee)
         return rule->kind;
     return !is_inside(callee, "cub") && is_function_of_values(call) ? CALL_PURE : CALL_UNKNOWN;
 }
+
+bool library_may_launch(const Node *call, CXCursor callee)
+{
+    const char *space = "std";
+    for (CXCursor scope = callee; clang_isDeclaration(scope.kind);
+         scope = clang_getCursorSemanticParent(scope))
+        space = scope.kind == CXCursor_Namespace ? cursor_name(scope) : space;
+    return !matches("std __gnu_cxx cuda", space) ||
+           matches("cu*Launch* cublas* cufft* curand* cusparse* cusolver* cudnn* nccl* npp* system "
+                   "popen exec* fork *longjmp",
+                   call->name);
+}

@@ -206,7 +206,8 @@ struct Node {
     Builtin builtin;
     unsigned axis; /* 0 for x */
     CallKind call;
-    bool has_object;       /* a call's first child is the object of a method */
+    bool may_launch; /* in host code: what the tree does not show of a call may launch kernels */
+    bool has_object; /* a call's first child is the object of a method */
     GPtrArray *parameters; /* of a CALL_USER: a Variable for each child before `body` */
     GPtrArray *captures;   /* of a lambda: the Variables that it copies */
     const char *unsound;   /* of a function's body: why it must not be edited; or NULL */

@@ -32,7 +32,7 @@ static void add_run(Examination *examination, Tool tool, const char *story)
     Outcome *outcome = outcome_new();
     for (; g_ascii_isalpha(*story); story++) {
         const Launch launch = {.kernel = g_intern_string((char[]){*story, '\0'}),
-                               .counts.instructions = story[1] != '!'};
+                               .settlement = story[1] != '!' ? SETTLED_BY_RUN : SETTLED_NOT};
         g_array_append_val(outcome->launches, launch);
     }
     outcome->complete = *story != '!' && *story != '?';

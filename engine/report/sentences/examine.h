@@ -19,6 +19,9 @@
 /* The first difference. */
 #define SAY_NOT_THE_REFERENCE "the output is not the reference's (%s)"
 #define SAY_NO_SUCH_KERNEL "the program has no kernel named '%s'"
+#define SAY_REFERENCE_UNCOMPARED                                                                   \
+    "the program is too large for the simulator to compute its output, so that was not held to "   \
+    "the reference"
 #define SAY_EDITS_OVERLAP "two of the edits overlap"
 /* Before the error of a build. */
 #define SAY_FOR_ARCHITECTURE "for sm_%s, "
@@ -35,6 +38,23 @@
 #define SAY_LAUNCHED_ON_GPU_ALONE                                                                  \
     "the program launched %s on the GPU but not on the simulator, and racecheck does not see "     \
     "global memory" SAY_TRY_GPU
+/* In these two: the kernel, the launch's number, SAY_AND_NO_PROOF or nothing, and why. */
+#define SAY_LAUNCH_UNSETTLED "%s (launch %u) was not simulated whole%s%s"
+#define SAY_LAUNCH_ENDLESS "no block of %s (launch %u) ended within the simulator's budget%s%s"
+#define SAY_AND_NO_PROOF ", and has no proof: "
+#define SAY_SUSPECTS_UNCONFIRMED "two threads may collide, though the simulator did not see that"
+#define SAY_ORDER_LOST                                                                             \
+    "a launch that was not simulated whole shares memory with work that may run beside it"
+#define SAY_PATH_LOST                                                                              \
+    "the program went on past launches that were not simulated whole, so it may launch more than " \
+    "was checked"
+/* The file and the line. */
+#define SAY_PATH_LOST_AT                                                                           \
+    "at %s:%u the host reads results that were not computed, so it may go on to launch more than " \
+    "was checked"
+/* Seconds. */
+#define SAY_TRY_TIME_LIMIT_OF "; --time-limit %" G_GUINT64_FORMAT " lets the simulator run it all"
+#define SAY_TRY_TIME_LIMIT "; a higher --time-limit lets the simulator run more"
 #define SAY_TRY_MAX_LAUNCHES "; --max-launches N checks only the first N launches of each kernel"
 #define SAY_TRY_GPU "; --device gpu checks shared memory alone"
 #define SAY_TRY_WITH_GPU "; with a GPU, --device gpu checks shared memory"
@@ -55,6 +75,9 @@
     "--device gpu asks."
 #define SAY_COVERS_SHARED                                                                          \
     "This covers the inputs that were run under racecheck, in shared memory only."
+#define SAY_COVERS_SETTLED                                                                         \
+    "This covers the launches that were run whole, repeated or proved, in shared and global "      \
+    "memory."
 #define SAY_COVERS_NOTHING "No launch was checked to its end."
 /* Each ends with one of the two after them. */
 #define SAY_COVERS_FIRST "This covers the first launch in shared and global memory, and %s."
@@ -64,6 +87,15 @@
 
 /* And then any of these */
 
+/* The kernel; a count and one of the next follow for each way, in the order of Settlement. */
+#define SAY_LAUNCHES_OF " Launches of %s"
+#define SAY_SETTLEMENTS                                                                            \
+    {                                                                                              \
+        "not checked", "only sampled", "run whole", "repeating those", "filtered on the GPU",      \
+            "proved", "proved for all inputs"                                                      \
+    }
+#define SAY_VALUES_LOST                                                                            \
+    " Some results were not computed, so the program's own checks did not count."
 /* Why. */
 #define SAY_RACECHECK_GAVE_UP " racecheck gave up (%s)."
 #define SAY_ONLY_KERNEL " Only %s was checked, as --kernel asks."
@@ -100,5 +132,6 @@
 
 /* Progress */
 
+#define SAY_PROGRESS_SUSPECTS "running the blocks that the prover suspects"
 #define SAY_READING_REPORT "reading the report"
 #define SAY_SEEKING_LAUNCH "looking for a way to launch %s"

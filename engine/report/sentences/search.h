@@ -106,3 +106,12 @@
     "The read of %s on %s leaves the thread's own elements only where its index is clamped. If "   \
     "those values are dropped, skip the read there instead of clamping it. If they are used, "     \
     "write to a second buffer."
+
+/* Of programs that are too large to simulate whole */
+
+/* The kernel. */
+#define SAY_WITH_IT_ENDLESS "With it, no block of %s ends within the simulator's budget."
+#define SAY_RESULTS_PARTIAL                                                                        \
+    "The simulator could not compute all the results, so the program's own checks have not "       \
+    "judged the repair, and the optimised build was compared only in the blocks that ran. Run "    \
+    "the program once on a GPU."

@@ -139,3 +139,7 @@
 #define SAY_SIM_TEXTURE_KIND "textures with views, sRGB or mipmaps"
 #define SAY_SIM_DRIVER_USE "this use of the CUDA driver"
 #define SAY_SIM_DRIVER "the driver API"
+
+#define SAY_SIM_UNFORESEEN_WRITE                                                                   \
+    "a thread writes a buffer that its pointer was not made from, so the earlier reads of that "   \
+    "buffer were not checked"

@@ -56,6 +56,13 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_unset(process, SIM_ENV_MAX_LAUNCHES);
     process_unset(process, SIM_ENV_PTX);
     process_unset(process, SIM_ENV_SPOIL);
+    process_unset(process, SIM_ENV_BUDGET);
+    if (request->ration.budget > 0)
+        process_set(process, SIM_ENV_BUDGET "=%" G_GUINT64_FORMAT, request->ration.budget);
+    if (request->ration.runs_repeats)
+        process_set(process, SIM_ENV_RUN_REPEATS "=1");
+    if (request->ration.suspects != NULL)
+        process_set(process, SIM_ENV_SUSPECTS "=%s", request->ration.suspects);
     process_unset(process, SIM_ENV_PROFILE);
     process_unset(process, SIM_ENV_CAPTURE);
     process_unset(process, SIM_ENV_CAPTURE_ONLY);
@@ -358,6 +365,8 @@ static void judge_ending(const Execution *execution, Outcome *outcome)
     else if (process->end == PROCESS_TOO_MUCH_OUTPUT)
         cut_short(outcome, FAULT_LIMIT, "%s printed more than %d MB, the limit for output", who,
                   PROCESS_OUTPUT_LIMIT >> 20);
+    else if (outcome->lost.path) /* it may have ended over values that a real run would not have */
+        outcome->exit_status = 0;
     else if (process->status != 0 && (tool == TOOL_TEST || tool == TOOL_REFERENCE))
         cut_short(outcome, FAULT_CHECK, "%s failed with status %d%s%s", who, process->status,
                   *words != '\0' ? ": " : "", words);

@@ -174,12 +174,20 @@ static void read_end(Reader *reader, GVariant *record)
     unsigned index = g_array_index(open, unsigned, open->len - 1);
     g_array_set_size(open, open->len - 1);
     Launch *launch = &g_array_index(reader->outcome->launches, Launch, index);
-    launch->settlement = SETTLED_BY_RUN;
+    guint64 effort;
+    unsigned settlement;
+    gboolean is_free, is_endless;
     Counts *counts = &launch->counts;
     g_variant_get(record, record_type(RECORD_END), &counts->instructions, &counts->barriers,
                   &counts->shared_loads, &counts->shared_stores, &counts->shared_atomics,
                   &counts->global_loads, &counts->global_stores, &counts->global_atomics,
-                  &counts->bank_conflicts);
+                  &counts->bank_conflicts, &effort, &settlement, &launch->original, &is_free,
+                  &is_endless);
+    launch->settlement = MIN(settlement, SETTLED_BY_REPEAT);
+    launch->original += reader->first_launch;
+    launch->is_endless = is_endless;
+    reader->outcome->lost.effort += effort;
+    reader->outcome->lost.free_effort += is_free ? effort : 0;
 }
 
 static void read_side(HazardSide *side, GVariant *value)
@@ -295,15 +303,33 @@ static void read_skipped(Reader *reader, GVariant *record)
         close_launch(reader);
 }
 
+static void read_loss(Reader *reader, GVariant *record)
+{
+    Losses *lost = &reader->outcome->lost;
+    g_autoptr(GVariant) place = NULL;
+    unsigned loss;
+    g_variant_get(record, "(u@*)", &loss, &place);
+    lost->values |= loss == LOSS_OF_VALUES;
+    lost->order |= loss == LOSS_OF_ORDER;
+    if (loss != LOSS_OF_PATH || lost->path)
+        return;
+    lost->path = true;
+    lost->path_at = read_place(place);
+    lost->path_launch = reader->outcome->launches->len;
+}
+
 /* Buffers are recorded as they are freed, and kept in order of allocation. */
 static void read_buffer(Reader *reader, GVariant *record)
 {
-    g_autoptr(GVariant) contents = NULL;
+    g_autoptr(GVariant) contents = NULL, known = NULL;
     const char *symbol, *kernel;
     unsigned number;
     Buffer buffer;
-    g_variant_get(record, "(u^&ay^&ayi@ay)", &number, &symbol, &kernel, &buffer.parameter,
-                  &contents);
+    g_variant_get(record, "(u^&ay^&ayi@ay@ay)", &number, &symbol, &kernel, &buffer.parameter,
+                  &contents, &known);
+    buffer.known = g_variant_get_size(known) > 0
+                       ? g_bytes_new(g_variant_get_data(known), g_variant_get_size(known))
+                       : NULL;
     buffer.number = number;
     buffer.symbol = intern_or_null(symbol);
     buffer.kernel = intern_or_null(kernel);
@@ -378,8 +404,8 @@ void records_read(const char *path, Outcome *outcome)
         [RECORD_FAULT] = read_fault,     [RECORD_NOTE] = read_note,
         [RECORD_BUFFER] = read_buffer,   [RECORD_TRACE] = read_trace,
         [RECORD_ORDERED] = read_ordered, [RECORD_SKIPPED] = read_skipped,
-        [RECORD_PROFILE] = read_profile,
-        [RECORD_LIBRARY] = read_library,
+        [RECORD_PROFILE] = read_profile, [RECORD_LIBRARY] = read_library,
+        [RECORD_LOSS] = read_loss,
     };
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GArray) open_launches = g_array_new(FALSE, FALSE, sizeof(unsigned));

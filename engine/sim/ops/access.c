@@ -1,11 +1,10 @@
 /* Loads and stores. The operands are the elements and then the address, or the other way round. */
 #include "engine/sim/ops/access.h"
 
+#include "engine/sim/events.h"
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/race/footprints.h"
 #include "engine/sim/race/volatiles.h"
-#include "engine/sim/trace.h"
 
 /* Libraries pass status words between blocks with volatile or uncached accesses, and no fence. */
 static bool is_atomic(const Batch *batch)
@@ -25,15 +24,10 @@ static bool is_volatile(const Batch *batch)
 
 static void note_read(const Batch *batch, Role role)
 {
-    if (batch->region)
-        footprints_access(batch, batch->lanes, role);
-    if (!batch_is_public(batch))
-        return;
     if (role != ROLE_READ)
         batch->warp->order.fenced &= ~batch->lanes;
-    shadow_read(batch, batch->lanes, role);
-    if (batch->warp->grid->tracer)
-        trace_access(batch, batch->lanes, ACCESS_READ);
+    if (batch->region)
+        event_read(batch, role);
 }
 
 void access_note_plain_read(const Batch *batch)
@@ -70,14 +64,19 @@ static Role role_of_load(const Batch *batch)
                : ROLE_READ;
 }
 
-static inline void load_element(const Batch *batch, unsigned element, unsigned size)
+__attribute__((always_inline)) static inline void load_element(const Batch *batch, unsigned element,
+                                                               unsigned size)
 {
     const uint64_t sign = type_sign_bit(batch->instruction->opcode.type);
     uint64_t *result = operand(batch->warp, batch->instruction, element);
     if (batch->region) {
         const uint8_t *data = batch->region->data + element * size;
-        FOR_EACH_LANE (lane, batch->lanes)
-            result[lane] = (load_bytes(data + batch->offsets[lane], size) ^ sign) - sign;
+        if (batch->lanes == ALL_LANES && !sign)
+            _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++) result[lane] =
+                load_bytes(data + batch->offsets[lane], size);
+        else
+            FOR_EACH_LANE (lane, batch->lanes)
+                result[lane] = (load_bytes(data + batch->offsets[lane], size) ^ sign) - sign;
         return;
     }
     FOR_EACH_LANE (lane, batch->lanes) {
@@ -134,7 +133,7 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
         if (element * size < sizeof write.value)
             write.value |= values[element] << 8 * element * size;
     }
-    shadow_write(batch, role, write);
+    event_write(batch, role, write);
     for (unsigned element = 0; element < opcode->elements; element++)
         store_bytes(data + element * size, size, values[element]);
     if (write.changes)
@@ -143,8 +142,32 @@ static void store_lane(const Batch *batch, unsigned lane, Role role)
         order_overwrite(batch->warp, data);
         batch_publish(batch, lane);
     }
-    if (batch->warp->grid->tracer)
-        trace_access(batch, only_lane(lane), ACCESS_WRITE);
+    event_written(batch, only_lane(lane), ACCESS_WRITE);
+}
+
+/* Stores a plain value for each lane at once, unless some lanes may share bytes. */
+__attribute__((always_inline)) static inline bool store_apart(const Batch *batch, unsigned size)
+{
+    const uint64_t *values = operand(batch->warp, batch->instruction, 1);
+    uint8_t *data = batch->region->data;
+    Write writes[WARP_SIZE], *write = writes;
+    uint64_t least = 0;
+    bool changes = false;
+    FOR_EACH_LANE (lane, batch->lanes) {
+        const uint64_t offset = batch->offsets[lane], value = values[lane] & low_bits(8 * size);
+        if (offset < least)
+            return false;
+        least = offset + size;
+        *write = (Write){lane, value, value != load_bytes(data + offset, size), false};
+        changes |= write++->changes;
+    }
+    event_writes(batch, ROLE_WRITE, writes);
+    FOR_EACH_LANE (lane, batch->lanes)
+        store_bytes(data + batch->offsets[lane], size, values[lane]);
+    if (changes)
+        batch->warp->grid->idle_polls = 0;
+    event_written(batch, batch->lanes, ACCESS_WRITE);
+    return true;
 }
 
 static void store_publicly(const Batch *batch)
@@ -155,8 +178,13 @@ static void store_publicly(const Batch *batch)
     const Role role = is_atomic(batch) ? ROLE_ATOMIC_WRITE : ROLE_WRITE;
     const Lanes flags = role == ROLE_WRITE ? batch->lanes & warp->order.fenced : 0;
     warp->grid->passes_status |= role == ROLE_ATOMIC_WRITE;
-    footprints_access(batch, batch->lanes & ~flags, role);
-    footprints_access(batch, flags, ROLE_FLAG);
+    event_writing(batch, batch->lanes & ~flags, role);
+    if (flags)
+        event_writing(batch, flags, ROLE_FLAG);
+    else if (role == ROLE_WRITE && batch->instruction->opcode.elements == 1 && !warp->taint &&
+             (batch->size == sizeof(uint32_t) ? store_apart(batch, sizeof(uint32_t))
+                                              : store_apart(batch, batch->size)))
+        return;
     for (Lanes left = batch->lanes; left;) {
         const unsigned lane = batch_take_lane(batch, &left);
         store_lane(batch, lane, has_lane(flags, lane) ? ROLE_FLAG : role);

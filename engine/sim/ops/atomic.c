@@ -1,12 +1,10 @@
 /* Atomics and fences. A formula gives the new contents from the old ones and the operands after the
  * address. */
+#include "engine/sim/events.h"
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/profile.h"
-#include "engine/sim/race/footprints.h"
 #include "engine/sim/race/proxies.h"
-#include "engine/sim/trace.h"
 
 enum {
     RETURNS = 1 /* a variant: its first operand gets the old contents */
@@ -63,7 +61,9 @@ static Doubt doubt_after(const Batch *batch, unsigned lane, Doubt old, const uin
         return given;
     if (instruction->formula == compare_and_swap) {
         /* A guess that was read from there fits whatever is there. */
-        if (old.bits & ~given.bits)
+        if (both.bits && both.origin == ORIGIN_SKIPPED)
+            taint_use(batch->warp, instruction, both.origin, USE_BRANCH);
+        else if (old.bits & ~given.bits)
             taint_use(batch->warp, instruction, old.origin, USE_BRANCH);
         return in[0] == in[1] ? doubts_of_operand(batch, first + 1, lane) : old;
     }
@@ -109,15 +109,15 @@ static uint64_t update_lane(const Batch *batch, const Opcode *opcode, unsigned l
     if (is_public && opcode->variant & RETURNS)
         batch_hear(batch, lane);
     if (is_public) {
-        shadow_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0], is_unknown});
+        event_write(batch, ROLE_ATOMIC_WRITE, (Write){lane, value, value != in[0], is_unknown});
         batch_publish(batch, lane);
     }
     store_bytes(data, batch->size, value);
     *changes |= value != in[0];
-    if (is_public && warp->grid->profile && value != in[0])
-        profile_change(batch, lane, in[0], value);
-    if (is_public && warp->grid->tracer)
-        trace_access(batch, only_lane(lane), ACCESS_ATOMIC);
+    if (is_public && value != in[0])
+        event_change(batch, lane, in[0], value);
+    if (is_public)
+        event_written(batch, only_lane(lane), ACCESS_ATOMIC);
     return in[0];
 }
 
@@ -129,7 +129,7 @@ static void update_batch(const Batch *batch)
     if (is_public && opcode.type == TYPE_F32 && batch->region->kind != REGION_SHARED)
         opcode.modifiers |= MODIFIER_FTZ;
     if (is_public)
-        footprints_access(batch, batch->lanes, ROLE_ATOMIC_WRITE);
+        event_writing(batch, batch->lanes, ROLE_ATOMIC_WRITE);
     bool changes = false;
     uint64_t digest = 0;
     for (Lanes left = batch->lanes; left;) {

@@ -4,12 +4,12 @@
  * Threads that have ended are not waited for. Those that meet at different __syncthreads() calls
  * are let through, as on a GPU, but that is reported. */
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/events.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/waiting.h"
 #include "engine/sim/race/order.h"
 #include "engine/sim/race/proxies.h"
 #include "engine/sim/report.h"
-#include "engine/sim/trace.h"
 
 typedef enum {
     COUNTS = 1,
@@ -87,8 +87,7 @@ static void release(Block *block, unsigned number)
                 gather(&gathering, warp, strand, barrier->expected == 0);
     if (gathering.threads == block->live && gathering.threads > 0) {
         order_sync_block(block);
-        if (block->grid->tracer)
-            trace_barrier(gathering.warp, &gathering.strand);
+        event_barrier(gathering.warp, &gathering.strand);
     }
     for (Warp *warp = block->warps; warp < end; warp++) {
         Lanes waiting = 0;

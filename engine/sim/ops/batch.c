@@ -5,15 +5,13 @@
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/block.h"
+#include "engine/sim/events.h"
 #include "engine/sim/ops/lanes.h"
-#include "engine/sim/profile.h"
 #include "engine/sim/report.h"
 
 enum {
     MAX_SOLOS = 4096,     /* a lane alone is 32 times slower, and a few of them show the race */
     MAX_STRAYS = 1 << 20, /* of a warp: it may be following null pointers for ever */
-    BANKS = 32,
-    BANK_WIDTH = 4,
 };
 
 /* Lockstep would make warp-synchronous code work, which a GPU does not promise. */
@@ -73,6 +71,20 @@ VECTORISED static bool take_lanes(Batch *batch, uint64_t origin, uint64_t start,
     if (size < batch->size)
         return false;
     const uint64_t last = size - batch->size, odd = alignment_of(batch, !batch->region) - 1;
+    /* Mostly all the lanes fit, and that takes no comparisons. */
+    uint64_t outside = 0, bits = 0;
+    FOR_ALL_LANES (lane) {
+        const uint64_t address = batch->offsets[lane];
+        outside |= (address - start) | (last - (address - start));
+        bits |= address;
+    }
+    if (batch->left == ALL_LANES && outside >> 63 == 0 && (bits & odd) == 0) {
+        FOR_ALL_LANES (lane)
+            batch->offsets[lane] -= origin;
+        batch->lanes = ALL_LANES;
+        batch->left = 0;
+        return true;
+    }
     uint64_t inside = 0;
     FOR_ALL_LANES (lane) {
         const uint64_t address = batch->offsets[lane];
@@ -189,60 +201,6 @@ static void reject(Batch *batch, unsigned lane)
     batch->strays |= only_lane(lane);
 }
 
-static bool pairs_agree(const Batch *batch, unsigned distance)
-{
-    FOR_EACH_LANE (lane, batch->lanes)
-        if (has_lane(batch->lanes, lane ^ distance) &&
-            batch->offsets[lane] != batch->offsets[lane ^ distance])
-            return false;
-    return true;
-}
-
-/* The extra passes that lanes need because they want different words of one bank. Wide accesses are
- * served half a warp or a quarter at a time; twice as many lanes if they read in pairs. */
-static unsigned count_bank_conflicts(const Batch *batch)
-{
-    unsigned group = WARP_SIZE / MAX(batch->size / BANK_WIDTH, 1);
-    if (group < WARP_SIZE && batch->kind == ACCESS_READ &&
-        (pairs_agree(batch, 1) || pairs_agree(batch, 2)))
-        group *= 2;
-    unsigned conflicts = 0;
-    for (unsigned first = 0; first < WARP_SIZE; first += group) {
-        Lanes users[BANKS] = {0};
-        unsigned passes = 1;
-        FOR_EACH_LANE (lane, batch->lanes & low_bits(group) << first) {
-            const uint64_t word = batch->offsets[lane] / BANK_WIDTH;
-            bool is_new = true;
-            FOR_EACH_LANE (other, users[word % BANKS])
-                is_new &= batch->offsets[other] / BANK_WIDTH != word;
-            users[word % BANKS] |= (Lanes)is_new << lane;
-            passes = MAX(passes, count_lanes(users[word % BANKS]));
-        }
-        conflicts += passes - 1;
-    }
-    return conflicts;
-}
-
-static void count_request(const Batch *batch)
-{
-    Grid *grid = batch->warp->grid;
-    Counts *counts = &grid->counts;
-    guint64 *const requests[][3] = {
-        {&counts->global_loads, &counts->global_stores, &counts->global_atomics},
-        {&counts->shared_loads, &counts->shared_stores, &counts->shared_atomics},
-    };
-    const bool is_shared = batch->region->kind == REGION_SHARED;
-    ++*requests[is_shared][batch->kind];
-    if (G_UNLIKELY(grid->profile))
-        profile_access(batch);
-    if (is_shared && grid->device->records_buffers)
-        counts->bank_conflicts += count_bank_conflicts(batch);
-    batch->region->used |= batch->kind != ACCESS_READ;
-    *(batch->kind == ACCESS_READ ? &batch->region->read_in : &batch->region->written_in) =
-        grid->number + 1;
-    batch->warp->fuel--;
-}
-
 static bool take_batch(Batch *batch, uint64_t address)
 {
     batch->region = NULL;
@@ -265,14 +223,15 @@ static bool take_batch(Batch *batch, uint64_t address)
 
 bool batch_next(Batch *batch)
 {
-    while (batch->left) {
+    while (batch->left && !batch->warp->block->is_halted) {
         const unsigned lane = first_lane(batch->left);
         if (!take_batch(batch, batch->offsets[lane])) {
             reject(batch, lane);
             continue;
         }
-        if (batch_is_public(batch))
-            count_request(batch);
+        if (batch->region)
+            event_request(batch);
+        batch->warp->fuel -= batch_is_public(batch);
         return true;
     }
     return false;

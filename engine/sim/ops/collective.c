@@ -3,6 +3,7 @@
  * Lanes wait until all the living lanes of their mask are at an instruction of the same kind, which
  * need not be the same instruction. Only __syncwarp() orders memory. The shuffles and votes from
  * before Volta have no mask, and take the lanes that are there. */
+#include "engine/sim/events.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/taint.h"
 #include "engine/sim/ops/waiting.h"
@@ -167,10 +168,12 @@ static bool try_meeting(Warp *warp, const Strand *first)
             arrived |= strand->lanes;
     if (mask & warp->live & ~arrived)
         return false;
-    if (opcode->variant == SYNC)
+    if (opcode->variant == SYNC) {
+        event_sync_lanes(warp, mask);
         order_sync_lanes(warp, mask);
-    else
+    } else {
         exchange(warp, opcode, arrived);
+    }
     warp_wake(warp, arrived);
     return true;
 }

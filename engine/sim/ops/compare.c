@@ -11,14 +11,6 @@ typedef enum {
     WITH_XOR,
 } Combination;
 
-static inline uint64_t relate_integers(Type type, uint64_t a, uint64_t b)
-{
-    /* Shifted into the range of signed numbers, which vector units compare. */
-    uint64_t mask = low_bits(type_bits(type)), bias = type_sign_bit(type) ^ 1ULL << 63;
-    int64_t x = (int64_t)((a & mask) ^ bias), y = (int64_t)((b & mask) ^ bias);
-    return x < y ? RELATION_LESS : x == y ? RELATION_EQUAL : RELATION_GREATER;
-}
-
 static inline uint64_t relate_reals(double a, double b)
 {
     uint64_t ordered = (a < b ? RELATION_LESS : 0) | (a == b ? RELATION_EQUAL : 0) |
@@ -26,7 +18,18 @@ static inline uint64_t relate_reals(double a, double b)
     return ordered ? ordered : RELATION_UNORDERED;
 }
 
-LANEWISE(run_compare_integers, (relate_integers(opcode.type, a, b) & opcode.relations) != 0)
+static inline uint64_t compare_integers(Opcode opcode, uint64_t a, uint64_t b)
+{
+    /* Shifted into the range of signed numbers, which vector units compare. */
+    const uint64_t mask = type_mask(opcode.type), bias = type_sign_bit(opcode.type) ^ 1ULL << 63;
+    const int64_t x = (int64_t)((a & mask) ^ bias), y = (int64_t)((b & mask) ^ bias);
+    const uint64_t relations = opcode.relations;
+    return ((x < y ? relations : 0) | (x == y ? relations >> 1 : 0) |
+            (x > y ? relations >> 2 : 0)) &
+           1;
+}
+
+LANEWISE(run_compare_integers, compare_integers(opcode, a, b))
 LANEWISE(run_compare32, (relate_reals(f32_of(a), f32_of(b)) & opcode.relations) != 0)
 LANEWISE(run_compare64, (relate_reals(f64_of(a), f64_of(b)) & opcode.relations) != 0)
 LANEWISE(run_select, c & 1 ? a : b)
@@ -35,7 +38,7 @@ static bool holds(const Opcode *opcode, uint64_t a, uint64_t b)
 {
     Type type = format_element(opcode->source);
     if (!type_is_real(type))
-        return relate_integers(type, a, b) & opcode->relations;
+        return compare_integers((Opcode){.type = type, .relations = opcode->relations}, a, b);
     return relate_reals(format_read(opcode, type, a), format_read(opcode, type, b)) &
            opcode->relations;
 }

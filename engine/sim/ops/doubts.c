@@ -48,8 +48,12 @@ static inline bool are_known(const Batch *batch, unsigned size)
     uint64_t common = UINT64_MAX;
     for (unsigned done = 0; done < batch->size; done += size) {
         const uint8_t *known = batch->region->known + done;
-        FOR_EACH_LANE (lane, batch->lanes)
-            common &= load_bytes(known + batch->offsets[lane], size);
+        if (batch->lanes == ALL_LANES)
+            _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++) common &=
+                load_bytes(known + batch->offsets[lane], size);
+        else
+            FOR_EACH_LANE (lane, batch->lanes)
+                common &= load_bytes(known + batch->offsets[lane], size);
     }
     return common == low_bits(8 * size);
 }

@@ -10,21 +10,21 @@ typedef enum {
     SUBTRACT = 4,
     PRODUCT_LOW = 8,
     PRODUCT_HIGH = 16,
-    PRODUCT_WIDE = 32,
     WITH_ADDEND = 64,
     NARROW_FACTORS = 128, /* of 24 bits */
 } Arithmetic;
 
-static inline uint64_t shift_left(uint64_t value, uint32_t count)
+/* Of a count, only 32 bits are read. */
+static inline uint64_t shift_left(uint64_t value, uint64_t count)
 {
-    return value << (count & 63ULL) & -(uint64_t)(count < 64);
+    return (count & (UINT32_MAX - 63ULL)) == 0 ? value << (count & 63) : 0;
 }
 
-static inline uint64_t shift_right(Type type, uint64_t bits, uint32_t count)
+static inline uint64_t shift_right(Type type, uint64_t bits, uint64_t count)
 {
-    uint64_t value = type_extend(type, bits);
-    uint64_t fill = -(uint64_t)((bits & type_sign_bit(type)) != 0);
-    return ((value ^ fill) >> (count & 63ULL) & -(uint64_t)(count < 64)) ^ fill;
+    const uint64_t value = type_extend(type, bits);
+    const uint64_t fill = (bits & type_sign_bit(type)) != 0 ? UINT64_MAX : 0;
+    return (count & (UINT32_MAX - 63ULL)) == 0 ? (value ^ fill) >> (count & 63) ^ fill : fill;
 }
 
 LANEWISE(run_add, a + b)
@@ -38,6 +38,7 @@ LANEWISE(run_mul32, (a & UINT32_MAX) * (b & UINT32_MAX))
 LANEWISE(run_mul64, a *b)
 LANEWISE(run_mad, a *b + c)
 LANEWISE(run_mul_wide, type_extend(opcode.type, a) * type_extend(opcode.type, b))
+LANEWISE(run_mad_wide, type_extend(opcode.type, a) * type_extend(opcode.type, b) + c)
 LANEWISE(run_shl, shift_left(a, b))
 LANEWISE(run_shr, shift_right(opcode.type, a, b))
 LANEWISE(run_min, type_is_less(opcode.type, a, b) ? a : b)
@@ -62,11 +63,11 @@ static uint64_t product(const Opcode *opcode, uint64_t a, uint64_t b)
     return opcode->variant & PRODUCT_HIGH ? whole >> high : whole;
 }
 
-/* add, sub, mul and mad with .sat, .hi or .wide. */
+/* add, sub, mul and mad with .sat or .hi. */
 static uint64_t arithmetic(const Opcode *opcode, const uint64_t *in)
 {
     uint64_t left = in[0], right = in[1];
-    if (opcode->variant & (PRODUCT_LOW | PRODUCT_HIGH | PRODUCT_WIDE)) {
+    if (opcode->variant & (PRODUCT_LOW | PRODUCT_HIGH)) {
         left = product(opcode, in[0], in[1]);
         right = opcode->variant & WITH_ADDEND ? in[2] : 0;
     }
@@ -112,6 +113,18 @@ static uint64_t remainder_of(const Opcode *opcode, const uint64_t *in)
     uint64_t b = type_extend(opcode->type, in[1]);
     return b == 0 ? UINT64_MAX : in[0] - divide(opcode, in) * b;
 }
+
+/* A double holds the quotient of two words exactly enough, and vector units divide those. */
+static inline uint32_t divide_words(uint32_t a, uint32_t b)
+{
+    const bool is_easy = b != 0 && b != UINT32_MAX;
+    const uint32_t quotient = (int32_t)((double)(int32_t)a / (is_easy ? (int32_t)b : 1));
+    return is_easy ? quotient : b == 0 ? UINT32_MAX : -a;
+}
+
+LANEWISE(run_divide_words, divide_words(a, b))
+LANEWISE(run_remainder_of_words,
+         (uint32_t)b ? (uint32_t)a - divide_words(a, b) * (uint32_t)b : UINT32_MAX)
 
 static uint64_t absolute(const Opcode *opcode, const uint64_t *in)
 {
@@ -293,7 +306,7 @@ const Form integer_forms[] = {
     {"mul.hi", INTEGERS, .formula = arithmetic, PRODUCT_HIGH},
     {"mad.lo", INTEGERS, .run = run_mad},
     {"mad.hi", INTEGERS, .formula = arithmetic, HIGH_MAD},
-    {"mad.wide", INTEGERS, .formula = arithmetic, PRODUCT_WIDE | WITH_ADDEND},
+    {"mad.wide", INTEGERS, .run = run_mad_wide},
     {"mul24.lo", BITS(32), .formula = arithmetic, NARROW_FACTORS | PRODUCT_LOW},
     {"mul24.hi", BITS(32), .formula = arithmetic, NARROW_FACTORS | PRODUCT_HIGH},
     {"mad24.lo", BITS(32), .formula = arithmetic, NARROW_FACTORS | LOW_MAD},
@@ -310,6 +323,8 @@ const Form integer_forms[] = {
     {"madc.hi", INTEGERS, run_with_carry, .variant = HIGH_MAD | CARRY_IN},
     {"madc.lo.cc", INTEGERS, run_with_carry, .variant = LOW_MAD | CARRY_IN | CARRY_OUT},
     {"madc.hi.cc", INTEGERS, run_with_carry, .variant = HIGH_MAD | CARRY_IN | CARRY_OUT},
+    {"div", TYPES(S32), .run = run_divide_words},
+    {"rem", TYPES(S32), .run = run_remainder_of_words},
     {"div", INTEGERS, .formula = divide},
     {"rem", INTEGERS, .formula = remainder_of},
     {"neg", INTEGERS, .run = run_neg},

@@ -48,9 +48,15 @@ static inline Lanes lanes_equal(const uint64_t *row, uint64_t value)
         const uint64_t *first = operand(warp, instruction, 1);                                     \
         const uint64_t *second = operand(warp, instruction, 2);                                    \
         const uint64_t *third = operand(warp, instruction, 3);                                     \
-        FOR_ALL_LANES (lane) {                                                                     \
-            G_GNUC_UNUSED uint64_t a = first[lane], b = second[lane], c = third[lane];             \
-            assign(warp, result, lane, (expression));                                              \
-        }                                                                                          \
+        if (warp->active == ALL_LANES)                                                             \
+            FOR_ALL_LANES (lane) {                                                                 \
+                G_GNUC_UNUSED uint64_t a = first[lane], b = second[lane], c = third[lane];         \
+                result[lane] = (expression);                                                       \
+            }                                                                                      \
+        else                                                                                       \
+            FOR_ALL_LANES (lane) {                                                                 \
+                G_GNUC_UNUSED uint64_t a = first[lane], b = second[lane], c = third[lane];         \
+                assign(warp, result, lane, (expression));                                          \
+            }                                                                                      \
         return instruction + 1;                                                                    \
     }

@@ -7,6 +7,7 @@
 #include "engine/sim/ops/taint.h"
 
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/budget/losses.h"
 #include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ptx/flow.h"
@@ -96,9 +97,10 @@ void taint_set_local(Warp *warp, unsigned lane, uint64_t offset, unsigned size, 
         return;
     Taint *taint = taint_of(warp);
     stack_store(taint->masks, lane, offset, size, doubt.bits);
-    if (doubt.bits)
-        taint->origins[offset / sizeof(uint64_t)] =
-            taint->origins[(offset + size - 1) / sizeof(uint64_t)] = doubt.origin;
+    for (uint64_t row = offset / sizeof(uint64_t);
+         doubt.bits && row <= (offset + size - 1) / sizeof(uint64_t); row++)
+        if (taint->origins[row] != ORIGIN_SKIPPED || origin_is_pending(doubt.origin))
+            taint->origins[row] = doubt.origin;
 }
 
 void taint_set(Warp *warp, const Context *context, Operand operand, unsigned lane, Doubt doubt)
@@ -114,13 +116,14 @@ VECTORISED static void set_row(Warp *warp, unsigned row, Source source)
     Taint *taint = warp->taint;
     if (!source.origin && !taint->origins[row])
         return;
-    uint64_t *masks = taint->masks[row].lane, added = 0, all = 0;
+    uint64_t *masks = taint->masks[row].lane, added = 0, kept = 0;
     FOR_ALL_LANES (lane) {
         assign(warp, masks, lane, source.lanes[lane]);
         added |= masks[lane] & warp->enabled.lane[lane];
-        all |= masks[lane];
+        kept |= masks[lane] & ~warp->enabled.lane[lane];
     }
-    if (added || !all)
+    const bool keeps_lost = taint->origins[row] == ORIGIN_SKIPPED && kept;
+    if ((added || !kept) && !keeps_lost)
         taint->origins[row] = added ? source.origin : ORIGIN_NONE;
 }
 
@@ -166,7 +169,10 @@ void taint_use(const Warp *warp, const Instruction *instruction, Origin origin, 
     if (origin_is_pending(origin))
         report_fault(warp, instruction, first_lane(warp->active), FAULT_BAD_ACCESS,
                      SAY_SIM_RESULT_IN_FLIGHT);
-    else
+    else if (origin == ORIGIN_SKIPPED &&
+             (use != USE_OUTPUT || warp->grid->device->skipped_launches))
+        losses_halt(&warp->block->warps[warp->index]);
+    else if (origin != ORIGIN_SKIPPED)
         unset_use(warp->grid->device, origin, use,
                   stack_user_location(stack_of(warp, instruction)));
 }
@@ -383,6 +389,11 @@ static bool only_selects(G_GNUC_UNUSED Calls *calls, const Context *context,
     return flow_only_selects(context->function, branch);
 }
 
+static bool is_quiet(G_GNUC_UNUSED Calls *calls, const Context *context, const Instruction *branch)
+{
+    return flow_is_quiet(context->function, branch);
+}
+
 /* A loop of compare-and-swap compares its guess with what it was read from, whatever that is. */
 static bool retries(G_GNUC_UNUSED Calls *calls, const Context *context, const Instruction *branch)
 {
@@ -400,12 +411,15 @@ static void decide(Warp *warp, const Instruction *branch)
     if (!lanes)
         return;
     const bool is_users = branch->location && !branch->location->in_library;
-    if ((is_users || source.origin == ORIGIN_SKIPPED) &&
-        !calls_ask(calls, only_selects, warp->context, branch)) {
-        if (source.origin == ORIGIN_SKIPPED || !calls_ask(calls, retries, warp->context, branch))
+    const bool is_lost = source.origin == ORIGIN_SKIPPED;
+    if ((is_users || is_lost) &&
+        !calls_ask(calls, is_lost ? is_quiet : only_selects, warp->context, branch)) {
+        if (is_lost || !calls_ask(calls, retries, warp->context, branch))
             taint_use(warp, branch, source.origin, USE_BRANCH);
         return;
     }
+    FOR_EACH_LANE (lane, is_lost ? lanes & taint->steered : 0)
+        taint->steerings[lane].origin = ORIGIN_SKIPPED;
     const Steering steering = {warp->context, flow_guarded(branch), source.origin};
     FOR_EACH_LANE (lane, lanes & ~taint->steered)
         taint->steerings[lane] = steering;
@@ -448,8 +462,20 @@ static void end_steering(Warp *warp, const Instruction *instruction)
     }
 }
 
+/* These instructions do not pass unknown bits on. */
+static void check_lost_sources(const Warp *warp, const Instruction *instruction)
+{
+    for (unsigned index = instruction->result_count; index < instruction->operand_count; index++) {
+        const Source source = source_of(warp, instruction, index);
+        if (source.origin == ORIGIN_SKIPPED && unknown_lanes(source, warp->active))
+            taint_use(warp, instruction, ORIGIN_SKIPPED, USE_BRANCH);
+    }
+}
+
 static const Instruction *supervise(Warp *warp, const Instruction *instruction)
 {
+    if (warp->block->is_halted)
+        return warp_pause(warp, instruction);
     if (taint_of(warp)->steered & warp->active)
         end_steering(warp, instruction);
     switch ((Category)instruction->category) {
@@ -465,6 +491,9 @@ static const Instruction *supervise(Warp *warp, const Instruction *instruction)
         break;
     case CATEGORY_BARRIER:
     case CATEGORY_SERVICE:
+        check_lost_sources(warp, instruction);
+        if (warp->block->is_halted)
+            return warp_pause(warp, instruction);
         clear_results(warp, instruction);
         break;
     default:

@@ -364,6 +364,7 @@ void function_decode(Function *function)
     if (function->is_kernel)
         function->unit->module->loader->shared_taken = 0;
     read_body(&decoder);
+    peephole_fuse(&decoder);
     layout_finish(&decoder);
 }
 

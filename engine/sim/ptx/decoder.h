@@ -1,5 +1,6 @@
 /* The state of decoding one function, private to the files that do it: decode.c reads declarations
- * and keeps the scopes, statement.c reads instructions, and layout.c finishes the code. */
+ * and keeps the scopes, statement.c reads instructions, and peephole.c and layout.c finish the
+ * code. */
 #pragma once
 
 #include "engine/sim/ptx/module.h"
@@ -61,5 +62,7 @@ void statement_emit_bare(Decoder *decoder, const char *opcode);
 /* Appends one that sets this row of the frame to zero. */
 void statement_emit_clear(Decoder *decoder, unsigned row);
 
+/* Joins pairs of instructions. */
+void peephole_fuse(Decoder *decoder);
 /* Gives the registers rows, and the function its code and constants. */
 void layout_finish(Decoder *decoder);

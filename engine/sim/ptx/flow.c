@@ -51,7 +51,8 @@ static Categories gather(const Function *function, Range range, unsigned spared,
 {
     Categories found = 0;
     for (const Instruction *at = range.start; at < range.end; at++) {
-        if (at->category != CATEGORY_STORE || !(spared >> flow_space(function, at) & 1))
+        if ((at->category != CATEGORY_STORE && at->category != CATEGORY_LOAD) ||
+            !(spared >> flow_space(function, at) & 1))
             found |= 1U << at->category;
         if (at->category != CATEGORY_CALL)
             continue;
@@ -81,4 +82,11 @@ bool flow_only_selects(const Function *function, const Instruction *branch)
                                CATEGORIES(END) | CATEGORIES(SERVICE);
     return !flow_decides_loop(branch) &&
            !(flow_categories(function, flow_guarded(branch), 0) & effects);
+}
+
+bool flow_is_quiet(const Function *function, const Instruction *branch)
+{
+    return flow_only_selects(function, branch) &&
+           !(flow_categories(function, flow_guarded(branch), 1 << STATE_CONST | 1 << STATE_PARAM) &
+             CATEGORIES(LOAD));
 }

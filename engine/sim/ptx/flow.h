@@ -26,10 +26,12 @@ Range flow_guarded(const Instruction *branch);
 bool flow_decides_loop(const Instruction *branch);
 /* The innermost loop around an instruction of the function; empty if there is none. */
 Range flow_loop(const Function *function, const Instruction *instruction);
-/* What the range and all that it calls may do. Stores to the state spaces in the set `spared` are
- * left out. */
+/* What the range and all that it calls may do. Accesses to the state spaces in the set `spared` are
+ * left out, unless they are atomic. */
 Categories flow_categories(const Function *function, Range range, unsigned spared);
 /* Whether the branch only chooses between values, as a selection would in optimised code. */
 bool flow_only_selects(const Function *function, const Instruction *branch);
+/* Likewise, and neither path reads anything that another thread could write. */
+bool flow_is_quiet(const Function *function, const Instruction *branch);
 /* Where a load or store goes, as far as the function itself shows; else STATE_GENERIC. */
 StateSpace flow_space(const Function *function, const Instruction *access);

@@ -127,19 +127,25 @@ static inline bool type_is_real(Type type)
     return type >= TYPE_F16 && type <= TYPE_E5M2;
 }
 
+/* These two have no branches, so a loop over lanes computes them once. */
 static inline uint64_t type_sign_bit(Type type)
 {
-    return type_is_signed(type) ? 1ULL << (type_bits(type) - 1) : 0;
+    return (uint64_t)type_is_signed(type) << (type_bits(type) - 1);
+}
+
+static inline uint64_t type_mask(Type type)
+{
+    return UINT64_MAX >> (64 - type_bits(type));
 }
 
 /* The low bits of a register as a value of `type`, with its sign or with zeros above. */
 static inline uint64_t type_extend(Type type, uint64_t bits)
 {
-    return ((bits & low_bits(type_bits(type))) ^ type_sign_bit(type)) - type_sign_bit(type);
+    return ((bits & type_mask(type)) ^ type_sign_bit(type)) - type_sign_bit(type);
 }
 
 static inline bool type_is_less(Type type, uint64_t a, uint64_t b)
 {
-    uint64_t mask = low_bits(type_bits(type)), sign = type_sign_bit(type);
+    uint64_t mask = type_mask(type), sign = type_sign_bit(type);
     return ((a & mask) ^ sign) < ((b & mask) ^ sign);
 }

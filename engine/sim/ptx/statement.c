@@ -53,6 +53,20 @@ static void mention(Decoder *decoder, Operand operand, bool written)
     lifetime->last = decoder->code->len;
 }
 
+static unsigned effort_of(const Instruction *instruction)
+{
+    enum {
+        LANE_BY_LANE = 12,
+        PRODUCTS_IN_EFFORT = 8
+    };
+    const Details *details = instruction->is_wide ? &instruction->wide->details : NULL;
+    if (details)
+        return LANE_BY_LANE + details->m * details->n * details->k / PRODUCTS_IN_EFFORT;
+    return instruction->run == run_formula || instruction->category == CATEGORY_COLLECTIVE
+               ? LANE_BY_LANE
+               : 1;
+}
+
 static void emit(Decoder *decoder, Instruction instruction, unsigned results)
 {
     for (unsigned index = instruction.operand_count; index-- > 0;)
@@ -61,6 +75,7 @@ static void emit(Decoder *decoder, Instruction instruction, unsigned results)
     for (unsigned index = 0; instruction.is_wide && index < instruction.wide->count; index++)
         mention(decoder, instruction.wide->operands[index], false);
     instruction.location = decoder->here;
+    instruction.effort = MIN(effort_of(&instruction), UINT16_MAX);
     instruction.result_count = form_sets_operands(&instruction) ? results : 0;
     g_array_append_val(decoder->code, instruction);
 }
@@ -95,6 +110,7 @@ static Operand compute(Decoder *decoder, const char *opcode, Operand source, int
     instruction.operands[1] = source;
     instruction.operand_count = 2;
     instruction.offsets[0] = offset;
+    instruction.takes_address = g_str_equal(opcode, "mov.frame");
     emit(decoder, instruction, 1);
     return instruction.operands[0];
 }

@@ -185,6 +185,23 @@ static void note_busy(const Visit *visit, uint64_t offset)
                    MAX(region->touched.end, MIN(start + FOOTPRINT_PAGE, region->size))};
 }
 
+/* Returns whether any of them may race with it, wherever it is. */
+static bool meet_vaguely(const Visit *visit, GPtrArray *footprints)
+{
+    bool may = false;
+    prune(visit, footprints);
+    FOR_EACH (const Footprint, other, footprints)
+        may |= may_race(visit, other);
+    if (may)
+        report_loss(visit->device->report, LOSS_OF_ORDER, NULL);
+    return may;
+}
+
+static bool meet_covers(const Visit *visit)
+{
+    return visit->region->covers && meet_vaguely(visit, visit->region->covers);
+}
+
 static Footprint *own_footprint(const Visit *visit, uint64_t offset)
 {
     GPtrArray *page = page_at(visit->region, offset);
@@ -192,6 +209,7 @@ static Footprint *own_footprint(const Visit *visit, uint64_t offset)
         if (footprint->work == visit->work && footprint->sort.bits == visit->sort.bits)
             return footprint;
     prune(visit, page);
+    meet_covers(visit);
     const size_t word_count =
         (MIN(visit->region->size, FOOTPRINT_PAGE - 1) >> visit->shift) / 64 + 1;
     Footprint *own = g_malloc0(sizeof *own + word_count * sizeof *own->words);
@@ -199,6 +217,7 @@ static Footprint *own_footprint(const Visit *visit, uint64_t offset)
     FOR_EACH (const Footprint, other, page)
         own->is_contested |= may_race(visit, other);
     g_ptr_array_add(page, own);
+    visit->region->footprint_count++;
     if (region_is_exposed(visit->region) && visit->sort.manner != MANNER_HOST)
         note_busy(visit, offset);
     return own;
@@ -310,7 +329,7 @@ static inline Footprint *recent_footprint(const Visit *visit, uint64_t offset)
     return recent->footprint;
 }
 
-static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
+VECTORISED static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
 {
     const Grid *grid = batch->warp->grid;
     Visit visit = {grid->device,
@@ -322,18 +341,18 @@ static void step_on(const Batch *batch, Lanes lanes, Role role, Manner manner)
     visit.sort.manner = manner;
     visit.sort.is_for_host =
         (batch->instruction->opcode.modifiers & (MODIFIER_VOLATILE | MODIFIER_SYSTEM_SCOPE)) != 0;
-    Footprint *own = NULL;
-    size_t page = 0;
-    FOR_EACH_LANE (lane, lanes) {
-        const uint64_t offset = batch->offsets[lane];
-        if (!own || offset / FOOTPRINT_PAGE != page) {
-            page = offset / FOOTPRINT_PAGE;
-            own = recent_footprint(&visit, offset);
-        }
-        const size_t element = offset % FOOTPRINT_PAGE >> visit.shift;
-        own->words[element / 64] |= 1ULL << element % 64;
-        if (own->is_contested)
-            check(&visit, offset, batch->size);
+    const unsigned word_shift = visit.shift + 6; /* from an offset to the word of its bit */
+    while (lanes) {
+        const uint64_t first = batch->offsets[first_lane(lanes)];
+        Footprint *own = recent_footprint(&visit, first);
+        const Lanes before = lanes;
+        uint64_t bits = 0;
+        for (; lanes && (batch->offsets[first_lane(lanes)] ^ first) >> word_shift == 0;
+             lanes &= lanes - 1)
+            bits |= 1ULL << (batch->offsets[first_lane(lanes)] >> visit.shift) % 64;
+        own->words[first % FOOTPRINT_PAGE >> word_shift] |= bits;
+        FOR_EACH_LANE (lane, own->is_contested ? before ^ lanes : 0)
+            check(&visit, batch->offsets[lane], batch->size);
     }
 }
 
@@ -349,6 +368,61 @@ void footprints_access(const Batch *batch, Lanes lanes, Role role)
         step_on(batch, lanes & ~early, role, MANNER_PLAIN);
 }
 
+void footprints_cover(const Grid *grid, Region *region, Role role)
+{
+    Visit visit = {grid->device, .work = grid->work, .region = region, .sort = {{.role = role}}};
+    visit.sort.manner = grid->job->starts_early ? MANNER_EARLY : MANNER_PLAIN;
+    meet_covers(&visit);
+    /* What was no threat to the last such cover in this track is none to this one. */
+    const uint64_t state =
+        (region->footprint_count + 1ULL) << 32 | grid->device->horizons.current->track.number;
+    const bool is_known =
+        region->covered_at[role == ROLE_READ] == state && !grid->job->starts_early;
+    region->covered_at[role == ROLE_READ] = state;
+    for (unsigned page = 0; !is_known && region->footprints && page < region->footprints->len;
+         page++)
+        if (region->footprints->pdata[page])
+            meet_vaguely(&visit, region->footprints->pdata[page]);
+    if (!region->covers)
+        region->covers = g_ptr_array_new_with_free_func(footprint_free);
+    const Footprint cover = {.work = work_ref(grid->work), .sort = visit.sort};
+    g_ptr_array_add(region->covers, g_memdup2(&cover, sizeof cover));
+    if (region_is_exposed(region) && region->size > 0) {
+        note_busy(&visit, 0);
+        note_busy(&visit, region->size - 1);
+    }
+}
+
+static void add_elements(GArray *intervals, const Footprint *footprint, uint64_t page, size_t size)
+{
+    for (unsigned word = 0; word < footprint->word_count; word++)
+        for (uint64_t bits = footprint->words[word]; bits;) {
+            const uint64_t after = bits + (bits & -bits);
+            const uint64_t first = 64ULL * word + __builtin_ctzll(bits);
+            const uint64_t end = 64ULL * word + (after ? __builtin_ctzll(after) : 64);
+            const Interval run = {page + (first << footprint->shift),
+                                  MIN(page + (end << footprint->shift), size)};
+            g_array_append_val(intervals, run);
+            bits &= after;
+        }
+}
+
+GArray *footprints_stored(const Grid *grid, const Region *region)
+{
+    GArray *intervals = g_array_new(FALSE, FALSE, sizeof(Interval));
+    for (uint64_t index = 0; region->footprints && index < region->footprints->len; index++) {
+        const GPtrArray *page = region->footprints->pdata[index];
+        for (unsigned item = 0; page && item < page->len; item++) {
+            const Footprint *footprint = page->pdata[item];
+            if (footprint->work == grid->work && footprint->sort.role == ROLE_ATOMIC_WRITE)
+                return g_array_set_size(intervals, 0);
+            if (footprint->work == grid->work && footprint->sort.role == ROLE_WRITE)
+                add_elements(intervals, footprint, index * FOOTPRINT_PAGE, region->size);
+        }
+    }
+    return intervals;
+}
+
 static Sort sort_of(AccessKind kind, Concurrency concurrency)
 {
     static const Role roles[] = {[ACCESS_READ] = ROLE_READ,
@@ -362,6 +436,8 @@ static Sort sort_of(AccessKind kind, Concurrency concurrency)
 bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessKind kind)
 {
     const Visit visit = {device, .region = region, .sort = sort_of(kind, CONCURRENCY_HOST)};
+    if (meet_covers(&visit))
+        return true;
     for (uint64_t start = bytes.start, size; region->footprints && start < bytes.end;
          start += size) {
         size = MIN(bytes.end, round_up(start + 1, FOOTPRINT_PAGE)) - start;
@@ -379,7 +455,7 @@ bool footprints_threaten(Device *device, Region *region, Interval bytes, AccessK
 static bool visit_bytes(Device *device, const Transfer *transfer, bool is_vague)
 {
     Region *region = memory_find(&device->memory, transfer->address);
-    if (!region || (!transfer->work && !region->footprints))
+    if (!region || (!transfer->work && !region->footprints && !region->covers))
         return false;
     const uint64_t start = transfer->address - region->address, end = start + transfer->size;
     const unsigned shift = __builtin_ctzll(start | end | LARGEST_ELEMENT);
@@ -388,7 +464,7 @@ static bool visit_bytes(Device *device, const Transfer *transfer, bool is_vague)
     sort.site = hazards_host_site(device->hazards, transfer->call, transfer->kind, 1 << shift,
                                   transfer->concurrency);
     const Visit visit = {device, NULL, transfer->work, region, sort, shift, transfer->call};
-    bool has_clashed = false;
+    bool has_clashed = meet_covers(&visit);
     for (uint64_t offset = start, size; offset < end; offset += size) {
         size = MIN(end, round_up(offset + 1, FOOTPRINT_PAGE)) - offset;
         prune(&visit, page_at(region, offset));

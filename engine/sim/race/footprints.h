@@ -19,6 +19,11 @@ typedef struct {
 Footprints *footprints_new(void);
 /* Does nothing for shared memory, or in a kernel that is not checked. */
 void footprints_access(const Batch *batch, Lanes lanes, Role role);
+/* For blocks that do not run, and might have been anywhere in the region. Whatever could race with
+ * them is a LOSS_OF_ORDER. */
+void footprints_cover(const Grid *grid, Region *region, Role role);
+/* The Intervals of the region that the launch has stored to; none if it has made atomics there. */
+GArray *footprints_stored(const Grid *grid, const Region *region);
 /* Does nothing for memory that is not the device's. Returns whether it races, or may. */
 bool footprints_transfer(Device *device, const Transfer *transfer);
 /* Keeps, and does not check, a transfer that may touch any of its bytes or none. */

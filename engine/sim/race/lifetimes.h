@@ -2,7 +2,7 @@
  * after its start and before its exit, and so must the end of an asynchronous one. */
 #pragma once
 
-#include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/reference.h"
 
 /* At such an access, with what its first lane reads or writes. */
 void lifetimes_visit(const Batch *batch, Lanes lanes, unsigned site, uint64_t value);

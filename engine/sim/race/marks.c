@@ -11,7 +11,7 @@ Shadow *shadow_new(void)
     shadow->pool = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Mark)), 1);
     shadow->crowded = g_ptr_array_new();
     shadow->pages = g_hash_table_new(NULL, NULL);
-    shadow->tidy_at = ROOMY_MARKS;
+    shadow->tidy_at = ROOMY_MARKS + 1;
     return shadow;
 }
 
@@ -45,7 +45,7 @@ void marks_add(Shadow *shadow, Mark *head, Mark mark, const Region *region)
         head->sort.is_listed = true;
         g_ptr_array_add(shadow->crowded, head);
     }
-    shadow->in_use++;
+    shadow->is_crowded |= ++shadow->in_use > ROOMY_MARKS;
     mark.next = head->next;
     head->next = index;
     *marks_at(shadow, index) = mark;

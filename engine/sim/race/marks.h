@@ -58,6 +58,7 @@ struct Shadow {
     GHashTable *spills; /* the first Mark of a list -> Spill; NULL until there is one */
     GArray *pool;       /* Mark: all but the first of each list */
     uint32_t first_free, in_use;
+    bool is_crowded;    /* ROOMY_MARKS have been in use */
     GPtrArray *crowded; /* Mark: the first of each list that shadow_tidy() may shorten */
     GHashTable *pages;  /* the addresses that marks_note_page() was given */
     uint64_t tidy_at;   /* a value of `in_use` */

@@ -14,6 +14,14 @@ typedef enum {
     ROLE_ATOMIC_WRITE,
 } Role;
 
+/* A store or an atomic, just before it is made. */
+typedef struct {
+    unsigned lane;
+    uint64_t value; /* the first 8 bytes */
+    bool changes;   /* memory holds something else */
+    bool is_unknown;
+} Write;
+
 #define ROLES(role) (1U << ROLE_##role)
 #define PLAIN_WRITERS (ROLES(WRITE) | ROLES(COPY))
 #define WRITERS (PLAIN_WRITERS | ROLES(FLAG) | ROLES(ATOMIC_WRITE))

@@ -5,7 +5,10 @@
  * While barriers are the only order, two threads of different warps (or blocks) stand for any
  * number of them: whoever is ordered after both is ordered after all. With fences that is not so,
  * and each warp gets a mark of its own. Past MAX_PEERS those are spilled, to where only an access
- * that could race with them looks. */
+ * that could race with them looks.
+ *
+ * Reads need marks only where something writes. So those of shared memory are put off until that
+ * happens before the next barrier, which is mostly never. */
 #include "engine/sim/race/shadow.h"
 
 #include <stdlib.h>
@@ -13,6 +16,7 @@
 #include "engine/model/each.h"
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/finish.h"
+#include "engine/sim/ptx/effects.h"
 #include "engine/sim/race/completions.h"
 #include "engine/sim/race/lifetimes.h"
 #include "engine/sim/race/marks.h"
@@ -20,7 +24,18 @@
 #include "engine/sim/report.h"
 
 enum {
-    MAX_PEERS = 8
+    MAX_PEERS = 8,
+    MAX_PUT_OFF = 4096, /* batches, of one region */
+};
+
+/* A batch of plain reads of shared memory. */
+struct PutOff {
+    Warp *warp;
+    Sort sort;
+    uint32_t time;
+    Lanes lanes;
+    unsigned size;
+    uint32_t offsets[WARP_SIZE];
 };
 
 /* An access to one word. */
@@ -236,12 +251,22 @@ static inline Fate meet_own_sort(const Visit *visit, Mark *mark)
     return concurrent ? widen(visit, mark, concurrent) : MARK_IS_NEEDLESS;
 }
 
+/* Whether one thread made both, itself. */
+static inline bool is_own(const Visit *visit, const Mark *mark)
+{
+    const Lanes lanes = visit->mark.lanes;
+    return mark->thread == visit->mark.thread && mark->lanes == lanes &&
+           (lanes & (lanes - 1)) == 0 && mark->sort.spread == SPREAD_WARP &&
+           (mark->time | visit->mark.time) < FIRST_COMPLETION && !visit->batch->is_proxied;
+}
+
 static bool can_give_way(const Visit *visit, const Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
     return (mine.role == ROLE_WRITE || (mine.role == ROLE_READ && theirs.role == ROLE_READ)) &&
            !(theirs.bytes & ~mine.bytes) &&
-           !find_concurrent(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_NOTHING);
+           (is_own(visit, mark) ||
+            !find_concurrent(visit->warp, visit->mark.thread % WARP_SIZE, mark, HEARING_NOTHING));
 }
 
 static inline bool may_clash(Sort a, Sort b)
@@ -249,18 +274,17 @@ static inline bool may_clash(Sort a, Sort b)
     return role_conflicts(a.role) >> b.role & 1 || a.is_narrow || b.is_narrow;
 }
 
-static Fate meet_overlapping(const Visit *visit, Mark *mark)
+static inline Fate meet_overlapping(const Visit *visit, Mark *mark)
 {
     const Sort mine = visit->mark.sort, theirs = mark->sort;
-    if (may_clash(mine, theirs))
+    if (may_clash(mine, theirs) && !is_own(visit, mark))
         check(visit, mark);
     mark->sort.is_overwritten |= visit->write.changes;
     if (mine.role == ROLE_COPY)
         return theirs.site == mine.site && theirs.role != ROLE_COPY ? MARK_IS_NEEDLESS : MARK_STAYS;
     if (((mine.bits ^ theirs.bits) & SORT_MASK) == 0)
         return meet_own_sort(visit, mark);
-    return visit->shadow->in_use > ROOMY_MARKS && can_give_way(visit, mark) ? MARK_IS_NEEDLESS
-                                                                            : MARK_STAYS;
+    return visit->shadow->is_crowded && can_give_way(visit, mark) ? MARK_IS_NEEDLESS : MARK_STAYS;
 }
 
 /* The commonest cases, which take no call. */
@@ -296,7 +320,7 @@ static void visit_spill(const Visit *visit, const Mark *head)
         marks_drop_spill(visit->shadow, head);
 }
 
-static inline void visit_word(const Visit *visit, Mark *head)
+__attribute__((noinline)) static void visit_list(const Visit *visit, Mark *head)
 {
     Shadow *shadow = visit->shadow;
     if (G_UNLIKELY(shadow->spills))
@@ -327,7 +351,15 @@ static inline void visit_word(const Visit *visit, Mark *head)
         marks_add(shadow, head, visit->mark, visit->batch->region);
 }
 
-static inline void visit_bytes(Visit *visit, Lanes lanes)
+__attribute__((always_inline)) static inline void visit_word(const Visit *visit, Mark *head)
+{
+    if (is_past(visit, head) && (!visit->is_shared || !head->next) && !visit->shadow->spills)
+        *head = visit->mark;
+    else
+        visit_list(visit, head);
+}
+
+__attribute__((always_inline)) static inline void visit_bytes(Visit *visit, Lanes lanes)
 {
     const unsigned size = visit->batch->size;
     visit->offset = visit->batch->offsets[first_lane(lanes)];
@@ -409,36 +441,128 @@ static inline bool is_guest(const Visit *visit)
            (visit->batch->owner != visit->warp->block || visit->batch->completion);
 }
 
+/* Neighbouring lanes that read the same address make one visit. */
+static void visit_reads(Visit *visit, Lanes lanes)
+{
+    const uint64_t *offsets = visit->batch->offsets;
+    while (lanes) {
+        const uint64_t offset = offsets[first_lane(lanes)];
+        const Lanes before = lanes;
+        do
+            lanes &= lanes - 1;
+        while (lanes && offsets[first_lane(lanes)] == offset);
+        visit_bytes(visit, before ^ lanes);
+    }
+}
+
+static void catch_up(const Block *block, Region *region)
+{
+    const unsigned count =
+        region->put_off_since == block->order.sync_time ? region->put_off_count : 0;
+    region->put_off_count = 0;
+    for (const PutOff *read = region->put_off; count > 0 && read < region->put_off + count;
+         read++) {
+        Batch batch = {read->warp, .size = read->size, .region = region};
+        FOR_ALL_LANES (lane)
+            batch.offsets[lane] = read->offsets[lane];
+        Visit visit = {&batch,
+                       read->warp,
+                       block->grid->shadow,
+                       true,
+                       block->thread,
+                       block->order.sync_time,
+                       .mark = {.time = read->time, .sort = read->sort}};
+        visit_reads(&visit, read->lanes);
+    }
+}
+
+void shadow_catch_up(const Block *block)
+{
+    FOR_EACH (Region, region, block->shared)
+        if (region && region->put_off_count > 0)
+            catch_up(block, region);
+}
+
+/* Nothing has written the region since the barrier, so the reads cannot race yet. */
+VECTORISED static void put_off(const Visit *visit, Lanes lanes)
+{
+    const Batch *batch = visit->batch;
+    const Block *block = batch->warp->block;
+    Region *region = batch->region;
+    if (region->put_off_since != block->order.sync_time || region->put_off_count == MAX_PUT_OFF)
+        catch_up(block, region);
+    if (region->put_off_count == region->put_off_room) {
+        region->put_off_room = MAX(2 * region->put_off_room, WARP_SIZE);
+        region->put_off = g_renew(PutOff, region->put_off, region->put_off_room);
+    }
+    region->put_off_since = block->order.sync_time;
+    PutOff *read = &region->put_off[region->put_off_count++];
+    read->warp = batch->warp;
+    read->sort = visit->mark.sort;
+    read->time = visit->mark.time;
+    read->lanes = lanes;
+    read->size = batch->size;
+    FOR_ALL_LANES (lane)
+        read->offsets[lane] = batch->offsets[lane];
+}
+
 void shadow_read(const Batch *batch, Lanes lanes, Role role)
 {
-    if (!batch->warp->grid->shadow)
+    const Grid *grid = batch->warp->grid;
+    Region *region = batch->region;
+    if (!grid->shadow || region->spared_in == grid->number + 1)
         return;
     Visit visit = visit_of(batch, role);
     if (G_UNLIKELY(is_guest(&visit)))
         lifetimes_visit(batch, lanes, visit.mark.sort.site,
                         load_bytes(batch_data(batch, first_lane(lanes), 0), MIN(batch->size, 8)));
-    /* Neighbouring lanes that read the same address make one visit. */
-    while (lanes) {
-        const uint64_t offset = batch->offsets[first_lane(lanes)];
-        const Lanes before = lanes;
-        do
-            lanes &= lanes - 1;
-        while (lanes && batch->offsets[first_lane(lanes)] == offset);
-        visit_bytes(&visit, before ^ lanes);
+    else if (role == ROLE_READ && region->marked_at < visit.first_time && !grid->needs.signals) {
+        put_off(&visit, lanes);
+        return;
     }
+    if (region->put_off_count > 0)
+        catch_up(batch->warp->block, region);
+    region->marked_at = MAX(region->marked_at, visit.mark.time);
+    visit_reads(&visit, lanes);
 }
 
-void shadow_write(const Batch *batch, Role role, Write write)
+void shadow_spare(Grid *grid)
 {
-    if (!batch->warp->grid->shadow)
+    Memory *memory = &grid->device->memory;
+    const Effects *effects = effects_of(grid->device->calls, memory, grid->job->kernel);
+    const uint64_t *parameters = grid->job->parameters;
+    if (effects->written & BASE_ANY)
         return;
+    g_autoptr(GPtrArray) read = effects_regions(effects, effects->read, memory, parameters);
+    g_autoptr(GPtrArray) written = effects_regions(effects, effects->written, memory, parameters);
+    FOR_EACH (Region, region, read)
+        if (!g_ptr_array_find(written, region, NULL) && region->written_in <= grid->number)
+            region->spared_in = grid->number + 1;
+}
+
+void shadow_write(const Batch *batch, Role role, const Write *writes, Lanes lanes)
+{
+    const Grid *grid = batch->warp->grid;
+    Region *region = batch->region;
+    if (!grid->shadow)
+        return;
+    if (G_UNLIKELY(region->spared_in == grid->number + 1)) {
+        region->spared_in = 0;
+        report_fault(batch->warp, batch->instruction, first_lane(lanes), FAULT_UNSUPPORTED,
+                     SAY_SIM_UNFORESEEN_WRITE);
+    }
     Visit visit = visit_of(batch, role);
-    visit.write = write;
-    if (G_UNLIKELY(is_guest(&visit)))
-        lifetimes_visit(batch, only_lane(write.lane), visit.mark.sort.site, write.value);
+    if (region->put_off_count > 0)
+        catch_up(batch->warp->block, region);
     if (role == ROLE_COPY)
         visit.mark.time = NO_COMPLETION_YET;
-    visit_bytes(&visit, only_lane(write.lane));
+    region->marked_at = MAX(region->marked_at, visit.mark.time);
+    FOR_EACH_LANE (lane, lanes) {
+        visit.write = *writes++;
+        if (G_UNLIKELY(is_guest(&visit)))
+            lifetimes_visit(batch, only_lane(lane), visit.mark.sort.site, visit.write.value);
+        visit_bytes(&visit, only_lane(lane));
+    }
 }
 
 void shadow_land(const Warp *warp, unsigned lane, const Region *region, uint64_t offset,

@@ -2,16 +2,8 @@
  */
 #pragma once
 
-#include "engine/sim/ops/batch.h"
+#include "engine/sim/ops/reference.h"
 #include "engine/sim/race/marks.h"
-
-/* A store or an atomic, just before it is made. */
-typedef struct {
-    unsigned lane;
-    uint64_t value; /* the first 8 bytes */
-    bool changes;   /* memory holds something else */
-    bool is_unknown;
-} Write;
 
 /* The number of the batch's site. */
 unsigned shadow_site(const Batch *batch);
@@ -21,7 +13,12 @@ Sort shadow_sort(const Batch *batch, Role role);
 
 /* These do nothing in a kernel that is not checked. */
 void shadow_read(const Batch *batch, Lanes lanes, Role role);
-void shadow_write(const Batch *batch, Role role, Write write);
+/* `writes` has one for each of the lanes, in their order. */
+void shadow_write(const Batch *batch, Role role, const Write *writes, Lanes lanes);
+/* Marks the block's reads that were put off, before its order changes. */
+void shadow_catch_up(const Block *block);
+/* From now on reads need no marks in the regions that no thread of the launch can write. */
+void shadow_spare(Grid *grid);
 /* Makes the lane's ROLE_COPY to these bytes a write at this time. */
 void shadow_land(const Warp *warp, unsigned lane, const Region *region, uint64_t offset,
                  unsigned size, uint32_t time);

@@ -114,6 +114,7 @@ static Error run_allocation(Request request, const void *data)
         return runtime_result(runtime, ERROR_INVALID_VALUE);
     g_clear_pointer(&region->freed_by, work_unref);
     known_forget(region, ORIGIN_NONE);
+    region->version++;
     change_hands(runtime, region, &call, streams_enqueue(runtime, request));
     return SUCCESS;
 }

@@ -89,6 +89,7 @@ static Region *touch(Run *run, AccessKind kind, uint64_t address, size_t size)
         footprints_transfer(
             device, &(Transfer){&run->call, CONCURRENCY_STREAMS, kind, address, size, run->work});
         region->used = true;
+        region->version += kind != ACCESS_READ;
         return region;
     }
     report_host_fault(device->report, FAULT_BAD_ACCESS, loader_locate(device->loader, &run->call),

@@ -90,7 +90,8 @@ static void move_row(const Runtime *runtime, const Move *move, Transfer transfer
         for (size_t done = start; done < transfer.size; done *= 2)
             memcpy(target + done, target, MIN(done, transfer.size - done));
     }
-    exposure_copy(runtime->exposure, (uintptr_t)target, (uintptr_t)source, transfer.size);
+    exposure_copy(runtime->exposure, target, (uintptr_t)source, transfer.size,
+                  move->request.is_node ? NULL : transfer.call);
     transfer.kind = ACCESS_WRITE;
     transfer.address = (uintptr_t)target;
     footprints_transfer(runtime->device, &transfer);

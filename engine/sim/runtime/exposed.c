@@ -8,7 +8,7 @@
 
 #include "engine/model/each.h"
 #include "engine/report/sentences/exposed.h"
-#include "engine/sim/finish.h"
+#include "engine/sim/budget/losses.h"
 #include "engine/sim/known.h"
 #include "engine/sim/race/footprints.h"
 #include "engine/sim/race/hazards.h"
@@ -150,15 +150,39 @@ static void forget_fetched(Exposure *exposure, Interval addresses)
         }
 }
 
-static void fetch(Exposure *exposure, uint64_t target, const Region *source, Interval offsets)
+/* With several threads, or in a graph, a place does not tell what the host may do next. */
+static void lead_astray(Exposure *exposure, const HostCall *call)
 {
+    Device *device = exposure->device;
+    if (device->is_astray)
+        return;
+    losses_reach_host(device, call && !threads_are_several(exposure->threads)
+                                  ? loader_locate(device->loader, call)
+                                  : NULL);
+    exposure->is_due = true;
+    FOR_EACH (Region, region, device->memory.exposed)
+        if (known_has_skipped(region, (Interval){0, region->size})) {
+            open_region(region);
+            losses_stand_in(device, region, (Interval){0, region->size}, region->data);
+        }
+}
+
+static void fetch(Exposure *exposure, uint8_t *bytes, const Region *source, Interval offsets,
+                  const HostCall *call)
+{
+    if (known_has_skipped(source, offsets)) {
+        lead_astray(exposure, call);
+        losses_stand_in(exposure->device, source, offsets, bytes);
+        return;
+    }
     const uint64_t first = known_find_spoilt(source, offsets.start, offsets.end);
     if (first == offsets.end)
         return;
+    const uint64_t target = (uintptr_t)bytes;
     const Origin origin = known_load(source, first, 1).origin;
     traps_install(exposure->judge);
-    if (origin == ORIGIN_SKIPPED || !traps_can_borrow(1)) {
-        if (origin == ORIGIN_SKIPPED || !known_has_any(source, offsets.start, offsets.end))
+    if (!traps_can_borrow(1)) {
+        if (!known_has_any(source, offsets.start, offsets.end))
             unset_use(exposure->device, origin, USE_COPY, NULL);
         unset_flush(exposure->device);
     } else if (exposure->fetched->len < MAX_FETCHED && exposure->all_steps < MAX_ALL_STEPS) {
@@ -170,19 +194,31 @@ static void fetch(Exposure *exposure, uint64_t target, const Region *source, Int
     }
 }
 
-void exposure_copy(Exposure *exposure, uint64_t target, uint64_t source, size_t size)
+void exposure_copy(Exposure *exposure, uint8_t *bytes, uint64_t source, size_t size,
+                   const HostCall *call)
 {
-    Memory *memory = &exposure->device->memory;
-    Region *to = memory_find(memory, target);
-    const Region *from = memory_find(memory, source);
+    Device *device = exposure->device;
+    const uint64_t target = (uintptr_t)bytes;
+    Region *to = memory_find(&device->memory, target);
+    const Region *from = memory_find(&device->memory, source);
     const uint64_t start = from ? source - from->address : 0;
     forget_fetched(exposure, (Interval){target, target + size});
-    if (to)
-        known_copy(to, target - to->address, from, start, size);
-    else if (from)
-        fetch(exposure, target, from, (Interval){start, start + size});
-    if (to && region_is_exposed(to))
-        known_fill_unset(to, target - to->address, size);
+    if (!to) {
+        if (from)
+            fetch(exposure, bytes, from, (Interval){start, start + size}, call);
+        return;
+    }
+    const Interval offsets = offsets_of(to, (Interval){target, target + size});
+    to->version++;
+    if (device->is_astray && source && (!from || region_is_exposed(from)))
+        losses_forget(to, offsets);
+    else
+        known_copy(to, offsets.start, from, start, size);
+    if (region_is_exposed(to))
+        known_fill_unset(to, offsets.start, size);
+    if (region_is_exposed(to) && device->is_astray && from &&
+        known_has_skipped(from, (Interval){start, start + size}))
+        losses_stand_in(device, from, (Interval){start, start + size}, bytes);
 }
 
 /* Judging */
@@ -219,15 +255,20 @@ static HostCall call_of(const Trap *trap)
 static bool check_value(Exposure *exposure, const Region *region, const Trap *trap)
 {
     const Interval first = offsets_of(region, (Interval){trap->address, trap->address + 1});
-    if (region->fallback == ORIGIN_SKIPPED)
-        device_cut_off(exposure->device);
+    const Interval around = region->kind == REGION_REGISTERED
+                                ? (Interval){0, region->size}
+                                : offsets_of(region, page_around(trap->address));
+    if (known_has_skipped(region, around)) {
+        const HostCall call = call_of(trap);
+        lead_astray(exposure, &call);
+        return true;
+    }
     if (++exposure->steps > MAX_STEPS || ++exposure->all_steps > MAX_ALL_STEPS)
         return true;
     if (!is_spoilt(region, first))
         return false;
     const Doubt doubt = known_load(region, first.start, 1);
-    if (doubt.origin == ORIGIN_SKIPPED ||
-        (trap->kind == ACCESS_READ && doubt.bits == UINT8_MAX && !host_is_c_library(trap->code))) {
+    if (trap->kind == ACCESS_READ && doubt.bits == UINT8_MAX && !host_is_c_library(trap->code)) {
         const HostCall call = call_of(trap);
         unset_use(exposure->device, doubt.origin, USE_RESULT,
                   loader_locate(exposure->device->loader, &call));
@@ -345,8 +386,8 @@ void exposure_announce(Exposure *exposure, Interval addresses, AccessKind kind, 
     const Interval offsets = offsets_of(region, addresses);
     const HostCall call = host_call(HAZARD_HOST, caller);
     check_order(exposure, region, offsets, kind, &call);
-    if (region->fallback == ORIGIN_SKIPPED && kind == ACCESS_READ)
-        device_cut_off(exposure->device);
+    if (kind == ACCESS_READ && known_has_skipped(region, offsets))
+        lead_astray(exposure, &call);
     if (kind == ACCESS_WRITE)
         known_fill(region, offsets.start, offsets.end - offsets.start);
     protect(region, offsets, OPEN);
@@ -397,7 +438,7 @@ static Interval at_risk(const Exposure *exposure, Region *region)
 {
     if (region->busy && horizon_covers(exposure->device->horizons.finished, region->busy))
         g_clear_pointer(&region->busy, g_array_unref);
-    if (may_be_spoilt(region) || keeps_accesses(exposure))
+    if ((may_be_spoilt(region) && !exposure->device->is_astray) || keeps_accesses(exposure))
         return (Interval){0, region->size};
     return region->busy ? region->touched : (Interval){0};
 }

@@ -25,8 +25,10 @@ void exposure_add(Region *region);
 void exposure_remove(Exposure *exposure, Region *region);
 /* For the rest of this call to the runtime, accesses are the device's. */
 void exposure_lift(Exposure *exposure);
-/* Passes on what is unknown of bytes that have been copied; `source` is 0 for a fill. */
-void exposure_copy(Exposure *exposure, uint64_t target, uint64_t source, size_t size);
+/* Passes on what is unknown of bytes that have been copied; `source` is 0 for a fill. `call` is
+ * NULL in a graph. */
+void exposure_copy(Exposure *exposure, uint8_t *bytes, uint64_t source, size_t size,
+                   const HostCall *call);
 /* After a thread has learnt that work is over, or has told another what it knows. */
 void exposure_review(Exposure *exposure);
 /* After a thread has begun, so that pages which have been opened are closed again. */

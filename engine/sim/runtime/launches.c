@@ -1,9 +1,10 @@
 /* Launches, and what the host can ask or set about a kernel. */
 #include "engine/model/names.h"
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/budget/budget.h"
+#include "engine/sim/children.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/job.h"
-#include "engine/sim/limit.h"
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/architecture.h"
 #include "engine/sim/runtime/runtime.h"
@@ -82,8 +83,8 @@ static Error check_job(const Runtime *runtime, const Job *job, bool has_stream, 
         problem = SAY_SIM_GRID_NOT_RESIDENT;
         error = ERROR_COOPERATIVE_TOO_LARGE;
     }
-    if (!problem)
-        return SUCCESS;
+    if (!problem || runtime->device->is_astray) /* then the shape may not be the real one */
+        return error;
     const HostCall call = host_call(NULL, caller);
     report_host_fault(runtime->device->report, FAULT_LAUNCH,
                       loader_locate(runtime->device->loader, &call), name, SAY_SIM_LAUNCH_FAILED,
@@ -117,8 +118,9 @@ static Error run_launch(Request request, const void *data)
     exposure_lift(runtime->exposure);
     const Error error = check_job(runtime, job, queued != NULL, request.return_address);
     const unsigned launches = runtime->device->launches;
-    const Ending ending =
-        error ? ENDING_WELL : limit_run(runtime->device, g_steal_pointer(&job), queued);
+    const Ending ending = error || !budget_admits(runtime->device, job)
+                              ? ENDING_WELL
+                              : job_run(runtime->device, g_steal_pointer(&job), queued);
     spoil_results(&runtime->device->memory, names_plain(kernel->name), launches);
     unset_flush(runtime->device);
     if (ending == ENDING_GAVE_UP)

@@ -64,6 +64,16 @@ static const Type *opaque_record(const Variable *variable, const Type *read_as)
                : NULL;
 }
 
+/* What a run has lost may be anything. */
+static bool is_known(const Buffer *buffer, gsize offset, gsize size)
+{
+    const guint8 *known = buffer->known != NULL ? g_bytes_get_data(buffer->known, NULL) : NULL;
+    for (gsize index = 0; known != NULL && index < size; index++)
+        if (known[offset + index] != G_MAXUINT8)
+            return false;
+    return true;
+}
+
 static char *difference_in_buffer(const Program *program, const Buffer *first, const Buffer *second,
                                   unsigned number)
 {
@@ -78,7 +88,8 @@ static char *difference_in_buffer(const Program *program, const Buffer *first, c
     const Type *type = buffer_element_type(variable, second);
     const Type *record = opaque_record(variable, type);
     for (gsize offset = 0; offset < size; offset += type->size) {
-        if (agree(type, was + offset, is + offset))
+        if (!is_known(first, offset, type->size) || !is_known(second, offset, type->size) ||
+            agree(type, was + offset, is + offset))
             continue;
         if (record != NULL && record == variable->type)
             return g_strdup_printf("first in %s, at byte %zu", variable->name, offset);

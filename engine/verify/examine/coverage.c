@@ -9,6 +9,7 @@
 #include "engine/report/sentences/examine.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine/examination.h"
+#include "engine/verify/examine/settle.h"
 
 enum {
     MOST_NAMES = 4
@@ -38,6 +39,11 @@ Coverage coverage_measure(const Examination *examination, const Settings *settin
         Watch *watch = &coverage.watches[coverage_watcher(&coverage, index)];
         watch->complete = outcome->complete && (watch->complete || watch->runs == 0);
         watch->runs++;
+        if (watch == &coverage.watches[WATCHER_SIMULATOR] && !coverage.is_unsettled) {
+            g_autofree char *gap = settle_gap(examination->program, outcome, settings);
+            coverage.is_unsettled = gap != NULL;
+            coverage.telling = gap != NULL || coverage.telling == NULL ? outcome : coverage.telling;
+        }
         FOR_EACH (const Fault, fault, outcome->faults)
             if (watch->limit == NULL && coverage_is_limit(fault))
                 watch->limit = fault;
@@ -100,7 +106,8 @@ static unsigned count_finished(const Coverage *coverage)
             FOR_EACH (const Fault, fault, outcome->faults)
                 has_failed |=
                     fault->kernel == launch->kernel && !fault_kind_is_survived(fault->kind);
-            if (launch->counts.instructions == 0 || (--left == 0 && has_failed))
+            if (outcome_settlement(outcome, launch) <= SETTLED_BY_SAMPLE ||
+                (--left == 0 && has_failed))
                 break;
             finished += coverage_is_chosen(coverage, launch->kernel);
         }
@@ -125,7 +132,7 @@ static bool is_limited(const Coverage *coverage)
         unsigned count = 0;
         FOR_EACH_VALUE (const Launch, launch, outcome->launches)
             count += coverage_is_chosen(coverage, launch->kernel);
-        if (outcome->skipped_launches > 0 || outcome->is_cut_off ||
+        if (outcome->skipped_launches > 0 || (outcome->is_cut_off && !outcome->lost.path) ||
             (coverage->watches[WATCHER_SIMULATOR].runs == 0 && most > 0 && count > most))
             return true;
     }
@@ -136,7 +143,7 @@ static bool is_limited(const Coverage *coverage)
 static bool is_cut_off(const Coverage *coverage)
 {
     FOR_EACH (const Outcome, outcome, coverage->examination->outcomes)
-        if (outcome->is_cut_off)
+        if (outcome->is_cut_off && !outcome->lost.path)
             return true;
     return coverage->watches[WATCHER_SIMULATOR].runs == 0 && is_limited(coverage);
 }
@@ -219,6 +226,8 @@ char *coverage_gap(const Coverage *coverage)
         return gap_of_simulator(coverage);
     if (sanitizer->runs > 0 && !sanitizer->complete && !sanitizer->excused)
         return why_cut_short(coverage);
+    if (coverage->is_unsettled)
+        return settle_gap(coverage->examination->program, coverage->telling, coverage->settings);
     g_autoptr(GPtrArray) missed = kernels_not_simulated(coverage);
     if (missed->len > 0) {
         g_autofree char *names = list_names(missed);
@@ -257,6 +266,8 @@ static void add_detectors(GString *text, const Coverage *coverage)
         g_string_append(text, sanitizer->complete ? SAY_COVERS_GPU : SAY_COVERS_PART_ON_GPU);
     else if (!simulator->complete)
         add_part_simulated(text, coverage);
+    else if (coverage->is_unsettled)
+        g_string_append(text, SAY_COVERS_SETTLED);
     else
         g_string_append_printf(text, SAY_COVERS_ALL, simulator->runs,
                                sanitizer->complete ? SAY_AND_RACECHECK : "");
@@ -293,8 +304,9 @@ static void add_unchecked_kernels(GString *text, const Coverage *coverage)
             g_ptr_array_add(idle, (char *)signature->name);
     if (idle->len == 0)
         return;
-    const bool ran_to_end = coverage->watches[WATCHER_SIMULATOR].complete ||
-                            coverage->watches[WATCHER_SANITIZER].complete;
+    const bool ran_to_end =
+        (coverage->watches[WATCHER_SIMULATOR].complete && !coverage->is_unsettled) ||
+        coverage->watches[WATCHER_SANITIZER].complete;
     g_autofree char *names = list_names(idle);
     g_string_append_printf(text,
                            is_cut_off(coverage) ? SAY_NOT_REACHED_IN_LIMIT
@@ -323,6 +335,8 @@ char *coverage_describe(const Coverage *coverage)
 {
     GString *text = g_string_new(NULL);
     add_detectors(text, coverage);
+    if (coverage->watches[WATCHER_SIMULATOR].complete)
+        settle_describe(text, coverage->telling, coverage->examination->tallies);
     add_narrowing(text, coverage);
     if (names_launches(coverage))
         add_unchecked_kernels(text, coverage);

@@ -24,6 +24,8 @@ typedef struct {
     const Examination *examination;
     const Settings *settings;
     Watch watches[WATCHER_COUNT];
+    const Outcome *telling; /* the simulator's first run that is unsettled, or its first; or NULL */
+    bool is_unsettled;      /* see settle.h */
 } Coverage;
 
 Coverage coverage_measure(const Examination *examination, const Settings *settings);

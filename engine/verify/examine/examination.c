@@ -17,6 +17,7 @@ static void examination_clear(Examination *examination)
     sources_unref(examination->sources);
     g_free(examination->obstacle);
     g_free(examination->coverage);
+    g_clear_pointer(&examination->tallies, g_array_unref);
     g_strfreev(examination->narrowed_by);
     g_free(examination->failure);
 }
@@ -40,6 +41,23 @@ const Outcome *examination_simulation(const Examination *examination, ThreadOrde
             return outcome->complete ? outcome : NULL;
     }
     return NULL;
+}
+
+RunRequest examination_request(const Examination *examination, ThreadOrder order)
+{
+    const RunRequest first = examination->requests->len > 0
+                                 ? g_array_index(examination->requests, RunRequest, 0)
+                                 : (RunRequest){0};
+    return (RunRequest){TOOL_SIMULATOR, order, .architecture = first.architecture,
+                        .ration = first.ration};
+}
+
+bool examination_lacks_values(const Examination *examination)
+{
+    FOR_EACH (const Outcome, outcome, examination->outcomes)
+        if (outcome->lost.values || outcome->lost.path)
+            return true;
+    return false;
 }
 
 unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)

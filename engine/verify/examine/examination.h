@@ -23,6 +23,12 @@ typedef struct {
     char *reason;
 } AllowedFault;
 
+/* How many of a kernel's launches were settled in each way. */
+typedef struct {
+    const char *kernel;
+    unsigned launches[SETTLEMENT_COUNT];
+} KernelTally;
+
 /* Immutable and reference-counted. */
 typedef struct {
     Sources *sources;        /* as given, with the user's headers added */
@@ -36,6 +42,8 @@ typedef struct {
     GArray *allowed;         /* AllowedFault */
     Verdict verdict;
     char *obstacle;     /* why there is no verdict, or there may be more races; or NULL */
+    bool is_partial;    /* that is only that some launches were too large to settle */
+    GArray *tallies;    /* KernelTally */
     char *coverage;     /* a sentence on what the verdict covers */
     char **narrowed_by; /* the options by which the user asked for less, such as "--kernel" */
     char *failure;      /* what went wrong, races aside: a fault or the exit status; or NULL */
@@ -48,6 +56,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examination, examination_unref)
 
 /* Its run on the simulator in that order, if it has one that was watched to its end; or NULL. */
 const Outcome *examination_simulation(const Examination *examination, ThreadOrder order);
+/* A request to run it on the simulator again, with the same blocks left out. */
+RunRequest examination_request(const Examination *examination, ThreadOrder order);
+/* Whether the simulator has left out something that its results rest on. */
+bool examination_lacks_values(const Examination *examination);
 /* Of the findings, those that count. */
 unsigned examination_race_count(const Examination *examination);
 /* One sentence on a fault, with its place. The caller frees it. */

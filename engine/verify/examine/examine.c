@@ -14,6 +14,7 @@
 #include "engine/verify/examine/architectures.h"
 #include "engine/verify/examine/inherited.h"
 #include "engine/verify/examine/parse.h"
+#include "engine/verify/examine/passes.h"
 #include "engine/verify/examine/suggest.h"
 #include "engine/verify/examine/verdict.h"
 #include "engine/verify/search/moved.h"
@@ -185,26 +186,32 @@ static bool hold_to_reference(Examiner *examiner, const Sources *sources, const 
                               GPtrArray *outcomes, Job *job, GError **error)
 {
     const Outcome *reference = reference_outcome(examiner, sources, job, error);
+    bool is_compared = false;
     for (unsigned index = 0; reference != NULL && index < outcomes->len; index++) {
         Outcome *outcome = outcomes->pdata[index];
-        g_autofree char *difference = difference_in_text(reference->output, outcome->output);
-        if (difference == NULL || !outcome->complete ||
+        if (!outcome_is_exact(outcome) ||
             g_array_index(requests, RunRequest, index).tool == TOOL_TEST)
             continue;
-        outcome_add_fault(outcome, FAULT_CHECK, SAY_NOT_THE_REFERENCE, difference);
-        break;
+        g_autofree char *difference = difference_in_text(reference->output, outcome->output);
+        is_compared = true;
+        if (difference != NULL) {
+            outcome_add_fault(outcome, FAULT_CHECK, SAY_NOT_THE_REFERENCE, difference);
+            break;
+        }
     }
+    Outcome *first = outcomes->pdata[0];
+    if (!is_compared && first->complete)
+        outcome_add_fault(first, FAULT_CHECK, SAY_REFERENCE_UNCOMPARED);
     return reference != NULL;
 }
 
-static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, Depth depth,
-                                const GArray *requests, Job *job, GError **error)
+static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, const GArray *requests,
+                                Job *job, GError **error)
 {
     Runner *runner = examiner->runner;
     g_autoptr(GPtrArray) outcomes = runner_run_all(
         runner, sources, &g_array_index(requests, RunRequest, 0), requests->len, job, error);
-    if (outcomes == NULL || (depth == DEPTH_VERIFY && examiner->settings->reference != NULL &&
-                             !hold_to_reference(examiner, sources, requests, outcomes, job, error)))
+    if (outcomes == NULL)
         return NULL;
     g_autofree char *build_log = runner_build_log(runner);
     if (build_log != NULL)
@@ -247,8 +254,11 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     g_autoptr(GArray) requests =
         requests_for(examiner->runner, examiner->settings, depth, architecture, is_first);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(GPtrArray) outcomes =
-        run_detectors(examiner, sources, depth, requests, job, &failure);
+    Passes passes = {examiner->runner,      sources,  baseline,
+                     depth == DEPTH_VERIFY, requests, .job = job};
+    passes_prepare(&passes);
+    g_autoptr(GPtrArray) outcomes = passes.outcomes =
+        run_detectors(examiner, sources, requests, job, &failure);
     if (parsing != NULL) {
         g_thread_join(parsing);
     } else if (outcomes != NULL) {
@@ -261,7 +271,12 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     g_autoptr(Program) program = parse.program;
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
-        return examination_new(examiner, baseline, sources, program, outcomes, requests, error);
+        return passes_finish(&passes, program, error) &&
+                       (depth != DEPTH_VERIFY || examiner->settings->reference == NULL ||
+                        hold_to_reference(examiner, sources, requests, outcomes, job, error))
+                   ? examination_new(examiner, baseline, sources, program, outcomes, requests,
+                                     error)
+                   : NULL;
     if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
         if (needs_launch(examiner, program))
             explain_missing_main(examiner, program, job, &failure);

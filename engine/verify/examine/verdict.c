@@ -9,6 +9,7 @@
 #include "engine/report/sentences/examine.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine/coverage.h"
+#include "engine/verify/examine/settle.h"
 
 static gboolean same_fault(const void *a, const void *b)
 {
@@ -130,6 +131,10 @@ void examination_conclude(Examination *examination, const Settings *settings)
     gather_failures(examination, &coverage, spent);
     spend_on_inherited(examination, spent);
     gather_findings(examination, &coverage, spent);
+    examination->tallies = coverage.telling != NULL
+                               ? settle_tally(coverage.telling, settings)
+                               : g_array_new(FALSE, FALSE, sizeof(KernelTally));
+    examination->is_partial = coverage.is_unsettled && coverage.watches[WATCHER_SIMULATOR].complete;
     examination->coverage = coverage_describe(&coverage);
     examination->narrowed_by = coverage_narrowing(&coverage);
     examination->obstacle = coverage_gap(&coverage);

@@ -93,7 +93,7 @@ char *judge_program(const Examination *after)
         return fault_sentence(after->faults->pdata[0]);
     if (after->failure != NULL)
         return g_strdup_printf("With it, %s.", after->failure);
-    if (after->verdict == VERDICT_INCONCLUSIVE)
+    if (after->verdict == VERDICT_INCONCLUSIVE && !after->is_partial)
         return g_strdup_printf(SAY_UNCHECKABLE, after->obstacle);
     return NULL;
 }
@@ -103,6 +103,15 @@ static bool mentions(const char *expression, const char *name)
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern = g_strconcat("\\b", escaped, "\\b", NULL);
     return g_regex_match_simple(pattern, expression, G_REGEX_RAW, 0);
+}
+
+static bool is_endless(const Examination *version, const char *kernel)
+{
+    FOR_EACH (const Outcome, outcome, version->outcomes)
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+            if (launch->is_endless && launch->kernel == kernel)
+                return true;
+    return false;
 }
 
 char *judge_standing(const Step *step, const Examination *before, const Examination *after)
@@ -116,6 +125,8 @@ char *judge_standing(const Step *step, const Examination *before, const Examinat
     const Fault *limit = find_fault(after, FAULT_LIMIT, target->kernel);
     if (limit != NULL && find_fault(before, FAULT_LIMIT, target->kernel) == NULL)
         return fault_sentence(limit);
+    if (is_endless(after, target->kernel) && !is_endless(before, target->kernel))
+        return g_strdup_printf(SAY_WITH_IT_ENDLESS, target->kernel);
     FOR_EACH (const Finding, finding, after->findings)
         if (finding_counts(finding) && finding->kernel == target->kernel &&
             tally(before, finding->kernel, finding->variable).all == 0)
@@ -182,9 +193,11 @@ static bool simulator_watched(const Outcome *outcome, const Finding *finding)
     const unsigned begun = outcome->launches->len;
     const unsigned ended = outcome->complete || begun == 0 ? begun : begun - 1;
     const unsigned needed = outcome_launches_through(outcome, finding->kernel);
-    const bool stopped_early = outcome->exit_status != 0 && ended <= finding->witness->launch &&
+    const bool stopped_early = (outcome->exit_status != 0 || outcome->lost.path) &&
+                               ended <= finding->witness->launch &&
                                finding->witness->detector == DETECTOR_SIMULATOR;
-    return (finding->reach & REACH_LAUNCHES ? outcome->complete : needed > 0 && needed <= ended) &&
+    return (finding->reach & REACH_LAUNCHES ? outcome->complete && !outcome->lost.order
+                                            : needed > 0 && needed <= ended) &&
            !stopped_early;
 }
 

@@ -66,6 +66,10 @@ Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, const Pat
     g_string_append_len(moved->output, outcome->output->str, outcome->output->len);
     g_string_append_len(moved->errors, outcome->errors->str, outcome->errors->len);
     moved->exit_status = outcome->exit_status;
+    moved->lost = outcome->lost;
+    move_place(&moved->lost.path_at, sources, patch);
+    moved->skipped_launches = outcome->skipped_launches;
+    moved->is_cut_off = outcome->is_cut_off;
     moved->complete = outcome->complete;
     moved->is_simulated = outcome->is_simulated;
     return moved;

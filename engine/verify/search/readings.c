@@ -29,7 +29,8 @@ void readings_free(Readings *readings)
 
 void readings_add(Readings *readings, const char *heading, const Examination *version)
 {
-    if (examination_simulation(version, ORDER_LOWEST_FIRST) == NULL)
+    if (examination_simulation(version, ORDER_LOWEST_FIRST) == NULL ||
+        examination_lacks_values(version))
         return;
     g_ptr_array_add(readings->headings, g_strdup(heading));
     g_ptr_array_add(readings->versions, examination_ref(version));
@@ -70,10 +71,11 @@ void readings_tabulate(const Readings *readings, Examiner *examiner, const Step 
         *table = table_of(readings, NULL, NULL);
     for (gsize i = 0; readings->versions->len == 1 && *table == NULL && i < G_N_ELEMENTS(ways);
          i++) {
-        const RunRequest request = {TOOL_SIMULATOR, ways[i].order, .buffers = true};
+        RunRequest request = examination_request(readings->versions->pdata[0], ways[i].order);
+        request.buffers = true;
         g_autoptr(Outcome) racy = runner_run(examiner_runner(examiner, job, NULL),
                                              step->version->sources, &request, job, NULL);
-        if (racy != NULL && racy->complete)
+        if (racy != NULL && outcome_is_exact(racy))
             *table = table_of(readings, ways[i].heading, racy);
     }
 }

@@ -130,7 +130,8 @@ static const char *basis_of(const Target *target, const Versions *versions)
         return SAY_BASIS_STRATEGY;
     if (first->candidate->needs_offer_log)
         return SAY_BASIS_ASSERT;
-    return inherited_version_fails(versions->baseline) && versions->after->failure == NULL
+    return inherited_version_fails(versions->baseline) && versions->after->failure == NULL &&
+                   !examination_lacks_values(versions->after)
                ? SAY_BASIS_IDIOM_AND_CHECK
                : SAY_BASIS_IDIOM;
 }
@@ -319,7 +320,8 @@ static char *note_on(const Target *target, const Versions *versions)
 static char *note_output(const Examination *before, const Examination *after)
 {
     if (inherited_version_fails(before) || after->failure != NULL ||
-        after->verdict != VERDICT_CLEAN)
+        after->verdict != VERDICT_CLEAN || examination_lacks_values(before) ||
+        examination_lacks_values(after))
         return NULL;
     const RunRequest *requests = &g_array_index(after->requests, RunRequest, 0);
     const Outcome *was = before->outcomes->pdata[0], *is = after->outcomes->pdata[0];
@@ -349,6 +351,8 @@ static GPtrArray *list_notes(Worklist *worklist, const Versions *versions)
         g_autofree char *words = examination_describe_fault(fault);
         g_ptr_array_add(notes, g_strconcat(SAY_FAULT_INHERITED, words, NULL));
     }
+    if (examination_lacks_values(versions->after) && versions->after != versions->amended)
+        g_ptr_array_add(notes, g_strdup(SAY_RESULTS_PARTIAL));
     if (worklist->caveat != NULL)
         g_ptr_array_add(notes, g_strdup(worklist->caveat));
     char *note = note_output(versions->baseline, versions->after);

@@ -27,12 +27,23 @@ static char *difference_between(const Step *step, const Examination *version, co
     return difference_in_buffers(version->program, was, is);
 }
 
+static bool has_lost_buffer(const Outcome *outcome, const char *kernel)
+{
+    g_autoptr(GArray) own = buffers_of(outcome, kernel);
+    FOR_EACH_VALUE (const Buffer, buffer, own)
+        if (buffer->known != NULL)
+            return true;
+    return outcome->lost.path &&
+           outcome_launches_through(outcome, kernel) > outcome->lost.path_launch;
+}
+
 char *results_vary(const Step *step, const Examination *after)
 {
     const char *variable = step->target->variable;
     const Outcome *lowest = examination_simulation(after, ORDER_LOWEST_FIRST);
     const Outcome *highest = examination_simulation(after, ORDER_HIGHEST_FIRST);
-    if (lowest == NULL || highest == NULL)
+    if (lowest == NULL || highest == NULL || has_lost_buffer(lowest, step->target->kernel) ||
+        has_lost_buffer(highest, step->target->kernel))
         return g_strdup_printf(SAY_ORDERS_UNCOMPARED SAY_CONFIRM_ANY_ORDER, variable, variable);
     g_autofree char *difference = difference_between(step, after, lowest, highest);
     return difference != NULL ? g_strdup_printf(SAY_RESULTS_VARY SAY_CONFIRM_ANY_ORDER, difference,
@@ -69,7 +80,8 @@ static Outcome *run_again(Examiner *examiner, const Examination *version, RunReq
                           Job *job)
 {
     request.order = ORDER_LOWEST_FIRST;
-    request.architecture = g_array_index(version->requests, RunRequest, 0).architecture;
+    request.architecture = examination_request(version, request.order).architecture;
+    request.ration = examination_request(version, request.order).ration;
     return runner_run(examiner_runner(examiner, job, NULL), version->sources, &request, job, NULL);
 }
 
@@ -84,11 +96,14 @@ Outcome *results_run_optimised(Examiner *examiner, const Examination *version, J
 char *results_differ_optimised(const Step *step, const Examination *after, const Outcome *optimised)
 {
     const Outcome *plain = examination_simulation(after, ORDER_LOWEST_FIRST);
-    g_autofree char *variation = results_vary(step, after);
+    const Outcome *highest = examination_simulation(after, ORDER_HIGHEST_FIRST);
+    g_autofree char *variation =
+        highest != NULL ? difference_between(step, after, plain, highest) : NULL;
     const Fault *stall = outcome_find_fault(optimised, FAULT_DEADLOCK);
     if (stall != NULL && (stall->kernel == NULL || stall->kernel == step->target->kernel))
         return g_strdup_printf(SAY_OPTIMISED_FAILS, stall->message);
-    if (!optimised->complete || variation != NULL || plain->faults->len > 0 ||
+    if (!optimised->complete || highest == NULL || variation != NULL ||
+        (optimised->lost.path != plain->lost.path) || plain->faults->len > 0 ||
         after->inherited->len > 0)
         return NULL;
     g_autofree char *difference = difference_between(step, after, plain, optimised);
@@ -101,6 +116,8 @@ bool results_are_checked(Examiner *examiner, const Step *step, const Examination
     const Settings *settings = examiner_settings(examiner);
     if (settings->test_command != NULL || settings->reference != NULL)
         return true;
+    if (examination_lacks_values(after))
+        return false;
     /* Only the simulator can spoil results, also where the GPU alone looks for races. */
     if (examination_simulation(after, ORDER_LOWEST_FIRST) == NULL) {
         g_autoptr(Outcome) plain = run_again(examiner, after, (RunRequest){0}, job);

@@ -6,6 +6,7 @@
 
 typedef struct {
     Examiner *examiner;
+    const Examination *baseline;
     const GPtrArray *steps;
     GPtrArray *unjustified;
     Job *job;
@@ -35,12 +36,12 @@ static Outcome *run_offer_logs(const Logging *logging)
     g_autoptr(Sources) sources = apply(logging->steps, true);
     if (runner == NULL || sources == NULL)
         return NULL;
+    const RunRequest request = examination_request(logging->baseline, ORDER_ROUND_ROBIN);
     /* On a GPU the log is a part of the output, which the program may send elsewhere. */
-    g_autoptr(Outcome) simulated =
-        runner_uses_simulator(runner)
-            ? runner_run(runner, sources, &(RunRequest){.tool = TOOL_SIMULATOR}, logging->job, NULL)
-            : NULL;
-    if (!runner_uses_gpu(runner) || (simulated != NULL && simulated->complete))
+    g_autoptr(Outcome) simulated = runner_uses_simulator(runner)
+                                       ? runner_run(runner, sources, &request, logging->job, NULL)
+                                       : NULL;
+    if (!runner_uses_gpu(runner) || (simulated != NULL && outcome_is_exact(simulated)))
         return g_steal_pointer(&simulated);
     return runner_run(runner, sources, &(RunRequest){.tool = TOOL_GPU}, logging->job, NULL);
 }
@@ -90,7 +91,7 @@ Examination *trial_run(Examiner *examiner, const Examination *baseline, const GP
         g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_BUILD, "two of the edits overlap.");
         return NULL;
     }
-    Logging logging = {examiner, steps, unjustified, job};
+    Logging logging = {examiner, baseline, steps, unjustified, job};
     GThread *thread =
         has_offer_log(steps, false) ? g_thread_new("offer log", log_offers, &logging) : NULL;
     Examination *after = examine_repaired(examiner, baseline, sources, job, error);

@@ -4,13 +4,14 @@
  * race detector it goes on until a wait, on its barrier object or for its group. */
 #include "engine/model/each.h"
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/events.h"
 #include "engine/sim/ops/async/cargo.h"
 #include "engine/sim/ops/async/mbarrier.h"
 #include "engine/sim/ops/async/queues.h"
 #include "engine/sim/ops/doubts.h"
 #include "engine/sim/ops/formats.h"
 #include "engine/sim/ops/wide.h"
-#include "engine/sim/race/footprints.h"
+#include "engine/sim/race/marks.h"
 #include "engine/sim/race/proxies.h"
 #include "engine/sim/report.h"
 #include "engine/sim/tensor_map.h"
@@ -101,8 +102,8 @@ static void reduce(Copy *copy, const Form *form, const Piece *piece, uint64_t ad
             const uint64_t value = form->formula(&(Opcode){.type = copy->type}, in);
             const Doubt doubt = doubt_spread(doubt_join(doubts_read(&batch, lane, 0, size),
                                                         cargo_doubt(&piece->cargo, done, size)));
-            footprints_access(&batch, batch.lanes, ROLE_ATOMIC_WRITE);
-            shadow_write(&batch, ROLE_ATOMIC_WRITE, (Write){lane, value, true, doubt.bits != 0});
+            event_writing(&batch, batch.lanes, ROLE_ATOMIC_WRITE);
+            event_write(&batch, ROLE_ATOMIC_WRITE, (Write){lane, value, true, doubt.bits != 0});
             store_bytes(data, size, value);
             doubts_write(&batch, lane, 0, size, doubt);
         }

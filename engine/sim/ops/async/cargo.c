@@ -1,10 +1,10 @@
 /* An access is aligned to its size, so it lies within a word or takes whole words. */
 #include "engine/sim/ops/async/cargo.h"
 
+#include "engine/sim/events.h"
 #include "engine/sim/ops/access.h"
 #include "engine/sim/ops/doubts.h"
-#include "engine/sim/race/footprints.h"
-#include "engine/sim/trace.h"
+#include "engine/sim/race/marks.h"
 
 static void add_doubt(Cargo *cargo, unsigned start, Doubt doubt)
 {
@@ -63,10 +63,10 @@ static void store_lane(const Batch *batch, unsigned lane, const Cargo *cargo, un
     const uint8_t *bytes = cargo->bytes + start;
     if (batch->region) {
         uint8_t *data = batch_data(batch, lane, 0);
-        shadow_write(batch, ROLE_WRITE,
-                     (Write){lane, load_bytes(bytes, MIN(batch->size, sizeof(uint64_t))),
-                             batch->completion || memcmp(data, bytes, batch->size) != 0,
-                             cargo_doubt(cargo, start, step).bits != 0});
+        event_write(batch, ROLE_WRITE,
+                    (Write){lane, load_bytes(bytes, MIN(batch->size, sizeof(uint64_t))),
+                            batch->completion || memcmp(data, bytes, batch->size) != 0,
+                            cargo_doubt(cargo, start, step).bits != 0});
         memcpy(data, bytes, batch->size);
     }
     for (unsigned done = 0; done < batch->size; done += step) {
@@ -84,10 +84,10 @@ void cargo_store(Batch *batch, const Cargo *cargo, unsigned first, unsigned star
     warp->grid->idle_polls = 0;
     while (batch_next(batch)) {
         if (batch->region)
-            footprints_access(batch, batch->lanes, ROLE_WRITE);
+            event_writing(batch, batch->lanes, ROLE_WRITE);
         FOR_EACH_LANE (lane, batch->lanes)
             store_lane(batch, lane, &cargo[lane - first], start);
-        if (batch->region && warp->grid->tracer)
-            trace_access(batch, batch->lanes, ACCESS_WRITE);
+        if (batch->region)
+            event_written(batch, batch->lanes, ACCESS_WRITE);
     }
 }

@@ -4,12 +4,12 @@
 
 #include "engine/model/each.h"
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/events.h"
 #include "engine/sim/ops/async/cargo.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/ops/taint.h"
 #include "engine/sim/race/completions.h"
 #include "engine/sim/race/shadow.h"
-#include "engine/sim/trace.h"
 
 /* With neither a region nor a phase, the end of a group. */
 typedef struct {
@@ -122,8 +122,8 @@ static Lanes fetch_sources(const Batch *target, Cargo data[WARP_SIZE])
 static void start_copy(const Batch *batch, unsigned lane, const Cargo *cargo)
 {
     Entry entry = {.region = batch->region, batch->offsets[lane], batch->size, .cargo = *cargo};
-    shadow_write(batch, ROLE_COPY,
-                 (Write){lane, load_bytes(cargo->bytes, sizeof(uint64_t)), .changes = true});
+    event_write(batch, ROLE_COPY,
+                (Write){lane, load_bytes(cargo->bytes, sizeof(uint64_t)), .changes = true});
     g_array_append_val(log_of(batch->warp, lane), entry);
 }
 
@@ -146,8 +146,7 @@ static const Instruction *run_copy(Warp *warp, const Instruction *instruction)
     while (batch_next(&batch)) {
         FOR_EACH_LANE (lane, batch.lanes)
             start_copy(&batch, lane, &data[lane]);
-        if (warp->grid->tracer)
-            trace_access(&batch, batch.lanes, ACCESS_WRITE);
+        event_written(&batch, batch.lanes, ACCESS_WRITE);
     }
     return batch_finish(&batch);
 }

@@ -6,12 +6,12 @@
 #include "engine/sim/ops/async/mbarrier.h"
 
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/events.h"
 #include "engine/sim/known.h"
 #include "engine/sim/ops/async/copies.h"
+#include "engine/sim/ops/batch.h"
 #include "engine/sim/ops/lanes.h"
 #include "engine/sim/race/completions.h"
-#include "engine/sim/race/shadow.h"
-#include "engine/sim/trace.h"
 
 enum {
     COUNT_BITS = 20,
@@ -162,13 +162,12 @@ static uint64_t change(const Batch *batch, unsigned lane, Action action, uint64_
     uint8_t *object = batch_data(batch, lane, 0);
     const uint64_t old = load_bytes(object, sizeof old), state = state_after(action, old, count);
     Phases *phases = phases_of(batch, lane, action == START);
-    shadow_write(batch, action == START ? ROLE_WRITE : ROLE_ATOMIC_WRITE,
-                 (Write){lane, state, .changes = state != old});
+    event_write(batch, action == START ? ROLE_WRITE : ROLE_ATOMIC_WRITE,
+                (Write){lane, state, .changes = state != old});
     store_bytes(object, sizeof state, state);
     known_fill(batch->region, batch->offsets[lane], sizeof state);
     warp->grid->idle_polls = 0;
-    if (warp->grid->tracer)
-        trace_access(batch, only_lane(lane), ACCESS_ATOMIC);
+    event_written(batch, only_lane(lane), ACCESS_ATOMIC);
     if (action == AWAIT_COPIES || action == ARRIVE_AFTER_COPIES)
         copies_tie(warp, lane, open_completion(warp->grid, phases));
     if (action != START && action != END && action != EXPECT_BYTES && action != DELIVER_BYTES)
@@ -182,7 +181,7 @@ static void test(const Batch *batch, Action action, const uint64_t *tokens, uint
 {
     uint64_t digest = 0;
     Lanes through = 0;
-    shadow_read(batch, batch->lanes, ROLE_ATOMIC_READ);
+    event_read(batch, ROLE_ATOMIC_READ);
     FOR_EACH_LANE (lane, batch->lanes) {
         const uint64_t state = load_bytes(batch_data(batch, lane, 0), sizeof state),
                        phase = state >> PHASE_SHIFT;

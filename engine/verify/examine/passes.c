@@ -1,0 +1,133 @@
+/* The cheapest step goes first: a proof; a sample with the blocks that the prover suspects; and a
+ * whole run, if that may fit into the time limit. */
+#include "engine/verify/examine/passes.h"
+
+#include "engine/model/each.h"
+#include "engine/report/sentences/examine.h"
+#include "engine/verify/examine/settle.h"
+
+enum {
+    FIRST_BUDGET = 150 * 1000 * 1000 /* a second or two */
+};
+
+static void set_ration(GArray *requests, Ration ration)
+{
+    FOR_EACH_VALUE (RunRequest, request, requests)
+        if (request->tool == TOOL_SIMULATOR)
+            request->ration = ration;
+}
+
+static Ration ration_of(const GArray *requests)
+{
+    return requests->len > 0 ? g_array_index(requests, RunRequest, 0).ration : (Ration){0};
+}
+
+static GArray *first_suspects(const Passes *passes)
+{
+    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    if (passes->baseline != NULL)
+        settle_add_witnesses(passes->baseline, suspects);
+    return suspects;
+}
+
+void passes_prepare(const Passes *passes)
+{
+    g_autoptr(GArray) suspects = first_suspects(passes);
+    Ration ration = passes->baseline != NULL ? ration_of(passes->baseline->requests) : (Ration){0};
+    ration.budget = MAX(ration.budget, FIRST_BUDGET);
+    ration.suspects = settle_spell_suspects(suspects);
+    set_ration(passes->requests, ration);
+}
+
+/* What the simulator's runs come to. */
+typedef struct {
+    bool is_complete, is_settled, has_values, has_hazards, is_endless, lacks_order;
+    guint64 effort;
+} Summary;
+
+static Summary summarise(const GPtrArray *outcomes, const Program *program,
+                         const Settings *settings)
+{
+    Summary summary = {.is_complete = true, .is_settled = true, .has_values = true};
+    FOR_EACH (const Outcome, outcome, outcomes) {
+        if (!outcome->is_simulated)
+            continue;
+        g_autofree char *gap = summary.is_settled ? settle_gap(program, outcome, settings) : NULL;
+        summary.is_settled &= gap == NULL;
+        summary.is_complete &= outcome_find_fault(outcome, FAULT_LIMIT) == NULL;
+        summary.has_values &= !outcome->lost.values && !outcome->lost.path;
+        summary.has_hazards |= outcome->hazards->len > 0;
+        summary.lacks_order |= outcome->lost.order;
+        summary.effort = MAX(summary.effort, settle_effort(outcome));
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+            summary.is_endless |= launch->is_endless;
+    }
+    return summary;
+}
+
+/* A pass that runs out of time or room is dropped, unless it alone shows a race. */
+static bool run_again(const Passes *passes, const Program *program, Ration ration, GArray *suspects,
+                      GError **error)
+{
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    FOR_EACH_VALUE (const RunRequest, request, passes->requests)
+        if (request->tool == TOOL_SIMULATOR)
+            g_array_append_vals(requests, request, 1);
+    set_ration(requests, ration);
+    g_autoptr(GPtrArray) outcomes =
+        runner_run_all(passes->runner, passes->sources, &g_array_index(requests, RunRequest, 0),
+                       requests->len, passes->job, error);
+    if (outcomes == NULL)
+        return false;
+    settle_outcomes(program, outcomes, requests, suspects);
+    const Settings *settings = runner_settings(passes->runner);
+    const Summary was = summarise(passes->outcomes, program, settings),
+                  is = summarise(outcomes, program, settings);
+    if (!is.is_complete && (was.has_hazards || !is.has_hazards))
+        return true;
+    for (unsigned index = 0, next = 0; index < passes->requests->len; index++)
+        if (g_array_index(passes->requests, RunRequest, index).tool == TOOL_SIMULATOR) {
+            Outcome *old = passes->outcomes->pdata[index];
+            passes->outcomes->pdata[index] = outcomes->pdata[next];
+            outcomes->pdata[next++] = old;
+        }
+    set_ration(passes->requests, ration);
+    return true;
+}
+
+/* A launch whose blocks never ended may take any time. Only a verdict is worth that, or a repair of
+ * a program that did end. */
+static bool is_worth_whole_run(const Passes *passes, const Summary *summary)
+{
+    const guint64 affordable = settle_affordable(runner_settings(passes->runner));
+    const Ration ration = ration_of(passes->requests);
+    if (!summary->is_complete || summary->effort > affordable ||
+        (ration.budget >= affordable && ration.runs_repeats >= summary->lacks_order))
+        return false;
+    if (summary->is_endless)
+        return passes->baseline != NULL ? !examination_lacks_values(passes->baseline)
+                                        : !summary->is_settled && !summary->has_hazards;
+    return !summary->is_settled || (passes->needs_values && !summary->has_values);
+}
+
+bool passes_finish(const Passes *passes, const Program *program, GError **error)
+{
+    const Settings *settings = runner_settings(passes->runner);
+    g_autoptr(GArray) suspects = first_suspects(passes);
+    const unsigned witnesses = suspects->len;
+    settle_outcomes(program, passes->outcomes, passes->requests, suspects);
+    Ration ration = ration_of(passes->requests);
+    ration.suspects = settle_spell_suspects(suspects);
+    Summary summary = summarise(passes->outcomes, program, settings);
+    if (suspects->len > witnesses) {
+        job_progress(passes->job, SAY_PROGRESS_SUSPECTS);
+        if (!run_again(passes, program, ration, suspects, error))
+            return false;
+        summary = summarise(passes->outcomes, program, settings);
+    }
+    if (!is_worth_whole_run(passes, &summary))
+        return true;
+    ration.budget = MAX(ration.budget, settle_affordable(settings));
+    ration.runs_repeats |= summary.lacks_order;
+    return run_again(passes, program, ration, suspects, error);
+}

@@ -1,0 +1,34 @@
+/* What becomes of the launches that the simulator has not run whole. Private to the examination's
+ * files. */
+#pragma once
+
+#include "engine/source/program.h"
+#include "engine/verify/examine/examination.h"
+
+/* A block that a sample must hold. */
+typedef struct {
+    unsigned launch;
+    Index3 block;
+} Suspect;
+
+/* Puts such launches to the prover, and adds the Suspects that it names. Drops the hazards that may
+ * rest on what a host took for unknown values. `requests` made the Outcomes. */
+void settle_outcomes(const Program *program, GPtrArray *outcomes, const GArray *requests,
+                     GArray *suspects);
+/* Adds the blocks in which the version raced, unless it ran whole. */
+void settle_add_witnesses(const Examination *version, GArray *suspects);
+/* As in RunRequest; NULL for none. */
+const char *settle_spell_suspects(const GArray *suspects);
+
+/* Why the run leaves some launch unsettled, and what gets further; NULL if it does not. The caller
+ * frees it. */
+char *settle_gap(const Program *program, const Outcome *outcome, const Settings *settings);
+/* A KernelTally for each chosen kernel that the run launched. */
+GArray *settle_tally(const Outcome *outcome, const Settings *settings);
+/* Appends sentences on those and on what the run has lost, unless all simply ran. */
+void settle_describe(GString *text, const Outcome *outcome, const GArray *tallies);
+
+/* The effort that it takes to run all that the run has left out. */
+guint64 settle_effort(const Outcome *outcome);
+/* The effort that a run may take within the time limit. */
+guint64 settle_affordable(const Settings *settings);
