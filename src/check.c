@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "engine/model/each.h"
+#include "engine/model/error.h"
 #include "engine/report/columns.h"
 #include "engine/report/explain.h"
 #include "engine/report/report.h"
+#include "engine/report/sentences/grade.h"
 #include "engine/report/summary.h"
 #include "engine/run/launch/launch.h"
 #include "engine/source/cite.h"
@@ -207,6 +209,10 @@ static void print_data(const Start *start, const GArray *programs)
 
 int subcommand_check(const Start *start, GError **error)
 {
+    if (start->options->format == FORMAT_CSV) {
+        unrace_fail(error, SAY_GRADE_FORMATS, "check", "CSV", "sarif");
+        return STATUS_TROUBLE;
+    }
     g_autoptr(GArray) programs = list_programs(start);
     check_all(start, programs);
     if (job_cancelled(start->job, error))

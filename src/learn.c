@@ -1,13 +1,10 @@
 /* `unrace learn`: lists the lessons, or opens a session on a copy of one's program. The lessons are
  * the .lesson files in unrace's own folder of them, in the order of their names. */
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "engine/model/error.h"
 #include "engine/report/columns.h"
-#include "engine/run/save.h"
+#include "engine/report/sentences/lessons.h"
 #include "src/subcommand.h"
 
 /* Beside the build folder in a source tree, or where `make install` puts them. */
@@ -44,6 +41,20 @@ static GPtrArray *lesson_paths(GError **error)
     return paths;
 }
 
+static void add_progress(Columns *columns, const Lesson *lesson)
+{
+    Progress progress = {0};
+    if (!progress_load(lesson, &progress))
+        return;
+    if (!progress.met || progress.step + 1 < lesson->steps->len)
+        columns_cell(columns, STYLE_NOTE, SAY_LESSON_LIST_STEP, progress.step + 1,
+                     lesson->steps->len);
+    else if (progress.skipped > 0)
+        columns_cell(columns, STYLE_WARNING, SAY_LESSON_LIST_SKIPPED, progress.skipped);
+    else
+        columns_cell(columns, STYLE_GOOD, SAY_LESSON_LIST_DONE);
+}
+
 static int list_lessons(const Start *start, GError **error)
 {
     g_autoptr(GPtrArray) paths = lesson_paths(error);
@@ -59,12 +70,11 @@ static int list_lessons(const Start *start, GError **error)
         columns_cell(columns, STYLE_NOTE, "%3u", i + 1);
         columns_cell(columns, STYLE_STRONG, "%s", lesson->title);
         columns_cell(columns, STYLE_PLAIN, "%s", program);
+        add_progress(columns, lesson);
     }
     g_autoptr(Text) text = text_new();
     text_add_columns(text, columns);
-    text_say(
-        text, STYLE_PLAIN,
-        "`unrace learn N` opens one, on a copy of its program in this folder. None needs a GPU.");
+    text_say(text, STYLE_PLAIN, SAY_LESSON_LIST);
     console_print(start->console, stdout, text);
     return STATUS_SUCCESS;
 }
@@ -84,38 +94,10 @@ static Lesson *find_lesson(const char *word, GError **error)
     return NULL;
 }
 
-static bool is_untouched_copy(const char *name, const char *original, const char *text)
+/* A script was written for the first step, so it starts there unless it is told otherwise. */
+static bool resumes(const Options *options)
 {
-    g_autofree char *present = NULL;
-    return sources_path(name) != sources_path(original) &&
-           g_file_test(name, G_FILE_TEST_IS_REGULAR) &&
-           g_file_get_contents(name, &present, NULL, NULL) && g_str_equal(present, text);
-}
-
-/* The name of a copy in the current folder: NAME.cu, or NAME-2.cu if the student has worked on that
- * one, and so on. */
-static char *copy_program(const char *original, GError **error)
-{
-    g_autofree char *text = NULL, *stem = g_path_get_basename(original);
-    gsize length = 0;
-    if (!g_file_get_contents(original, &text, &length, error))
-        return NULL;
-    *strrchr(stem, '.') = '\0';
-    for (unsigned n = 1;; n++) {
-        g_autofree char *name = g_strdup_printf(n == 1 ? "%s.cu" : "%s-%u.cu", stem, n);
-        const int claim = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (claim >= 0) {
-            close(claim);
-            return save_file(name, text, length, error) ? g_steal_pointer(&name) : NULL;
-        }
-        if (errno != EEXIST) {
-            unrace_fail(error, "cannot copy the lesson's program to %s: %s", name,
-                        g_strerror(errno));
-            return NULL;
-        }
-        if (is_untouched_copy(name, original, text))
-            return g_steal_pointer(&name);
-    }
+    return options->resume || (!options->batch && options->script[0] == NULL);
 }
 
 int subcommand_learn(const Start *start, GError **error)
@@ -123,11 +105,23 @@ int subcommand_learn(const Start *start, GError **error)
     if (!start->files[0])
         return list_lessons(start, error);
     g_autoptr(Lesson) lesson = find_lesson(start->files[0], error);
-    g_autofree char *copy = lesson ? copy_program(lesson->program, error) : NULL;
+    Lab lab = {.lesson = lesson};
+    g_autoptr(Coursework) coursework = lab.coursework =
+        lesson ? coursework_open(lesson, &start->options->settings, resumes(start->options),
+                                 &lab.progress, error)
+               : NULL;
+    if (!coursework)
+        return STATUS_TROUBLE;
+    Options options = *start->options;
+    options.settings = *coursework_settings(coursework);
+    options.decisions = coursework_decisions(coursework);
+    options.strategies = lesson_strategies(lesson);
+    Start own = *start;
+    own.options = &options;
     g_autoptr(Workspace) workspace =
-        copy ? start_workspace(start, (const char *[]){copy, NULL}, error) : NULL;
+        start_workspace(&own, (const char *[]){coursework_file(coursework), NULL}, error);
     if (!workspace)
         return STATUS_TROUBLE;
-    workspace_set_lab(workspace, (Lab){.lesson = lesson});
-    return start_session(start, workspace, error);
+    workspace_set_lab(workspace, lab);
+    return start_session(&own, workspace, error);
 }

@@ -33,8 +33,10 @@ static const Subcommand subcommands[] = {
      RUNS | OPTIONS_DETECT | OPTIONS_VERIFY, subcommand_compare},
     {"run", "FILE.cu...", "Just run the program, with or without a GPU.", 1, ANY_NUMBER,
      RUNS | OPTIONS_RUN, subcommand_run},
-    {"learn", "[N|FILE.lesson]", "List the lessons, or open one.", 0, 1, RUNS | OPTIONS_SCRIPT,
-     subcommand_learn},
+    {"learn", "[N|FILE.lesson]", "List the lessons, or open one.", 0, 1,
+     RUNS | OPTIONS_SCRIPT | OPTIONS_LEARN, subcommand_learn},
+    {"grade", "SOLUTION.cu FILE.cu...", "Grade a class's kernels against a solution.", 2,
+     ANY_NUMBER, RUNS | OPTIONS_GRADE, subcommand_grade},
     {"doctor", "", "Say which tools work, and how to get the rest.", 0, 0, OPTIONS_GENERAL,
      subcommand_doctor},
     {NULL, "FILE.cu...", "Open the screen, to explore and repair the races.", 1, ANY_NUMBER,
@@ -57,7 +59,7 @@ static char *full_name(const Subcommand *subcommand)
 static void add_usage(Text *text, const Subcommand *subcommand)
 {
     enum {
-        SUMMARY_COLUMN = 32
+        SUMMARY_COLUMN = 39
     };
     g_autofree char *name = full_name(subcommand);
     text_add(text, STYLE_STRONG, "  %s", name);

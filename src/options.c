@@ -184,9 +184,14 @@ static const Option table[] = {
     {"script", 'x', "FILE", OPTIONS_SCRIPT, read_script, 0,
      "run the prompt commands in a file first"},
 
-    {"format", 0, "text|json|sarif", OPTIONS_CHECK, read_choice, AT(format), "the kind of report"},
-    {"jobs", 'j', "N", OPTIONS_CHECK, read_number, AT(jobs),
+    {"format", 0, "text|json|sarif|csv", OPTIONS_CHECK | OPTIONS_GRADE, read_choice, AT(format),
+     "the kind of report; sarif is check's, and csv grade's"},
+    {"jobs", 'j', "N", OPTIONS_CHECK | OPTIONS_GRADE, read_number, AT(jobs),
      "check each file as its own program, N at a time, and give one row for each"},
+    {"feedback", 0, "DIR", OPTIONS_GRADE, read_string, AT(feedback),
+     "write a page for each student there"},
+    {"resume", 0, NULL, OPTIONS_LEARN, read_switch, AT(resume),
+     "with commands to run, too, take up the lesson where it was left"},
 
     {"output", 'o', "FILE", OPTIONS_FIX, read_string, AT(output),
      "save the repaired file; or, under a folder, all changed files"},

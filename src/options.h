@@ -17,12 +17,15 @@ typedef enum {
     OPTIONS_CHECK = 1 << 7,
     OPTIONS_FIX = 1 << 8,
     OPTIONS_RUN = 1 << 9,
+    OPTIONS_GRADE = 1 << 14,
+    OPTIONS_LEARN = 1 << 15,
 } OptionGroup;
 
 typedef enum {
     FORMAT_TEXT,
     FORMAT_JSON,
     FORMAT_SARIF,
+    FORMAT_CSV,
 } Format;
 
 typedef enum {
@@ -45,6 +48,8 @@ typedef struct {
     unsigned seed, jobs;
     char *output, *report;
     bool write, batch, verbose, help, version;
+    char *feedback;
+    bool resume;
     guint64 given; /* which options were given; see options_given() */
 } Options;
 

@@ -28,6 +28,7 @@ int subcommand_fix(const Start *start, GError **error);
 int subcommand_compare(const Start *start, GError **error);
 int subcommand_run(const Start *start, GError **error);
 int subcommand_learn(const Start *start, GError **error);
+int subcommand_grade(const Start *start, GError **error);
 int subcommand_doctor(const Start *start, GError **error);
 
 /* A workspace on the program made of these files. */

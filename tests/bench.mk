@@ -3,12 +3,15 @@
 SEEDS ?= 1-500
 DEVICE ?= cpu
 
-.PHONY: generated mutants strategies bench bench-tool bench-scale
+.PHONY: generated mutants classes strategies bench bench-tool bench-scale
 generated: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
 
 mutants: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.mutants
+
+classes: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.classes
 
 strategies: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.strategies

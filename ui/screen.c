@@ -81,11 +81,22 @@ static gboolean on_tick(G_GNUC_UNUSED void *screen)
 }
 
 /* A running command may be writing the files itself. */
-static gboolean watch_files(void *data)
+static void watch_files(Screen *screen)
 {
-    Screen *screen = data;
     if (!worker_busy(screen->controls.worker))
         screen->controls.view->changed_file = workspace_changed_file(screen->workspace);
+}
+
+/* In a lesson, saving the file is enough to have it checked. */
+static gboolean on_watch(void *data)
+{
+    Screen *screen = data;
+    const View *view = screen->controls.view;
+    Coursework *coursework = view->snapshot->lab.coursework;
+    watch_files(screen);
+    if (coursework && !worker_busy(screen->controls.worker) && coursework_has_changed(coursework) &&
+        view->changed_file)
+        worker_submit(screen->controls.worker, "check");
     return G_SOURCE_CONTINUE;
 }
 
@@ -218,7 +229,7 @@ static void loop(Screen *screen)
         g_unix_signal_add(SIGHUP, on_hang_up, screen),
         g_unix_signal_add(SIGINT, on_interrupt, screen),
         g_unix_signal_add(SIGWINCH, on_resize, screen),
-        g_timeout_add(WATCH_MILLISECONDS, watch_files, screen),
+        g_timeout_add(WATCH_MILLISECONDS, on_watch, screen),
     };
     draw_screen(screen->controls.view);
     for (catch_up(screen); !screen->done; catch_up(screen)) {

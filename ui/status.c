@@ -36,7 +36,8 @@ static void add_commands(GArray *entries, const Snapshot *snapshot)
     add_entry(entries, "Enter", lab_can_go_on(lab) ? "go on" : NULL, OFFER_NEXT);
     for (const Command *command = commands(); command->name; command++) {
         g_autofree char *key = command_key_name(command);
-        if (key && command->offer && !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
+        if (key && command->offer && lab_allows(lab, command->name) &&
+            !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
             add_entry(entries, key, command->name, command->offer(snapshot));
     }
 }

@@ -3,6 +3,7 @@
 #include "ui/panes.h"
 
 #include "engine/report/explain.h"
+#include "engine/report/sentences/lessons.h"
 #include "engine/report/summary.h"
 #include "engine/workspace/lessons/lab.h"
 #include "engine/workspace/replay/watch.h"
@@ -40,7 +41,7 @@ static void add_advice(Text *text, const Resolution *race)
 
 /* The source is on the screen already, so its excerpt comes last. Once the user has decided
  * something, the answer to that comes before the lesson. */
-static void add_race(Text *text, const Plan *plan, const Resolution *race)
+static void add_race(Text *text, const Plan *plan, const Resolution *race, const Lab *lab)
 {
     const Finding *finding = race->finding;
     text_say(text, STYLE_STRONG, "%s", finding->what);
@@ -53,7 +54,9 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race)
     if (finding->why != NULL)
         text_say(text, STYLE_PLAIN, "%s", finding->why);
     explain_notes(text, 0, finding);
-    if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL)
+    if (!lab_allows(lab, "auto"))
+        text_say(text, STYLE_NOTE, SAY_LESSON_YOUR_REPAIR);
+    else if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL)
         add_advice(text, race);
     if (race->candidates->len > 0)
         text_add(text, STYLE_STRONG, "\nStrategies\n");
@@ -72,7 +75,7 @@ void fill_why(Page *page, const View *view, Size size)
     if (snapshot_selected(snapshot) && lab_asks(&snapshot->lab))
         text_say(text, STYLE_FAINT, "Make your prediction first: this tab would give it away.");
     else if (snapshot_selected(snapshot))
-        add_race(text, snapshot->plan, snapshot_selected(snapshot));
+        add_race(text, snapshot->plan, snapshot_selected(snapshot), &snapshot->lab);
     else if (snapshot->examination)
         explain_examination(text, snapshot->plan);
     else if (view->failure)

@@ -5,8 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* A load counts unless the thread has only just been at that address, so waiting and retrying cost
- * nothing. A word is four bytes. */
+/* Loads count in words of four bytes, and not at all where the thread has only just been at that
+ * address, so waiting and retrying cost nothing. */
 typedef struct {
     const char *kernel; /* interned by the reader */
     guint64 blocks, block_threads;
@@ -16,8 +16,8 @@ typedef struct {
     guint64 most_loads;   /* by one thread, in either space */
     guint64 leader_loads; /* by the busiest thread of each block, in all; combining is left out */
     guint64 barriers;
-    /* The most times that one word passed from thread to thread, by a store or as a lock; and how
-     * many warps can reach that word. */
+    /* The most times that one word passed from thread to thread, by a store or as a lock, or that
+     * another thread was alone between two barriers; and how many warps could have taken part. */
     guint64 turns, turn_warps;
     guint64 instructions, most_instructions; /* in all, and by one thread */
 } Workload;

@@ -171,6 +171,8 @@ static void propose_in_kernel(RepairRequest request, bool is_asked, GPtrArray *c
 GPtrArray *strategies_propose(const Race *race, const GPtrArray *races, const Choices *choices)
 {
     GPtrArray *candidates = candidates_new();
+    if (choices->strategies == 0) /* a lesson leaves the repair to the student */
+        return candidates;
     const Choice *choice = choices_find(choices, race->finding);
     const bool is_asked = choice_wants_cache(choice) || (choice != NULL && choice->strategy != 0);
     const RepairRequest request = {race, races, choice, choices, false};

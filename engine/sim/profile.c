@@ -37,10 +37,20 @@ typedef struct {
     Word words[];
 } Watched;
 
+/* Who has been at work in a block since its last barrier. */
+typedef struct {
+    uint32_t time;
+    uint32_t worker; /* 0 for none, and SEVERAL */
+    uint32_t soloist, turns;
+} Stage;
+
+#define SEVERAL UINT32_MAX
+
 struct Profile {
     const Grid *grid;
     Workload workload;
     Tally *tallies;
+    Stage *stages;
     GHashTable *watched; /* Region -> Watched */
 };
 
@@ -51,6 +61,7 @@ Profile *profile_begin(const Grid *grid)
     Profile *profile = g_new0(Profile, 1);
     profile->grid = grid;
     profile->tallies = g_new0(Tally, grid->block_count * grid_block_span(grid));
+    profile->stages = g_new0(Stage, grid->block_count);
     profile->watched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return profile;
 }
@@ -105,29 +116,49 @@ static bool is_new_visit(Tally *tally, uint64_t address)
     return true;
 }
 
-/* Of two words, the one with more turns for each warp is the narrower passage. */
-static void take_turn(const Batch *batch, Word *word)
+/* Of two passages, the one with more turns for each warp is the narrower. */
+static void note_turns(Workload *workload, uint64_t turns, uint64_t warps)
 {
-    const Grid *grid = batch->warp->grid;
-    Workload *workload = &grid->profile->workload;
-    const uint64_t warps =
-        grid->block_warps * (batch->region->kind == REGION_SHARED ? 1 : grid->block_count);
-    const uint64_t turns = ++word->turns;
-    word->holder = 0;
     if (turns * workload->turn_warps >= workload->turns * warps) {
         workload->turns = turns;
         workload->turn_warps = warps;
     }
 }
 
+static void take_turn(const Batch *batch, Word *word)
+{
+    const Grid *grid = batch->warp->grid;
+    word->holder = 0;
+    note_turns(&grid->profile->workload, ++word->turns,
+               grid->block_warps * (batch->region->kind == REGION_SHARED ? 1 : grid->block_count));
+}
+
+static void note_worker(const Warp *warp, uint32_t thread)
+{
+    const Grid *grid = warp->grid;
+    Stage *stage = &grid->profile->stages[(thread - grid->thread) / grid_block_span(grid)];
+    if (stage->time != warp->block->order.sync_time) {
+        if (stage->worker != 0 && stage->worker != SEVERAL && stage->worker != stage->soloist) {
+            stage->soloist = stage->worker;
+            note_turns(&grid->profile->workload, ++stage->turns, grid->block_warps);
+        }
+        stage->time = warp->block->order.sync_time;
+        stage->worker = 0;
+    }
+    stage->worker = stage->worker == 0 || stage->worker == thread ? thread : SEVERAL;
+}
+
+static unsigned words_of(const Batch *batch)
+{
+    return MAX(batch->size / WORD, 1);
+}
+
 static void note_load(const Batch *batch, unsigned lane, const Word *word, Tally *tally)
 {
-    if (batch->region->kind != REGION_SHARED) {
-        tally->global_loads++;
-        return;
-    }
-    tally->shared_loads++;
-    tally->staged_loads += word->writer != 0 && word->writer != batch->warp->thread + lane;
+    const bool is_shared = batch->region->kind == REGION_SHARED;
+    *(is_shared ? &tally->shared_loads : &tally->global_loads) += words_of(batch);
+    if (is_shared && word->writer != 0 && word->writer != batch->warp->thread + lane)
+        tally->staged_loads += words_of(batch);
 }
 
 /* Many threads may store one flag atomically, and none of them waits for that. */
@@ -153,12 +184,15 @@ void profile_access(const Batch *batch)
         const uint64_t offset = batch->offsets[lane];
         Tally *tally = tally_of(batch->warp, lane);
         Word *first = &watched->words[offset / WORD];
-        if (reads && is_new_visit(tally, batch->region->address + offset))
+        const bool loads = reads && is_new_visit(tally, batch->region->address + offset);
+        if (loads)
             note_load(batch, lane, first, tally);
+        if (loads || batch->kind != ACCESS_READ)
+            note_worker(batch->warp, batch->warp->thread + lane);
         if (batch->kind == ACCESS_WRITE)
             note_store(batch, lane, first);
         if (batch->kind == ACCESS_WRITE && is_shared && tally->last_store != (uint32_t)offset) {
-            tally->updates += tally->staged_loads > tally->updates;
+            tally->updates = MIN(tally->updates + words_of(batch), tally->staged_loads);
             tally->last_store = offset;
         }
         for (Word *word = first; word <= &watched->words[(offset + batch->size - 1) / WORD];
@@ -245,5 +279,6 @@ void profile_end(Profile *profile)
                                bytes_of(uses->data, uses->len * sizeof(BufferUse))));
     g_hash_table_unref(profile->watched);
     g_free(profile->tallies);
+    g_free(profile->stages);
     g_free(profile);
 }

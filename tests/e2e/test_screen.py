@@ -119,15 +119,17 @@ class WholeLoop(ScreenTest):
     def test_on_a_gpu(self) -> None:
         self.assertIn("racecheck", self.drive("auto", "kernel time").lines()[0])
 
-    def test_a_lesson_that_ends_in_the_editor(self) -> None:
+    def test_a_lesson_of_the_first_release_that_ends_in_the_editor(self) -> None:
         split = (
-            r"s/^    __syncthreads();/    shares[district] = count;\n}\n"
-            r"__global__ void divide(int *votes, int *total, float *shares)\n{\n"
-            r"    int district = blockIdx.x * blockDim.x + threadIdx.x, count = shares[district];/;"
+            r"s/^    __syncthreads();/}\n"
+            r"__global__ void divide(const int *votes, int *total, float *shares)\n{\n"
+            r"    int district = blockIdx.x * blockDim.x + threadIdx.x;/;"
             r"s/^    vote_shares\(<<<.*\)/&\n    divide\1/"
         )
         editor = self.editor(f'echo "$1 $2" > asked; sed -i \'{split}\' "$3"')
-        terminal = self.open("learn", 6, "--device=cpu", env=editor)
+        terminal = self.open(
+            "learn", ROOT / "tests/lessons/1.0.0.lesson", "--device=cpu", env=editor
+        )
         terminal.wait_for("1 of 4: Predict", "1-9 answer", "Checked")
         terminal.type("2H")
         terminal.wait_for("hint: The launch has four blocks")
@@ -138,7 +140,7 @@ class WholeLoop(ScreenTest):
             terminal.wait_for(step)
         terminal.type("e")
         terminal.wait_for("Lesson complete.", "no races")
-        self.assertRegex((self.scratch / "asked").read_text(), r"^--wait \+(9|11)\n")
+        self.assertRegex((self.scratch / "asked").read_text(), r"^--wait \+(7|9)\n")
 
 
 class Panes(ScreenTest):

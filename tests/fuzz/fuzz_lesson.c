@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     for (unsigned i = 0; i < 2 * lesson->steps->len; i++) {
-        const Lab lab = {lesson, i / 2, i % 2};
+        const Lab lab = {lesson, .progress = {.step = i / 2, .met = i % 2}};
         g_autoptr(Text) text = text_new();
         g_autofree char *title = lab_title(&lab);
         text_add_word(text, STYLE_STRONG, title);

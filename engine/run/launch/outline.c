@@ -283,3 +283,19 @@ bool item_declares(const Item *item, const char *name)
             return true;
     return false;
 }
+
+static void blank(GString *text, unsigned start, unsigned end)
+{
+    for (unsigned at = start; at < end; at++)
+        if (!g_ascii_isspace(text->str[at]))
+            text->str[at] = ' ';
+}
+
+void item_blank(const Item *item, const OutlineFile *file, GString *text)
+{
+    FOR_EACH_TOKEN (token, item->tokens)
+        blank(text, token->start, token->end);
+    FOR_EACH_VALUE (const Directive, directive, file->lexed->directives)
+        if (item_holds(item, directive->start) && word_is_in(directive->name, "pragma include"))
+            blank(text, directive->start, directive->end);
+}

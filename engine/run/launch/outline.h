@@ -47,3 +47,5 @@ const OutlineFile *outline_included(const Outline *outline, const OutlineFile *f
 bool outline_declares(const Outline *outline, const char *name);
 bool item_holds(const Item *item, unsigned offset);
 bool item_declares(const Item *item, const char *name);
+/* Puts spaces for it in a copy of its file's text, so that the rest keeps its lines and columns. */
+void item_blank(const Item *item, const OutlineFile *file, GString *text);

@@ -181,24 +181,11 @@ char *slice_code(const Slice *slice)
     return g_string_free(code, FALSE);
 }
 
-static void blank(GString *text, unsigned start, unsigned end)
-{
-    for (unsigned at = start; at < end; at++)
-        if (!g_ascii_isspace(text->str[at]))
-            text->str[at] = ' ';
-}
-
 GString *slice_text(const Slice *slice, const OutlineFile *file)
 {
     GString *text = g_string_new_len(file->source->text, (gssize)file->source->length);
-    FOR_EACH (const Item, item, file->items) {
-        if (slice_keeps(slice, item))
-            continue;
-        FOR_EACH_TOKEN (token, item->tokens)
-            blank(text, token->start, token->end);
-        FOR_EACH_VALUE (const Directive, directive, file->lexed->directives)
-            if (item_holds(item, directive->start) && word_is_in(directive->name, "pragma include"))
-                blank(text, directive->start, directive->end);
-    }
+    FOR_EACH (const Item, item, file->items)
+        if (!slice_keeps(slice, item))
+            item_blank(item, file, text);
     return text;
 }

@@ -8,12 +8,25 @@
 static const Type WORD = {.kind = TYPE_SIGNED, .name = "int", .size = 4};
 static const Type BYTE = {.kind = TYPE_UNSIGNED, .name = "unsigned char", .size = 1};
 
+/* A struct with one pointer in it shows the buffer's name and type; with more, it does not. */
+static const Variable *behind_parameter(const Kernel *kernel, const Variable *parameter)
+{
+    const Variable *found = NULL;
+    unsigned count = 0;
+    FOR_EACH (const Variable, variable, kernel->variables)
+        if (variable->storage == STORAGE_BUFFER && variable->parameter == parameter->parameter) {
+            found = variable;
+            count++;
+        }
+    return parameter->type->kind == TYPE_RECORD && count == 1 ? found : parameter;
+}
+
 const Variable *buffer_variable(const Program *program, const Buffer *buffer)
 {
     FOR_EACH (const Kernel, kernel, program->kernels) {
         if (buffer->symbol == NULL && kernel->name == buffer->kernel && buffer->parameter >= 0 &&
             (unsigned)buffer->parameter < kernel->parameters->len)
-            return kernel->parameters->pdata[buffer->parameter];
+            return behind_parameter(kernel, kernel->parameters->pdata[buffer->parameter]);
         FOR_EACH (const Variable, variable, kernel->variables)
             if (variable->storage == STORAGE_DEVICE && variable->name == buffer->symbol)
                 return variable;

@@ -9,6 +9,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/report/sentences/examine.h"
+#include "engine/run/launch/tokens.h"
 #include "engine/run/readers/sanitizer.h"
 #include "engine/verify/compare/difference.h"
 #include "engine/verify/examine/architectures.h"
@@ -93,11 +94,14 @@ static Program *examiner_parse(Examiner *examiner, const Sources *sources, const
     return source_reader_parse(examiner->reader, sources, architecture, error);
 }
 
-/* Whether the program has kernels, and nothing that launches them. */
+/* Whether the program has kernels, and nothing that launches them. A lost brace hides main(). */
 static bool needs_launch(const Examiner *examiner, const Program *program)
 {
-    return examiner->settings->launch == NULL && examiner->settings->build_command == NULL &&
-           program != NULL && !program->has_main && program->signatures->len > 0;
+    if (examiner->settings->launch != NULL || examiner->settings->build_command != NULL ||
+        program == NULL || program->has_main || program->signatures->len == 0)
+        return false;
+    g_autoptr(Lexed) lexed = lexed_new(sources_file(program->sources, 0)->text);
+    return lexed->is_balanced || program->errors->len == 0;
 }
 
 char *examiner_suggest_launch(Examiner *examiner, const Sources *sources)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "engine/report/sentences/lessons.h"
 #include "engine/report/sentences/session.h"
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/spelling.h"
@@ -122,6 +123,8 @@ static bool invoke(const Command *command, Invocation call, GError **error)
                                        : workspace_snapshot(call.workspace);
     if (snapshot == NULL)
         return false;
+    if (!lab_allows(&snapshot->lab, command->name))
+        return unrace_fail(error, SAY_LESSON_FORBIDS, command->name);
     g_autofree char *line = g_strchomp(
         g_strdup_printf("%s%s %s", command->name, call.confirmed ? "!" : "", call.argument));
     call.line = line;

@@ -105,7 +105,9 @@ static Offer offer_redo(const Snapshot *snapshot)
 static Offer offer_edit(const Snapshot *snapshot)
 {
     const Resolution *race = snapshot_selected(snapshot);
-    return race != NULL && race->state == RESOLUTION_REFUSED ? OFFER_NEXT : OFFER_SPARE;
+    return (race != NULL && race->state == RESOLUTION_REFUSED) || lab_awaits_edit(&snapshot->lab)
+               ? OFFER_NEXT
+               : OFFER_SPARE;
 }
 
 static Offer offer_check(const Snapshot *snapshot)
@@ -117,7 +119,7 @@ static Offer offer_check(const Snapshot *snapshot)
 
 static Offer offer_hint(const Snapshot *snapshot)
 {
-    return offer_if(snapshot->lab.lesson != NULL && !snapshot->lab.met, OFFER_NEXT);
+    return offer_if(snapshot->lab.lesson != NULL && !snapshot->lab.progress.met, OFFER_NEXT);
 }
 
 enum {
@@ -192,8 +194,9 @@ static const Command table[] = {
      COMMAND_RECORDED, COMPLETE_WORDS, NULL, NULL},
     {"script", "FILE", "Saves the commands so far, for -x to replay.", run_script, 0, COMPLETE_FILE,
      NULL, NULL},
-    {"lesson", "[next]", "Shows the lesson's step, or goes on to its next.", run_lesson, RUNS,
-     COMPLETE_WORDS, NULL, NULL},
+    {"lesson", "[next|skip|reset]",
+     "Shows the lesson's step, goes on, passes over it, or starts again.", run_lesson,
+     COMMAND_RECORDED, COMPLETE_WORDS, NULL, NULL},
     {"answer", "N", "Answers the lesson's question with choice N.", run_answer, COMMAND_RECORDED,
      COMPLETE_NOTHING, NULL, NULL},
     {"hint", "", "Gives a hint for the lesson's step.", run_hint, 0, COMPLETE_NOTHING, "H",

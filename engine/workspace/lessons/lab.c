@@ -5,40 +5,78 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/sentences/lessons.h"
+#include "engine/run/launch/tokens.h"
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/replay/watch.h"
 
 static const LessonStep *current_step(const Lab *lab)
 {
-    return g_ptr_array_index(lab->lesson->steps, lab->step);
+    return g_ptr_array_index(lab->lesson->steps, lab->progress.step);
+}
+
+static bool is_edit(const LessonStep *step)
+{
+    return step->goal == GOAL_SOLVED || step->goal == GOAL_CLEAN;
+}
+
+static bool is_last_step(const Lab *lab)
+{
+    return lab->progress.step + 1 == lab->lesson->steps->len;
 }
 
 bool lab_asks(const Lab *lab)
 {
-    return lab->lesson && !lab->met && current_step(lab)->goal == GOAL_ANSWER;
+    return lab->lesson && !lab->progress.met && current_step(lab)->goal == GOAL_ANSWER;
+}
+
+bool lab_awaits_edit(const Lab *lab)
+{
+    return lab->lesson && !lab->progress.met && is_edit(current_step(lab));
 }
 
 bool lab_can_go_on(const Lab *lab)
 {
-    return lab->met && lab->step + 1 < lab->lesson->steps->len;
+    return lab->progress.met && !is_last_step(lab);
+}
+
+bool lab_allows(const Lab *lab, const char *command)
+{
+    if (lab->lesson && word_is_in(command, "auto try"))
+        return !lab->lesson->forbids_auto && !lab->lesson->forbids_repairs;
+    return !lab->lesson || !lab->lesson->forbids_repairs ||
+           !word_is_in(command, "pick cache assert accept keep confirm strategy force");
 }
 
 char *lab_title(const Lab *lab)
 {
-    return g_strdup_printf("%s, %u of %u: %s", lab->lesson->title, lab->step + 1,
+    return g_strdup_printf("%s, %u of %u: %s", lab->lesson->title, lab->progress.step + 1,
                            lab->lesson->steps->len, current_step(lab)->title);
+}
+
+/* After an early repair, the moral of a step that was never taken would make no sense. */
+static void explain_done(Text *text, const Lab *lab)
+{
+    const LessonStep *step = current_step(lab);
+    const Progress *progress = &lab->progress;
+    text_hang(text);
+    if (is_last_step(lab) && progress->skipped > 0)
+        text_add(text, STYLE_WARNING, SAY_LESSON_OVER " " SAY_LESSON_AGAIN " ", progress->skipped,
+                 progress->skipped == 1 ? "" : "s");
+    else
+        text_add(text, STYLE_GOOD, "%s ",
+                 is_last_step(lab)           ? SAY_LESSON_COMPLETE
+                 : step->goal == GOAL_ANSWER ? SAY_LESSON_RIGHT
+                                             : SAY_LESSON_DONE);
+    text_add(text, STYLE_PLAIN, "%s%s\n", progress->is_early ? SAY_LESSON_EARLY : "",
+             step->then && (!progress->is_early || is_edit(step)) ? step->then : "");
 }
 
 void explain_lab(Text *text, const Lab *lab)
 {
     const LessonStep *step = current_step(lab);
-    if (lab->met) {
-        text_hang(text);
-        text_add(text, STYLE_GOOD, "%s ",
-                 !lab_can_go_on(lab)         ? "Lesson complete."
-                 : step->goal == GOAL_ANSWER ? "Right."
-                                             : "Done.");
-        text_add(text, STYLE_PLAIN, "%s\n", step->then ? step->then : "");
+    if (lab->progress.met) {
+        explain_done(text, lab);
         return;
     }
     text_say(text, STYLE_PLAIN, "%s", step->say);
@@ -46,6 +84,12 @@ void explain_lab(Text *text, const Lab *lab)
         text_add(text, STYLE_NOTE, "  %u  ", i + 1);
         text_say(text, STYLE_PLAIN, "%s", (const char *)step->choices->pdata[i]);
     }
+    if (!lab->objection || lab_asks(lab))
+        return;
+    text_hang(text);
+    text_add(text, STYLE_WARNING, SAY_LESSON_NOT_YET);
+    text_add(text, STYLE_PLAIN, "%s. %s\n", lab->objection,
+             is_edit(step) ? "" : SAY_LESSON_RACE_IS_GONE);
 }
 
 static bool uses(const Resolution *race, Strategy strategy)
@@ -114,19 +158,113 @@ static void show(Reply *reply, const Lab *lab)
     explain_lab(reply->text, lab);
 }
 
-static void move_on(const Invocation *call, Lab lab)
+static void move_on(const Invocation *call, const Lab *lab, Progress progress)
 {
-    workspace_set_lab(call->workspace, lab);
-    show(call->reply, &lab);
+    Lab next = *lab;
+    next.progress = progress;
+    workspace_set_lab(call->workspace, next);
+    show(call->reply, &next);
+}
+
+static void meet(const Invocation *call, const Lab *lab)
+{
+    move_on(call, lab, (Progress){lab->progress.step, true, false, lab->progress.skipped});
+}
+
+/* A right repair leaves no race for the other steps. Only questions that follow them all remain,
+ * and it makes up for whatever was skipped. */
+static void take_right_repair(const Invocation *call, const Lab *lab)
+{
+    const GPtrArray *steps = lab->lesson->steps;
+    unsigned last = steps->len - 1;
+    while (last > 0 && ((const LessonStep *)steps->pdata[last])->goal == GOAL_ANSWER)
+        last--;
+    const LessonStep *step = steps->pdata[last];
+    if (step->goal != GOAL_ANSWER &&
+        (last > lab->progress.step || (last == lab->progress.step && !lab->progress.met)))
+        move_on(call, lab,
+                (Progress){.step = last,
+                           .met = true,
+                           .is_early = last > lab->progress.step || !is_edit(step)});
+}
+
+/* Before the student is asked to edit, a race that is still there is nothing to object to. */
+static void judge_edit(const Invocation *call, const Snapshot *snapshot)
+{
+    Lab lab = snapshot->lab;
+    const Grade *grade = coursework_judge(lab.coursework, snapshot->examination, call->job);
+    const bool objects = grade && grade->mark != MARK_PASS &&
+                         (lab_awaits_edit(&lab) || snapshot_race_count(snapshot) == 0);
+    lab.objection = objects ? g_intern_string(grade->reason) : NULL;
+    if (lab.objection != snapshot->lab.objection)
+        workspace_set_lab(call->workspace, lab);
+    if (grade && grade->mark == MARK_PASS)
+        take_right_repair(call, &lab);
+    else if (lab.objection && lab.objection != snapshot->lab.objection && !lab.progress.met)
+        show(call->reply, &lab);
+}
+
+static void add_decisions(GString *lines, const Resolution *race, const Choice *choice)
+{
+    const Finding *finding = race->finding;
+    const Strategy strategy =
+        choice->candidate > 0 && race->chosen ? race->chosen->strategy : choice->strategy;
+    g_string_append_printf(lines, "race %u\n", finding->number);
+    if (choice->confirmed)
+        g_string_append_printf(lines, "confirm %s\n", finding->variable);
+    if (choice->picked)
+        g_string_append_printf(lines, "cache %s\n", finding->variable);
+    FOR_EACH (const char, requirement, choice->requirements)
+        g_string_append_printf(lines, "assert %s\n", requirement);
+    if (choice->keep != KEEP_UNSET)
+        g_string_append_printf(lines, "keep %s %s\n", finding->variable, keep_name(choice->keep));
+    if (strategy != 0)
+        g_string_append_printf(lines, "%s %s\n", choice->forced ? "force" : "strategy",
+                               strategy_name(strategy));
+}
+
+/* A later step may need the repair that an earlier one chose, so that is kept too. */
+static void keep_progress(const Invocation *call)
+{
+    g_autoptr(Snapshot) snapshot = workspace_snapshot(call->workspace);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++) {
+        const Resolution *race = snapshot_race(snapshot, number);
+        const Choice *choice = choices_find(snapshot->choices, race->finding);
+        if (choice && sources_equal(snapshot->sources, snapshot->on_disk))
+            add_decisions(lines, race, choice);
+    }
+    if (snapshot->choices->automatic && sources_equal(snapshot->sources, snapshot->on_disk))
+        g_string_append(lines, "auto\n");
+    g_autoptr(GError) error = NULL;
+    if (!coursework_save(snapshot->lab.coursework, snapshot->lab.progress, lines->str, &error))
+        reply_conclude(call->reply, STYLE_WARNING, SAY_LESSON_UNSAVED, error->message);
+}
+
+static void check_goal(const Invocation *call)
+{
+    g_autoptr(Snapshot) snapshot = workspace_snapshot(call->workspace);
+    const Lab *lab = &snapshot->lab;
+    if (!lab->progress.met && snapshot->plan && is_met(current_step(lab), snapshot, call->reply))
+        meet(call, lab);
 }
 
 void lab_check(const Invocation *call)
 {
-    g_autoptr(Snapshot) snapshot = workspace_snapshot(call->workspace);
-    const Lab *lab = &snapshot->lab;
-    if (lab->lesson && !lab->met && snapshot->plan &&
-        is_met(current_step(lab), snapshot, call->reply))
-        move_on(call, (Lab){lab->lesson, lab->step, true});
+    g_autoptr(Snapshot) before = workspace_snapshot(call->workspace);
+    if (!before->lab.lesson)
+        return;
+    /* A repair that `write` has saved is the student's too. */
+    if (lab_awaits_edit(&before->lab) && current_step(&before->lab)->goal == GOAL_SOLVED &&
+        !sources_equal(before->sources, before->on_disk))
+        workspace_reload(call->workspace, call->job, NULL);
+    check_goal(call);
+    g_autoptr(Snapshot) after = workspace_snapshot(call->workspace);
+    const bool is_over = after->lab.progress.met && is_last_step(&after->lab);
+    if (after->plan && !is_over && !workspace_changed_file(call->workspace) &&
+        sources_equal(after->sources, after->on_disk))
+        judge_edit(call, after);
+    keep_progress(call);
 }
 
 static const Lab *open_lab(const Invocation *call, GError **error)
@@ -137,21 +275,62 @@ static const Lab *open_lab(const Invocation *call, GError **error)
     return NULL;
 }
 
+/* The decisions go too, or they would meet the steps at once. */
+static bool reset(const Invocation *call, const Lab *lab, GError **error)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    const char *const files[] = {coursework_file(lab->coursework), NULL};
+    g_autoptr(Sources) sources =
+        coursework_restore(lab->coursework, kept, error) ? sources_load(files, error) : NULL;
+    if (!sources)
+        return false;
+    g_autoptr(Choices) choices = choices_new();
+    choices->strategies = call->snapshot->choices->strategies;
+    choices->prefers_speed = call->snapshot->choices->prefers_speed;
+    g_autoptr(Configuration) configuration =
+        configuration_new(coursework_settings(lab->coursework));
+    g_autoptr(Snapshot) fresh = snapshot_new(sources, configuration, choices);
+    workspace_step(call->workspace, fresh, "`lesson reset`");
+    g_ptr_array_add(kept, NULL);
+    g_autofree char *names = g_strjoinv(", ", (char **)kept->pdata);
+    if (*names)
+        text_say(call->reply->text, STYLE_PLAIN, SAY_LESSON_RESET_KEEPING, names);
+    else
+        text_say(call->reply->text, STYLE_PLAIN, SAY_LESSON_RESET);
+    move_on(call, &(Lab){lab->lesson, .coursework = lab->coursework}, (Progress){0});
+    keep_progress(call);
+    g_autoptr(Snapshot) examined = workspace_examined(call->workspace, call->job, error);
+    return examined != NULL;
+}
+
+static bool go_on(const Invocation *call, const Lab *lab, bool skips, GError **error)
+{
+    const Progress now = lab->progress;
+    if (now.met && is_last_step(lab))
+        return unrace_fail(error, SAY_LESSON_LAST_STEP);
+    if (!now.met && !skips)
+        return unrace_fail(error, SAY_LESSON_NOT_DONE);
+    move_on(call, lab,
+            (Progress){now.step + !is_last_step(lab), is_last_step(lab), false,
+                       now.skipped + !now.met});
+    return true;
+}
+
 bool run_lesson(const Invocation *call, GError **error)
 {
     const Lab *lab = open_lab(call, error);
+    const char *word = call->argument;
     if (!lab)
         return false;
-    if (!*call->argument)
+    /* This must work on a file that no longer compiles. */
+    if (*word && g_str_has_prefix("reset", word))
+        return reset(call, lab, error);
+    if (!g_str_has_prefix("next", word) && !g_str_has_prefix("skip", word))
+        return unrace_fail(error, SAY_LESSON_USAGE);
+    g_autoptr(Snapshot) examined = workspace_examined(call->workspace, call->job, error);
+    if (examined && !*word)
         show(call->reply, lab);
-    else if (!g_str_has_prefix("next", call->argument))
-        return unrace_fail(error, "usage: lesson [next]");
-    else if (lab_can_go_on(lab))
-        move_on(call, (Lab){lab->lesson, lab->step + 1, false});
-    else
-        return unrace_fail(error, lab->met ? "that was the lesson's last step"
-                                           : "this step is not done yet; `hint` may help");
-    return true;
+    return examined && (!*word || go_on(call, lab, *word == 's', error));
 }
 
 bool run_answer(const Invocation *call, GError **error)
@@ -161,11 +340,12 @@ bool run_answer(const Invocation *call, GError **error)
     if (!lab || !command_number(call->argument, lab_asks(lab) ? current_step(lab)->choices->len : 0,
                                 "choice", &number, error))
         return false;
+    const char *reply = current_step(lab)->replies[number - 1];
     if (number == current_step(lab)->answer)
-        move_on(call, (Lab){lab->lesson, lab->step, true});
+        meet(call, lab);
     else
-        text_say(call->reply->text, STYLE_WARNING, "Not %u. Try again, or ask for a `hint`.",
-                 number);
+        text_say(call->reply->text, STYLE_WARNING, SAY_LESSON_WRONG, number,
+                 reply ? reply : SAY_LESSON_TRY_AGAIN);
     return true;
 }
 

@@ -2,18 +2,23 @@
 #pragma once
 
 #include "engine/report/text.h"
-#include "engine/workspace/lessons/lesson.h"
+#include "engine/workspace/lessons/coursework.h"
 
 typedef struct {
-    const Lesson *lesson; /* NULL outside a lesson; it outlives the workspace */
-    unsigned step;        /* from 0 */
-    bool met;             /* the step's goal has been */
+    const Lesson *lesson; /* NULL outside a lesson; it outlives the workspace, as does the next */
+    Coursework *coursework;
+    Progress progress;
+    const char *objection; /* interned: what is wrong with the student's own repair; or NULL */
 } Lab;
 
 /* Whether the step waits for one of its choices to be picked. */
 bool lab_asks(const Lab *lab);
+/* Whether it waits for the student to edit the program. */
+bool lab_awaits_edit(const Lab *lab);
 /* Whether the step is done, and another follows. */
 bool lab_can_go_on(const Lab *lab);
+/* Whether the lesson, if there is one, leaves the command of this name to the student. */
+bool lab_allows(const Lab *lab, const char *command);
 
 /* "A lost update, 2 of 5: Watch it". The caller frees it. */
 char *lab_title(const Lab *lab);

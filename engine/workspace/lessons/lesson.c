@@ -9,16 +9,13 @@
 
 #include <string.h>
 
+#include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/model/files.h"
 
-enum {
-    MOST_CHOICES = 9 /* each has a key */
-};
-
 typedef struct {
     const char *path;
-    bool check_program;
+    bool check_files;
     Lesson *lesson;
     LessonStep *step; /* the one being read, or NULL */
     unsigned line, step_line;
@@ -36,6 +33,7 @@ static const struct {
     {"failing", GOAL_FAILING, true},   {"refused", GOAL_REFUSED, false},
     {"verified", GOAL_VERIFIED, true}, {"compared", GOAL_COMPARED, true},
     {"written", GOAL_WRITTEN, false},  {"clean", GOAL_CLEAN, false},
+    {"solved", GOAL_SOLVED, false},
 };
 
 G_GNUC_PRINTF(3, 4)
@@ -55,6 +53,8 @@ static void step_free(LessonStep *step)
     g_free(step->title);
     g_free(step->say);
     g_ptr_array_unref(step->choices);
+    for (unsigned i = 0; i < MOST_CHOICES; i++)
+        g_free(step->replies[i]);
     g_free(step->hint);
     g_free(step->then);
     g_free(step);
@@ -64,6 +64,10 @@ void lesson_free(Lesson *lesson)
 {
     g_free(lesson->title);
     g_free(lesson->program);
+    g_free(lesson->solution);
+    g_ptr_array_unref(lesson->files);
+    g_strfreev(lesson->flags);
+    g_strfreev(lesson->arguments);
     g_ptr_array_unref(lesson->steps);
     g_free(lesson);
 }
@@ -82,17 +86,73 @@ static bool read_title(Reader *reader, const char *value)
     return set_text(reader, &reader->lesson->title, "title", value);
 }
 
-static bool read_program(Reader *reader, const char *value)
+/* The path of a file beside the lesson. */
+static bool set_path(Reader *reader, char **field, const char *key, const char *name,
+                     const char *suffix)
 {
-    if (strchr(value, '/') || !g_str_has_suffix(value, ".cu"))
-        return fail(reader, reader->line, "the program must be a .cu file beside the lesson");
+    if (strchr(name, '/') || !g_str_has_suffix(name, suffix))
+        return fail(reader, reader->line, "the %s must be a %s%sfile beside the lesson", key,
+                    suffix, *suffix ? " " : "");
     g_autofree char *folder = g_path_get_dirname(reader->path);
-    g_autofree char *path = g_build_filename(folder, value, NULL);
-    if (reader->check_program && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail(reader, reader->line, "there is no file %s beside the lesson", value);
-    bool set = set_text(reader, &reader->lesson->program, "program", path);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (reader->check_files && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(reader, reader->line, "there is no file %s beside the lesson", name);
+    bool set = set_text(reader, field, key, path);
     reader->open = NULL;
     return set;
+}
+
+static bool read_program(Reader *reader, const char *value)
+{
+    return set_path(reader, &reader->lesson->program, "program", value, ".cu");
+}
+
+static bool read_solution(Reader *reader, const char *value)
+{
+    return set_path(reader, &reader->lesson->solution, "solution", value, ".cu");
+}
+
+static bool read_file(Reader *reader, const char *value)
+{
+    char *path = NULL;
+    if (set_path(reader, &path, "file", value, ""))
+        g_ptr_array_add(reader->lesson->files, path);
+    return path != NULL;
+}
+
+static bool set_words(const Reader *reader, char ***field, const char *key, const char *value)
+{
+    if (*field)
+        return fail(reader, reader->line, "`%s` is given twice", key);
+    return g_shell_parse_argv(value, NULL, field, NULL) ||
+           fail(reader, reader->line, "`%s` cannot be split into words, as by a shell", key);
+}
+
+static bool read_flags(Reader *reader, const char *value)
+{
+    return set_words(reader, &reader->lesson->flags, "flags", value);
+}
+
+static bool read_arguments(Reader *reader, const char *value)
+{
+    return set_words(reader, &reader->lesson->arguments, "arguments", value);
+}
+
+static bool set_switch(const Reader *reader, bool *is_off, const char *value)
+{
+    *is_off = g_str_equal(value, "off");
+    return *is_off || g_str_equal(value, "on") ||
+           fail(reader, reader->line, "`%s` is neither `on` nor `off`", value);
+}
+
+static bool read_auto(Reader *reader, const char *value)
+{
+    return set_switch(reader, &reader->lesson->forbids_auto, value);
+}
+
+static bool read_repairs(Reader *reader, const char *value)
+{
+    return set_switch(reader, &reader->lesson->forbids_repairs, value);
 }
 
 static bool finish_step(const Reader *reader)
@@ -106,6 +166,8 @@ static bool finish_step(const Reader *reader)
         return fail(reader, reader->step_line, "this step has neither `answer` nor `expect`");
     if (step->goal != GOAL_ANSWER && step->choices->len > 0)
         return fail(reader, reader->step_line, "this step has choices, but no `answer`");
+    if (step->goal == GOAL_ANSWER && step->replies[step->answer - 1])
+        return fail(reader, reader->step_line, "this step's right choice has a `wrong`");
     return true;
 }
 
@@ -143,6 +205,14 @@ static bool read_choice(Reader *reader, const char *value)
     g_ptr_array_add(choices, g_strdup(value));
     reader->open = (char **)&choices->pdata[choices->len - 1];
     return true;
+}
+
+static bool read_wrong(Reader *reader, const char *value)
+{
+    const unsigned count = reader->step->choices->len;
+    return count > 0
+               ? set_text(reader, &reader->step->replies[count - 1], "wrong", value)
+               : fail(reader, reader->line, "`wrong` must follow the `choice` that it answers");
 }
 
 static bool set_goal(Reader *reader, Goal goal)
@@ -193,9 +263,14 @@ static const struct {
     bool (*read)(Reader *reader, const char *value);
     bool in_step;
 } fields[] = {
-    {"title", read_title, false},  {"program", read_program, false}, {"step", read_step, false},
-    {"say", read_say, true},       {"choice", read_choice, true},    {"answer", read_answer, true},
-    {"expect", read_expect, true}, {"hint", read_hint, true},        {"then", read_then, true},
+    {"title", read_title, false},       {"program", read_program, false},
+    {"step", read_step, false},         {"say", read_say, true},
+    {"choice", read_choice, true},      {"answer", read_answer, true},
+    {"expect", read_expect, true},      {"hint", read_hint, true},
+    {"then", read_then, true},          {"wrong", read_wrong, true},
+    {"solution", read_solution, false}, {"file", read_file, false},
+    {"flags", read_flags, false},       {"arguments", read_arguments, false},
+    {"auto", read_auto, false},         {"repairs", read_repairs, false},
 };
 
 static bool read_field(Reader *reader, char *line)
@@ -241,6 +316,9 @@ static bool finish_lesson(const Reader *reader)
                           : !lesson->program ? "program"
                           : !reader->step    ? "step"
                                              : NULL;
+    FOR_EACH (const char, file, lesson->files)
+        if (g_strcmp0(file, lesson->program) == 0 || g_strcmp0(file, lesson->solution) == 0)
+            return fail(reader, 1, "a `file` is neither the program nor the solution");
     return missing ? fail(reader, 1, "the lesson has no `%s`", missing) : finish_step(reader);
 }
 
@@ -248,6 +326,7 @@ static Lesson *read_lesson(Reader reader, const char *text, gsize length)
 {
     g_autoptr(Lesson) lesson = reader.lesson = g_new0(Lesson, 1);
     lesson->steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    lesson->files = g_ptr_array_new_with_free_func(g_free);
     gsize at = file_mark_length(text, length);
     for (reader.line = 1; at < length; reader.line++) {
         const char *newline = memchr(text + at, '\n', length - at);
@@ -269,6 +348,19 @@ Lesson *lesson_load(const char *path, GError **error)
     g_autoptr(GBytes) text = file_read(path, MAX_TEXT_BYTES, "a lesson", error);
     if (!text)
         return NULL;
-    return read_lesson((Reader){.path = path, .check_program = true, .error = error},
+    return read_lesson((Reader){.path = path, .check_files = true, .error = error},
                        g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+}
+
+unsigned lesson_strategies(const Lesson *lesson)
+{
+    bool expects_refusal = false;
+    unsigned named = 0;
+    FOR_EACH (const LessonStep, step, lesson->steps) {
+        expects_refusal |= step->goal == GOAL_REFUSED;
+        named |= step->strategy;
+    }
+    if (lesson->forbids_repairs)
+        return 0;
+    return expects_refusal ? (STRATEGY_ALL & ~STRATEGY_HOST) | named : STRATEGY_ALL;
 }
