@@ -7,6 +7,7 @@
 
 #include "engine/analysis/async.h"
 #include "engine/analysis/flow.h"
+#include "engine/analysis/pipeline.h"
 #include "engine/diagnose/phases.h"
 #include "engine/diagnose/waits.h"
 #include "engine/model/each.h"
@@ -190,10 +191,16 @@ void hopper_examine(Race *race)
 {
     FOR_EACH_VALUE (Collision, collision, race->collisions)
         collision->has_omission |= examine(race, collision);
-    /* A copy that nothing waits for is still under way when the next one starts. */
-    FOR_EACH_VALUE (Collision, collision, race->collisions)
-        FOR_EACH_VALUE (const Omission, omission, race->omissions)
-            collision->has_omission |= omission->kind == OMISSION_WAIT &&
-                                       agent_of(collision->hazard) == AGENT_BULK_LOAD &&
-                                       collision->hazard->lack == LACK_WAIT;
+    /* With that wait, the copies into one stage no longer meet either. */
+    FOR_EACH_VALUE (const Omission, omission, race->omissions) {
+        const bool is_staged = omission->kind == OMISSION_WAIT && omission->side == SIDE_INSTEAD &&
+                               pipeline_depth(omission->cause, omission->statement) > 0;
+        FOR_EACH_VALUE (Collision, collision, race->collisions) {
+            const Hazard *hazard = collision->hazard;
+            collision->has_omission |=
+                omission->kind == OMISSION_WAIT && hazard->sides[0].agent &&
+                hazard->sides[1].agent &&
+                (is_staged || (agent_of(hazard) == AGENT_BULK_LOAD && hazard->lack == LACK_WAIT));
+        }
+    }
 }

@@ -35,7 +35,7 @@ static bool lacks_wait(const Flight *flight, const Node *start, const Node *use)
 }
 
 /* The kind's statement, in the names that the start is written with. */
-static void append_code(GString *code, const char *pattern, const Access *start, unsigned depth)
+static void append_code(GString *code, const char *pattern, const Access *start, const char *depth)
 {
     const Node *object = async_object(start);
     g_autofree char *name = object != NULL ? node_text(object) : NULL;
@@ -45,12 +45,28 @@ static void append_code(GString *code, const char *pattern, const Access *start,
         if (*pattern == '$')
             g_string_append(code, name);
         else if (*pattern == '#')
-            g_string_append_printf(code, "%u", depth);
+            g_string_append(code, depth);
         else if (*pattern == '@')
             g_string_append_len(code, call, callee != NULL ? callee - call : 0);
         else
             g_string_append_c(code, *pattern);
     }
+}
+
+/* Outside assembly, by the name of the number of stages if the block counts them by one. */
+static char *spell_depth(const Access *start, const Node *statement)
+{
+    const unsigned depth = pipeline_depth(start, statement);
+    FOR_EACH_NODE (node, statement->parent) {
+        const Node *count = node->op == OP_REMAINDER ? node_child(node, 1) : NULL;
+        if (depth == 0 || count == NULL || start->operation->assembly != NULL ||
+            count->kind != NODE_NAME || !count->exact || !count->is_constant ||
+            count->constant != start->variable->type->length || count->constant <= depth ||
+            !variable_in_scope(count->variable, statement))
+            continue;
+        return g_strdup_printf("%s - %u", count->variable->name, (unsigned)count->constant - depth);
+    }
+    return g_strdup_printf("%u", depth);
 }
 
 static const Node *statement_above(const Node *statement)
@@ -79,11 +95,12 @@ static void wait_before(Race *race, const Flight *flight, const Access *start,
         joins = joins && (async_kind_of(other) != kind || node_contains(last->parent, other->node));
     g_autoptr(GString) code = g_string_new(NULL);
     if (kind->commit != NULL && !joins && flight_covers(flight, statement, true)) {
-        append_code(code, kind->commit, start, 0);
+        append_code(code, kind->commit, start, "0");
         g_string_append_c(code, '\n');
     }
     const bool counts = code->len == 0 && !joins && strchr(kind->wait, '#') != NULL;
-    append_code(code, kind->wait, start, counts ? pipeline_depth(start, statement) : 0);
+    g_autofree char *depth = counts ? spell_depth(start, statement) : g_strdup("0");
+    append_code(code, kind->wait, start, depth);
     const unsigned group = kind->is_collective ? type_group_width(async_object(start)->type) : 0;
     omissions_add(race->omissions,
                   (Omission){OMISSION_WAIT,
@@ -103,10 +120,10 @@ void waits_add(Race *race, const Access *start, const Node *statement, OmissionS
     g_autoptr(Flight) flight = flight_new(start);
     g_autoptr(GString) code = g_string_new(NULL);
     if (flight_covers(flight, NULL, true)) {
-        append_code(code, kind->commit, start, 0);
+        append_code(code, kind->commit, start, "0");
         g_string_append_c(code, '\n');
     }
-    append_code(code, kind->wait, start, 0);
+    append_code(code, kind->wait, start, "0");
     omissions_add(race->omissions,
                   (Omission){OMISSION_WAIT, statement, side, code->str, .cause = start});
 }

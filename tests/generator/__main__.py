@@ -23,7 +23,7 @@ def seed_range(text: str) -> range:
 
 def print_program(seeds: list[int]) -> None:
     kernels = [program.generate(seed) for seed in seeds]
-    flags = [flag for kernel in kernels for flag in kernel.flags]
+    flags = program.build_flags(kernels) + [flag for kernel in kernels for flag in kernel.flags]
     print(
         f"// {shlex.join(['unrace', 'fix', *flags, 'FILE.cu'])}\n{program.source(kernels)}", end=""
     )

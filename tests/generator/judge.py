@@ -63,6 +63,7 @@ class Bench:
     def unrace(self, verb: str, *words: Word) -> Finished:
         """On a GPU each failed assert costs a new context, so racy code is built without them."""
         flags = ["-DNDEBUG"] if self.device != "cpu" else []
+        flags += program.build_flags(self.kernels)
         return run([UNRACE, verb, "--device", self.device, *flags, *words], cwd=self.folder)
 
     def fix(self) -> Finished:
@@ -76,7 +77,8 @@ class Bench:
         done = self.unrace("check", "--format", "json", "repaired.cu", "--", *names)
         if done.returncode not in (SUCCESS, RACES):
             return None
-        return {found["kernel"].partition("<")[0] for found in json.loads(done.stdout)["findings"]}
+        findings = json.loads(done.stdout)["findings"]
+        return {re.split("[<_]", found["kernel"])[0] for found in findings}
 
     def faults(self, kernels: Sequence[Kernel]) -> dict[str, str] | None:
         """What goes wrong with these kernels on all their launches; None if it is unclear whose."""
@@ -88,7 +90,8 @@ class Bench:
         ways = ["--device=cpu --seed=1", "--device=cpu --seed=22"]
         ways += ["--device=gpu"] if self.device != "cpu" else []
         for way in ways if names else ():
-            printed = run([UNRACE, "run", *way.split(), "repaired.cu", "--", *names], self.folder)
+            words = [*way.split(), *program.build_flags(self.kernels), "repaired.cu", "--", *names]
+            printed = run([UNRACE, "run", *words], self.folder)
             wrong = (k.name for k in kernels if not program.is_right(k, printed.stdout))
             faults.update(dict.fromkeys(wrong, f"wrong result with {way}"))
         return faults

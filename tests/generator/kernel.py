@@ -133,6 +133,8 @@ class Kernel:
     source: str
     callee: str  # the name, with its template arguments
     epilogue: str  # a kernel of one thread to launch after it, or ""
+    has_host_code: bool  # `run_NAME` launches it
+    needs_hopper: bool
     flags: Sequence[str]  # what the user tells unrace
     trials: Sequence[Trial]
     check: Check
@@ -155,6 +157,9 @@ class Draft:
     opening: list[Statement] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     epilogue: str = ""
+    # Its launch, if that is not plain: as in the kernel, but with `blocks`, `block` and `KERNEL`.
+    host: list[Statement] = field(default_factory=list)
+    needs_hopper: bool = False
     # Which launches will do: at all, as the one that unrace sees, and after that one.
     suits: Callable[[Trial], bool] = lambda trial: True
     opens: Callable[[Trial], bool] = lambda trial: trial.size >= 32
@@ -285,7 +290,12 @@ class Draft:
         if self.chance(0.15):
             T, callee, prefix = "T", f"{self.name}<{T}>", "template <typename T> "
         header = f"{prefix}__global__ void {self.name}(const {T} *in, int n, {T} *out, int *at)"
-        source = Layout.draw(self.rng).render([*self.outside, Nest(header, self.opening + body)])
+        parts = [*self.outside, Nest(header, self.opening + body)]
+        if self.host:
+            T = self.type.name
+            given = f"int blocks, dim3 block, const {T} *in, int n, {T} *out, int *at"
+            parts.append(Nest(f"void run_{self.name}({given})", self.host))
+        source = Layout.draw(self.rng).render(parts).replace("KERNEL", callee)
         return Kernel(
             name=self.name,
             family=family,
@@ -294,6 +304,8 @@ class Draft:
             source=source,
             callee=callee,
             epilogue=self.epilogue,
+            has_host_code=bool(self.host),
+            needs_hopper=self.needs_hopper,
             flags=self.flags,
             trials=self.trials,
             check=check,

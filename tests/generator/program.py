@@ -8,18 +8,21 @@ from pathlib import Path
 from tests.generator import (
     composed,
     dialects,
+    hosts,
     lookalikes,
     mixtures,
     orders,
     overwrites,
+    signals,
     sweeps,
     updates,
 )
 from tests.generator.kernel import Draft, Family, Kernel, Number, Output
 
+MODULES = updates, overwrites, orders, sweeps, mixtures, lookalikes, dialects, composed
 FAMILIES: dict[Family, int] = {
     family: weight
-    for module in (updates, overwrites, orders, sweeps, mixtures, lookalikes, dialects, composed)
+    for module in (*MODULES, signals, hosts)
     for family, weight in module.FAMILIES.items()
 }
 DRIVER = Path(__file__).with_name("driver.cuh")
@@ -52,9 +55,12 @@ def launching(kernel: Kernel) -> str:
     trials = f'{{"{kernel.name}", {inputs.low}, {inputs.span}, {step}, {{{launches}}}}}'
     shape = f"t.blocks, t.block, {DYNAMIC_SHARED_BYTES}"
     epilogue = f"        {kernel.epilogue}<<<1, 1>>>(t.out, t.at);\n" if kernel.epilogue else ""
+    call = f"{kernel.callee}<<<{shape}>>>("
+    if kernel.has_host_code:
+        call = f"run_{kernel.name}(t.blocks, t.block, "
     return (
         f"    for (Trials<{kernel.type.name}> t{trials}; t.next(argc, argv);) {{\n"
-        f"        {kernel.callee}<<<{shape}>>>(t.in, t.n, t.out, t.at);\n{epilogue}    }}\n"
+        f"        {call}t.in, t.n, t.out, t.at);\n{epilogue}    }}\n"
     )
 
 
@@ -65,6 +71,10 @@ def main_function(kernels: Sequence[Kernel]) -> str:
 def source(kernels: Sequence[Kernel]) -> str:
     parts = [DRIVER.read_text(), *(kernel.source for kernel in kernels), main_function(kernels)]
     return "\n".join(parts)
+
+
+def build_flags(kernels: Sequence[Kernel]) -> list[str]:
+    return ["--nvcc-flags=-arch=sm_90"] * any(kernel.needs_hopper for kernel in kernels)
 
 
 def read_buffer(text: str) -> dict[int, Number]:

@@ -24,9 +24,8 @@ class Generated(UnraceTest):
         kernels = [program.generate(seed) for seed in range(1, 61)]
         self.write("given.cu", program.source(kernels))
         names = [kernel.name for kernel in kernels]
-        printed = self.unrace(
-            "run", "--device", "cpu", "--seed", 1, "given.cu", "--", *names
-        ).stdout
+        flags = ["--device=cpu", "--seed=1", *program.build_flags(kernels)]
+        printed = self.unrace("run", *flags, "given.cu", "--", *names).stdout
         right = {kernel.name for kernel in kernels if program.is_right(kernel, printed)}
         correct = {kernel.name for kernel in kernels if kernel.expect is Expect.CLEAN}
         self.assertLessEqual(correct, right)

@@ -30,8 +30,9 @@ class Hopper(UnraceTest):
 
     def test_calls_to_cublas_alone_get_a_verdict(self) -> None:
         program = PROGRAMS / "blas_alone.cu"
-        self.unrace("check", *CPU, "--nvcc-flags=-lcublas", program)
-        self.unrace("check", *CPU, "--nvcc-flags=-lcublas", program, "--", "early", status=RACES)
+        self.unrace("check", *CPU, program)
+        said = self.unrace("check", *CPU, program, "--", "early", status=RACES).stdout
+        self.assertRegex(said, r"cudaMemcpy reads .* on (line |.*blas_alone.cu:)7\b")
 
 
 class GivingUp(UnraceTest):

@@ -230,7 +230,9 @@ static void what_must_run_once_or_conditionally_gets_the_lock(void **state G_GNU
 {
     check((const Example[]){
         {"int", "*x = *x * 2 + next(&d);", LOCKED("*x = *x * 2 + next(&d);")},
-        {"char", "x[d]++;", LOCKED("x[d]++;")}, /* a swap would touch its neighbours */
+        {"char", "x[d]++;", "/* One thread at a time. */ unrace::locked([&] { x[d]++; }, &x[d]);"},
+        {"char", "if (!x[d]) { x[d] = 1; out[i] = d; }",
+         LOCKED("if (!x[d]) { x[d] = 1; out[i] = d; }")},
         {"int", "d = *x += *x / 2;", LOCKED("d = *x += *x / 2;")},
         {"int", "d = *x = ok ? *x + 1 : 0;", LOCKED("d = *x = ok ? *x + 1 : 0;")},
         {"int", "if (x && *x > i) { *x /= 2; ++*x; }",

@@ -143,6 +143,8 @@ static void updates_of_one_family_are_merged(void **state G_GNUC_UNUSED)
         {X "x += v;\nif (v)\n    x--;" USE,
          .answer = "int x_cache = 0;|x_cache--|atomicAdd(&x, x_cache);"},
         {"__shared__ float x;\nx = fmaf(v, v, x);" USE,
+         .answer = "x_cache = 0;|__shfl_down_sync(|x_warps[rank / 32] = x_cache;|x += x_warps["},
+        {"__shared__ float x;\nif (t >= n)\n    return;\nx += v;" USE,
          .answer = "x_cache = 0;|__shfl_xor_sync(|== 0) atomicAdd(&x, x_cache);"},
         {"__shared__ double x;\nx += v;" USE, .answer = "x_cache = 0;|merge(|x += x_cache;"},
         {"volatile __shared__ size_t x;\nx += v;" USE,

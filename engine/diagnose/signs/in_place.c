@@ -196,6 +196,13 @@ static bool jumps_about(const Access *access, const Node *loop)
     return induction_moves(access, loop) && !induction_walks(access, loop);
 }
 
+static void carry_across(const Race *race, const Node *loop)
+{
+    FOR_EACH_VALUE (Collision, collision, race->collisions)
+        collision->is_carried |= node_repeats(loop, collision->first->node) &&
+                                 node_repeats(loop, collision->second->node);
+}
+
 /* The solver does not know the values of a distance that doubles or halves, so it cannot see that
  * the pairs of one round are apart. Where the rounds have no order yet, they get that and nothing
  * else, and the next run shows whether the threads still meet. */
@@ -205,9 +212,30 @@ static bool waits_for_rounds(const Race *race, const Access *write, const Access
     if (loop == NULL || !(jumps_about(write, loop) || jumps_about(read, loop)) ||
         !flow_reaches(race->kernel, write->operation, write->operation, flow_is_barrier, NULL))
         return false;
-    FOR_EACH_VALUE (Collision, collision, race->collisions)
-        collision->is_carried |= node_repeats(loop, collision->first->node) &&
-                                 node_repeats(loop, collision->second->node);
+    carry_across(race, loop);
+    return true;
+}
+
+/* Likewise where two pointers trade buffers between the rounds of a loop that has no barrier. */
+static bool trades_buffers(const Race *race, const SelfUpdate *step)
+{
+    const Access *write = step->write;
+    const Variable *target =
+        write->node->kind == NODE_INDEX ? node_child(write->node, 0)->variable : NULL;
+    FOR_EACH (const Access, read, step->reads)
+        if (!read->uncertain || read->node->kind != NODE_INDEX ||
+            node_child(read->node, 0)->variable == target)
+            return false;
+    const Node *loop = write->uncertain && target != NULL ? loop_around(write->node) : NULL;
+    while (loop != NULL && !node_changes(loop, target))
+        loop = loop_around(loop->parent);
+    if (loop == NULL)
+        return false;
+    FOR_EACH_NODE (node, loop)
+        if (race->finding->reach & REACH_GRID ? node->call == CALL_GRID_BARRIER
+                                              : node_is_barrier(node))
+            return false;
+    carry_across(race, loop);
     return true;
 }
 
@@ -343,7 +371,8 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
         return false;
     g_autoptr(GPtrArray) steps = steps_of(race->variable);
     FOR_EACH (const SelfUpdate, step, steps) {
-        if (job_current_cancelled(NULL) || !takes_part(race, step) || acts_as_one(step))
+        if (job_current_cancelled(NULL) || !takes_part(race, step) || acts_as_one(step) ||
+            trades_buffers(race, step))
             continue;
         if (guard_sign(race, step, launch, sign) || pairs_sign(race, step, steps, launch, sign))
             return true;

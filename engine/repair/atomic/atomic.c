@@ -18,6 +18,7 @@ static const struct {
     [MEANS_RELAXED] = {SAY_ATOMIC_RELAXED, SAY_ATOMIC_RELAXED_COST},
     [MEANS_NATIVE] = {SAY_ATOMIC_NATIVE, SAY_ATOMIC_NATIVE_COST},
     [MEANS_LOOP] = {SAY_ATOMIC_LOOP, SAY_ATOMIC_LOOP_COST},
+    [MEANS_ELEMENT_LOCK] = {SAY_ATOMIC_LOCK, SAY_ATOMIC_ELEMENT_LOCK_COST},
     [MEANS_FILTERED_LOCK] = {SAY_ATOMIC_LOCK, SAY_ATOMIC_FILTERED_LOCK_COST},
     [MEANS_LOCK] = {SAY_ATOMIC_LOCK, SAY_ATOMIC_LOCK_COST},
 };
@@ -25,12 +26,15 @@ static const struct {
 static void attempt_init(Attempt *attempt, const RepairRequest *request, bool portable)
 {
     const Race *race = request->race;
-    *attempt = (Attempt){.race = race,
-                         .races = request->races,
-                         .name = race->finding->variable,
-                         .repair = {rewrite_new(race->kernel), .portable = portable},
-                         .transactions = transactions_of(race),
-                         .mended = g_ptr_array_new()};
+    *attempt = (Attempt){
+        .race = race,
+        .races = request->races,
+        .name = race->finding->variable,
+        .repair = {rewrite_new(race->kernel), .portable = portable, .locks_elements = true},
+        .transactions = transactions_of(race),
+        .mended = g_ptr_array_new()};
+    FOR_EACH (const Transaction, transaction, attempt->transactions)
+        attempt->repair.locks_elements &= form_suits_element_lock(transaction);
 }
 
 static void attempt_clear(Attempt *attempt)
@@ -168,6 +172,18 @@ static const char *why_it_fits(const Transaction *transaction)
                                                             : SAY_ATOMIC_FITS_UPDATE;
 }
 
+/* What the edits need that the oldest GPUs lack, or NULL: those swap nothing below a word. */
+static const char *needs_of(const Attempt *attempt)
+{
+    FOR_EACH (const Transaction, transaction, attempt->transactions) {
+        const char *needs = native_needs(transaction->update);
+        if ((needs != NULL || is_narrow(transaction)) && !attempt->repair.portable &&
+            attempt->repair.means < MEANS_ELEMENT_LOCK)
+            return needs != NULL ? needs : SAY_ATOMIC_NEEDS_SM(70);
+    }
+    return attempt->repair.needs;
+}
+
 static void describe(const Attempt *attempt, Candidate *candidate)
 {
     const char *reason = attempt->reason;
@@ -182,7 +198,7 @@ static void describe(const Attempt *attempt, Candidate *candidate)
         }
     }
     candidate->reason = g_strdup(reason);
-    candidate->cost = g_strdup(MEANS[attempt->repair.means].cost);
+    candidate->cost = g_strconcat(MEANS[attempt->repair.means].cost, needs_of(attempt), NULL);
 }
 
 static bool only_updates(const Attempt *attempt)
@@ -226,15 +242,6 @@ static void force(Attempt *attempt, Candidate *candidate)
     candidate->patch = rewrite_patch(attempt->repair.rewrite, NULL);
 }
 
-/* Whether the edits need more than the oldest GPUs have: those swap nothing below a word. */
-static bool is_recent(const Attempt *attempt)
-{
-    FOR_EACH (const Transaction, transaction, attempt->transactions)
-        if (native_is_recent(transaction->update) || is_narrow(transaction))
-            return attempt->repair.means < MEANS_LOCK;
-    return attempt->repair.is_recent;
-}
-
 /* Returns whether a portable repair would be another. */
 static bool propose(const RepairRequest *request, GPtrArray *candidates, bool portable)
 {
@@ -250,7 +257,8 @@ static bool propose(const RepairRequest *request, GPtrArray *candidates, bool po
         Candidate *refusal = candidate_refuse(candidates, STRATEGY_ATOMIC, "%s", reason);
         if (request->forced)
             force(&attempt, refusal);
-        else if (!portable && request->race->finding->kind == RACE_COUNTER)
+        else if (!portable &&
+                 (request->race->finding->kind == RACE_COUNTER || request->race->finding->is_mild))
             expand_propose(request->race, STRATEGY_ATOMIC, candidates); /* it may hide the step */
         return false;
     }
@@ -267,7 +275,7 @@ static bool propose(const RepairRequest *request, GPtrArray *candidates, bool po
     candidate->independent =
         is_lock_free && !partial && !candidate->may_vary && only_updates(&attempt);
     describe(&attempt, candidate);
-    return rewrite_finish(attempt.repair.rewrite, candidate) && is_recent(&attempt);
+    return rewrite_finish(attempt.repair.rewrite, candidate) && needs_of(&attempt) != NULL;
 }
 
 /* The portable repair is the fallback, should the best one not build. */

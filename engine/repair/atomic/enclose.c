@@ -302,6 +302,17 @@ static void access_atomically(Repair *repair, const Transaction *transaction, co
     rewrite_support(repair->rewrite, store, "atomic_access");
 }
 
+bool form_suits_element_lock(const Transaction *transaction)
+{
+    const Access *read = transaction->reads->len > 0 ? transaction->reads->pdata[0] : NULL;
+    g_autofree char *address = read != NULL ? quote_lock_place(read) : NULL;
+    const Update *update = transaction->update;
+    return address != NULL && read->node->type->size < sizeof(unsigned) && !transaction->compound &&
+           !update->guards_more && update->companions->len == 0 &&
+           node_frame(read->node) == node_frame(transaction->first) &&
+           address_is_ready(transaction, read);
+}
+
 bool form_lock(Repair *repair, const Transaction *transaction, bool alone)
 {
     const Update *update = transaction->update;
@@ -322,7 +333,10 @@ bool form_lock(Repair *repair, const Transaction *transaction, bool alone)
                               "unrace::locked_if([&] { return %s; }, [&] {",
                               filter)
             : g_strdup("// One thread at a time.\nunrace::locked([&] {");
-    rewrite_wrap(repair->rewrite, transaction->first, transaction->last, opening, "});");
+    g_autofree char *place =
+        repair->locks_elements ? quote_address(transaction->reads->pdata[0]) : NULL;
+    g_autofree char *closing = place != NULL ? g_strdup_printf("}, %s);", place) : g_strdup("});");
+    rewrite_wrap(repair->rewrite, transaction->first, transaction->last, opening, closing);
     if (early_exit(transaction) != NULL)
         rewrite_statement(repair->rewrite, early_exit(transaction), "return;");
     if (test != NULL)
@@ -330,6 +344,8 @@ bool form_lock(Repair *repair, const Transaction *transaction, bool alone)
     if (filter != NULL)
         access_atomically(repair, transaction, load, test != NULL ? update->test : NULL);
     rewrite_support(repair->rewrite, transaction->first, "lock");
-    repair_note(repair, filter != NULL ? MEANS_FILTERED_LOCK : MEANS_LOCK);
+    repair_note(repair, place != NULL    ? MEANS_ELEMENT_LOCK
+                        : filter != NULL ? MEANS_FILTERED_LOCK
+                                         : MEANS_LOCK);
     return true;
 }

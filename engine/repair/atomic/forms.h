@@ -10,15 +10,17 @@ typedef enum {
     MEANS_RELAXED,
     MEANS_NATIVE,
     MEANS_LOOP,
+    MEANS_ELEMENT_LOCK,
     MEANS_FILTERED_LOCK,
     MEANS_LOCK,
 } Means;
 
 typedef struct {
     Rewrite *rewrite;
-    bool portable;  /* as in NativeTarget */
-    bool is_recent; /* it has used something that `portable` rules out */
-    Means means;    /* the dearest that has been used */
+    bool portable;       /* as in NativeTarget */
+    const char *needs;   /* of the latest thing that it has used which `portable` rules out */
+    bool locks_elements; /* each has a lock of its own */
+    Means means;         /* the dearest that has been used */
 } Repair;
 
 static inline void repair_note(Repair *repair, Means means)
@@ -35,6 +37,8 @@ bool form_replay(Repair *repair, const Transaction *transaction);
 bool form_share(Repair *repair, const Transaction *transaction);
 /* The statements become the body of a compare-and-swap loop, on one element or a small struct. */
 bool form_loop(Repair *repair, const Transaction *transaction);
+/* Whether they change one element and nothing else, so that its own lock would do. */
+bool form_suits_element_lock(const Transaction *transaction);
 /* The statements run under a lock. `alone`: no other transaction touches the variable. */
 bool form_lock(Repair *repair, const Transaction *transaction, bool alone);
 

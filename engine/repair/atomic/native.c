@@ -4,6 +4,7 @@
 #include "engine/repair/atomic/native.h"
 
 #include "engine/model/each.h"
+#include "engine/report/sentences/atomic.h"
 #include "engine/source/program.h"
 
 typedef enum {
@@ -20,24 +21,24 @@ typedef struct {
     const char *type;
     const char *called_as; /* NULL: as itself */
     unsigned functions;    /* Native */
-    bool recent;           /* needs compute capability 6.0 or more */
+    const char *needs;     /* NULL if every GPU has them */
 } NativeType;
 
 static const NativeType NATIVE_TYPES[] = {
-    {"int", NULL, NATIVE_ALL, false},
-    {"unsigned int", NULL, NATIVE_ALL, false},
-    {"unsigned long long", NULL, NATIVE_WIDE | NATIVE_EXTREME, false},
-    {"unsigned long", "unsigned long long", NATIVE_WIDE | NATIVE_EXTREME, false},
-    {"long long", NULL, NATIVE_EXTREME, false},
-    {"long long", "unsigned long long", NATIVE_WIDE, false},
-    {"long", "long long", NATIVE_EXTREME, false},
-    {"long", "unsigned long long", NATIVE_WIDE, false},
-    {"float", NULL, NATIVE_ADD | NATIVE_EXCHANGE, false},
-    {"double", NULL, NATIVE_ADD, true},
-    {"__half", NULL, NATIVE_ADD, true},
-    {"__half2", NULL, NATIVE_ADD, true},
-    {"__nv_bfloat16", NULL, NATIVE_ADD, true},
-    {"__nv_bfloat162", NULL, NATIVE_ADD, true},
+    {"int", NULL, NATIVE_ALL, NULL},
+    {"unsigned int", NULL, NATIVE_ALL, NULL},
+    {"unsigned long long", NULL, NATIVE_WIDE | NATIVE_EXTREME, NULL},
+    {"unsigned long", "unsigned long long", NATIVE_WIDE | NATIVE_EXTREME, NULL},
+    {"long long", NULL, NATIVE_EXTREME, NULL},
+    {"long long", "unsigned long long", NATIVE_WIDE, NULL},
+    {"long", "long long", NATIVE_EXTREME, NULL},
+    {"long", "unsigned long long", NATIVE_WIDE, NULL},
+    {"float", NULL, NATIVE_ADD | NATIVE_EXCHANGE, NULL},
+    {"double", NULL, NATIVE_ADD, SAY_ATOMIC_NEEDS_SM(60)},
+    {"__half", NULL, NATIVE_ADD, SAY_ATOMIC_NEEDS_SM(70)},
+    {"__half2", NULL, NATIVE_ADD, SAY_ATOMIC_NEEDS_SM(60)},
+    {"__nv_bfloat16", NULL, NATIVE_ADD, SAY_ATOMIC_NEEDS_SM(80)},
+    {"__nv_bfloat162", NULL, NATIVE_ADD, SAY_ATOMIC_NEEDS_SM(80)},
 };
 
 static const struct {
@@ -59,7 +60,7 @@ static const NativeType *row_of(const Type *type, Native function, bool portable
     for (const NativeType *row = NATIVE_TYPES; row < NATIVE_TYPES + G_N_ELEMENTS(NATIVE_TYPES);
          row++)
         if (g_str_equal(row->type, type->name) && (row->functions & function) &&
-            !(portable && row->recent))
+            !(portable && row->needs != NULL))
             return row;
     return NULL;
 }
@@ -223,9 +224,9 @@ char *native_update(const NativeTarget *target, const Update *update, const char
     return call_text(target, needs, function, joined);
 }
 
-bool native_is_recent(const Update *update)
+const char *native_needs(const Update *update)
 {
     const Native needs = FAMILY_FUNCTIONS[update->family].needs;
     const NativeType *row = row_of(update_element_type(update->write), needs, false);
-    return row != NULL && row->recent;
+    return row != NULL ? row->needs : NULL;
 }

@@ -19,5 +19,5 @@ char *native_compare_exchange(const NativeTarget *target, const char *expected, 
 
 /* Whether unrace::atomic_update() takes the type as it is declared. */
 bool native_fits_word(const Type *type);
-/* Whether the update has a function, but one that the oldest GPUs lack. */
-bool native_is_recent(const Update *update);
+/* What the update's function needs, if it has one that the oldest GPUs lack; else NULL. */
+const char *native_needs(const Update *update);

@@ -165,6 +165,14 @@ char *quote_address(const Access *access)
     return is_by_address(access) ? quote_operand(access->node, NULL) : address_of(access->node);
 }
 
+char *quote_lock_place(const Access *access)
+{
+    FOR_EACH (const Node, part, access->node->children)
+        if (node_has_effects(part))
+            return NULL;
+    return quote_address(access);
+}
+
 char *quote_record_address(const Node *member)
 {
     const Node *record = node_child(member, 0);

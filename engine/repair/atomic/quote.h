@@ -21,6 +21,8 @@ char *quote_operand(const Node *expression, const Quoting *quoting);
 char *quote_test(const Node *expression, bool holds, const Quoting *quoting);
 /* A pointer to the accessed element. */
 char *quote_address(const Access *access);
+/* Likewise, if working it out once more has no effects. */
+char *quote_lock_place(const Access *access);
 /* A pointer to the struct that a member expression is a field of. */
 char *quote_record_address(const Node *member);
 

@@ -6,6 +6,7 @@
 
 #include "engine/model/scan.h"
 #include "engine/repair/atomic/native.h"
+#include "engine/report/sentences/atomic.h"
 #include "engine/source/program.h"
 
 static bool replace(Repair *repair, const Node *node, char *text, Means means)
@@ -40,7 +41,8 @@ static char *relaxed(Repair *repair, const Access *access, const char *value)
     const char *verb = value != NULL ? "store" : "load", *comma = value != NULL ? ", " : "";
     if (repair->portable || element == NULL || address == NULL || number_type(access) == NULL)
         return NULL;
-    repair->is_recent = true;
+    repair->needs =
+        access->node->type->size == 1 ? SAY_ATOMIC_NEEDS_BUILTINS : SAY_ATOMIC_NEEDS_SM(70);
     if (access->node->type->size == 1)
         return g_strdup_printf(
             "__nv_atomic_%s_n(%s%s%s, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE)", verb,
@@ -136,9 +138,12 @@ static bool store_relaxed(Repair *repair, const Access *store)
     if (store->node->type->size >= sizeof(unsigned))
         return store_atomically(repair, store);
     rewrite_support(repair->rewrite, operation, "lock");
-    return !node_has_effects(node_child(operation, 1)) &&
-           replace(repair, operation, g_strdup_printf("unrace::locked([&] { %s; })", whole),
-                   MEANS_LOCK);
+    g_autofree char *address =
+        repair->locks_elements ? quote_lock_place(store) : g_strdup("nullptr");
+    return address != NULL && !node_has_effects(node_child(operation, 1)) &&
+           replace(repair, operation,
+                   g_strdup_printf("unrace::locked([&] { %s; }, %s)", whole, address),
+                   MEANS_ELEMENT_LOCK);
 }
 
 static bool push(Repair *repair, const Access *store, const Access *link)

@@ -96,6 +96,19 @@ static char *substituted(const char *body, const GPtrArray *parameters, const GP
     return g_strstrip(g_string_free(text, false));
 }
 
+/* Gives each statement of a macro that is defined on one line a line of its own. */
+static char *spread(const char *text)
+{
+    GString *lines = g_string_new(NULL);
+    for (const char *end; *text != '\0'; text = end) {
+        end = *text == '{' && lines->len == 0 ? text + 1 : scan_item(text);
+        const bool breaks = (*text == ';' || *text == '{') && end == text + 1;
+        g_string_append_len(lines, text, end - text);
+        g_string_append(lines, breaks && *end != '\0' ? "\n" : "");
+    }
+    return g_string_free(lines, false);
+}
+
 /* Indents the definition's lines by their braces, below the line of the use. */
 static char *laid_out(const char *text, const SourceFile *file, unsigned offset)
 {
@@ -149,6 +162,21 @@ static char *unwrapped(const char *text, const Node *use, const SourceFile *file
     return is_bare ? g_strstrip(g_strndup(block + 1, strlen(block) - 2)) : g_steal_pointer(&block);
 }
 
+/* Moves the span's start up to the `)` of the line above, if braces belong there. */
+static bool joins_head(const SourceFile *file, Span *span)
+{
+    unsigned end = span->start;
+    while (end > 0 && g_ascii_isspace(file->text[end - 1]))
+        end--;
+    const unsigned line = layout_line_start(file, end);
+    if (end == 0 || file->text[end - 1] != ')' || style_of(file).brace_alone ||
+        g_strstr_len(file->text + line, end - line, "//") ||
+        memchr(file->text + line, '#', end - line))
+        return false;
+    span->start = end;
+    return true;
+}
+
 /* Returns the macro's interned name; NULL if the node's text is no use that can be written out. */
 static const char *expand(Rewrite *rewrite, const Node *use)
 {
@@ -171,7 +199,11 @@ static const char *expand(Rewrite *rewrite, const Node *use)
         return NULL;
     g_autofree char *code = substituted(body, parameters, arguments);
     g_autofree char *bare = unwrapped(code, use, file, &span);
-    g_autofree char *text = laid_out(bare, file, span.start);
+    const bool is_crowded = strchr(bare, '\n') == NULL && layout_starts_line(file, span.start);
+    g_autofree char *lines = is_crowded ? spread(bare) : g_strdup(bare);
+    const bool is_body = *lines == '{' && use->parent->body == use && joins_head(file, &span);
+    g_autofree char *block = laid_out(lines, file, span.start);
+    g_autofree char *text = g_strconcat(is_body ? " " : "", block, NULL);
     rewrite_span(rewrite, span, text);
     return g_intern_string(name);
 }

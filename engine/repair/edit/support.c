@@ -94,6 +94,7 @@ bool support_insert(Patch *patch, const Sources *sources, const SourceFile *file
             return false;
     }
     g_string_replace(body, "\n\n\n", "\n\n", 0);
+    g_string_replace(body, "namespace unrace\n{", "namespace unrace {", 0);
     g_autoptr(GString) code = g_string_new(g_strstrip(body->str));
     const unsigned offset = insertion_point(file);
     g_autoptr(GPtrArray) macros = clashing_macros(sources, file, offset, code);

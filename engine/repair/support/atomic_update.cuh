@@ -2,15 +2,12 @@
 // bits, so a NaN cannot make it spin. A single byte has no swap that leaves its neighbours alone.
 #pragma once
 
-#include <cstring>
 #include <type_traits>
 
 namespace unrace
 {
-// Replaces *address by change(*address) in one indivisible step, and returns the old value.
-// `change` runs again whenever another thread got there first.
-template <typename T, typename Change>
-__device__ T atomic_update(volatile T *address, Change change)
+// Replaces *address by change(*address) in one step, with retries, and returns the old value.
+template <class T, class Change> __device__ T atomic_update(volatile T *address, Change change)
 {
     using Short = typename std::conditional<sizeof(T) == 2, unsigned short, unsigned>::type;
     using Word = typename std::conditional<sizeof(T) == 8, unsigned long long, Short>::type;
@@ -20,10 +17,9 @@ __device__ T atomic_update(volatile T *address, Change change)
         memcpy(&before, &seen, sizeof(T));
         const T after = change(before);
         memcpy(&wanted, &after, sizeof(T));
-        const Word found = wanted == seen ? seen : atomicCAS((Word *)address, seen, wanted);
-        if (found == seen)
+        const Word guess = seen;
+        if (wanted == guess || (seen = atomicCAS((Word *)address, guess, wanted)) == guess)
             return before;
-        seen = found;
     }
 }
 } // namespace unrace

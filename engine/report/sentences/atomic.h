@@ -16,8 +16,12 @@
 #define SAY_ATOMIC_RELAXED_COST "the compiler may no longer merge or drop the access"
 #define SAY_ATOMIC_NATIVE_COST "threads that meet on one address take turns"
 #define SAY_ATOMIC_LOOP_COST "a thread retries when another got there first"
+#define SAY_ATOMIC_ELEMENT_LOCK_COST "a lock for each element, as a swap would touch its neighbours"
 #define SAY_ATOMIC_FILTERED_LOCK_COST "only threads that may still win take the lock"
 #define SAY_ATOMIC_LOCK_COST "every thread that gets there waits for one lock: slow"
+/* The end of a cost. */
+#define SAY_ATOMIC_NEEDS_SM(number) "; needs sm_" #number " or later"
+#define SAY_ATOMIC_NEEDS_BUILTINS SAY_ATOMIC_NEEDS_SM(70) ", and CUDA 12.8"
 
 /* Why it fits. */
 #define SAY_ATOMIC_FITS_PAIR                                                                       \

@@ -253,15 +253,16 @@
     "one global atomic for each thread; up to 5 times as slow as one for each block"
 #define SAY_CACHE_SWAP_COST "a compare-and-swap loop in each thread that has a change"
 #define SAY_CACHE_WARP_COST                                                                        \
-    "warp shuffles, and one atomic for each warp; up to 1.3 times CUB's time"
+    "warp shuffles, and one atomic for each warp; up to 1.35 times CUB's time"
 #define SAY_CACHE_STAGED_COST                                                                      \
     "warp shuffles, two more barriers, and one global atomic for each block"
+#define SAY_CACHE_SLOTS_COST "warp shuffles; up to 1.2 times CUB's time"
 #define SAY_CACHE_RAKE_COST "4 KB of shared memory; about as fast as CUB"
-#define SAY_CACHE_RAKE_FOR_ALL_COST "4 KB of shared memory, and one more barrier"
 #define SAY_CACHE_BLOCK_COST "warp shuffles and two more barriers"
-#define SAY_CACHE_SEARCH_COST "two barriers for each offer that is tried"
+#define SAY_CACHE_SEARCH_COST "three barriers for each warp whose offers are tried"
 
 /* Another cost. */
+#define SAY_CACHE_FOR_ALL_COST "one more barrier, and %s"
 #define SAY_CACHE_RESET_COST "%s, after one more barrier"
 #define SAY_CACHE_RESETS_COST "%s, after another and one more barrier; up to twice CUB's time"
 #define SAY_CACHE_ELEMENT_COST "for each element, %s"

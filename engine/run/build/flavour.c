@@ -7,7 +7,7 @@ static const struct {
     /* Uncompressed, unoptimised PTX with lines; -g1 gives the lines of the host's calls. */
     [FLAVOUR_SIMULATOR] = {"building for the simulator",
                            {"-lineinfo", "-Xcicc=-O0", "--no-compress", "-cudart=shared",
-                            "-Xcompiler=-g1"}},
+                            "-Xcompiler=-gdwarf-4,-g1" /* addr2line misreads the fifth version */}},
     /* With no fused multiply-add it rounds as the unoptimised code does. */
     [FLAVOUR_SIMULATOR_OPTIMISED] = {"building optimised code for the simulator",
                                      {"-lineinfo", "--fmad=false", "--no-compress",

@@ -126,6 +126,15 @@ static Stretch find_stretch(const Trace *trace, Index3 block, unsigned count, co
         else
             stretch.end = i + 1;
     }
+    /* A write-back may finish behind that barrier. */
+    for (unsigned i = stretch.end; changes && i < trace->events->len; i++) {
+        const TraceEvent *event = trace_event(trace, i);
+        if (is_barrier_of(event, block))
+            break;
+        if (event->access == ACCESS_WRITE && index3_equal(event->by.block, block) &&
+            changes_add_line(changes, event->place))
+            stretch.end = i + 1;
+    }
     return stretch;
 }
 

@@ -46,6 +46,7 @@ typedef enum {
     FORM_SWAP,     /* each thread runs a compare-and-swap loop */
     FORM_WARP,     /* each warp adds up its copies, and calls atomicAdd() */
     FORM_STAGED,   /* likewise into shared memory, from where the block adds it once */
+    FORM_SLOTS,    /* each warp leaves its sum in shared memory, for the first thread to add up */
     FORM_RAKE,     /* the copies go to shared memory, where the first warp adds them up */
     FORM_BLOCK,    /* a helper combines the block's copies in one thread */
 } Form;
@@ -71,7 +72,7 @@ struct Part {
     Form form;
     bool resets; /* the offers are merged by `family`, once the value on entry is out of the way */
     bool first_offers; /* it is proved that a block's first thread offers, and to the same object */
-    bool is_deferred;  /* of FORM_RAKE: that is done behind the barrier that closes the region */
+    bool is_deferred;  /* the adding up is done behind the barrier that closes the region */
     const char *flag;  /* the local that says whether this thread wrote, or NULL */
     const char *neutral; /* of RULE_MERGE: what the copy starts from, unless `needs_entry` */
 };

@@ -143,9 +143,10 @@ static Form merging_form(const Draft *draft, const Part *part)
     if (copy->grouped)
         return is_native ? FORM_ATOMIC : FORM_SWAP;
     if (is_native && is_real && !is_extreme)
-        return copy->across_blocks                               ? FORM_STAGED
-               : draft->reading.is_fast && can_rake(draft, part) ? FORM_RAKE
-                                                                 : FORM_WARP;
+        return copy->across_blocks      ? FORM_STAGED
+               : !can_rake(draft, part) ? FORM_WARP
+               : draft->reading.is_fast ? FORM_RAKE
+                                        : FORM_SLOTS;
     if (copy->across_blocks && draft->reading.is_fast)
         return FORM_BLOCK;
     /* Few threads have a new extreme to swap in. */
@@ -214,7 +215,8 @@ static void choose_form(const Draft *draft, Part *part)
     }
     part->first_offers = part->resets && !part->copy->grouped && all_threads_stay(draft) &&
                          part_is_always_written(draft, part);
-    part->is_deferred = part->form == FORM_RAKE && is_for_first_thread(draft, part);
+    part->is_deferred =
+        (part->form == FORM_SLOTS || part->form == FORM_RAKE) && is_for_first_thread(draft, part);
     /* A reset by every thread takes longer than an election. */
     if (draft->reading.is_fast && part->resets && family_is_extreme(part->family) &&
         !part->first_offers && !part->copy->grouped) {

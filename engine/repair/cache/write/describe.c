@@ -23,15 +23,15 @@ static const char *cost_of(const Draft *draft, const Part *part)
         [FORM_ELECTION] = SAY_CACHE_ELECTION_COST, [FORM_ATOMIC] = SAY_CACHE_ATOMIC_COST,
         [FORM_SWAP] = SAY_CACHE_SWAP_COST,         [FORM_WARP] = SAY_CACHE_WARP_COST,
         [FORM_STAGED] = SAY_CACHE_STAGED_COST,     [FORM_RAKE] = SAY_CACHE_RAKE_COST,
-        [FORM_BLOCK] = SAY_CACHE_BLOCK_COST,
+        [FORM_SLOTS] = SAY_CACHE_SLOTS_COST,       [FORM_BLOCK] = SAY_CACHE_BLOCK_COST,
     };
     if (part->rule == RULE_NONE)
         return NULL;
     const char *cost = part->rule == RULE_SEARCH ? SAY_CACHE_SEARCH_COST : FORMS[part->form];
     if (part->form == FORM_ATOMIC && part->copy->across_blocks && !part->copy->grouped)
         cost = SAY_CACHE_GLOBAL_COST;
-    if (part->form == FORM_RAKE && !part->is_deferred)
-        cost = SAY_CACHE_RAKE_FOR_ALL_COST;
+    if ((part->form == FORM_SLOTS || part->form == FORM_RAKE) && !part->is_deferred)
+        cost = draft_text(draft, SAY_CACHE_FOR_ALL_COST, cost);
     if (part->resets)
         cost = draft_text(draft, part->first_offers ? SAY_CACHE_RESET_COST : SAY_CACHE_RESETS_COST,
                           cost);

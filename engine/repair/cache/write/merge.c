@@ -63,15 +63,21 @@ static const char *real_extreme(const Draft *draft, const Part *part, const char
                *copy = spell_cached(draft, part);
     const bool is_float = part_type(part)->size == sizeof(float);
     const char *bits = is_float ? "__float_as_int" : "__double_as_longlong";
-    const char *positive =
-        call(draft, part, part->family, as,
-             draft_text(draft, "%s(fabs%s(%s))", bits, is_float ? "f" : "", copy));
+    const char *magnitude = draft_text(draft, "%s(fabs%s(%s))", bits, is_float ? "f" : "", copy);
     const char *negative =
         call(draft, part, part->family == FAMILY_MAX ? FAMILY_MIN : FAMILY_MAX,
              is_float ? "unsigned" : "unsigned long long", draft_text(draft, "%s(%s)", bits, copy));
     const char *start = guard != NULL ? draft_text(draft, "if (%s && %s", guard, copy)
                                       : draft_text(draft, "if (%s", copy);
-    return draft_text(draft, "%s >= 0) %s\n%s < 0) %s", start, positive, start, negative);
+    /* With no branch, the compiler makes one call for the warp sooner. */
+    if (guard == NULL && is_float && part->resets)
+        return draft_text(draft, "%s\n%s < 0) %s",
+                          call(draft, part, part->family, as,
+                               draft_text(draft, "%s >= 0 ? %s : INT_%s", copy, magnitude,
+                                          part->family == FAMILY_MAX ? "MIN" : "MAX")),
+                          start, negative);
+    return draft_text(draft, "%s >= 0) %s\n%s < 0) %s", start,
+                      call(draft, part, part->family, as, magnitude), start, negative);
 }
 
 static const char *atomically(const Draft *draft, const Part *part, const char *guard)
@@ -138,37 +144,51 @@ static const char *by_stages(Writer *writer, const Part *part)
                    draft_text(draft, "%s && (%s = atomicExch(&%s, 0)) != 0", leads, copy, sum)));
 }
 
-static const char *by_raking(const Writer *writer, const Part *part)
+/* The first thread ends up with the block's sum, from one slot for each warp or for each thread. */
+static const char *by_slots(Writer *writer, const Part *part)
 {
     const Draft *draft = writer->draft;
-    const char *copy = spell_cached(draft, part), *type = type_of(draft, part);
-    const char *copies = rewrite_name(writer->rewrite, part->copy->base, "copies");
-    const char *rank = rewrite_name(writer->rewrite, "rank", NULL);
-    const char *size = rewrite_name(writer->rewrite, "threads", NULL);
+    const char *lines = NULL;
+    if (writer->rank == NULL) {
+        writer->rank = rewrite_name(writer->rewrite, "rank", NULL);
+        writer->threads = rewrite_name(writer->rewrite, "threads", NULL);
+        lines = draft_text(draft,
+                           "const unsigned %s = " WRITER_RANK ";\n"
+                           "const unsigned %s = blockDim.x * blockDim.y * blockDim.z;\n",
+                           writer->rank, writer->threads);
+    }
+    const bool rakes = part->form == FORM_RAKE;
+    const char *copy = spell_cached(draft, part), *shared = spell_shared(draft, part);
+    const char *type = type_of(draft, part), *rank = writer->rank, *size = writer->threads;
+    const char *slots = rewrite_name(writer->rewrite, part->copy->base, rakes ? "copies" : "warps");
     const char *i = rewrite_name(writer->rewrite, "step", NULL);
     const char *other = rewrite_name(writer->rewrite, "other", NULL);
-    const char *share = draft_text(draft,
-                                   "__shared__ %s %s[1024];\n"
-                                   "const unsigned %s = " WRITER_RANK ";\n"
-                                   "%s[%s] = %s;",
-                                   type, copies, rank, copies, rank, copy);
-    const char *across =
-        draft_text(draft, "for (unsigned %s = %s + 32; %s < %s; %s += 32)\n\t%s += %s[%s];", i,
-                   rank, i, size, i, copy, copies, i);
     const char *within = spell_statement(
         draft, draft_text(draft, "for (int %s = 16; %s > 0; %s /= 2)", i, i, i),
         draft_text(draft, "%s %s = __shfl_down_sync(~0u, %s, %s);\nif (%s + %s < %s) %s += %s;",
                    type, other, copy, i, rank, i, size, copy, other));
-    const char *rake =
-        spell_if(draft, draft_text(draft, "%s < 32", rank),
-                 draft_text(draft,
-                            "const unsigned %s = blockDim.x * blockDim.y * blockDim.z;\n%s\n%s\n"
-                            "if (%s == 0) %s += %s;",
-                            size, across, within, rank, spell_shared(draft, part), copy));
+    const char *share, *gather;
+    if (rakes) {
+        share = draft_text(draft, "%s[%s] = %s;", slots, rank, copy);
+        gather =
+            spell_if(draft, draft_text(draft, "%s < 32", rank),
+                     draft_text(draft,
+                                "for (unsigned %s = %s + 32; %s < %s; %s += 32)\n\t%s += %s[%s];\n"
+                                "%s\nif (%s == 0) %s += %s;",
+                                i, rank, i, size, i, copy, slots, i, within, rank, shared, copy));
+    } else {
+        share = draft_text(draft, "%s\nif (%s %% 32 == 0) %s[%s / 32] = %s;", within, rank, slots,
+                           rank, copy);
+        gather = draft_text(draft,
+                            "for (unsigned %s = 0; %s == 0 && %s * 32 < %s; %s++)\n\t%s += %s[%s];",
+                            i, rank, i, size, i, shared, slots, i);
+    }
+    lines = draft_text(draft, "%s__shared__ %s %s[%d];\n%s", lines != NULL ? lines : "", type,
+                       slots, rakes ? 1024 : 32, share);
     if (!part->is_deferred)
-        return draft_text(draft, "%s\n__syncthreads();\n%s", share, rake);
-    rewrite_after(writer->rewrite, draft->region.closing, rake);
-    return share;
+        return draft_text(draft, "%s\n__syncthreads();\n%s", lines, gather);
+    rewrite_after(writer->rewrite, draft->region.closing, gather);
+    return lines;
 }
 
 /* The helpers */
@@ -261,7 +281,8 @@ const char *merge_lines(Writer *writer, const Part *part)
     const char *lines = part->form == FORM_ATOMIC   ? atomically(draft, part, changed(draft, part))
                         : part->form == FORM_WARP   ? by_warps(writer, part)
                         : part->form == FORM_STAGED ? by_stages(writer, part)
-                        : part->form == FORM_RAKE   ? by_raking(writer, part)
+                        : part->form == FORM_SLOTS || part->form == FORM_RAKE
+                            ? by_slots(writer, part)
                         : part->form == FORM_BLOCK
                             ? by_block(writer, part)
                             : spell_if(draft, changed(draft, part), by_swapping(writer, part));

@@ -11,8 +11,9 @@ typedef struct {
     Rewrite *rewrite;
     const char *offer_log; /* as in write_back_patch() */
     bool has_logged;
-    const char *whole_warp;  /* the local that says whether it is, once there is one */
-    const char *preparation; /* lines that the present election needs first, or NULL */
+    const char *whole_warp;     /* the local that says whether it is, once there is one */
+    const char *rank, *threads; /* likewise the locals for its place and its block's size */
+    const char *preparation;    /* lines that the present election needs first, or NULL */
 } Writer;
 
 /* Has the support file inserted. */
