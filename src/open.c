@@ -14,7 +14,7 @@ static bool run_lines(const Start *start, Workspace *workspace, char *const *lin
         g_autoptr(Reply) reply = start_command(start, workspace, lines[i], error);
         if (reply == NULL && origins != NULL && origins[i][0] != '\0')
             g_prefix_error(error, "%s: ", origins[i]);
-        if (reply == NULL || job_cancelled(start->job, error))
+        if (reply == NULL)
             return false;
         if (reply->action == ACTION_QUIT)
             break;
@@ -22,6 +22,8 @@ static bool run_lines(const Start *start, Workspace *workspace, char *const *lin
             console_write(start->console, "\n");
         console_print(start->console, stdout, reply->text);
         printed = printed || reply->text->string->len > 0;
+        if (job_cancelled(start->job, error)) /* after the debugger has said where it stopped */
+            return false;
     }
     return true;
 }

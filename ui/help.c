@@ -45,6 +45,7 @@ void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
     add_row(text, "r w a", "", "Another race does.");
     add_row(text, "╭ │ ╰", "", "The region in which each thread works on its own copy.");
     add_row(text, "═", "", "A barrier.");
+    add_row(text, "● ▶ ▷", "", "A breakpoint, the debugger's chosen thread, and others.");
     text_add(text, STYLE_NOTE, "\nCommands that have no key\n");
     add_command_rows(text, false);
     page_add_text(page, text, size.width);

@@ -29,7 +29,7 @@ static bool run_lesson_key(Controls *controls, int key)
 
 static void run_command_key(Controls *controls, int key)
 {
-    const Command *command = command_for_key(key);
+    const Command *command = command_for_key(controls->view->snapshot, key);
     if (!command)
         return;
     const bool quits = g_str_equal(command->name, "quit");
@@ -153,6 +153,14 @@ static void edit_line(Controls *controls, int key)
     bindings_run(controls, 'n');
 }
 
+/* Unless a search is under way, n and N are the debugger's while it runs. */
+static bool is_debugger_key(const View *view, int key)
+{
+    const Command *command = command_for_key(view->snapshot, key);
+    return snapshot_is_debugging(view->snapshot) && !view->search && command &&
+           command->flags & COMMAND_DEBUGS;
+}
+
 static void dispatch(Controls *controls, int key)
 {
     const bool works_anywhere = key == KEY_CONTROL('l') || key == KEY_CONTROL('z');
@@ -162,7 +170,8 @@ static void dispatch(Controls *controls, int key)
         answer_question(controls, key);
     else if (prompt_kind() != PROMPT_CLOSED && !works_anywhere)
         edit_line(controls, key);
-    else if (!bindings_run(controls, key) && !run_lesson_key(controls, key))
+    else if (is_debugger_key(controls->view, key) ||
+             (!bindings_run(controls, key) && !run_lesson_key(controls, key)))
         run_command_key(controls, key);
 }
 

@@ -134,7 +134,9 @@ static void divide(const View *view, Rect *areas)
         const int upper = MAX((rest.height - 1) * 4 / 9, LEAST_PANE);
         const bool crowds_map = view->tab == PANE_MAP && watch_recording(view->snapshot) &&
                                 rest.height - upper - 1 < MAP_ROWS;
-        if (COLS < BESIDE_COLUMNS || crowds_map)
+        if (COLS < BESIDE_COLUMNS && view_debugger(view) && snapshot_is_debugging(view->snapshot))
+            areas[PANE_SOURCE] = take_rows(&rest, MAX(rest.height / 2, LEAST_PANE));
+        else if (COLS < BESIDE_COLUMNS || crowds_map)
             stack_upper(view, &rest, !crowds_map, areas);
         else
             divide_upper(view, take_rows(&rest, upper), areas);

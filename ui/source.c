@@ -24,6 +24,7 @@ enum {
 typedef struct {
     guint8 accesses; /* a bit for each AccessKind */
     guint8 cursors;  /* a bit for each followed thread */
+    guint8 marks;    /* the debugger's LineMarks */
     unsigned race;
     bool in_region;
 } Margin;
@@ -31,7 +32,7 @@ typedef struct {
 /* The moment that the Step tab is at, if that tab is showing. */
 static const Moment *shown_moment(const View *view)
 {
-    return view->tab == PANE_STEP ? watch_moment(view->snapshot) : NULL;
+    return view->tab == PANE_STEP && !view_debugger(view) ? watch_moment(view->snapshot) : NULL;
 }
 
 /* The access that the pane follows; the empty span if there is no race. */
@@ -53,6 +54,10 @@ static const SourceFile *shown_file(const View *view)
         sources = snapshot->recording->takes[moment->take].sources;
         const char *actor_file = moment->threads[moment->actors == 2].place.file;
         path = actor_file ? actor_file : path;
+    }
+    if (view_debugger(view) && view_debugger(view)->place.file) {
+        sources = view_debugger(view)->sources;
+        path = view_debugger(view)->place.file;
     }
     const SourceFile *file = path ? sources_find(sources, path) : NULL;
     return file ? file : sources_file(sources, 0);
@@ -114,10 +119,25 @@ static void mark_cursors(const Listing *listing, Margin *margins, const Moment *
     }
 }
 
+static void mark_debugger(const Listing *listing, Margin *margins, const DebugView *debugger)
+{
+    FOR_EACH_VALUE (const MarkedLine, marked, debugger->lines)
+        if (marked->file == listing->file->path && marked->line <= listing_line_count(listing))
+            margins[marked->line].marks |= marked->mark;
+}
+
 static void add_marks(Page *page, Margin margin, bool selected)
 {
     static const char *const cursors[] = {NULL, "A ▶", " B▶", "AB▶"};
     static const char *const accesses[] = {"", "R", "W", "RW", "A", "RA", "WA", "RWA"};
+    if (margin.marks) {
+        page_add(page, INK_ERROR, "%s ", margin.marks & LINE_BREAKPOINT ? "●" : " ");
+        page_add(page, margin.marks & LINE_CURRENT ? INK_SELECTED : INK_FAINT, "%s",
+                 margin.marks & LINE_CURRENT  ? "▶"
+                 : margin.marks & LINE_OTHERS ? "▷"
+                                              : " ");
+        return;
+    }
     if (margin.cursors) {
         page_add(page, INK_SELECTED, "%s", cursors[margin.cursors]);
         return;
@@ -141,6 +161,8 @@ static const char *bar(const Margin *margin, Line code)
 static bool is_anchor(const View *view, Margin margin, unsigned line)
 {
     const Moment *moment = shown_moment(view);
+    if (view_debugger(view) && view_debugger(view)->place.file)
+        return line == view_debugger(view)->place.line;
     if (moment)
         return margin.cursors & (moment->actors ? moment->actors : 3);
     if (view->site != 0)
@@ -168,6 +190,8 @@ void fill_source(Page *page, const View *view, Size size)
         mark_races(listing, margins, view->snapshot);
     if (moment)
         mark_cursors(listing, margins, moment);
+    if (view_debugger(view))
+        mark_debugger(listing, margins, view_debugger(view));
     const int digits = listing_number_width(listing);
     page->gutter = digits + 6;
     const Resolution *race = snapshot_selected(view->snapshot);
@@ -182,7 +206,7 @@ void fill_source(Page *page, const View *view, Size size)
         add_marks(page, margins[line], margins[line].race == view->snapshot->selected);
         page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u ", digits, line);
         page_add(page, INK_BARRIER, "%s ", bar(&margins[line], code));
-        if (margins[line].race != 0 || margins[line].cursors)
+        if (margins[line].race != 0 || margins[line].cursors || margins[line].marks)
             page_add_folded(page, code, size.width, margins[line].race);
         else
             page_add_code(page, code);

@@ -37,7 +37,9 @@ static void add_commands(GArray *entries, const Snapshot *snapshot)
     for (const Command *command = commands(); command->name; command++) {
         g_autofree char *key = command_key_name(command);
         if (key && command->offer && lab_allows(lab, command->name) &&
-            !(g_ascii_isdigit(key[0]) && lab_asks(lab)))
+            !(g_ascii_isdigit(key[0]) && lab_asks(lab)) &&
+            command_for_key(snapshot, command->keys[0]) == command &&
+            (!snapshot_is_debugging(snapshot) || command->flags & COMMAND_DEBUGS))
             add_entry(entries, key, command->name, command->offer(snapshot));
     }
 }

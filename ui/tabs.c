@@ -98,6 +98,10 @@ void fill_compare(Page *page, const View *view, Size size)
 
 void fill_step(Page *page, const View *view, Size size)
 {
+    if (view_debugger(view)) {
+        page_add_text(page, view_debugger(view)->text, size.width);
+        return;
+    }
     if (!watch_moment(view->snapshot)) {
         add_invitation(page, view, size, "step", "replay the selected race, a step at a time");
         return;

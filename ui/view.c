@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/report/changes.h"
+#include "engine/workspace/replay/watch.h"
 #include "ui/prompt.h"
 
 enum {
@@ -74,6 +75,8 @@ void view_set_snapshot(View *view, Snapshot *snapshot)
     view_invalidate(view);
     if (snapshot->examination)
         g_clear_pointer(&view->failure, text_free);
+    if (snapshot->debugging != previous->debugging)
+        view_renew(view, PANE_STEP);
     if (snapshot->plan != previous->plan) {
         find_changes(view);
         view_renew(view, PANE_WHY);
@@ -162,6 +165,14 @@ void view_log(View *view, const Text *text)
         return;
     const char *cut = strchr(log->string->str + log->string->len - LOG_BYTES / 2, '\n');
     text_drop(log, cut + 1 - log->string->str);
+}
+
+const DebugView *view_debugger(const View *view)
+{
+    const Snapshot *snapshot = view->snapshot;
+    return view->tab == PANE_STEP && (snapshot_is_debugging(snapshot) || !watch_moment(snapshot))
+               ? snapshot->debugging
+               : NULL;
 }
 
 const char *view_question(const View *view)

@@ -68,6 +68,8 @@ void view_set_failure(View *view, Text *text, const char *command, const char *p
 /* Adds whole lines to the Log tab, which forgets its oldest ones. */
 void view_log(View *view, const Text *text);
 
+/* The debugger, if the Step tab is showing that and no replay; else NULL. */
+const DebugView *view_debugger(const View *view);
 /* The question to show, or NULL. It waits while the user types, so that no letter answers it. */
 const char *view_question(const View *view);
 /* The pane that scrolls and is searched: the overlay, or else the focused one. */

@@ -26,6 +26,21 @@ static inline guint64 index3_volume(Index3 size)
     return (guint64)size.x * size.y * size.z;
 }
 
+static inline Index3 index3_at(Index3 size, guint64 position)
+{
+    return (Index3){position % size.x, position / size.x % size.y, position / size.x / size.y};
+}
+
+static inline guint64 index3_position(Index3 size, Index3 index)
+{
+    return ((guint64)index.z * size.y + index.y) * size.x + index.x;
+}
+
+static inline bool index3_equal(Index3 a, Index3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
 typedef struct {
     Index3 block, thread;
 } ThreadId;

@@ -50,13 +50,18 @@ static const char *last_identifier(const char *text)
     return *identifier ? g_intern_string(identifier) : NULL;
 }
 
+char *names_demangled(const char *name)
+{
+    char *full = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    char *copy = g_strdup(full ? full : name);
+    free(full);
+    return copy;
+}
+
 const char *names_plain(const char *name)
 {
     if (!name)
         return NULL;
-    name = without_unit(name);
-    char *full = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    const char *plain = last_identifier(full ? full : name);
-    free(full);
-    return plain;
+    g_autofree char *full = names_demangled(without_unit(name));
+    return last_identifier(full);
 }

@@ -41,6 +41,7 @@ void outcome_free(Outcome *outcome)
     g_array_unref(outcome->ordered);
     g_ptr_array_unref(outcome->notes);
     g_array_unref(outcome->trace.events);
+    g_clear_pointer(&outcome->trace.looks, g_variant_unref);
     g_array_unref(outcome->workloads);
     g_array_unref(outcome->uses);
     g_string_free(outcome->output, TRUE);

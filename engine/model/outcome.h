@@ -34,7 +34,8 @@ typedef struct {
     const char *kernel; /* interned, or NULL */
     char *message;      /* for an assert, its expression; else a sentence that names the cause */
     bool has_thread;
-    ThreadId by; /* the first thread that met it */
+    ThreadId by;     /* the first thread that met it */
+    unsigned launch; /* and in which, as in Hazard; of the simulator's alone */
     guint64 count;
 
     /* Of the simulator's FAULT_BAD_ACCESS and FAULT_UNSET: what the access went to, or just past.
@@ -146,6 +147,7 @@ typedef struct {
     int exit_status;          /* 128 + the signal if it was killed */
     bool complete;            /* every launch was watched as far as its settlement says */
     bool is_simulated;
+    bool is_out_of_time;
     bool has_library_work; /* calls to cuBLAS were checked, as launches are */
     Losses lost;
 

@@ -12,6 +12,10 @@ typedef struct {
     /* Recorded: the accesses and barriers of these two threads' blocks, and their own lines. */
     ThreadId follow[2];
     unsigned max_events;
+    /* unsigned, or NULL: at which accesses to this byte the probes (engine/sim/debug/protocol.h)
+     * are read. A followed thread's Nth, from 1, has the number 2 * N + its side. */
+    const GArray *looks;
+    guint64 offset;
 } TraceRequest;
 
 typedef enum {
@@ -35,4 +39,5 @@ typedef struct {
     GArray *events; /* TraceEvent, in the order they ran */
     Index3 block_size;
     bool truncated;
+    GVariant *looks; /* an array of RECORD_LOOK; or NULL */
 } Trace;

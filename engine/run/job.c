@@ -10,7 +10,7 @@ struct Job {
     JobListener listener;
     void *data;
     GMutex speaking;
-    atomic_bool cancelled;
+    atomic_bool cancelled, resumed;
 };
 
 Job *job_new(JobListener listener, void *data)
@@ -39,6 +39,17 @@ bool job_cancelled(Job *job, GError **error)
         return false;
     g_set_error(error, UNRACE_ERROR, UNRACE_ERROR_CANCELLED, "cancelled");
     return true;
+}
+
+void job_resume(Job *job)
+{
+    if (atomic_exchange(&job->cancelled, false))
+        job->resumed = true;
+}
+
+bool job_was_cancelled(const Job *job)
+{
+    return job->cancelled || job->resumed;
 }
 
 static _Thread_local Job *current;

@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 void job_cancel(Job *job);
 /* If the job is cancelled, sets UNRACE_ERROR_CANCELLED and returns true. */
 bool job_cancelled(Job *job, GError **error);
+/* Lets a cancelled job do some more work, until it is cancelled again. */
+void job_resume(Job *job);
+/* Whether it is cancelled, or has been resumed. */
+bool job_was_cancelled(const Job *job);
 
 /* The analyses take no Job. They work for the one that their thread has entered, and once that is
  * cancelled they answer "unknown" or stop short, so whoever entered it must drop their results. */

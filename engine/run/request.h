@@ -55,6 +55,7 @@ typedef struct {
     const char *capture;      /* write that launch to this file, if the program gets to it */
     unsigned captured_launch; /* as in Hazard */
     bool ends_at_capture;     /* and then cut the program off */
+    const char *sought;       /* as SIM_ENV_CAPTURE_SOUGHT, and nothing is checked; or NULL */
     /* Run the launch in this file in place of the program; it is the outcome's launch 0. A version
      * that does not fit it gets a FAULT_UNSUPPORTED. */
     const char *replay;

@@ -194,10 +194,21 @@ bool runner_builds(Runner *runner, const Sources *sources, const char *architect
                    GError **error)
 {
     g_autoptr(Version) version = version_new(runner->settings, sources, architecture, error);
-    if (version == NULL || !local_builds(runner->local, version, job, error))
+    char *log = NULL;
+    if (version == NULL || !local_builds(runner->local, version, &log, job, error))
         return false;
+    keep_build_log(runner, log);
     note_built(runner, architecture);
     return true;
+}
+
+char *runner_device_code(Runner *runner, const Sources *sources, Job *job, GError **error)
+{
+    const char *architecture = NULL;
+    g_autoptr(Version) version = choose_architecture(runner, sources, &architecture, error)
+                                     ? version_new(runner->settings, sources, architecture, error)
+                                     : NULL;
+    return version != NULL ? local_device_code(runner->local, version, job, error) : NULL;
 }
 
 static void *run_here(void *data)

@@ -38,6 +38,9 @@ void runner_prefer(Runner *runner, const char *architecture);
 /* Builds a version for the simulator, and runs nothing. */
 bool runner_builds(Runner *runner, const Sources *sources, const char *architecture, Job *job,
                    GError **error);
+/* Builds as little of it as a replay needs, and returns the path of that. It may go with any later
+ * build. The caller frees it. */
+char *runner_device_code(Runner *runner, const Sources *sources, Job *job, GError **error);
 /* Whether any version has built for the architecture. */
 bool runner_has_built(Runner *runner, const char *architecture);
 

@@ -93,6 +93,13 @@ Grid *grid_new(Device *device, const Job *job)
     return grid;
 }
 
+void grid_prepare(Grid *grid)
+{
+    grid->thread = WARP_SIZE;
+    grid->workspace = memory_allocate(&grid->device->memory, REGION_HEAP, WORKSPACE_SIZE)->address;
+    find_pointers(grid);
+}
+
 void grid_free(Grid *grid)
 {
     g_array_unref(grid->pointers);

@@ -58,6 +58,10 @@
 #define SIM_ENV_CAPTURE "UNRACE_SIM_CAPTURE"
 /* If set, the program is then cut off, before that launch runs. */
 #define SIM_ENV_CAPTURE_ONLY "UNRACE_SIM_CAPTURE_ONLY"
+/* "COUNT,KERNEL,...", where "*" is any: from that launch on, capture those of these kernels
+ * instead, each as FILE-NUMBER, and cut the program off after COUNT of them, or once they are
+ * large. FILE holds the number of the latest launch. */
+#define SIM_ENV_CAPTURE_SOUGHT "UNRACE_SIM_CAPTURE_SOUGHT"
 
 /* "unrace-replay CAPTURE CODE [X,Y,Z]..." runs those blocks of a captured launch, or all. It takes
  * the same environment and leaves the same records, of one launch. CODE is any version of the
@@ -121,8 +125,13 @@ typedef struct {
 #define RECORD_SIDE "(ua" RECORD_PLACE RECORD_THREAD "utu)"
 /* TraceEventKind, thread, index of its place, AccessKind, offset, size, value, request */
 #define RECORD_EVENT "(u" RECORD_THREAD "uututu)"
-/* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events */
-#define RECORD_TRACE_REQUEST "(uuayi" RECORD_THREAD RECORD_THREAD "u)"
+/* probe, ValueState, the function that took it, key, address, size, count, its bytes, and for each
+ * whether it is unknown; see debug/protocol.h */
+#define RECORD_VALUE "(uuayutttayay)"
+/* its number, the value accessed, the place, the values of the probes there */
+#define RECORD_LOOK "(ut" RECORD_PLACE "a" RECORD_VALUE ")"
+/* The TraceRequest: launch, Space, symbol, parameter, two threads, max_events, looks, offset */
+#define RECORD_TRACE_REQUEST "(uuayi" RECORD_THREAD RECORD_THREAD "uaut)"
 /* The number of a launch, and a block's x, y and z */
 #define RECORD_SUSPECTS "a(uuuu)"
 
@@ -163,8 +172,8 @@ static inline const char *record_type(RecordKind kind)
         /* number in order of allocation, symbol, kernel, parameter, contents, known bits or nothing
          */
         [RECORD_BUFFER] = "(uayayiayay)",
-        /* block size, truncated, places, events */
-        [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT ")",
+        /* block size, truncated, places, events, looks */
+        [RECORD_TRACE] = "((uuu)ba" RECORD_PLACE "a" RECORD_EVENT "a" RECORD_LOOK ")",
         [RECORD_ORDERED] = RECORD_PLACE,
         /* launches, whether the program is cut off */
         [RECORD_SKIPPED] = "(tb)",

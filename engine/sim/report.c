@@ -31,6 +31,7 @@ struct Report {
     GPtrArray *incidents; /* Incident */
     gint64 next_progress;
     unsigned losses; /* the set of those that are recorded */
+    bool is_muted;
 };
 
 Report *report_new(const char *path)
@@ -180,7 +181,7 @@ static bool count_repeat(const Report *report, const Incident *incident)
 
 static bool add_incident(Report *report, Incident incident, const char *message)
 {
-    if (count_repeat(report, &incident))
+    if (report->is_muted || count_repeat(report, &incident))
         return false;
     incident.number = report->incidents->len;
     incident.count = 1;
@@ -193,6 +194,23 @@ static bool add_incident(Report *report, Incident incident, const char *message)
         fprintf(stderr, "unrace: %s:%u: %s\n", location && location->file ? location->file : "?",
                 location ? location->line : 0, incident.message);
     return true;
+}
+
+void report_mute(Report *report, bool is_muted)
+{
+    report->is_muted = is_muted;
+}
+
+unsigned report_fault_count(const Report *report)
+{
+    return report->incidents->len;
+}
+
+Fault report_latest_fault(const Report *report)
+{
+    const Incident *latest = report->incidents->pdata[report->incidents->len - 1];
+    return (Fault){latest->kind, .message = latest->message, .has_thread = latest->has_thread,
+                   .by = latest->by};
 }
 
 void report_access_fault(Report *report, const AccessFault *fault, const char *message)

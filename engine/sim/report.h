@@ -44,5 +44,12 @@ bool report_fault(const Warp *warp, const Instruction *instruction, unsigned lan
 void report_host_fault(Report *report, FaultKind kind, const Location *location, const char *kernel,
                        const char *format, ...) G_GNUC_PRINTF(5, 6);
 
+/* While it is muted, faults are dropped. */
+void report_mute(Report *report, bool is_muted);
+/* Without the repeats. */
+unsigned report_fault_count(const Report *report);
+/* Its kind, message and thread. There must be one. */
+Fault report_latest_fault(const Report *report);
+
 /* A floating value of the type RECORD_PLACE. It takes NULL too. */
 GVariant *report_place(const Location *location);

@@ -238,16 +238,6 @@ static inline unsigned grid_block_span(const Grid *grid)
     return grid->block_warps * WARP_SIZE;
 }
 
-static inline Index3 index3_at(Index3 size, uint64_t position)
-{
-    return (Index3){position % size.x, position / size.x % size.y, position / size.x / size.y};
-}
-
-static inline uint64_t index3_position(Index3 size, Index3 index)
-{
-    return ((uint64_t)index.z * size.y + index.y) * size.x + index.x;
-}
-
 static inline Index3 index3_divide(Index3 a, Index3 b)
 {
     return (Index3){a.x / b.x, a.y / b.y, a.z / b.z};

@@ -2,6 +2,7 @@
 #include "engine/sim/trace.h"
 
 #include "engine/model/names.h"
+#include "engine/sim/debug/frames.h"
 #include "engine/sim/report.h"
 
 struct Tracer {
@@ -14,7 +15,12 @@ struct Tracer {
     unsigned room;             /* for more events */
     bool truncated;
     GHashTable *numbers; /* Location -> its index among the places + 1 */
-    GVariantBuilder places, events;
+    GVariantBuilder places, events, looks;
+    GVariant *wanted; /* as TraceRequest.looks, like the next */
+    guint64 offset;
+    unsigned accesses[2]; /* to that, so far */
+    AccessListener listener;
+    void *data;
 };
 
 static uint32_t read_thread(const Grid *grid, GVariant *request, unsigned field)
@@ -32,10 +38,11 @@ Tracer *trace_begin(Grid *grid)
     unsigned launch, space, room;
     const char *symbol;
     int parameter;
+    guint64 offset;
     if (!request)
         return NULL;
-    g_variant_get(request, "(uu^&ayi@*@*u)", &launch, &space, &symbol, &parameter, NULL, NULL,
-                  &room);
+    g_variant_get(request, "(uu^&ayi@*@*u@*t)", &launch, &space, &symbol, &parameter, NULL, NULL,
+                  &room, NULL, &offset);
     if (launch != grid->number)
         return NULL;
     Tracer *tracer = g_new(Tracer, 1);
@@ -45,10 +52,19 @@ Tracer *trace_begin(Grid *grid)
                        parameter,
                        {read_thread(grid, request, 4), read_thread(grid, request, 5)},
                        .room = room,
+                       .wanted = g_variant_get_child_value(request, 7),
+                       .offset = offset,
                        .numbers = g_hash_table_new(NULL, NULL)};
     g_variant_builder_init(&tracer->places, G_VARIANT_TYPE("a" RECORD_PLACE));
     g_variant_builder_init(&tracer->events, G_VARIANT_TYPE("a" RECORD_EVENT));
+    g_variant_builder_init(&tracer->looks, G_VARIANT_TYPE("a" RECORD_LOOK));
     return tracer;
+}
+
+Tracer *trace_listen(AccessListener listener, void *data)
+{
+    return g_memdup2(&(Tracer){.truncated = true, .listener = listener, .data = data},
+                     sizeof(Tracer));
 }
 
 void trace_end(Tracer *tracer)
@@ -56,7 +72,8 @@ void trace_end(Tracer *tracer)
     const Index3 size = tracer->grid->job->block_size;
     report_write(tracer->grid->device->report, RECORD_TRACE,
                  g_variant_new(record_type(RECORD_TRACE), size.x, size.y, size.z, tracer->truncated,
-                               &tracer->places, &tracer->events));
+                               &tracer->places, &tracer->events, &tracer->looks));
+    g_variant_unref(tracer->wanted);
     g_hash_table_unref(tracer->numbers);
     g_free(tracer);
 }
@@ -129,10 +146,35 @@ static bool find_start(const Tracer *tracer, const Region *region, uint64_t offs
     return pointer && pointer->parameter == tracer->parameter;
 }
 
+static void look_if_wanted(Tracer *tracer, const Batch *batch, unsigned lane,
+                           const TraceEvent *event)
+{
+    const Warp *warp = batch->warp;
+    const unsigned side = tracer->threads[0] != warp->thread + lane;
+    if (tracer->threads[side] != warp->thread + lane ||
+        tracer->offset - event->offset >= event->size)
+        return;
+    const unsigned number = 2 * ++tracer->accesses[side] + side;
+    gsize count;
+    const unsigned *wanted = g_variant_get_fixed_array(tracer->wanted, &count, sizeof *wanted);
+    for (gsize index = 0; batch->agent == AGENT_THREAD && index < count; index++) {
+        g_autoptr(GArray) frames = wanted[index] == number
+                                       ? frames_at((Position){warp->context, batch->instruction})
+                                       : NULL;
+        const Frame *frame = frames && frames->len > 0 ? &g_array_index(frames, Frame, 0) : NULL;
+        if (frame)
+            g_variant_builder_add(&tracer->looks, "(ut@*@*)", number, event->value,
+                                  report_place(frame->location), frame_values(warp, lane, frame));
+    }
+}
+
 void trace_access(const Batch *batch, Lanes lanes, AccessKind kind)
 {
     const Warp *warp = batch->warp;
     const Counts *counts = &warp->grid->counts;
+    Tracer *tracer = warp->grid->tracer;
+    if (tracer->listener)
+        tracer->listener(batch, lanes, kind, tracer->data);
     if (!records_block(warp))
         return;
     const Location *location = locate(warp, warp->context, batch->instruction);
@@ -141,11 +183,12 @@ void trace_access(const Batch *batch, Lanes lanes, AccessKind kind)
                     counts->global_loads + counts->global_stores + counts->global_atomics;
     FOR_EACH_LANE (lane, lanes) {
         uint64_t start;
-        if (!find_start(warp->grid->tracer, batch->region, batch->offsets[lane], &start))
+        if (!find_start(tracer, batch->region, batch->offsets[lane], &start))
             continue;
         event.offset = batch->offsets[lane] - start;
         event.value = load_bytes(batch->region->data + batch->offsets[lane], MIN(batch->size, 8));
-        add_event(warp->grid->tracer, warp->thread + lane, location, event);
+        add_event(tracer, warp->thread + lane, location, event);
+        look_if_wanted(tracer, batch, lane, &event);
     }
 }
 

@@ -5,6 +5,10 @@
 
 /* NULL if this launch is not the one. */
 Tracer *trace_begin(Grid *grid);
+typedef void (*AccessListener)(const Batch *batch, Lanes lanes, AccessKind kind, void *data);
+
+/* One that records nothing, and only passes every access on. */
+Tracer *trace_listen(AccessListener listener, void *data);
 /* Writes the record, and frees the tracer. */
 void trace_end(Tracer *tracer);
 

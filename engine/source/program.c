@@ -29,6 +29,12 @@ static void signature_free(Signature *signature)
     g_free(signature);
 }
 
+static void layout_free(Layout *layout)
+{
+    g_array_unref(layout->fields);
+    g_free(layout);
+}
+
 static void parse_error_clear(ParseError *error)
 {
     g_free(error->message);
@@ -54,6 +60,8 @@ Program *program_new(const Sources *sources)
     program->errors = g_array_new(FALSE, FALSE, sizeof(ParseError));
     g_array_set_clear_func(program->errors, (GDestroyNotify)parse_error_clear);
     program->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    program->layouts =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)layout_free);
     program->twins =
         g_hash_table_new_full(hash_text, is_twin, NULL, (GDestroyNotify)g_ptr_array_unref);
     return program;
@@ -72,6 +80,7 @@ static void program_clear(Program *program)
     g_ptr_array_unref(program->signatures);
     g_array_unref(program->errors);
     g_hash_table_unref(program->types);
+    g_hash_table_unref(program->layouts);
     g_hash_table_unref(program->twins);
 }
 

@@ -11,6 +11,23 @@ typedef struct {
     char *message;
 } ParseError;
 
+/* How structs and enums lie in memory, for showing their values. */
+typedef struct {
+    const char *name; /* "" for a base, or a member without one */
+    const char *type; /* as Type.name; NULL for an enumerator */
+    gint64 offset;    /* in bits; an enumerator's value */
+    unsigned size;
+    unsigned width; /* of a bit-field; else 0 */
+} Field;
+
+typedef struct {
+    const char *name; /* as Type.name */
+    unsigned size;
+    bool is_enum;
+    bool is_partial; /* it has bases that `fields` lacks */
+    GArray *fields;
+} Layout;
+
 /* Immutable and reference-counted. Its trees hold nothing of libclang's. */
 typedef struct Program {
     Sources *sources;      /* as given, with the user's headers added */
@@ -18,6 +35,7 @@ typedef struct Program {
     GPtrArray *signatures; /* Signature: one for each kernel as it is written, used or not */
     GArray *errors;        /* ParseError, in the user's files */
     GHashTable *types;     /* owns the Types */
+    GHashTable *layouts;   /* Type.name -> Layout */
     GHashTable *twins;     /* Node -> all that program_twins() gives for it */
     bool has_main;
     GData *extras; /* what is worked out only on demand, and the parser for that */

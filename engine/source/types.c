@@ -93,11 +93,89 @@ static void describe_record(const Unit *unit, Type *record, CXCursor definition)
                             note_member, record);
 }
 
+typedef struct {
+    const Unit *unit;
+    Layout *layout;
+    unsigned bases;
+    CXType base;
+} Members;
+
+static void note_layout(const Unit *unit, CXType canonical);
+
+static Field field_of(const Unit *unit, const char *name, CXType canonical, gint64 offset)
+{
+    note_layout(unit, canonical);
+    const bool is_reference =
+        canonical.kind == CXType_LValueReference || canonical.kind == CXType_RValueReference;
+    return (Field){name, unqualified_spelling(canonical), offset,
+                   .size = is_reference ? sizeof(void *)
+                                        : (size_t)MAX(clang_Type_getSizeOf(canonical), 0)};
+}
+
+static enum CXVisitorResult note_field(CXCursor member, void *data)
+{
+    const Members *members = data;
+    const char *name = cursor_name(member);
+    Field field = field_of(members->unit, strchr(name, '(') == NULL ? name : "",
+                           clang_getCanonicalType(clang_getCursorType(member)),
+                           clang_Cursor_getOffsetOfField(member));
+    field.width = MAX(clang_getFieldDeclBitWidth(member), 0);
+    if (field.offset >= 0 && field.size > 0 &&
+        !(clang_Cursor_isBitField(member) && *field.name == '\0'))
+        g_array_append_val(members->layout->fields, field);
+    return CXVisit_Continue;
+}
+
+static enum CXChildVisitResult note_part(CXCursor part, CXCursor parent G_GNUC_UNUSED, void *data)
+{
+    Members *members = data;
+    if (part.kind == CXCursor_EnumConstantDecl)
+        g_array_append_val(
+            members->layout->fields,
+            ((Field){cursor_name(part), .offset = clang_getEnumConstantDeclValue(part)}));
+    if (part.kind == CXCursor_CXXBaseSpecifier) {
+        members->bases += 1 + clang_isVirtualBase(part);
+        members->base = clang_getCanonicalType(clang_getCursorType(part));
+    }
+    return CXChildVisit_Continue;
+}
+
+/* libclang does not tell where a base lies. An only one comes first, unless there is room before
+ * the fields for a pointer to virtual functions as well. */
+static void note_layout(const Unit *unit, CXType canonical)
+{
+    while (canonical.kind == CXType_ConstantArray)
+        canonical = clang_getArrayElementType(canonical);
+    const char *name = canonical.kind == CXType_Record || canonical.kind == CXType_Enum
+                           ? unqualified_spelling(canonical)
+                           : NULL;
+    if (name == NULL || g_hash_table_contains(unit->program->layouts, name) ||
+        clang_Type_getSizeOf(canonical) <= 0)
+        return;
+    Layout *layout = g_new(Layout, 1);
+    *layout = (Layout){name, clang_Type_getSizeOf(canonical), canonical.kind == CXType_Enum,
+                       .fields = g_array_new(FALSE, FALSE, sizeof(Field))};
+    g_hash_table_insert(unit->program->layouts, (char *)name, layout);
+    Members members = {unit, .layout = layout};
+    clang_Type_visitFields(canonical, note_field, &members);
+    clang_visitChildren(clang_getTypeDeclaration(canonical), note_part, &members);
+    const gint64 start =
+        layout->fields->len > 0 ? g_array_index(layout->fields, Field, 0).offset / 8 : layout->size;
+    layout->is_partial = !layout->is_enum && start > 1;
+    if (layout->is_partial && members.bases == 1 &&
+        start < clang_Type_getSizeOf(members.base) + (gint64)sizeof(void *)) {
+        const Field base = field_of(unit, "", members.base, 0);
+        g_array_prepend_val(layout->fields, base);
+        layout->is_partial = false;
+    }
+}
+
 static void measure(const Unit *unit, Type *type, CXType canonical)
 {
     type->size = MAX(clang_Type_getSizeOf(canonical), 0);
     type->alignment = MAX(clang_Type_getAlignOf(canonical), 0);
     type->length = MAX(clang_getArraySize(canonical), 0);
+    note_layout(unit, canonical);
     if (type->kind == TYPE_RECORD)
         describe_record(unit, type, clang_getCursorDefinition(clang_getTypeDeclaration(canonical)));
 }

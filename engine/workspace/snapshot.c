@@ -37,6 +37,8 @@ Snapshot *snapshot_copy(const Snapshot *snapshot)
         comparison_ref(copy->comparison);
     if (copy->recording != NULL)
         recording_ref(copy->recording);
+    if (copy->debugging != NULL)
+        debug_view_ref(copy->debugging);
     return copy;
 }
 
@@ -50,6 +52,7 @@ static void snapshot_clear(Snapshot *snapshot)
     snapshot_set_plan(snapshot, NULL);
     g_clear_pointer(&snapshot->examination, examination_unref);
     g_clear_pointer(&snapshot->recording, recording_unref);
+    g_clear_pointer(&snapshot->debugging, debug_view_unref);
     g_clear_pointer(&snapshot->saved, sources_unref);
     sources_unref(snapshot->sources);
     sources_unref(snapshot->on_disk);

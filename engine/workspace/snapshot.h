@@ -5,6 +5,7 @@
 #include "engine/verify/compare/comparison.h"
 #include "engine/verify/plan.h"
 #include "engine/workspace/configuration.h"
+#include "engine/workspace/debugger/view.h"
 #include "engine/workspace/lessons/lab.h"
 #include "engine/workspace/replay/recording.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     Recording *recording; /* the last one made, of any race and plan; or NULL. See watch.h */
     unsigned moment;      /* where its replay stands, from 1; 0 before the first step */
     Lab lab;
+    DebugView *debugging; /* NULL until the debugger has been used on these sources */
 } Snapshot;
 
 /* Of sources that have not been checked. */
@@ -50,6 +52,12 @@ const Resolution *snapshot_selected(const Snapshot *snapshot);
  * there is none, or if the name fits variables of several kernels and none of them is selected. */
 const Resolution *snapshot_find_variable(const Snapshot *snapshot, const char *name,
                                          GError **error);
+
+/* Whether the debugger is in a launch. */
+static inline bool snapshot_is_debugging(const Snapshot *snapshot)
+{
+    return snapshot->debugging != NULL && snapshot->debugging->is_running;
+}
 
 /* Whether the plan changes the sources. */
 bool snapshot_has_repairs(const Snapshot *snapshot);

@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/run/build/diagnostics.h"
+#include "engine/workspace/debugger/debugger.h"
 
 typedef struct {
     Snapshot *other_side; /* what undoing the step restores; once undone, what redoing it does */
@@ -17,6 +18,7 @@ struct Workspace {
     Snapshot *current;
     GPtrArray *done, *undone; /* UndoStep */
     Place mistake;            /* where the last build failed, until one succeeds */
+    Debugger *debugger;       /* or NULL */
     GString *script;
     unsigned script_selects; /* the race that is selected when the script has been replayed */
 };
@@ -47,6 +49,7 @@ Workspace *workspace_new(const Sources *sources, const Settings *settings, unsig
 
 void workspace_free(Workspace *workspace)
 {
+    g_clear_pointer(&workspace->debugger, debugger_free);
     g_string_free(workspace->script, TRUE);
     g_ptr_array_unref(workspace->undone);
     g_ptr_array_unref(workspace->done);
@@ -95,6 +98,23 @@ void workspace_set_lab(Workspace *workspace, Lab lab)
     g_mutex_unlock(&workspace->lock);
 }
 
+Debugger *workspace_debugger(Workspace *workspace)
+{
+    if (workspace->debugger == NULL)
+        workspace->debugger = debugger_new();
+    return workspace->debugger;
+}
+
+void workspace_set_debugging(Workspace *workspace, const DebugView *view)
+{
+    g_mutex_lock(&workspace->lock);
+    g_autoptr(Snapshot) previous = workspace->current;
+    workspace->current = snapshot_copy(previous);
+    g_clear_pointer(&workspace->current->debugging, debug_view_unref);
+    workspace->current->debugging = debug_view_ref(view);
+    g_mutex_unlock(&workspace->lock);
+}
+
 const char *workspace_changed_file(Workspace *workspace)
 {
     g_autoptr(Snapshot) snapshot = workspace_snapshot(workspace);
@@ -112,6 +132,10 @@ void workspace_publish(Workspace *workspace, Snapshot *next)
     Snapshot *previous = workspace->current;
     next->selected = MIN(MAX(previous->selected, 1), snapshot_race_count(next));
     next->lab = previous->lab;
+    g_clear_pointer(&next->debugging, debug_view_unref);
+    if (previous->debugging != NULL && next->configuration == previous->configuration &&
+        debug_view_fits(previous->debugging, next->sources))
+        next->debugging = debug_view_ref(previous->debugging);
     workspace->current = snapshot_ref(next);
     g_mutex_unlock(&workspace->lock);
     snapshot_unref(previous);

@@ -29,6 +29,9 @@ const char *workspace_changed_file(Workspace *workspace);
 /* For commands. */
 
 Examiner *workspace_examiner(Workspace *workspace);
+struct Debugger *workspace_debugger(Workspace *workspace);
+/* Not a step to undo. The view stays until the sources or the settings change. */
+void workspace_set_debugging(Workspace *workspace, const DebugView *view);
 /* Where the compiler found fault, if the files did not build when last read; else no `file`. */
 Place workspace_mistake(const Workspace *workspace);
 

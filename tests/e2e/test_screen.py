@@ -244,7 +244,7 @@ class Panes(ScreenTest):
         self.assertIn(f"peak = mine + {terms};", " ".join(re.sub("[│┃→]", "", source).split()))
 
     def test_the_manual_lists_every_key_as_the_help_does(self) -> None:
-        terminal = self.open_log("peak_reading", size=(200, 100))
+        terminal = self.open_log("peak_reading", size=(200, 130))
         terminal.type("?")
         screen = terminal.wait_for("Beside the source")
         rows = screen[screen.index("Looking around") : screen.index("Beside the source")]
@@ -254,7 +254,8 @@ class Panes(ScreenTest):
         self.assertGreater(len(shown), 10)
         self.assertEqual(shown, re.findall(r"\.TP.*\n\.B (.*)\n(.*)", section))
         command_keys = re.findall(r"│ (\S) ", screen[: screen.index("Looking around")])
-        self.assertFalse(set(command_keys) & {key for keys, _ in shown for key in keys.split()})
+        both = set(command_keys) & {key for keys, _ in shown for key in keys.split()}
+        self.assertLessEqual(both, {"n", "N"})  # the debugger's, while it runs
 
 
 class Prompt(ScreenTest):

@@ -116,12 +116,19 @@ static void assert_completes(const Session *session, const char *line, gsize sta
     assert_int_equal(found_start, start);
 }
 
-static void every_key_runs_its_own_command(G_GNUC_UNUSED void **state)
+static void every_key_runs_its_own_command(void **state)
 {
+    g_autoptr(Snapshot) now = workspace_snapshot(((const Session *)*state)->workspace);
+    g_autoptr(Snapshot) debugging = snapshot_copy(now);
+    debugging->debugging = debug_view_new(now->sources);
+    debugging->debugging->is_running = true;
     for (const Command *command = commands(); command->name != NULL; command++) {
         assert_ptr_equal(command_find(command->name, NULL), command);
         for (const char *key = command->keys; key != NULL && *key != '\0'; key++)
-            assert_ptr_equal(command_for_key(*key), command);
+            if (!g_str_equal(command->name, "back")) /* its key is `break` but in a replay */
+                assert_ptr_equal(
+                    command_for_key(command->flags & COMMAND_DEBUGS ? debugging : now, *key),
+                    command);
     }
 }
 
@@ -289,7 +296,7 @@ static void a_file_changed_outside_is_noticed_and_kept(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_key_runs_its_own_command),
+        IN_SITTING(every_key_runs_its_own_command),
         cmocka_unit_test(a_requirement_may_be_typed_as_in_the_source),
         IN_SITTING(mistakes_are_named_and_change_nothing),
         IN_SITTING(a_slip_gets_a_suggestion),

@@ -138,8 +138,8 @@ static void a_long_loop_is_passed_over(void **state)
         add(recording, TRACE_LINE, 1, 3 + i % 2);
     touch(recording, 1, ACCESS_WRITE, 9);
     g_autofree char *words = last_words(recording);
-    assert_in_range(recording->moments->len, 3, 8);
-    assert_non_null(strstr(words, "… B arrives"));
+    assert_int_equal(recording->moments->len, 2);
+    assert_int_equal(replay_moment(recording, 1)->threads[1].place.line, RACING_LINE);
     assert_non_null(strstr(words, "Stale read: A read 0"));
 }
 

@@ -36,6 +36,12 @@ Build *build_new(const BuildFolder *build_folder, const Version *version, Flavou
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
+/* Where SIM_REPLAY_PROGRAM finds its device code. */
+static inline const char *build_device_code(const Build *build)
+{
+    return build->is_project ? build->root : build->product;
+}
+
 /* After its process ran: whether it built; if not, the error quotes the compiler. */
 bool build_check(const BuildFolder *build_folder, const Build *build, GError **error);
 /* Of a project: what nvcc did, as flags_add_build_log() reads it, with the user's paths. */

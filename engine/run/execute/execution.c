@@ -66,6 +66,7 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     process_unset(process, SIM_ENV_PROFILE);
     process_unset(process, SIM_ENV_CAPTURE);
     process_unset(process, SIM_ENV_CAPTURE_ONLY);
+    process_unset(process, SIM_ENV_CAPTURE_SOUGHT);
     process_set(process, SIM_ENV_RECORDS "=%s", report);
     process_set(process, SIM_ENV_ORDER "=%s", ORDERS[request->order]);
     process_set(process, SIM_ENV_SEED "=%" G_GUINT64_FORMAT, request->seed);
@@ -85,7 +86,10 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
         g_autofree char *trace = records_trace_setting(request->trace);
         process_set(process, SIM_ENV_TRACE "=%s", trace);
     }
-    if (settings->kernels != NULL && settings->kernels[0] != NULL) {
+    if (request->sought != NULL) {
+        process_set(process, SIM_ENV_CAPTURE_SOUGHT "=%s", request->sought);
+        process_set(process, SIM_ENV_KERNELS "=-");
+    } else if (settings->kernels != NULL && settings->kernels[0] != NULL) {
         g_autofree char *kernels = g_strjoinv(",", settings->kernels);
         process_set(process, SIM_ENV_KERNELS "=%s", kernels);
     }
@@ -266,8 +270,7 @@ static bool add_replay(const Execution *execution, const Build *build, GError **
     const char *program = toolchain_library(SIM_REPLAY_PROGRAM, error);
     if (program == NULL)
         return false;
-    process_add(execution->process, program, request->replay,
-                build->is_project ? build->root : build->product, NULL);
+    process_add(execution->process, program, request->replay, build_device_code(build), NULL);
     if (request->blocks != NULL)
         FOR_EACH_VALUE (const Index3, block, request->blocks)
             process_add_printf(execution->process, "%u,%u,%u", block->x, block->y, block->z);
@@ -409,6 +412,7 @@ Outcome *execution_outcome(const Execution *execution, Job *job)
     if (row->read != NULL)
         row->read(report, outcome);
     outcome->exit_status = process->status;
+    outcome->is_out_of_time = process->end == PROCESS_OUT_OF_TIME;
     if (!execution->simulated)
         device_output_read(outcome);
     judge_ending(execution, outcome);

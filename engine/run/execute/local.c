@@ -213,10 +213,9 @@ static Outcome *run_slot(const Order *order, Slot *slot, const char *ptx, const 
     return NULL;
 }
 
-bool local_builds(LocalRunner *local, const Version *version, Job *job, GError **error)
+bool local_builds(LocalRunner *local, const Version *version, char **log, Job *job, GError **error)
 {
-    g_autofree char *log = NULL;
-    const Order order = {local, version, FLAVOUR_SIMULATOR, &log, job};
+    const Order order = {local, version, FLAVOUR_SIMULATOR, log, job};
     g_autoptr(Slot) host = find_host(&order);
     g_autoptr(Slot) slot = built_slot(&order, host != NULL, error);
     return slot != NULL;
@@ -230,6 +229,14 @@ static bool needs_only_device(const Order *order)
         if (slot->flavour == order->flavour && !slot->device_only && holds_version(slot, order))
             return false;
     return order->version->host_code != NULL;
+}
+
+char *local_device_code(LocalRunner *local, const Version *version, Job *job, GError **error)
+{
+    g_autofree char *log = NULL;
+    const Order order = {local, version, FLAVOUR_SIMULATOR, &log, job};
+    g_autoptr(Slot) slot = built_slot(&order, needs_only_device(&order), error);
+    return slot != NULL ? g_strdup(build_device_code(slot->build)) : NULL;
 }
 
 char *local_new_file(LocalRunner *local, const char *name)

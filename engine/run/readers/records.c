@@ -254,6 +254,7 @@ static void read_fault(Reader *reader, GVariant *record)
     fault->place = read_place(place);
     fault->kernel = intern_or_null(kernel);
     fault->has_thread = has_thread;
+    fault->launch = MAX(reader->outcome->launches->len, 1) - 1;
     fault->by = read_thread(thread);
     fault->count = count;
     fault->access = MIN(access, ACCESS_ATOMIC);
@@ -376,8 +377,9 @@ static void read_trace(Reader *reader, GVariant *record)
     g_autoptr(GVariant) place_list = NULL;
     g_autoptr(GVariant) events = NULL;
     gboolean truncated;
-    g_variant_get(record, "((uuu)b@*@*)", &trace->block_size.x, &trace->block_size.y,
-                  &trace->block_size.z, &truncated, &place_list, &events);
+    g_clear_pointer(&trace->looks, g_variant_unref);
+    g_variant_get(record, "((uuu)b@*@*@*)", &trace->block_size.x, &trace->block_size.y,
+                  &trace->block_size.z, &truncated, &place_list, &events, &trace->looks);
     trace->truncated = truncated;
     g_autoptr(GArray) places = read_places(place_list);
     g_array_set_size(trace->events, 0);
@@ -453,9 +455,13 @@ char *records_progress(const char *path)
 
 char *records_trace_setting(const TraceRequest *request)
 {
+    const GArray *looks = request->looks;
     g_autoptr(GVariant) setting = g_variant_ref_sink(g_variant_new(
-        "(uu^ayi@*@*u)", request->launch, request->space, request->symbol ? request->symbol : "",
+        "(uu^ayi@*@*u@*t)", request->launch, request->space, request->symbol ? request->symbol : "",
         request->parameter, record_thread(request->follow[0]), record_thread(request->follow[1]),
-        request->max_events));
+        request->max_events,
+        g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, looks ? looks->data : NULL,
+                                  looks ? looks->len : 0, sizeof(unsigned)),
+        request->offset));
     return g_variant_print(setting, FALSE);
 }

@@ -2,12 +2,19 @@
 #include <stdio.h>
 
 #include "engine/sim/capture/read.h"
+#include "engine/sim/debug/protocol.h"
+#include "engine/sim/debug/server.h"
 #include "engine/sim/finish.h"
 #include "engine/sim/protocol.h"
 #include "engine/sim/settings.h"
 
 int main(int count, char **words)
 {
+    if (count == 4 && g_str_equal(words[1], DEBUG_OPTION)) {
+        Device *device = device_new();
+        debug_serve(device, capture_read(device, words[2], words[3]));
+        device_exit(device, 0);
+    }
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(Index3));
     for (int index = 3; index < count; index++) {
         char *at = words[index];

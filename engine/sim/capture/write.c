@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/model/each.h"
@@ -17,6 +18,7 @@
 #include "engine/sim/texture.h"
 
 enum {
+    MOST_SOUGHT_BYTES = 256 << 20,
     CHUNK_PAGES = 4096,
     CHUNK = CHUNK_PAGES * CAPTURE_PAGE,
     PAGE_STATE_SHIFT = 62, /* in the kernel's map of pages: "swapped" and "present" */
@@ -233,21 +235,50 @@ static unsigned count_launches(const char *records)
     return count;
 }
 
+static void capture(const Grid *grid, unsigned number, const char *path)
+{
+    if (!capture_write(grid->device, grid->job, number, path))
+        report_host_fault(grid->device->report, FAULT_LIMIT, NULL, grid->name,
+                          SAY_SIM_CAPTURE_UNWRITTEN, g_strerror(errno));
+}
+
+static void seek(const Grid *grid, unsigned number, const char *path, const char *sought)
+{
+    static uint64_t count, bytes;
+    FILE *latest = fopen(path, "we");
+    if (latest) {
+        fprintf(latest, "%u", number);
+        fclose(latest);
+    }
+    g_auto(GStrv) words = g_strsplit(sought, ",", -1);
+    if (!g_strv_contains((const char **)words, grid->name) &&
+        !g_strv_contains((const char **)words, "*"))
+        return;
+    g_autofree char *own = g_strdup_printf("%s-%u", path, number);
+    capture(grid, number, own);
+    struct stat about;
+    bytes += stat(own, &about) == 0 ? about.st_size : 0;
+    if (++count >= g_ascii_strtoull(sought, NULL, 10) || bytes > MOST_SOUGHT_BYTES)
+        device_cut_off(grid->device);
+}
+
 void capture_if_asked(const Grid *grid)
 {
     static unsigned first = UINT_MAX; /* the number of this process's first launch */
-    const char *setting = g_getenv(SIM_ENV_CAPTURE);
+    const char *setting = g_getenv(SIM_ENV_CAPTURE), *sought = g_getenv(SIM_ENV_CAPTURE_SOUGHT);
     if (!setting)
         return;
     if (first == UINT_MAX)
         first = count_launches(g_getenv(SIM_ENV_RECORDS)) - grid->number;
     char *path;
-    const unsigned wanted = g_ascii_strtoull(setting, &path, 10);
-    if (first + grid->number != wanted || *path++ != ',')
+    const unsigned wanted = g_ascii_strtoull(setting, &path, 10), number = first + grid->number;
+    if (number < wanted || *path++ != ',')
         return;
-    if (!capture_write(grid->device, grid->job, wanted, path))
-        report_host_fault(grid->device->report, FAULT_LIMIT, NULL, grid->name,
-                          SAY_SIM_CAPTURE_UNWRITTEN, g_strerror(errno));
-    if (g_getenv(SIM_ENV_CAPTURE_ONLY))
-        device_cut_off(grid->device);
+    if (sought) {
+        seek(grid, number, path, sought);
+    } else if (number == wanted) {
+        capture(grid, number, path);
+        if (g_getenv(SIM_ENV_CAPTURE_ONLY))
+            device_cut_off(grid->device);
+    }
 }

@@ -160,5 +160,6 @@ const Form control_forms[] = {
     {"setmaxnreg.inc", ANY_TYPE, .run = run_nothing},
     {"setmaxnreg.dec", ANY_TYPE, .run = run_nothing},
     {"pmevent", ANY_TYPE, .run = run_nothing},
+    {"pmevent.mask", ANY_TYPE, run_nothing, .variant = true}, /* a mark of debug/protocol.h */
     {0},
 };

@@ -59,6 +59,18 @@ static Taint *taint_of(Warp *warp)
     return warp->taint = taint;
 }
 
+void taint_duplicate(Warp *copy)
+{
+    const Taint *shared = g_steal_pointer(&copy->taint);
+    if (!shared)
+        return;
+    Taint *own = taint_of(copy);
+    own->steered = shared->steered;
+    memcpy(own->steerings, shared->steerings, sizeof own->steerings);
+    memcpy(own->masks, shared->masks, shared->rows * sizeof(Row));
+    memcpy(own->origins, shared->origins, shared->rows * sizeof(Origin));
+}
+
 static Source source_at(const Warp *warp, const Context *context, Operand operand)
 {
     static const Row known;

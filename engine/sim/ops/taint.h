@@ -15,6 +15,8 @@ void taint_clear(Warp *warp, Operand operand, Lanes lanes);
 Doubt taint_get_local(const Warp *warp, unsigned lane, uint64_t offset, unsigned size);
 void taint_set_local(Warp *warp, unsigned lane, uint64_t offset, unsigned size, Doubt doubt);
 
+/* Gives a copy of a warp masks of its own. */
+void taint_duplicate(Warp *copy);
 /* Makes known all that has this origin. */
 void taint_settle(Warp *warp, Origin origin);
 

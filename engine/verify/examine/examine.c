@@ -94,6 +94,22 @@ static Program *examiner_parse(Examiner *examiner, const Sources *sources, const
     return source_reader_parse(examiner->reader, sources, architecture, error);
 }
 
+Program *examiner_read(Examiner *examiner, const Sources *sources, Sources **files, Job *job,
+                       GError **error)
+{
+    Runner *runner = examiner_runner(examiner, job, error);
+    if (runner == NULL || (examiner->settings->build_command != NULL &&
+                           !runner_builds(runner, sources, NULL, job, error)))
+        return NULL;
+    g_autofree char *build_log = runner_build_log(runner);
+    if (build_log != NULL)
+        source_reader_learn(examiner->reader, build_log);
+    Program *program =
+        examiner_parse(examiner, sources, runner_architecture(runner, sources), error);
+    *files = program != NULL ? source_reader_users_files(sources, program) : NULL;
+    return program;
+}
+
 /* Whether the program has kernels, and nothing that launches them. A lost brace hides main(). */
 static bool needs_launch(const Examiner *examiner, const Program *program)
 {

@@ -18,6 +18,10 @@ const Settings *examiner_settings(const Examiner *examiner);
 Runner *examiner_runner(Examiner *examiner, Job *job, GError **error);
 /* For a program with no main(): a launch line for its first kernel, to be edited. Else NULL. */
 char *examiner_suggest_launch(Examiner *examiner, const Sources *sources);
+/* Parses a version, and runs nothing; a project is built for its flags. `files` gets the sources
+ * with the user's headers. */
+struct Program *examiner_read(Examiner *examiner, const Sources *sources, Sources **files, Job *job,
+                              GError **error);
 
 /* The first look at the user's program: from the settings' saved log if there is one, and then
  * nothing is run; else as examine_version() at DEPTH_CHECK. */

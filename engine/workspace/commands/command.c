@@ -63,6 +63,7 @@ const Command *command_find(const char *word, GError **error)
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     const Command *found = NULL;
     unsigned count = 0;
+    word = debug_unabbreviate(word);
     for (const Command *command = commands(); command->name != NULL; command++) {
         g_ptr_array_add(all, (char *)command->name);
         const bool is_initial = word[0] == command->name[0] && word[1] == '\0';
@@ -83,14 +84,15 @@ const Command *command_find(const char *word, GError **error)
     return count == 1 ? found : NULL;
 }
 
-const Command *command_for_key(int key)
+const Command *command_for_key(const Snapshot *snapshot, int key)
 {
-    if (key <= 0 || key > '~')
-        return NULL;
-    for (const Command *command = commands(); command->name != NULL; command++)
-        if (command->keys != NULL && strchr(command->keys, key) != NULL)
-            return command;
-    return NULL;
+    const Command *found = NULL;
+    for (const Command *command = commands(); key > 0 && key <= '~' && command->name != NULL;
+         command++)
+        if (command->keys != NULL && strchr(command->keys, key) != NULL &&
+            (found == NULL || (command->flags & COMMAND_DEBUGS && command->offer(snapshot))))
+            found = command;
+    return found;
 }
 
 char *command_key_name(const Command *command)
@@ -118,9 +120,12 @@ static bool check_argument(const Command *command, const char *argument, GError 
 static bool invoke(const Command *command, Invocation call, GError **error)
 {
     g_auto(JobScope) scope = job_enter(call.job);
-    g_autoptr(Snapshot) snapshot = command->flags & COMMAND_EXAMINED
+    g_autoptr(Snapshot) before = workspace_snapshot(call.workspace);
+    Verb *const instead = debug_instead(command, before, call.argument);
+    const unsigned needs = instead != NULL ? 0 : command->flags;
+    g_autoptr(Snapshot) snapshot = needs & COMMAND_EXAMINED
                                        ? workspace_examined(call.workspace, call.job, error)
-                                       : workspace_snapshot(call.workspace);
+                                       : snapshot_ref(before);
     if (snapshot == NULL)
         return false;
     if (!lab_allows(&snapshot->lab, command->name))
@@ -130,9 +135,9 @@ static bool invoke(const Command *command, Invocation call, GError **error)
     call.line = line;
     call.snapshot = snapshot;
     call.race = snapshot_selected(snapshot);
-    if ((command->flags & COMMAND_ON_RACE) == COMMAND_ON_RACE && call.race == NULL)
+    if ((needs & COMMAND_ON_RACE) == COMMAND_ON_RACE && call.race == NULL)
         return unrace_fail(error, "`%s` needs a race, and none was found", command->name);
-    if (!command->run(&call, error))
+    if (!(instead != NULL ? instead : command->run)(&call, error))
         return false;
     if ((command->flags & COMMAND_RECORDED) && call.reply->action == ACTION_NONE)
         workspace_record(call.workspace, line, snapshot->selected);
@@ -143,7 +148,7 @@ static bool invoke(const Command *command, Invocation call, GError **error)
 /* The name may run into its argument, as in assert(x > 0). */
 static gsize name_length(const char *words)
 {
-    return *words != '\0' ? 1 + strcspn(words + 1, " \t(!") : 0;
+    return *words != '\0' ? 1 + strcspn(words + 1, " \t(!/") : 0;
 }
 
 bool command_keeps_text(const char *line)

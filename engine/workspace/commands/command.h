@@ -59,6 +59,7 @@ typedef enum {
     COMMAND_KEY_PROMPTS = 8,      /* its key opens the prompt with the name typed in */
     COMMAND_BY_INITIAL = 16,      /* its first letter is enough, though others start so too */
     COMMAND_KEEPS_TEXT = 1 << 10, /* if it fails, the prompt opens on the line again */
+    COMMAND_DEBUGS = 1 << 11,     /* while it is offered, its key is its own and no other's */
 } CommandFlags;
 
 typedef enum {
@@ -96,7 +97,7 @@ const Command *commands(void);
 /* The command with that name or unique prefix. */
 const Command *command_find(const char *word, GError **error);
 /* The command that a character runs on the screen, or NULL. */
-const Command *command_for_key(int key);
+const Command *command_for_key(const Snapshot *snapshot, int key);
 /* "Space", "w" or "1-9"; NULL if it has no key. */
 char *command_key_name(const Command *command);
 

@@ -43,6 +43,9 @@ static void add_variables(GPtrArray *words, const Snapshot *snapshot, const char
 
 static void add_names_in_scope(GPtrArray *words, const Snapshot *snapshot)
 {
+    if (snapshot_is_debugging(snapshot))
+        FOR_EACH (const char, name, snapshot->debugging->names)
+            g_ptr_array_add(words, g_strdup(name));
     const Resolution *race = snapshot_selected(snapshot);
     if (race == NULL)
         return;

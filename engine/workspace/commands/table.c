@@ -122,16 +122,41 @@ static Offer offer_hint(const Snapshot *snapshot)
     return offer_if(snapshot->lab.lesson != NULL && !snapshot->lab.progress.met, OFFER_NEXT);
 }
 
+static Offer offer_break(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_is_debugging(snapshot) || watch_moment(snapshot) == NULL,
+                    snapshot_race_count(snapshot) > 0 ? OFFER_SPARE : OFFER_USUAL);
+}
+
+static Offer offer_run(const Snapshot *snapshot)
+{
+    return snapshot->debugging != NULL && !snapshot_is_debugging(snapshot) ? OFFER_NEXT
+                                                                           : OFFER_SPARE;
+}
+
+static Offer offer_move(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_is_debugging(snapshot), OFFER_NEXT);
+}
+
+static Offer offer_look(const Snapshot *snapshot)
+{
+    return offer_if(snapshot_is_debugging(snapshot), OFFER_USUAL);
+}
+
 enum {
     READS = COMMAND_EXAMINED,
     RUNS = COMMAND_EXAMINED | COMMAND_RECORDED,
     DECIDES = COMMAND_ON_RACE | COMMAND_RECORDED,
     NAMES = DECIDES | COMMAND_KEEPS_TEXT,
+    DEBUGS = COMMAND_DEBUGS | COMMAND_RECORDED,
+    EVALUATES = DEBUGS | COMMAND_KEEPS_TEXT | COMMAND_KEY_PROMPTS,
 };
 
 static const Command table[] = {
-    {"info", "[races|variables|requirements|device|facts]",
-     "Lists the races, their variables, your requirements, the device, or what is proved.",
+    {"info", "[races|variables|requirements|device|facts|locals|threads|breakpoints]",
+     "Lists the races, their variables, your requirements, the device, what is proved, or what the "
+     "debugger has.",
      run_info, READS, COMPLETE_WORDS, NULL, NULL},
     {"race", "N", "Selects race N.", run_race, READS, COMPLETE_NOTHING, NULL, NULL},
     {"list", "[LINE]", "Shows the source around the selected race, or around a line.", run_list,
@@ -153,7 +178,7 @@ static const Command table[] = {
     {"forget", "[N]", "Deletes requirement N of the selected race, or its last.", run_forget,
      DECIDES, COMPLETE_NOTHING, "X", offer_amend},
     {"keep", "VAR first|last|min|max|sum|own", "Says what value goes back, without an assert.",
-     run_keep, NAMES, COMPLETE_VARIABLE, NULL, NULL},
+     run_keep, NAMES | COMMAND_BY_INITIAL, COMPLETE_VARIABLE, NULL, NULL},
     {"confirm", "VAR", "Says that the code is meant as it stands, so that its race is repaired.",
      run_confirm, NAMES, COMPLETE_VARIABLE, NULL, NULL},
     {"strategy", "cache|stage|barrier|atomic|host|best",
@@ -162,24 +187,63 @@ static const Command table[] = {
     {"force", "cache|stage|barrier|atomic",
      "Applies a strategy that does not fit, so that you can watch it fail.", run_force,
      DECIDES | COMMAND_KEY_PROMPTS, COMPLETE_WORDS, "f", NULL},
-    {"try", "", "Takes the next of the repairs that fit the selected race.", run_try, DECIDES,
-     COMPLETE_NOTHING, "t", offer_try},
+    {"try", "", "Takes the next of the repairs that fit the selected race.", run_try,
+     DECIDES | COMMAND_BY_INITIAL, COMPLETE_NOTHING, "t", offer_try},
     {"auto", "", "Repairs every race as its diagnosis suggests, and verifies the result.", run_auto,
      RUNS, COMPLETE_NOTHING, "A", offer_auto},
-    {"diff", "[short]", "Shows the repairs as a unified diff.", run_diff, READS, COMPLETE_WORDS,
-     "d", offer_diff},
+    {"diff", "[short]", "Shows the repairs as a unified diff.", run_diff,
+     READS | COMMAND_BY_INITIAL, COMPLETE_WORDS, "d", offer_diff},
     {"verify", "", "Builds and runs the repairs, and keeps those that hold.", run_verify, RUNS,
      COMPLETE_NOTHING, "V", NULL},
     {"compare", "", "Verifies the repairs, and shows the before/after table.", run_compare, RUNS,
      COMPLETE_NOTHING, "c", offer_compare},
     {"write", "[FILE]", "Verifies the repairs and saves them, in place or as a copy.", run_write,
-     RUNS, COMPLETE_FILE, "w", offer_write},
+     RUNS | COMMAND_BY_INITIAL, COMPLETE_FILE, "w", offer_write},
     {"step", "[N|end]", "Replays the selected race by a step or more, and then its repair.",
-     run_step, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_WORDS, "s", offer_watch},
+     run_step, COMMAND_ON_RACE | COMMAND_RECORDED | COMMAND_BY_INITIAL, COMPLETE_WORDS, "s",
+     offer_watch},
     {"back", "[N|start]", "Goes back in the replay.", run_back, COMMAND_RECORDED, COMPLETE_WORDS,
      "b", offer_back},
     {"map", "[VAR]", "Draws which threads touch which elements, before and after the repair.",
      run_map, COMMAND_ON_RACE | COMMAND_RECORDED, COMPLETE_VARIABLE, "m", offer_watch},
+    {"break", "[LINE|FUNCTION] [if EXPR]", "Stops the threads that come to a line.", debug_break,
+     EVALUATES | COMMAND_BY_INITIAL, COMPLETE_EXPRESSION, "b", offer_break},
+    {"watch", "EXPR", "Stops the thread that changes a value.", debug_watch, EVALUATES,
+     COMPLETE_EXPRESSION, NULL, NULL},
+    {"delete", "[N]", "Deletes breakpoint, watchpoint or display N, or all of them.", debug_delete,
+     DEBUGS, COMPLETE_NOTHING, NULL, NULL},
+    {"run", "[N]", "Runs the program in the debugger, or up to the start of launch N.", debug_run,
+     DEBUGS | COMMAND_BY_INITIAL, COMPLETE_NOTHING, "r", offer_run},
+    {"continue", "", "Lets all threads go on to the next stop.", debug_continue,
+     DEBUGS | COMMAND_BY_INITIAL, COMPLETE_NOTHING, "c", offer_move},
+    {"next", "[all] [N]", "Moves the chosen thread to its next line, alone or with all the others.",
+     debug_next, DEBUGS | COMMAND_BY_INITIAL, COMPLETE_WORDS, "n", offer_move},
+    {"stepi", "[all] [N]", "Moves it through its next access to shared or global memory.",
+     debug_stepi, DEBUGS, COMPLETE_WORDS, "i", offer_look},
+    {"finish", "[all]", "Moves it out of its function.", debug_finish, DEBUGS, COMPLETE_WORDS, NULL,
+     NULL},
+    {"reverse-next", "[N]", "Goes back to when it stood at its previous line.", debug_reverse_next,
+     DEBUGS, COMPLETE_NOTHING, "N", offer_look},
+    {"reverse-continue", "", "Goes back to the previous stop in this launch.",
+     debug_reverse_continue, DEBUGS, COMPLETE_NOTHING, "C", offer_look},
+    {"thread", "[N|(X,Y,Z)]", "Chooses the thread that moves next, and whose values are shown.",
+     debug_thread, DEBUGS | COMMAND_KEY_PROMPTS, COMPLETE_NOTHING, "t", offer_move},
+    {"block", "[N|(X,Y,Z)]", "Chooses its block, which starts now if it has not yet.", debug_block,
+     DEBUGS, COMPLETE_NOTHING, NULL, NULL},
+    {"backtrace", "", "Lists the calls that the thread is in.", debug_backtrace, DEBUGS,
+     COMPLETE_NOTHING, NULL, NULL},
+    {"frame", "[N]", "Chooses one of those calls.", debug_frame, DEBUGS, COMPLETE_NOTHING, NULL,
+     NULL},
+    {"up", "[N]", "Chooses the caller.", debug_up, DEBUGS, COMPLETE_NOTHING, NULL, NULL},
+    {"down", "[N]", "Chooses the callee.", debug_down, DEBUGS, COMPLETE_NOTHING, NULL, NULL},
+    {"print", "EXPR", "Shows the value of an expression in the chosen thread.", debug_print,
+     EVALUATES | COMMAND_BY_INITIAL, COMPLETE_EXPRESSION, "p", offer_move},
+    {"table", "EXPR", "Shows its value in every thread of the block.", debug_table, EVALUATES,
+     COMPLETE_EXPRESSION, "T", offer_move},
+    {"display", "EXPR", "Shows its value at every stop.", debug_display, EVALUATES,
+     COMPLETE_EXPRESSION, NULL, NULL},
+    {"kill", "", "Leaves the program that the debugger is running.", debug_kill, DEBUGS,
+     COMPLETE_NOTHING, "K", offer_look},
     {"undo", "", "Takes back the last step, even a write.", run_undo, COMMAND_RECORDED,
      COMPLETE_NOTHING, "u", offer_undo},
     {"redo", "", "Takes the step that was last undone again.", run_redo, COMMAND_RECORDED,

@@ -50,6 +50,23 @@ bool run_redo(const Invocation *call, GError **error);
 bool run_script(const Invocation *call, GError **error);
 bool run_quit(const Invocation *call, GError **error);
 
+typedef bool Verb(const Invocation *call, GError **error);
+
+/* debugger/points.c */
+Verb debug_break, debug_watch, debug_display, debug_delete, debug_info_points;
+/* debugger/moves.c */
+Verb debug_run, debug_continue, debug_next, debug_step, debug_stepi, debug_finish, debug_block,
+    debug_reverse_next, debug_reverse_step, debug_reverse_continue, debug_kill;
+/* debugger/looks.c */
+Verb debug_thread, debug_backtrace, debug_frame, debug_up, debug_down, debug_print, debug_table,
+    debug_info_locals, debug_info_threads, debug_list;
+
+/* The command that gdb knows by these letters, as "bt"; else the word itself. */
+const char *debug_unabbreviate(const char *word);
+/* What the debugger does in place of another command with this argument, or NULL. It needs no
+ * examination. */
+Verb *debug_instead(const Command *command, const Snapshot *snapshot, const char *argument);
+
 /* watch.c: commands that show a recording of the race. */
 bool run_step(const Invocation *call, GError **error);
 bool run_back(const Invocation *call, GError **error);

@@ -26,11 +26,6 @@ const TraceEvent *trace_event(const Trace *trace, unsigned index)
     return &g_array_index(trace->events, TraceEvent, index);
 }
 
-bool index3_equal(Index3 a, Index3 b)
-{
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 int witness_side(const Hazard *witness, ThreadId thread)
 {
     for (int side = 0; side < 2; side++)

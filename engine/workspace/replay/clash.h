@@ -25,7 +25,6 @@ Clash clash_find(const Trace *trace, const Finding *finding, const Hazard *witne
 bool clash_is_better(Clash clash, Clash other);
 
 const TraceEvent *trace_event(const Trace *trace, unsigned index);
-bool index3_equal(Index3 a, Index3 b);
 /* Which side of the witness that thread is: 0, 1, or -1 for neither. */
 int witness_side(const Hazard *witness, ThreadId thread);
 /* Whether the event reads or writes the witness's element. */

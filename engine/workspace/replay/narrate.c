@@ -45,8 +45,8 @@ static char *action_of(const Moment *moment)
         [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_ATOMIC] = "uses an atomic"};
     const char *actors = actor_names[moment->actors];
     switch (moment->kind) {
-    case MOMENT_MOVE:
-        return g_strdup_printf("%s arrive%s", actors, moment->actors == 3 ? "" : "s");
+    case MOMENT_NONE:
+        return g_strdup("no access");
     case MOMENT_ACCESS:
         return g_strdup_printf("%s %s", actors, verbs[moment->access]);
     case MOMENT_OTHERS:
@@ -71,11 +71,10 @@ static void add_row(Columns *columns, const Recording *recording, const Moment *
     g_autofree char *action = action_of(moment), *value = value_of(recording, moment->value);
     const Style style = moment->ends_take && moment->take == 0 ? STYLE_ERROR
                         : latest                               ? STYLE_STRONG
-                        : moment->kind == MOMENT_MOVE          ? STYLE_FAINT
                                                                : STYLE_PLAIN;
     columns_row(columns);
     const char *mark = latest ? "▶" : " ";
-    if (moment->place.line == 0 || moment->kind == MOMENT_OTHERS)
+    if (moment->place.line == 0 || moment->kind == MOMENT_OTHERS || moment->kind == MOMENT_NONE)
         columns_cell(columns, style, "%s", mark);
     else if (cite_needs_files(recording->takes[0].sources))
         columns_cell(columns, style, "%s %s", mark, line_of(recording, moment->place));
@@ -164,9 +163,6 @@ static void tell_step(Text *text, const Recording *recording, const Moment *mome
         text_say(text, STYLE_PLAIN,
                  "%sThe block passes a barrier: all that its threads did before it, they all see.",
                  later);
-    else if (moment->kind == MOMENT_MOVE)
-        text_say(text, STYLE_PLAIN, "%s%s %s about to run %s.", later, actors,
-                 moment->actors == 3 ? "are" : "is", line_of(recording, moment->place));
     else if (moment->kind == MOMENT_OTHERS)
         text_say(text, STYLE_PLAIN, "%sNeither A nor B wrote it, but %s is now %s.", later, element,
                  value);
@@ -194,6 +190,19 @@ static void add_title(Text *text, const Recording *recording, unsigned first, un
     text_add(text, STYLE_PLAIN, "\n");
 }
 
+/* As they were at each thread's latest access. They take one line each. */
+static void add_locals(Text *text, const Take *take, const Moment *moment)
+{
+    for (unsigned side = 0; take->locals != NULL && side < 2; side++) {
+        const char *locals = g_hash_table_lookup(
+            take->locals, GUINT_TO_POINTER(2 * moment->threads[side].accesses + side));
+        if (locals != NULL && *locals != '\0') {
+            text_add(text, STYLE_NOTE, "%s: ", actor_names[1 + side]);
+            text_add(text, STYLE_PLAIN, "%s\n", locals);
+        }
+    }
+}
+
 void explain_replay(Text *text, const Recording *recording, unsigned index, unsigned rows)
 {
     const Moment *moment = replay_moment(recording, index);
@@ -206,6 +215,7 @@ void explain_replay(Text *text, const Recording *recording, unsigned index, unsi
     for (unsigned row = index + 1 - MIN(rows, index + 1 - first); row <= index; row++)
         add_row(columns, recording, replay_moment(recording, row), row == index);
     text_add_columns(text, columns);
+    add_locals(text, &recording->takes[moment->take], moment);
     (!moment->ends_take  ? tell_step
      : moment->take == 0 ? tell_harm
                          : tell_outcome)(text, recording, moment);

@@ -17,6 +17,8 @@ typedef struct {
     /* For each followed thread's block, the stretch between the two barriers of the original code
      * that hold the race. */
     Stretch stretches[2];
+    char *capture;      /* of the launch; a file, until the recording is made */
+    GHashTable *locals; /* the number of a look (TraceRequest) -> text; or NULL */
 } Take;
 
 /* Immutable and reference-counted. */

@@ -1,14 +1,12 @@
 /* The trace is played from its start, so that the cursors and values are right, but moments are
- * kept only from the barrier before the race. They are then thinned, since nobody wants to press a
- * key through a thousand iterations that never touch the element. Like a debugger's `next`, the
- * replay steps over the functions that a repair brought with it. */
+ * kept only from the barrier before the race, and of many only the first and the last. Like a
+ * debugger's `next`, the replay steps over the functions that a repair brought with it. */
 #include "engine/workspace/replay/replay.h"
 
 #include "engine/model/each.h"
 
 enum {
-    LEAD_IN = 4,    /* the moves that are kept before each access, and at the end */
-    KEPT_FIRST = 6, /* if there are still too many, the moments kept at each end */
+    KEPT_FIRST = 6,
     KEPT_LAST = 18,
 };
 
@@ -25,18 +23,12 @@ static Moment *last_moment(const Player *player)
     return count > 0 ? &g_array_index(player->moments, Moment, count - 1) : NULL;
 }
 
-static bool on_one_line(Place a, Place b)
-{
-    return a.file == b.file && a.line == b.line;
-}
-
-/* Whether `next` only goes on with `last`: both threads make one move, or more others write. */
+/* Whether `next` only goes on with `last`: more others write, or a helper has more barriers. */
 static bool continues(const Moment *last, const Moment *next)
 {
     if (!last || last->kind != next->kind)
         return false;
-    return next->kind == MOMENT_OTHERS || (next->kind == MOMENT_BARRIER && next->count == 0) ||
-           (next->kind == MOMENT_MOVE && on_one_line(last->place, next->place));
+    return next->kind == MOMENT_OTHERS || (next->kind == MOMENT_BARRIER && next->count == 0);
 }
 
 static void add_moment(Player *player)
@@ -73,42 +65,17 @@ static bool play_event(Player *player, const TraceEvent *event)
         now->count = in_own_code;
         return true;
     }
-    const bool moves = side >= 0 && in_own_code && event->place.line != 0 &&
-                       !on_one_line(event->place, now->threads[side].place);
-    if (moves)
+    if (side >= 0 && in_own_code && event->place.line != 0)
         now->threads[side].place = event->place;
-    if (!witness_touched(player->witness, event)) {
-        now->kind = MOMENT_MOVE;
-        return moves;
-    }
+    if (!witness_touched(player->witness, event))
+        return false;
     now->kind = side >= 0 ? MOMENT_ACCESS : MOMENT_OTHERS;
     now->value = (Sample){true, event->value};
-    if (side >= 0)
+    if (side >= 0) {
         now->threads[side].seen = now->value;
+        now->threads[side].accesses++;
+    }
     return side >= 0 || event->access != ACCESS_READ;
-}
-
-/* Leaves out the moves that lead to nothing, and then the middle. */
-static void add_thinned(GArray *kept, const GArray *all)
-{
-    const guint start = kept->len;
-    bool gap = false;
-    for (guint i = 0; i < all->len; i++) {
-        Moment moment = g_array_index(all, Moment, i);
-        bool matters = i == 0 || i + LEAD_IN >= all->len || moment.kind != MOMENT_MOVE ||
-                       all->len <= KEPT_LAST;
-        for (guint ahead = 1; !matters && ahead <= LEAD_IN; ahead++)
-            matters = g_array_index(all, Moment, i + ahead).kind == MOMENT_ACCESS;
-        moment.after_gap = gap;
-        moment.ends_take = i + 1 == all->len;
-        if (matters)
-            g_array_append_val(kept, moment);
-        gap = !matters;
-    }
-    if (kept->len - start > KEPT_FIRST + KEPT_LAST) {
-        g_array_remove_range(kept, start + KEPT_FIRST, kept->len - start - KEPT_FIRST - KEPT_LAST);
-        g_array_index(kept, Moment, start + KEPT_FIRST).after_gap = true;
-    }
 }
 
 /* Plays the take up to the event `last`, and adds its moments. */
@@ -122,7 +89,17 @@ static void play_take(GArray *moments, const Recording *recording, GHashTable *o
     for (unsigned i = 0; i <= last && i < trace->events->len; i++)
         if (play_event(&player, trace_event(trace, i)) && take_covers(take, player.witness, i))
             add_moment(&player);
-    add_thinned(moments, all);
+    if (all->len == 0) {
+        player.now.kind = MOMENT_NONE;
+        player.now.actors = 0;
+        g_array_append_val(all, player.now);
+    }
+    if (all->len > KEPT_FIRST + KEPT_LAST) {
+        g_array_remove_range(all, KEPT_FIRST, all->len - KEPT_FIRST - KEPT_LAST);
+        g_array_index(all, Moment, KEPT_FIRST).after_gap = true;
+    }
+    g_array_index(all, Moment, all->len - 1).ends_take = true;
+    g_array_append_vals(moments, all->data, all->len);
 }
 
 /* Whether the event is a followed thread doing to the element what it did in the clash. */

@@ -5,7 +5,7 @@
 #include "engine/workspace/replay/recording.h"
 
 typedef enum {
-    MOMENT_MOVE,    /* the actors come to another line */
+    MOMENT_NONE,    /* the only one of a take in which nothing happens to the element */
     MOMENT_ACCESS,  /* the actor reads or writes the element */
     MOMENT_OTHERS,  /* other threads write it, `count` times */
     MOMENT_BARRIER, /* the actors' block passes a barrier */
@@ -17,8 +17,9 @@ typedef struct {
 } Sample;
 
 typedef struct {
-    Place place; /* `file` is NULL until the thread has started */
-    Sample seen; /* what it last read or wrote */
+    Place place;       /* `file` is NULL until the thread has started */
+    Sample seen;       /* what it last read or wrote */
+    unsigned accesses; /* to the element, so far */
 } Cursor;
 
 typedef struct {
