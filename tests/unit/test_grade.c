@@ -76,6 +76,19 @@ static void allows_for_rounding_and_no_more(G_GNUC_UNUSED void **state)
     assert_false(floats_agree(1.5F, __builtin_nanf(""), fractions, LIKE_ROUGHLY));
 }
 
+static void finds_fields_in_any_order(G_GNUC_UNUSED void **state)
+{
+    static const Type word = {.kind = TYPE_SIGNED, .size = sizeof(int)};
+    const Likeness pairs = {&word, .count = 2};
+    g_autoptr(GBytes) model = g_bytes_new((int[]){1, 2, 3, 4}, 16),
+                      swapped = g_bytes_new((int[]){2, 1, 4, 3}, 16),
+                      mixed = g_bytes_new((int[]){2, 1, 3, 4}, 16);
+    assert_true(likeness_holds_by_field(&pairs, model, swapped, 0));
+    assert_false(likeness_holds_by_field(&pairs, model, mixed, 0));
+    assert_true(likeness_holds(&pairs, model, model, LIKE_IN_ANY_ORDER));
+    assert_false(likeness_holds(&pairs, model, swapped, LIKE_IN_ANY_ORDER));
+}
+
 static bool is_serial(Workload model, Workload own)
 {
     g_autoptr(Outcome) solution = outcome_new(), submission = outcome_new();
@@ -104,6 +117,9 @@ static void tells_serial_work_from_combining(G_GNUC_UNUSED void **state)
     locked.turns = 1024;
     assert_false(is_serial(sum, combining));
     assert_false(is_serial(sum, warp_locked));
+    Workload one_block = sum;
+    one_block.blocks = 1;
+    assert_true(is_serial(sum, one_block));
     assert_true(is_serial(sum, leaders));
     assert_true(is_serial(sum, locked));
     assert_false(is_serial(locked, locked));
@@ -125,6 +141,7 @@ int main(void)
         cmocka_unit_test(joins_their_kernels_to_our_main),
         cmocka_unit_test(sees_what_has_become_of_the_host_code),
         cmocka_unit_test(allows_for_rounding_and_no_more),
+        cmocka_unit_test(finds_fields_in_any_order),
         cmocka_unit_test(tells_serial_work_from_combining),
         cmocka_unit_test(gives_a_spreadsheet_no_formula),
     };

@@ -21,6 +21,7 @@
 #define SAY_GRADE_PASS_OWN SAY_GRADE_PASS ", with launches of its own"
 #define SAY_GRADE_UNREADABLE "cannot be read: %s"
 #define SAY_GRADE_UNGRADED "not graded: %s"
+#define SAY_GRADE_CUT_SHORT "a run was cut short"
 #define SAY_GRADE_NO_KERNEL "does not fit the assignment: it has no kernel"
 #define SAY_GRADE_LACKS_KERNEL "does not fit the assignment: it has no kernel `%s`"
 #define SAY_GRADE_MAIN_DOES_NOT_BUILD                                                              \
@@ -30,7 +31,8 @@
 /* The variable, the line, the kind, and the next or nothing. */
 #define SAY_GRADE_RACE "race on `%s`, %s: %s%s"
 #define SAY_GRADE_ALLOW_IGNORED "; an allow comment does not count"
-#define SAY_GRADE_RACE_IN_SOME_ORDER "race, when the threads run in a random order"
+#define SAY_GRADE_RACE_IN_SOME_ORDER                                                               \
+    "race, which shows only in a whole run or in some orders of the threads"
 #define SAY_GRADE_FAULT "fault: %s"
 #define SAY_GRADE_FAULT_ON "fault on line %u: %s"
 
@@ -54,6 +56,7 @@
 #define SAY_GRADE_NARROWER "it launches fewer threads or blocks than the assignment"
 /* Each takes the kernel, then its figure, then the assignment's. */
 #define SAY_GRADE_TAKES_TURNS "the threads of %s go one at a time, as behind a lock, for %zu turns"
+#define SAY_GRADE_ONE_BLOCK "%s runs in %zu block, where the assignment has %zu"
 #define SAY_GRADE_COMPUTES_ALONE "%s is serial: a few threads do the work of all"
 #define SAY_GRADE_READS_NOTHING "%s never reads its input"
 #define SAY_GRADE_FEW_READERS                                                                      \

@@ -333,6 +333,10 @@ static char *compare_values(const Trial *trial, const Result *result, const Buff
     if (accepted && result->is_checked && order_varies(trial, result, own) &&
         likeness_holds(likeness, model, own->contents, manner | LIKE_IN_ANY_ORDER))
         return NULL;
+    /* A struct is the submission's own, and main() reads its fields by their names. */
+    if (accepted && ends_alike(trial->answers, trial->run) &&
+        likeness_holds_by_field(likeness, model, own->contents, manner))
+        return NULL;
     return compare_elements(trial, result, own, manner);
 }
 

@@ -23,6 +23,7 @@ struct Assignment {
     char *caveat;
 };
 
+/* Unlike an examination, these run every launch whole, and so they decide what was covered. */
 static const RunRequest RUNS[] = {
     {.order = ORDER_ROUND_ROBIN, .buffers = true, .profile = {.is_on = true}},
     {.order = ORDER_HIGHEST_FIRST, .buffers = true, .profile = {.is_on = true}},
@@ -81,6 +82,8 @@ static bool learn_answers(Assignment *assignment, Examiner *examiner, const char
     FOR_EACH (const Outcome, run, assignment->runs) {
         if (!inputs_agree(first, run) || is_seeded_by_chance(assignment->examination->sources))
             return unrace_fail(error, SAY_GRADE_SOLUTION_VARIES, path);
+        if (run->hazards->len > 0 && assignment->examination->findings->len == 0)
+            return unrace_fail(error, SAY_GRADE_SOLUTION_FAILS, path, SAY_GRADE_RACE_IN_SOME_ORDER);
         if (!run->complete || run->exit_status != 0)
             return unrace_fail(error, SAY_GRADE_SOLUTION_FAILS, path,
                                run->faults->len > 0 ? ((Fault *)run->faults->pdata[0])->message
@@ -123,7 +126,8 @@ Assignment *assignment_new(const Settings *settings, const char *path, Model mod
         g_prefix_error(error, SAY_GRADE_SOLUTION_PREFIX, path);
         return NULL;
     }
-    if (model == MODEL_SOLUTION && examination->verdict != VERDICT_CLEAN) {
+    if (model == MODEL_SOLUTION &&
+        (examination->verdict == VERDICT_RACES || examination->failure != NULL)) {
         fail_unfit(path, examination, error);
         return NULL;
     }
@@ -246,8 +250,11 @@ static Grade *grade_runs(const Assignment *assignment, const Examination *examin
     g_autofree char *loss = parallelism_lost(model, own);
     if (loss != NULL)
         return grade_new(MARK_SERIAL, examination, SAY_GRADE_SERIAL, loss);
-    if (examination->obstacle != NULL)
-        return grade_new(MARK_UNGRADED, examination, SAY_GRADE_UNGRADED, examination->obstacle);
+    FOR_EACH (const Outcome, run, runs)
+        if (!run->complete || examination->failure != NULL)
+            return grade_new(MARK_UNGRADED, examination, SAY_GRADE_UNGRADED,
+                             examination->obstacle != NULL ? examination->obstacle
+                                                           : SAY_GRADE_CUT_SHORT);
     return grade_new(MARK_PASS, examination, has_own_main ? SAY_GRADE_PASS_OWN : SAY_GRADE_PASS);
 }
 
@@ -263,8 +270,9 @@ static Grade *grade_version(const Grader *grader, const Sources *sources, bool h
     const Assignment *assignment = grader->assignment;
     g_autoptr(GError) error = NULL;
     g_autoptr(Examination) examination = examine(grader->examiner, sources, grader->job, &error);
-    Grade *grade =
-        examination != NULL ? grade_examination(assignment, examination) : grade_error(error);
+    if (examination == NULL)
+        return grade_error(error);
+    Grade *grade = grade_examination(assignment, examination);
     if (grade != NULL)
         return grade;
     g_autoptr(GPtrArray) runs =

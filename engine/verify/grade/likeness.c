@@ -144,15 +144,42 @@ bool likeness_holds(const Likeness *likeness, GBytes *first, GBytes *second, uns
     return true;
 }
 
+static bool fields_agree(const Likeness *likeness, const char *first, const char *second,
+                         gsize stride, unsigned manner)
+{
+    for (gsize index = 0; index < likeness->count; index++)
+        if (!elements_agree(likeness, first + index * stride, second + index * stride, manner))
+            return false;
+    return true;
+}
+
+bool likeness_holds_by_field(const Likeness *likeness, GBytes *first, GBytes *second,
+                             unsigned manner)
+{
+    const char *a = g_bytes_get_data(first, NULL), *b = g_bytes_get_data(second, NULL);
+    const gsize stride = g_bytes_get_size(first) / likeness->count, step = likeness->type->size;
+    g_autofree bool *is_taken = g_new0(bool, stride);
+    for (gsize field = 0; field < stride; field += step) {
+        gsize other = 0;
+        while (other < stride &&
+               (is_taken[other] || !fields_agree(likeness, a + field, b + other, stride, manner)))
+            other += step;
+        if (other >= stride)
+            return false;
+        is_taken[other] = true;
+    }
+    return true;
+}
+
 guint64 likeness_pairs(GBytes *first, GBytes *second, gsize count)
 {
     const guint8 *a = g_bytes_get_data(first, NULL), *b = g_bytes_get_data(second, NULL);
     const gsize a_size = g_bytes_get_size(first) / count, b_size = g_bytes_get_size(second) / count;
     guint64 sum = 0;
     for (gsize index = 0; index < count; index++) {
-        const guint64 pair[] = {profile_digest(a + index * a_size, a_size),
-                                profile_digest(b + index * b_size, b_size)};
-        sum += profile_digest((const guint8 *)pair, sizeof pair);
+        const guint64 left = profile_digest(a + index * a_size, a_size),
+                      right = profile_digest(b + index * b_size, b_size);
+        sum += (left ^ left >> 29) * (right ^ right >> 31);
     }
     return sum;
 }

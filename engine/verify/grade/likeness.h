@@ -35,5 +35,8 @@ Likeness likeness_new(const Variable *variable, const Buffer *model, Inputs inpu
 bool likeness_holds(const Likeness *likeness, GBytes *first, GBytes *second, unsigned manner);
 bool likeness_holds_at(const Likeness *likeness, GBytes *first, GBytes *second, gsize offset,
                        unsigned manner);
+/* Whether they are structs with the same fields, perhaps declared in another order. */
+bool likeness_holds_by_field(const Likeness *likeness, GBytes *first, GBytes *second,
+                             unsigned manner);
 /* A digest of which elements stand side by side in two lists of `count`, in whichever order. */
 guint64 likeness_pairs(GBytes *first, GBytes *second, gsize count);

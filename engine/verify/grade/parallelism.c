@@ -96,6 +96,9 @@ char *parallelism_lost(const Outcome *solution, const Outcome *submission)
     const Workload all = add_up(solution, NULL), all_own = add_up(submission, NULL);
     if (all.most_instructions == 0 || all_own.kernel == NULL)
         return NULL;
+    if (all_own.blocks == 1 && all.blocks > 1)
+        return g_strdup_printf(SAY_GRADE_ONE_BLOCK, all_own.kernel, (gsize)all_own.blocks,
+                               (gsize)all.blocks);
     g_autoptr(GHashTable) judged = g_hash_table_new(NULL, NULL);
     FOR_EACH_VALUE (const Workload, launch, solution->workloads) {
         if (!g_hash_table_add(judged, (char *)launch->kernel))

@@ -72,7 +72,7 @@ bool run_step(const Invocation *call, GError **error);
 bool run_back(const Invocation *call, GError **error);
 bool run_map(const Invocation *call, GError **error);
 
-/* lab.c: commands in a lesson. */
+/* lessons.c: commands in a lesson. */
 bool run_lesson(const Invocation *call, GError **error);
 bool run_answer(const Invocation *call, GError **error);
 bool run_hint(const Invocation *call, GError **error);

@@ -11,6 +11,11 @@ typedef struct {
     const char *objection; /* interned: what is wrong with the student's own repair; or NULL */
 } Lab;
 
+const LessonStep *lab_step(const Lab *lab);
+bool lab_is_at_last_step(const Lab *lab);
+/* Whether its goal is met in an editor. */
+bool step_is_edit(const LessonStep *step);
+
 /* Whether the step waits for one of its choices to be picked. */
 bool lab_asks(const Lab *lab);
 /* Whether it waits for the student to edit the program. */
