@@ -8,8 +8,8 @@
 #include "engine/report/explain.h"
 #include "engine/report/report.h"
 #include "engine/report/sentences/grade.h"
+#include "engine/report/sentences/review.h"
 #include "engine/report/summary.h"
-#include "engine/run/launch/launch.h"
 #include "engine/source/cite.h"
 #include "src/subcommand.h"
 
@@ -17,47 +17,18 @@ static void checked_clear(Checked *checked)
 {
     g_free(checked->files);
     g_clear_pointer(&checked->plan, plan_unref);
+    g_clear_pointer(&checked->since, since_unref);
+    g_clear_pointer(&checked->delta, delta_unref);
     g_clear_error(&checked->error);
-}
-
-/* With a launch line, a program starts in its kernel. */
-static bool has_start(const char *path, const char *launch)
-{
-    g_autoptr(Sources) sources = sources_load((const char *[]){path, NULL}, NULL);
-    if (sources == NULL)
-        return false;
-    const SourceFile *file = sources_file(sources, 0);
-    return launch != NULL
-               ? launch_is_of_file(launch, file)
-               : g_regex_match_simple("\\b(int|auto)\\s+main\\s*\\(", file->text, G_REGEX_RAW, 0);
-}
-
-/* Several files are one program if the project's build says so, or it starts in just one of them.
- */
-static bool is_one_program(const Start *start)
-{
-    const Settings *settings = &start->options->settings;
-    if (start->options->jobs > 0)
-        return false;
-    if (start->files[1] == NULL || settings->build_command != NULL || settings->log != NULL)
-        return true;
-    unsigned starts = 0;
-    for (const char *const *file = start->files; *file != NULL; file++)
-        starts += has_start(*file, settings->launch);
-    return starts == 1;
 }
 
 static GArray *list_programs(const Start *start)
 {
     GArray *programs = g_array_new(FALSE, FALSE, sizeof(Checked));
     g_array_set_clear_func(programs, (GDestroyNotify)checked_clear);
-    const unsigned total = g_strv_length((char **)start->files),
-                   each = is_one_program(start) ? total : 1;
-    for (unsigned i = 0; i < total; i += each) {
-        const Checked checked = {.files = g_new0(const char *, each + 1)};
-        memcpy(checked.files, start->files + i, each * sizeof *checked.files);
-        g_array_append_val(programs, checked);
-    }
+    g_autoptr(GPtrArray) lists = start_programs(start);
+    while (lists->len > 0)
+        g_array_append_val(programs, ((Checked){.files = g_ptr_array_steal_index(lists, 0)}));
     return programs;
 }
 
@@ -79,11 +50,26 @@ static void keep_result(Checked *checked, Snapshot *snapshot)
     snapshot_unref(snapshot);
 }
 
+static void find_ages(const Start *start, Checked *checked)
+{
+    const Examination *now = checked->plan->before;
+    checked->since =
+        since_new(start->change, now, &start->options->settings, NULL, start->job, &checked->error);
+    checked->delta =
+        checked->since ? delta_new(checked->since, now->sources, &checked->error) : NULL;
+    if (checked->delta == NULL) {
+        g_clear_pointer(&checked->since, since_unref);
+        g_clear_pointer(&checked->plan, plan_unref);
+    }
+}
+
 static void check_program(const Start *start, Checked *checked)
 {
     g_autoptr(Workspace) workspace = start_workspace(start, checked->files, &checked->error);
     if (workspace != NULL)
         keep_result(checked, workspace_examined(workspace, start->job, &checked->error));
+    if (start->change != NULL && checked->plan != NULL)
+        find_ages(start, checked);
     if (!wants_repairs(start->options, checked))
         return;
     g_autoptr(GError) error = NULL;
@@ -108,7 +94,7 @@ static void check_in_pool(void *item, void *data)
 static void check_all(const Start *start, GArray *programs)
 {
     start->console->total = programs->len;
-    const unsigned width = CLAMP(start->options->jobs, 1, programs->len);
+    const unsigned width = MAX(MIN(start->options->jobs, programs->len), 1);
     GThreadPool *pool = g_thread_pool_new(check_in_pool, (Start *)start, width, TRUE, NULL);
     FOR_EACH_VALUE (Checked, checked, programs)
         g_thread_pool_push(pool, checked, NULL);
@@ -129,13 +115,18 @@ static char *row_detail(const Checked *checked)
             }
         return g_string_free(detail, FALSE);
     }
+    if (checked_outcome(checked) == VERDICT_INCONCLUSIVE)
+        g_string_append(detail, checked_obstacle(checked) != NULL
+                                    ? checked_obstacle(checked)
+                                    : since_new_failure(checked->since));
     char **narrowed_by = checked->plan->before->narrowed_by;
     if (checked_verdict(checked) == VERDICT_CLEAN)
         for (char **option = narrowed_by; *option != NULL; option++)
             g_string_append_printf(detail, "%s%s", option == narrowed_by ? "narrowed by " : ", ",
                                    *option);
     FOR_EACH (const Finding, finding, checked->plan->before->findings)
-        if (finding_counts(finding)) {
+        if (finding_counts(finding) &&
+            (checked->since == NULL || since_standing(checked->since, finding)->age != AGE_OLD)) {
             const Span at = explain_location(finding);
             g_string_append_printf(detail, "%s%s (%s, %s)", detail->len > 0 ? ", " : "",
                                    finding->variable,
@@ -145,15 +136,24 @@ static char *row_detail(const Checked *checked)
     return g_string_free(detail, FALSE);
 }
 
-static void add_rows(Text *text, const GArray *programs)
+static char *row_tally(const Checked *checked)
+{
+    unsigned counts[AGE_COUNT] = {0};
+    if (checked->since == NULL || checked_verdict(checked) == VERDICT_INCONCLUSIVE)
+        return checked->plan != NULL ? explain_tally(checked->plan->before)
+                                     : g_strdup("no verdict");
+    since_count(checked->since, counts);
+    return explain_ages(counts);
+}
+
+static void add_rows(Text *text, const GArray *programs, bool is_since)
 {
     unsigned counts[VERDICT_INCONCLUSIVE + 1] = {0};
     g_autoptr(Columns) columns = columns_new();
     FOR_EACH_VALUE (const Checked, checked, programs) {
-        const Verdict verdict = checked_verdict(checked);
+        const Verdict verdict = checked_outcome(checked);
         g_autofree char *detail = row_detail(checked);
-        g_autofree char *tally =
-            checked->plan != NULL ? explain_tally(checked->plan->before) : g_strdup("no verdict");
+        g_autofree char *tally = row_tally(checked);
         counts[verdict]++;
         columns_row(columns);
         columns_cell(columns, STYLE_PLAIN, "%s", checked->files[0]);
@@ -161,7 +161,8 @@ static void add_rows(Text *text, const GArray *programs)
         columns_cell(columns, STYLE_PLAIN, "%s", detail);
     }
     text_add_columns(text, columns);
-    text_say(text, STYLE_STRONG, "%u file%s: %u clean, %u with races, %u with no verdict",
+    text_say(text, STYLE_STRONG,
+             is_since ? SAY_SINCE_TOTAL : "%u file%s: %u clean, %u with races, %u with no verdict",
              programs->len, programs->len == 1 ? "" : "s", counts[VERDICT_CLEAN],
              counts[VERDICT_RACES], counts[VERDICT_INCONCLUSIVE]);
 }
@@ -173,11 +174,15 @@ static void print_details(const Start *start, const Checked *checked)
         return;
     }
     g_autoptr(Text) text = text_new();
-    explain_examination(text, checked->plan);
-    if (checked_verdict(checked) == VERDICT_RACES && start->files[1] == NULL)
+    if (checked->since != NULL)
+        explain_since(text, checked->plan, checked->since, checked->delta);
+    else
+        explain_examination(text, checked->plan);
+    if (checked->since == NULL && checked_verdict(checked) == VERDICT_RACES &&
+        start->files[1] == NULL)
         text_say(text, STYLE_FAINT,
                  "Next: `unrace fix FILE` tries the repairs, and `unrace FILE` opens the screen.");
-    const bool failed = checked_verdict(checked) == VERDICT_INCONCLUSIVE;
+    const bool failed = checked_outcome(checked) == VERDICT_INCONCLUSIVE;
     console_print(start->console, failed ? stderr : stdout, text);
 }
 
@@ -192,22 +197,27 @@ static void print_text(const Start *start, const GArray *programs)
     }
     g_autoptr(Text) text = text_new();
     if (rows_only || programs->len > 1)
-        add_rows(text, programs);
+        add_rows(text, programs, start->change != NULL);
+    if (programs->len == 0)
+        text_say(text, STYLE_PLAIN, SAY_SINCE_NOTHING, start->change->name);
+    else if (start->change != NULL && checked_overall_outcome(programs) == VERDICT_RACES)
+        text_say(text, STYLE_FAINT, SAY_SINCE_NEXT, start->change->name);
     console_print(start->console, stdout, text);
 }
 
 /* Whoever reads the report is a program, so the trouble is told on stderr as well. */
 static void print_data(const Start *start, const GArray *programs)
 {
-    g_autofree char *report =
-        (start->options->format == FORMAT_JSON ? report_json : report_sarif)(programs);
+    g_autofree char *report = start->options->format == FORMAT_JSON
+                                  ? report_json(programs, start->change)
+                                  : report_sarif(programs);
     console_write(start->console, report);
     FOR_EACH_VALUE (const Checked, checked, programs)
-        if (checked_verdict(checked) == VERDICT_INCONCLUSIVE)
+        if (checked_outcome(checked) == VERDICT_INCONCLUSIVE)
             print_details(start, checked);
 }
 
-int subcommand_check(const Start *start, GError **error)
+static int check_and_report(const Start *start, GError **error)
 {
     if (start->options->format == FORMAT_CSV) {
         unrace_fail(error, SAY_GRADE_FORMATS, "check", "CSV", "sarif");
@@ -218,5 +228,14 @@ int subcommand_check(const Start *start, GError **error)
     if (job_cancelled(start->job, error))
         return STATUS_TROUBLE;
     (start->options->format == FORMAT_TEXT ? print_text : print_data)(start, programs);
-    return verdict_status(checked_overall(programs));
+    return verdict_status(checked_overall_outcome(programs));
+}
+
+int subcommand_check(const Start *start, GError **error)
+{
+    const char *base = start->options->since;
+    g_autoptr(GitChange) change = base != NULL ? start_change(start, base, error) : NULL;
+    Start since = *start;
+    since.change = change;
+    return base == NULL || change != NULL ? check_and_report(&since, error) : STATUS_TROUBLE;
 }

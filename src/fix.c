@@ -5,10 +5,10 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/report/explain.h"
-#include "engine/report/report.h"
 #include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/run/save.h"
+#include "engine/workspace/review/record.h"
 #include "src/subcommand.h"
 
 static bool run_quietly(const Start *start, Workspace *workspace, const char *line, GError **error)
@@ -155,8 +155,7 @@ static bool report(const Start *start, Workspace *workspace, const Snapshot *sna
     }
     if (options->report == NULL)
         return true;
-    g_autofree char *note =
-        report_markdown(compared->plan, compared->choices, compared->comparison, diff);
+    g_autofree char *note = record_report(compared, diff);
     return save_file(options->report, note, strlen(note), error);
 }
 

@@ -29,6 +29,8 @@ static const Subcommand subcommands[] = {
      subcommand_check},
     {"fix", "FILE.cu...", "Repair and verify them, and print the diff.", 1, ANY_NUMBER,
      REPAIRS | OPTIONS_FIX, subcommand_fix},
+    {"review", "[BASE] [FILE.cu...]", "Walk through the races of a git change.", 0, ANY_NUMBER,
+     (REPAIRS & ~OPTIONS_LOG) | OPTIONS_SCRIPT, subcommand_review},
     {"compare", "OLD.cu NEW.cu", "Show the before/after table for two versions.", 2, 2,
      RUNS | OPTIONS_DETECT | OPTIONS_VERIFY, subcommand_compare},
     {"run", "FILE.cu...", "Just run the program, with or without a GPU.", 1, ANY_NUMBER,
@@ -93,10 +95,12 @@ static bool check_operands(const Subcommand *subcommand, const Start *start, GEr
     g_autofree char *name = full_name(subcommand);
     const char *first = start->files[0], *argument = start->options->settings.arguments[0];
     const unsigned count = g_strv_length((char **)start->files);
-    if (count == 0 && argument != NULL && subcommand->least > 0)
+    const unsigned least =
+        start->options->since != NULL && subcommand->name ? 0 : subcommand->least;
+    if (count == 0 && argument != NULL && least > 0)
         unrace_fail(error, "what follows -- goes to your program, so name its file before that%s",
                     argument[0] == '-' ? ", as ./-NAME if it starts with a dash" : "");
-    else if (count < subcommand->least || count > subcommand->most)
+    else if (count < least || count > subcommand->most)
         unrace_fail(error, "usage: %s %s", name, subcommand->operands);
     else if (subcommand->name == NULL && first != NULL && strpbrk(first, "./") == NULL &&
              !g_file_test(first, G_FILE_TEST_EXISTS))
@@ -144,7 +148,7 @@ static int dispatch(Options *options, Console *console, GError **error)
         return STATUS_TROUBLE;
     }
     g_autoptr(Job) job = job_new(console_listen, console);
-    const Start start = {options, operands + (subcommand->name != NULL), console, job};
+    const Start start = {options, operands + (subcommand->name != NULL), console, job, NULL};
     if (!check_operands(subcommand, &start, error) || !input_share(&options->settings, error))
         return STATUS_TROUBLE;
     search_beside_links(&options->settings, start.files);

@@ -1,6 +1,8 @@
 /* `unrace FILE.cu`: a session, on the screen or with --batch. Both first run the decisions and the
  * commands from the command line, as if they were typed. */
 #include "engine/model/error.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/overview.h"
 #include "src/interrupt.h"
 #include "src/subcommand.h"
 #include "ui/screen.h"
@@ -37,14 +39,24 @@ static int run_batch(const Start *start, Workspace *workspace, GError **error)
             "--batch has no command to run; give some with -ex or -x, as in -ex auto -ex diff");
         return STATUS_TROUBLE;
     }
-    if (!run_lines(start, workspace, options->decisions, NULL, error) ||
+    g_autoptr(Snapshot) first = workspace_snapshot(workspace);
+    char *opening[] = {review_is_open(first) ? "check" : NULL, NULL};
+    if (!run_lines(start, workspace, opening, NULL, error) ||
+        !run_lines(start, workspace, options->decisions, NULL, error) ||
         !run_lines(start, workspace, options->script, options->origins, error))
         return STATUS_TROUBLE;
     g_autoptr(Snapshot) last = workspace_snapshot(workspace);
-    if (last->examination == NULL || last->examination->verdict != VERDICT_INCONCLUSIVE)
-        return STATUS_SUCCESS;
-    unrace_fail(error, "there is no verdict: %s", last->examination->obstacle);
-    return STATUS_TROUBLE;
+    for (unsigned index = 0; index < (review_is_open(last) ? review_program_count(last) : 1);
+         index++) {
+        const Snapshot *program = review_is_open(last) ? review_program(last, index) : last;
+        const bool has_races =
+            program->examination && program->examination->verdict == VERDICT_RACES;
+        if (!has_races && review_obstacle(program) != NULL) {
+            unrace_fail(error, "there is no verdict: %s", review_obstacle(program));
+            return STATUS_TROUBLE;
+        }
+    }
+    return STATUS_SUCCESS;
 }
 
 static int run_screen(const Start *start, Workspace *workspace, GError **error)

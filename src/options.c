@@ -186,6 +186,8 @@ static const Option table[] = {
 
     {"format", 0, "text|json|sarif|csv", OPTIONS_CHECK | OPTIONS_GRADE, read_choice, AT(format),
      "the kind of report; sarif is check's, and csv grade's"},
+    {"since", 0, "REF", OPTIONS_CHECK, read_string, AT(since),
+     "fail only on races that are new since that git commit"},
     {"jobs", 'j', "N", OPTIONS_CHECK | OPTIONS_GRADE, read_number, AT(jobs),
      "check each file as its own program, N at a time, and give one row for each"},
     {"feedback", 0, "DIR", OPTIONS_GRADE, read_string, AT(feedback),
@@ -353,6 +355,7 @@ static bool check_combinations(const Options *options, GError **error)
     } clashes[] = {
         {"output", "write", "choose one place for the result"},
         {"build", "launch", "a project's own build has its own main()"},
+        {"since", "log", "a saved report is of one version"},
         {"jobs", "log", "a saved report is of one program"},
         {"jobs", "build", "a project is one program"},
     };

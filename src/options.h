@@ -46,7 +46,7 @@ typedef struct {
     ColourUse colour;
     ThreadOrder order;
     unsigned seed, jobs;
-    char *output, *report;
+    char *output, *report, *since;
     bool write, batch, verbose, help, version;
     char *feedback;
     bool resume;

@@ -19,18 +19,24 @@ typedef struct {
     const char *const *files; /* the operands after the subcommand's name; ends with NULL */
     Console *console;
     Job *job;
+    const GitChange *change; /* that of --since or of a review; or NULL */
 } Start;
 
 /* Each returns the exit status. One that sets `error` leaves it to main() to report. */
 int subcommand_open(const Start *start, GError **error);
 int subcommand_check(const Start *start, GError **error);
 int subcommand_fix(const Start *start, GError **error);
+int subcommand_review(const Start *start, GError **error);
 int subcommand_compare(const Start *start, GError **error);
 int subcommand_run(const Start *start, GError **error);
 int subcommand_learn(const Start *start, GError **error);
 int subcommand_grade(const Start *start, GError **error);
 int subcommand_doctor(const Start *start, GError **error);
 
+/* The git change that holds the files, or the current folder. `base` may be NULL. */
+GitChange *start_change(const Start *start, const char *base, GError **error);
+/* The files sorted into programs, each a NULL-terminated list. With no files, the change's. */
+GPtrArray *start_programs(const Start *start);
 /* A workspace on the program made of these files. */
 Workspace *start_workspace(const Start *start, const char *const *files, GError **error);
 /* Opens the screen on the workspace, or with --batch runs the commands. Returns the exit status. */

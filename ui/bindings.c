@@ -23,7 +23,7 @@ static void move_selection(Controls *controls, Pane *list, int entries)
     unsigned race = controls->view->snapshot->selected;
     for (int line = list->page->anchor.first;
          entries != 0 && line >= 0 && line < page_height(list->page); line += direction)
-        if (page_tag(list->page, line) != race) {
+        if (page_tag(list->page, line) != race && page_tag(list->page, line) != 0) {
             race = page_tag(list->page, line);
             entries -= direction;
         }

@@ -4,10 +4,26 @@
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
 #include "engine/workspace/lessons/lab.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/overview.h"
 #include "ui/layout.h"
 #include "ui/panes.h"
 #include "ui/prompt.h"
 #include "ui/status.h"
+
+static void add_review_tally(Text *text, const Snapshot *snapshot)
+{
+    g_autofree char *tally = review_tally(snapshot);
+    const unsigned count = review_program_count(snapshot);
+    if (count > 1)
+        text_add(text, STYLE_FAINT, " (%u of %u)", snapshot->review.program + 1, count);
+    text_add(text, STYLE_PLAIN, "   ");
+    if (review_obstacle(snapshot))
+        text_add(text, STYLE_WARNING, "no verdict · ");
+    text_add_word(text, review_pending_count(snapshot) > 0 ? STYLE_ERROR : STYLE_PLAIN, tally);
+    if (snapshot_unsaved(snapshot))
+        text_add(text, STYLE_PLAIN, " · unsaved");
+}
 
 static void add_tally(Text *text, const Snapshot *snapshot)
 {
@@ -54,6 +70,8 @@ static void draw_title(const View *view)
     text_add_word(text, STYLE_STRONG, name);
     if (view->changed_file) {
         text_add(text, STYLE_WARNING, " has changed on disk; R reads it again");
+    } else if (review_is_open(snapshot) && (snapshot->plan || snapshot->review.failure)) {
+        add_review_tally(text, snapshot);
     } else if (snapshot->plan) {
         text_add(text, STYLE_PLAIN, "   ");
         add_tally(text, snapshot);

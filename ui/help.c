@@ -1,6 +1,8 @@
 /* The help, made from the command table and the screen's bindings. */
+#include "engine/report/sentences/review.h"
 #include "ui/bindings.h"
 #include "ui/panes.h"
+#include "ui/review.h"
 
 enum {
     COMMAND_COLUMN = 7,
@@ -28,9 +30,15 @@ static void add_command_rows(Text *text, bool with_keys)
     }
 }
 
-void fill_help(Page *page, G_GNUC_UNUSED const View *view, Size size)
+void fill_help(Page *page, const View *view, Size size)
 {
     g_autoptr(Text) text = text_new();
+    if (review_keys(view)->key)
+        text_say(text, STYLE_PLAIN, SAY_REVIEW_HELP);
+    for (const ReviewKey *row = review_keys(view); row->key; row++) {
+        add_row(text, (char[]){row->key, '\0'}, row->label, row->summary);
+        text_add(text, STYLE_PLAIN, row[1].key ? "%s" : "%s\n", "");
+    }
     text_say(text, STYLE_PLAIN,
              "To repair a race, press A to let unrace choose, or Space to cache its variable. If "
              "it asks for a requirement, press a suggestion's number, or a to type one. Then c "

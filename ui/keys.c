@@ -1,5 +1,5 @@
-/* A key goes to the first of these that wants it: a paste, a question, the prompt, the screen's own
- * bindings, the lesson, the command table. */
+/* A key goes to the first of these that wants it: a paste, a question, the prompt, a review,
+ * the screen's own bindings, the lesson, the command table. */
 #include "ui/keys.h"
 
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "engine/workspace/lessons/lab.h"
 #include "ui/layout.h"
 #include "ui/prompt.h"
+#include "ui/review.h"
 #include "ui/terminal.h"
 
 enum {
@@ -25,6 +26,16 @@ static bool run_lesson_key(Controls *controls, int key)
     if (line)
         worker_submit(controls->worker, line);
     return line != NULL;
+}
+
+static bool run_review_key(Controls *controls, int key)
+{
+    const ReviewKey *row = review_key_find(controls->view, key);
+    if (row && row->prompts)
+        prompt_open(PROMPT_COMMAND, row->line);
+    else if (row)
+        worker_submit(controls->worker, row->line);
+    return row != NULL;
 }
 
 static void run_command_key(Controls *controls, int key)
@@ -171,7 +182,8 @@ static void dispatch(Controls *controls, int key)
     else if (prompt_kind() != PROMPT_CLOSED && !works_anywhere)
         edit_line(controls, key);
     else if (is_debugger_key(controls->view, key) ||
-             (!bindings_run(controls, key) && !run_lesson_key(controls, key)))
+             (!run_review_key(controls, key) && !bindings_run(controls, key) &&
+              !run_lesson_key(controls, key)))
         run_command_key(controls, key);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
 #include "engine/source/cite.h"
+#include "engine/workspace/review/decisions.h"
 
 enum {
     NUMBER_WIDTH = 4,
@@ -35,6 +36,25 @@ typedef struct {
     int name, kind, line;
 } Widths;
 
+/* In a review its age stands in place of its kind. */
+static const char *kind_word(const Snapshot *snapshot, const Finding *finding)
+{
+    const Since *since = snapshot->review.since;
+    return since ? age_name(since_standing(since, finding)->age) : finding_title(finding);
+}
+
+static const char *state_word(const Snapshot *snapshot, const Resolution *race, Style *style)
+{
+    *style = explain_state_style(race);
+    return review_is_open(snapshot) ? review_state(snapshot, snapshot, race, style)
+                                    : explain_state(race);
+}
+
+#define FOR_EACH_FORMER(standing, snapshot)                                                        \
+    if ((snapshot)->review.since)                                                                  \
+        FOR_EACH_VALUE (const Standing, standing, (snapshot)->review.since->lineage.earlier)       \
+            if (since_is_former(standing))
+
 static Widths measure_races(const Snapshot *snapshot, int width)
 {
     Widths widths = {0};
@@ -43,29 +63,37 @@ static Widths measure_races(const Snapshot *snapshot, int width)
         const Resolution *race = snapshot_race(snapshot, number);
         const Finding *finding = race->finding;
         widths.name = MAX(widths.name, (int)text_width(finding->variable));
-        widths.kind = MAX(widths.kind, (int)strlen(finding_title(finding)));
+        widths.kind = MAX(widths.kind, (int)strlen(kind_word(snapshot, finding)));
         widths.line = MAX(widths.line, g_snprintf(NULL, 0, "%u", explain_location(finding).line));
-        state = MAX(state, (int)strlen(explain_state(race)));
+        state = MAX(state, (int)strlen(state_word(snapshot, race, &(Style){0})));
     }
+    FOR_EACH_FORMER(standing, snapshot)
+    widths.name = MAX(widths.name, (int)text_width(standing->finding->variable));
     const int room = width - NUMBER_WIDTH - widths.line - 3;
-    if (widths.name + widths.kind + LONGEST_STATE > room) /* so that it stays as states change */
+    /* So that it stays as states change. */
+    if (!review_is_open(snapshot) && widths.name + widths.kind + LONGEST_STATE > room)
         widths.kind = LETTERS_WIDTH;
     widths.name = MIN(widths.name + 1, room - widths.kind - state);
     return widths;
 }
 
-static void add_race(Page *page, const Resolution *race, bool selected, Widths widths)
+static void add_race(Page *page, const Snapshot *snapshot, const Resolution *race, Widths widths)
 {
+    const Since *since = snapshot->review.since;
+    const bool selected = race->finding->number == snapshot->selected;
     const Finding *finding = race->finding;
     g_autofree char *letters = conflict_letters(finding);
     page_add(page, selected ? INK_SELECTED : INK_PLAIN, "%s%2u", selected ? "▶" : " ",
              finding->number);
     page_add(page, INK_PLAIN, " ");
     add_word(page, selected ? INK_STRONG : INK_PLAIN, finding->variable, widths.name);
-    page_add(page, INK_PLAIN, " %-*s", widths.kind,
-             widths.kind > LETTERS_WIDTH ? finding_title(finding) : letters);
+    page_add(page, since ? (Ink)explain_age_style(since_standing(since, finding)->age) : INK_PLAIN,
+             " %-*s", widths.kind,
+             since || widths.kind > LETTERS_WIDTH ? kind_word(snapshot, finding) : letters);
     page_add(page, INK_FAINT, " %*u ", widths.line, explain_location(finding).line);
-    page_add(page, (Ink)explain_state_style(race), "%s", explain_state(race));
+    Style style = STYLE_PLAIN;
+    const char *state = state_word(snapshot, race, &style);
+    page_add(page, (Ink)style, "%s", state);
 }
 
 /* In a program of several files, the file's name if the race is the first of a run in it. */
@@ -83,6 +111,8 @@ int races_height(const Snapshot *snapshot)
     int height = 0;
     for (unsigned number = 1; number <= snapshot_race_count(snapshot); number++)
         height += 1 + (heading_above(snapshot, number) != NULL);
+    FOR_EACH_FORMER(standing, snapshot)
+    height++;
     return height;
 }
 
@@ -102,8 +132,14 @@ void fill_races(Page *page, const View *view, Size size)
         }
         if (number == snapshot->selected)
             page_anchor(page);
-        add_race(page, snapshot_race(snapshot, number), number == snapshot->selected, widths);
+        add_race(page, snapshot, snapshot_race(snapshot, number), widths);
         page_end_line(page, number);
+    }
+    FOR_EACH_FORMER(standing, snapshot)
+    {
+        page_add(page, INK_PLAIN, "%*s", NUMBER_WIDTH, "");
+        add_word(page, INK_FAINT, standing->finding->variable, widths.name);
+        page_add(page, (Ink)explain_age_style(standing->age), " %s\n", age_name(standing->age));
     }
 }
 

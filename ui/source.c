@@ -5,19 +5,23 @@
  *
  * where the marks are R, W and A for the selected race's accesses (lower case for another race's)
  * or the threads' cursors, and the bar brackets the cached region and crosses at each barrier.
- * A line that has such marks is folded rather than cut off. */
+ * A line that has such marks is folded rather than cut off. In a review a + follows the number
+ * of a line that the change has added, and the lines that it has removed stand between, with a -.
+ */
 #include "ui/panes.h"
 
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/review.h"
 #include "engine/workspace/replay/replay.h"
 #include "engine/workspace/replay/watch.h"
 #include "ui/listing.h"
 
 enum {
-    TITLE_SPARE = sizeof " , repaired "
+    TITLE_SPARE = sizeof " , repaired ",
+    MOST_REMOVED = 3, /* lines that are shown in one place */
 };
 
 /* What stands beside one line. */
@@ -27,6 +31,8 @@ typedef struct {
     guint8 marks;    /* the debugger's LineMarks */
     unsigned race;
     bool in_region;
+    bool is_added;
+    unsigned first_removed, removed; /* the lines of the base that stood just above it */
 } Margin;
 
 /* The moment that the Step tab is at, if that tab is showing. */
@@ -126,6 +132,32 @@ static void mark_debugger(const Listing *listing, Margin *margins, const DebugVi
             margins[marked->line].marks |= marked->mark;
 }
 
+static void mark_change(const Listing *listing, Margin *margins, const Delta *delta)
+{
+    FOR_EACH_VALUE (const DiffRow, row, delta->rows) {
+        if (row->file != listing->file->path || row->after > listing_line_count(listing) + 1)
+            continue;
+        Margin *margin = &margins[row->after];
+        margin->is_added |= row->kind == DIFF_ADDED;
+        if (row->kind == DIFF_REMOVED && margin->removed++ == 0)
+            margin->first_removed = row->before;
+    }
+}
+
+static void add_removed(Page *page, const Listing *earlier, Margin margin)
+{
+    const unsigned shown = margin.removed <= MOST_REMOVED ? margin.removed : MOST_REMOVED - 1;
+    for (unsigned i = 0; i < shown; i++) {
+        const Line code = listing_line(earlier, margin.first_removed + i);
+        page_add(page, INK_REMOVED, "%*s  ", page->gutter - 2, "-");
+        page_add_code(page, code);
+        page_end_line(page, 0);
+    }
+    if (shown < margin.removed)
+        page_add(page, INK_REMOVED, "%*s  " SAY_SINCE_MORE_LINES "\n", page->gutter - 2, "-",
+                 margin.removed - shown);
+}
+
 static void add_marks(Page *page, Margin margin, bool selected)
 {
     static const char *const cursors[] = {NULL, "A ▶", " B▶", "AB▶"};
@@ -192,6 +224,14 @@ void fill_source(Page *page, const View *view, Size size)
         mark_cursors(listing, margins, moment);
     if (view_debugger(view))
         mark_debugger(listing, margins, view_debugger(view));
+    const bool is_examined = source_file_is_as_in(listing->file, view->snapshot->sources);
+    const Delta *delta = is_examined ? view->snapshot->review.delta : NULL;
+    const SourceFile *base = delta ? sources_find(delta->earlier, listing->file->path) : NULL;
+    g_autoptr(Listing) earlier = base ? listing_new(base) : NULL;
+    if (earlier) {
+        memset(earlier->inks, INK_REMOVED, base->length);
+        mark_change(listing, margins, delta);
+    }
     const int digits = listing_number_width(listing);
     page->gutter = digits + 6;
     const Resolution *race = snapshot_selected(view->snapshot);
@@ -200,11 +240,13 @@ void fill_source(Page *page, const View *view, Size size)
     for (unsigned line = 1; line <= count; line++) {
         const Line code = listing_line(listing, line);
         const bool anchor = is_anchor(view, margins[line], line);
+        add_removed(page, earlier, margins[line]);
         const int row = page_height(page);
         if (anchor)
             page_anchor(page);
         add_marks(page, margins[line], margins[line].race == view->snapshot->selected);
-        page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u ", digits, line);
+        page_add(page, anchor ? INK_STRONG : INK_FAINT, "%*u", digits, line);
+        page_add(page, INK_ADDED, margins[line].is_added ? "+" : " ");
         page_add(page, INK_BARRIER, "%s ", bar(&margins[line], code));
         if (margins[line].race != 0 || margins[line].cursors || margins[line].marks)
             page_add_folded(page, code, size.width, margins[line].race);
@@ -218,6 +260,7 @@ void fill_source(Page *page, const View *view, Size size)
         }
         page_end_line(page, margins[line].race);
     }
+    add_removed(page, earlier, margins[count + 1]);
     if (page->anchor.last - page->anchor.first >= size.height) { /* they do not all fit */
         page->anchor.first = main_first;
         page->anchor.last = main_last;

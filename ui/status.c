@@ -5,6 +5,7 @@
 #include "engine/workspace/lessons/lab.h"
 #include "ui/bindings.h"
 #include "ui/prompt.h"
+#include "ui/review.h"
 
 /* Adds a key to the status line, unless that would take it past `width`. */
 static void offer(Text *line, int width, const char *key, const char *label)
@@ -20,11 +21,14 @@ typedef struct {
     const char *label;
     Offer offer;
     bool is_shown;
-} Entry;
+} Hint;
 
 static void add_entry(GArray *entries, const char *key, const char *label, Offer offer)
 {
-    Entry entry = {.label = label, .offer = label ? offer : OFFER_NONE};
+    FOR_EACH_VALUE (const Hint, other, entries)
+        if (other->offer != OFFER_NONE && g_str_equal(other->key, key))
+            return;
+    Hint entry = {.label = label, .offer = label ? offer : OFFER_NONE};
     g_strlcpy(entry.key, key, sizeof entry.key);
     g_array_append_val(entries, entry);
 }
@@ -48,7 +52,7 @@ static void add_commands(GArray *entries, const Snapshot *snapshot)
 static void choose_entries(GArray *entries, int room)
 {
     for (Offer level = OFFER_NEXT; level > OFFER_NONE; level--)
-        FOR_EACH_VALUE (Entry, entry, entries) {
+        FOR_EACH_VALUE (Hint, entry, entries) {
             if (entry->offer != level)
                 continue;
             const int width = (int)(strlen(entry->key) + strlen(entry->label)) + 3;
@@ -65,15 +69,18 @@ static void offer_usual_keys(Text *line, int width, const View *view)
     offer(always, width, "?", "help");
     offer(always, width, "q", covered ? "close" : "quit");
 
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Hint));
     add_entry(entries, "Esc", !covered && view->progress ? "cancel" : NULL, OFFER_NEXT);
+    for (const ReviewKey *row = review_keys(view); row->key; row++)
+        if (review_key_find(view, row->key) && row->is_next(view->snapshot))
+            add_entry(entries, (char[]){row->key, '\0'}, row->label, OFFER_NEXT);
     if (!covered)
         add_commands(entries, view->snapshot);
     for (const Binding *binding = bindings(); binding->name; binding++)
         add_entry(entries, binding->name, binding->label ? binding->label(view) : NULL,
                   binding->offer);
     choose_entries(entries, width - (int)text_column(always) + 2);
-    FOR_EACH_VALUE (const Entry, entry, entries)
+    FOR_EACH_VALUE (const Hint, entry, entries)
         offer(line, width, entry->key, entry->is_shown ? entry->label : NULL);
     text_append(line, always);
 }

@@ -4,9 +4,12 @@
 
 #include "engine/report/explain.h"
 #include "engine/report/sentences/lessons.h"
+#include "engine/report/sentences/review.h"
 #include "engine/report/summary.h"
 #include "engine/workspace/lessons/lab.h"
 #include "engine/workspace/replay/watch.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/overview.h"
 
 /* What an empty tab says. */
 static void add_invitation(Page *page, const View *view, Size size, const char *command,
@@ -41,22 +44,36 @@ static void add_advice(Text *text, const Resolution *race)
 
 /* The source is on the screen already, so its excerpt comes last. Once the user has decided
  * something, the answer to that comes before the lesson. */
-static void add_race(Text *text, const Plan *plan, const Resolution *race, const Lab *lab)
+static void add_race(Text *text, const View *view, const Resolution *race)
 {
+    const Snapshot *snapshot = view->snapshot;
+    const Plan *plan = snapshot->plan;
     const Finding *finding = race->finding;
+    if (review_is_open(snapshot)) {
+        explain_standing(text, snapshot, finding);
+        race = review_resolution(snapshot, race);
+    }
     text_say(text, STYLE_STRONG, "%s", finding->what);
     explain_stacks(text, 0, plan->before->sources, finding);
     if (race->state != RESOLUTION_OPEN) {
         explain_resolution(text, race);
+        if (review_is_open(snapshot) && view->changes && resolution_has_edits(race))
+            explain_rows(text, NULL, view->changes, snapshot->sources, plan->repaired, finding,
+                         false);
         explain_caveats(text, plan);
         text_add(text, STYLE_PLAIN, "\n");
     }
+    const Delta *delta = snapshot->review.delta;
+    if (delta != NULL)
+        explain_rows(text, SAY_SINCE_CHANGE, delta->rows, delta->earlier, snapshot->sources,
+                     finding, true);
     if (finding->why != NULL)
         text_say(text, STYLE_PLAIN, "%s", finding->why);
     explain_notes(text, 0, finding);
-    if (!lab_allows(lab, "auto"))
+    if (!lab_allows(&snapshot->lab, "auto"))
         text_say(text, STYLE_NOTE, SAY_LESSON_YOUR_REPAIR);
-    else if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL)
+    else if (race->state == RESOLUTION_OPEN && finding_counts(finding) && finding->cause == NULL &&
+             !(review_is_open(snapshot) && !review_is_pending(snapshot, snapshot, finding)))
         add_advice(text, race);
     if (race->candidates->len > 0)
         text_add(text, STYLE_STRONG, "\nStrategies\n");
@@ -66,6 +83,10 @@ static void add_race(Text *text, const Plan *plan, const Resolution *race, const
     text_add(text, STYLE_STRONG, "\nThe run\n");
     explain_faults(text, plan->before->sources, plan->before->faults);
     explain_verdict(text, plan->before);
+    if (review_is_open(snapshot)) {
+        text_add(text, STYLE_STRONG, "\nThe change\n");
+        explain_review(text, snapshot);
+    }
 }
 
 void fill_why(Page *page, const View *view, Size size)
@@ -75,7 +96,9 @@ void fill_why(Page *page, const View *view, Size size)
     if (snapshot_selected(snapshot) && lab_asks(&snapshot->lab))
         text_say(text, STYLE_FAINT, "Make your prediction first: this tab would give it away.");
     else if (snapshot_selected(snapshot))
-        add_race(text, snapshot->plan, snapshot_selected(snapshot), &snapshot->lab);
+        add_race(text, view, snapshot_selected(snapshot));
+    else if (review_is_open(snapshot) && (snapshot->examination || snapshot->review.failure))
+        explain_review(text, snapshot);
     else if (snapshot->examination)
         explain_examination(text, snapshot->plan);
     else if (view->failure)

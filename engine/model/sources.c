@@ -10,6 +10,7 @@
 struct Sources {
     GPtrArray *files; /* SourceFile, each a reference-counted box that versions share */
     unsigned unit_count;
+    GPtrArray *absent; /* paths; versions share it */
 };
 
 static void file_clear(SourceFile *file)
@@ -35,7 +36,17 @@ static Sources *sources_new(unsigned unit_count)
     Sources *sources = g_atomic_rc_box_new(Sources);
     sources->files = g_ptr_array_new_with_free_func((GDestroyNotify)file_release);
     sources->unit_count = unit_count;
+    sources->absent = g_ptr_array_new();
     return sources;
+}
+
+/* With no files yet. */
+static Sources *sources_after(const Sources *sources, unsigned unit_count)
+{
+    Sources *next = sources_new(unit_count);
+    g_ptr_array_unref(next->absent);
+    next->absent = g_ptr_array_ref(sources->absent);
+    return next;
 }
 
 static const char *what_is_wrong(const char *text, gsize length)
@@ -87,13 +98,39 @@ Sources *sources_from_text(const char *path, const char *text)
 
 Sources *sources_with(const Sources *sources, const char *path, const char *text, gsize length)
 {
-    Sources *next = sources_new(sources->unit_count);
+    Sources *next = sources_after(sources, sources->unit_count);
     FOR_EACH (SourceFile, file, sources->files)
         g_ptr_array_add(next->files, file->path == path ? file_new(path, text, length)
                                                         : g_atomic_rc_box_acquire(file));
     if (sources_find(sources, path) == NULL)
         g_ptr_array_add(next->files, file_new(path, text, length));
     return next;
+}
+
+Sources *sources_with_unit(const Sources *sources, const char *path, const char *text)
+{
+    Sources *next = sources_with(sources, path, text, strlen(text));
+    unsigned index = 0;
+    g_ptr_array_find(next->files, sources_find(next, path), &index);
+    if (index >= next->unit_count)
+        g_ptr_array_insert(next->files, (int)next->unit_count++,
+                           g_ptr_array_steal_index(next->files, index));
+    return next;
+}
+
+Sources *sources_without(const Sources *sources, const char *path)
+{
+    Sources *next = sources_new(sources->unit_count);
+    FOR_EACH (SourceFile, file, sources->files)
+        g_ptr_array_add(next->files, g_atomic_rc_box_acquire(file));
+    g_ptr_array_extend(next->absent, sources->absent, NULL, NULL);
+    g_ptr_array_add(next->absent, (char *)path);
+    return next;
+}
+
+const GPtrArray *sources_absent(const Sources *sources)
+{
+    return sources->absent;
 }
 
 Sources *sources_ref(const Sources *sources)
@@ -104,6 +141,7 @@ Sources *sources_ref(const Sources *sources)
 static void sources_clear(Sources *sources)
 {
     g_ptr_array_unref(sources->files);
+    g_ptr_array_unref(sources->absent);
 }
 
 void sources_unref(Sources *sources)
@@ -230,7 +268,7 @@ Sources *sources_with_patched(const Sources *sources, const char *path, const GS
 
 Sources *sources_with_units(const Sources *sources, const char *const *units)
 {
-    Sources *next = sources_new(0);
+    Sources *next = sources_after(sources, 0);
     for (; *units != NULL; units++) {
         SourceFile *held = (SourceFile *)sources_find(sources, *units);
         SourceFile *file = held != NULL ? g_atomic_rc_box_acquire(held) : file_load(*units, NULL);

@@ -24,6 +24,10 @@ Sources *sources_with(const Sources *sources, const char *path, const char *text
 /* Likewise, for text that was patched; it keeps a reference to `origins`. */
 Sources *sources_with_patched(const Sources *sources, const char *path, const GString *text,
                               GArray *origins);
+/* A new version with one more translation unit, which holds `text`. */
+Sources *sources_with_unit(const Sources *sources, const char *path, const char *text);
+/* A new version whose project's build does not find the file, although it is on disk. */
+Sources *sources_without(const Sources *sources, const char *path);
 /* The same files with other translation units; those that it does not hold are read. */
 Sources *sources_with_units(const Sources *sources, const char *const *units);
 Sources *sources_ref(const Sources *sources);
@@ -36,6 +40,8 @@ unsigned sources_unit_count(const Sources *sources);
 const SourceFile *sources_file(const Sources *sources, unsigned index);
 /* NULL if the file is not held. */
 const SourceFile *sources_find(const Sources *sources, const char *path);
+/* The paths that sources_without() has taken away. */
+const GPtrArray *sources_absent(const Sources *sources);
 bool sources_equal(const Sources *a, const Sources *b);
 /* Whether the file has the same bytes on disk; or in another version. */
 bool source_file_is_on_disk(const SourceFile *file);

@@ -18,13 +18,18 @@ static json_t *place_json(const char *file, unsigned line, unsigned column)
                      "line", line, "column", column);
 }
 
-static json_t *accesses_json(const Sources *sources, const Finding *finding)
+static json_t *accesses_json(const Sources *sources, const Delta *delta, const Finding *finding)
 {
     json_t *accesses = json_array();
     FOR_EACH_VALUE (const Site, site, finding->sites) {
         json_t *access = place_json(site->span.file, site->span.line, site->span.column);
         json_object_set_new(access, "kind", json_string(access_kind_name(site->kind)));
         json_object_set_new(access, "text", report_take(sources_span_text(sources, site->span)));
+        if (delta != NULL)
+            json_object_set_new(
+                access, "changed",
+                json_boolean(changes_add_line(
+                    delta->rows, (Place){.file = site->span.file, .line = site->span.line})));
         json_array_append_new(accesses, access);
     }
     return accesses;
@@ -99,6 +104,12 @@ static json_t *symptom_json(const Symptom *symptom)
     return object;
 }
 
+static void set_standing(json_t *object, const Standing *standing)
+{
+    json_object_set_new(object, "age", json_string(age_name(standing->age)));
+    json_object_set_new(object, "age_reason", report_string(standing->reason));
+}
+
 static json_t *finding_json(const Checked *checked, const Resolution *race)
 {
     const Finding *finding = race->finding;
@@ -115,7 +126,7 @@ static json_t *finding_json(const Checked *checked, const Resolution *race)
         {"counts", json_boolean(finding_counts(finding))},
         {"allowed", report_string(finding->allowed)},
         {"cause", finding->cause != NULL ? json_integer(finding->cause->number) : json_null()},
-        {"accesses", accesses_json(checked->plan->before->sources, finding)},
+        {"accesses", accesses_json(checked->plan->before->sources, checked->delta, finding)},
         {"witness", witness_json(finding)},
         {"symptom", symptom_json(finding->symptom)},
         {"seen", report_string(finding->what)},
@@ -129,6 +140,8 @@ static json_t *finding_json(const Checked *checked, const Resolution *race)
     json_t *object = json_object();
     for (unsigned i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    if (checked->since != NULL)
+        set_standing(object, since_standing(checked->since, finding));
     return object;
 }
 
@@ -200,7 +213,42 @@ static json_t *program_json(const Checked *checked)
                      faults_json(plan), "allowed_faults", allowed_faults_json(plan));
 }
 
-char *report_json(const GArray *programs)
+static json_t *former_json(const Checked *checked, const Standing *standing)
+{
+    const Finding *finding = standing->finding;
+    json_t *object =
+        json_pack("{so so ss so so}", "variable", report_string(finding->variable), "kernel",
+                  report_string(finding->kernel), "kind", race_kind_name(finding->kind), "accesses",
+                  accesses_json(checked->since->base->sources, NULL, finding), "program",
+                  report_string(checked->files[0]));
+    set_standing(object, standing);
+    return object;
+}
+
+static json_t *since_json(const GArray *programs, const GitChange *change)
+{
+    unsigned counts[AGE_COUNT] = {0};
+    json_t *former = json_array(), *obstacles = json_array();
+    FOR_EACH_VALUE (const Checked, checked, programs) {
+        if (checked->since == NULL)
+            continue;
+        since_count(checked->since, counts);
+        if (checked->since->obstacle != NULL)
+            json_array_append_new(obstacles, report_string(checked->since->obstacle));
+        FOR_EACH_VALUE (const Standing, standing, checked->since->lineage.earlier)
+            if (since_is_former(standing))
+                json_array_append_new(former, former_json(checked, standing));
+    }
+    json_t *object = json_pack("{so so ss so so}", "base", report_string(change->name), "commit",
+                               report_string(change->commit), "status",
+                               status_name(checked_overall_outcome(programs)), "obstacles",
+                               obstacles, "former", former);
+    for (Age age = 0; age < AGE_COUNT; age++)
+        json_object_set_new(object, age_name(age), json_integer(counts[age]));
+    return object;
+}
+
+char *report_json(const GArray *programs, const GitChange *change)
 {
     json_t *findings = json_array(), *rows = json_array();
     FOR_EACH_VALUE (const Checked, checked, programs) {
@@ -209,7 +257,8 @@ char *report_json(const GArray *programs)
             FOR_EACH (const Resolution, race, checked->plan->resolutions)
                 json_array_append_new(findings, finding_json(checked, race));
     }
-    return report_dump(json_pack("{si ss so so}", "version", 1, "status",
+    return report_dump(json_pack("{si ss so so so*}", "version", 1, "status",
                                  status_name(checked_overall(programs)), "findings", findings,
-                                 "programs", rows));
+                                 "programs", rows, "since",
+                                 change != NULL ? since_json(programs, change) : NULL));
 }

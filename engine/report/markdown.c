@@ -1,12 +1,12 @@
-/* `fix --report`: a note for a pull request. Whatever comes from the user's program is either
- * inside a code fence that it cannot close, or has its markup escaped. */
+/* `report` and `fix --report`: a note for a pull request. Whatever comes from the user's program is
+ * either inside a code fence that it cannot close, or has its markup escaped. */
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
 #include "engine/report/report.h"
+#include "engine/report/sentences/review.h"
 #include "engine/report/sentences/session.h"
-#include "engine/report/summary.h"
 
 static unsigned longest_backtick_run(const char *text)
 {
@@ -52,11 +52,8 @@ static void add_paragraph(GString *note, const char *label, const char *words)
     g_string_append(note, "\n\n");
 }
 
-static void add_requirements(GString *note, const Choices *choices, const Finding *finding)
+static void add_requirements(GString *note, const Choice *choice)
 {
-    const Choice *choice = choices_find(choices, finding);
-    if (choice == NULL)
-        return;
     FOR_EACH (const char, requirement, choice->requirements) {
         g_autofree char *words = g_strdup_printf("`assert(%s)`", requirement);
         add_paragraph(note, "Requirement", words);
@@ -65,70 +62,136 @@ static void add_requirements(GString *note, const Choices *choices, const Findin
         g_string_append_printf(note, "**Requirement:** keep %s\n\n", keep_name(choice->keep));
 }
 
-static void add_race(GString *note, const Sources *sources, const Choices *choices,
-                     const Resolution *race)
+static void add_resolution(GString *note, const Resolution *race)
 {
-    const Finding *finding = race->finding;
-    g_autofree char *title =
-        g_strdup_printf("Race %u on `%s` in `%s`: %s", finding->number, finding->variable,
-                        finding->kernel, explain_state(race));
-    g_string_append(note, "### ");
-    add_paragraph(note, NULL, title);
-    g_autoptr(Text) lines = text_new();
-    explain_lines(lines, sources, finding);
-    explain_stacks(lines, 0, sources, finding);
-    add_block(note, "text", lines);
-    add_paragraph(note, "Seen", finding->what);
-    add_paragraph(note, "Why", finding->why);
-    if (finding->cause != NULL)
-        g_string_append_printf(note, "It follows from race %u.\n\n", finding->cause->number);
-    add_paragraph(note, "Allowed", finding->allowed);
-    add_requirements(note, choices, finding);
-    if (race->state != RESOLUTION_OPEN)
-        add_paragraph(note, resolution_has_edits(race) ? "Repair" : "Not repaired", race->account);
-    if (race->state != RESOLUTION_OPEN && explain_mentions_offer(race->account) &&
-        strstr(note->str, SAY_OFFER_MEANS) == NULL)
+    add_paragraph(note, resolution_has_edits(race) ? "Repair" : "Not repaired", race->account);
+    if (explain_mentions_offer(race->account) && strstr(note->str, SAY_OFFER_MEANS) == NULL)
         add_paragraph(note, NULL, SAY_OFFER_MEANS);
     if (resolution_has_edits(race) && race->chosen != NULL)
         add_paragraph(note, "Cost", race->chosen->cost);
 }
 
+/* A review numbers the races of all its programs in one run. */
+static unsigned entry_number(const GArray *entries, const Finding *finding)
+{
+    for (unsigned index = 0; index < entries->len; index++) {
+        const Entry *entry = &g_array_index(entries, Entry, index);
+        if (entry->finding == finding && entry->standing != NULL)
+            return index + 1;
+    }
+    return finding->number;
+}
+
+static void add_race(GString *note, const GArray *entries, const Entry *entry)
+{
+    const Finding *finding = entry->finding;
+    const Standing *standing = entry->standing;
+    const bool is_former = standing != NULL && standing->age >= AGE_GONE;
+    g_autofree char *title = g_strdup_printf(
+        "Race %u on `%s` in `%s`: %s", entry_number(entries, finding), finding->variable,
+        finding->kernel, is_former ? age_name(standing->age) : entry->outcome);
+    g_string_append(note, "### ");
+    add_paragraph(note, NULL, title);
+    g_autoptr(Text) lines = text_new();
+    explain_lines(lines, entry->sources, finding);
+    explain_stacks(lines, 0, entry->sources, finding);
+    add_block(note, "text", lines);
+    if (standing != NULL) {
+        g_autofree char *label = g_strdup(age_name(standing->age));
+        label[0] = g_ascii_toupper(label[0]);
+        add_paragraph(note, label, standing->reason);
+    }
+    if (is_former)
+        return;
+    add_paragraph(note, "Seen", finding->what);
+    add_paragraph(note, "Why", finding->why);
+    if (finding->cause != NULL)
+        g_string_append_printf(note, "It follows from race %u.\n\n",
+                               entry_number(entries, finding->cause));
+    add_paragraph(note, "Allowed", finding->allowed);
+    if (entry->choice != NULL)
+        add_requirements(note, entry->choice);
+    if (entry->resolution != NULL && entry->resolution->state != RESOLUTION_OPEN)
+        add_resolution(note, entry->resolution);
+    add_paragraph(note, "Note", entry->note);
+}
+
+/* `cells` ends with NULL. */
+static void add_table_row(GString *note, const char *const *cells)
+{
+    for (; *cells != NULL; cells++) {
+        g_string_append(note, "| ");
+        add_words(note, *cells, false);
+        g_string_append_c(note, ' ');
+    }
+    g_string_append(note, "|\n");
+}
+
+static void add_entry_row(GString *note, const GArray *entries, const Entry *entry)
+{
+    const Finding *finding = entry->finding;
+    const Span at = explain_location(finding);
+    g_autofree char *number = g_strdup_printf("%u", entry_number(entries, finding));
+    g_autofree char *place = g_strdup_printf("%s:%u", explain_path(at.file), at.line);
+    g_autofree char *remark =
+        g_strconcat(finding->allowed != NULL ? finding->allowed : "",
+                    finding->allowed != NULL && entry->note != NULL ? "; " : "", entry->note, NULL);
+    const char *age = entry->standing == NULL ? NULL
+                      : entry->is_from_edit   ? SAY_RECORD_FROM_EDIT
+                                              : age_name(entry->standing->age);
+    const char *kernel = finding->kernel != NULL ? finding->kernel : "";
+    add_table_row(note, age != NULL
+                            ? (const char *[]){number, age, finding->variable, kernel, place,
+                                               finding_title(finding), entry->outcome, remark, NULL}
+                            : (const char *[]){number, finding->variable, kernel, place,
+                                               finding_title(finding), entry->outcome, NULL});
+}
+
+static void add_summary_table(GString *note, const GArray *entries)
+{
+    if (entries->len == 0)
+        return;
+    g_string_append(note, g_array_index(entries, Entry, 0).standing != NULL
+                              ? "| Race | Age | Variable | Kernel | At | Kind | Decision | Note |\n"
+                                "|---|---|---|---|---|---|---|---|\n"
+                              : "| Race | Variable | Kernel | At | Kind | State |\n"
+                                "|---|---|---|---|---|---|\n");
+    FOR_EACH_VALUE (const Entry, entry, entries)
+        add_entry_row(note, entries, entry);
+    g_string_append_c(note, '\n');
+}
+
 static void add_comparison(GString *note, const Comparison *comparison)
 {
     g_string_append(note, "### Before and after\n\n| | Before | After | |\n|---|---|---|---|\n");
-    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows) {
-        const char *cells[] = {row->label, row->before, row->after,
-                               row->note != NULL ? row->note : ""};
-        for (unsigned i = 0; i < G_N_ELEMENTS(cells); i++) {
-            g_string_append(note, "| ");
-            add_words(note, cells[i], false);
-            g_string_append_c(note, ' ');
-        }
-        g_string_append(note, "|\n");
-    }
+    FOR_EACH_VALUE (const ComparisonRow, row, comparison->rows)
+        add_table_row(note, (const char *[]){row->label, row->before, row->after,
+                                             row->note != NULL ? row->note : "", NULL});
     g_string_append_c(note, '\n');
     add_paragraph(note, NULL, comparison->verdict);
     FOR_EACH (const char, remark, comparison->remarks)
         add_paragraph(note, NULL, remark);
 }
 
-char *report_markdown(const Plan *plan, const Choices *choices, const Comparison *comparison,
-                      const char *diff)
+char *report_markdown(const char *title, const GPtrArray *summary, const GArray *entries,
+                      const Comparison *comparison, const char *diff)
 {
-    const Sources *sources = plan->before->sources;
-    GString *note = g_string_new("## Data races in ");
-    add_words(note, explain_path(sources_file(sources, 0)->path), false);
+    GString *note = g_string_new("## ");
+    add_words(note, title, false);
     g_string_append(note, "\n\n");
-    g_autofree char *summary = explain_plan(plan);
-    add_paragraph(note, NULL, summary);
-    add_paragraph(note, NULL, plan_result(plan)->coverage);
-    g_autoptr(GPtrArray) order = explain_order(plan->before);
-    FOR_EACH (const Finding, finding, order)
-        add_race(note, sources, choices, plan->resolutions->pdata[finding->number - 1]);
+    for (unsigned index = 0; index < summary->len; index++) {
+        add_paragraph(note, NULL, summary->pdata[index]);
+        if (index == 0)
+            add_summary_table(note, entries);
+    }
+    FOR_EACH_VALUE (const Entry, entry, entries)
+        add_race(note, entries, entry);
     if (diff[0] != '\0') {
         g_autoptr(Text) text = text_new();
         text_add_diff(text, diff);
-        g_string_append(note, "### The change\n\n");
+        g_string_append(note, entries->len > 0 && g_array_index(entries, Entry, 0).standing != NULL
+                                  ? "### The patch\n\n"
+                                  : "### The change\n\n");
         add_block(note, "diff", text);
     }
     if (comparison != NULL)

@@ -10,13 +10,28 @@ Verdict checked_verdict(const Checked *checked)
     return checked->plan != NULL ? checked->plan->before->verdict : VERDICT_INCONCLUSIVE;
 }
 
-Verdict checked_overall(const GArray *programs)
+Verdict checked_outcome(const Checked *checked)
+{
+    return checked->since != NULL ? since_verdict(checked->since) : checked_verdict(checked);
+}
+
+static Verdict gravest(const GArray *programs, Verdict (*verdict_of)(const Checked *))
 {
     Verdict overall = VERDICT_CLEAN;
     FOR_EACH_VALUE (const Checked, checked, programs)
-        if (overall != VERDICT_RACES && checked_verdict(checked) != VERDICT_CLEAN)
-            overall = checked_verdict(checked);
+        if (overall != VERDICT_RACES && verdict_of(checked) != VERDICT_CLEAN)
+            overall = verdict_of(checked);
     return overall;
+}
+
+Verdict checked_overall(const GArray *programs)
+{
+    return gravest(programs, checked_verdict);
+}
+
+Verdict checked_overall_outcome(const GArray *programs)
+{
+    return gravest(programs, checked_outcome);
 }
 
 const char *checked_obstacle(const Checked *checked)

@@ -270,14 +270,49 @@ static json_t *result_json(const Plan *plan, const Resolution *race, const Resol
     return result;
 }
 
-static void add_results(json_t *results, const Plan *plan)
+/* SARIF has no word for a race of unknown age. It fails the check as a new one does. */
+static void set_baseline(json_t *result, const Standing *standing)
+{
+    static const char *const states[] = {
+        [AGE_NEW] = "new", [AGE_UNKNOWN] = "new", [AGE_OLD] = "unchanged", [AGE_GONE] = "absent"};
+    const bool is_updated = standing->age == AGE_OLD && standing->is_edited;
+    json_object_set_new(result, "baselineState",
+                        json_string(is_updated ? "updated" : states[standing->age]));
+    json_object_set_new(result, "properties",
+                        json_pack("{ss so}", "age", age_name(standing->age), "ageReason",
+                                  report_string(standing->reason)));
+}
+
+/* Its lines are the base's. */
+static json_t *gone_json(const Since *since, const Standing *standing)
+{
+    const Finding *finding = standing->finding;
+    g_autofree char *title = explain_title(finding);
+    json_t *result =
+        json_pack("{so si ss ss so s[o] so}", "ruleId", report_take(rule_id(finding->kind)),
+                  "ruleIndex", finding->kind, "kind", "pass", "level", "none", "message",
+                  message_json(g_strdup_printf("Gone: %s. %s", title, standing->reason)),
+                  "locations", location_json(since->base->sources, finding), "partialFingerprints",
+                  fingerprints_json(since->base->sources, finding));
+    set_baseline(result, standing);
+    return result;
+}
+
+static void add_results(json_t *results, const Plan *plan, const Since *since)
 {
     const Resolution *fix_holder = NULL;
     FOR_EACH (const Resolution, race, plan->resolutions) {
         if (fix_holder == NULL && race->state == RESOLUTION_VERIFIED)
             fix_holder = race;
-        json_array_append_new(results, result_json(plan, race, fix_holder));
+        json_t *result = result_json(plan, race, fix_holder);
+        if (since != NULL)
+            set_baseline(result, since_standing(since, race->finding));
+        json_array_append_new(results, result);
     }
+    if (since != NULL)
+        FOR_EACH_VALUE (const Standing, standing, since->lineage.earlier)
+            if (standing->age == AGE_GONE && since_is_former(standing))
+                json_array_append_new(results, gone_json(since, standing));
 }
 
 static void add_notification(json_t *notifications, const char *level, const Checked *checked,
@@ -320,6 +355,8 @@ static json_t *invocation_json(const GArray *programs)
             g_autofree char *words = explain_allowed_fault(allowed);
             add_fault(notifications, "note", checked, allowed->fault, words);
         }
+        if (checked->since != NULL && checked->since->obstacle != NULL)
+            add_notification(notifications, "warning", checked, checked->since->obstacle);
         add_notification(notifications, "note", checked, checked->plan->before->coverage);
     }
     return json_pack("{sb so}", "executionSuccessful", complete, "toolExecutionNotifications",
@@ -331,7 +368,7 @@ char *report_sarif(const GArray *programs)
     json_t *results = json_array();
     FOR_EACH_VALUE (const Checked, checked, programs)
         if (checked->plan != NULL)
-            add_results(results, checked->plan);
+            add_results(results, checked->plan, checked->since);
     g_autofree char *here = g_uri_escape_string(sources_path("."), "/", FALSE);
     json_t *run =
         json_pack("{s{s{ss ss so}} s[o] s{s{ss++}} ss ss so}", "tool", "driver", "name", "unrace",

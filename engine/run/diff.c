@@ -19,9 +19,9 @@ static gsize common_length(const char *folder, const char *path)
 }
 
 /* The length of the prefix to leave off every path. */
-static gsize base_length(const GPtrArray *files)
+static gsize base_length(const GPtrArray *files, const char *folder)
 {
-    g_autofree char *here = g_build_filename(sources_path("."), "/", NULL);
+    g_autofree char *here = g_build_filename(folder, "/", NULL);
     const SourceFile *first = files->pdata[0];
     gsize common = strlen(first->path);
     bool all_here = true;
@@ -41,7 +41,7 @@ static char *label(char side, const char *name)
 }
 
 static bool append_diff(GString *diff, Scratch *scratch, const SourceFile *old,
-                        const SourceFile *new, gsize base, GError **error)
+                        const SourceFile *new, gsize base, bool for_git, GError **error)
 {
     g_autoptr(Job) job = job_new(NULL, NULL);
     g_autoptr(Process) process = process_new(scratch_folder(scratch, "diff"), "comparing");
@@ -62,11 +62,14 @@ static bool append_diff(GString *diff, Scratch *scratch, const SourceFile *old,
         return false;
     }
     g_autoptr(GString) output = process_read(process, "output");
+    if (for_git)
+        g_string_append_printf(diff, "diff --git %s %s\n", g_strchomp(old_label),
+                               g_strchomp(new_label));
     g_string_append(diff, output->str);
     return true;
 }
 
-char *diff_sources(const Sources *before, const Sources *after, GError **error)
+char *diff_for_git(const char *root, const Sources *before, const Sources *after, GError **error)
 {
     g_autoptr(GPtrArray) changed = sources_changed(before, after);
     if (changed->len == 0)
@@ -74,10 +77,16 @@ char *diff_sources(const Sources *before, const Sources *after, GError **error)
     g_autoptr(Scratch) scratch = scratch_new(error);
     if (scratch == NULL)
         return NULL;
-    const gsize base = base_length(changed);
+    const gsize base = base_length(changed, root != NULL ? root : sources_path("."));
     g_autoptr(GString) diff = g_string_new(NULL);
     FOR_EACH (const SourceFile, file, changed)
-        if (!append_diff(diff, scratch, sources_find(before, file->path), file, base, error))
+        if (!append_diff(diff, scratch, sources_find(before, file->path), file, base, root != NULL,
+                         error))
             return NULL;
     return g_string_free(g_steal_pointer(&diff), FALSE);
+}
+
+char *diff_sources(const Sources *before, const Sources *after, GError **error)
+{
+    return diff_for_git(NULL, before, after, error);
 }

@@ -8,3 +8,5 @@
 /* The files' own bytes, in any encoding; "" if nothing differs. A file that only `after` holds is
  * compared with the one on disk. */
 char *diff_sources(const Sources *before, const Sources *after, GError **error);
+/* With git's own headers, and paths from the repository's root, unless a file lies outside it. */
+char *diff_for_git(const char *root, const Sources *before, const Sources *after, GError **error);

@@ -22,6 +22,7 @@ Snapshot *snapshot_copy(const Snapshot *snapshot)
 {
     Snapshot *copy = g_atomic_rc_box_dup(sizeof *snapshot, (Snapshot *)snapshot);
     copy->choices = choices_copy(snapshot->choices);
+    copy->review = review_copy(&snapshot->review);
     sources_ref(copy->sources);
     sources_ref(copy->on_disk);
     configuration_ref(copy->configuration);
@@ -59,6 +60,7 @@ static void snapshot_clear(Snapshot *snapshot)
     g_clear_pointer(&snapshot->original, examination_unref);
     configuration_unref(snapshot->configuration);
     choices_free(snapshot->choices);
+    review_clear(&snapshot->review);
 }
 
 void snapshot_unref(Snapshot *snapshot)
@@ -72,6 +74,92 @@ void snapshot_set_plan(Snapshot *snapshot, Plan *plan)
     g_clear_pointer(&snapshot->plan, plan_unref);
     snapshot->plan = plan;
     snapshot->searched = false;
+    snapshot->review.is_recorded = false;
+}
+
+Snapshot *snapshot_successor(const Snapshot *previous, const Sources *sources,
+                             const Sources *on_disk)
+{
+    Snapshot *next = snapshot_new(sources, previous->configuration, previous->choices);
+    sources_unref(next->on_disk);
+    next->on_disk = sources_ref(on_disk);
+    next->original = previous->original != NULL ? examination_ref(previous->original) : NULL;
+    next->review = review_copy(&previous->review);
+    return next;
+}
+
+/* The name of the device, once a run has made the runner; a saved log needs none. */
+static const char *device_name(Examiner *examiner, Job *job)
+{
+    const Runner *runner = examiner_runner(examiner, job, NULL);
+    return runner != NULL ? g_intern_string(runner_device_name(runner)) : NULL;
+}
+
+/* The examined files, which include the headers, with the texts of `on_disk` where it has them. */
+static Sources *as_on_disk(const Sources *examined, const Sources *on_disk)
+{
+    Sources *files = sources_ref(examined);
+    g_autoptr(GPtrArray) others = sources_changed(examined, on_disk);
+    FOR_EACH (const SourceFile, file, others) {
+        g_autoptr(Sources) previous = files;
+        files = sources_with(previous, file->path, file->text, file->length);
+    }
+    return files;
+}
+
+static bool find_ages(Snapshot *snapshot, Job *job, GError **error)
+{
+    Review *review = &snapshot->review;
+    Since *since =
+        since_new(review->change, snapshot->examination,
+                  configuration_settings(snapshot->configuration), review->since, job, error);
+    review_forget_examination(review);
+    if (since == NULL)
+        return false;
+    review->since = since;
+    review->opened = review->opened != NULL ? review->opened : since_ref(since);
+    review->delta = delta_new(since, snapshot->on_disk, error);
+    review->is_recorded = false;
+    return review->delta != NULL;
+}
+
+Snapshot *snapshot_examined(const Snapshot *unchecked, bool is_first, Job *job, GError **error)
+{
+    g_auto(JobScope) scope = job_enter(job);
+    Examiner *examiner = configuration_examiner(unchecked->configuration);
+    g_autoptr(Examination) examination =
+        is_first ? examine(examiner, unchecked->sources, job, error)
+                 : examine_version(examiner, unchecked->sources, DEPTH_CHECK, job, error);
+    if (examination == NULL)
+        return NULL;
+    g_autoptr(Sources) on_disk = as_on_disk(examination->sources, unchecked->on_disk);
+    g_autoptr(Snapshot) next = snapshot_successor(unchecked, examination->sources, on_disk);
+    next->examination = examination_ref(examination);
+    next->original = next->original != NULL ? next->original : examination_ref(examination);
+    next->device = is_first && examiner_settings(examiner)->log != NULL
+                       ? g_intern_string("saved log")
+                       : device_name(examiner, job);
+    if (next->review.change != NULL && !find_ages(next, job, error))
+        return NULL;
+    next->plan = plan_preview(examiner, examination, next->choices, error);
+    return next->plan != NULL ? g_steal_pointer(&next) : NULL;
+}
+
+Snapshot *snapshot_searched(const Snapshot *snapshot, Job *job, GError **error)
+{
+    Examiner *examiner = configuration_examiner(snapshot->configuration);
+    Plan *plan = plan_search(examiner, snapshot->examination, snapshot->choices, job, error);
+    if (plan == NULL)
+        return NULL;
+    Snapshot *next = snapshot_copy(snapshot);
+    snapshot_set_plan(next, plan);
+    next->searched = true;
+    FOR_EACH (const Resolution, race, plan->resolutions)
+        if (choices_find(next->choices, race->finding) != NULL)
+            choices_ensure(next->choices, race->finding)->is_rejected = !resolution_has_edits(race);
+    if (snapshot_has_repairs(next))
+        next->device = device_name(examiner, job);
+    return next;
 }
 
 void snapshot_set_saved(Snapshot *snapshot, bool in_place)
@@ -163,8 +251,22 @@ bool snapshot_is_edited(const Snapshot *snapshot)
            !sources_equal(snapshot->original->sources, snapshot->sources);
 }
 
+const Examination *snapshot_baseline(const Snapshot *snapshot)
+{
+    const Since *since = snapshot->review.since;
+    if (snapshot_has_repairs(snapshot)) /* a review's edits are part of its patch */
+        return since != NULL ? snapshot->original : snapshot->examination;
+    if (snapshot_is_edited(snapshot))
+        return snapshot->original;
+    return since != NULL ? since->base : NULL;
+}
+
 bool snapshot_unsaved(const Snapshot *snapshot)
 {
+    const Review *review = &snapshot->review;
+    if (review->change != NULL)
+        return !review->is_recorded &&
+               (review->decisions->len > 0 || !sources_equal(snapshot->sources, snapshot->on_disk));
     return snapshot_has_repairs(snapshot) &&
            (snapshot->saved == NULL || !sources_equal(snapshot->saved, snapshot->plan->repaired));
 }

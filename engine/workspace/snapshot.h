@@ -8,6 +8,7 @@
 #include "engine/workspace/debugger/view.h"
 #include "engine/workspace/lessons/lab.h"
 #include "engine/workspace/replay/recording.h"
+#include "engine/workspace/review/state.h"
 
 typedef struct {
     Sources *sources;         /* the version being repaired; `write` leaves it as it is */
@@ -27,11 +28,20 @@ typedef struct {
     unsigned moment;      /* where its replay stands, from 1; 0 before the first step */
     Lab lab;
     DebugView *debugging; /* NULL until the debugger has been used on these sources */
+    Review review;
 } Snapshot;
 
 /* Of sources that have not been checked. */
 Snapshot *snapshot_new(const Sources *sources, const Configuration *configuration,
                        const Choices *choices);
+/* Of other sources that have not been checked either, with all that was decided in `previous`. */
+Snapshot *snapshot_successor(const Snapshot *previous, const Sources *sources,
+                             const Sources *on_disk);
+/* The same snapshot with its sources examined; from the saved log, if there is one and `is_first`.
+ */
+Snapshot *snapshot_examined(const Snapshot *unchecked, bool is_first, Job *job, GError **error);
+/* A copy of an examined snapshot whose plan has been searched for. */
+Snapshot *snapshot_searched(const Snapshot *snapshot, Job *job, GError **error);
 /* A private copy, to change and then publish. */
 Snapshot *snapshot_copy(const Snapshot *snapshot);
 Snapshot *snapshot_ref(const Snapshot *snapshot);
@@ -63,5 +73,9 @@ static inline bool snapshot_is_debugging(const Snapshot *snapshot)
 bool snapshot_has_repairs(const Snapshot *snapshot);
 /* Whether the user has edited the sources since they were first checked. */
 bool snapshot_is_edited(const Snapshot *snapshot);
-/* Whether the plan changes them, and has been written nowhere. */
+/* What `compare` sets against the plan's result: the version without its repairs; with none, that
+ * without the user's edits; with neither, a review's base. NULL if there is no such version. */
+const Examination *snapshot_baseline(const Snapshot *snapshot);
+/* Whether the plan changes the sources, and has been written nowhere; in a review, whether there is
+ * a decision that no report or patch holds. */
 bool snapshot_unsaved(const Snapshot *snapshot);

@@ -4,8 +4,10 @@
 
 #include "engine/model/each.h"
 #include "engine/model/error.h"
+#include "engine/report/sentences/review.h"
 #include "engine/run/build/diagnostics.h"
 #include "engine/workspace/debugger/debugger.h"
+#include "engine/workspace/review/drafts.h"
 
 typedef struct {
     Snapshot *other_side; /* what undoing the step restores; once undone, what redoing it does */
@@ -19,6 +21,7 @@ struct Workspace {
     GPtrArray *done, *undone; /* UndoStep */
     Place mistake;            /* where the last build failed, until one succeeds */
     Debugger *debugger;       /* or NULL */
+    Drafts *drafts;
     GString *script;
     unsigned script_selects; /* the race that is selected when the script has been replayed */
 };
@@ -42,6 +45,7 @@ Workspace *workspace_new(const Sources *sources, const Settings *settings, unsig
     workspace->current = snapshot_new(sources, configuration, choices);
     workspace->done = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
     workspace->undone = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
+    workspace->drafts = drafts_new();
     workspace->script = g_string_new(NULL);
     workspace->script_selects = 1;
     return workspace;
@@ -51,11 +55,46 @@ void workspace_free(Workspace *workspace)
 {
     g_clear_pointer(&workspace->debugger, debugger_free);
     g_string_free(workspace->script, TRUE);
+    drafts_free(workspace->drafts);
     g_ptr_array_unref(workspace->undone);
     g_ptr_array_unref(workspace->done);
     snapshot_unref(workspace->current);
     g_mutex_clear(&workspace->lock);
     g_free(workspace);
+}
+
+void workspace_begin_review(Workspace *workspace, const GitChange *change)
+{
+    Review *review = &workspace->current->review;
+    review->change = git_change_ref(change);
+    review->decisions = g_array_new(FALSE, FALSE, sizeof(Decision));
+    GPtrArray *programs = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
+    g_ptr_array_add(programs, snapshot_copy(workspace->current));
+    review->programs = programs;
+}
+
+void workspace_add_program(Workspace *workspace, const Sources *sources)
+{
+    const Snapshot *first = workspace->current;
+    g_autoptr(Configuration) configuration =
+        configuration_new(configuration_settings(first->configuration));
+    Snapshot *program = snapshot_new(sources, configuration, first->choices);
+    program->review.change = git_change_ref(first->review.change);
+    program->review.program = first->review.programs->len;
+    g_ptr_array_add(first->review.programs, program);
+}
+
+const char *workspace_file_to_edit(Workspace *workspace, const char *path, GError **error)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    if (now->review.change == NULL)
+        return path;
+    const SourceFile *file = sources_find(now->sources, path);
+    g_autoptr(Sources) read =
+        file == NULL ? sources_load((const char *[]){path, NULL}, error) : NULL;
+    return file != NULL || read != NULL
+               ? drafts_open(workspace->drafts, file != NULL ? file : sources_file(read, 0), error)
+               : NULL;
 }
 
 Examiner *workspace_examiner(Workspace *workspace)
@@ -146,6 +185,8 @@ static void take_step(Workspace *workspace, Snapshot *next, const char *label, W
     const UndoStep step = {workspace_snapshot(workspace), g_strdup(label), writing};
     g_ptr_array_add(workspace->done, g_memdup2(&step, sizeof step));
     g_ptr_array_set_size(workspace->undone, 0);
+    drafts_drop(workspace->drafts);
+    workspace->mistake = (Place){0};
     workspace_publish(workspace, next);
 }
 
@@ -180,7 +221,11 @@ static char *cross_step(Workspace *workspace, GPtrArray *from, GPtrArray *to, GE
     g_autoptr(Snapshot) restored = snapshot_copy(step->other_side);
     snapshot_unref(step->other_side);
     step->other_side = workspace_snapshot(workspace);
+    const unsigned selected = restored->selected;
+    drafts_drop(workspace->drafts);
     workspace_publish(workspace, restored);
+    if (restored->review.change != NULL) /* its steps move from race to race */
+        workspace_select(workspace, selected);
     return g_strdup(step->label);
 }
 
@@ -208,37 +253,15 @@ const char *workspace_script(Workspace *workspace)
     return workspace->script->str;
 }
 
-/* The name of the device, once a run has made the runner; a saved log needs none. */
-static const char *device_name(Examiner *examiner, Job *job)
+static Snapshot *examine_noting_mistake(Workspace *workspace, const Snapshot *unchecked,
+                                        bool is_first, Job *job, GError **error)
 {
-    const Runner *runner = examiner_runner(examiner, job, NULL);
-    return runner != NULL ? g_intern_string(runner_device_name(runner)) : NULL;
-}
-
-/* A snapshot of newly examined sources, with the decisions of `previous` that still apply. */
-static Snapshot *snapshot_examine(Workspace *workspace, const Snapshot *previous,
-                                  const Sources *sources, Job *job, GError **error)
-{
-    g_auto(JobScope) scope = job_enter(job);
-    Examiner *examiner = configuration_examiner(previous->configuration);
-    const bool first = previous->examination == NULL; /* a saved log tells of no later version */
     GError *failure = NULL;
-    g_autoptr(Examination) examination =
-        first ? examine(examiner, sources, job, &failure)
-              : examine_version(examiner, sources, DEPTH_CHECK, job, &failure);
-    workspace->mistake = examination == NULL ? diagnostics_place(failure->message) : (Place){0};
-    if (examination == NULL) {
+    Snapshot *next = snapshot_examined(unchecked, is_first, job, &failure);
+    workspace->mistake = next == NULL ? diagnostics_place(failure->message) : (Place){0};
+    if (next == NULL)
         g_propagate_error(error, failure);
-        return NULL;
-    }
-    g_autoptr(Snapshot) next =
-        snapshot_new(examination->sources, previous->configuration, previous->choices);
-    next->examination = examination_ref(examination);
-    next->original = examination_ref(previous->original != NULL ? previous->original : examination);
-    next->device = first && examiner_settings(examiner)->log != NULL ? g_intern_string("saved log")
-                                                                     : device_name(examiner, job);
-    next->plan = plan_preview(examiner, examination, next->choices, error);
-    return next->plan != NULL ? g_steal_pointer(&next) : NULL;
+    return next;
 }
 
 Snapshot *workspace_examined(Workspace *workspace, Job *job, GError **error)
@@ -246,7 +269,7 @@ Snapshot *workspace_examined(Workspace *workspace, Job *job, GError **error)
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
     if (now->examination != NULL)
         return g_steal_pointer(&now);
-    Snapshot *next = snapshot_examine(workspace, now, now->sources, job, error);
+    Snapshot *next = examine_noting_mistake(workspace, now, true, job, error);
     if (next != NULL)
         workspace_publish(workspace, next);
     return next;
@@ -260,6 +283,52 @@ static Sources *read_again(const Sources *sources, GError **error)
     return sources_load(paths, error);
 }
 
+static void hold_file(Sources **sources, const SourceFile *file)
+{
+    g_autoptr(Sources) previous = *sources;
+    *sources = sources_with(previous, file->path, file->text, file->length);
+}
+
+/* Lays the edits of a review over the files that have just been read. */
+static bool keep_edits(const Workspace *workspace, const Snapshot *now, Snapshot *next,
+                       GError **error)
+{
+    g_autoptr(Sources) draft = drafts_read(workspace->drafts, now->sources, error);
+    if (draft == NULL)
+        return false;
+    g_autoptr(GPtrArray) edited = sources_changed(now->on_disk, draft);
+    FOR_EACH (const SourceFile, file, edited) {
+        const SourceFile *own = sources_find(now->on_disk, file->path);
+        g_autoptr(Sources) read =
+            own == NULL ? sources_load((const char *[]){file->path, NULL}, error) : NULL;
+        if (own == NULL && read == NULL)
+            return false;
+        if (source_file_is_on_disk(file))
+            continue;
+        if (own != NULL && !source_file_is_on_disk(own))
+            return unrace_fail(error, SAY_REVIEW_BOTH_EDITED, sources_relative(file->path));
+        hold_file(&next->on_disk, own != NULL ? own : sources_file(read, 0));
+        hold_file(&next->sources, file);
+    }
+    return true;
+}
+
+/* The files as they are now, unchecked. */
+static Snapshot *read_snapshot(Workspace *workspace, const Snapshot *now, Job *job, GError **error)
+{
+    g_autoptr(Sources) sources = read_again(now->sources, error);
+    g_autoptr(Snapshot) next = sources != NULL ? snapshot_successor(now, sources, sources) : NULL;
+    if (next == NULL || now->review.change == NULL)
+        return g_steal_pointer(&next);
+    if (workspace_changed_file(workspace) != NULL) {
+        g_clear_pointer(&next->review.change, git_change_unref);
+        next->review.change = git_change_again(now->review.change, job, error);
+    }
+    return next->review.change != NULL && keep_edits(workspace, now, next, error)
+               ? g_steal_pointer(&next)
+               : NULL;
+}
+
 /* A verdict may change with the program's data, or with luck where it ran out of time. Races that
  * were seen are there still, and their repairs are worth keeping. */
 static bool is_worth_running_again(const Examination *examination)
@@ -268,42 +337,58 @@ static bool is_worth_running_again(const Examination *examination)
            examination->requests->len > 0;
 }
 
+static bool is_up_to_date(Workspace *workspace, const Snapshot *now)
+{
+    if (workspace_changed_file(workspace) != NULL)
+        return false;
+    if (now->review.change == NULL)
+        return sources_equal(now->sources, now->on_disk) &&
+               !is_worth_running_again(now->examination);
+    g_autoptr(Sources) draft = drafts_read(workspace->drafts, now->sources, NULL);
+    return draft != NULL && sources_equal(draft, now->sources);
+}
+
 bool workspace_reload(Workspace *workspace, Job *job, GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
     workspace->mistake = (Place){0};
-    if (workspace_changed_file(workspace) == NULL && sources_equal(now->sources, now->on_disk) &&
-        !is_worth_running_again(now->examination))
+    if (is_up_to_date(workspace, now))
         return true;
-    g_autoptr(Sources) sources = read_again(now->sources, error);
-    if (sources == NULL)
+    g_autoptr(Snapshot) unchecked = read_snapshot(workspace, now, job, error);
+    if (unchecked == NULL)
         return false;
     if (now->examination == NULL) {
-        g_autoptr(Snapshot) unchecked = snapshot_new(sources, now->configuration, now->choices);
         workspace_publish(workspace, unchecked);
         return true;
     }
-    g_autoptr(Snapshot) next = snapshot_examine(workspace, now, sources, job, error);
+    g_autoptr(Snapshot) next = examine_noting_mistake(workspace, unchecked, false, job, error);
     if (next != NULL)
         workspace_step(workspace, next, "`check`");
     return next != NULL;
 }
 
 /* The files as they are now, unchecked, under other settings. */
-static Snapshot *reconfigured(Workspace *workspace, const Settings *settings, GError **error)
+static Snapshot *reconfigured(Workspace *workspace, const Settings *settings, Job *job,
+                              GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
-    g_autoptr(Sources) sources = read_again(now->sources, error);
+    Snapshot *next = read_snapshot(workspace, now, job, error);
+    if (next == NULL)
+        return NULL;
     Settings running = *settings;
     running.log = NULL; /* it tells of a run under the old ones */
-    g_autoptr(Configuration) configuration = configuration_new(&running);
-    return sources != NULL ? snapshot_new(sources, configuration, now->choices) : NULL;
+    configuration_unref(next->configuration);
+    next->configuration = configuration_new(&running);
+    g_clear_pointer(&next->original, examination_unref);
+    g_clear_pointer(&next->review.opened, since_unref);
+    review_forget_examination(&next->review);
+    return next;
 }
 
 bool workspace_configure(Workspace *workspace, const Settings *settings, const char *label,
-                         GError **error)
+                         Job *job, GError **error)
 {
-    g_autoptr(Snapshot) next = reconfigured(workspace, settings, error);
+    g_autoptr(Snapshot) next = reconfigured(workspace, settings, job, error);
     if (next != NULL)
         workspace_step(workspace, next, label);
     return next != NULL;
@@ -313,30 +398,12 @@ bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError
 {
     Settings settings = *examiner_settings(workspace_examiner(workspace));
     settings.launch = (char *)launch;
-    g_autoptr(Snapshot) unchecked = reconfigured(workspace, &settings, error);
+    g_autoptr(Snapshot) unchecked = reconfigured(workspace, &settings, job, error);
     g_autoptr(Snapshot) next =
-        unchecked ? snapshot_examine(workspace, unchecked, unchecked->sources, job, error) : NULL;
+        unchecked ? examine_noting_mistake(workspace, unchecked, true, job, error) : NULL;
     if (next != NULL)
         workspace_step(workspace, next, "`launch`");
     return next != NULL;
-}
-
-Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
-                             GError **error)
-{
-    Examiner *examiner = workspace_examiner(workspace);
-    Plan *plan = plan_search(examiner, snapshot->examination, snapshot->choices, job, error);
-    if (plan == NULL)
-        return NULL;
-    Snapshot *next = snapshot_copy(snapshot);
-    snapshot_set_plan(next, plan);
-    next->searched = true;
-    FOR_EACH (const Resolution, race, plan->resolutions)
-        if (choices_find(next->choices, race->finding) != NULL)
-            choices_ensure(next->choices, race->finding)->is_rejected = !resolution_has_edits(race);
-    if (snapshot_has_repairs(next))
-        next->device = device_name(examiner, job);
-    return next;
 }
 
 Snapshot *workspace_verified(Workspace *workspace, Job *job, GError **error)
@@ -344,7 +411,7 @@ Snapshot *workspace_verified(Workspace *workspace, Job *job, GError **error)
     g_autoptr(Snapshot) now = workspace_examined(workspace, job, error);
     if (now == NULL || now->searched)
         return g_steal_pointer(&now);
-    Snapshot *next = workspace_searched(workspace, now, job, error);
+    Snapshot *next = snapshot_searched(now, job, error);
     if (next != NULL)
         workspace_publish(workspace, next);
     return next;
@@ -355,7 +422,7 @@ Snapshot *workspace_compared(Workspace *workspace, Job *job, GError **error)
     g_autoptr(Snapshot) now = workspace_verified(workspace, job, error);
     if (now == NULL || now->comparison != NULL)
         return g_steal_pointer(&now);
-    const Examination *before = snapshot_has_repairs(now) ? now->examination : now->original;
+    const Examination *before = snapshot_baseline(now) ? snapshot_baseline(now) : now->examination;
     Comparison *comparison =
         comparison_run(workspace_examiner(workspace), before, plan_result(now->plan), job, error);
     if (comparison == NULL)

@@ -14,6 +14,10 @@ Workspace *workspace_new(const Sources *sources, const Settings *settings, unsig
 void workspace_free(Workspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
 
+/* Before any command: makes it the review of a change, and adds a further program to that. */
+void workspace_begin_review(Workspace *workspace, const GitChange *change);
+void workspace_add_program(Workspace *workspace, const Sources *sources);
+
 /* For front ends. */
 
 /* The latest snapshot, which the caller unrefs. The pointer differs whenever anything has changed,
@@ -32,6 +36,9 @@ Examiner *workspace_examiner(Workspace *workspace);
 struct Debugger *workspace_debugger(Workspace *workspace);
 /* Not a step to undo. The view stays until the sources or the settings change. */
 void workspace_set_debugging(Workspace *workspace, const DebugView *view);
+/* The file to give the user's editor for one of the sources: itself, or in a review a copy, which
+ * the next reload reads. Interned. */
+const char *workspace_file_to_edit(Workspace *workspace, const char *path, GError **error);
 /* Where the compiler found fault, if the files did not build when last read; else no `file`. */
 Place workspace_mistake(const Workspace *workspace);
 
@@ -58,13 +65,9 @@ bool workspace_reload(Workspace *workspace, Job *job, GError **error);
 
 /* Takes a step to other settings, under which nothing has been checked yet. */
 bool workspace_configure(Workspace *workspace, const Settings *settings, const char *label,
-                         GError **error);
+                         Job *job, GError **error);
 /* Examines the files under another launch line, as a new step. */
 bool workspace_launch(Workspace *workspace, const char *launch, Job *job, GError **error);
-
-/* A copy of the examined `snapshot` whose plan has been searched for; it is not published. */
-Snapshot *workspace_searched(Workspace *workspace, const Snapshot *snapshot, Job *job,
-                             GError **error);
 
 /* These bring the current snapshot up to date, unless it is already, and return it for the caller
  * to unref: with an examination; with a plan that has been run; with a comparison too. */

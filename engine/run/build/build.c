@@ -284,8 +284,11 @@ static bool prepare_project(const BuildFolder *build_folder, Build *build, const
 {
     build->is_project = true;
     process_add(build->process, "sh", "-c", build_folder->settings->build_command, NULL);
-    return layer_add_project(build_folder, build->root, version->sources, job, error) &&
-           build_steer(build_folder, build->process, build->root, NULL, build->flavour, error);
+    if (!layer_add_project(build_folder, build->root, version->sources, job, error) ||
+        !build_steer(build_folder, build->process, build->root, NULL, build->flavour, error))
+        return false;
+    layer_hide_absent(build_folder, build->process, build->root, version->sources);
+    return true;
 }
 
 Build *build_new(const BuildFolder *build_folder, const Version *version, Flavour flavour,

@@ -463,10 +463,12 @@ static char **users_words(char **words)
 
 /* nvcc preprocesses a unit with its host compiler, and then names it to its front end. Units that
  * exist only in the build's layer, as CMake's trials do, are not the user's. */
-static void read_unit(Flags *flags, const char *folder, char **preprocessor, char **front)
+static void read_unit(Flags *flags, const Sources *sources, const char *folder, char **preprocessor,
+                      char **front)
 {
     const char *path = word_after(front, "--orig_src_path_name");
-    if (path == NULL || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (path == NULL || (!g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+                         sources_find(sources, sources_path(path)) == NULL))
         return;
     if (!g_ptr_array_find(flags->units, sources_path(path), NULL))
         g_ptr_array_add(flags->units, (char *)sources_path(path));
@@ -489,7 +491,7 @@ static void add_generated_dirs(Flags *flags, const char *tree)
         g_ptr_array_add(flags->generated_dirs, g_strconcat(tree, folder, NULL));
 }
 
-void flags_add_build_log(Flags *flags, const char *log)
+void flags_add_build_log(Flags *flags, const char *log, const Sources *sources)
 {
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     g_auto(GStrv) preprocessor = NULL;
@@ -506,7 +508,7 @@ void flags_add_build_log(Flags *flags, const char *log)
             g_strfreev(preprocessor);
             preprocessor = g_steal_pointer(&words);
         } else if (preprocessor != NULL && g_str_has_suffix(*words, "cudafe++")) {
-            read_unit(flags, folder, preprocessor, words);
+            read_unit(flags, sources, folder, preprocessor, words);
         }
     }
     drop_overruled_undefines(flags);

@@ -32,6 +32,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 bool flags_hold_environment(const Settings *settings);
 /* Adds what the output of `nvcc --dryrun` shows, each after a line "#@ FOLDER". A last line
  * "#% TREE" says that what the build wrote at PATH lies at TREE/PATH. */
-void flags_add_build_log(Flags *flags, const char *log);
+void flags_add_build_log(Flags *flags, const char *log, const Sources *sources);
 /* Whether the program is built with relocatable device code. */
 bool flags_need_device_link(const Flags *flags);

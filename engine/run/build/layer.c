@@ -3,7 +3,9 @@
 #include "engine/run/build/layer.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/overlay/protocol.h"
 #include "engine/run/build/mirror.h"
@@ -94,7 +96,35 @@ static bool put_file(const char *layer, const char *path, const SourceFile *file
     g_autofree char *upper = g_strconcat(layer, OVERLAY_TREE, path, NULL);
     g_autofree char *parent = g_path_get_dirname(upper);
     g_mkdir_with_parents(parent, 0700);
-    return scratch_write(upper, file->text, (gssize)file->length, 0600, error);
+    const bool is_script =
+        g_str_has_prefix(file->text, "#!") || g_file_test(file->path, G_FILE_TEST_IS_EXECUTABLE);
+    return scratch_write(upper, file->text, (gssize)file->length, is_script ? 0700 : 0600, error);
+}
+
+/* Where commands find the file, if they start in another folder than the user's; else NULL. */
+static char *second_path(const BuildFolder *build_folder, const char *path)
+{
+    g_autofree char *folder = working_folder(build_folder);
+    const gsize length = strlen(build_folder->here);
+    if (strcmp(folder, build_folder->here) == 0)
+        return NULL;
+    const bool is_inside = g_str_has_prefix(path, build_folder->here) && path[length] == '/';
+    return is_inside ? g_strconcat(folder, path + length, NULL) : mirror_path("", path);
+}
+
+void layer_hide_absent(const BuildFolder *build_folder, Process *process, const char *layer,
+                       const Sources *sources)
+{
+    unsigned end = 0;
+    g_ptr_array_find_with_equal_func(process->prefix, "--", g_str_equal, &end);
+    FOR_EACH (const char, path, sources_absent(sources)) {
+        g_autofree char *second = second_path(build_folder, path);
+        const char *hidden = second != NULL ? second : path, *words[] = {"--show", hidden, ""};
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            g_ptr_array_insert(process->prefix, (int)end++, g_strdup(words[i]));
+        g_autofree char *copy = g_strconcat(layer, OVERLAY_TREE, hidden, NULL);
+        unlink(copy); /* there is one for another machine */
+    }
 }
 
 bool layer_add_project(const BuildFolder *build_folder, const char *layer, const Sources *sources,
@@ -105,18 +135,11 @@ bool layer_add_project(const BuildFolder *build_folder, const char *layer, const
     if (!build_folder_sees_files(build_folder) &&
         !project_copy(build_folder->here, copy, job, error))
         return false;
-    const gsize length = strlen(build_folder->here);
     for (unsigned index = 0; index < sources_count(sources); index++) {
         const SourceFile *file = sources_file(sources, index);
-        if (!put_file(layer, file->path, file, error))
-            return false;
-        if (strcmp(folder, build_folder->here) == 0)
-            continue;
-        const bool is_inside =
-            g_str_has_prefix(file->path, build_folder->here) && file->path[length] == '/';
-        g_autofree char *second = is_inside ? g_strconcat(folder, file->path + length, NULL)
-                                            : mirror_path("", file->path);
-        if (!put_file(layer, second, file, error))
+        g_autofree char *second = second_path(build_folder, file->path);
+        if (!put_file(layer, file->path, file, error) ||
+            (second != NULL && !put_file(layer, second, file, error)))
             return false;
     }
     return true;

@@ -20,5 +20,8 @@ bool layer_enter(const BuildFolder *build_folder, Process *process, const char *
 /* Puts a version in the layer; and for a machine that lacks it, the whole current folder. */
 bool layer_add_project(const BuildFolder *build_folder, const char *layer, const Sources *sources,
                        Job *job, GError **error);
+/* For a process that has entered the layer: hides the files that the version lacks. */
+void layer_hide_absent(const BuildFolder *build_folder, Process *process, const char *layer,
+                       const Sources *sources);
 /* After the process ran: fails if it was the layer that broke down. */
 bool layer_check(const Process *process, GError **error);

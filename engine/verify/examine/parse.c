@@ -74,7 +74,7 @@ static const Setup *current_setup(SourceReader *reader, const Sources *sources,
         if (setup->architecture == architecture && setup->knows_build == knows_build)
             return setup;
     if (knows_build)
-        flags_add_build_log(flags, reader->build_log);
+        flags_add_build_log(flags, reader->build_log, sources);
     Parser *parser = parser_for(flags, architecture, reader->settings->parses_once, error);
     if (parser == NULL)
         return NULL;

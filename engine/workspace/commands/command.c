@@ -24,6 +24,16 @@ bool command_number(const char *word, unsigned count, const char *things, unsign
     return unrace_fail(error, "there is no %s %s; they go from 1 to %u", things, word, count);
 }
 
+char *command_file(const char *argument)
+{
+    const gsize length = strlen(argument);
+    if (length > 2 && strchr("'\"", argument[0]) != NULL && argument[length - 1] == argument[0])
+        return g_strndup(argument + 1, length - 2);
+    if (g_str_has_prefix(argument, "~/"))
+        return g_strconcat(g_get_home_dir(), argument + 1, NULL);
+    return g_strdup(argument);
+}
+
 void reply_free(Reply *reply)
 {
     text_free(reply->text);

@@ -111,3 +111,15 @@ bool command_keeps_text(const char *line);
 /* The words that can stand at the end of `line` (the text up to the cursor), sorted, each in full.
  * `*start` is the offset at which the word being completed begins. Fast, and safe on any thread. */
 GStrv command_complete(const Snapshot *snapshot, const char *line, gsize *start);
+
+/* For the commands' functions. */
+
+/* Reads a number from 1 to `count`. `things` names them for the error: "race". */
+bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
+                    GError **error);
+/* Ends the answer with a line that is also its headline. */
+void reply_conclude(Reply *reply, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Has the front end ask, and on a yes run the same line with a "!". Returns true. */
+bool reply_ask(const Invocation *call, const char *question, ...) G_GNUC_PRINTF(2, 3);
+/* The file that an argument names: the whole of it, less a pair of quotes, with ~/ for home. */
+char *command_file(const char *argument);

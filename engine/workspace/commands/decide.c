@@ -8,6 +8,8 @@
 #include "engine/report/sentences/session.h"
 #include "engine/workspace/commands/requirement.h"
 #include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/walk.h"
 
 /* The choice for a race in a copy of the snapshot, which the caller owns through `*next`. */
 static Choice *begin(const Invocation *call, const Resolution *race, Snapshot **next)
@@ -185,6 +187,8 @@ bool run_assert(const Invocation *call, GError **error)
 
 bool run_accept(const Invocation *call, GError **error)
 {
+    if (call->argument[0] == '\0')
+        return walk_accept(call, error);
     const GArray *suggestions = resolution_suggestions(call->race);
     unsigned number = 0;
     if (suggestions == NULL)
@@ -332,9 +336,11 @@ bool run_try(const Invocation *call, GError **error)
 
 bool run_auto(const Invocation *call, GError **error)
 {
+    if (review_is_open(call->snapshot))
+        return walk_accept_all(call, error);
     g_autoptr(Snapshot) automatic = snapshot_copy(call->snapshot);
     automatic->choices->automatic = true;
-    g_autoptr(Snapshot) next = workspace_searched(call->workspace, automatic, call->job, error);
+    g_autoptr(Snapshot) next = snapshot_searched(automatic, call->job, error);
     if (next == NULL)
         return false;
     workspace_step(call->workspace, next, "`auto`");

@@ -8,12 +8,15 @@
 #include "engine/report/columns.h"
 #include "engine/report/excerpt.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/review.h"
 #include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
 #include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/overview.h"
 
 enum {
     LIST_REACH = 5 /* lines on each side */
@@ -21,6 +24,10 @@ enum {
 
 static void info_races(Text *text, const Snapshot *snapshot)
 {
+    if (review_is_open(snapshot)) {
+        explain_review(text, snapshot);
+        return;
+    }
     g_autoptr(Columns) columns = columns_new();
     columns_heading(columns, "  Race\tVariable\tKernel\tConflict\tAt\tState\tKind");
     FOR_EACH (const Resolution, race, snapshot->plan->resolutions) {
@@ -136,6 +143,8 @@ bool run_explain(const Invocation *call, GError **error)
     const Resolution *race = select_race(call, error);
     if (race != NULL)
         explain_race(call->reply->text, call->snapshot->plan, race, DETAIL_FULL);
+    if (race != NULL && review_is_open(call->snapshot))
+        explain_standing(call->reply->text, call->snapshot, race->finding);
     return race != NULL;
 }
 
@@ -172,7 +181,11 @@ bool run_list(const Invocation *call, GError **error)
     const unsigned first = centre > LIST_REACH ? centre - LIST_REACH : 1;
     for (unsigned line = first; line <= MIN(first + 2 * LIST_REACH, count); line++) {
         text_add(call->reply->text, STYLE_ERROR, "%c", line_mark(call->race, file->path, line));
-        text_add(call->reply->text, STYLE_NOTE, "%5u  ", line);
+        text_add(call->reply->text, STYLE_NOTE, "%5u", line);
+        const Delta *delta = call->snapshot->review.delta;
+        const Place place = {.file = file->path, .line = line};
+        text_add(call->reply->text, STYLE_ADDED,
+                 delta && changes_add_line(delta->rows, place) ? "+ " : "  ");
         excerpt_line(call->reply->text, file, line);
     }
     return true;
@@ -229,9 +242,12 @@ bool run_compare(const Invocation *call, GError **error)
         return false;
     const bool is_of_edit =
         !snapshot_has_repairs(verified) && !snapshot_has_repairs(call->snapshot);
-    if (is_of_edit && !snapshot_is_edited(verified))
+    if (is_of_edit && snapshot_baseline(verified) == NULL)
         return unrace_fail(error, SAY_NOTHING_TO_COMPARE, call->race != NULL ? SAY_AUTO_LOOKS : "");
-    if (is_of_edit)
+    if (is_of_edit && !snapshot_is_edited(verified))
+        reply_conclude(call->reply, STYLE_PLAIN, SAY_REVIEW_COMPARES_BASE,
+                       verified->review.change->name);
+    else if (is_of_edit)
         reply_conclude(call->reply, STYLE_PLAIN, SAY_COMPARES_EDIT);
     else if (!call->snapshot->searched || !snapshot_has_repairs(verified))
         reply_plan(call->reply, verified);

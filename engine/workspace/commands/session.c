@@ -4,10 +4,13 @@
 
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/review.h"
 #include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
 #include "engine/run/save.h"
 #include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/walk.h"
 
 static void reply_examination(Reply *reply, Workspace *workspace)
 {
@@ -46,6 +49,10 @@ bool run_check(const Invocation *call, GError **error)
         return false;
     g_autoptr(GError) failure = NULL;
     g_autoptr(Snapshot) snapshot = workspace_examined(call->workspace, call->job, &failure);
+    if (review_is_open(call->snapshot) &&
+        (snapshot != NULL ||
+         (review_program_count(call->snapshot) > 1 && failure->code != UNRACE_ERROR_CANCELLED)))
+        return walk_begin(call, failure, error);
     if (snapshot != NULL) {
         reply_examination(call->reply, call->workspace);
         return true;
@@ -63,6 +70,8 @@ bool run_launch(const Invocation *call, GError **error)
         return offer_launch(call) || unrace_fail(error, "this program launches its kernels itself");
     if (!workspace_launch(call->workspace, call->argument, call->job, error))
         return false;
+    if (review_is_open(call->snapshot))
+        return walk_begin(call, NULL, error);
     reply_examination(call->reply, call->workspace);
     return true;
 }
@@ -83,7 +92,7 @@ bool run_set(const Invocation *call, GError **error)
         return false;
     *(is_arguments ? &settings.arguments : &settings.nvcc_flags) = words;
     g_autofree char *label = g_strdup_printf("`%s`", call->line);
-    if (!workspace_configure(call->workspace, &settings, label, error))
+    if (!workspace_configure(call->workspace, &settings, label, call->job, error))
         return false;
     reply_conclude(call->reply, STYLE_PLAIN, is_arguments ? SAY_SET_ARGUMENTS : SAY_SET_FLAGS,
                    *value != '\0' ? value : SAY_SET_NOTHING);
@@ -114,26 +123,16 @@ static Span span_to_edit(const Snapshot *snapshot, const Resolution *race)
                : (Span){.file = sources_file(snapshot->sources, 0)->path, .line = 1};
 }
 
-bool run_edit(const Invocation *call, G_GNUC_UNUSED GError **error)
+bool run_edit(const Invocation *call, GError **error)
 {
     const Span span = span_to_edit(call->snapshot, call->race);
     Place place = workspace_mistake(call->workspace);
     if (place.file == NULL)
         place = (Place){.file = span.file, .line = line_on_disk(call->snapshot, span)};
+    place.file = workspace_file_to_edit(call->workspace, place.file, error);
     call->reply->action = ACTION_EDIT;
     call->reply->place = place;
-    return true;
-}
-
-/* The file that an argument names: the whole of it, less a pair of quotes, with ~/ for home. */
-static char *file_argument(const char *argument)
-{
-    const gsize length = strlen(argument);
-    if (length > 2 && strchr("'\"", argument[0]) != NULL && argument[length - 1] == argument[0])
-        return g_strndup(argument + 1, length - 2);
-    if (g_str_has_prefix(argument, "~/"))
-        return g_strconcat(g_get_home_dir(), argument + 1, NULL);
-    return g_strdup(argument);
+    return place.file != NULL;
 }
 
 static bool fail_nothing_to_write(const Invocation *call, const Snapshot *verified, GError **error)
@@ -182,7 +181,9 @@ static bool write_plan(const Invocation *call, const Snapshot *verified, const c
 
 bool run_write(const Invocation *call, GError **error)
 {
-    g_autofree char *path = file_argument(call->argument);
+    if (review_is_open(call->snapshot))
+        return unrace_fail(error, SAY_REVIEW_NO_WRITE);
+    g_autofree char *path = command_file(call->argument);
     const bool in_place =
         path[0] == '\0' || sources_path(path) == sources_file(call->snapshot->sources, 0)->path;
     const char *changed = in_place ? workspace_changed_file(call->workspace) : NULL;
@@ -218,7 +219,7 @@ bool run_redo(const Invocation *call, GError **error)
 
 bool run_script(const Invocation *call, GError **error)
 {
-    g_autofree char *path = file_argument(call->argument);
+    g_autofree char *path = command_file(call->argument);
     if (sources_find(call->snapshot->sources, sources_path(path)) != NULL)
         return unrace_fail(error, "%s is one of the program's own files; name another", path);
     if (!call->confirmed && g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -233,7 +234,9 @@ bool run_script(const Invocation *call, GError **error)
 bool run_quit(const Invocation *call, G_GNUC_UNUSED GError **error)
 {
     if (!call->confirmed && snapshot_unsaved(call->snapshot))
-        return reply_ask(call, "The repairs have not been written. Quit even so?");
+        return reply_ask(call, review_is_open(call->snapshot)
+                                   ? SAY_REVIEW_UNSAVED
+                                   : "The repairs have not been written. Quit even so?");
     call->reply->action = ACTION_QUIT;
     return true;
 }

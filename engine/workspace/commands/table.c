@@ -1,6 +1,9 @@
 /* The command table. A new command is a row here, its function, and its entry in the manual. */
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/replay/watch.h"
+#include "engine/workspace/review/decisions.h"
+#include "engine/workspace/review/record.h"
+#include "engine/workspace/review/walk.h"
 
 static Offer offer_if(bool applies, Offer offer)
 {
@@ -23,7 +26,7 @@ static bool awaits_answer(const Resolution *race)
 static Offer offer_pick(const Snapshot *snapshot)
 {
     const Resolution *race = snapshot_selected(snapshot);
-    return offer_if(race != NULL && race->state == RESOLUTION_OPEN &&
+    return offer_if(race != NULL && race->state == RESOLUTION_OPEN && !review_is_open(snapshot) &&
                         finding_counts(race->finding) && suits_a_cache(race),
                     OFFER_NEXT);
 }
@@ -62,7 +65,7 @@ static Offer offer_auto(const Snapshot *snapshot)
         if (finding_counts(race->finding) && !resolution_has_edits(race))
             offer = MAX(offer, awaits_answer(race) ? OFFER_SPARE : OFFER_NEXT);
     }
-    return offer_if(!snapshot->choices->automatic, offer);
+    return offer_if(!snapshot->choices->automatic && !review_is_open(snapshot), offer);
 }
 
 static Offer offer_diff(const Snapshot *snapshot)
@@ -78,7 +81,8 @@ static Offer offer_compare(const Snapshot *snapshot)
 
 static Offer offer_write(const Snapshot *snapshot)
 {
-    return offer_if(snapshot_unsaved(snapshot) && !plan_has_forced_failure(snapshot->plan),
+    return offer_if(!review_is_open(snapshot) && snapshot_unsaved(snapshot) &&
+                        !plan_has_forced_failure(snapshot->plan),
                     OFFER_NEXT);
 }
 
@@ -171,8 +175,8 @@ static const Command table[] = {
      COMPLETE_VARIABLE, NULL, NULL},
     {"assert", "EXPR", "Adds a requirement, which says what value must go back.", run_assert,
      NAMES | COMMAND_KEY_PROMPTS, COMPLETE_EXPRESSION, "a", offer_assert},
-    {"accept", "N", "Takes suggested requirement N.", run_accept, DECIDES, COMPLETE_NOTHING,
-     "123456789", offer_accept},
+    {"accept", "[N]", "Takes suggested requirement N; in a review, with no N, the repair.",
+     run_accept, DECIDES, COMPLETE_NOTHING, "123456789", offer_accept},
     {"amend", "[N [EXPR]]", "Changes requirement N of the selected race, or its last.", run_amend,
      NAMES, COMPLETE_EXPRESSION, "E", offer_amend},
     {"forget", "[N]", "Deletes requirement N of the selected race, or its last.", run_forget,
@@ -199,6 +203,18 @@ static const Command table[] = {
      COMPLETE_NOTHING, "c", offer_compare},
     {"write", "[FILE]", "Verifies the repairs and saves them, in place or as a copy.", run_write,
      RUNS | COMMAND_BY_INITIAL, COMPLETE_FILE, "w", offer_write},
+    {"skip", "", "In a review, leaves the selected race as it is.", run_skip, DECIDES,
+     COMPLETE_NOTHING, NULL, NULL},
+    {"allow", "REASON", "In a review, accepts the selected race with a comment.", run_allow, NAMES,
+     COMPLETE_NOTHING, NULL, NULL},
+    {"note", "TEXT", "In a review, adds a note on the selected race to the report.", run_note,
+     DECIDES, COMPLETE_NOTHING, NULL, NULL},
+    {"program", "[N]", "In a review, lists the programs and their races, or goes to one.",
+     run_program, COMMAND_RECORDED, COMPLETE_NOTHING, NULL, NULL},
+    {"report", "[FILE]", "Saves the session's decisions as Markdown, or shows that.", run_report,
+     COMMAND_RECORDED, COMPLETE_FILE, NULL, NULL},
+    {"patch", "[FILE]", "Saves the session's verified repairs as a diff, or shows that.", run_patch,
+     COMMAND_RECORDED, COMPLETE_FILE, NULL, NULL},
     {"step", "[N|end]", "Replays the selected race by a step or more, and then its repair.",
      run_step, COMMAND_ON_RACE | COMMAND_RECORDED | COMMAND_BY_INITIAL, COMPLETE_WORDS, "s",
      offer_watch},

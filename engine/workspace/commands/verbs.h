@@ -4,15 +4,8 @@
 #include "engine/model/error.h"
 #include "engine/workspace/commands/command.h"
 
-/* Reads a number from 1 to `count`. `things` names them for the error: "race". */
-bool command_number(const char *word, unsigned count, const char *things, unsigned *number,
-                    GError **error);
-/* Ends the answer with a line that is also its headline. */
-void reply_conclude(Reply *reply, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Says what became of each race that was to be repaired, and sums that up. */
 void reply_plan(Reply *reply, const Snapshot *snapshot);
-/* Has the front end ask, and on a yes run the same line with a "!". Returns true. */
-bool reply_ask(const Invocation *call, const char *question, ...) G_GNUC_PRINTF(2, 3);
 
 /* inspect.c: commands that change nothing the user has decided. */
 bool run_info(const Invocation *call, GError **error);

@@ -1,0 +1,10 @@
+/* The session's own decisions, as a report and as a patch. */
+#pragma once
+
+#include "engine/workspace/commands/command.h"
+
+/* The Markdown for one program outside a review. `diff` is its plan's, which has been run. */
+char *record_report(const Snapshot *snapshot, const char *diff);
+
+bool run_report(const Invocation *call, GError **error);
+bool run_patch(const Invocation *call, GError **error);
