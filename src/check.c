@@ -7,6 +7,7 @@
 #include "engine/report/columns.h"
 #include "engine/report/explain.h"
 #include "engine/report/report.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/report/sentences/grade.h"
 #include "engine/report/sentences/review.h"
 #include "engine/report/summary.h"
@@ -75,7 +76,7 @@ static void check_program(const Start *start, Checked *checked)
     g_autoptr(GError) error = NULL;
     g_autoptr(Reply) reply = start_command(start, workspace, "auto", &error);
     if (reply == NULL) {
-        g_prefix_error(&error, "the report has no fix for %s: ", checked->files[0]);
+        g_prefix_error(&error, SAY_CLI_NO_FIX_IN_REPORT, checked->files[0]);
         console_error(start->console, error);
     }
     keep_result(checked, workspace_snapshot(workspace));
@@ -122,8 +123,8 @@ static char *row_detail(const Checked *checked)
     char **narrowed_by = checked->plan->before->narrowed_by;
     if (checked_verdict(checked) == VERDICT_CLEAN)
         for (char **option = narrowed_by; *option != NULL; option++)
-            g_string_append_printf(detail, "%s%s", option == narrowed_by ? "narrowed by " : ", ",
-                                   *option);
+            g_string_append_printf(detail, "%s%s",
+                                   option == narrowed_by ? SAY_CLI_NARROWED_BY : ", ", *option);
     FOR_EACH (const Finding, finding, checked->plan->before->findings)
         if (finding_counts(finding) &&
             (checked->since == NULL || since_standing(checked->since, finding)->age != AGE_OLD)) {
@@ -141,7 +142,7 @@ static char *row_tally(const Checked *checked)
     unsigned counts[AGE_COUNT] = {0};
     if (checked->since == NULL || checked_verdict(checked) == VERDICT_INCONCLUSIVE)
         return checked->plan != NULL ? explain_tally(checked->plan->before)
-                                     : g_strdup("no verdict");
+                                     : g_strdup(SAY_CLI_NO_VERDICT_ROW);
     since_count(checked->since, counts);
     return explain_ages(counts);
 }
@@ -161,10 +162,9 @@ static void add_rows(Text *text, const GArray *programs, bool is_since)
         columns_cell(columns, STYLE_PLAIN, "%s", detail);
     }
     text_add_columns(text, columns);
-    text_say(text, STYLE_STRONG,
-             is_since ? SAY_SINCE_TOTAL : "%u file%s: %u clean, %u with races, %u with no verdict",
-             programs->len, programs->len == 1 ? "" : "s", counts[VERDICT_CLEAN],
-             counts[VERDICT_RACES], counts[VERDICT_INCONCLUSIVE]);
+    text_say(text, STYLE_STRONG, is_since ? SAY_SINCE_TOTAL : SAY_CLI_CHECK_TOTAL, programs->len,
+             programs->len == 1 ? "" : "s", counts[VERDICT_CLEAN], counts[VERDICT_RACES],
+             counts[VERDICT_INCONCLUSIVE]);
 }
 
 static void print_details(const Start *start, const Checked *checked)
@@ -180,8 +180,7 @@ static void print_details(const Start *start, const Checked *checked)
         explain_examination(text, checked->plan);
     if (checked->since == NULL && checked_verdict(checked) == VERDICT_RACES &&
         start->files[1] == NULL)
-        text_say(text, STYLE_FAINT,
-                 "Next: `unrace fix FILE` tries the repairs, and `unrace FILE` opens the screen.");
+        text_say(text, STYLE_FAINT, SAY_CLI_CHECK_NEXT);
     const bool failed = checked_outcome(checked) == VERDICT_INCONCLUSIVE;
     console_print(start->console, failed ? stderr : stdout, text);
 }

@@ -8,6 +8,7 @@
 
 #include "engine/model/error.h"
 #include "engine/report/changes.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/report/summary.h"
 
 enum {
@@ -105,7 +106,7 @@ void console_diff(Console *console, const char *diff)
     g_autofree char *folded = isatty(STDOUT_FILENO) ? changes_fold(diff) : g_strdup(diff);
     text_add_diff(text, folded);
     if (strcmp(folded, diff) != 0)
-        text_say(text, STYLE_FAINT, "Through a pipe, the diff has the helper code too.");
+        text_say(text, STYLE_FAINT, SAY_CLI_DIFF_IS_FOLDED);
     console_print(console, stdout, text);
 }
 

@@ -1,5 +1,6 @@
 /* `unrace doctor`: which tools work, and how to get the rest. */
 #include "engine/model/each.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/run/build/toolchain.h"
 #include "src/subcommand.h"
 
@@ -34,8 +35,7 @@ int subcommand_doctor(const Start *start, GError **error)
         usable = usable && (fact->works || !fact->required);
     }
     text_say(text, usable ? STYLE_GOOD : STYLE_ERROR, "\n%s",
-             usable ? "unrace can find and repair races here."
-                    : "unrace cannot run programs here yet.");
+             usable ? SAY_CLI_DOCTOR_READY : SAY_CLI_DOCTOR_NOT_READY);
     console_print(start->console, stdout, text);
     return usable ? STATUS_SUCCESS : STATUS_TROUBLE;
 }

@@ -5,6 +5,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/report/summary.h"
 #include "engine/run/diff.h"
 #include "engine/run/save.h"
@@ -48,17 +49,16 @@ static void add_question_help(Text *text, const Resolution *race)
         suggestions != NULL ? &g_array_index(suggestions, Suggestion, 0) : NULL;
     text_add(text, STYLE_NOTE, "help: ");
     if (first != NULL && first->requirement == NULL && first->keep == KEEP_UNSET) {
-        text_say(text, STYLE_PLAIN, "answer yes with --confirm %s", race->finding->variable);
+        text_say(text, STYLE_PLAIN, SAY_CLI_ANSWER_YES, race->finding->variable);
         return;
     }
     if (first != NULL && first->requirement == NULL) {
-        text_say(text, STYLE_PLAIN, "answer with --assert EXPR or --keep, as in: --keep %s=%s",
-                 race->finding->variable, keep_name(first->keep));
+        text_say(text, STYLE_PLAIN, SAY_CLI_ANSWER_KEEP, race->finding->variable,
+                 keep_name(first->keep));
         return;
     }
     g_autofree char *quoted = g_shell_quote(first != NULL ? first->requirement : "EXPR");
-    text_say(text, STYLE_PLAIN, "answer with --keep %s=POLICY or --assert, as in: --assert %s",
-             race->finding->variable, quoted);
+    text_say(text, STYLE_PLAIN, SAY_CLI_ANSWER_ASSERT, race->finding->variable, quoted);
 }
 
 /* A race needs only its repair or its question told; where one is refused, every strategy has its
@@ -97,11 +97,11 @@ static void tell_result(const Start *start, const Snapshot *snapshot, Status sta
         g_autofree char *summary = explain_plan(plan);
         explain_caveats(text, plan);
         if (last->obstacle != NULL)
-            text_say(text, STYLE_WARNING, "There may be more races: %s", last->obstacle);
+            text_say(text, STYLE_WARNING, SAY_CLI_MAY_BE_MORE, last->obstacle);
         if (snapshot_has_repairs(snapshot) && status != STATUS_ASKS)
             text_say(text, STYLE_FAINT, "%s", last->coverage);
         text_say(text, status == STATUS_SUCCESS ? STYLE_GOOD : STYLE_WARNING, "%s%s", summary,
-                 status == STATUS_ASKS ? " Nothing was written." : "");
+                 status == STATUS_ASKS ? SAY_CLI_NOTHING_WRITTEN : "");
     }
     console_print(start->console, stderr, text);
 }
@@ -124,8 +124,7 @@ static bool save_result(const Start *start, Workspace *workspace, const Snapshot
         return true;
     if (!in_place && path == NULL) {
         if (snapshot_has_repairs(snapshot))
-            console_say(start->console, STYLE_FAINT,
-                        "No file was changed: --write does that, and -o FILE saves a copy.");
+            console_say(start->console, STYLE_FAINT, SAY_CLI_NO_FILE_CHANGED);
         return true;
     }
     g_autofree char *line =
@@ -166,7 +165,7 @@ static bool check_folders(const Options *options, GError **error)
     for (unsigned i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autofree char *folder = g_path_get_dirname(paths[i] != NULL ? paths[i] : "");
         if (!g_file_test(folder, G_FILE_TEST_IS_DIR) && !g_str_has_suffix(paths[i], "/"))
-            return unrace_fail(error, "cannot write %s: there is no folder %s", paths[i], folder);
+            return unrace_fail(error, SAY_CLI_NO_SUCH_FOLDER, paths[i], folder);
     }
     return true;
 }
@@ -178,8 +177,7 @@ static bool check_report(const Options *options, const Sources *sources, GError 
     const char *note = sources_path(options->report);
     if (sources_find(sources, note) != NULL ||
         (options->output != NULL && sources_path(options->output) == note))
-        return unrace_fail(error, "the report would overwrite the program's %s; name another file",
-                           options->report);
+        return unrace_fail(error, SAY_CLI_REPORT_OVERWRITES, options->report);
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/model/error.h"
+#include "engine/report/sentences/command_line.h"
 
 enum {
     MAX_INPUT_BYTES = 1 << 30
@@ -27,13 +28,12 @@ static bool share_copy(Settings *settings, int stream, GError **error)
     for (gsize total = 0; copy >= 0 && (length = read(stream, piece, sizeof piece)) > 0;) {
         total += length;
         if (total > MAX_INPUT_BYTES)
-            return unrace_fail(error, "the input is larger than 1 GB, the limit for a pipe; "
-                                      "give --input a file");
+            return unrace_fail(error, SAY_CLI_INPUT_TOO_LARGE);
         if (write(copy, piece, length) != length)
             break;
     }
     if (length != 0)
-        return unrace_fail(error, "cannot keep the program's input: %s", g_strerror(errno));
+        return unrace_fail(error, SAY_CLI_INPUT_NOT_KEPT, g_strerror(errno));
     share(settings, copy);
     return true;
 }

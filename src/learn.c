@@ -4,6 +4,7 @@
 
 #include "engine/model/error.h"
 #include "engine/report/columns.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/report/sentences/lessons.h"
 #include "src/subcommand.h"
 
@@ -90,7 +91,7 @@ static Lesson *find_lesson(const char *word, GError **error)
         return NULL;
     if (paths->len > 0 && g_ascii_string_to_unsigned(word, 10, 1, paths->len, &number, NULL))
         return lesson_load(paths->pdata[number - 1], error);
-    unrace_fail(error, "there is no lesson %s; `unrace learn` lists them", word);
+    unrace_fail(error, SAY_CLI_NO_SUCH_LESSON, word);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/model/error.h"
+#include "engine/report/sentences/command_line.h"
 #include "src/input.h"
 #include "src/interrupt.h"
 #include "src/subcommand.h"
@@ -74,7 +75,7 @@ static void print_help(Console *console, FILE *stream, const Subcommand *subcomm
 {
     g_autoptr(Text) text = text_new();
     if (subcommand->name == NULL)
-        text_add(text, STYLE_PLAIN, "unrace finds and repairs data races in CUDA programs.\n\n");
+        text_add(text, STYLE_PLAIN, SAY_CLI_INTRODUCTION);
     text_add(text, STYLE_STRONG, "Usage:\n");
     add_usage(text, subcommand);
     for (const Subcommand *other = subcommands; !subcommand->name && other->name != NULL; other++)
@@ -83,10 +84,8 @@ static void print_help(Console *console, FILE *stream, const Subcommand *subcomm
         options_describe(text, subcommand->groups);
     text_add(text, STYLE_PLAIN, "\n");
     if (options && (subcommand->groups & OPTIONS_PROGRAM))
-        text_say(text, STYLE_PLAIN, "Arguments after -- go to your program.");
-    text_say(text, STYLE_PLAIN, "%s`man unrace` is the manual.",
-             subcommand->name == NULL ? "`unrace fix --help` lists the options of fix, and so on; "
-                                      : "");
+        text_say(text, STYLE_PLAIN, SAY_CLI_ARGUMENTS_FOLLOW);
+    text_say(text, STYLE_PLAIN, SAY_CLI_MANUAL, subcommand->name == NULL ? SAY_CLI_MORE_HELP : "");
     console_print(console, stream, text);
 }
 
@@ -98,14 +97,12 @@ static bool check_operands(const Subcommand *subcommand, const Start *start, GEr
     const unsigned least =
         start->options->since != NULL && subcommand->name ? 0 : subcommand->least;
     if (count == 0 && argument != NULL && least > 0)
-        unrace_fail(error, "what follows -- goes to your program, so name its file before that%s",
-                    argument[0] == '-' ? ", as ./-NAME if it starts with a dash" : "");
+        unrace_fail(error, SAY_CLI_FILE_FIRST, argument[0] == '-' ? SAY_CLI_DASHED_FILE : "");
     else if (count < least || count > subcommand->most)
-        unrace_fail(error, "usage: %s %s", name, subcommand->operands);
+        unrace_fail(error, SAY_CLI_USAGE, name, subcommand->operands);
     else if (subcommand->name == NULL && first != NULL && strpbrk(first, "./") == NULL &&
              !g_file_test(first, G_FILE_TEST_EXISTS))
-        unrace_fail(error, "`%s` is neither a file nor a subcommand; `unrace --help` lists those",
-                    first);
+        unrace_fail(error, SAY_CLI_NO_SUCH_SUBCOMMAND, first);
     else
         return options_restrict(start->options, subcommand->groups, name, error);
     return false;
@@ -173,7 +170,7 @@ int main(int argc, char **argv)
     console_progress(&console, NULL);
     interrupt_raise();
     if (error == NULL && ferror(stdout))
-        unrace_fail(&error, "the standard output could not be written");
+        unrace_fail(&error, SAY_CLI_OUTPUT_FAILED);
     if (error != NULL)
         console_error(&console, error);
     return error != NULL ? STATUS_TROUBLE : status;

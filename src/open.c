@@ -1,6 +1,7 @@
 /* `unrace FILE.cu`: a session, on the screen or with --batch. Both first run the decisions and the
  * commands from the command line, as if they were typed. */
 #include "engine/model/error.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/workspace/review/decisions.h"
 #include "engine/workspace/review/overview.h"
 #include "src/interrupt.h"
@@ -34,9 +35,7 @@ static int run_batch(const Start *start, Workspace *workspace, GError **error)
 {
     const Options *options = start->options;
     if (options->script[0] == NULL) {
-        unrace_fail(
-            error,
-            "--batch has no command to run; give some with -ex or -x, as in -ex auto -ex diff");
+        unrace_fail(error, SAY_CLI_BATCH_IS_EMPTY);
         return STATUS_TROUBLE;
     }
     g_autoptr(Snapshot) first = workspace_snapshot(workspace);
@@ -52,7 +51,7 @@ static int run_batch(const Start *start, Workspace *workspace, GError **error)
         const bool has_races =
             program->examination && program->examination->verdict == VERDICT_RACES;
         if (!has_races && review_obstacle(program) != NULL) {
-            unrace_fail(error, "there is no verdict: %s", review_obstacle(program));
+            unrace_fail(error, SAY_CLI_NO_VERDICT, review_obstacle(program));
             return STATUS_TROUBLE;
         }
     }

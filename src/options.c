@@ -9,6 +9,7 @@
 #include "engine/model/choices.h"
 #include "engine/model/error.h"
 #include "engine/model/files.h"
+#include "engine/report/sentences/command_line.h"
 
 typedef struct Option Option;
 typedef bool (*Reader)(Options *options, const Option *option, const char *value, GError **error);
@@ -54,7 +55,7 @@ static bool read_string(Options *options, const Option *option, const char *valu
 {
     char **field = field_of(options, option);
     if (*field != NULL)
-        return unrace_fail(error, "--%s is given twice", option->name);
+        return unrace_fail(error, SAY_CLI_OPTION_TWICE, option->name);
     *field = g_strdup(value);
     return true;
 }
@@ -102,8 +103,7 @@ static bool read_number(Options *options, const Option *option, const char *valu
     const unsigned least = option->field == offsetof(Options, seed) ? 0 : 1;
     guint64 number = 0;
     if (!g_ascii_string_to_unsigned(value, 10, least, G_MAXUINT, &number, NULL))
-        return unrace_fail(error, "--%s takes a whole number from %u to %u, not `%s`", option->name,
-                           least, G_MAXUINT, value);
+        return unrace_fail(error, SAY_CLI_OPTION_NUMBER, option->name, least, G_MAXUINT, value);
     *(unsigned *)field_of(options, option) = number;
     return true;
 }
@@ -117,7 +117,7 @@ static bool read_choice(Options *options, const Option *option, const char *valu
             *(unsigned *)field_of(options, option) = i;
             return true;
         }
-    return unrace_fail(error, "--%s takes %s, not `%s`", option->name, option->argument, value);
+    return unrace_fail(error, SAY_CLI_OPTION_CHOICE, option->name, option->argument, value);
 }
 
 static bool read_strategies(Options *options, G_GNUC_UNUSED const Option *option, const char *value,
@@ -127,10 +127,7 @@ static bool read_strategies(Options *options, G_GNUC_UNUSED const Option *option
     for (char **name = names; *name != NULL; name++) {
         const Strategy strategy = strategy_from_name(g_strstrip(*name));
         if (strategy == 0)
-            return unrace_fail(
-                error,
-                "--strategy takes a list of cache, stage, barrier, atomic and host, not `%s`",
-                *name);
+            return unrace_fail(error, SAY_CLI_OPTION_STRATEGY, *name);
         options->strategies |= strategy;
     }
     return true;
@@ -142,7 +139,7 @@ static bool read_decision(Options *options, const Option *option, const char *va
     const char *policy = strrchr(value, '=');
     if (g_str_equal(option->name, "keep") &&
         (policy == NULL || keep_from_name(policy + 1) == KEEP_UNSET))
-        return unrace_fail(error, "--keep takes %s, not `%s`", option->argument, value);
+        return unrace_fail(error, SAY_CLI_OPTION_KEEP, option->argument, value);
     append(&options->decisions, g_strdup_printf("%s %s", option->name, value));
     return true;
 }
@@ -164,8 +161,7 @@ static bool read_script(Options *options, G_GNUC_UNUSED const Option *option, co
     const gsize length = g_bytes_get_size(bytes);
     g_autofree char *contents = g_strndup(length > 0 ? g_bytes_get_data(bytes, NULL) : "", length);
     if (strlen(contents) != length)
-        return unrace_fail(
-            error, "%s holds NUL bytes, so it is UTF-16 or not text; save it as UTF-8", path);
+        return unrace_fail(error, SAY_CLI_SCRIPT_NOT_TEXT, path);
     g_auto(GStrv) lines = g_regex_split_simple(
         "\r\n?|\n", contents + file_mark_length(contents, length), G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i] != NULL; i++)
@@ -301,11 +297,9 @@ bool options_given(const Options *options, const char *name)
 static bool fail_unknown(const char *word, GError **error)
 {
     if (g_file_test(word, G_FILE_TEST_EXISTS))
-        return unrace_fail(error, "`%s` reads as an option; name the file as ./%s", word, word);
-    return unrace_fail(error, "unknown option `%s`; %s", word,
-                       word[1] != '-'
-                           ? "flags for the compiler go in --nvcc-flags, and --help lists ours"
-                           : "--help lists the options");
+        return unrace_fail(error, SAY_CLI_FILE_LIKE_OPTION, word, word);
+    return unrace_fail(error, SAY_CLI_OPTION_UNKNOWN, word,
+                       word[1] != '-' ? SAY_CLI_OPTION_FOR_COMPILER : SAY_CLI_OPTION_SEE_HELP);
 }
 
 /* Takes in what getopt made of `word`. */
@@ -321,7 +315,7 @@ static bool read_code(Options *options, int code, const char *word, GError **err
     g_autofree char *name = spelling(option);
     if (code == ':' ||
         (option->argument != NULL && optarg[0] == '\0' && option->read != read_words))
-        return unrace_fail(error, "%s needs a value: %s %s", word, name, option->argument);
+        return unrace_fail(error, SAY_CLI_OPTION_NEEDS_VALUE, word, name, option->argument);
     options->given |= (guint64)1 << (option - table);
     return option->read(options, option, optarg, error);
 }
@@ -353,22 +347,19 @@ static bool check_combinations(const Options *options, GError **error)
     static const struct {
         const char *first, *second, *why;
     } clashes[] = {
-        {"output", "write", "choose one place for the result"},
-        {"build", "launch", "a project's own build has its own main()"},
-        {"since", "log", "a saved report is of one version"},
-        {"jobs", "log", "a saved report is of one program"},
-        {"jobs", "build", "a project is one program"},
+        {"output", "write", SAY_CLI_CLASH_OUTPUT}, {"build", "launch", SAY_CLI_CLASH_LAUNCH},
+        {"since", "log", SAY_CLI_CLASH_SINCE},     {"jobs", "log", SAY_CLI_CLASH_LOG},
+        {"jobs", "build", SAY_CLI_CLASH_PROJECT},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(clashes); i++)
         if (options_given(options, clashes[i].first) && options_given(options, clashes[i].second))
-            return unrace_fail(error, "--%s and --%s do not go together: %s", clashes[i].first,
-                               clashes[i].second, clashes[i].why);
+            return unrace_fail(error, SAY_CLI_OPTIONS_CLASH, clashes[i].first, clashes[i].second,
+                               clashes[i].why);
     if (options_given(options, "build") != options_given(options, "run"))
-        return unrace_fail(error, "--build and --run go together, as in: --build make --run ./app");
+        return unrace_fail(error, SAY_CLI_BUILD_NEEDS_RUN);
     if (options_given(options, "seed") && options_given(options, "order") &&
         options->order != ORDER_RANDOM)
-        return unrace_fail(error,
-                           "--seed picks a random order, so it does not go with that --order");
+        return unrace_fail(error, SAY_CLI_SEED_AND_ORDER);
     return true;
 }
 
@@ -409,8 +400,7 @@ bool options_restrict(const Options *options, unsigned groups, const char *user,
     for (const Option *option = table; option < table + OPTION_COUNT; option++)
         if (was_given(options, option) && !(option->group & groups)) {
             g_autofree char *name = spelling(option);
-            return unrace_fail(error, "`%s` has no use for %s; `%s --help` lists its options", user,
-                               name, user);
+            return unrace_fail(error, SAY_CLI_OPTION_UNUSED, user, name, user);
         }
     return true;
 }

@@ -1,5 +1,6 @@
 /* `unrace run`: the program's own output and exit status, with or without a GPU. */
 #include "engine/model/error.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/report/summary.h"
 #include "src/subcommand.h"
 
@@ -17,7 +18,7 @@ int subcommand_run(const Start *start, GError **error)
     Settings settings = options->settings;
     if (options_given(options, "seed") || options_given(options, "order")) {
         if (settings.device == DEVICE_GPU) {
-            unrace_fail(error, "--seed and --order steer the simulator; a GPU picks its own order");
+            unrace_fail(error, SAY_CLI_ORDER_ON_GPU);
             return STATUS_TROUBLE;
         }
         settings.device = DEVICE_CPU;

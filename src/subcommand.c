@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/model/error.h"
+#include "engine/report/sentences/command_line.h"
 #include "engine/run/launch/launch.h"
 #include "engine/verify/since/programs.h"
 
@@ -71,9 +72,9 @@ Reply *start_command(const Start *start, Workspace *workspace, const char *line,
     if (reply != NULL && reply->action == ACTION_ASK)
         return command_run(workspace, reply->line, start->job, error);
     if (reply != NULL && reply->action == ACTION_EDIT)
-        unrace_fail(error, "`edit` needs the screen");
+        unrace_fail(error, SAY_CLI_NEEDS_SCREEN);
     else if (reply != NULL && reply->action == ACTION_PROMPT)
-        unrace_fail(error, "this needs a whole command, such as: %s", reply->line);
+        unrace_fail(error, SAY_CLI_NEEDS_WHOLE_COMMAND, reply->line);
     else
         return g_steal_pointer(&reply);
     return NULL;

@@ -6,7 +6,6 @@
 
 #include "engine/model/each.h"
 #include "engine/model/files.h"
-#include "engine/report/explain.h"
 
 enum {
     TAB_WIDTH = 4,
@@ -122,7 +121,7 @@ static void add_gap(Text *text, const SourceFile *file, Span shown, Span next, u
 {
     if (shown.file != next.file) {
         text_add(text, STYLE_NOTE, "%*s::: ", (int)margin - 1, "");
-        text_add_word(text, STYLE_PLAIN, explain_path(next.file));
+        text_add_word(text, STYLE_PLAIN, sources_relative(next.file));
         text_add(text, STYLE_PLAIN, ":%u\n", next.line);
     } else if (shown.line > 0 && next.line == shown.line + 2) {
         const Span between = source_file_line(file, shown.line + 1);

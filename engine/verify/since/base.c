@@ -121,7 +121,8 @@ static Sources *loose_base(const GitChange *change, const Sources *now, const Se
                 texts, ((SourceFile){file->path, file->earlier->str, file->earlier->len, NULL}));
     FOR_EACH_VALUE (SourceFile, text, texts)
         g_ptr_array_add(others, text);
-    Sources *linked = programs_link(base, others, settings);
+    g_autoptr(GHashTable) archive = programs_archive(others);
+    Sources *linked = programs_link(base, archive, settings);
     hold_headers(&linked, change, now, settings);
     return linked;
 }

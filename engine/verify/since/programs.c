@@ -31,19 +31,24 @@ Sources *programs_with_headers(const Sources *program, const Settings *settings)
 static GPtrArray *missing_names(const Sources *files)
 {
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionText));
+    g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned index = 0; index < sources_count(files); index++)
         functions_add(functions, sources_file(files, index));
     FOR_EACH_VALUE (const FunctionText, function, functions) {
+        if (function->body == 0)
+            continue;
+        g_hash_table_add(defined, (char *)function->name);
         const char *text = sources_find(files, function->span.file)->text;
-        for (const char *at = text + function->body;
-             function->body > 0 && at < text + function->span.end; at = scan_blanks(scan_token(at)))
-            g_hash_table_add(used, g_strndup(at, scan_token(at) - at));
+        for (const char *at = text + function->body; at < text + function->span.end;
+             at = scan_blanks(scan_token(at)))
+            if (scan_is_word_byte(*at))
+                g_hash_table_add(used, g_strndup(at, scan_token(at) - at));
     }
     GPtrArray *missing = g_ptr_array_new();
     FOR_EACH_VALUE (const FunctionText, function, functions)
-        if (function->body == 0 && g_hash_table_contains(used, function->name) &&
-            !functions_define(functions, function->name))
+        if (g_hash_table_contains(used, function->name) &&
+            g_hash_table_add(defined, (char *)function->name))
             g_ptr_array_add(missing, (char *)function->name);
     return missing;
 }
@@ -56,38 +61,53 @@ static gsize common_length(const char *a, const char *b)
     return length;
 }
 
-static bool defines_any(const SourceFile *file, const GPtrArray *names)
+GHashTable *programs_archive(const GPtrArray *files)
 {
-    g_autoptr(GArray) functions = NULL;
-    FOR_EACH (const char, name, names) {
-        if (strstr(file->text, name) == NULL)
+    GHashTable *archive =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FOR_EACH (SourceFile, file, files) {
+        g_autoptr(GArray) functions = functions_of(file);
+        if (functions_define(functions, "main"))
             continue;
-        functions = functions != NULL ? functions : functions_of(file);
-        if (functions_define(functions, name))
-            return !functions_define(functions, "main");
+        FOR_EACH_VALUE (const FunctionText, function, functions) {
+            if (function->body == 0)
+                continue;
+            if (!g_hash_table_contains(archive, function->name))
+                g_hash_table_insert(archive, (char *)function->name, g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(archive, function->name), file);
+        }
     }
-    return false;
+    return archive;
 }
 
-Sources *programs_link(const Sources *program, const GPtrArray *others, const Settings *settings)
+/* Of several that define a name, the one whose path is most like the program's; else NULL. */
+static const SourceFile *nearest_definer(GHashTable *archive, const char *name, const char *home)
+{
+    const GPtrArray *definers = g_hash_table_lookup(archive, name);
+    const SourceFile *nearest = NULL;
+    if (definers != NULL)
+        FOR_EACH (const SourceFile, file, definers)
+            if (nearest == NULL ||
+                common_length(home, file->path) > common_length(home, nearest->path))
+                nearest = file;
+    return nearest;
+}
+
+Sources *programs_link(const Sources *program, GHashTable *archive, const Settings *settings)
 {
     g_autoptr(Sources) files = programs_with_headers(program, settings);
     g_autoptr(GPtrArray) missing = missing_names(files);
-    const char *home = sources_file(program, 0)->path;
-    const SourceFile *nearest = NULL;
-    FOR_EACH (const SourceFile, other, others) {
-        const bool is_nearer = nearest == NULL || common_length(home, other->path) >
-                                                      common_length(home, nearest->path);
-        bool is_unit = false;
-        for (unsigned index = 0; index < sources_unit_count(program); index++)
-            is_unit |= sources_file(program, index)->path == other->path;
-        if (is_nearer && !is_unit && defines_any(other, missing))
-            nearest = other;
+    g_autoptr(Sources) larger = sources_ref(program);
+    FOR_EACH (const char, name, missing) {
+        const SourceFile *file = nearest_definer(archive, name, sources_file(program, 0)->path);
+        if (file == NULL)
+            continue;
+        g_autoptr(Sources) smaller = larger;
+        larger = sources_with_unit(smaller, file->path, file->text);
     }
-    if (nearest == NULL)
-        return sources_ref(program);
-    g_autoptr(Sources) larger = sources_with_unit(program, nearest->path, nearest->text);
-    return programs_link(larger, others, settings);
+    return sources_unit_count(larger) > sources_unit_count(program)
+               ? programs_link(larger, archive, settings)
+               : g_steal_pointer(&larger);
 }
 
 bool programs_is_unit_name(const char *path)
@@ -179,13 +199,14 @@ static void add_project(const Search *search, const GPtrArray *units)
 static void add_programs(Search *search, const GPtrArray *units)
 {
     const char *launch = search->settings->launch;
+    g_autoptr(GHashTable) archive = programs_archive(units);
     FOR_EACH (const SourceFile, unit, units) {
         if (launch != NULL ? !has_device_code(unit) || !launch_is_of_file(launch, unit)
                            : !programs_has_main(unit))
             continue;
         g_autoptr(Sources) start = sources_from_text(unit->path, unit->text);
         g_autoptr(Sources) program =
-            launch != NULL ? sources_ref(start) : programs_link(start, units, search->settings);
+            launch != NULL ? sources_ref(start) : programs_link(start, archive, search->settings);
         consider(search, program);
     }
 }

@@ -6,6 +6,7 @@
 #include "engine/model/each.h"
 #include "engine/report/explain.h"
 #include "engine/report/sentences/session.h"
+#include "engine/workspace/commands/command.h"
 #include "engine/workspace/commands/requirement.h"
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/review/decisions.h"

@@ -14,6 +14,7 @@
 #include "engine/run/diff.h"
 #include "engine/source/cite.h"
 #include "engine/source/program.h"
+#include "engine/workspace/commands/command.h"
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/review/decisions.h"
 #include "engine/workspace/review/overview.h"

@@ -1,4 +1,5 @@
 /* The command table. A new command is a row here, its function, and its entry in the manual. */
+#include "engine/workspace/commands/command.h"
 #include "engine/workspace/commands/verbs.h"
 #include "engine/workspace/replay/watch.h"
 #include "engine/workspace/review/decisions.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/model/error.h"
-#include "engine/workspace/commands/command.h"
+#include "engine/workspace/commands/invocation.h"
 
 /* Says what became of each race that was to be repaired, and sums that up. */
 void reply_plan(Reply *reply, const Snapshot *snapshot);
@@ -58,7 +58,7 @@ Verb debug_thread, debug_backtrace, debug_frame, debug_up, debug_down, debug_pri
 const char *debug_unabbreviate(const char *word);
 /* What the debugger does in place of another command with this argument, or NULL. It needs no
  * examination. */
-Verb *debug_instead(const Command *command, const Snapshot *snapshot, const char *argument);
+Verb *debug_instead(const char *command, const Snapshot *snapshot, const char *argument);
 
 /* watch.c: commands that show a recording of the race. */
 bool run_step(const Invocation *call, GError **error);

@@ -166,7 +166,7 @@ const char *debug_unabbreviate(const char *word)
     return word;
 }
 
-Verb *debug_instead(const Command *command, const Snapshot *snapshot, const char *argument)
+Verb *debug_instead(const char *command, const Snapshot *snapshot, const char *argument)
 {
     static const struct {
         const char *command, *topic; /* with no topic, only while a launch is being run */
@@ -175,7 +175,7 @@ Verb *debug_instead(const Command *command, const Snapshot *snapshot, const char
                 {"info", "breakpoints", debug_info_points}, {"step", NULL, debug_step},
                 {"back", NULL, debug_reverse_step},         {"list", NULL, debug_list}};
     for (gsize index = 0; index < G_N_ELEMENTS(rows); index++)
-        if (g_str_equal(command->name, rows[index].command) &&
+        if (g_str_equal(command, rows[index].command) &&
             (rows[index].topic != NULL
                  ? *argument != '\0' && g_str_has_prefix(rows[index].topic, argument)
                  : snapshot_is_debugging(snapshot)))

@@ -35,9 +35,6 @@ typedef struct Recording {
     GArray *moments; /* Moment (replay.h): those of the first take, then those of the second */
 } Recording;
 
-/* Runs the program on the simulator; the repaired one too, if the plan has edits for the race. */
-Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution *race, Job *job,
-                          GError **error);
 Recording *recording_ref(const Recording *recording);
 void recording_unref(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_unref)
@@ -47,6 +44,8 @@ bool recording_is_of(const Recording *recording, const Plan *plan, const Resolut
 /* And of the same repair. */
 bool recording_is_current(const Recording *recording, const Plan *plan, const Resolution *race);
 
+/* Frees all but its sources, and removes its capture. */
+void take_clear(Take *take);
 /* Whether the event is in the stretch of its block. */
 bool take_covers(const Take *take, const Hazard *witness, unsigned index);
 /* The Hazards that the take's run found on the witness's variable; the array borrows them. */

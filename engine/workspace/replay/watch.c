@@ -4,6 +4,7 @@
 
 #include "engine/model/error.h"
 #include "engine/workspace/commands/verbs.h"
+#include "engine/workspace/replay/tracing.h"
 
 enum {
     MAP_WIDTH = 80, /* where there is no screen to fit */

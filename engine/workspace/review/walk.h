@@ -1,7 +1,7 @@
 /* The commands that walk through a review's races. */
 #pragma once
 
-#include "engine/workspace/commands/command.h"
+#include "engine/workspace/commands/invocation.h"
 
 /* The rest of `check`: checks the other programs, and goes to a race that awaits a decision.
  * `failure` is why the current program could not be checked, or NULL. */
