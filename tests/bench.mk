@@ -3,7 +3,7 @@
 SEEDS ?= 1-500
 DEVICE ?= cpu
 
-.PHONY: generated mutants classes strategies bench bench-tool bench-scale
+.PHONY: proofs generated mutants classes strategies bench bench-tool bench-scale
 generated: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
 
@@ -12,6 +12,9 @@ mutants: all | $(BUILD)/packages/test
 
 classes: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.classes
+
+proofs: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.proofs
 
 strategies: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.strategies

@@ -15,7 +15,9 @@ static guint64 length_of(const Footprint *footprint, const Launch *launch)
     if (root == NULL || root->kind != TERM_ARGUMENT || root->number != 0 || footprint->size == 0)
         return 0;
     const unsigned index = ((const Variable *)root->tag)->parameter;
-    return index < launch->argument_count ? launch->pointees[index].after / footprint->size : 0;
+    return index < launch->argument_count && !launch->has_spare_room
+               ? launch->pointees[index].after / footprint->size
+               : 0;
 }
 
 /* A total is often given more room than it needs, so it takes the number of blocks to say more. */

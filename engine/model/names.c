@@ -52,6 +52,7 @@ static const char *last_identifier(const char *text)
 
 char *names_demangled(const char *name)
 {
+    name = without_unit(name);
     char *full = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
     char *copy = g_strdup(full ? full : name);
     free(full);
@@ -62,6 +63,6 @@ const char *names_plain(const char *name)
 {
     if (!name)
         return NULL;
-    g_autofree char *full = names_demangled(without_unit(name));
+    g_autofree char *full = names_demangled(name);
     return last_identifier(full);
 }

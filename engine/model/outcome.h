@@ -96,6 +96,7 @@ typedef struct {
     unsigned argument_count;            /* 0 if unknown */
     guint8 rests[LAUNCH_ARGUMENTS];     /* where each one's rest starts; 0 if none was kept */
     Pointee pointees[LAUNCH_ARGUMENTS]; /* of each word */
+    bool has_spare_room;                /* the sizes of its buffers say nothing of the kernel */
     unsigned dynamic_bytes;             /* of `shared_bytes` */
 } Launch;
 

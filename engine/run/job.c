@@ -66,6 +66,11 @@ void job_leave(const JobScope *scope)
     current = scope->outer;
 }
 
+Job *job_current(void)
+{
+    return current;
+}
+
 bool job_current_cancelled(GError **error)
 {
     return current != NULL && job_cancelled(current, error);

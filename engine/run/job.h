@@ -39,6 +39,8 @@ typedef struct {
 JobScope job_enter(Job *job);
 void job_leave(const JobScope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobScope, job_leave)
+/* That job, or NULL. */
+Job *job_current(void);
 /* job_cancelled() of that job; false if there is none. */
 bool job_current_cancelled(GError **error);
 

@@ -326,7 +326,7 @@ static void forget_extents(const Errand *errand)
 {
     if (errand->outcome != NULL && errand->runner->settings->launch != NULL)
         FOR_EACH_VALUE (Launch, launch, errand->outcome->launches)
-            memset(launch->pointees, 0, sizeof launch->pointees);
+            launch->has_spare_room = true;
 }
 
 static GPtrArray *collect(Errand *errands, unsigned count, GError *failure, GError **error)

@@ -164,7 +164,7 @@ static Links *pass_to_opaque(Walk *walk, const Node *call, const Node *argument)
     const Type *pointee = (type != NULL && type->element != NULL ? type : argument->type)->element;
     if (has_effects || is_handle || (pointee != NULL && !only_forwards(call)))
         touch(walk, call, argument, held, has_effects && (pointee == NULL || !pointee->is_const));
-    if (!sketch_of(call)->is_library && has_effects)
+    if (!call->is_library && has_effects)
         let_escape(places);
     return held;
 }
@@ -194,7 +194,7 @@ static Links *call_opaque(Walk *walk, const Node *call)
     FOR_EACH (const Node, argument, call->children)
         links_take(reached, pass_to_opaque(walk, call, argument), NULL);
     const bool is_users =
-        call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !sketch_of(call)->is_library;
+        call->kind == NODE_CALL && call->call == CALL_UNKNOWN && !call->is_library;
     if (is_users || call->kind != NODE_CALL)
         let_escape(reached);
     if (is_users)

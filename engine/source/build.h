@@ -10,7 +10,6 @@ typedef struct {
     Node node;
     bool is_implicit;      /* the compiler supplied it, so its span is only its parent's */
     bool in_argument;      /* its text lies within one argument of a macro */
-    bool is_library;       /* a call of a function that the user did not write */
     bool is_construction;  /* a call of a constructor */
     bool keeps_object;     /* a call of a const method */
     CXCursor cursor;       /* of a lambda, while the tree is being built */

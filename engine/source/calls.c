@@ -163,7 +163,7 @@ static Node *build_object(Builder *builder, CXCursor member)
 static Node *build_argument(Builder *builder, Node *call, CXCursor given, CXCursor parameter)
 {
     Node *argument = build_expression(builder, given);
-    if (argument->kind != NODE_CONSTANT || argument->is_constant || sketch_of(call)->is_library ||
+    if (argument->kind != NODE_CONSTANT || argument->is_constant || call->is_library ||
         cursor_bare(given).kind != CXCursor_UnexposedExpr)
         return argument;
     const CXCursor fallback = clang_Cursor_getVarDeclInitializer(parameter);
@@ -182,9 +182,8 @@ static void build_arguments(Builder *builder, Node *call, CXCursor cursor, CXCur
     const CXCursor member =
         operands->len > 0 ? cursor_bare(g_array_index(operands, CXCursor, 0)) : cursor;
     /* A group's methods are static, yet only their object tells which group is meant. */
-    call->has_object =
-        is_method && (!clang_CXXMethod_isStatic(callee) ||
-                      (sketch_of(call)->is_library && member.kind == CXCursor_MemberRefExpr));
+    call->has_object = is_method && (!clang_CXXMethod_isStatic(callee) ||
+                                     (call->is_library && member.kind == CXCursor_MemberRefExpr));
     /* An operator has its object among the arguments. */
     if (call->has_object && count == clang_Cursor_getNumArguments(callee) &&
         member.kind == CXCursor_MemberRefExpr)
@@ -217,7 +216,7 @@ static bool is_conversion(const Node *call, CXCursor callee)
         return false;
     if (clang_CXXConstructor_isCopyConstructor(callee) ||
         clang_CXXConstructor_isMoveConstructor(callee))
-        return sketch_of(call)->is_library || clang_CXXMethod_isDefaulted(callee);
+        return call->is_library || clang_CXXMethod_isDefaulted(callee);
     if (callee.kind == CXCursor_ConversionFunction)
         return node_child(call, 0)->type->kind == TYPE_HALF;
     return callee.kind == CXCursor_Constructor && call->type->kind == TYPE_HALF;
@@ -225,7 +224,7 @@ static bool is_conversion(const Node *call, CXCursor callee)
 
 static bool make_operator(Builder *builder, Node *call, CXCursor callee)
 {
-    const bool is_library = sketch_of(call)->is_library;
+    const bool is_library = call->is_library;
     const char *spelling = is_library && library_is_load(call->name) ? "*"
                            : g_str_has_prefix(call->name, "operator")
                                ? call->name + strlen("operator")
@@ -273,7 +272,7 @@ Node *build_call(Builder *builder, CXCursor cursor)
     call->call = CALL_UNKNOWN;
     sketch_of(call)->is_construction = callee.kind == CXCursor_Constructor;
     /* A compiler's built-in function is declared where it is first used. */
-    sketch_of(call)->is_library =
+    call->is_library =
         is_function && (!unit_owns(builder->unit, callee) ||
                         (cursor_is_null(definition) && g_str_has_prefix(call->name, "__")));
     if (is_function && unit_type(builder->unit, clang_getCursorResultType(callee))->is_reference)
@@ -283,7 +282,7 @@ Node *build_call(Builder *builder, CXCursor cursor)
         return discard(call, call->children->pdata[0]);
     if (make_operator(builder, call, callee))
         return call;
-    if (sketch_of(call)->is_library) {
+    if (call->is_library) {
         call->call = library_classify(call, callee);
         FOR_EACH (Node, argument, call->children)
             if (argument->kind == NODE_LAMBDA)
@@ -297,7 +296,7 @@ Node *build_call(Builder *builder, CXCursor cursor)
         add_configuration(builder, call, cursor);
     }
     call->may_launch =
-        sketch_of(call)->is_library ? library_may_launch(call, callee) : call->call == CALL_UNKNOWN;
+        call->is_library ? library_may_launch(call, callee) : call->call == CALL_UNKNOWN;
     return call;
 }
 

@@ -64,6 +64,7 @@ Kernel *kernel_build(Linker *linker, Definition definition)
     const Unit *unit = definition.unit;
     Kernel *kernel = g_new0(Kernel, 1);
     *kernel = (Kernel){.name = cursor_name(definition.cursor),
+                       .symbol = unit_intern(clang_Cursor_getMangling(definition.cursor)),
                        .program = unit->program,
                        .sources = unit->program->sources,
                        .span = unit_span(unit, definition.cursor, NULL),

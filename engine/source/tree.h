@@ -16,7 +16,7 @@ typedef struct Kernel Kernel;
 typedef enum {
     TYPE_OTHER,
     TYPE_BOOL,
-    TYPE_SIGNED, /* enums too */
+    TYPE_SIGNED, /* enums too, unless they are given an unsigned type of another size than int */
     TYPE_UNSIGNED,
     TYPE_FLOAT,
     TYPE_HALF, /* __half and __nv_bfloat16 */
@@ -207,6 +207,7 @@ struct Node {
     unsigned axis; /* 0 for x */
     CallKind call;
     bool may_launch; /* in host code: what the tree does not show of a call may launch kernels */
+    bool is_library; /* a call of a function that is not the user's */
     bool has_object; /* a call's first child is the object of a method */
     GPtrArray *parameters; /* of a CALL_USER: a Variable for each child before `body` */
     GPtrArray *captures;   /* of a lambda: the Variables that it copies */
@@ -229,7 +230,8 @@ typedef struct {
 } Access;
 
 struct Kernel {
-    const char *name; /* without namespace or template arguments; instantiations share it */
+    const char *name;   /* without namespace or template arguments; instantiations share it */
+    const char *symbol; /* mangled, as clang does it */
     const struct Program *program;
     const Sources *sources; /* the program's */
     Span span;

@@ -9,8 +9,13 @@ static TypeKind kind_of(CXType canonical, const char *name)
     case CXType_Char_U ... CXType_UInt128:
         return TYPE_UNSIGNED;
     case CXType_Char_S ... CXType_Int128:
-    case CXType_Enum:
         return TYPE_SIGNED;
+    case CXType_Enum: { /* one that need not be unsigned is promoted to int */
+        const CXType integer = clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical));
+        return clang_Type_getSizeOf(integer) == sizeof(int)
+                   ? TYPE_SIGNED
+                   : kind_of(clang_getCanonicalType(integer), name);
+    }
     case CXType_Float ... CXType_LongDouble:
         return TYPE_FLOAT;
     case CXType_Pointer:

@@ -1,6 +1,6 @@
 /* Proves a launch free of races without running it. The proof covers all its blocks and threads,
  * barriers that they reach together, and accesses that stay within their variables and allocations.
- * Only an index that depends on loaded data is taken to stay there. Thread-safe. */
+ * An access that depends on loaded data is taken to stay there. Thread-safe. */
 #pragma once
 
 #include "engine/model/outcome.h"
@@ -19,11 +19,6 @@ typedef struct {
     ProofKind kind;
     ThreadId threads[2];
     const char *obstacle; /* of PROOF_NONE: a clause that says why, with its line; interned */
-
-    /* The kernel's accesses are known, whether or not there is a proof. Then: */
-    bool is_mapped;
-    guint32 read, written; /* the pointers through which it may do so, as in Launch.arguments */
-    bool writes_variables; /* it may write a __device__ variable by its name */
 } Proof;
 
 /* Launches that differ only in their data or in floating-point arguments share one answer. */

@@ -86,14 +86,13 @@ static const Term *call_user(Interpreter *interpreter, const Node *call)
 
 /* The toolkit's functions */
 
-/* A library's object that was made to work on one struct in memory, as CUB's are. */
-static const Term *holding(Terms *terms, const Term *address, unsigned size)
+const Term *term_holding(Terms *terms, const Term *address, unsigned size)
 {
     return term_make(terms, (Term){TERM_FUNCTION, .tag = g_intern_static_string("holding"),
                                    .number = size, .operands = {address}});
 }
 
-static bool is_holding(const Term *term)
+bool term_is_holding(const Term *term)
 {
     return term->kind == TERM_FUNCTION && term->tag == g_intern_static_string("holding");
 }
@@ -107,6 +106,8 @@ static bool is_in_memory(const Term *address)
 /* Evaluates an argument, and records what the call does to the memory that it leads to. */
 static const Term *pass(Interpreter *interpreter, const Node *call, const Node *argument)
 {
+    if (interpreter->is_exact)
+        return interpret_value(interpreter, argument);
     const Type *type = argument->type;
     const bool is_object =
         node_is_lvalue(argument) && type->kind == TYPE_RECORD && !node_has_effects(argument);
@@ -115,7 +116,7 @@ static const Term *pass(Interpreter *interpreter, const Node *call, const Node *
     if (type->element != NULL)
         reached = (Footprint){.address = value,
                               .size = call->call == CALL_ATOMIC ? type->element->size : 0};
-    else if (is_holding(value))
+    else if (term_is_holding(value))
         reached = (Footprint){.address = value->operands[0], .size = value->number};
     else if (is_object && is_in_memory(interpret_address(interpreter, argument)))
         reached =
@@ -124,7 +125,7 @@ static const Term *pass(Interpreter *interpreter, const Node *call, const Node *
         interpret_access(interpreter, argument, call, kind, reached);
     const bool is_storage = is_object && reached.size > 0 && call->children->len == 1 &&
                             g_str_has_suffix(type->name, "::TempStorage");
-    return is_storage ? holding(interpreter->terms, reached.address, reached.size) : value;
+    return is_storage ? term_holding(interpreter->terms, reached.address, reached.size) : value;
 }
 
 /* `{a, b}`, make_int2(a, b) and dim3(a, b, c), where the values fill the whole. */
@@ -145,6 +146,14 @@ static bool fills(const Node *node, const GPtrArray *values)
 static const Term *extreme(Terms *terms, const Node *call, const Term *first, const Term *second)
 {
     const Operator op = call->call == CALL_MIN ? OP_LESS : OP_GREATER;
+    if (terms_instance(terms) != NULL) {
+        first = exact_conversion(terms, first, node_child(call, 0)->type, call->type);
+        second = exact_conversion(terms, second, node_child(call, 1)->type, call->type);
+        return term_choice(terms,
+                           exact_arithmetic(terms, op, (Operand){first, call->type},
+                                            (Operand){second, call->type}),
+                           first, second);
+    }
     const bool is_plain = call->type->kind == TYPE_SIGNED ||
                           (call->type->kind == TYPE_UNSIGNED &&
                            ((first->sources | second->sources) & FROM_SUBTRACT) == 0);
@@ -152,6 +161,11 @@ static const Term *extreme(Terms *terms, const Node *call, const Term *first, co
                            ? term_binary(terms, op, first, second)
                            : term_make(terms, (Term){TERM_REAL, op, .operands = {first, second}});
     return term_choice(terms, test, first, second);
+}
+
+static bool has_23_bits(const Term *value)
+{
+    return interval_holds((Interval){0, (1 << 23) - 1}, value->interval);
 }
 
 static bool is_pure(const Node *node)
@@ -170,6 +184,9 @@ const Term *interpret_call(Interpreter *interpreter, const Node *call)
     if (call->parent != NULL && call->parent->parent != NULL && call->children->len == 0 &&
         call->parent->parent->parent != NULL && node_ranges(call->parent->parent->parent, call))
         return interpreter->round;
+    const Term *known = interpreter->is_exact ? toolkit_call(interpreter, call) : NULL;
+    if (known != NULL)
+        return known;
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     const Term *all = NULL;
     FOR_EACH (const Node, child, call->children) {
@@ -186,11 +203,13 @@ const Term *interpret_call(Interpreter *interpreter, const Node *call)
         return answer;
     if ((kind == CALL_MIN || kind == CALL_MAX) && values->len == 2)
         return extreme(terms, call, values->pdata[0], values->pdata[1]);
-    if (is_pure(call) && all != NULL && is_holding(all))
+    if (is_pure(call) && all != NULL && term_is_holding(all))
         return all;
     if (is_pure(call) && all != NULL && fills(call, values))
         return aggregate_of(terms, values, call->type->size / values->len);
-    if (is_pure(call) && values->len == 2 && g_str_has_suffix(call->name, "mul24"))
+    if (is_pure(call) && values->len == 2 && g_str_has_suffix(call->name, "mul24") &&
+        (!interpreter->is_exact ||
+         (has_23_bits(values->pdata[0]) && has_23_bits(values->pdata[1]))))
         return term_binary(terms, OP_MULTIPLY, values->pdata[0], values->pdata[1]);
     if (is_pure(call))
         return term_function(terms, call->name, term_function(terms, call->type->name, NULL, NULL),

@@ -6,6 +6,7 @@ static void facts_free(Facts *facts)
     symbolic_free(facts->execution);
     g_hash_table_unref(facts->answers);
     g_clear_pointer(&facts->updates, g_hash_table_unref);
+    g_clear_pointer(&facts->proofs, g_hash_table_unref);
     g_rec_mutex_clear(&facts->lock);
     g_free(facts);
 }
@@ -16,7 +17,7 @@ Facts *facts_take(const Kernel *kernel)
     const GQuark key = g_quark_from_static_string("symbolic execution");
     if (g_datalist_id_get_data(kept, key) == NULL) {
         Facts *made = g_new0(Facts, 1);
-        made->execution = symbolic_execute(kernel);
+        made->execution = symbolic_execute(kernel, NULL);
         made->terms = made->execution->terms;
         made->answers = g_hash_table_new(NULL, NULL);
         g_rec_mutex_init(&made->lock);
@@ -183,7 +184,7 @@ Answer facts_ask_of(const Facts *facts, const Launch *launch, const Term *formul
     }
     g_ptr_array_add(asked, (void *)offset);
     gint64 values[WITNESS_INDEXES + 1] = {0};
-    Query query = {term_and(terms, formula, as_seen), true, launch, asked, values};
+    Query query = {term_and(terms, formula, as_seen), true, launch, asked, .values = values};
     if (solver_check(facts->execution, &query) != ANSWER_YES) {
         query.formula = formula;
         solver_check(facts->execution, &query);

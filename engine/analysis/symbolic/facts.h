@@ -9,6 +9,7 @@ typedef struct {
     Terms *terms;
     GHashTable *answers; /* a question, as a Term -> its Answer */
     GHashTable *updates; /* a store -> its Update, or NULL; made by update_of() */
+    GHashTable *proofs;  /* made and kept by proof.c */
     GRecMutex lock;
 } Facts;
 

@@ -1,7 +1,8 @@
 /* Loops. A probe runs one round with an unknown in each local that the loop changes, which shows
  * what the round makes of it. A local that gains the same in every round is an induction variable,
  * `start + round * step`. One that is multiplied or divided is known to stay on one side of its
- * start. Any other is known only to be alike wherever all that goes into it is. */
+ * start. Any other is known only to be alike wherever all that goes into it is. An exact execution
+ * first runs some rounds one by one, and bounds the number of the rest (unroll.c). */
 #include "engine/analysis/flow.h"
 #include "engine/analysis/symbolic/interpreter.h"
 #include "engine/model/each.h"
@@ -25,19 +26,29 @@ static const Term *test_of(Interpreter *interpreter, const Node *loop)
                                    : term_number(terms, 1);
 }
 
+/* Threads that fail it leave the loop: as by a `break` if it is unrolled, else as leave() says. */
+static void run_test(Interpreter *interpreter, const Node *loop, bool is_unrolled)
+{
+    State *failing = state_branch(interpreter, test_of(interpreter, loop));
+    if (is_unrolled)
+        state_send(interpreter, failing, loop);
+    else
+        g_free(failing);
+}
+
 /* Leaves the state in which the next round starts. Returns the guard of the body. */
-static const Term *run_round(Interpreter *interpreter, const Node *loop)
+static const Term *run_round(Interpreter *interpreter, const Node *loop, bool is_unrolled)
 {
     if (declares_in_each_round(loop))
         interpret_statement(interpreter, loop->init);
     if (loop->kind != NODE_DO)
-        g_free(state_branch(interpreter, test_of(interpreter, loop)));
+        run_test(interpreter, loop, is_unrolled);
     const Term *guard = interpreter->state->guard;
     interpret_statement(interpreter, loop->body);
     state_join(interpreter, state_arrivals(interpreter, loop->body));
     interpret_statement(interpreter, loop->step);
     if (loop->kind == NODE_DO)
-        g_free(state_branch(interpreter, test_of(interpreter, loop)));
+        run_test(interpreter, loop, is_unrolled);
     return guard;
 }
 
@@ -68,7 +79,7 @@ static const Term *advance(Interpreter *interpreter, const Node *loop, GArray *r
 {
     FOR_EACH_VALUE (const Recurrence, recurrence, recurrences)
         interpreter->state->locals[recurrence->variable->id] = recurrence->value;
-    const Term *guard = run_round(interpreter, loop);
+    const Term *guard = run_round(interpreter, loop, false);
     FOR_EACH_VALUE (Recurrence, recurrence, recurrences)
         recurrence->next = interpreter->state->locals[recurrence->variable->id];
     return guard;
@@ -83,27 +94,46 @@ static const Term *unknown_like(const Interpreter *interpreter, const Recurrence
     return keeps_root ? term_moved(terms, term_root(recurrence->start), value, 1) : value;
 }
 
-static void probe(Interpreter *interpreter, const Node *loop, GArray *recurrences)
+typedef struct {
+    const Term *round;
+    GArray *recurrences;
+    const Term *goes_on; /* to the next round */
+} Probe;
+
+static void probe_clear(Probe *probe)
 {
+    g_array_unref(probe->recurrences);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Probe, probe_clear)
+
+static Probe probe_loop(const Interpreter *interpreter, const Node *loop)
+{
+    Probe probe = {term_round(interpreter->terms, loop, interpreter->round, -1),
+                   .recurrences = recurrences_of(interpreter, loop)};
+    if (probe.recurrences->len == 0 && !interpreter->is_exact)
+        return probe;
     g_autoptr(GHashTable) pending = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Interpreter trial = *interpreter;
     trial.state = state_copy(interpreter);
+    trial.round = probe.round;
     trial.pending = pending;
     trial.probing++;
-    FOR_EACH_VALUE (Recurrence, recurrence, recurrences)
+    FOR_EACH_VALUE (Recurrence, recurrence, probe.recurrences)
         recurrence->value = unknown_like(&trial, recurrence, 0, false);
-    advance(&trial, loop, recurrences);
+    advance(&trial, loop, probe.recurrences);
+    probe.goes_on = trial.state->guard;
     g_free(trial.state);
+    return probe;
 }
 
 /* What the round adds, if that is the same in every round; else NULL. */
-static const Term *step_of(const Interpreter *interpreter, const Recurrence *probed)
+static const Term *step_of(Terms *terms, const Recurrence *probed, const Term *round)
 {
-    Terms *terms = interpreter->terms;
+    const unsigned size = probed->variable->type->size;
     const Term *gain =
         term_root(probed->next) == probed->value ? term_offset(terms, probed->next) : NULL;
     const Term *step = term_number(terms, 0);
-    for (const Term *sum = probed->next; gain == NULL;) {
+    for (const Term *sum = term_residue(terms, probed->next, size); gain == NULL;) {
         if (sum == probed->value) {
             gain = step;
         } else if (term_is(sum, OP_ADD) || term_is(sum, OP_SUBTRACT)) {
@@ -114,7 +144,7 @@ static const Term *step_of(const Interpreter *interpreter, const Recurrence *pro
             return NULL;
         }
     }
-    return term_holds(gain, interpreter->round) ? NULL : gain;
+    return term_holds(gain, round) ? NULL : gain;
 }
 
 static const Term *induction_value(const Interpreter *interpreter, const Recurrence *counter)
@@ -173,22 +203,27 @@ static const Term *monotony(Terms *terms, const Recurrence *probed, const Term *
 }
 
 /* From the probe's recurrences, those of a round that stands for all. */
-static GArray *solve(Interpreter *interpreter, const GArray *probed)
+static GArray *solve(const Interpreter *interpreter, const Probe *probe)
 {
     Terms *terms = interpreter->terms;
+    const GArray *probed = probe->recurrences;
+    g_autoptr(GHashTable) odd =
+        interpreter->is_exact ? unroll_alternations(terms, probed, probe->round) : NULL;
     GArray *solved = g_array_new(FALSE, FALSE, sizeof(Recurrence));
     FOR_EACH_VALUE (const Recurrence, trial, probed) {
         Recurrence recurrence = {trial->variable, trial->start,
-                                 .step = step_of(interpreter, trial)};
+                                 .step = step_of(terms, trial, probe->round)};
         if (recurrence.step != NULL) {
             recurrence.value = induction_value(interpreter, &recurrence);
+        } else if (odd != NULL && g_hash_table_contains(odd, trial->variable)) {
+            recurrence.value = term_choice(
+                terms, term_binary(terms, OP_AND, interpreter->round, term_number(terms, 1)),
+                g_hash_table_lookup(odd, trial->variable), trial->start);
         } else {
             const bool walks =
                 trial->next->kind == TERM_POINTER && term_root(trial->next) == trial->value;
             recurrence.value = unknown_like(interpreter, trial, sources_of(probed, trial), walks);
             recurrence.bound = monotony(terms, trial, recurrence.value);
-            interpreter->state->guard =
-                term_and(terms, interpreter->state->guard, recurrence.bound);
         }
         g_array_append_val(solved, recurrence);
     }
@@ -223,27 +258,52 @@ static void leave(Interpreter *interpreter, const Node *loop, const GArray *recu
             term_and(terms, interpreter->state->guard, interpret_unknown(interpreter, NULL));
 }
 
-void interpret_loop(Interpreter *interpreter, const Node *loop)
+/* The round that stands for all, within bounds if the execution is exact. */
+static const Term *round_for(const Interpreter *interpreter, const Node *loop, const Probe *probe)
+{
+    if (!interpreter->is_exact)
+        return probe->round;
+    Interpreter trial = *interpreter;
+    trial.round = probe->round;
+    g_autoptr(GArray) solved = solve(&trial, probe);
+    return term_round(interpreter->terms, loop, interpreter->round,
+                      unroll_last_round(interpreter->terms, probe->recurrences, solved,
+                                        probe->round, probe->goes_on));
+}
+
+/* Threads must agree on going on, as widely as the barriers among the events from `first` reach. */
+static void record_next_round(const Interpreter *interpreter, const Node *loop, unsigned first)
+{
+    const GArray *events = interpreter->execution->events;
+    unsigned width = 0;
+    for (unsigned i = first; i < events->len; i++) {
+        Event *event = &g_array_index(events, Event, i);
+        if (event->kind != EVENT_BARRIER)
+            continue;
+        width = MAX(width, event->width);
+        if (event->round == interpreter->round)
+            event->is_in_each_round = term_implies(interpreter->state->guard, event->guard);
+    }
+    if (width != 0)
+        exact_record(interpreter, (Event){EVENT_NEXT_ROUND, loop, .width = width});
+}
+
+static void run_all_rounds(Interpreter *interpreter, const Node *loop, const Probe *probe)
 {
     Terms *terms = interpreter->terms;
-    if (!declares_in_each_round(loop))
-        interpret_statement(interpreter, loop->init);
-    if (loop->kind == NODE_DO && loop->condition->is_constant && loop->condition->constant == 0) {
-        interpret_statement(interpreter, loop->body);
-        state_join(interpreter, state_arrivals(interpreter, loop->body));
-        state_join(interpreter, state_arrivals(interpreter, loop));
-        return;
-    }
     const Term *around = interpreter->round;
+    const unsigned events = interpreter->is_exact ? interpreter->execution->events->len : 0;
     State *before = state_copy(interpreter);
-    interpreter->round = term_make(
-        terms, (Term){TERM_ROUND, .tag = loop, .operands = {around}, .sources = FROM_ROUND});
-    g_autoptr(GArray) probed = recurrences_of(interpreter, loop);
-    if (probed->len > 0)
-        probe(interpreter, loop, probed);
-    g_autoptr(GArray) recurrences = solve(interpreter, probed);
+    interpreter->round = round_for(interpreter, loop, probe);
+    g_autoptr(GArray) recurrences = solve(interpreter, probe);
+    FOR_EACH_VALUE (const Recurrence, recurrence, recurrences)
+        if (recurrence->bound != NULL)
+            interpreter->state->guard =
+                term_and(terms, interpreter->state->guard, recurrence->bound);
     const Term *guard = advance(interpreter, loop, recurrences);
-    if (interpreter->probing == 0) {
+    if (interpreter->is_exact) {
+        record_next_round(interpreter, loop, events);
+    } else if (interpreter->probing == 0) {
         const Loop facts = {interpreter->round, guard, g_array_ref(recurrences)};
         g_hash_table_insert(interpreter->execution->loops, (void *)loop,
                             g_memdup2(&facts, sizeof facts));
@@ -258,4 +318,40 @@ void interpret_loop(Interpreter *interpreter, const Node *loop)
     g_free(state_swap(interpreter, before));
     interpreter->round = around;
     leave(interpreter, loop, recurrences, reach);
+}
+
+static void unroll(Interpreter *interpreter, const Node *loop, unsigned count)
+{
+    const Term *guard = interpreter->state->guard;
+    while (count-- > 0 && !term_is_number(interpreter->state->guard, 0))
+        run_round(interpreter, loop, true);
+    State *left = state_arrivals(interpreter, loop);
+    if (!term_is_number(interpreter->state->guard, 0)) {
+        g_auto(Probe) probe = probe_loop(interpreter, loop);
+        run_all_rounds(interpreter, loop, &probe);
+    }
+    state_join(interpreter, left);
+    if (!is_left_by_jump(loop))
+        interpreter->state->guard = guard;
+}
+
+void interpret_loop(Interpreter *interpreter, const Node *loop)
+{
+    if (!declares_in_each_round(loop))
+        interpret_statement(interpreter, loop->init);
+    if (loop->kind == NODE_DO && loop->condition->is_constant && loop->condition->constant == 0) {
+        interpret_statement(interpreter, loop->body);
+        state_join(interpreter, state_arrivals(interpreter, loop->body));
+        state_join(interpreter, state_arrivals(interpreter, loop));
+        return;
+    }
+    g_auto(Probe) probe = probe_loop(interpreter, loop);
+    const unsigned count =
+        interpreter->is_exact && !declares_in_each_round(loop)
+            ? unroll_count(interpreter->terms, loop, probe.recurrences, probe.goes_on)
+            : 0;
+    if (count > 0)
+        unroll(interpreter, loop, count);
+    else
+        run_all_rounds(interpreter, loop, &probe);
 }

@@ -14,6 +14,7 @@ enum {
     LARGE_ARGUMENT = 1 << 20,
     MOST_PRODUCTS = 16, /* for which the solver is told how they compare */
     MOST_ARGUMENTS = 32,
+    SIDES = 6, /* as in TERM_SIDE */
 };
 
 typedef struct {
@@ -179,12 +180,45 @@ static Z3_ast masked(const Encoder *encoder, Z3_ast value, gint64 mask)
     return sum;
 }
 
+/* Remainders by such large numbers defeat Z3, so a value that wraps round more than once is only
+ * known to land within its type. */
+static Z3_ast fitted(Encoder *encoder, Z3_ast value, unsigned size, bool is_signed)
+{
+    Z3_context z3 = encoder->z3;
+    Z3_ast half = Z3_mk_unsigned_int64(z3, 1ULL << (CHAR_BIT * size - 1), encoder->integer);
+    Z3_ast count = Z3_simplify(z3, plus(encoder, half, half));
+    Z3_ast raised = is_signed ? plus(encoder, value, half) : value;
+    Z3_ast cut = size < sizeof(int) ? Z3_mk_mod(z3, raised, count)
+                                    : apply(encoder, g_strdup_printf("cut %u", size), 1, &raised);
+    Z3_ast laps[] = {minus(encoder, raised, count), raised, plus(encoder, raised, count)};
+    state(encoder, is_below(encoder, cut, count));
+    for (unsigned i = 0; i < G_N_ELEMENTS(laps); i++)
+        state_if(encoder, is_below(encoder, laps[i], count), Z3_mk_eq(z3, cut, laps[i]));
+    return is_signed ? minus(encoder, cut, half) : cut;
+}
+
+/* Bit by bit, where `small` has only so many. */
+static Z3_ast common_low_bits(const Encoder *encoder, Z3_ast small, Z3_ast other, unsigned count)
+{
+    Z3_ast zero = number(encoder, 0), sum = zero;
+    for (gint64 bit = 1; bit < (gint64)1 << count; bit *= 2) {
+        Z3_ast is_clear = Z3_mk_eq(encoder->z3, masked(encoder, small, bit), zero);
+        sum =
+            plus(encoder, sum, Z3_mk_ite(encoder->z3, is_clear, zero, masked(encoder, other, bit)));
+    }
+    return sum;
+}
+
 /* Of two unknowns, all that matters is that a small mask leaves the higher bits alone. */
-static Z3_ast common_bits(Encoder *encoder, Z3_ast a, Z3_ast b)
+static Z3_ast common_bits(Encoder *encoder, const Term *term, Z3_ast a, Z3_ast b)
 {
     gint64 mask = 0;
     if (is_numeral(encoder, b, &mask) || is_numeral(encoder, a, &mask))
         return masked(encoder, is_numeral(encoder, b, &mask) ? a : b, mask);
+    for (unsigned i = 0; terms_instance(encoder->execution->terms) != NULL && i < 2; i++)
+        if (interval_holds((Interval){0, MOST_THREADS - 1}, term->operands[i]->interval))
+            return common_low_bits(encoder, i ? b : a, i ? a : b,
+                                   g_bit_storage((gulong)term->operands[i]->interval.high));
     Z3_context z3 = encoder->z3;
     Z3_ast common = apply(encoder, g_strdup("&"), 2, (Z3_ast[]){a, b}), zero = number(encoder, 0);
     for (unsigned turn = 0; turn < 2; turn++) {
@@ -216,7 +250,8 @@ static Z3_ast encode_arithmetic(Encoder *encoder, const Term *term, unsigned sid
 {
     Z3_ast a = encode(encoder, term->operands[0], side),
            b = encode(encoder, term->operands[1], side);
-    const bool may_be_negative = term->operands[0]->sources & (FROM_SUBTRACT | FROM_SIGNED);
+    const bool may_be_negative = term->operands[0]->interval.low < 0 &&
+                                 (term->operands[0]->sources & (FROM_SUBTRACT | FROM_SIGNED));
     switch (term->op) {
     case OP_ADD:
         return plus(encoder, a, b);
@@ -233,11 +268,11 @@ static Z3_ast encode_arithmetic(Encoder *encoder, const Term *term, unsigned sid
     case OP_SHIFT_RIGHT:
         return floor_of(encoder, a, power_of_two(encoder, b));
     case OP_AND:
-        return common_bits(encoder, a, b);
+        return common_bits(encoder, term, a, b);
     default:
-        return minus(
-            encoder, plus(encoder, a, b),
-            times(encoder, number(encoder, term->op == OP_OR ? 1 : 2), common_bits(encoder, a, b)));
+        return minus(encoder, plus(encoder, a, b),
+                     times(encoder, number(encoder, term->op == OP_OR ? 1 : 2),
+                           common_bits(encoder, term, a, b)));
     }
 }
 
@@ -285,16 +320,9 @@ static Z3_ast encode_position(Encoder *encoder, const Term *term, unsigned side)
 
 static gint64 argument_value(const Launch *launch, const Term *argument)
 {
-    const unsigned index = ((const Variable *)argument->tag)->parameter;
-    const unsigned word = argument->number / sizeof(guint64),
-                   byte = argument->number % sizeof(guint64);
-    const unsigned unused = 64 - CHAR_BIT * CLAMP(argument->operands[0]->number, 1, 8);
-    if (launch == NULL || index >= launch->argument_count ||
-        (word > 0 && (launch->rests[index] == 0 || launch->rests[index] + word > LAUNCH_ARGUMENTS)))
-        return argument->operands[0]->number == sizeof(bool) ? 1 : LARGE_ARGUMENT;
-    const guint64 bits = launch->arguments[word > 0 ? launch->rests[index] + word - 1 : index] >>
-                         CHAR_BIT * byte << unused;
-    return argument->sources & FROM_SIGNED ? (gint64)bits >> unused : (gint64)(bits >> unused);
+    if (term_argument_word(argument, launch) >= 0)
+        return term_argument_value(argument, launch);
+    return argument->operands[0]->number == sizeof(bool) ? 1 : LARGE_ARGUMENT;
 }
 
 /* Terms */
@@ -330,6 +358,8 @@ static Z3_ast encode_leaf(Encoder *encoder, const Term *term, unsigned side)
     if (query->is_concrete && term->kind == TERM_ARGUMENT && term->operands[0] != NULL)
         return number(encoder, argument_value(query->launch, term));
     Z3_ast value = apply(encoder, g_strdup_printf("leaf %u %u", term->id, side >> 1), 0, NULL);
+    if (term->kind == TERM_ROUND && term->operands[1] != NULL)
+        state(encoder, Z3_mk_le(encoder->z3, value, number(encoder, term->operands[1]->number)));
     if ((term->sources & FROM_SIGNED) == 0)
         state(encoder, Z3_mk_ge(encoder->z3, value,
                                 number(encoder, term->kind == TERM_KNOB && term->number > 1)));
@@ -354,6 +384,9 @@ static Z3_ast encode_anew(Encoder *encoder, const Term *term, unsigned side)
             return encode_arithmetic(encoder, term, side);
         return Z3_mk_ite(encoder->z3, encode_test(encoder, term, side), number(encoder, 1),
                          number(encoder, 0));
+    case TERM_FITTED:
+        return fitted(encoder, encode(encoder, operands[0], side), term->number,
+                      term->op == OP_NEGATE);
     case TERM_CHOICE:
         return Z3_mk_ite(encoder->z3, encode_test(encoder, operands[0], side),
                          encode(encoder, operands[1], side), encode(encoder, operands[2], side));
@@ -392,7 +425,7 @@ static Z3_ast encode_test_anew(Encoder *encoder, const Term *term, unsigned side
 static Z3_ast recall(Encoder *encoder, const Term *term, unsigned side, bool as_test)
 {
     side = term->sources & FROM_VARYING ? side : 0;
-    void *key = GUINT_TO_POINTER((term->id * 4 + side) * 2 + as_test);
+    void *key = GUINT_TO_POINTER((term->id * SIDES + side) * 2 + as_test);
     Z3_ast made = g_hash_table_lookup(encoder->made, key);
     if (made == NULL) {
         made = (as_test ? encode_test_anew : encode_anew)(encoder, term, side);
@@ -428,16 +461,45 @@ static void read_values(Encoder *encoder)
     Z3_model_dec_ref(z3, model);
 }
 
-static Z3_solver limited_solver(Z3_context z3)
+static Z3_solver limited_solver(Z3_context z3, unsigned effort, bool is_exact)
 {
     Z3_solver solver = Z3_mk_simple_solver(z3);
     Z3_solver_inc_ref(z3, solver);
     Z3_params limits = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, limits);
-    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "rlimit"), STEP_LIMIT);
+    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "rlimit"), STEP_LIMIT * MAX(effort, 1));
+    if (is_exact) /* the older simplex is faster on these, and keeps to its limit */
+        Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "arith.solver"), 2);
     Z3_solver_set_params(z3, solver, limits);
     Z3_params_dec_ref(z3, limits);
     return solver;
+}
+
+/* Z3 looks at no flag of ours, so a second thread passes a cancel on to it. */
+typedef struct {
+    Z3_context z3;
+    Job *job;
+    GAsyncQueue *ended;
+} Watch;
+
+static void *watch_job(void *data)
+{
+    const Watch *watch = data;
+    while (g_async_queue_timeout_pop(watch->ended, G_USEC_PER_SEC / 20) == NULL)
+        if (watch->job != NULL && job_cancelled(watch->job, NULL))
+            Z3_interrupt(watch->z3);
+    return NULL;
+}
+
+static Z3_lbool check_watched(const Encoder *encoder)
+{
+    g_autoptr(GAsyncQueue) ended = g_async_queue_new();
+    Watch watch = {encoder->z3, job_current(), ended};
+    GThread *watcher = g_thread_new("solver", watch_job, &watch);
+    const Z3_lbool result = Z3_solver_check(encoder->z3, encoder->solver);
+    g_async_queue_push(ended, &watch);
+    g_thread_join(watcher);
+    return job_current_cancelled(NULL) ? Z3_L_UNDEF : result;
 }
 
 Answer solver_check(const Execution *execution, const Query *query)
@@ -453,12 +515,18 @@ Answer solver_check(const Execution *execution, const Query *query)
     g_autoptr(GHashTable) made = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) products = g_array_new(FALSE, FALSE, sizeof(Product));
-    Encoder encoder = {execution,          query, z3,    limited_solver(z3),
-                       Z3_mk_int_sort(z3), made,  names, products};
+    Encoder encoder = {execution,
+                       query,
+                       z3,
+                       limited_solver(z3, query->effort, terms_instance(execution->terms) != NULL),
+                       Z3_mk_int_sort(z3),
+                       made,
+                       names,
+                       products};
     state(&encoder, encode_test(&encoder, query->formula, 0));
     for (unsigned i = 0; query->asked != NULL && i < query->asked->len; i++)
         encode(&encoder, query->asked->pdata[i], 0);
-    const Z3_lbool result = Z3_solver_check(z3, encoder.solver);
+    const Z3_lbool result = check_watched(&encoder);
     if (result == Z3_L_TRUE && query->asked != NULL)
         read_values(&encoder);
     Z3_solver_dec_ref(z3, encoder.solver);

@@ -13,6 +13,7 @@ typedef struct {
     const Launch *launch;
     const GPtrArray *asked; /* Terms whose values are wanted; or NULL */
     gint64 *values;         /* one for each, after an ANSWER_YES */
+    unsigned effort;        /* how many times the usual steps it may take, if more than once */
 } Query;
 
 /* The limit is on the solver's steps, not on its time, so every machine gets the same answer. */

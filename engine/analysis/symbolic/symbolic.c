@@ -5,6 +5,7 @@
 #include "engine/analysis/flow.h"
 #include "engine/analysis/symbolic/interpreter.h"
 #include "engine/model/each.h"
+#include "engine/report/sentences/proof.h"
 
 /* The variables, and a function's result. */
 static unsigned slot_count(const Interpreter *interpreter)
@@ -78,14 +79,19 @@ State *state_arrivals(Interpreter *interpreter, const Node *target)
     return state;
 }
 
+void state_send(Interpreter *interpreter, State *state, const Node *target)
+{
+    State *stays = state_swap(interpreter, state);
+    state_join(interpreter, state_arrivals(interpreter, target));
+    g_hash_table_insert(interpreter->pending, (void *)target, state_swap(interpreter, stays));
+}
+
 /* Statements */
 
 static void jump_to(Interpreter *interpreter, const Node *target)
 {
-    State *stays = state_copy(interpreter);
-    stays->guard = term_number(interpreter->terms, 0);
-    state_join(interpreter, state_arrivals(interpreter, target));
-    g_hash_table_insert(interpreter->pending, (void *)target, state_swap(interpreter, stays));
+    state_send(interpreter, state_copy(interpreter), target);
+    interpreter->state->guard = term_number(interpreter->terms, 0);
 }
 
 static void run_jump(Interpreter *interpreter, const Node *jump)
@@ -127,7 +133,8 @@ static void run_switch(Interpreter *interpreter, const Node *choice)
     FOR_EACH_NODE (label, choice->body) {
         if (!node_is_case(label) || switch_around(label) != choice)
             continue;
-        State *rest = state_branch(interpreter, term_unknown(interpreter->terms, 0, NULL, value));
+        State *rest = state_branch(interpreter,
+                                   term_unknown(interpreter->terms, 0, interpreter->round, value));
         jump_to(interpreter, label);
         g_free(state_swap(interpreter, rest));
     }
@@ -138,7 +145,10 @@ static void run_switch(Interpreter *interpreter, const Node *choice)
 
 const Term *interpret_binding(Interpreter *interpreter, const Type *type, const Node *initialiser)
 {
-    if (type->is_reference && node_is_lvalue(initialiser))
+    const bool binds = type->is_reference && node_is_lvalue(initialiser);
+    if (binds && interpreter->is_exact && type->name != initialiser->type->name)
+        exact_refuse(interpreter, initialiser, SAY_PROOF_HIDDEN_COPY);
+    if (binds)
         return interpret_address(interpreter, initialiser);
     return interpret_conversion(interpreter->terms, interpret_value(interpreter, initialiser),
                                 initialiser->type, type);
@@ -155,7 +165,7 @@ static void run_declaration(Interpreter *interpreter, const Node *declared)
 
 void interpret_statement(Interpreter *interpreter, const Node *statement)
 {
-    if (statement == NULL)
+    if (statement == NULL || (interpreter->is_exact && !exact_admits(interpreter, statement)))
         return;
     switch (statement->kind) {
     case NODE_BLOCK:
@@ -217,12 +227,21 @@ static void loop_free(Loop *loop)
     g_free(loop);
 }
 
-Execution *symbolic_execute(const Kernel *kernel)
+static void make_exact(Execution *execution, Instance instance)
+{
+    const unsigned read = execution->axes & FROM_BLOCK;
+    if (instance.is_general && execution->kernel->uses_grid)
+        instance.free_axes = read != 0 ? read : FROM_BLOCK_X;
+    execution->terms = terms_new(&instance);
+    execution->events = g_array_new(FALSE, FALSE, sizeof(Event));
+    execution->axes = FROM_THREAD | FROM_BLOCK;
+}
+
+Execution *symbolic_execute(const Kernel *kernel, const Instance *instance)
 {
     Execution *execution = g_new(Execution, 1);
     *execution = (Execution){
         .kernel = kernel,
-        .terms = terms_new(),
         .footprints = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)loop_free),
         .spellings = g_hash_table_new(NULL, NULL),
@@ -234,9 +253,15 @@ Execution *symbolic_execute(const Kernel *kernel)
             node_is_assembly(node) ||
             (node->kind == NODE_CALL && (node->call == CALL_UNKNOWN || node->call == CALL_GROUP));
     }
+    if (instance != NULL)
+        make_exact(execution, *instance);
+    else
+        execution->terms = terms_new(NULL);
     g_autoptr(GHashTable) pending = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Interpreter interpreter = {
-        .execution = execution, .terms = execution->terms, .pending = pending};
+    Interpreter interpreter = {.execution = execution,
+                               .terms = execution->terms,
+                               .pending = pending,
+                               .is_exact = instance != NULL};
     interpreter.state = g_malloc0(state_size(&interpreter));
     interpreter.bounds = interpreter.state->guard = term_number(execution->terms, 1);
     FOR_EACH (const Variable, parameter, kernel->parameters)
@@ -253,6 +278,7 @@ void symbolic_free(Execution *execution)
     g_hash_table_unref(execution->loops);
     g_hash_table_unref(execution->spellings);
     g_hash_table_unref(execution->values);
+    g_clear_pointer(&execution->events, g_array_unref);
     terms_free(execution->terms);
     g_free(execution);
 }

@@ -35,6 +35,28 @@ typedef struct {
  * rounds, and what decides how many there are. */
 #define SYMBOLIC_LOOP_EXIT "after"
 
+typedef enum {
+    EVENT_READ,
+    EVENT_WRITE,
+    EVENT_ATOMIC,
+    EVENT_BARRIER,
+    EVENT_NEXT_ROUND, /* of a loop that holds a barrier, so threads must agree on it */
+} EventKind;
+
+/* Something that a thread does in an exact execution. */
+typedef struct {
+    EventKind kind;
+    const Node *node;
+    const Term *guard; /* whether it happens, in a round that the thread starts */
+    const Term *round;
+    const Term *address; /* its root is a TERM_OBJECT in memory, or a TERM_ARGUMENT */
+    unsigned size;
+    /* The threads that a barrier orders, that must agree, among which an atomic is one, or that
+     * make a plain access together. */
+    unsigned width;
+    bool is_in_each_round; /* of a barrier: a thread that goes on with its loop has passed it */
+} Event;
+
 typedef struct {
     const Kernel *kernel;
     Terms *terms;
@@ -45,10 +67,20 @@ typedef struct {
     unsigned axes;          /* Source: the indexes of thread and block that the kernel reads */
     bool hides_code;        /* it has assembly or an unknown call, which may read the others */
     bool jumps_back;        /* a goto makes a loop, so nothing here holds */
+
+    /* An exact execution has these in place of the tables. */
+    GArray *events; /* Event, in the program's order */
+    const char
+        *obstacle; /* a clause on what it could not follow, so that they lack some; or NULL */
+    const Node *stopped_at;
+    unsigned steps;
 } Execution;
 
-Execution *symbolic_execute(const Kernel *kernel);
+/* With an `instance` the execution is exact (exact.c): it holds for that launch whatever the code
+ * does, where the usual one takes ordinary code at its word. */
+Execution *symbolic_execute(const Kernel *kernel, const Instance *instance);
 void symbolic_free(Execution *execution);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, symbolic_free)
 
 /* A thread's number in its block, or a block's in the grid, by the axes that the kernel reads. */
 const Term *symbolic_rank(const Execution *execution, Builtin index);

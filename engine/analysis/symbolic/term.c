@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "engine/analysis/symbolic/fold.h"
 #include "engine/model/each.h"
 
 struct Terms {
     GHashTable *all;
+    Instance instance; /* with no launch if there is none */
 };
 
 static guint hash_term(const void *key)
@@ -24,9 +26,10 @@ static gboolean is_alike(const void *left, const void *right)
            memcmp(a->operands, b->operands, sizeof a->operands) == 0;
 }
 
-Terms *terms_new(void)
+Terms *terms_new(const Instance *instance)
 {
     Terms *terms = g_new(Terms, 1);
+    terms->instance = instance != NULL ? *instance : (Instance){0};
     terms->all = g_hash_table_new_full(hash_term, is_alike, g_free, NULL);
     return terms;
 }
@@ -37,11 +40,20 @@ void terms_free(Terms *terms)
     g_free(terms);
 }
 
+const Instance *terms_instance(const Terms *terms)
+{
+    return terms->instance.launch != NULL ? &terms->instance : NULL;
+}
+
 const Term *term_make(Terms *terms, Term like)
 {
     const Term *known = g_hash_table_lookup(terms->all, &like);
     if (known != NULL)
         return known;
+    like.interval = fold_interval(terms_instance(terms), &like);
+    const Term *simpler = terms_instance(terms) != NULL ? fold_term(terms, &like) : NULL;
+    if (simpler != NULL)
+        return simpler;
     for (unsigned i = 0; i < TERM_OPERANDS; i++)
         like.sources |= like.operands[i] != NULL ? like.operands[i]->sources : 0;
     if (like.kind == TERM_REAL || like.kind == TERM_LOAD || like.kind == TERM_FUNCTION ||
@@ -68,12 +80,42 @@ const Term *term_position(Terms *terms, Builtin builtin, unsigned axis)
         terms, (Term){TERM_POSITION, .number = builtin * AXIS_ALL + axis, .sources = sources});
 }
 
+int term_argument_word(const Term *argument, const Launch *launch)
+{
+    const unsigned index = ((const Variable *)argument->tag)->parameter;
+    const guint64 word = (guint64)argument->number / sizeof(guint64);
+    if (launch == NULL || index >= launch->argument_count ||
+        (word > 0 && (launch->rests[index] == 0 || launch->rests[index] + word > LAUNCH_ARGUMENTS)))
+        return -1;
+    return (int)(word > 0 ? launch->rests[index] + word - 1 : index);
+}
+
+gint64 term_argument_value(const Term *argument, const Launch *launch)
+{
+    const unsigned byte = argument->number % sizeof(guint64);
+    const unsigned unused = 64 - CHAR_BIT * CLAMP(argument->operands[0]->number, 1, 8);
+    const guint64 bits = launch->arguments[term_argument_word(argument, launch)] >> CHAR_BIT * byte
+                                                                                        << unused;
+    return argument->sources & FROM_SIGNED ? (gint64)bits >> unused : (gint64)(bits >> unused);
+}
+
 const Term *term_argument(Terms *terms, const Variable *parameter, gint64 offset, const Type *type)
 {
     return term_make(
-        terms, (Term){TERM_ARGUMENT, .number = offset, .tag = parameter,
+        terms, (Term){TERM_ARGUMENT, type->kind == TYPE_POINTER ? OP_ADDRESS : OP_NONE,
+                      .number = offset, .tag = parameter,
                       .operands = {type_is_integer(type) ? term_number(terms, type->size) : NULL},
                       .sources = type->kind == TYPE_SIGNED ? FROM_SIGNED : 0});
+}
+
+const Term *term_round(Terms *terms, const Node *loop, const Term *around, gint64 last)
+{
+    /* An unrolled loop runs those within it several times. */
+    const gint64 entry = terms_instance(terms) != NULL ? g_hash_table_size(terms->all) : 0;
+    return term_make(terms,
+                     (Term){TERM_ROUND, .number = entry, .tag = loop,
+                            .operands = {around, last >= 0 ? term_number(terms, last) : NULL},
+                            .sources = FROM_ROUND});
 }
 
 const Term *term_function(Terms *terms, const char *name, const Term *first, const Term *second)
@@ -111,47 +153,17 @@ static const Term *operation(Terms *terms, Operator op, const Term *left, const 
                      (Term){TERM_INTEGER, op, .operands = {left, right}, .sources = sources});
 }
 
-/* False where C leaves the result undefined. */
-static bool calculate(Operator op, gint64 a, gint64 b, gint64 *result)
-{
-    const guint64 x = a, y = b;
-    const bool divides = b != 0 && (b != -1 || a != G_MININT64), shifts = y < 64;
-    const gint64 results[] = {
-        [OP_ADD] = (gint64)(x + y),
-        [OP_SUBTRACT] = (gint64)(x - y),
-        [OP_MULTIPLY] = (gint64)(x * y),
-        [OP_DIVIDE] = divides ? a / b : 0,
-        [OP_REMAINDER] = divides ? a % b : 0,
-        [OP_SHIFT_LEFT] = shifts ? (gint64)(x << y) : 0,
-        [OP_SHIFT_RIGHT] = shifts ? a >> b : 0,
-        [OP_AND] = a & b,
-        [OP_OR] = a | b,
-        [OP_XOR] = a ^ b,
-        [OP_LESS] = (a < b),
-        [OP_GREATER] = (a > b),
-        [OP_LESS_EQUAL] = a <= b,
-        [OP_GREATER_EQUAL] = a >= b,
-        [OP_EQUAL] = a == b,
-        [OP_NOT_EQUAL] = a != b,
-    };
-    g_assert(op < G_N_ELEMENTS(results));
-    *result = results[op];
-    return op == OP_DIVIDE || op == OP_REMAINDER         ? divides
-           : op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT ? shifts
-                                                         : true;
-}
-
 const Term *term_binary(Terms *terms, Operator op, const Term *left, const Term *right)
 {
     gint64 result = 0;
     if (left->kind == TERM_NUMBER && right->kind == TERM_NUMBER &&
-        calculate(op, left->number, right->number, &result))
+        fold_numbers(op, left->number, right->number, &result))
         return term_number(terms, result);
     if ((op == OP_ADD || op == OP_MULTIPLY || op == OP_AND || op == OP_OR || op == OP_XOR) &&
         left->kind == TERM_NUMBER)
         return term_binary(terms, op, right, left);
     if (op == OP_SHIFT_LEFT && right->kind == TERM_NUMBER &&
-        calculate(op, 1, right->number, &result))
+        fold_numbers(op, 1, right->number, &result))
         return term_binary(terms, OP_MULTIPLY, left, term_number(terms, result));
     if (term_is_number(right, 0) && (op == OP_MULTIPLY || op == OP_AND))
         return right;
@@ -159,6 +171,32 @@ const Term *term_binary(Terms *terms, Operator op, const Term *left, const Term 
     if (op <= OP_XOR && op != OP_REMAINDER && op != OP_AND && term_is_number(right, is_scaling))
         return left;
     return operation(terms, op, left, right);
+}
+
+static const Term *unfitted(const Term *value, unsigned size)
+{
+    return value->kind == TERM_FITTED && value->number >= size ? value->operands[0] : value;
+}
+
+const Term *term_residue(Terms *terms, const Term *value, unsigned size)
+{
+    value = unfitted(value, size);
+    if (!term_is(value, OP_ADD) && !term_is(value, OP_SUBTRACT))
+        return value;
+    return term_binary(terms, value->op, unfitted(value->operands[0], size),
+                       unfitted(value->operands[1], size));
+}
+
+const Term *term_fitted(Terms *terms, const Term *value, const Type *type)
+{
+    const bool is_signed = type->kind == TYPE_SIGNED;
+    if (type->kind == TYPE_BOOL)
+        return term_test(terms, value);
+    if (interval_holds(interval_of_type(type->size, is_signed), value->interval))
+        return value;
+    return term_make(terms, (Term){TERM_FITTED, is_signed ? OP_NEGATE : OP_NONE, type->size,
+                                   .operands = {term_residue(terms, value, type->size)},
+                                   .sources = is_signed ? FROM_SIGNED : 0});
 }
 
 /* Tests */
@@ -262,6 +300,13 @@ const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const
 }
 
 /* Looking inside */
+
+bool term_implies(const Term *stronger, const Term *weaker)
+{
+    while (stronger != weaker && term_is(stronger, OP_LOGICAL_AND))
+        stronger = stronger->operands[0];
+    return stronger == weaker || term_is_number(weaker, 1);
+}
 
 GPtrArray *term_parts(const Term *term)
 {

@@ -1,9 +1,12 @@
 /* Terms: what a kernel computes, as expressions over a thread's position, the launch, the rounds
  * of its loops and what it loads. Equal terms are one object, so they compare as pointers.
- * Integers are those of mathematics: arithmetic is taken not to overflow. Private to this part.
+ * Integers are those of mathematics: arithmetic is taken not to overflow, except where a
+ * TERM_FITTED says how it does. Private to this part.
  */
 #pragma once
 
+#include "engine/analysis/symbolic/interval.h"
+#include "engine/model/outcome.h"
 #include "engine/source/tree.h"
 
 typedef enum {
@@ -11,11 +14,13 @@ typedef enum {
     TERM_POSITION, /* threadIdx.x and its kin: `number` is a Builtin times AXIS_ALL, plus the axis
                     */
     /* The kernel's parameter, the Variable `tag`, or its field at the offset `number`. The operand
-     * of an integer is its size. */
+     * of an integer is its size, and the `op` of a pointer is OP_ADDRESS. */
     TERM_ARGUMENT,
-    TERM_KNOB,    /* a constant that another build may change; `number` is its value in this one */
-    TERM_OBJECT,  /* the address of the Variable `tag` */
-    TERM_ROUND,   /* counts the rounds of the loop `tag` from 0; its operand is the loop around */
+    TERM_KNOB,   /* a constant that another build may change; `number` is its value in this one */
+    TERM_OBJECT, /* the address of the Variable `tag` */
+    /* Counts the rounds of the loop `tag` from 0. Operands: the loop around, and the last round. */
+    TERM_ROUND,
+    TERM_FITTED,  /* its operand, cut to `number` bytes; with a sign if `op` is OP_NEGATE */
     TERM_INTEGER, /* `op` on one or two integers; a test is 0 or 1 */
     TERM_REAL,    /* `op` on anything else */
     TERM_CHOICE,  /* operands: a test, the value if it holds, and the value if not */
@@ -60,14 +65,30 @@ struct Term {
     const void *tag;
     const Term *operands[TERM_OPERANDS]; /* NULL where absent */
     unsigned sources;                    /* Source */
-    unsigned id;                         /* larger than those of its operands */
+    Interval interval;
+    unsigned id; /* larger than those of its operands */
 };
 
 /* Owns the terms. Every function that makes one simplifies it. */
 typedef struct Terms Terms;
 
-Terms *terms_new(void);
+/* What exact terms have filled in. Those are also simplified by their intervals. */
+typedef struct {
+    const Launch *launch;
+    /* Only its block's shape, and its grid's along the other axes than these (Source). Integers of
+     * four bytes or more are then taken not to overflow. */
+    bool is_general;
+    unsigned free_axes;
+} Instance;
+
+/* `instance` is NULL for terms about every launch and build. */
+Terms *terms_new(const Instance *instance);
 void terms_free(Terms *terms);
+const Instance *terms_instance(const Terms *terms);
+/* The index in launch->arguments of the word with that TERM_ARGUMENT; -1 if it was not kept. */
+int term_argument_word(const Term *argument, const Launch *launch);
+/* Of an integer's that was. */
+gint64 term_argument_value(const Term *argument, const Launch *launch);
 
 /* The term like this one; it gains the sources of its operands. */
 const Term *term_make(Terms *terms, Term like);
@@ -75,12 +96,18 @@ const Term *term_number(Terms *terms, gint64 number);
 const Term *term_position(Terms *terms, Builtin builtin, unsigned axis);
 const Term *term_argument(Terms *terms, const Variable *parameter, gint64 offset, const Type *type);
 const Term *term_function(Terms *terms, const char *name, const Term *first, const Term *second);
+/* A new TERM_ROUND. `last` is negative if it has no bound. */
+const Term *term_round(Terms *terms, const Node *loop, const Term *around, gint64 last);
 /* A new unknown, unlike any other. */
 const Term *term_unknown(Terms *terms, unsigned sources, const Term *round, const Term *origin);
 
 /* Any arithmetic, bitwise or comparing operator. */
 const Term *term_binary(Terms *terms, Operator op, const Term *left, const Term *right);
 const Term *term_choice(Terms *terms, const Term *test, const Term *yes, const Term *no);
+/* The integer as one of that type holds it. */
+const Term *term_fitted(Terms *terms, const Term *value, const Type *type);
+/* A simpler integer with the same lowest `size` bytes. */
+const Term *term_residue(Terms *terms, const Term *value, unsigned size);
 /* These take any integer for a test, as C does. */
 const Term *term_test(Terms *terms, const Term *value);
 const Term *term_not(Terms *terms, const Term *test);
@@ -96,6 +123,8 @@ const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const
 
 bool term_is(const Term *term, Operator op); /* a TERM_INTEGER of that operator */
 bool term_is_number(const Term *term, gint64 number);
+/* Whether the test `stronger` is the other one with more and more joined on by "and". */
+bool term_implies(const Term *stronger, const Term *weaker);
 /* Each term within it, once, itself included. */
 GPtrArray *term_parts(const Term *term);
 bool term_holds(const Term *term, const Term *part);
@@ -103,6 +132,6 @@ bool term_holds(const Term *term, const Term *part);
 GPtrArray *term_addends(Terms *terms, const Term *sum);
 /* Of a product of something that varies and a stride that does not: the first. Else NULL. */
 const Term *term_scaled(const Term *product);
-/* `replaced` maps terms to their substitutes, and gains those of all that is met. The result is not
- * simplified, and NULL for NULL. */
+/* `replaced` maps terms to their substitutes, and gains those of all that is met. The result is
+ * NULL for NULL, and simplified only if terms are exact. */
 const Term *term_substitute(Terms *terms, const Term *term, GHashTable *replaced);

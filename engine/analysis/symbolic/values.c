@@ -21,6 +21,8 @@ const Term *interpret_conversion(Terms *terms, const Term *value, const Type *fr
 {
     if (to->kind == TYPE_BOOL)
         return term_test(terms, value);
+    if (terms_instance(terms) != NULL)
+        return exact_conversion(terms, value, from, to);
     if (!type_is_integer(to) || (type_is_integer(from) && to->size >= MIN(from->size, sizeof(int))))
         return value;
     if (!type_is_integer(from))
@@ -66,15 +68,11 @@ static const Term *row_length(Terms *terms, const Type *array)
 
 static const Term *moved_by(Terms *terms, const Term *pointer, const Term *count, const Type *type)
 {
+    count = term_residue(terms, count, sizeof(void *));
     for (; type->kind == TYPE_ARRAY; type = type->element)
         count = term_binary(terms, OP_MULTIPLY, count, row_length(terms, type));
     return term_moved(terms, pointer, count, MAX(type->size, 1));
 }
-
-typedef struct {
-    const Term *term;
-    const Type *type;
-} Operand;
 
 static const Term *arithmetic(Terms *terms, Operator op, Operand left, Operand right)
 {
@@ -88,6 +86,8 @@ static const Term *arithmetic(Terms *terms, Operator op, Operand left, Operand r
     if (are_addresses && op == OP_SUBTRACT)
         return term_binary(terms, OP_DIVIDE, term_binary(terms, op, left.term, right.term),
                            term_number(terms, MAX(left.type->element->size, 1)));
+    if (terms_instance(terms) != NULL)
+        return exact_arithmetic(terms, op, left, right);
     if (!are_addresses && (!type_is_integer(left.type) || !type_is_integer(right.type)))
         return term_make(terms, (Term){TERM_REAL, op, .operands = {left.term, right.term}});
     const bool sees_sign =
@@ -113,7 +113,8 @@ void interpret_access(Interpreter *interpreter, const Node *node, const Node *op
         if (access->variable->storage == STORAGE_LOCAL && kind != ACCESS_READ)
             interpreter->state->locals[access->variable->id] =
                 interpret_unknown(interpreter, footprint.value);
-        else if (variable_is_memory(access->variable) && interpreter->probing == 0)
+        else if (variable_is_memory(access->variable) && interpreter->probing == 0 &&
+                 !interpreter->is_exact)
             g_hash_table_insert(interpreter->execution->footprints, (void *)access,
                                 g_memdup2(&footprint, sizeof footprint));
     }
@@ -165,6 +166,8 @@ static const Term *load(Interpreter *interpreter, const Node *lvalue, const Node
                    : term_part(terms, whole, offset, lvalue->type);
     }
     const Variable *variable = variable_read_at(lvalue);
+    if (interpreter->is_exact)
+        return exact_load(interpreter, lvalue, address, variable != NULL && is_read_only(variable));
     const Term *value = NULL;
     if (variable == NULL || variable->storage == STORAGE_LOCAL) {
         value = interpret_unknown(interpreter, address);
@@ -189,6 +192,9 @@ static void store(Interpreter *interpreter, const Node *assignment, const Term *
     const Node *target = node_child(assignment, 0);
     const Variable *local = local_at(address);
     if (local == NULL) {
+        if (interpreter->is_exact)
+            exact_record(interpreter,
+                         (Event){EVENT_WRITE, target, .address = address, target->type->size});
         interpret_access(
             interpreter, target, assignment, ACCESS_WRITE,
             (Footprint){.address = address, .size = target->type->size, .value = value});
@@ -204,6 +210,14 @@ static void store(Interpreter *interpreter, const Node *assignment, const Term *
     *slot = value;
 }
 
+/* An exact execution keeps each integer within its type. */
+static const Term *as_typed(const Interpreter *interpreter, const Term *value, const Type *type)
+{
+    return interpreter->is_exact && type_is_integer(type)
+               ? term_fitted(interpreter->terms, value, type)
+               : value;
+}
+
 /* An assignment or an increment. Returns its value, and its target through `address`. */
 static const Term *assign(Interpreter *interpreter, const Node *node, const Term **address)
 {
@@ -217,7 +231,7 @@ static const Term *assign(Interpreter *interpreter, const Node *node, const Term
     *address = interpret_address(interpreter, target);
     const Term *old = NULL;
     if (node->op != OP_NONE) {
-        old = load(interpreter, target, node, *address);
+        old = as_typed(interpreter, load(interpreter, target, node, *address), target->type);
         given.term = arithmetic(terms, node->op, (Operand){old, target->type}, given);
         given.type = type_is_integer(given.type) ? &one : given.type;
     }
@@ -297,6 +311,8 @@ static const Term *either(Interpreter *interpreter, const Node *condition, const
 const Term *interpret_address(Interpreter *interpreter, const Node *lvalue)
 {
     const Term *address = NULL;
+    if (interpreter->is_exact && !exact_admits(interpreter, lvalue))
+        return interpret_unknown(interpreter, NULL);
     if (!node_is_lvalue(lvalue))
         return interpret_unknown(interpreter, interpret_value(interpreter, lvalue));
     switch (lvalue->kind) {
@@ -372,9 +388,11 @@ static const Term *value_of(Interpreter *interpreter, const Node *node)
     Terms *terms = interpreter->terms;
     const Node *child = node_child(node, 0);
     const Term *address = NULL;
-    if (node->is_constant && node->knob == NULL)
+    const bool is_constant =
+        node->is_constant && !(interpreter->is_exact && node_has_effects(node));
+    if (is_constant && (node->knob == NULL || interpreter->is_exact))
         return term_number(terms, node->constant);
-    if (node->is_constant && !is_made_of_knobs(node))
+    if (is_constant && !is_made_of_knobs(node))
         return term_make(terms, (Term){TERM_KNOB, .tag = node->knob, .number = node->constant,
                                        .sources = node->constant < 0 ? FROM_SIGNED : 0});
     if (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT)
@@ -387,6 +405,8 @@ static const Term *value_of(Interpreter *interpreter, const Node *node)
     case NODE_BUILTIN:
         return interpret_builtin(interpreter, node->builtin, node->axis);
     case NODE_CONSTANT: {
+        if (interpreter->is_exact)
+            return exact_literal(interpreter, node);
         g_autofree char *text = node_text(node);
         return term_function(terms, text, NULL, NULL);
     }
@@ -411,8 +431,10 @@ static const Term *value_of(Interpreter *interpreter, const Node *node)
 const Term *interpret_value(Interpreter *interpreter, const Node *expression)
 {
     const Execution *execution = interpreter->execution;
-    const Term *value = value_of(interpreter, expression);
-    if (interpreter->probing == 0) {
+    if (interpreter->is_exact && !exact_admits(interpreter, expression))
+        return interpret_unknown(interpreter, NULL);
+    const Term *value = as_typed(interpreter, value_of(interpreter, expression), expression->type);
+    if (interpreter->probing == 0 && !interpreter->is_exact) {
         g_hash_table_insert(execution->values, (void *)expression, (void *)value);
         if (!g_hash_table_contains(execution->spellings, value))
             g_hash_table_insert(execution->spellings, (void *)value, (void *)expression);

@@ -56,10 +56,10 @@ static void add_suspect(GArray *suspects, Suspect suspect)
 }
 
 /* Returns how much of the kernel's share of proofs that has used. */
-static unsigned prove(G_GNUC_UNUSED const Program *program, const Outcome *outcome, Launch *launch,
+static unsigned prove(const Program *program, const Outcome *outcome, Launch *launch,
                       GArray *suspects)
 {
-    const Proof proof = {PROOF_NONE};
+    const Proof proof = proof_of_launch(program, launch);
     launch->obstacle = proof.kind == PROOF_SUSPECT ? SAY_SUSPECTS_UNCONFIRMED : proof.obstacle;
     if (proof.kind == PROOF_FOR_ALL) {
         launch->settlement = SETTLED_FOR_ALL;

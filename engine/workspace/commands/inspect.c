@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "engine/analysis/dump.h"
+#include "engine/analysis/proof/proof.h"
 #include "engine/model/each.h"
 #include "engine/report/changes.h"
 #include "engine/report/columns.h"
 #include "engine/report/excerpt.h"
 #include "engine/report/explain.h"
+#include "engine/report/sentences/proof.h"
 #include "engine/report/sentences/review.h"
 #include "engine/report/sentences/session.h"
 #include "engine/report/summary.h"
@@ -97,16 +99,47 @@ static void info_facts(Text *text, const Snapshot *snapshot)
     }
 }
 
+static void add_proof(Columns *columns, const Launch *launch, Proof proof)
+{
+    g_autofree char *first = thread_name(proof.threads[0], launch_last_thread(launch), true);
+    g_autofree char *second = thread_name(proof.threads[1], launch_last_thread(launch), true);
+    if (proof.kind == PROOF_SUSPECT)
+        columns_cell(columns, STYLE_PLAIN, SAY_PROOF_SUSPECTS, first, second);
+    else if (proof.kind == PROOF_NONE)
+        columns_cell(columns, STYLE_PLAIN, SAY_PROOF_NONE, proof.obstacle);
+    else
+        columns_cell(columns, STYLE_PLAIN,
+                     proof.kind == PROOF_FOR_ALL ? SAY_PROOF_FOR_ALL : SAY_PROOF_OF_LAUNCH);
+}
+
+static void info_proofs(Text *text, const Snapshot *snapshot)
+{
+    const Examination *examination = snapshot->examination;
+    g_autoptr(Columns) columns = columns_new();
+    columns_heading(columns, SAY_PROOF_HEADING);
+    FOR_EACH (const Outcome, outcome, examination->outcomes) {
+        if (!outcome->is_simulated)
+            continue;
+        for (unsigned i = 0; i < outcome->launches->len; i++) {
+            const Launch *launch = &g_array_index(outcome->launches, Launch, i);
+            columns_row(columns);
+            columns_cell(columns, STYLE_PLAIN, "%u", i + 1);
+            columns_cell(columns, STYLE_PLAIN, "%s", launch->kernel);
+            add_proof(columns, launch, proof_of_launch(examination->program, launch));
+        }
+        break;
+    }
+    text_add_columns(text, columns);
+}
+
 bool run_info(const Invocation *call, GError **error)
 {
     static const struct {
         const char *name;
         void (*show)(Text *text, const Snapshot *snapshot);
-    } topics[] = {{"races", info_races},
-                  {"variables", info_variables},
-                  {"requirements", info_requirements},
-                  {"device", info_device},
-                  {"facts", info_facts}};
+    } topics[] = {
+        {"races", info_races},   {"variables", info_variables}, {"requirements", info_requirements},
+        {"device", info_device}, {"facts", info_facts},         {"proofs", info_proofs}};
     for (unsigned i = 0; i < G_N_ELEMENTS(topics); i++)
         if (g_str_has_prefix(topics[i].name, call->argument)) {
             topics[i].show(call->reply->text, call->snapshot);

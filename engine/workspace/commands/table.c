@@ -159,7 +159,7 @@ enum {
 };
 
 static const Command table[] = {
-    {"info", "[races|variables|requirements|device|facts|locals|threads|breakpoints]",
+    {"info", "[races|variables|requirements|device|facts|proofs|locals|threads|breakpoints]",
      "Lists the races, their variables, your requirements, the device, what is proved, or what the "
      "debugger has.",
      run_info, READS, COMPLETE_WORDS, NULL, NULL},

@@ -1,0 +1,345 @@
+/* Events have a place in the program's time: by the rounds of the loops around them, and then by
+ * their order. Where the threads of a group agree on its barriers, two accesses are ordered if
+ * either thread passes one between their places. Only the barriers in an access's own round and in
+ * the one before are looked at, which can lose an order but never invent one. */
+#include "engine/analysis/proof/obligations.h"
+
+#include "engine/model/each.h"
+#include "engine/report/sentences/proof.h"
+
+enum {
+    MOST_DOUBTFUL_BARRIERS = 8, /* on either side of an access */
+    MOST_PAIRS = 20000,
+    OTHER_ROUNDS = 5, /* as a TERM_SIDE: the second thread, in rounds of its own once more */
+};
+
+static bool is_access(const Event *event)
+{
+    return event->kind <= EVENT_ATOMIC;
+}
+
+static bool rests_on_data(const Term *term)
+{
+    return term->sources & FROM_UNKNOWN;
+}
+
+/* Targets */
+
+static bool find_target(const Execution *execution, const Event *event, Target *target)
+{
+    Terms *terms = execution->terms;
+    const Instance *instance = terms_instance(terms);
+    const Launch *launch = instance->launch;
+    const Term *root = term_root(event->address);
+    *target = (Target){root, .offset = term_offset(terms, event->address), .size = -1};
+    if (root->kind == TERM_OBJECT) {
+        const Variable *variable = target->variable = root->tag;
+        target->is_shared = variable->storage == STORAGE_SHARED;
+        if (!instance->is_general && (variable->type->size > 0 || target->is_shared))
+            target->size = target->is_shared && variable->is_extern ? launch->dynamic_bytes
+                                                                    : variable->type->size;
+        for (unsigned word = 0; !target->is_shared && word < LAUNCH_ARGUMENTS; word++)
+            if (launch->pointees[word].is_variable)
+                return false;
+        return true;
+    }
+    if (instance->is_general)
+        return true;
+    const int word = term_argument_word(root, launch);
+    const Pointee pointee = word >= 0 ? launch->pointees[word] : (Pointee){0};
+    if (pointee.after == 0)
+        return false;
+    *target = (Target){
+        NULL, launch->arguments[word] - pointee.before,
+        term_binary(terms, OP_ADD, target->offset, term_number(terms, (gint64)pointee.before)),
+        .size = (gint64)(pointee.before + pointee.after)};
+    return true;
+}
+
+Target *targets_find(const Execution *execution, const Node **stray)
+{
+    g_autofree Target *targets = g_new0(Target, execution->events->len + 1);
+    for (unsigned i = 0; i < execution->events->len; i++) {
+        const Event *event = &g_array_index(execution->events, Event, i);
+        *stray = event->node;
+        if (is_access(event) && !find_target(execution, event, &targets[i]))
+            return NULL;
+    }
+    return g_steal_pointer(&targets);
+}
+
+/* Words for two threads */
+
+typedef struct {
+    const Timeline *timeline;
+    const Facts *facts;
+    Terms *terms;
+    GArray *obligations;
+    GHashTable *formulas; /* of those */
+} Writer;
+
+static Writer writer_for(const Timeline *timeline)
+{
+    return (Writer){timeline, &timeline->facts, timeline->facts.terms,
+                    g_array_new(FALSE, FALSE, sizeof(Obligation)), g_hash_table_new(NULL, NULL)};
+}
+
+static void oblige(const Writer *writer, Obligation obligation)
+{
+    if (!term_is_number(obligation.formula, 0) &&
+        g_hash_table_add(writer->formulas, (void *)obligation.formula))
+        g_array_append_val(writer->obligations, obligation);
+}
+
+static GArray *writer_finish(Writer *writer)
+{
+    g_hash_table_unref(writer->formulas);
+    return writer->obligations;
+}
+
+static const Term *share_group(const Writer *writer, unsigned width)
+{
+    Terms *terms = writer->terms;
+    if (width >= WIDTH_BLOCK)
+        return facts_share(writer->facts, width == WIDTH_BLOCK ? FROM_BLOCK : 0);
+    const Term *rank = symbolic_rank(writer->facts->execution, BUILTIN_THREAD_INDEX);
+    return term_and(terms, facts_share(writer->facts, FROM_BLOCK),
+                    facts_compare(writer->facts, OP_EQUAL,
+                                  term_binary(terms, OP_DIVIDE, rank, term_number(terms, width))));
+}
+
+static const Term *share_rounds(const Writer *writer, const Term *round)
+{
+    const Term *all = term_number(writer->terms, 1);
+    for (; round != NULL; round = round->operands[0])
+        all = term_and(writer->terms, all, facts_compare(writer->facts, OP_EQUAL, round));
+    return all;
+}
+
+/* Whether `outer` is `round` or that of a loop around it. NULL is around all. */
+static bool is_around(const Term *outer, const Term *round)
+{
+    while (round != NULL && round != outer)
+        round = round->operands[0];
+    return round == outer;
+}
+
+/* Barriers */
+
+/* The first event that can follow this one: in a loop, that may stand before it. */
+static unsigned first_to_follow(const Timeline *timeline, unsigned index)
+{
+    const Term *outermost = timeline->events[index].round;
+    if (outermost == NULL)
+        return index + 1;
+    while (outermost->operands[0] != NULL)
+        outermost = outermost->operands[0];
+    while (index > 0 && is_around(outermost, timeline->events[index - 1].round))
+        index--;
+    return index;
+}
+
+/* A barrier does not wait for threads that end, so only one that has more to do goes by it. */
+GArray *obligations_of_barriers(const Timeline *timeline, bool is_wide)
+{
+    Writer writer = writer_for(timeline);
+    Terms *terms = writer.terms;
+    g_autofree const Term **goes_on = g_new(const Term *, timeline->count + 1);
+    goes_on[timeline->count] = term_number(terms, 0);
+    for (unsigned i = timeline->count; i-- > 0;)
+        goes_on[i] = term_or(terms, timeline->events[i].guard, goes_on[i + 1]);
+    for (unsigned i = 0; i < timeline->count; i++) {
+        const Event *event = &timeline->events[i];
+        const unsigned parts = FROM_THREAD | (event->width == WIDTH_GRID ? FROM_BLOCK : 0);
+        if (is_access(event) || (event->width >= WIDTH_BLOCK) != is_wide ||
+            (event->guard->sources & parts) == 0)
+            continue;
+        const Term *later = goes_on[first_to_follow(timeline, i)];
+        const Term *all = term_and(terms, share_group(&writer, event->width),
+                                   share_rounds(&writer, event->round));
+        all = term_and(terms, all, facts_side(writer.facts, event->guard, 0));
+        all = term_and(terms, all, term_not(terms, facts_side(writer.facts, event->guard, 1)));
+        all = term_and(
+            terms, all,
+            term_make(terms, (Term){TERM_SIDE, .number = OTHER_ROUNDS, .operands = {later}}));
+        oblige(&writer, (Obligation){all, event->node,
+                                     rests_on_data(event->guard) ? SAY_PROOF_BARRIER : NULL});
+    }
+    return writer_finish(&writer);
+}
+
+/* Bounds */
+
+GArray *obligations_of_bounds(const Timeline *timeline)
+{
+    Writer writer = writer_for(timeline);
+    Terms *terms = writer.terms;
+    for (unsigned i = 0; i < timeline->count; i++) {
+        const Event *event = &timeline->events[i];
+        const Target *target = &timeline->targets[i];
+        if (!is_access(event) || target->size < 0 || rests_on_data(target->offset) ||
+            rests_on_data(event->guard))
+            continue;
+        const Term *last = term_number(terms, target->size - event->size);
+        const Term *is_outside =
+            term_or(terms, term_binary(terms, OP_LESS, target->offset, term_number(terms, 0)),
+                    term_binary(terms, OP_GREATER, target->offset, last));
+        oblige(&writer,
+               (Obligation){facts_side(writer.facts, term_and(terms, event->guard, is_outside), 0),
+                            .node = event->node});
+    }
+    return writer_finish(&writer);
+}
+
+/* Races */
+
+/* Whether the barrier, as the thread `side` passes it `lag` rounds before the one that it is in,
+ * has an earlier place than the other thread's access. */
+static const Term *precedes(const Writer *writer, const Event *barrier, unsigned side, unsigned lag,
+                            const Event *access)
+{
+    Terms *terms = writer->terms;
+    const Term *before = term_number(terms, barrier < access);
+    for (const Term *round = barrier->round; round != NULL; round = round->operands[0], lag = 0) {
+        if (!is_around(round, access->round))
+            continue;
+        const Term *own = term_binary(terms, OP_SUBTRACT, facts_side(writer->facts, round, side),
+                                      term_number(terms, lag));
+        const Term *other = facts_side(writer->facts, round, !side);
+        before = term_or(terms, term_binary(terms, OP_LESS, own, other),
+                         term_and(terms, term_binary(terms, OP_EQUAL, own, other), before));
+    }
+    return before;
+}
+
+/* The barriers in the access's own rounds that may be the nearest of their width, going `step`. */
+static void add_nearest_barriers(const Timeline *timeline, const Event *access, int step,
+                                 GPtrArray *barriers)
+{
+    unsigned covered = timeline->narrowest - 1, doubtful = 0;
+    for (gint64 i = access - timeline->events + step; i >= 0 && i < timeline->count; i += step) {
+        const Event *barrier = &timeline->events[i];
+        if (barrier->kind != EVENT_BARRIER || barrier->width <= covered ||
+            !is_around(barrier->round, access->round))
+            continue;
+        const bool is_sure = term_implies(access->guard, barrier->guard);
+        covered = is_sure ? barrier->width : covered;
+        if (is_sure || doubtful++ < MOST_DOUBTFUL_BARRIERS)
+            g_ptr_array_add(barriers, (void *)barrier);
+    }
+}
+
+/* Whether the thread that makes `own` passes one of its `barriers` on the way to or from `other`.
+ */
+static const Term *is_separated(const Writer *writer, const Event *own, unsigned side,
+                                const GPtrArray *barriers, const Event *other)
+{
+    Terms *terms = writer->terms;
+    const Term *any = term_number(terms, 0);
+    FOR_EACH (const Event, barrier, barriers) {
+        const Term *is_earlier = precedes(writer, barrier, side, 0, other);
+        const Term *all = barrier > own ? is_earlier : term_not(terms, is_earlier);
+        if (!term_implies(own->guard, barrier->guard))
+            all = term_and(terms, all, facts_side(writer->facts, barrier->guard, side));
+        if (barrier > own && barrier->is_in_each_round)
+            all = term_or(terms, all,
+                          term_and(terms, facts_side(writer->facts, barrier->round, side),
+                                   term_not(terms, precedes(writer, barrier, side, 1, other))));
+        any = term_or(terms, any, term_and(terms, all, share_group(writer, barrier->width)));
+    }
+    return any;
+}
+
+/* Whether the two accesses count as those of different threads. */
+static const Term *can_conflict(const Writer *writer, const Event *first, const Event *second)
+{
+    Terms *terms = writer->terms;
+    const Term *is_one = facts_share(writer->facts, FROM_BLOCK | FROM_THREAD);
+    if (first->kind == EVENT_ATOMIC && second->kind == EVENT_ATOMIC)
+        return first->size == second->size
+                   ? term_not(terms, share_group(writer, MIN(first->width, second->width)))
+                   : term_not(terms, is_one);
+    const bool is_joint = (first->kind != EVENT_ATOMIC && first->width != 0) ||
+                          (second->kind != EVENT_ATOMIC && second->width != 0);
+    if (is_joint && first == second)
+        is_one =
+            term_and(terms, share_group(writer, first->width), share_rounds(writer, first->round));
+    return term_not(terms, is_one);
+}
+
+static const Term *overlap(const Writer *writer, unsigned first, unsigned second)
+{
+    Terms *terms = writer->terms;
+    const Timeline *timeline = writer->timeline;
+    const Term *distance = term_binary(
+        terms, OP_SUBTRACT, facts_side(writer->facts, timeline->targets[first].offset, 0),
+        facts_side(writer->facts, timeline->targets[second].offset, 1));
+    return term_and(
+        terms,
+        term_binary(terms, OP_LESS, distance, term_number(terms, timeline->events[second].size)),
+        term_binary(terms, OP_GREATER, distance,
+                    term_number(terms, -(gint64)timeline->events[first].size)));
+}
+
+static void oblige_pair(const Writer *writer, unsigned first, unsigned second, GPtrArray *barriers)
+{
+    Terms *terms = writer->terms;
+    const Timeline *timeline = writer->timeline;
+    const Event *events[] = {&timeline->events[first], &timeline->events[second]};
+    const Term *all =
+        term_and(terms, overlap(writer, first, second), can_conflict(writer, events[0], events[1]));
+    if (timeline->targets[first].is_shared)
+        all = term_and(terms, all, share_group(writer, WIDTH_BLOCK));
+    for (unsigned side = 0; side < 2 && !term_is_number(all, 0); side++) {
+        GPtrArray **own = (GPtrArray **)&barriers->pdata[side ? second : first];
+        if (*own == NULL) {
+            *own = g_ptr_array_new();
+            add_nearest_barriers(timeline, events[side], 1, *own);
+            add_nearest_barriers(timeline, events[side], -1, *own);
+        }
+        const Term *is_ordered = is_separated(writer, events[side], side, *own, events[!side]);
+        if (timeline->targets[first].is_shared && is_ordered == share_group(writer, WIDTH_BLOCK))
+            return;
+        all = term_and(terms, term_and(terms, all, term_not(terms, is_ordered)),
+                       facts_side(writer->facts, events[side]->guard, side));
+    }
+    const bool is_doubtful = rests_on_data(timeline->targets[first].offset) ||
+                             rests_on_data(timeline->targets[second].offset);
+    oblige(writer, (Obligation){all, events[events[0]->kind == EVENT_READ]->node,
+                                is_doubtful ? SAY_PROOF_DATA : NULL});
+}
+
+/* Whether nothing in shared memory after the barrier can race with the access before it. */
+static bool closes(const Event *barrier, const Event *access)
+{
+    return barrier->kind == EVENT_BARRIER && barrier->width >= WIDTH_BLOCK &&
+           barrier->round == NULL && term_implies(access->guard, barrier->guard);
+}
+
+static void free_barriers(void *barriers)
+{
+    if (barriers != NULL)
+        g_ptr_array_unref(barriers);
+}
+
+GArray *obligations_of_races(const Timeline *timeline)
+{
+    Writer writer = writer_for(timeline);
+    g_autoptr(GPtrArray) barriers = g_ptr_array_new_with_free_func(free_barriers);
+    g_ptr_array_set_size(barriers, (int)timeline->count);
+    unsigned pairs = 0;
+    for (unsigned i = 0; i < timeline->count && pairs <= MOST_PAIRS; i++)
+        for (unsigned j = i; is_access(&timeline->events[i]) && j < timeline->count; j++) {
+            const Event *first = &timeline->events[i], *second = &timeline->events[j];
+            const Target *a = &timeline->targets[i], *b = &timeline->targets[j];
+            if (a->is_shared && closes(second, first))
+                break;
+            if (!is_access(second) || (first->kind == EVENT_READ && second->kind == EVENT_READ) ||
+                a->variable != b->variable || a->allocation != b->allocation)
+                continue;
+            pairs++;
+            oblige_pair(&writer, i, j, barriers);
+        }
+    g_autoptr(GArray) obligations = writer_finish(&writer);
+    return pairs <= MOST_PAIRS ? g_steal_pointer(&obligations) : NULL;
+}
