@@ -155,6 +155,9 @@ void console_listen(JobEvent event, const char *words, void *data)
     Console *console = data;
     if (event == JOB_PROGRESS) {
         console_progress(console, words);
+    } else if (event == JOB_FOUND) {
+        if (console->total <= 1)
+            console_say(console, STYLE_WARNING, "%s", words);
     } else if (console->verbose) {
         g_autoptr(Text) text = text_new();
         text_add(text, STYLE_FAINT, "%s%s", words, g_str_has_suffix(words, "\n") ? "" : "\n");

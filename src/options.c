@@ -184,8 +184,6 @@ static const Option table[] = {
      "the kind of report; sarif is check's, and csv grade's"},
     {"since", 0, "REF", OPTIONS_CHECK, read_string, AT(since),
      "fail only on races that are new since that git commit"},
-    {"jobs", 'j', "N", OPTIONS_CHECK | OPTIONS_GRADE, read_number, AT(jobs),
-     "check each file as its own program, N at a time, and give one row for each"},
     {"feedback", 0, "DIR", OPTIONS_GRADE, read_string, AT(feedback),
      "write a page for each student there"},
     {"resume", 0, NULL, OPTIONS_LEARN, read_switch, AT(resume),
@@ -223,6 +221,8 @@ static const Option table[] = {
      "take the races from a saved racecheck report"},
     {"kernel", 0, "NAME", OPTIONS_DETECT, read_list, AT(settings.kernels),
      "check only this kernel"},
+    {"jobs", 'j', "N", OPTIONS_DETECT | OPTIONS_GRADE, read_number, AT(jobs),
+     "use at most N cores; check then takes each file as its own program, and gives it a row"},
     {"max-launches", 0, "N", OPTIONS_DETECT, read_number, AT(settings.max_launches),
      "check only the first N launches of each kernel"},
 
@@ -347,9 +347,9 @@ static bool check_combinations(const Options *options, GError **error)
     static const struct {
         const char *first, *second, *why;
     } clashes[] = {
-        {"output", "write", SAY_CLI_CLASH_OUTPUT}, {"build", "launch", SAY_CLI_CLASH_LAUNCH},
-        {"since", "log", SAY_CLI_CLASH_SINCE},     {"jobs", "log", SAY_CLI_CLASH_LOG},
-        {"jobs", "build", SAY_CLI_CLASH_PROJECT},
+        {"output", "write", SAY_CLI_CLASH_OUTPUT},
+        {"build", "launch", SAY_CLI_CLASH_LAUNCH},
+        {"since", "log", SAY_CLI_CLASH_SINCE},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(clashes); i++)
         if (options_given(options, clashes[i].first) && options_given(options, clashes[i].second))
@@ -376,6 +376,13 @@ Options *options_parse(int argc, char **argv, GError **error)
         options->strategies = STRATEGY_ALL;
     if (options_given(options, "seed"))
         options->order = ORDER_RANDOM;
+    /* The programs that these two take at a time share the cores. */
+    const bool has_programs =
+        options->operands[0] != NULL &&
+        g_strv_contains((const char *[]){"check", "grade", NULL}, options->operands[0]) &&
+        options->settings.build_command == NULL;
+    const unsigned programs = has_programs ? MAX(g_strv_length(options->operands), 2) - 1 : 1;
+    options->settings.cores = options->jobs > 0 ? MAX(options->jobs / programs, 1) : 0;
     return g_steal_pointer(&options);
 }
 

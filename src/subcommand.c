@@ -25,10 +25,10 @@ static bool has_start(const char *path, const char *launch)
 static bool is_one_program(const Start *start)
 {
     const Settings *settings = &start->options->settings;
-    if (start->options->jobs > 0)
-        return false;
     if (start->files[1] == NULL || settings->build_command != NULL || settings->log != NULL)
         return true;
+    if (start->options->jobs > 0)
+        return false;
     unsigned starts = 0;
     for (const char *const *file = start->files; *file != NULL; file++)
         starts += has_start(*file, settings->launch);

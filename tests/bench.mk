@@ -3,7 +3,7 @@
 SEEDS ?= 1-500
 DEVICE ?= cpu
 
-.PHONY: proofs generated mutants classes strategies bench bench-tool bench-scale
+.PHONY: proofs generated mutants classes strategies bench bench-tool bench-scale bench-size
 generated: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.generator --device $(DEVICE) $(SEEDS)
 
@@ -25,6 +25,9 @@ bench-tool: all | $(BUILD)/packages/test
 bench-scale: all | $(BUILD)/packages/test
 	$(WITH_UNRACE) tests.bench.scale
 
+bench-size: all | $(BUILD)/packages/test
+	$(WITH_UNRACE) tests.bench.size
+
 # Needs a GPU. The repairs are timed as `unrace fix` leaves them.
 .PHONY: bench-gpu
 bench-gpu: all
@@ -36,6 +39,6 @@ bench-gpu: all
 	done
 
 # One at a time, so that none disturbs another.
-BENCHMARKS += bench-tool bench-scale
+BENCHMARKS += bench-tool bench-scale bench-size
 bench:
 	for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || exit; done

@@ -129,7 +129,7 @@ static Text *log_entry(const char *bytes)
 static void on_job_event(JobEvent event, const char *words, void *data)
 {
     Worker *worker = data;
-    g_autoptr(Text) entry = event == JOB_LOG ? log_entry(words) : NULL;
+    g_autoptr(Text) entry = event != JOB_PROGRESS ? log_entry(words) : NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     if (entry) {
         text_append(worker->log, entry);

@@ -28,6 +28,7 @@ typedef struct {
     char **kernels;        /* check these alone; all if empty */
     unsigned max_launches; /* check only the first so many; all if 0 */
     unsigned time_limit;   /* seconds for one run; SETTINGS_TIME_LIMIT if 0 */
+    unsigned cores;        /* how many processes may run at a time; as many as there are if 0 */
     char *input;           /* a file that is the program's standard input; none if NULL */
     char *build_command;   /* the project's own, for sh; it changes no file for real */
     char *run_command;     /* likewise; set if and only if `build_command` is */

@@ -99,3 +99,8 @@ void job_log(Job *job, const char *text)
     if (*text != '\0')
         tell(job, JOB_LOG, text);
 }
+
+void job_found(Job *job, const char *text)
+{
+    tell(job, JOB_FOUND, text);
+}

@@ -9,6 +9,7 @@
 typedef enum {
     JOB_PROGRESS, /* a few words on what is happening now */
     JOB_LOG,      /* a command that was run, or what a child printed; any bytes */
+    JOB_FOUND,    /* a line on a finding, while the work goes on */
 } JobEvent;
 
 /* Called on whichever thread does the work, one call at a time. */
@@ -46,3 +47,4 @@ bool job_current_cancelled(GError **error);
 
 void job_progress(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void job_log(Job *job, const char *text);
+void job_found(Job *job, const char *text);

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
+#include "engine/model/outcome.h"
 #include "engine/model/profile.h"
-#include "engine/model/trace.h"
 
 typedef enum {
     TOOL_SIMULATOR,
@@ -34,6 +34,12 @@ typedef struct {
     const char *suspects; /* interned, or NULL */
 } Ration;
 
+/* Hears of a long run whenever it has shown more hazards, on the run's own thread. */
+typedef struct {
+    void (*glimpse)(Outcome *so_far, void *data); /* takes it; NULL between runs */
+    void *data;
+} RunListener;
+
 typedef struct {
     Tool tool;
     ThreadOrder order;
@@ -45,8 +51,9 @@ typedef struct {
 
     /* Simulator only. */
     Ration ration;
-    bool is_optimised;          /* it runs the PTX that the optimiser makes */
-    const char *spoiled_kernel; /* as in SIM_ENV_SPOIL; or NULL */
+    const RunListener *listener; /* or NULL */
+    bool is_optimised;           /* it runs the PTX that the optimiser makes */
+    const char *spoiled_kernel;  /* as in SIM_ENV_SPOIL; or NULL */
     int spoiled_parameter;
     ProfileRequest profile;
 

@@ -123,6 +123,22 @@ static bool find_ages(Snapshot *snapshot, Job *job, GError **error)
     return review->delta != NULL;
 }
 
+Snapshot *snapshot_with(const Snapshot *unchecked, const Examination *examination, Job *job,
+                        GError **error)
+{
+    Examiner *examiner = configuration_examiner(unchecked->configuration);
+    g_autoptr(Sources) on_disk = as_on_disk(examination->sources, unchecked->on_disk);
+    g_autoptr(Snapshot) next = snapshot_successor(unchecked, examination->sources, on_disk);
+    next->examination = examination_ref(examination);
+    next->original = next->original != NULL ? next->original : examination_ref(examination);
+    next->device =
+        examination->requests->len == 0 ? g_intern_string("saved log") : device_name(examiner, job);
+    if (next->review.change != NULL && !find_ages(next, job, error))
+        return NULL;
+    next->plan = plan_preview(examiner, examination, next->choices, error);
+    return next->plan != NULL ? g_steal_pointer(&next) : NULL;
+}
+
 Snapshot *snapshot_examined(const Snapshot *unchecked, bool is_first, Job *job, GError **error)
 {
     g_auto(JobScope) scope = job_enter(job);
@@ -130,19 +146,7 @@ Snapshot *snapshot_examined(const Snapshot *unchecked, bool is_first, Job *job, 
     g_autoptr(Examination) examination =
         is_first ? examine(examiner, unchecked->sources, job, error)
                  : examine_version(examiner, unchecked->sources, DEPTH_CHECK, job, error);
-    if (examination == NULL)
-        return NULL;
-    g_autoptr(Sources) on_disk = as_on_disk(examination->sources, unchecked->on_disk);
-    g_autoptr(Snapshot) next = snapshot_successor(unchecked, examination->sources, on_disk);
-    next->examination = examination_ref(examination);
-    next->original = next->original != NULL ? next->original : examination_ref(examination);
-    next->device = is_first && examiner_settings(examiner)->log != NULL
-                       ? g_intern_string("saved log")
-                       : device_name(examiner, job);
-    if (next->review.change != NULL && !find_ages(next, job, error))
-        return NULL;
-    next->plan = plan_preview(examiner, examination, next->choices, error);
-    return next->plan != NULL ? g_steal_pointer(&next) : NULL;
+    return examination != NULL ? snapshot_with(unchecked, examination, job, error) : NULL;
 }
 
 Snapshot *snapshot_searched(const Snapshot *snapshot, Job *job, GError **error)

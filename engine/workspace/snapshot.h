@@ -40,6 +40,9 @@ Snapshot *snapshot_successor(const Snapshot *previous, const Sources *sources,
 /* The same snapshot with its sources examined; from the saved log, if there is one and `is_first`.
  */
 Snapshot *snapshot_examined(const Snapshot *unchecked, bool is_first, Job *job, GError **error);
+/* Likewise with an examination that has been made. */
+Snapshot *snapshot_with(const Snapshot *unchecked, const Examination *examination, Job *job,
+                        GError **error);
 /* A copy of an examined snapshot whose plan has been searched for. */
 Snapshot *snapshot_searched(const Snapshot *snapshot, Job *job, GError **error);
 /* A private copy, to change and then publish. */

@@ -264,12 +264,24 @@ static Snapshot *examine_noting_mistake(Workspace *workspace, const Snapshot *un
     return next;
 }
 
+/* A review needs all the races, to tell which are new. */
+static void show_glimpse(const Examination *glimpse, Job *job, void *workspace)
+{
+    g_autoptr(Snapshot) now = workspace_snapshot(workspace);
+    g_autoptr(Snapshot) next =
+        now->review.change == NULL ? snapshot_with(now, glimpse, job, NULL) : NULL;
+    if (next != NULL)
+        workspace_publish(workspace, next);
+}
+
 Snapshot *workspace_examined(Workspace *workspace, Job *job, GError **error)
 {
     g_autoptr(Snapshot) now = workspace_snapshot(workspace);
     if (now->examination != NULL)
         return g_steal_pointer(&now);
+    examiner_listen(workspace_examiner(workspace), show_glimpse, workspace);
     Snapshot *next = examine_noting_mistake(workspace, now, true, job, error);
+    examiner_listen(workspace_examiner(workspace), NULL, NULL);
     if (next != NULL)
         workspace_publish(workspace, next);
     return next;
@@ -333,7 +345,8 @@ static Snapshot *read_snapshot(Workspace *workspace, const Snapshot *now, Job *j
  * were seen are there still, and their repairs are worth keeping. */
 static bool is_worth_running_again(const Examination *examination)
 {
-    return examination != NULL && examination->verdict != VERDICT_RACES &&
+    return examination != NULL &&
+           (examination->verdict != VERDICT_RACES || examination->is_glimpse) &&
            examination->requests->len > 0;
 }
 

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.e2e.preload import LIBRARY, build
+from tests.e2e.preload import LIBRARY, build, read_records
 
 JOBS = [
     ("matmul", 256),
@@ -20,17 +20,12 @@ JOBS = [
     ("blur", 10_000_000),
 ]
 RUNS = 3
-RECORD_END = 3
 
 
-def instructions_in(records: bytes) -> int:
-    total = position = 0
-    while position < len(records):
-        _, kind, size = struct.unpack_from("<IIQ", records, position)
-        if kind == RECORD_END:
-            total += struct.unpack_from("<Q", records, position + 16)[0]
-        position += 16 + size + -size % 8
-    return total
+def instructions_in(records: Path) -> int:
+    return sum(
+        struct.unpack_from("<Q", data)[0] for kind, data in read_records(records) if kind == "END"
+    )
 
 
 def measure(program: Path, kernel: str, size: int) -> tuple[float, int, int, int]:
@@ -42,7 +37,7 @@ def measure(program: Path, kernel: str, size: int) -> tuple[float, int, int, int
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0 and child.stdout is not None
     seconds, device_bytes = usage.ru_utime + usage.ru_stime, int(child.stdout.read())
-    return seconds, instructions_in(records.read_bytes()), device_bytes, usage.ru_maxrss * 1024
+    return seconds, instructions_in(records), device_bytes, usage.ru_maxrss * 1024
 
 
 def main() -> None:

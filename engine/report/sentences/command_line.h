@@ -33,8 +33,6 @@
 #define SAY_CLI_CLASH_OUTPUT "choose one place for the result"
 #define SAY_CLI_CLASH_LAUNCH "a project's own build has its own main()"
 #define SAY_CLI_CLASH_SINCE "a saved report is of one version"
-#define SAY_CLI_CLASH_LOG "a saved report is of one program"
-#define SAY_CLI_CLASH_PROJECT "a project is one program"
 #define SAY_CLI_OPTIONS_CLASH "--%s and --%s do not go together: %s"
 #define SAY_CLI_BUILD_NEEDS_RUN "--build and --run go together, as in: --build make --run ./app"
 #define SAY_CLI_SEED_AND_ORDER "--seed picks a random order, so it does not go with that --order"

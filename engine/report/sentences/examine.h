@@ -28,6 +28,7 @@
 
 /* Why less was checked than was asked for, and what gets further */
 
+#define SAY_CHECK_UNFINISHED "the check has not run to its end"
 #define SAY_CUT_SHORT "the run was cut short"
 #define SAY_NO_CUDA_CODE "the program ran no CUDA code that the simulator could see"
 #define SAY_NO_LAUNCH "the program launched no kernel"
@@ -133,5 +134,7 @@
 /* Progress */
 
 #define SAY_PROGRESS_SUSPECTS "running the blocks that the prover suspects"
+/* The file, the line, the variable and the kernel. */
+#define SAY_FOUND_SO_FAR "%s:%u: found a race on `%s` in %s; the check goes on"
 #define SAY_READING_REPORT "reading the report"
 #define SAY_SEEKING_LAUNCH "looking for a way to launch %s"

@@ -21,7 +21,8 @@
 #define LAUNCHES_SUFFIX "-launches"
 
 enum {
-    LOGGED_BYTES = 4000
+    LOGGED_BYTES = 4000,
+    POLLS_OF_SHORT_RUN = 3, /* about a second; its findings can wait for its end */
 };
 
 typedef struct {
@@ -42,7 +43,20 @@ static const char *const ORDERS[] = {
 static char *simulator_progress(const Process *process)
 {
     g_autofree char *report = process_path(process, "report");
-    return records_progress(report);
+    Execution *execution = process->data;
+    const RunListener *listener = execution->request.listener;
+    unsigned hazards = 0;
+    char *words = records_progress(report, &hazards);
+    if (listener != NULL && ++execution->polls > POLLS_OF_SHORT_RUN &&
+        hazards > execution->hazards) {
+        Outcome *outcome = outcome_new();
+        execution->hazards = hazards;
+        records_read(report, outcome);
+        outcome->complete = false;
+        mirror_restore_outcome(outcome);
+        listener->glimpse(outcome, listener->data);
+    }
+    return words;
 }
 
 static bool prepare_simulator(const BuildFolder *build_folder, Execution *execution,
@@ -95,6 +109,7 @@ static bool prepare_simulator(const BuildFolder *build_folder, Execution *execut
     }
     if (settings->max_launches > 0)
         process_set(process, SIM_ENV_MAX_LAUNCHES "=%u", settings->max_launches);
+    process->data = execution;
     process->progress = request->pass_through ? NULL : simulator_progress;
     return request->replay != NULL ||
            build_folder_preload(build_folder, process, "libunrace-sim.so", error);

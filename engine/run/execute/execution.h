@@ -10,6 +10,7 @@ typedef struct {
     bool simulated; /* the program's kernels run on the simulator */
     Process *process;
     char *layer;
+    unsigned polls, hazards; /* how often its records were looked at, and what they last held */
 } Execution;
 
 /* The build that a tool needs. Commands of the user's follow the device: `on_gpu` or not. */

@@ -68,7 +68,8 @@ LocalRunner *local_new(const Settings *settings, const Machine *machine, GError 
     local->slots = g_ptr_array_new_with_free_func((GDestroyNotify)slot_unref);
     local->firsts = g_ptr_array_new_with_free_func((GDestroyNotify)slot_unref);
     local->cores = g_async_queue_new();
-    for (unsigned core = 0; core < g_get_num_processors(); core++)
+    for (unsigned left = settings->cores > 0 ? settings->cores : g_get_num_processors(); left > 0;
+         left--)
         g_async_queue_push(local->cores, local);
     return local;
 }

@@ -30,6 +30,7 @@ struct Process {
     bool awaits_orphans; /* what it leaves running may finish, rather than be killed at once */
     /* Asked now and then for a few words on how far it is, which the caller frees; or NULL. */
     char *(*progress)(const Process *process);
+    void *data;         /* for that */
     bool logs_progress; /* each new answer also goes to the job's log */
 
     ProcessEnd end;

@@ -423,7 +423,7 @@ void records_read(const char *path, Outcome *outcome)
                         open_launches->len == 0 && !left_code_unchecked(outcome);
 }
 
-char *records_progress(const char *path)
+char *records_progress(const char *path, unsigned *hazards)
 {
     g_autoptr(GBytes) file = map_file(path);
     g_autoptr(GVariant) begin = NULL;
@@ -433,6 +433,7 @@ char *records_progress(const char *path)
     RecordKind kind;
     for (GVariant *record; (record = next_record(file, &position, &kind));
          g_variant_unref(record)) {
+        *hazards += kind == RECORD_HAZARD;
         if (kind == RECORD_BEGIN) {
             g_clear_pointer(&begin, g_variant_unref);
             begin = g_variant_ref(record);

@@ -12,8 +12,8 @@
 void records_read(const char *path, Outcome *outcome);
 
 /* A few words on how far the running program is: "scan, launch 3, block 120 of 4096". NULL before
- * the first launch. The caller frees it. */
-char *records_progress(const char *path);
+ * the first launch. The caller frees it. Counts the records of hazards too. */
+char *records_progress(const char *path, unsigned *hazards);
 
 /* The value of SIM_ENV_TRACE that asks for this trace. The caller frees it. */
 char *records_trace_setting(const TraceRequest *request);

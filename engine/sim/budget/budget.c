@@ -128,10 +128,8 @@ static void follow_astray(Device *device, const Account *account)
     if (ledger->stale == PATIENCE ||
         (ledger->stale == SHORT_PATIENCE && !awaits_launches(device, 1)))
         give_up_on_host(device);
-    FOR_EACH (Region, region, device->memory.exposed) {
-        region->version++;
+    FOR_EACH (Region, region, device->memory.exposed)
         losses_forget(region, (Interval){0, region->size});
-    }
 }
 
 bool budget_admits(Device *device, const Job *job)

@@ -9,7 +9,8 @@
 
 void losses_forget(Region *region, Interval offsets)
 {
-    const bool was_lost = region->version > 0 && region->lost_version == region->version;
+    const bool was_lost = region->version > 0 && !region_is_exposed(region) &&
+                          region->lost_version == region->version;
     const bool is_whole = offsets.end - offsets.start == region->size;
     if (is_whole && !was_lost)
         known_forget(region, ORIGIN_SKIPPED);

@@ -3,6 +3,7 @@
  * because only that shows its flags. */
 #include "engine/verify/examine/examine.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #include "engine/diagnose/diagnose.h"
@@ -20,6 +21,10 @@
 #include "engine/verify/examine/verdict.h"
 #include "engine/verify/search/moved.h"
 
+enum {
+    SLOW_EFFORT = 50 * 1000 * 1000 /* about a second on the simulator */
+};
+
 struct Examiner {
     const Settings *settings;
     SourceReader *reader;
@@ -29,6 +34,12 @@ struct Examiner {
     char *suggestion;   /* the launch line that was last offered for a program with no main() */
     /* A new requirement is checked, previewed and searched from in the same amended version. */
     Examination *amended, *amended_from;
+    ExaminerListener *listener;
+    void *listener_data;
+    GPtrArray *told; /* the lines on findings that glimpses have given; NULL outside examine() */
+    char *capture;   /* the file of the latest captured launch */
+    Examination *captured_from;
+    unsigned captured_launch;
 };
 
 typedef struct {
@@ -37,6 +48,7 @@ typedef struct {
     const char *architecture;
     Program *program;
     GError *error;
+    const Passes *passes;
 } Parse;
 
 static const struct {
@@ -68,10 +80,18 @@ void examiner_free(Examiner *examiner)
     g_clear_pointer(&examiner->reference, outcome_free);
     g_clear_pointer(&examiner->amended, examination_unref);
     g_clear_pointer(&examiner->amended_from, examination_unref);
+    g_clear_pointer(&examiner->captured_from, examination_unref);
+    g_free(examiner->capture);
     g_free(examiner->suggestion);
     source_reader_free(examiner->reader);
     g_mutex_clear(&examiner->lock);
     g_free(examiner);
+}
+
+void examiner_listen(Examiner *examiner, ExaminerListener *listener, void *data)
+{
+    examiner->listener = listener;
+    examiner->listener_data = data;
 }
 
 const Settings *examiner_settings(const Examiner *examiner)
@@ -242,9 +262,68 @@ static GPtrArray *run_detectors(Examiner *examiner, const Sources *sources, cons
 static void *parse_version(void *data)
 {
     Parse *parse = data;
-    parse->program =
+    Program *program =
         examiner_parse(parse->examiner, parse->sources, parse->architecture, &parse->error);
+    g_atomic_pointer_set(&parse->program, program);
     return NULL;
+}
+
+/* Takes the outcome. */
+static Examination *examination_of_run(const Examiner *examiner, const Sources *sources,
+                                       const Program *program, Outcome *outcome, RunRequest request)
+{
+    g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
+    request.listener = NULL;
+    g_ptr_array_add(outcomes, outcome);
+    g_array_append_val(requests, request);
+    return program != NULL
+               ? examination_new(examiner, NULL, sources, program, outcomes, requests, NULL)
+               : NULL;
+}
+
+/* Returns whether any is news. */
+static bool tell_findings(const Examiner *examiner, const Examination *glimpse, Job *job)
+{
+    const unsigned before = examiner->told->len;
+    FOR_EACH (const Finding, finding, glimpse->findings) {
+        const Span at = finding->witness_spans[1];
+        g_autofree char *key = g_strconcat(finding->variable, " ", finding->kernel, NULL);
+        if (!finding_counts(finding) || at.file == NULL ||
+            g_ptr_array_find(examiner->told, g_intern_string(key), NULL))
+            continue;
+        g_ptr_array_add(examiner->told, (char *)g_intern_string(key));
+        g_autofree char *line = g_strdup_printf(SAY_FOUND_SO_FAR, sources_relative(at.file),
+                                                at.line, finding->variable, finding->kernel);
+        job_found(job, line);
+    }
+    return examiner->told->len > before;
+}
+
+/* One run cannot tell which of the hazards of a host that is astray are real. */
+static void take_glimpse(Outcome *so_far, void *data)
+{
+    Parse *parse = data;
+    const Passes *passes = parse->passes;
+    const Examiner *examiner = parse->examiner;
+    g_auto(JobScope) scope = job_enter(passes->job);
+    g_autoptr(Patch) nothing = patch_new();
+    so_far = so_far != NULL ? so_far
+                            : moved_outcome(passes->outcomes->pdata[0], parse->sources, nothing);
+    so_far->complete = false;
+    for (unsigned index = so_far->hazards->len; so_far->lost.path && index-- > 0;)
+        if (((const Hazard *)so_far->hazards->pdata[index])->launch >= so_far->lost.path_launch)
+            g_ptr_array_remove_index(so_far->hazards, index);
+    g_autoptr(Examination) glimpse =
+        examination_of_run(examiner, parse->sources, g_atomic_pointer_get(&parse->program), so_far,
+                           g_array_index(passes->requests, RunRequest, 0));
+    if (glimpse == NULL || !tell_findings(examiner, glimpse, passes->job))
+        return;
+    glimpse->is_glimpse = true;
+    g_free(glimpse->obstacle);
+    glimpse->obstacle = g_strdup(SAY_CHECK_UNFINISHED);
+    if (examiner->listener != NULL)
+        examiner->listener(glimpse, passes->job, examiner->listener_data);
 }
 
 /* With no main() the build had to fail, and the compiler's words for that help nobody. */
@@ -262,6 +341,19 @@ static void explain_missing_main(Examiner *examiner, const Program *program, Job
     examiner->suggestion = g_strdup(offer->line);
 }
 
+static Examination *conclude_passes(Examiner *examiner, const Passes *passes,
+                                    const Program *program, GError **error)
+{
+    if (!passes_finish(passes, program, error) ||
+        (passes->needs_values && examiner->settings->reference != NULL &&
+         !hold_to_reference(examiner, passes->sources, passes->requests, passes->outcomes,
+                            passes->job, error)))
+        return NULL;
+    g_array_index(passes->requests, RunRequest, 0).listener = NULL;
+    return examination_new(examiner, passes->baseline, passes->sources, program, passes->outcomes,
+                           passes->requests, error);
+}
+
 static Examination *examine_one(void *data, const Examination *baseline, const Sources *sources,
                                 Depth depth, const char *architecture, bool is_first, Job *job,
                                 GError **error)
@@ -276,6 +368,9 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     g_autoptr(GError) failure = NULL;
     Passes passes = {examiner->runner,      sources,  baseline,
                      depth == DEPTH_VERIFY, requests, .job = job};
+    const RunListener listener = {take_glimpse, &parse};
+    parse.passes = &passes;
+    passes.listener = examiner->told != NULL && depth == DEPTH_CHECK ? &listener : NULL;
     passes_prepare(&passes);
     g_autoptr(GPtrArray) outcomes = passes.outcomes =
         run_detectors(examiner, sources, requests, job, &failure);
@@ -291,12 +386,7 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     g_autoptr(Program) program = parse.program;
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
-        return passes_finish(&passes, program, error) &&
-                       (depth != DEPTH_VERIFY || examiner->settings->reference == NULL ||
-                        hold_to_reference(examiner, sources, requests, outcomes, job, error))
-                   ? examination_new(examiner, baseline, sources, program, outcomes, requests,
-                                     error)
-                   : NULL;
+        return conclude_passes(examiner, &passes, program, error);
     if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
         if (needs_launch(examiner, program))
             explain_missing_main(examiner, program, job, &failure);
@@ -348,13 +438,68 @@ static Examination *examine_log(Examiner *examiner, const Sources *sources, Job 
 
 Examination *examine(Examiner *examiner, const Sources *sources, Job *job, GError **error)
 {
+    examiner->told = g_ptr_array_new();
     g_autoptr(Examination) examination =
         examiner->settings->log != NULL
             ? examine_log(examiner, sources, job, error)
             : examine_version(examiner, sources, DEPTH_CHECK, job, error);
+    g_clear_pointer(&examiner->told, g_ptr_array_unref);
     if (examination == NULL || !kernels_exist(examiner->settings, examination->program, error))
         return NULL;
     return g_steal_pointer(&examination);
+}
+
+/* After an earlier race, a repaired version may give the launch other data. */
+static bool is_worth_capturing(const Examination *version, const Hazard *hazard)
+{
+    bool is_slow = false;
+    FOR_EACH (const Outcome, outcome, version->outcomes) {
+        is_slow |= outcome->lost.effort > SLOW_EFFORT;
+        FOR_EACH (const Hazard, other, outcome->hazards)
+            if (other->launch < hazard->launch)
+                return false;
+    }
+    return is_slow && hazard->detector == DETECTOR_SIMULATOR && !(hazard->reach & REACH_LAUNCHES);
+}
+
+/* The caller frees the path. */
+static char *capture_of(Examiner *examiner, const Examination *version, unsigned launch, Job *job)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&examiner->lock);
+    if (examiner->captured_from != version || examiner->captured_launch != launch) {
+        if (examiner->capture != NULL)
+            g_unlink(examiner->capture);
+        g_free(examiner->capture);
+        g_clear_pointer(&examiner->captured_from, examination_unref);
+        examiner->captured_from = examination_ref(version);
+        RunRequest request = examination_request(version, ORDER_ROUND_ROBIN);
+        request.capture = examiner->capture = runner_new_file(examiner->runner, "launch");
+        request.captured_launch = examiner->captured_launch = launch;
+        request.ends_at_capture = true;
+        g_autoptr(Outcome) outcome =
+            runner_run(examiner->runner, version->sources, &request, job, NULL);
+    }
+    return g_strdup(examiner->capture);
+}
+
+Examination *examine_replayed(Examiner *examiner, const Examination *version, const Hazard *hazard,
+                              const Sources *sources, Job *job)
+{
+    if (!is_worth_capturing(version, hazard))
+        return NULL;
+    g_autofree char *capture = capture_of(examiner, version, hazard->launch, job);
+    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(Index3));
+    for (int side = 0; side < 2; side++)
+        g_array_append_val(blocks, hazard->sides[side].by.block);
+    const RunRequest plain = examination_request(version, ORDER_ROUND_ROBIN);
+    RunRequest request = plain;
+    request.replay = capture;
+    request.blocks = blocks;
+    g_autoptr(Outcome) outcome = runner_run(examiner->runner, sources, &request, job, NULL);
+    if (outcome == NULL || !outcome->complete || outcome->hazards->len + outcome->faults->len == 0)
+        return NULL;
+    g_autoptr(Program) program = examiner_parse(examiner, sources, plain.architecture, NULL);
+    return examination_of_run(examiner, sources, program, g_steal_pointer(&outcome), plain);
 }
 
 static Examination *recall_amended(Examiner *examiner, const Examination *before,

@@ -14,6 +14,11 @@ Examiner *examiner_new(const Settings *settings);
 void examiner_free(Examiner *examiner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Examiner, examiner_free)
 
+/* Hears of the races that examine() has found while a long run goes on, whenever there are more. It
+ * is called on any thread, one call at a time. */
+typedef void ExaminerListener(const Examination *glimpse, Job *job, void *data);
+void examiner_listen(Examiner *examiner, ExaminerListener *listener, void *data);
+
 const Settings *examiner_settings(const Examiner *examiner);
 Runner *examiner_runner(Examiner *examiner, Job *job, GError **error);
 /* For a program with no main(): a launch line for its first kernel, to be edited. Else NULL. */
@@ -31,6 +36,10 @@ Examination *examine_version(Examiner *examiner, const Sources *sources, Depth d
 /* At DEPTH_VERIFY. The faults that `baseline` had too do not count, and are kept in `inherited`. */
 Examination *examine_repaired(Examiner *examiner, const Examination *baseline,
                               const Sources *sources, Job *job, GError **error);
+/* Of another version, only the blocks of the launch in which the hazard showed, on a capture of it.
+ * NULL if they show nothing wrong, cannot be run so, or the whole program is as quick. */
+Examination *examine_replayed(Examiner *examiner, const Examination *version, const Hazard *hazard,
+                              const Sources *sources, Job *job);
 /* The same races in a version whose patch only adds lines. Parses, and runs nothing. */
 Examination *examine_amended(Examiner *examiner, const Examination *before, const Patch *patch,
                              GError **error);

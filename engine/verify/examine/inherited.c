@@ -78,7 +78,8 @@ static bool is_on_edited_line(const Examination *baseline, const Sighting *seen)
 }
 
 /* A program that its races used to stop early may now launch the kernel more often, and then the
- * counts say nothing. Nor are another detector's counts the simulator's. */
+ * counts say nothing. Nor are another detector's counts the simulator's, or a sample's another's.
+ */
 static bool was_in_run(const Examination *baseline, const Outcome *run, const Sighting *seen)
 {
     const Fault *fault = seen->fault;
@@ -86,7 +87,7 @@ static bool was_in_run(const Examination *baseline, const Outcome *run, const Si
     const guint64 was = count_on(baseline->sources, run, fault, line);
     const guint64 is = count_on(seen->sources, seen->outcome, fault, line);
     if (was > 0)
-        return is <= was || run->is_simulated != seen->outcome->is_simulated ||
+        return is <= was || run->lost.values || run->is_simulated != seen->outcome->is_simulated ||
                count_launches(seen->outcome, fault->kernel) > count_launches(run, fault->kernel);
     /* A repair may move the faulty access to a line of its own making. */
     FOR_EACH (const Fault, old, run->faults) {

@@ -7,7 +7,10 @@
 #include "engine/verify/examine/settle.h"
 
 enum {
-    FIRST_BUDGET = 150 * 1000 * 1000 /* a second or two */
+    FIRST_BUDGET = 150 * 1000 * 1000, /* a second or two */
+    /* A whole run that gives no verdict, only further races or results, must be this much quicker.
+     */
+    SHARE_OF_EXTRAS = 3,
 };
 
 static void set_ration(GArray *requests, Ration ration)
@@ -37,6 +40,7 @@ void passes_prepare(const Passes *passes)
     ration.budget = MAX(ration.budget, FIRST_BUDGET);
     ration.suspects = settle_spell_suspects(suspects);
     set_ration(passes->requests, ration);
+    g_array_index(passes->requests, RunRequest, 0).listener = passes->listener;
 }
 
 /* What the simulator's runs come to. */
@@ -74,6 +78,8 @@ static bool run_again(const Passes *passes, const Program *program, Ration ratio
         if (request->tool == TOOL_SIMULATOR)
             g_array_append_vals(requests, request, 1);
     set_ration(requests, ration);
+    if (passes->listener != NULL)
+        passes->listener->glimpse(NULL, passes->listener->data);
     g_autoptr(GPtrArray) outcomes =
         runner_run_all(passes->runner, passes->sources, &g_array_index(requests, RunRequest, 0),
                        requests->len, passes->job, error);
@@ -107,7 +113,10 @@ static bool is_worth_whole_run(const Passes *passes, const Summary *summary)
     if (summary->is_endless)
         return passes->baseline != NULL ? !examination_lacks_values(passes->baseline)
                                         : !summary->is_settled && !summary->has_hazards;
-    return !summary->is_settled || (passes->needs_values && !summary->has_values);
+    if (!summary->is_settled && !summary->has_hazards)
+        return true;
+    return summary->effort <= affordable / SHARE_OF_EXTRAS &&
+           (!summary->is_settled || (passes->needs_values && !summary->has_values));
 }
 
 bool passes_finish(const Passes *passes, const Program *program, GError **error)

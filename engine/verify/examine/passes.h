@@ -14,6 +14,7 @@ typedef struct {
     GArray *requests;            /* RunRequest */
     GPtrArray *outcomes;         /* Outcome, once they have run */
     Job *job;
+    const RunListener *listener; /* of the first order's runs; or NULL */
 } Passes;
 
 /* Gives the simulator's requests the first pass's budget. */

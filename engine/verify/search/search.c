@@ -125,6 +125,11 @@ static Examination *try_round(Search *search, const GPtrArray *round)
         job_progress(search->job, "trying to %s", first->candidate->summary);
     else
         job_progress(search->job, SAY_PROGRESS_ROUND, round->len);
+    g_autofree char *early_objection = trial_replay(search->examiner, round, search->job);
+    if (early_objection != NULL) {
+        step_veto(first, CANDIDATE_FAILED, early_objection);
+        return NULL;
+    }
     g_autoptr(GError) failure = NULL;
     g_autoptr(GPtrArray) unjustified = g_ptr_array_new();
     g_autoptr(Examination) after =

@@ -3,6 +3,7 @@
 #include "engine/model/each.h"
 #include "engine/model/error.h"
 #include "engine/repair/cache/offer_log.h"
+#include "engine/verify/search/judge.h"
 
 typedef struct {
     Examiner *examiner;
@@ -81,6 +82,19 @@ static bool fails_assert(const Examination *version)
         if (fault->kind == FAULT_ASSERT)
             return true;
     return false;
+}
+
+char *trial_replay(Examiner *examiner, const GPtrArray *steps, Job *job)
+{
+    const Step *step = steps->pdata[0];
+    if (steps->len > 1 || step->candidate->moves_work || step_is_forced(step))
+        return NULL;
+    g_autoptr(Sources) sources = trial_apply(steps);
+    g_autoptr(Examination) replayed =
+        sources != NULL
+            ? examine_replayed(examiner, step->version, step->race->finding->witness, sources, job)
+            : NULL;
+    return replayed != NULL ? judge_step(step, replayed) : NULL;
 }
 
 Examination *trial_run(Examiner *examiner, const Examination *baseline, const GPtrArray *steps,

@@ -5,6 +5,9 @@
 
 /* The version that the Steps all belong to, with their edits; NULL if those overlap. */
 Sources *trial_apply(const GPtrArray *steps);
+/* Where a program is slow to run, tries a round of one Step on the captured launch that raced.
+ * Gives the objection, which the caller frees; NULL says nothing for it. */
+char *trial_replay(Examiner *examiner, const GPtrArray *steps, Job *job);
 /* Applies the Steps and examines the result.
  * Meanwhile runs their offer logs: each leaves its sentence in its target's `offers`, and those
  * whose asserts turn out to be mere sanity checks are added to `unjustified`. */
