@@ -56,6 +56,7 @@ class Commands(UnraceTest):
             delete
             b {store}
             c | (with 7 others)
+            table x == y | true in 2 of 8 | (0,0): 1 · · · | (0,1): · 1 · ·
             p/x tile[1][1]@2 | = {{0xe, 0x17}}
             watch tile[1][1] | whichever thread
             reverse-continue | was <unset> and is now 14, by thread (1,1) of block 0 on line {fill}
@@ -63,14 +64,12 @@ class Commands(UnraceTest):
             step | in operator()
             p column + y | = 2
             back | :{store}
-            reverse-next 2 | :{fill_and_one}
+            reverse-next 2 | __syncthreads();
             delete
             b {start} if launch == 7 && blockIdx.x == 1
             c | Launch 8 | of block 1
             block 0 | block 0 has ended
-            """.replace(
-                "{fill_and_one}", str(LINES["fill"] + 1)
-            ),
+            """,
             PROGRAM,
             status=TROUBLE,
         )

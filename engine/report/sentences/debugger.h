@@ -97,5 +97,5 @@
 #define SAY_DEBUG_OUTERMOST "the thread is in its kernel, and in no function to finish"
 #define SAY_DEBUG_COUNT "`%s` is neither a number of steps nor `all`"
 #define SAY_DEBUG_NO_SUCH_LAUNCH "the program makes no launch %s"
-#define SAY_DEBUG_HOST_RUNS "the program was still in its host code"
+#define SAY_DEBUG_HOST_RUNS "the program was still in its host code; --time-limit gives it longer"
 #define SAY_DEBUG_LOST "the simulator ended unexpectedly"

@@ -18,23 +18,12 @@ bool context_place_breakpoint(Debugger *debugger, Point *point, Job *job, GError
 {
     const DebugSite *best = NULL;
     const Place place = point->place;
-    FOR_EACH (const DebugSite, site, debugger->sites->all) {
-        const SourceFile *file = sources_find(debugger->sites->sources, site->span.file);
-        unsigned header =
-            site->function.line; /* the function's own text starts after the last gap */
-        while (site->span.file == place.file && header > place.line && header > 1) {
-            const Span above = source_file_line(file, header - 1);
-            if (strcspn(file->text + above.start, "(,") >= above.end - above.start ||
-                strcspn(file->text + above.start, ";}") < above.end - above.start)
-                break;
-            header--;
-        }
-        if (site->span.file == place.file && header <= place.line &&
+    FOR_EACH (const DebugSite, site, debugger->sites->all)
+        if (site->span.file == place.file && site->function.line <= place.line &&
             place.line <= site->span.line &&
             (best == NULL ||
              (site->span.line == best->span.line && knows_more(site, best, point->text))))
             best = site;
-    }
     if (best == NULL)
         return unrace_fail(error, SAY_DEBUG_NO_STATEMENT, explain_path(place.file), place.line);
     if (point->text != NULL) {

@@ -234,6 +234,8 @@ static void add_cell(Table *table, const Debugger *debugger, const Reading *read
     char *cell = reading != NULL
                      ? reading_text(debugger->sites->program, reading, SHORT_VALUE_WIDTH, is_hex)
                      : g_strdup("-");
+    if (g_str_equal(cell, "true") || g_str_equal(cell, "false"))
+        g_strlcpy(cell, *cell == 't' ? "1" : "·", sizeof "true"); /* so that a pattern shows */
     g_ptr_array_add(table->cells, cell);
     table->width = MAX(table->width, text_width(cell));
     table->present += reading != NULL;
@@ -280,8 +282,9 @@ static void add_rows(Text *text, const Debugger *debugger, const Table *table)
     for (unsigned first = 0, length, previous = 0; first < count;
          first += length, previous = length) {
         length = MIN(columns, block_width - first % block_width);
-        const bool repeats = length == previous && first + length < count &&
-                             rows_equal(table->cells, first - length, first, length);
+        const bool repeats =
+            length == previous && first + (is_folded ? 1 : 2) * length < count &&
+            rows_equal(table->cells, first - length, first, is_folded ? length : 2 * length);
         if (repeats && !is_folded)
             text_add(text, STYLE_FAINT, "%*s  " SAY_DEBUG_TABLE_LIKEWISE "\n", label, "⋮");
         is_folded = repeats;
@@ -369,14 +372,14 @@ static void add_thread(DebugView *view, Debugger *debugger, Job *job)
 DebugView *show_view(Debugger *debugger, Job *job)
 {
     DebugView *view = debug_view_new(debugger->sites->sources);
-    view->is_running = debugger->launch != NULL;
+    view->is_running = debugger->launch != NULL && !debugger->has_ended;
     text_append(view->text, debugger->news);
     FOR_EACH (const Point, point, debugger->points)
         if (point->kind == POINT_BREAK) {
             mark_line(view, point->place, LINE_BREAKPOINT);
             view->place = point->place;
         }
-    if (view->is_running && !debugger->has_ended && debugger->debuggee != NULL)
+    if (view->is_running && debugger->debuggee != NULL)
         add_thread(view, debugger, job);
     return view;
 }

@@ -56,6 +56,21 @@ static void declare(Walk *walk, const Variable *variable)
         g_ptr_array_add(walk->scope, local);
 }
 
+static const char *skip_directives(const char *text)
+{
+    while (*text == '#')
+        text = scan_blanks(scan_directive(text));
+    return text;
+}
+
+/* The first word of the declaration whose body starts there. */
+static const char *find_heading(const SourceFile *file, unsigned body)
+{
+    while (body > 0 && strchr(";{}", file->text[body - 1]) == NULL)
+        body--;
+    return skip_directives(scan_blanks(file->text + body));
+}
+
 static DebugSite *add_site(Walk *walk, Span span, SiteForm form)
 {
     const char *key = walk->file->text + span.start;
@@ -70,11 +85,11 @@ static DebugSite *add_site(Walk *walk, Span span, SiteForm form)
                             .locals = g_ptr_array_new(),
                             .fresh = g_ptr_array_new(),
                             .kernels = g_ptr_array_new()};
-        const char *code = key;
-        while (*code == '#')
-            code = scan_blanks(scan_directive(code));
-        site->span.line = source_file_line_at(walk->file, code - walk->file->text);
-        site->function.line = source_file_line_at(walk->file, site->function.start);
+        const SourceFile *file = walk->file;
+        const char *heading =
+            MIN(find_heading(file, site->function.start), file->text + site->function.start);
+        site->span.line = source_file_line_at(file, skip_directives(key) - file->text);
+        site->function.line = source_file_line_at(file, heading - file->text);
         g_ptr_array_extend(site->locals, walk->scope, NULL, NULL);
         FOR_EACH (Local, local, site->locals)
             if (local->probe == 0 && site_local(site, local->name) == local) {
@@ -161,11 +176,8 @@ static void declare_captures(Walk *walk)
 /* Assembly would keep a function from being a constant. */
 static bool is_constexpr(const SourceFile *file, unsigned body)
 {
-    unsigned start = body;
-    while (start > 0 && strchr(";}", file->text[start - 1]) == NULL)
-        start--;
-    for (const char *at = file->text + start; (at = scan_blanks(at)) < file->text + body;
-         at = scan_token(at))
+    for (const char *at = find_heading(file, body); at < file->text + body;
+         at = scan_blanks(scan_token(at)))
         if ((scan_is_word(at, "constexpr") && *scan_blanks(scan_token(at)) != '(') ||
             scan_is_word(at, "consteval"))
             return true;

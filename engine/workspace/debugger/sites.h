@@ -20,7 +20,7 @@ typedef struct {
     unsigned mark;
     SiteForm form;
     Span span;          /* of what it stands before; its line is that of the text as it is */
-    Span function;      /* the body around it; likewise */
+    Span function;      /* the body around it, with the line on which its declaration starts */
     unsigned last_line; /* of that */
     const char *function_name;
     GPtrArray *locals;  /* Local: those in scope, the innermost last */

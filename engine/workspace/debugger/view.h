@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     Sources *sources;
-    bool is_running;  /* a launch is; it may be at its end */
+    bool is_running;  /* a launch is */
     Place place;      /* to bring into view; it may have no file */
     GArray *lines;    /* MarkedLine */
     GPtrArray *names; /* in scope; interned */

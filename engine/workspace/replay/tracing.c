@@ -276,9 +276,7 @@ Recording *recording_make(Examiner *examiner, const Plan *plan, const Resolution
         .runner = examiner_runner(examiner, job, error), .job = job, .examiner = examiner};
     if (!studio.runner)
         return NULL;
-    FOR_EACH_VALUE (const RunRequest, request, plan->before->requests)
-        if (request->tool == TOOL_SIMULATOR)
-            studio.ration = request->ration;
+    studio.ration = examination_request(plan->before, ORDER_ROUND_ROBIN).ration;
     job_progress(job, "recording race %u on the simulator", race->finding->number);
     recording->witness = find_witness(&studio, recording, error);
     if (!recording->witness || !record_race(&studio, recording, error))
