@@ -53,7 +53,9 @@ def main() -> None:
         builds.append(times["print"][-1] / 1000 / time_build(demo))
     for name, all_times in times.items():
         median, worst = statistics.median(all_times), max(all_times)
-        print(f"{name:<14} {len(all_times):3} times  median {median:7.1f} ms  worst {worst:7.1f} ms")
+        print(
+            f"{name:<14} {len(all_times):3} times  median {median:7.1f} ms  worst {worst:7.1f} ms"
+        )
     print(f"a new print: median {statistics.median(builds):.2f} builds, worst {max(builds):.2f}")
 
 

@@ -6,9 +6,11 @@ from tests.e2e import test_screen
 from tests.e2e.harness import DEMOS, ROOT, SUCCESS, TROUBLE, UnraceTest, Word
 
 PROGRAM = ROOT / "tests" / "programs" / "debugged.cu"
+STATEMENTS = PROGRAM.with_name("statements.cu")
 LINES = {
     found[1]: number
-    for number, line in enumerate(PROGRAM.read_text().splitlines(), 1)
+    for program in (PROGRAM, STATEMENTS)
+    for number, line in enumerate(program.read_text().splitlines(), 1)
     if (found := re.search(r"// (\w+)$", line))
 }
 
@@ -72,6 +74,37 @@ class Commands(UnraceTest):
             """,
             PROGRAM,
             status=TROUBLE,
+        )
+
+    def test_marks_fit_every_kind_of_statement(self) -> None:
+        self.debug(
+            """
+            break {shadow} | :{shadow}
+            break {bound}
+            break {bottom}
+            break {shifted}
+            break {end}
+            run
+            info locals | pack = {{items = {{0.5, 2}}}} | CUBE = 8 | alias = 2 | half = 1.5 | j = 0
+            print derived | {{{{id = 5}}, weight = 0.1, {{whole = 6, | mode = ON}}
+            next
+            print sum | = 0
+            delete 1
+            continue
+            display first + blockDim.x | = 2
+            continue | :{bottom}
+            frame 2
+            print n | = 3
+            continue
+            print y | = 101
+            continue
+            print y | = 102
+            continue | first + blockDim.x = 11
+            print blockDim | {{x = 1, y = 1, z = 1}}
+            print sum | = 10410
+            continue | 10410 | ended with status 0
+            """,
+            STATEMENTS,
         )
 
     def test_a_bad_access_and_a_late_block_of_a_large_grid(self) -> None:

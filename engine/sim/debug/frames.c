@@ -221,7 +221,9 @@ static void add_value(G_GNUC_UNUSED unsigned lane, const Value *value, void *val
 GVariant *frame_values(const Warp *warp, unsigned lane, const Frame *frame)
 {
     GVariantBuilder values = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" RECORD_VALUE));
-    g_autoptr(GPtrArray) probes = frame ? probes_of(frame) : g_ptr_array_new();
+    if (!frame)
+        return g_variant_builder_end(&values);
+    g_autoptr(GPtrArray) probes = probes_of(frame);
     FOR_EACH (const Instruction, at, probes)
         evaluate(warp, only_lane(lane), (Position){frame->position.context, at}, add_value,
                  &values);

@@ -11,8 +11,9 @@ typedef struct {
     GHashTable *known; /* DebugSite, by the text that it stands before */
     const Node *body;
     const char *name;
-    const SourceFile *file; /* NULL if the function cannot take marks */
-    GPtrArray *scope;       /* Local */
+    const SourceFile *file;
+    GPtrArray *scope; /* Local */
+    bool takes_marks;
 } Walk;
 
 static void visit(Walk *walk, const Node *node);
@@ -30,30 +31,46 @@ unsigned sites_new_probe(Sites *sites)
     return ++sites->probes * MARK_KINDS + MARK_PROBE;
 }
 
-static bool is_plain_name(const char *name)
+static void declare_name(Walk *walk, const char *name, unsigned offset, bool is_private)
 {
-    return *name != '\0' && !g_ascii_isdigit(*name) && *scan_token(name) == '\0' &&
-           (g_ascii_isalpha(*name) || *name == '_') && !g_str_has_prefix(name, "__");
-}
-
-static void declare(Walk *walk, const Variable *variable)
-{
-    if (walk->file == NULL || !is_plain_name(variable->name))
+    if (!walk->takes_marks || !scan_is_word_byte(*name) || *scan_token(name) != '\0')
         return;
-    const Span text = variable->declaration_span;
-    if (text.file == walk->file->path && text.start < variable->span.start &&
-        g_strstr_len(walk->file->text + text.start, variable->span.start - text.start, "..."))
-        return; /* a pack */
-    g_autofree char *key = g_strdup_printf("%p %u %s", walk->file->text + walk->body->span.start,
-                                           variable->span.start, variable->name);
+    g_autofree char *key =
+        g_strdup_printf("%p %u %s", walk->file->text + walk->body->span.start, offset, name);
     Local *local = g_hash_table_lookup(walk->sites->locals, key);
     if (local == NULL) {
-        local = g_memdup2(&(Local){variable->name, variable->storage == STORAGE_LOCAL, 0},
-                          sizeof *local);
+        local = g_memdup2(&(Local){g_intern_string(name), is_private, 0}, sizeof *local);
         g_hash_table_insert(walk->sites->locals, g_steal_pointer(&key), local);
     }
     if (!g_ptr_array_find(walk->scope, local, NULL))
         g_ptr_array_add(walk->scope, local);
+}
+
+static void declare(Walk *walk, const Variable *variable)
+{
+    const Span text = variable->declaration_span;
+    const bool is_pack =
+        text.file == walk->file->path && text.start < variable->span.start &&
+        g_strstr_len(walk->file->text + text.start, variable->span.start - text.start, "...");
+    if (!is_pack)
+        declare_name(walk, variable->name, variable->span.start,
+                     variable->storage == STORAGE_LOCAL);
+}
+
+/* The tree has no variables for `auto [a, b]`, in a declaration or a range-for. */
+static void declare_bindings(Walk *walk, const char *at)
+{
+    at = scan_is_word(at, "for") ? scan_blanks(scan_token(scan_blanks(scan_token(at)))) : at;
+    bool is_auto = false;
+    for (; scan_is_word(at, "auto") || scan_is_word(at, "const") || *at == '&';
+         at = scan_blanks(scan_token(at)))
+        is_auto |= *at == 'a';
+    while (is_auto && (*at == '[' || *at == ',')) {
+        at = scan_blanks(at + 1);
+        g_autofree char *name = g_strndup(at, scan_token(at) - at);
+        declare_name(walk, name, at - walk->file->text, true);
+        at = scan_blanks(scan_token(at));
+    }
 }
 
 static const char *skip_directives(const char *text)
@@ -106,7 +123,7 @@ static DebugSite *add_site(Walk *walk, Span span, SiteForm form)
 
 static bool is_within(const Walk *walk, const Node *node)
 {
-    return walk->file != NULL && span_contains(walk->body->span, node->extent) &&
+    return walk->takes_marks && span_contains(walk->body->span, node->extent) &&
            node->extent.start < node->extent.end;
 }
 
@@ -135,9 +152,11 @@ static const Node *lap_end(const Walk *walk, const Node *loop)
                : NULL;
 }
 
+/* What `if constexpr` discards is an empty block. */
 static bool takes_site(const Walk *walk, const Node *statement)
 {
     return is_within(walk, statement) && !has_braces(walk, statement) &&
+           (statement->kind != NODE_BLOCK || statement->children->len > 0) &&
            statement->kind != NODE_EMPTY && statement->kind != NODE_LABEL &&
            !(statement->kind == NODE_WHILE && lap_end(walk, statement) != NULL);
 }
@@ -189,6 +208,7 @@ static void visit_function(const Walk *outer, const Node *body)
     const Node *call = body->parent;
     const bool is_lambda =
         call != NULL && (call->kind == NODE_LAMBDA || g_strcmp0(call->name, "operator()") == 0);
+    const SourceFile *file = sources_find(outer->sites->sources, body->span.file);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
     Walk walk = {outer->sites,
                  outer->known,
@@ -196,10 +216,10 @@ static void visit_function(const Walk *outer, const Node *body)
                  call == NULL ? body->kernel->name
                  : is_lambda  ? "operator()"
                               : call->name,
-                 sources_find(outer->sites->sources, body->span.file),
-                 scope};
-    if (!has_braces(&walk, body) || is_constexpr(walk.file, body->span.start))
-        walk.file = NULL;
+                 file != NULL ? file : sources_file(outer->sites->sources, 0),
+                 scope,
+                 file != NULL};
+    walk.takes_marks = has_braces(&walk, body) && !is_constexpr(walk.file, body->span.start);
     const GPtrArray *parameters = call != NULL ? call->parameters : body->kernel->parameters;
     if (is_lambda)
         declare_captures(&walk);
@@ -219,6 +239,8 @@ static void visit(Walk *walk, const Node *node)
         visit_block(walk, node);
     } else {
         const Node *lap = lap_end(walk, node);
+        if (node->kind == NODE_FOR && is_within(walk, node))
+            declare_bindings(walk, walk->file->text + node->span.start);
         FOR_EACH (const Node, child, node->children) {
             if (child == lap)
                 add_site(walk, child->extent, SITE_IN_EXPRESSION)->ends_lap = true;
@@ -232,6 +254,8 @@ static void visit(Walk *walk, const Node *node)
             visit(walk, child);
         }
     }
+    if (node->kind == NODE_DECLARATION && is_within(walk, node))
+        declare_bindings(walk, walk->file->text + node->span.start);
     if (node->kind == NODE_VARIABLE && node->variable != NULL)
         declare(walk, node->variable);
     else if (node->kind != NODE_DECLARATION && node->kind != NODE_LABEL)

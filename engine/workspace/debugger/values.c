@@ -216,10 +216,32 @@ static void add_record(Printer *printer, const Layout *layout, gsize offset)
     g_string_append_c(printer->text, '}');
 }
 
+/* The parser need not have met CUDA's vector types, such as that of threadIdx. */
+static bool add_vector(Printer *printer, const char *type, gsize offset, gsize size)
+{
+    if (!g_regex_match_simple("^(u?(char|short|int|long|longlong)|float|double|dim)[1-4]$", type,
+                              G_REGEX_RAW, 0))
+        return false;
+    const unsigned count = type[strlen(type) - 1] - '0';
+    const char *component = *type == 'f'                   ? "float"
+                            : g_str_has_prefix(type, "do") ? "double"
+                            : strchr("ud", *type)          ? "unsigned long"
+                                                           : "long";
+    g_string_append_c(printer->text, '{');
+    for (unsigned axis = 0; axis < count; axis++) {
+        g_string_append_printf(printer->text, "%s%c = ", axis > 0 ? ", " : "", "xyzw"[axis]);
+        add_value(printer, component, offset + axis * (size / count), size / count);
+    }
+    g_string_append_c(printer->text, '}');
+    return true;
+}
+
 static void add_value(Printer *printer, const char *type, gsize offset, gsize size)
 {
     const TypeKind kind = kind_of(type);
     const Layout *layout = kind == TYPE_RECORD ? layout_find(printer->program, type, size) : NULL;
+    if (kind == TYPE_RECORD && layout == NULL && add_vector(printer, type, offset, size))
+        return;
     if (kind == TYPE_ARRAY) {
         add_array(printer, type, offset, size);
     } else if (layout != NULL && !layout->is_enum) {
