@@ -12,6 +12,7 @@ install: all
 	install -D -m 644 -t "$(TARGET)/lib/unrace" $(BUILD)/*.so
 	install -m 755 $(BUILD)/unrace-overlay $(BUILD)/unrace-replay "$(TARGET)/lib/unrace"
 	install -D -m 644 -t "$(TARGET)/share/unrace/demos" $(wildcard demos/*.*)
+	install -D -m 644 -t "$(TARGET)/share/unrace/demos/torch_bags" $(wildcard demos/torch_bags/*.*)
 	install -D -m 644 -t "$(TARGET)/share/unrace/lessons" $(wildcard demos/lessons/*)
 	install -D -m 644 src/unrace.bash "$(TARGET)/$(COMPLETION)"
 	for page in $(MAN_PAGES); do \

@@ -38,6 +38,10 @@ bench-gpu: all
 	  echo "--prefer $$aim" && $(BUILD)/bench/repairs || exit; \
 	done
 
+.PHONY: bench-filter
+bench-filter: all
+	$(WITH_UNRACE) tests.bench.filter
+
 # One at a time, so that none disturbs another.
 BENCHMARKS += bench-tool bench-scale bench-size
 bench:

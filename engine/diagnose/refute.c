@@ -1,6 +1,7 @@
-/* The simulator must have run the whole program under every order, that kernel too, and found no
- * race on the variable. Against the -G build that is too little, as the GPU may have taken another
- * path: the simulator must also have seen threads meet in order on each of the lines. */
+/* The simulator must have run the whole program under every order, that kernel too, or the filter
+ * must have settled its launches; with no race on the variable. Against the -G build that is too
+ * little, as the GPU may have taken another path: the simulator must also have seen threads meet in
+ * order on each of the lines. */
 #include "engine/diagnose/refute.h"
 
 #include "engine/diagnose/locate.h"
@@ -24,6 +25,20 @@ static bool simulator_launched(const GPtrArray *outcomes, const char *kernel)
         FOR_EACH_VALUE (const Launch, launch, outcome->launches)
             if (outcome->is_simulated && launch->kernel == kernel)
                 return true;
+    return false;
+}
+
+/* Whether the filter has settled all the kernel's launches, to the program's end. */
+static bool filter_settled(const GPtrArray *outcomes, const char *kernel)
+{
+    FOR_EACH (const Outcome, outcome, outcomes) {
+        unsigned settled = 0, open = 0;
+        FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+            if (launch->kernel == kernel)
+                ++*(outcome_settlement(outcome, launch) > SETTLED_BY_SAMPLE ? &settled : &open);
+        if (!outcome->is_simulated && outcome->complete && settled > 0 && open == 0)
+            return true;
+    }
     return false;
 }
 
@@ -54,8 +69,10 @@ bool refute_race(const Program *program, const GPtrArray *outcomes, const GPtrAr
                  const Race *race)
 {
     const unsigned detectors = race->finding->detectors;
+    const char *kernel = race->finding->kernel;
     if ((detectors & ~(DETECTOR_RACECHECK | DETECTOR_RACECHECK_OPTIMISED)) != 0 ||
-        !is_simulated_whole(outcomes) || !simulator_launched(outcomes, race->finding->kernel) ||
+        !((is_simulated_whole(outcomes) && simulator_launched(outcomes, kernel)) ||
+          filter_settled(outcomes, kernel)) ||
         simulator_saw(races, race->finding))
         return false;
     FOR_EACH_VALUE (const Collision, collision, race->collisions)

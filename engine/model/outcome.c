@@ -27,6 +27,9 @@ Outcome *outcome_new(void)
     outcome->trace.events = g_array_new(FALSE, TRUE, sizeof(TraceEvent));
     outcome->workloads = g_array_new(FALSE, FALSE, sizeof(Workload));
     outcome->uses = g_array_new(FALSE, FALSE, sizeof(BufferUse));
+    outcome->suspects = g_array_new(FALSE, FALSE, sizeof(Suspicion));
+    outcome->gaps = g_ptr_array_new();
+    outcome->unbuilt = g_ptr_array_new();
     outcome->output = g_string_new(NULL);
     outcome->errors = g_string_new(NULL);
     return outcome;
@@ -44,6 +47,9 @@ void outcome_free(Outcome *outcome)
     g_clear_pointer(&outcome->trace.looks, g_variant_unref);
     g_array_unref(outcome->workloads);
     g_array_unref(outcome->uses);
+    g_array_unref(outcome->suspects);
+    g_ptr_array_unref(outcome->gaps);
+    g_ptr_array_unref(outcome->unbuilt);
     g_string_free(outcome->output, TRUE);
     g_string_free(outcome->errors, TRUE);
     g_free(outcome);

@@ -132,6 +132,15 @@ typedef struct {
     guint64 effort, free_effort;
 } Losses;
 
+/* An access that met another under the filter. The simulator has to say whether that is a race. */
+typedef struct {
+    unsigned launch;
+    Place place;
+    unsigned blocks[2];  /* their numbers in the grid */
+    const char *capture; /* the interned path of the launch's; or NULL */
+    const char *doubt;   /* interned: why the simulator could not say; NULL until it was asked */
+} Suspicion;
+
 typedef struct {
     GPtrArray *hazards; /* Hazard */
     GPtrArray *faults;  /* Fault */
@@ -149,6 +158,10 @@ typedef struct {
     bool complete;            /* every launch was watched as far as its settlement says */
     bool is_simulated;
     bool is_out_of_time;
+    bool is_over_budget;   /* unrace ended the program, since racecheck would have taken too long */
+    GArray *suspects;      /* Suspicion, in order of their launches */
+    GPtrArray *gaps;       /* interned sentences on what the filter could not watch */
+    GPtrArray *unbuilt;    /* interned: the kernels that it let run, as others had built them */
     bool has_library_work; /* calls to cuBLAS were checked, as launches are */
     Losses lost;
 

@@ -6,10 +6,6 @@
 
 #include "engine/probe/probe.h"
 
-enum {
-    COPY_ANY_DIRECTION = 4, /* cudaMemcpyDefault */
-};
-
 static const size_t MAX_RECORDED_BYTES = (size_t)512 << 20; /* of all buffers together */
 
 typedef struct Buffer Buffer;
@@ -63,6 +59,8 @@ static void remember(Buffer buffer)
 
 static int allocated(int status, void **start, size_t size)
 {
+    if (status == 0)
+        filter_see_allocation(*start, size);
     if (status == 0 && size > 0 && is_wanted()) {
         RUNTIME(cudaMemset)(*start, 0, size);
         RUNTIME(cudaDeviceSynchronize)();
@@ -157,7 +155,12 @@ void buffers_see_launch(const void *function, const char *kernel, void **argumen
 
 INTERPOSE(int, cudaMalloc, void **start, size_t size)
 {
-    return allocated(RUNTIME(cudaMalloc)(start, size), start, size);
+    int status = RUNTIME(cudaMalloc)(start, size);
+    if (status != 0 && filter_release_memory()) {
+        RUNTIME(cudaGetLastError)();
+        status = RUNTIME(cudaMalloc)(start, size);
+    }
+    return allocated(status, start, size);
 }
 
 INTERPOSE(int, cudaMallocManaged, void **start, size_t size, unsigned flags)
@@ -180,9 +183,10 @@ static bool is_capturing(void *stream)
 INTERPOSE(int, cudaMallocAsync, void **start, size_t size, void *stream)
 {
     const int status = RUNTIME(cudaMallocAsync)(start, size, stream);
-    if (!is_wanted() || is_capturing(stream))
+    if (!(is_wanted() || filter_is_wanted()) || is_capturing(stream))
         return status;
-    RUNTIME(cudaDeviceSynchronize)();
+    if (is_wanted())
+        RUNTIME(cudaDeviceSynchronize)();
     return allocated(status, start, size);
 }
 
@@ -190,6 +194,7 @@ INTERPOSE(int, cudaFree, void *start)
 {
     if (start != NULL)
         retire(start);
+    filter_see_free(start, NULL);
     return RUNTIME(cudaFree)(start);
 }
 
@@ -197,13 +202,20 @@ INTERPOSE(int, cudaFreeAsync, void *start, void *stream)
 {
     if (start != NULL && is_wanted() && !is_capturing(stream))
         retire(start);
+    filter_see_free(start, stream != NULL ? stream : LEGACY_STREAM);
     return RUNTIME(cudaFreeAsync)(start, stream);
+}
+
+INTERPOSE(int, cudaFreeAsync_ptsz, void *start, void *stream)
+{
+    return cudaFreeAsync(start, stream != NULL ? stream : PER_THREAD_STREAM);
 }
 
 INTERPOSE(int, cudaDeviceReset, void)
 {
     retire_all();
     witness_end();
+    filter_finish();
     return RUNTIME(cudaDeviceReset)();
 }
 
@@ -211,6 +223,7 @@ INTERPOSE(void, __cudaRegisterVar, void **module, char *variable, char *address,
           int external, size_t size, int constant, int global)
 {
     RUNTIME(__cudaRegisterVar)(module, variable, address, name, external, size, constant, global);
+    filter_see_variable(module, variable, name, size, constant, false);
     if (!external && !constant)
         remember((Buffer){.variable = variable, .size = size, .symbol = name});
 }
@@ -220,6 +233,7 @@ INTERPOSE(void, __cudaRegisterManagedVar, void **module, void **variable, char *
 {
     RUNTIME(__cudaRegisterManagedVar)
     (module, variable, address, name, external, size, constant, global);
+    filter_see_variable(module, variable, name, size, false, true);
     if (!external)
         remember((Buffer){.managed = variable, .size = size, .symbol = name});
 }

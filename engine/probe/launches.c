@@ -5,29 +5,14 @@
 
 #include "engine/probe/probe.h"
 
-#define PER_THREAD_STREAM ((void *)2)
-
 enum {
     HOLD_NANOSECONDS = 150000
 };
 
-/* The start of cudaFuncAttributes, with room for the rest. */
-typedef struct {
-    size_t shared_bytes, constant_bytes, local_bytes;
-    int max_threads, registers;
-    int rest[256];
-} Attributes;
-
-/* The start of cudaLaunchConfig_t. */
-typedef struct {
-    Dim3 grid, block;
-    size_t shared_bytes;
-    void *stream;
-} Shape;
-
 typedef struct {
     const void *function;
     Shape shape;
+    Watch *filtered;
     bool watched;
     void *stream, *start, *stop;
     const char *kernel;
@@ -39,7 +24,6 @@ int cudaEventDestroy(void *event);
 int cudaEventElapsedTime(float *milliseconds, void *start, void *stop);
 int cudaEventRecord(void *event, void *stream);
 int cudaEventSynchronize(void *event);
-int cudaFuncGetAttributes(Attributes *attributes, const void *function);
 int cudaFuncGetName(const char **name, const void *function);
 int cudaLaunchHostFunc(void *stream, void (*call)(void *), void *data);
 int cudaStreamIsCapturing(void *stream, int *status);
@@ -50,13 +34,16 @@ static void hold(__attribute__((unused)) void *data)
 }
 
 /* Asking for the attributes also loads the kernel's code, which would otherwise be timed. */
-static Timer timer_start(const void *function, void **arguments, Shape shape, bool per_thread)
+static Timer timer_start(const void *function, void **arguments, Shape shape, bool per_thread,
+                         bool is_cooperative)
 {
-    Timer timer = {function, shape,
-                   .stream = shape.stream == NULL && per_thread ? PER_THREAD_STREAM : shape.stream};
+    shape.stream = shape.stream == NULL && per_thread ? PER_THREAD_STREAM : shape.stream;
+    witness_afford(function, shape);
+    Timer timer = {function, shape, filter_begin(function, arguments, shape, is_cooperative),
+                   .stream = shape.stream};
     Attributes attributes = {0};
     int capturing = 0;
-    if (!report_is_wanted() || witness_is_wanted() ||
+    if (!report_is_wanted() || witness_is_wanted() || filter_is_wanted() ||
         RUNTIME(cudaStreamIsCapturing)(timer.stream, &capturing) != 0 || capturing != 0 ||
         RUNTIME(cudaFuncGetAttributes)(&attributes, function) != 0)
         return timer;
@@ -64,11 +51,9 @@ static Timer timer_start(const void *function, void **arguments, Shape shape, bo
         RUNTIME(cudaFuncGetName)(&timer.kernel, function);
     buffers_see_launch(function, timer.kernel, arguments);
     timer.watched = true;
-    timer.record = (ProbeRecord){.kind = PROBE_LAUNCH,
-                                 .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
-                                 .block = {shape.block.x, shape.block.y, shape.block.z},
-                                 .shared_bytes = attributes.shared_bytes + shape.shared_bytes,
-                                 .registers = attributes.registers};
+    timer.record = probe_launch_record(PROBE_LAUNCH, shape);
+    timer.record.shared_bytes = attributes.shared_bytes + shape.shared_bytes;
+    timer.record.registers = attributes.registers;
     RUNTIME(cudaEventCreate)(&timer.start);
     RUNTIME(cudaEventCreate)(&timer.stop);
     RUNTIME(cudaLaunchHostFunc)(timer.stream, hold, NULL);
@@ -80,9 +65,9 @@ static Timer timer_start(const void *function, void **arguments, Shape shape, bo
 static int timer_stop(Timer *timer, int status)
 {
     if (witness_is_wanted())
-        witness_launch(timer->function, timer->shape.grid, timer->shape.block, status);
+        witness_launch(timer->function, timer->shape, status);
     if (!timer->watched)
-        return status;
+        return filter_end(timer->filtered, status);
     if (status == 0 && RUNTIME(cudaEventRecord)(timer->stop, timer->stream) == 0 &&
         RUNTIME(cudaEventSynchronize)(timer->stop) == 0 &&
         RUNTIME(cudaEventElapsedTime)(&timer->record.milliseconds, timer->start, timer->stop) == 0)
@@ -92,13 +77,13 @@ static int timer_stop(Timer *timer, int status)
     return status;
 }
 
-#define PLAIN_LAUNCH(name, per_thread)                                                             \
+#define PLAIN_LAUNCH(name, per_thread, is_cooperative)                                             \
     INTERPOSE(int, name, const void *function, Dim3 grid, Dim3 block, void **arguments,            \
               size_t shared_bytes, void *stream)                                                   \
     {                                                                                              \
         __typeof__(&(name)) launch = RUNTIME(name);                                                \
-        const Shape shape = {grid, block, shared_bytes, stream};                                   \
-        Timer timer = timer_start(function, arguments, shape, per_thread);                         \
+        const Shape shape = {grid, block, shared_bytes, .stream = stream};                         \
+        Timer timer = timer_start(function, arguments, shape, per_thread, is_cooperative);         \
         return timer_stop(&timer, launch(function, grid, block, arguments, shared_bytes, stream)); \
     }
 
@@ -106,15 +91,15 @@ static int timer_stop(Timer *timer, int status)
     INTERPOSE(int, name, const Shape *shape, const void *function, void **arguments)               \
     {                                                                                              \
         __typeof__(&(name)) launch = RUNTIME(name);                                                \
-        Timer timer = timer_start(function, arguments, *shape, per_thread);                        \
+        Timer timer = timer_start(function, arguments, *shape, per_thread, false);                 \
         return timer_stop(&timer, launch(shape, function, arguments));                             \
     }
 
-PLAIN_LAUNCH(__cudaLaunchKernel, false)
-PLAIN_LAUNCH(__cudaLaunchKernel_ptsz, true)
-PLAIN_LAUNCH(cudaLaunchKernel, false)
-PLAIN_LAUNCH(cudaLaunchKernel_ptsz, true)
-PLAIN_LAUNCH(cudaLaunchCooperativeKernel, false)
-PLAIN_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true)
+PLAIN_LAUNCH(__cudaLaunchKernel, false, false)
+PLAIN_LAUNCH(__cudaLaunchKernel_ptsz, true, false)
+PLAIN_LAUNCH(cudaLaunchKernel, false, false)
+PLAIN_LAUNCH(cudaLaunchKernel_ptsz, true, false)
+PLAIN_LAUNCH(cudaLaunchCooperativeKernel, false, true)
+PLAIN_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true, true)
 CONFIGURED_LAUNCH(cudaLaunchKernelExC, false)
 CONFIGURED_LAUNCH(cudaLaunchKernelExC_ptsz, true)

@@ -1,4 +1,4 @@
-PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/probe/*.c))
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard engine/probe/*.c engine/probe/filter/*.c))
 
 all: $(BUILD)/libunrace-probe.so
 

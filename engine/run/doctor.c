@@ -76,6 +76,9 @@ static char *try_tool(const Doctor *doctor, Tool tool)
     if (outcome->exit_status != 0)
         return g_strdup_printf("a small program failed with CUDA error %d", outcome->exit_status);
     const bool detects = tool == TOOL_SIMULATOR || tool == TOOL_RACECHECK;
+    if (tool == TOOL_FILTER && outcome->suspects->len == 0)
+        return g_strdup(outcome->gaps->len > 0 ? outcome->gaps->pdata[0]
+                                               : "it missed a planted race");
     return detects && outcome->hazards->len == 0 ? g_strdup("it missed a planted race") : NULL;
 }
 
@@ -127,6 +130,9 @@ GArray *toolchain_doctor(Job *job)
     add_gpu_tool(&doctor, "racecheck", "compute-sanitizer", TOOL_RACECHECK, has_gpu,
                  "optional: the toolkit's compute-sanitizer (conda's cuda-sanitizer-api) checks "
                  "shared memory on a GPU");
+    if (has_gpu && runner_uses_filter(runner, NULL))
+        add_tried(&doctor, "filter", TOOL_FILTER, "built for this GPU by nvcc",
+                  "optional: the filter checks launches at full size");
     add_gpu_tool(&doctor, "profiler", "ncu", TOOL_COUNTERS, has_gpu,
                  "optional: Nsight Compute's ncu, with permission to read the GPU's counters, adds "
                  "`compare --counters`");

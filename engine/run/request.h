@@ -11,6 +11,7 @@ typedef enum {
     TOOL_RACECHECK,           /* on the -G build */
     TOOL_RACECHECK_OPTIMISED, /* on the -lineinfo build */
     TOOL_SYNCCHECK,
+    TOOL_FILTER,    /* the simulator's build on the GPU; it leaves suspects, and no hazards */
     TOOL_PROBE,     /* the -DNDEBUG build on the GPU, with launch times */
     TOOL_GPU,       /* the ordinary build on the GPU, unwatched */
     TOOL_COUNTERS,  /* the -DNDEBUG build under ncu */
@@ -49,6 +50,8 @@ typedef struct {
     bool pass_through;         /* the program gets our standard streams */
     const char *architecture;  /* as in nvcc.h; runner_architecture() if NULL */
 
+    unsigned budget_seconds; /* as PROBE_ENV_BUDGET; none if 0 */
+
     /* Simulator only. */
     Ration ration;
     const RunListener *listener; /* or NULL */
@@ -59,6 +62,7 @@ typedef struct {
 
     /* Captured launches; simulator only, and always on this machine. The files are those of
      * runner_new_file(). */
+    /* The filter adds to this name, for each launch with suspects. */
     const char *capture;      /* write that launch to this file, if the program gets to it */
     unsigned captured_launch; /* as in Hazard */
     bool ends_at_capture;     /* and then cut the program off */

@@ -64,7 +64,8 @@ static char *device_name(const Runner *runner, const Machine *machine)
     g_autofree char *where = g_strconcat(name != NULL ? " via " : "", name, NULL);
     if (!runner->gpu)
         return g_strconcat("simulator", where, NULL);
-    return g_strdup_printf("%s%s · racecheck%s", machine->gpu, where,
+    return g_strdup_printf("%s%s · racecheck%s%s", machine->gpu, where,
+                           runner_uses_filter(runner, NULL) ? " + filter" : "",
                            runner->simulator ? " + simulator" : "");
 }
 
@@ -108,6 +109,14 @@ const Settings *runner_settings(const Runner *runner)
 bool runner_uses_gpu(const Runner *runner)
 {
     return runner->gpu;
+}
+
+/* Its threads wait for each other within a warp, which needs Volta. */
+bool runner_uses_filter(const Runner *runner, const char *architecture)
+{
+    const char *own = runner->machine.architecture;
+    return runner->gpu && runner->simulator && own != NULL && architecture_number(own) >= 70 &&
+           (architecture == NULL || architecture_number(architecture) <= architecture_number(own));
 }
 
 bool runner_uses_simulator(const Runner *runner)
@@ -226,7 +235,8 @@ static bool travels(const Errand *errand)
     const Runner *runner = errand->runner;
     return remote_is_set(runner->settings) && errand->flavour != FLAVOUR_NONE &&
            errand->request->capture == NULL && errand->request->replay == NULL &&
-           (!flavour_is_simulated(errand->flavour) || !runner->gpu);
+           (!flavour_is_simulated(errand->flavour) || !runner->gpu ||
+            errand->request->tool == TOOL_FILTER);
 }
 
 /* Of a program that ran elsewhere, for a request that wanted it to have our streams. */

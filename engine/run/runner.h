@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 
 const Settings *runner_settings(const Runner *runner);
 bool runner_uses_gpu(const Runner *runner);
+/* For the code of that architecture; NULL stands for the GPU's. */
+bool runner_uses_filter(const Runner *runner, const char *architecture);
 bool runner_uses_simulator(const Runner *runner);
 /* For people: "NVIDIA H100 · racecheck + simulator", or "simulator". */
 const char *runner_device_name(const Runner *runner);

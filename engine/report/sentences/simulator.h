@@ -137,6 +137,7 @@
 #define SAY_SIM_MAP_NARROW "a tensor map whose box is narrower than its swizzle"
 #define SAY_SIM_TEXELS "this format of texels"
 #define SAY_SIM_TEXTURE_KIND "textures with views, sRGB or mipmaps"
+#define SAY_SIM_PYTHON "a Python host that loads a library's own kernels"
 #define SAY_SIM_DRIVER_USE "this use of the CUDA driver"
 #define SAY_SIM_DRIVER "the driver API"
 

@@ -6,6 +6,7 @@
 #include "engine/run/embed.h"
 
 EMBED_TEXT(probe_source, "probe_source.c");
+EMBED_TEXT(shadow_source, "shadow_source.cu");
 
 BuildFolder *build_folder_new(const Settings *settings, const Machine *machine, bool portable,
                               GError **error)
@@ -100,4 +101,10 @@ bool build_folder_preload_probe(const BuildFolder *build_folder, Process *proces
         g_build_filename(scratch_path(build_folder->scratch), "probe.so", NULL);
     preload(build_folder, process, library);
     return scratch_write(source, probe_source, -1, 0600, error);
+}
+
+char *build_folder_bring_filter(const Process *process, GError **error)
+{
+    g_autofree char *path = process_path(process, "shadow.cu");
+    return scratch_write(path, shadow_source, -1, 0600, error) ? g_steal_pointer(&path) : NULL;
 }

@@ -41,6 +41,8 @@ const char *build_folder_tool(const BuildFolder *build_folder, const char *name)
 bool build_folder_preload(const BuildFolder *build_folder, Process *process, const char *library,
                           GError **error);
 bool build_folder_preload_probe(const BuildFolder *build_folder, Process *process, GError **error);
+/* Writes the filter's device code into the process's folder, and returns its path. */
+char *build_folder_bring_filter(const Process *process, GError **error);
 /* Copies a file into the process's folder, and returns the copy's path. */
 char *build_folder_bring(const Process *process, const char *path, const char *name,
                          GError **error);

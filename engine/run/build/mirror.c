@@ -162,6 +162,9 @@ void mirror_restore_outcome(Outcome *outcome)
     FOR_EACH (Hazard, hazard, outcome->hazards)
         restore_place(&hazard->allocation, known);
     restore_place(&outcome->lost.path_at, known);
+
+    FOR_EACH_VALUE (Suspicion, suspect, outcome->suspects)
+        restore_place(&suspect->place, known);
     FOR_EACH_VALUE (Place, place, outcome->ordered)
         restore_place(place, known);
     g_autofree char *here = g_strconcat(" ", sources_path("."), "/", NULL);

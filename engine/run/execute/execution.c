@@ -3,10 +3,12 @@
 #include "engine/run/execute/execution.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/probe/protocol.h"
+#include "engine/report/sentences/filter.h"
 #include "engine/run/build/layer.h"
 #include "engine/run/build/mirror.h"
 #include "engine/run/build/toolchain.h"
@@ -142,6 +144,32 @@ static bool prepare_sanitizer(const BuildFolder *build_folder, Execution *execut
     process_unset(process, "NV_COMPUTE_SANITIZER_BINARY_PATCHING");
     process_set(process, PROBE_ENV_REPORT "=%s" LAUNCHES_SUFFIX, report);
     process_set(process, PROBE_ENV_WITNESS "=1");
+    if (execution->request.budget_seconds > 0)
+        process_set(process, PROBE_ENV_BUDGET "=%u", execution->request.budget_seconds);
+    return build_folder_preload_probe(build_folder, process, error);
+}
+
+static bool prepare_filter(const BuildFolder *build_folder, Execution *execution,
+                           const char *report, GError **error)
+{
+    const Settings *settings = build_folder->settings;
+    Process *process = execution->process;
+    g_autofree char *source = build_folder_bring_filter(process, error);
+    if (source == NULL)
+        return false;
+    process_unset(process, PROBE_ENV_KERNELS);
+    process_unset(process, PROBE_ENV_MAX_LAUNCHES);
+    process_set(process, PROBE_ENV_REPORT "=%s", report);
+    process_set(process, PROBE_ENV_FILTER "=%s", source);
+    if (execution->request.budget_seconds > 0)
+        process_set(process, PROBE_ENV_BUDGET "=%u", execution->request.budget_seconds);
+    process_set(process, PROBE_ENV_ARCHITECTURE "=%s", build_folder->machine.architecture);
+    if (settings->kernels != NULL && settings->kernels[0] != NULL) {
+        g_autofree char *kernels = g_strjoinv(",", settings->kernels);
+        process_set(process, PROBE_ENV_KERNELS "=%s", kernels);
+    }
+    if (settings->max_launches > 0)
+        process_set(process, PROBE_ENV_MAX_LAUNCHES "=%u", settings->max_launches);
     return build_folder_preload_probe(build_folder, process, error);
 }
 
@@ -186,6 +214,7 @@ static const ToolRow TOOLS[] = {
     [TOOL_RACECHECK_OPTIMISED] = {"running racecheck on the optimised build", FLAVOUR_OPTIMISED,
                                   prepare_sanitizer, read_optimised},
     [TOOL_SYNCCHECK] = {"running synccheck", FLAVOUR_DEBUG, prepare_sanitizer, read_racecheck},
+    [TOOL_FILTER] = {SAY_PROGRESS_FILTER, FLAVOUR_SIMULATOR, prepare_filter, probe_report_filtered},
     [TOOL_PROBE] = {"timing the kernels", FLAVOUR_RELEASE, prepare_probe, probe_report_read},
     [TOOL_GPU] = {"running on the GPU", FLAVOUR_OPTIMISED, NULL, NULL},
     [TOOL_COUNTERS] = {"reading the counters", FLAVOUR_RELEASE, prepare_counters, counters_read},
@@ -323,18 +352,22 @@ Execution *execution_new(const BuildFolder *build_folder, const Version *version
     const unsigned limit = build_folder->settings->time_limit;
     g_autoptr(Execution) execution = g_new0(Execution, 1);
     execution->request = *request;
-    execution->simulated = build != NULL && flavour_is_simulated(build->flavour);
+    execution->simulated =
+        build != NULL && flavour_is_simulated(build->flavour) && request->tool != TOOL_FILTER;
     execution->process = build_folder_process(build_folder, TOOLS[request->tool].label);
     execution->layer = scratch_folder(build_folder->scratch, "layer");
     execution->process->time_limit = limit > 0 ? limit : SETTINGS_TIME_LIMIT;
     execution->process->pass_through = request->pass_through && !build_folder->portable;
     /* A child that outlives the program may still launch kernels. */
-    execution->process->awaits_orphans = request->tool == TOOL_SIMULATOR;
+    execution->process->awaits_orphans =
+        request->tool == TOOL_SIMULATOR || request->tool == TOOL_FILTER;
     process_unset(execution->process, SIM_ENV_ARCHITECTURE);
     const char *architecture =
         version->architecture != NULL ? version->architecture : build_folder->machine.architecture;
     if (execution->simulated && architecture != NULL)
         process_set(execution->process, SIM_ENV_ARCHITECTURE "=%s", architecture);
+    if (request->tool == TOOL_FILTER && architecture != NULL)
+        process_set(execution->process, PROBE_ENV_PTX_ARCHITECTURE "=%s", architecture);
     if (ptx != NULL)
         process_set(execution->process, SIM_ENV_PTX "=%s", ptx);
     if (!add_command(build_folder, execution, version, build, job, error) ||
@@ -413,6 +446,21 @@ void execution_log(const Execution *execution, Job *job)
     job_log(job, entry->str);
 }
 
+/* The run's folder is about to go. */
+static void keep_captures(const Execution *execution, const char *report, Outcome *outcome)
+{
+    FOR_EACH_VALUE (Suspicion, suspect, outcome->suspects) {
+        if (suspect->capture == NULL || execution->request.capture == NULL) {
+            suspect->capture = NULL;
+            continue;
+        }
+        g_autofree char *kept =
+            g_strconcat(execution->request.capture, suspect->capture + strlen(report), NULL);
+        rename(suspect->capture, kept);
+        suspect->capture = g_intern_string(kept);
+    }
+}
+
 Outcome *execution_outcome(const Execution *execution, Job *job)
 {
     const Process *process = execution->process;
@@ -426,11 +474,13 @@ Outcome *execution_outcome(const Execution *execution, Job *job)
     outcome->complete = true;
     if (row->read != NULL)
         row->read(report, outcome);
-    outcome->exit_status = process->status;
     outcome->is_out_of_time = process->end == PROCESS_OUT_OF_TIME;
+    keep_captures(execution, report, outcome);
+    outcome->exit_status = outcome->is_over_budget ? 0 : process->status;
     if (!execution->simulated)
         device_output_read(outcome);
-    judge_ending(execution, outcome);
+    if (!outcome->is_over_budget)
+        judge_ending(execution, outcome);
     mirror_restore_outcome(outcome);
     execution_log(execution, job);
     return outcome;

@@ -1,10 +1,13 @@
 /* What nvcc's code calls before main(): it hands over the device code, and ties each kernel and
  * variable to the address by which the host knows it. */
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include "engine/report/sentences/simulator.h"
+#include "engine/sim/finish.h"
 #include "engine/sim/protocol.h"
 #include "engine/sim/ptx/fatbin.h"
+#include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
 
 enum {
@@ -43,6 +46,12 @@ Module *__cudaRegisterFatBinary(const FatWrapper *wrapper)
     else
         for (const FatHeader *const *part = wrapper->parts; *part; part++)
             fatbin_add_text(texts, *part);
+    /* Such a library is PyTorch or its like. Importing that here takes minutes, all for nothing. */
+    if (texts->len == 0 && dlsym(RTLD_DEFAULT, "Py_IsInitialized")) {
+        report_host_fault(runtime->device->report, FAULT_UNSUPPORTED, NULL, NULL,
+                          SAY_SIM_UNSUPPORTED, SAY_SIM_PYTHON);
+        device_exit(runtime->device, SIM_EXIT_GAVE_UP);
+    }
     return module_load(runtime->device->loader, texts);
 }
 

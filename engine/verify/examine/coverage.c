@@ -1,14 +1,16 @@
-/* Only the simulator sees global memory, so it must have watched every kernel that was launched, to
- * the program's end, unless the user asked for less. It covers for racecheck where that merely gave
- * up; racecheck never covers for it. */
+/* Only the simulator and the filter see global memory, so one of them must have settled every
+ * launch, to the program's end, unless the user asked for less. They cover for racecheck where that
+ * merely gave up; racecheck never covers for them. */
 #include "engine/verify/examine/coverage.h"
 
 #include <string.h>
 
 #include "engine/model/each.h"
 #include "engine/report/sentences/examine.h"
+#include "engine/report/sentences/filter.h"
 #include "engine/source/program.h"
 #include "engine/verify/examine/examination.h"
+#include "engine/verify/examine/filtered.h"
 #include "engine/verify/examine/settle.h"
 
 enum {
@@ -23,6 +25,8 @@ Watcher coverage_watcher(const Coverage *coverage, unsigned index)
     const Tool tool = g_array_index(requests, RunRequest, index).tool;
     if (tool == TOOL_TEST || tool == TOOL_REFERENCE)
         return WATCHER_NONE;
+    if (tool == TOOL_FILTER || tool == TOOL_GPU)
+        return tool == TOOL_FILTER ? WATCHER_FILTER : WATCHER_NATIVE;
     return tool == TOOL_SIMULATOR ? WATCHER_SIMULATOR : WATCHER_SANITIZER;
 }
 
@@ -31,12 +35,17 @@ bool coverage_is_limit(const Fault *fault)
     return fault->kind == FAULT_UNSUPPORTED || fault->kind == FAULT_LIMIT;
 }
 
+static GPtrArray *kernels_not_simulated(const Coverage *coverage);
+
 Coverage coverage_measure(const Examination *examination, const Settings *settings)
 {
     Coverage coverage = {.examination = examination, .settings = settings};
     for (unsigned index = 0; index < examination->outcomes->len; index++) {
         const Outcome *outcome = examination->outcomes->pdata[index];
         Watch *watch = &coverage.watches[coverage_watcher(&coverage, index)];
+        coverage.is_over_budget |= outcome->is_over_budget;
+        if (outcome->is_over_budget)
+            continue;
         watch->complete = outcome->complete && (watch->complete || watch->runs == 0);
         watch->runs++;
         if (watch == &coverage.watches[WATCHER_SIMULATOR] && !coverage.is_unsettled) {
@@ -50,10 +59,21 @@ Coverage coverage_measure(const Examination *examination, const Settings *settin
     }
     Watch *simulator = &coverage.watches[WATCHER_SIMULATOR];
     Watch *sanitizer = &coverage.watches[WATCHER_SANITIZER];
-    simulator->excused = simulator->limit != NULL && sanitizer->complete;
+    Watch *filter = &coverage.watches[WATCHER_FILTER];
+    simulator->excused = simulator->limit != NULL && (sanitizer->complete || filter->complete);
     /* A program that never ends on the GPU is not excused by ending on the simulator. */
     sanitizer->excused = sanitizer->limit != NULL && sanitizer->limit->kind == FAULT_UNSUPPORTED &&
-                         simulator->complete;
+                         (simulator->complete || filter->complete);
+    filter->excused =
+        filter->limit != NULL && filter->limit->kind == FAULT_UNSUPPORTED && simulator->complete;
+    coverage.filtered = filtered_run(examination->outcomes, examination->requests);
+    g_autoptr(GPtrArray) missed = kernels_not_simulated(&coverage);
+    coverage.rests_on_filter =
+        filter->runs > 0 &&
+        (simulator->runs == 0 ||
+         (filter->complete && (!simulator->complete || coverage.is_unsettled || missed->len > 0)));
+    if (coverage.rests_on_filter)
+        coverage.telling = coverage.filtered;
     return coverage;
 }
 
@@ -66,6 +86,11 @@ bool coverage_is_chosen(const Coverage *coverage, const char *kernel)
 {
     return !chooses_kernels(coverage) || kernel == NULL ||
            g_strv_contains((const char **)coverage->settings->kernels, kernel);
+}
+
+static bool is_racecheck_alone(const Coverage *coverage)
+{
+    return coverage->watches[WATCHER_SIMULATOR].runs == 0 && coverage->filtered == NULL;
 }
 
 static bool is_saved_log(const Coverage *coverage)
@@ -89,6 +114,12 @@ static GPtrArray *kernels_watched(const Coverage *coverage, Watcher watcher)
                 g_ptr_array_add(kernels, (char *)launch->kernel);
     }
     return kernels;
+}
+
+static GPtrArray *kernels_on_gpu(const Coverage *coverage)
+{
+    return kernels_watched(
+        coverage, coverage->watches[WATCHER_FILTER].complete ? WATCHER_FILTER : WATCHER_SANITIZER);
 }
 
 /* How many of the chosen launches every run of the simulator watched to their end. */
@@ -133,7 +164,7 @@ static bool is_limited(const Coverage *coverage)
         FOR_EACH_VALUE (const Launch, launch, outcome->launches)
             count += coverage_is_chosen(coverage, launch->kernel);
         if (outcome->skipped_launches > 0 || (outcome->is_cut_off && !outcome->lost.path) ||
-            (coverage->watches[WATCHER_SIMULATOR].runs == 0 && most > 0 && count > most))
+            (is_racecheck_alone(coverage) && most > 0 && count > most))
             return true;
     }
     return false;
@@ -145,13 +176,13 @@ static bool is_cut_off(const Coverage *coverage)
     FOR_EACH (const Outcome, outcome, coverage->examination->outcomes)
         if (outcome->is_cut_off && !outcome->lost.path)
             return true;
-    return coverage->watches[WATCHER_SIMULATOR].runs == 0 && is_limited(coverage);
+    return is_racecheck_alone(coverage) && is_limited(coverage);
 }
 
 /* Whether the runs name the kernels that they launched. Old toolkits give no names. */
 static bool names_launches(const Coverage *coverage)
 {
-    if (coverage->watches[WATCHER_SIMULATOR].runs > 0)
+    if (!is_racecheck_alone(coverage))
         return true;
     FOR_EACH (const Signature, signature, coverage->examination->program->signatures)
         if (examination_has_launched(coverage->examination, signature->name))
@@ -175,7 +206,7 @@ static char *list_names(const GPtrArray *names)
 static GPtrArray *kernels_not_simulated(const Coverage *coverage)
 {
     g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
-    g_autoptr(GPtrArray) sanitized = kernels_watched(coverage, WATCHER_SANITIZER);
+    g_autoptr(GPtrArray) sanitized = kernels_on_gpu(coverage);
     GPtrArray *missed = g_ptr_array_new();
     FOR_EACH (const char, kernel, sanitized)
         if (coverage->watches[WATCHER_SIMULATOR].complete && !is_cut_off(coverage) &&
@@ -218,7 +249,7 @@ static char *gap_of_simulator(const Coverage *coverage)
     return g_string_free(gap, FALSE);
 }
 
-char *coverage_gap(const Coverage *coverage)
+static char *gap_without_filter(const Coverage *coverage)
 {
     const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
     const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
@@ -243,6 +274,35 @@ char *coverage_gap(const Coverage *coverage)
     return g_strdup(chooses_kernels(coverage) ? SAY_NO_CHOSEN_LAUNCH : SAY_NO_LAUNCH);
 }
 
+char *coverage_gap(const Coverage *coverage)
+{
+    const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
+    const bool has_races = examination_race_count(coverage->examination) > 0;
+    if (coverage->filtered == NULL ||
+        !(coverage->rests_on_filter || filtered_has_doubts(coverage->filtered, has_races)))
+        return gap_without_filter(coverage);
+    char *gap = filtered_gap(coverage->filtered, has_races);
+    if (gap == NULL && sanitizer->runs > 0 && !sanitizer->complete && !sanitizer->excused)
+        return why_cut_short(coverage);
+    const Watch *simulator = &coverage->watches[WATCHER_SIMULATOR];
+    if (gap == NULL || simulator->limit == NULL)
+        return gap;
+    g_autofree char *own = gap, *other = examination_describe_fault(simulator->limit);
+    return g_strdup_printf(SAY_NEITHER_SETTLES, own, other);
+}
+
+static void add_filtered(GString *text, const Coverage *coverage)
+{
+    g_autofree char *gap = filtered_gap(coverage->filtered, false);
+    if (gap == NULL)
+        g_string_append_printf(text, SAY_COVERS_FILTERED,
+                               coverage->watches[WATCHER_SANITIZER].complete ? SAY_AND_RACECHECK
+                                                                             : "");
+    else
+        g_string_append(text, SAY_COVERS_PART_FILTERED);
+    g_string_append(text, SAY_FILTER_LEAVES);
+}
+
 static void add_part_simulated(GString *text, const Coverage *coverage)
 {
     const unsigned finished = count_finished(coverage);
@@ -262,6 +322,8 @@ static void add_detectors(GString *text, const Coverage *coverage)
     const Watch *sanitizer = &coverage->watches[WATCHER_SANITIZER];
     if (is_saved_log(coverage))
         g_string_append(text, SAY_COVERS_LOG);
+    else if (coverage->rests_on_filter)
+        add_filtered(text, coverage);
     else if (simulator->runs == 0)
         g_string_append(text, sanitizer->complete ? SAY_COVERS_GPU : SAY_COVERS_PART_ON_GPU);
     else if (!simulator->complete)
@@ -271,6 +333,8 @@ static void add_detectors(GString *text, const Coverage *coverage)
     else
         g_string_append_printf(text, SAY_COVERS_ALL, simulator->runs,
                                sanitizer->complete ? SAY_AND_RACECHECK : "");
+    if (coverage->is_over_budget)
+        g_string_append(text, SAY_RACECHECK_STOPPED);
     if (sanitizer->excused) {
         g_autofree char *why = examination_describe_fault(sanitizer->limit);
         g_string_append_printf(text, SAY_RACECHECK_GAVE_UP, why);
@@ -287,14 +351,13 @@ static void add_narrowing(GString *text, const Coverage *coverage)
     }
     if (is_limited(coverage))
         g_string_append_printf(text, SAY_ONLY_FIRST, settings->max_launches,
-                               coverage->watches[WATCHER_SIMULATOR].runs > 0 ? SAY_OF_EACH_KERNEL
-                                                                             : "");
+                               !is_racecheck_alone(coverage) ? SAY_OF_EACH_KERNEL : "");
 }
 
 static void add_unchecked_kernels(GString *text, const Coverage *coverage)
 {
     g_autoptr(GPtrArray) simulated = kernels_watched(coverage, WATCHER_SIMULATOR);
-    g_autoptr(GPtrArray) sanitized = kernels_watched(coverage, WATCHER_SANITIZER);
+    g_autoptr(GPtrArray) sanitized = kernels_on_gpu(coverage);
     g_autoptr(GPtrArray) idle = g_ptr_array_new();
     FOR_EACH (const Signature, signature, coverage->examination->program->signatures)
         if (coverage_is_chosen(coverage, signature->name) &&
@@ -306,7 +369,7 @@ static void add_unchecked_kernels(GString *text, const Coverage *coverage)
         return;
     const bool ran_to_end =
         (coverage->watches[WATCHER_SIMULATOR].complete && !coverage->is_unsettled) ||
-        coverage->watches[WATCHER_SANITIZER].complete;
+        coverage->watches[WATCHER_SANITIZER].complete || coverage->watches[WATCHER_FILTER].complete;
     g_autofree char *names = list_names(idle);
     g_string_append_printf(text,
                            is_cut_off(coverage) ? SAY_NOT_REACHED_IN_LIMIT
@@ -335,7 +398,7 @@ char *coverage_describe(const Coverage *coverage)
 {
     GString *text = g_string_new(NULL);
     add_detectors(text, coverage);
-    if (coverage->watches[WATCHER_SIMULATOR].complete)
+    if (coverage->watches[WATCHER_SIMULATOR].complete || coverage->rests_on_filter)
         settle_describe(text, coverage->telling, coverage->examination->tallies);
     add_narrowing(text, coverage);
     if (names_launches(coverage))
@@ -353,7 +416,7 @@ char **coverage_narrowing(const Coverage *coverage)
     g_autoptr(GStrvBuilder) options = g_strv_builder_new();
     if (is_saved_log(coverage))
         g_strv_builder_add(options, "--log");
-    else if (coverage->watches[WATCHER_SIMULATOR].runs == 0)
+    else if (is_racecheck_alone(coverage))
         g_strv_builder_add(options, "--device gpu");
     if (chooses_kernels(coverage))
         g_strv_builder_add(options, "--kernel");

@@ -8,7 +8,9 @@
 typedef enum {
     WATCHER_SIMULATOR,
     WATCHER_SANITIZER, /* also a saved log */
-    WATCHER_NONE,      /* a command of the user's */
+    WATCHER_FILTER,
+    WATCHER_NATIVE, /* the program by itself, on the GPU */
+    WATCHER_NONE,   /* a command of the user's */
     WATCHER_COUNT
 } Watcher;
 
@@ -26,6 +28,9 @@ typedef struct {
     Watch watches[WATCHER_COUNT];
     const Outcome *telling; /* the simulator's first run that is unsettled, or its first; or NULL */
     bool is_unsettled;      /* see settle.h */
+    const Outcome *filtered; /* the filter's run; or NULL */
+    bool rests_on_filter;    /* it has come to an end, and the simulator has not settled all */
+    bool is_over_budget;     /* racecheck was stopped, and those runs are not in `watches` */
 } Coverage;
 
 Coverage coverage_measure(const Examination *examination, const Settings *settings);

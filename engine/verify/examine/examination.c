@@ -60,6 +60,14 @@ bool examination_lacks_values(const Examination *examination)
     return false;
 }
 
+bool examination_ran_natively(const Examination *examination)
+{
+    FOR_EACH_VALUE (const RunRequest, request, examination->requests)
+        if (request->tool == TOOL_GPU)
+            return true;
+    return false;
+}
+
 unsigned outcome_launches_through(const Outcome *outcome, const char *kernel)
 {
     unsigned count = outcome->launches->len;

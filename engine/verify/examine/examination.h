@@ -61,6 +61,8 @@ const Outcome *examination_simulation(const Examination *examination, ThreadOrde
 RunRequest examination_request(const Examination *examination, ThreadOrder order);
 /* Whether the simulator has left out something that its results rest on. */
 bool examination_lacks_values(const Examination *examination);
+/* Whether the program ran by itself on a GPU. */
+bool examination_ran_natively(const Examination *examination);
 /* Of the findings, those that count. */
 unsigned examination_race_count(const Examination *examination);
 /* One sentence on a fault, with its place. The caller frees it. */

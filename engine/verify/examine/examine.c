@@ -14,6 +14,7 @@
 #include "engine/run/readers/sanitizer.h"
 #include "engine/verify/compare/difference.h"
 #include "engine/verify/examine/architectures.h"
+#include "engine/verify/examine/filtered.h"
 #include "engine/verify/examine/inherited.h"
 #include "engine/verify/examine/parse.h"
 #include "engine/verify/examine/passes.h"
@@ -59,10 +60,17 @@ static const struct {
     {DEPTH_CHECK, {.tool = TOOL_SIMULATOR, .order = ORDER_HIGHEST_FIRST}},
     {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_LOWEST_FIRST}},
     {DEPTH_VERIFY, {.tool = TOOL_SIMULATOR, .order = ORDER_RANDOM, .seed = 1}},
+    {DEPTH_CHECK, {.tool = TOOL_FILTER}},
     {DEPTH_CHECK, {.tool = TOOL_RACECHECK}},
     {DEPTH_CHECK, {.tool = TOOL_RACECHECK_OPTIMISED}},
     {DEPTH_VERIFY, {.tool = TOOL_SYNCCHECK}},
+    {DEPTH_VERIFY, {.tool = TOOL_GPU}},
     {DEPTH_VERIFY, {.tool = TOOL_TEST}},
+};
+
+enum {
+    /* Beside the filter, racecheck and synccheck get a fifteenth of the time limit. */
+    SANITIZER_SHARE = 15
 };
 
 Examiner *examiner_new(const Settings *settings)
@@ -183,15 +191,18 @@ static Examination *examination_new(const Examiner *examiner, const Examination 
     return g_steal_pointer(&examination);
 }
 
-static bool applies(Tool tool, const Runner *runner, const Settings *settings)
+static bool applies(Tool tool, const Runner *runner, const Settings *settings,
+                    const char *architecture)
 {
+    if (tool == TOOL_FILTER || tool == TOOL_GPU)
+        return runner_uses_filter(runner, architecture);
     if (tool == TOOL_TEST)
         return settings->test_command != NULL;
     return tool == TOOL_SIMULATOR ? runner_uses_simulator(runner) : runner_uses_gpu(runner);
 }
 
-/* A GPU runs the code of one architecture alone. */
-static GArray *requests_for(const Runner *runner, const Settings *settings, Depth depth,
+/* The program's own build runs the code of one architecture alone. */
+static GArray *requests_for(Runner *runner, const Settings *settings, Depth depth,
                             const char *architecture, bool is_first)
 {
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(RunRequest));
@@ -200,9 +211,17 @@ static GArray *requests_for(const Runner *runner, const Settings *settings, Dept
         request.architecture = architecture;
         request.buffers = depth == DEPTH_VERIFY && (request.order == ORDER_LOWEST_FIRST ||
                                                     request.order == ORDER_HIGHEST_FIRST);
-        if (RUNS[index].depth <= depth && applies(request.tool, runner, settings) &&
-            (is_first || request.tool == TOOL_SIMULATOR || !runner_uses_gpu(runner)))
-            g_array_append_val(requests, request);
+        const Tool tool = request.tool;
+        if (RUNS[index].depth > depth || !applies(tool, runner, settings, architecture) ||
+            !(is_first || tool == TOOL_SIMULATOR || tool == TOOL_FILTER ||
+              !runner_uses_gpu(runner)))
+            continue;
+        g_autofree char *capture = tool == TOOL_FILTER ? runner_new_file(runner, "launch") : NULL;
+        request.capture = g_intern_string(capture);
+        if (runner_uses_filter(runner, architecture))
+            request.budget_seconds =
+                MAX(settings->time_limit, SETTINGS_TIME_LIMIT) / SANITIZER_SHARE;
+        g_array_append_val(requests, request);
     }
     return requests;
 }
@@ -365,6 +384,7 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     GThread *parsing = is_project ? NULL : g_thread_new("parse", parse_version, &parse);
     g_autoptr(GArray) requests =
         requests_for(examiner->runner, examiner->settings, depth, architecture, is_first);
+    filtered_prepare(baseline, requests);
     g_autoptr(GError) failure = NULL;
     Passes passes = {examiner->runner,      sources,  baseline,
                      depth == DEPTH_VERIFY, requests, .job = job};
@@ -386,7 +406,9 @@ static Examination *examine_one(void *data, const Examination *baseline, const S
     g_autoptr(Program) program = parse.program;
     g_autoptr(GError) parse_failure = parse.error;
     if (outcomes != NULL && program != NULL)
-        return conclude_passes(examiner, &passes, program, error);
+        return filtered_finish(&passes, program, error)
+                   ? conclude_passes(examiner, &passes, program, error)
+                   : NULL;
     if (g_error_matches(failure, UNRACE_ERROR, UNRACE_ERROR_BUILD) && program != NULL) {
         if (needs_launch(examiner, program))
             explain_missing_main(examiner, program, job, &failure);

@@ -125,6 +125,8 @@ bool passes_finish(const Passes *passes, const Program *program, GError **error)
     g_autoptr(GArray) suspects = first_suspects(passes);
     const unsigned witnesses = suspects->len;
     settle_outcomes(program, passes->outcomes, passes->requests, suspects);
+    if (passes->is_filtered && !passes->needs_values)
+        return true;
     Ration ration = ration_of(passes->requests);
     ration.suspects = settle_spell_suspects(suspects);
     Summary summary = summarise(passes->outcomes, program, settings);

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *outcomes;         /* Outcome, once they have run */
     Job *job;
     const RunListener *listener; /* of the first order's runs; or NULL */
+    bool is_filtered;            /* the filter has settled every launch */
 } Passes;
 
 /* Gives the simulator's requests the first pass's budget. */

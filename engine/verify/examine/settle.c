@@ -36,7 +36,8 @@ static Settlement standing_of(const Outcome *outcome, const Launch *launch)
     const Settlement settlement = outcome_settlement(outcome, launch);
     if (is_astray(outcome, index_of(outcome, launch)) && settlement != SETTLED_FOR_ALL)
         return MIN(settlement, SETTLED_BY_SAMPLE);
-    return settlement == SETTLED_BY_RUN ? launch->settlement : settlement;
+    return settlement == SETTLED_BY_RUN || settlement == SETTLED_BY_FILTER ? launch->settlement
+                                                                           : settlement;
 }
 
 static bool is_settled(const Outcome *outcome, const Launch *launch)

@@ -73,7 +73,7 @@ static void gather_failures(Examination *examination, const Coverage *coverage, 
         bool stopped = false;
         FOR_EACH (Fault, fault, outcome->faults) {
             if (coverage->watches[watcher].excused && coverage_is_limit(fault))
-                stopped = watcher == WATCHER_SIMULATOR;
+                stopped = watcher == WATCHER_SIMULATOR || watcher == WATCHER_FILTER;
             else
                 add_fault(examination, fault, spent);
         }
@@ -134,10 +134,13 @@ void examination_conclude(Examination *examination, const Settings *settings)
     examination->tallies = coverage.telling != NULL
                                ? settle_tally(coverage.telling, settings)
                                : g_array_new(FALSE, FALSE, sizeof(KernelTally));
-    examination->is_partial = coverage.is_unsettled && coverage.watches[WATCHER_SIMULATOR].complete;
     examination->coverage = coverage_describe(&coverage);
     examination->narrowed_by = coverage_narrowing(&coverage);
     examination->obstacle = coverage_gap(&coverage);
+    examination->is_partial =
+        coverage.rests_on_filter
+            ? examination->obstacle != NULL && coverage.watches[WATCHER_FILTER].complete
+            : coverage.is_unsettled && coverage.watches[WATCHER_SIMULATOR].complete;
     if (examination_race_count(examination) > 0) {
         examination->verdict = VERDICT_RACES;
         return;

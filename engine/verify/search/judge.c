@@ -201,13 +201,23 @@ static bool simulator_watched(const Outcome *outcome, const Finding *finding)
            !stopped_early;
 }
 
+static bool filter_watched(const Outcome *outcome, const Finding *finding)
+{
+    FOR_EACH_VALUE (const Launch, launch, outcome->launches)
+        if (launch->kernel == finding->kernel && outcome_settlement(outcome, launch) == SETTLED_NOT)
+            return false;
+    return simulator_watched(outcome, finding) &&
+           (!(finding->reach & REACH_LAUNCHES) || outcome->gaps->len == 0);
+}
+
 static bool is_watched(const Finding *finding, const Examination *before, const Examination *after)
 {
     bool is_sanitized = false;
     for (unsigned index = 0; index < after->requests->len; index++) {
         const Tool tool = g_array_index(after->requests, RunRequest, index).tool;
         const Outcome *outcome = after->outcomes->pdata[index];
-        if (tool == TOOL_SIMULATOR && simulator_watched(outcome, finding))
+        if ((tool == TOOL_SIMULATOR && simulator_watched(outcome, finding)) ||
+            (tool == TOOL_FILTER && filter_watched(outcome, finding)))
             return true;
         is_sanitized |= tool == TOOL_RACECHECK && outcome->complete;
     }

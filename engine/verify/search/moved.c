@@ -70,6 +70,12 @@ Outcome *moved_outcome(const Outcome *outcome, const Sources *sources, const Pat
     move_place(&moved->lost.path_at, sources, patch);
     moved->skipped_launches = outcome->skipped_launches;
     moved->is_cut_off = outcome->is_cut_off;
+
+    g_array_append_vals(moved->suspects, outcome->suspects->data, outcome->suspects->len);
+    FOR_EACH_VALUE (Suspicion, suspect, moved->suspects)
+        move_place(&suspect->place, sources, patch);
+    g_ptr_array_extend(moved->gaps, outcome->gaps, NULL, NULL);
+    moved->is_over_budget = outcome->is_over_budget;
     moved->complete = outcome->complete;
     moved->is_simulated = outcome->is_simulated;
     return moved;

@@ -351,7 +351,8 @@ static GPtrArray *list_notes(Worklist *worklist, const Versions *versions)
         g_autofree char *words = examination_describe_fault(fault);
         g_ptr_array_add(notes, g_strconcat(SAY_FAULT_INHERITED, words, NULL));
     }
-    if (examination_lacks_values(versions->after) && versions->after != versions->amended)
+    if (examination_lacks_values(versions->after) && !examination_ran_natively(versions->after) &&
+        versions->after != versions->amended)
         g_ptr_array_add(notes, g_strdup(SAY_RESULTS_PARTIAL));
     if (worklist->caveat != NULL)
         g_ptr_array_add(notes, g_strdup(worklist->caveat));
