@@ -54,7 +54,8 @@ static void add_race(Text *text, const View *view, const Resolution *race)
         race = review_resolution(snapshot, race);
     }
     text_say(text, STYLE_STRONG, "%s", finding->what);
-    explain_stacks(text, 0, plan->before->sources, finding);
+    if (!review_is_open(snapshot)) /* there the repair has to be in view */
+        explain_stacks(text, 0, plan->before->sources, finding);
     if (race->state != RESOLUTION_OPEN) {
         explain_resolution(text, race);
         if (review_is_open(snapshot) && view->changes && resolution_has_edits(race))
@@ -64,9 +65,11 @@ static void add_race(Text *text, const View *view, const Resolution *race)
         text_add(text, STYLE_PLAIN, "\n");
     }
     const Delta *delta = snapshot->review.delta;
-    if (delta != NULL)
+    if (delta != NULL) {
         explain_rows(text, SAY_SINCE_CHANGE, delta->rows, delta->earlier, snapshot->sources,
                      finding, true);
+        explain_stacks(text, 0, plan->before->sources, finding);
+    }
     if (finding->why != NULL)
         text_say(text, STYLE_PLAIN, "%s", finding->why);
     explain_notes(text, 0, finding);

@@ -55,6 +55,15 @@ class Walk(RepositoryTest, ScreenTest):
         left = self.since("HEAD~1", status=SUCCESS)["findings"]
         self.assertEqual([race["kernel"] for race in left if race["counts"]], ["total"])
 
+    def test_an_allowed_race_is_not_gone_and_a_tried_repair_is_not_accepted(self) -> None:
+        self.write("a.cu", program({"any": "out[2] = threadIdx.x;", "total": SUM}))
+        lines = ["allow any will do", "compare", "undo", "race 2", "try", "patch"]
+        script = [word for line in lines for word in ("-ex", line)]
+        story = self.unrace("review", "--device=cpu", "--batch", *script).stdout
+        self.assertIn("since the empty repository: 2 new", story)
+        self.assertIn("The races that remain are allowed", story)
+        self.assertIn("The patch is empty", story)
+
     def test_two_programs_share_a_changed_header(self) -> None:
         top = '#include "../lib/add.cuh"\n'
         one = program({"k": "add(out, in[threadIdx.x]);"}, top=top)

@@ -6,6 +6,8 @@
 #define SAY_NEW_HAS_NO_VERDICT "There is no verdict on the new version: %s."
 #define SAY_NEW_HAS_RACES "The new version has %u race%s; the old one had %u."
 #define SAY_NEW_HAS_NO_RACE "The new version has no race"
+#define SAY_RACES_ARE_ALLOWED "The races that remain are allowed"
+#define SAY_RACY_KERNEL_NOT_RUN "The kernel that raced is no longer launched"
 #define SAY_RACE_IS_GONE "The race is gone"
 #define SAY_RACES_ARE_GONE "The races are gone"
 #define SAY_BUT_EXIT_STATUS "%s, but the program exits with status %d."

@@ -185,6 +185,25 @@ static void add_variation(Comparison *comparison, const Side sides[2])
                        comparison_change(before != NULL, after != NULL));
 }
 
+/* For a new version in which no race counts. A comment or a dropped launch removes none. */
+static const char *fate_of_races(const Examination *before, const Examination *after)
+{
+    int newly_allowed = 0;
+    FOR_EACH (const Finding, finding, after->findings)
+        newly_allowed += finding->allowed != NULL;
+    FOR_EACH (const Finding, finding, before->findings) {
+        newly_allowed -= finding->allowed != NULL;
+        if (finding_counts(finding) && examination_has_launched(before, finding->kernel) &&
+            !examination_has_launched(after, finding->kernel))
+            return SAY_RACY_KERNEL_NOT_RUN;
+    }
+    const unsigned had = examination_race_count(before);
+    return newly_allowed > 0 ? SAY_RACES_ARE_ALLOWED
+           : had == 0        ? SAY_NEW_HAS_NO_RACE
+           : had == 1        ? SAY_RACE_IS_GONE
+                             : SAY_RACES_ARE_GONE;
+}
+
 static char *verdict_on(const Side sides[2], bool results_differ)
 {
     const Examination *before = sides[0].examination, *after = sides[1].examination;
@@ -193,9 +212,7 @@ static char *verdict_on(const Side sides[2], bool results_differ)
         return g_strdup_printf(SAY_NEW_HAS_NO_VERDICT, after->obstacle);
     if (has > 0)
         return g_strdup_printf(SAY_NEW_HAS_RACES, has, has == 1 ? "" : "s", had);
-    const char *races = had == 0   ? SAY_NEW_HAS_NO_RACE
-                        : had == 1 ? SAY_RACE_IS_GONE
-                                   : SAY_RACES_ARE_GONE;
+    const char *races = fate_of_races(before, after);
     if (exit_status(&sides[1]) != 0)
         return g_strdup_printf(SAY_BUT_EXIT_STATUS, races, exit_status(&sides[1]));
     if (after->inherited->len > 0) {
