@@ -197,7 +197,7 @@ static void print_text(const Start *start, const GArray *programs)
     g_autoptr(Text) text = text_new();
     if (rows_only || programs->len > 1)
         add_rows(text, programs, start->change != NULL);
-    if (programs->len == 0)
+    if (start->change != NULL && programs->len == 0)
         text_say(text, STYLE_PLAIN, SAY_SINCE_NOTHING, start->change->name);
     else if (start->change != NULL && checked_overall_outcome(programs) == VERDICT_RACES)
         text_say(text, STYLE_FAINT, SAY_SINCE_NEXT, start->change->name);

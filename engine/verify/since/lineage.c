@@ -277,7 +277,8 @@ static void judge_later(Tracing *tracing, const Race *race)
     else
         standing_judge(standing, AGE_OLD, standing->is_edited ? SAY_AGE_EDITED : SAY_AGE_SAME,
                        tracing->name);
-    standing->counterpart = standing->age == AGE_OLD ? forerunner->finding : NULL;
+    if (forerunner != NULL && standing->age == AGE_OLD)
+        standing->counterpart = forerunner->finding;
 }
 
 /* A later race that is not old, and that this one may have been rewritten into. */

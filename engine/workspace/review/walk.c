@@ -29,12 +29,13 @@ static const Finding *first_pending(const Snapshot *top, const Snapshot *program
 static const Finding *next_pending(const Snapshot *top, unsigned *index)
 {
     const unsigned count = review_program_count(top);
-    for (unsigned turn = 0; turn < 2 * count; turn++) {
-        *index = (top->review.program + turn) % count;
-        const Finding *finding = first_pending(top, review_program(top, *index), turn >= count);
-        if (finding != NULL)
-            return finding;
-    }
+    for (int is_old = 0; is_old < 2; is_old++)
+        for (unsigned turn = 0; turn < count; turn++) {
+            *index = (top->review.program + turn) % count;
+            const Finding *finding = first_pending(top, review_program(top, *index), is_old);
+            if (finding != NULL)
+                return finding;
+        }
     *index = top->review.program;
     return NULL;
 }
