@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     char *digest;
+    Sources *sources;
     const char *architecture;
     Flavour flavour;
     bool device_only;
@@ -47,6 +48,7 @@ static void slot_clear(Slot *slot)
     g_clear_pointer(&slot->build, build_free);
     g_mutex_clear(&slot->lock);
     g_free(slot->digest);
+    sources_unref(slot->sources);
     g_free(slot->host_code);
 }
 
@@ -120,6 +122,7 @@ static Slot *find_slot(const Order *order, bool device_only)
     }
     Slot *slot = g_atomic_rc_box_new0(Slot);
     slot->digest = g_strdup(order->version->digest);
+    slot->sources = sources_ref(order->version->sources);
     slot->architecture = order->version->architecture;
     slot->flavour = order->flavour;
     slot->device_only = device_only;
@@ -246,6 +249,25 @@ char *local_new_file(LocalRunner *local, const char *name)
     return g_build_filename(folder, name, NULL);
 }
 
+/* The same line in another version of the sources; no place if there is none. */
+static Place place_in(const Sources *to, const Sources *from, Place place)
+{
+    const SourceFile *old = sources_find(from, place.file), *new = sources_find(to, place.file);
+    if (old == NULL || new == NULL || place.line == 0)
+        return old == new ? place : (Place){0};
+    g_autofree char *text = sources_span_text(from, source_file_line(old, place.line));
+    const unsigned origin = source_file_origin(old, place.line);
+    const unsigned last = source_file_line_at(new, new->length);
+    for (place.line = 1; place.line <= last; place.line++) {
+        g_autofree char *other = source_file_origin(new, place.line) == origin
+                                     ? sources_span_text(to, source_file_line(new, place.line))
+                                     : NULL;
+        if (g_strcmp0(other, text) == 0)
+            return place;
+    }
+    return (Place){0};
+}
+
 Outcome *local_run(LocalRunner *local, const Version *version, Flavour flavour,
                    const RunRequest *request, char **log, Job *job, GError **error)
 {
@@ -261,6 +283,9 @@ Outcome *local_run(LocalRunner *local, const Version *version, Flavour flavour,
         g_autoptr(Slot) device = built_slot(&order, true, error);
         g_autoptr(Outcome) outcome =
             device != NULL ? run_slot(&order, host, device->build->product, request, error) : NULL;
+        if (outcome != NULL && outcome->lost.path_at.file != NULL)
+            outcome->lost.path_at =
+                place_in(version->sources, host->sources, outcome->lost.path_at);
         if (outcome == NULL || outcome->exit_status != SIM_EXIT_STALE_HOST)
             return g_steal_pointer(&outcome);
     }

@@ -16,7 +16,7 @@ enum {
     LARGEST_SAMPLE = 10 * 1000 * 1000,
     FREE_OVERDRAFTS = 8,
     LAUNCH_EFFORT = 4000, /* of starting one */
-    MAX_SKIPS = 1 << 15,  /* the program may launch for ever */
+    MAX_SKIPS = 1 << 16,  /* the program may launch for ever */
     FAMILIAR = 4,         /* launches of a kernel, after which a host that is astray: */
     PATIENCE = 1024,      /* may make so many more, */
     SHORT_PATIENCE = 32,  /* or these if no kernel is still to come */

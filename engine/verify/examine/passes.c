@@ -36,10 +36,8 @@ static GArray *first_suspects(const Passes *passes)
 void passes_prepare(const Passes *passes)
 {
     g_autoptr(GArray) suspects = first_suspects(passes);
-    Ration ration = passes->baseline != NULL ? ration_of(passes->baseline->requests) : (Ration){0};
-    ration.budget = MAX(ration.budget, FIRST_BUDGET);
-    ration.suspects = settle_spell_suspects(suspects);
-    set_ration(passes->requests, ration);
+    set_ration(passes->requests,
+               (Ration){FIRST_BUDGET, .suspects = settle_spell_suspects(suspects)});
     g_array_index(passes->requests, RunRequest, 0).listener = passes->listener;
 }
 
@@ -69,6 +67,25 @@ static Summary summarise(const GPtrArray *outcomes, const Program *program,
     return summary;
 }
 
+/* Where the first orders run out of time, the others are spared. */
+static GPtrArray *run_while_in_time(const Passes *passes, const GArray *requests, GError **error)
+{
+    const RunRequest *all = &g_array_index(requests, RunRequest, 0);
+    const unsigned cores = runner_settings(passes->runner)->cores;
+    const unsigned first = CLAMP(cores > 0 ? cores : g_get_num_processors(), 2, requests->len);
+    g_autoptr(GPtrArray) outcomes =
+        runner_run_all(passes->runner, passes->sources, all, first, passes->job, error);
+    if (outcomes == NULL || first == requests->len ||
+        outcome_find_fault(outcomes->pdata[0], FAULT_LIMIT))
+        return g_steal_pointer(&outcomes);
+    GPtrArray *rest = runner_run_all(passes->runner, passes->sources, all + first,
+                                     requests->len - first, passes->job, error);
+    if (rest == NULL)
+        return NULL;
+    g_ptr_array_extend_and_steal(outcomes, rest);
+    return g_steal_pointer(&outcomes);
+}
+
 /* A pass that runs out of time or room is dropped, unless it alone shows a race. */
 static bool run_again(const Passes *passes, const Program *program, Ration ration, GArray *suspects,
                       GError **error)
@@ -80,11 +97,9 @@ static bool run_again(const Passes *passes, const Program *program, Ration ratio
     set_ration(requests, ration);
     if (passes->listener != NULL)
         passes->listener->glimpse(NULL, passes->listener->data);
-    g_autoptr(GPtrArray) outcomes =
-        runner_run_all(passes->runner, passes->sources, &g_array_index(requests, RunRequest, 0),
-                       requests->len, passes->job, error);
-    if (outcomes == NULL)
-        return false;
+    g_autoptr(GPtrArray) outcomes = run_while_in_time(passes, requests, error);
+    if (outcomes == NULL || outcomes->len < requests->len)
+        return outcomes != NULL;
     settle_outcomes(program, outcomes, requests, suspects);
     const Settings *settings = runner_settings(passes->runner);
     const Summary was = summarise(passes->outcomes, program, settings),
