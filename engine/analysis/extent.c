@@ -61,6 +61,15 @@ static bool is_missed(const Facts *facts, const Variable *buffer, const Launch *
     return true;
 }
 
+bool extent_misses(const Access *write, const Launch *launch, gint64 offset)
+{
+    g_autoptr(Facts) facts = facts_take(write->node->kernel);
+    const Footprint *store = facts_footprint(facts, write);
+    return store != NULL && !launch->has_spare_room && !(store->address->sources & FROM_UNKNOWN) &&
+           type_innermost(write->variable->type)->kind != TYPE_RECORD &&
+           is_missed(facts, write->variable, launch, offset);
+}
+
 /* The samples are spread over the buffer, and are odd and even in turn. */
 gint64 extent_find_unwritten(const Access *write, const Launch *launch)
 {

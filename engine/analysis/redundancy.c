@@ -187,3 +187,9 @@ Answer redundancy_overlap(const Access *write, const Launch *launch, bool of_wor
             add_flat_indexes(indexes, position);
     return overlap_among(&work, indexes, work_is_repeated(&work), launch, found);
 }
+
+unsigned redundancy_count_undecided(const Kernel *kernel)
+{
+    g_autoptr(Facts) facts = facts_take(kernel);
+    return facts->undecided;
+}

@@ -25,3 +25,6 @@ Answer redundancy_same_work(const Access *write, const Launch *launch, bool coun
  * in the store. `of_work`: also one that only picks what an update is made from. */
 Answer redundancy_overlap(const Access *write, const Launch *launch, bool of_work,
                           Redundancy *found);
+
+/* How often the solver has left a question about the kernel open, so far. */
+unsigned redundancy_count_undecided(const Kernel *kernel);

@@ -18,6 +18,8 @@ const char *symptom_name(SymptomKind kind)
         [SYMPTOM_SHORT_STRIDE] = "stride too short",
         [SYMPTOM_OVERLAP] = "overlapping ranges",
         [SYMPTOM_UNWRITTEN] = "an output that is only partly written",
+        [SYMPTOM_UNTOUCHED] = "an output that is only partly written",
+        [SYMPTOM_STRAY_STORE] = "an index that leaves its array",
         [SYMPTOM_SAME_WORK] = "work done twice",
         [SYMPTOM_MISSING_BRACES] = "a statement that fell out of its branch",
         [SYMPTOM_MISSING_BREAK] = "a case that runs on into the next",

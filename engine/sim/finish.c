@@ -6,6 +6,7 @@
 
 #include "engine/model/each.h"
 #include "engine/sim/report.h"
+#include "engine/sim/race/hazards.h"
 
 void device_flush_output(Device *device)
 {
@@ -18,6 +19,7 @@ void device_flush_output(Device *device)
 
 static void record_buffer(const Device *device, Region *region)
 {
+    hazards_note_gaps(device, region);
     if (device->records_buffers && region->used && region->kind != REGION_HEAP &&
         region->kind != REGION_REGISTERED)
         report_buffer(device->report, region);

@@ -97,6 +97,10 @@ typedef struct {
     Origin *origins; /* for each word that has others; may be NULL */
     Origin fallback; /* where `origins` gives none */
 
+    /* For hazards_note_gaps(): two threads have stored to one place; the host's largest copy. */
+    bool is_contested;
+    Interval fetched;
+
     unsigned number;              /* in order of allocation */
     bool used;                    /* by a kernel */
     unsigned read_in, written_in; /* the number of the latest such launch + 1 */

@@ -162,8 +162,8 @@ static inline const char *record_type(RecordKind kind)
          * repeat, whether that changes nothing, is_endless */
         [RECORD_END] = "(ttttttttttuubb)",
         /* number, sides, Space, kernel, symbol, parameter, offset, launch, Reach, same, count,
-         * Concurrency, allocation, Lack */
-        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE "u)",
+         * Concurrency, allocation, Lack, gap */
+        [RECORD_HAZARD] = "(u" RECORD_SIDE RECORD_SIDE "uayayixuubtu" RECORD_PLACE "ux)",
         /* number, FaultKind, place, kernel, message, whether there is a thread, thread, count,
          * AccessKind, symbol, parameter */
         [RECORD_FAULT] = "(uu" RECORD_PLACE "ayayb" RECORD_THREAD "tuayi)",

@@ -43,6 +43,33 @@ UNSET_BINS = """__global__ void count(const int *in, int *out) {
 }
 """
 
+UNSET_TOTAL = """__global__ void add(int *total) { *total += threadIdx.x; }
+int main() {
+    int *total, got;
+    cudaMalloc(&total, sizeof got);
+    add<<<1, 64>>>(total);
+    cudaMemcpy(&got, total, sizeof got, cudaMemcpyDeviceToHost);
+    return got < 0;
+}
+"""
+
+# Only `b` is checked.
+TWO_OUTPUTS = """__global__ void step(int *a, int *b) {
+    b[threadIdx.x] = threadIdx.x;
+    if (threadIdx.x > 0) a[threadIdx.x] += a[threadIdx.x - 1];
+}
+int main() {
+    int *a, *b, bad = 0;
+    cudaMallocManaged(&a, 64 * sizeof(int));
+    cudaMallocManaged(&b, 64 * sizeof(int));
+    for (int i = 0; i < 64; i++) a[i] = 1;
+    step<<<1, 64>>>(a, b);
+    cudaDeviceSynchronize();
+    for (int i = 0; i < 64; i++) bad += b[i] != i;
+    return bad;
+}
+"""
+
 PLANE = """struct Plane { int *cells; int width, height, pitch; };
 __global__ void lift(Plane p) {
     if (threadIdx.x < p.width) p.cells[threadIdx.y * p.pitch + threadIdx.x] += threadIdx.y;
@@ -83,11 +110,13 @@ def read_examples() -> list[Example]:
     for section in (HERE / "symptoms.txt").read_text().split("\n== ")[1:]:
         head, _, body = section.partition("\n")
         launch, _, symptom = head.partition(":")
+        launch, _, fetched = launch.partition(" fetches ")
         name, grid, block, lengths, *_ = f"{launch} 1024,1000".split()
         underlined = ""
         if body.startswith("^ "):
             underlined, _, body = body[2:].partition("\n")
-        kernel = Kernel(name, name, shape(grid), shape(block), body.rstrip(), shape(lengths))
+        shapes = shape(grid), shape(block)
+        kernel = Kernel(name, name, *shapes, body.rstrip(), shape(lengths), int(fetched or 0))
         examples.append(Example(kernel, symptom.strip(), underlined))
     return examples
 
@@ -149,6 +178,13 @@ class Symptoms(UnraceTest):
             status=RACES,
         )
         self.assertIn("still reads elements of `bins` that nothing has written", done.stderr)
+
+    def test_nor_is_a_buffer_that_nothing_sets(self) -> None:
+        done = self.unrace("fix", *CPU, self.write("total.cu", UNSET_TOTAL), status=RACES)
+        self.assertIn("still reads elements of `total` that nothing has written", done.stderr)
+
+    def test_a_check_of_another_output_settles_nothing(self) -> None:
+        self.unrace("fix", *CPU, self.write("step.cu", TWO_OUTPUTS), status=ASKS)
 
     def test_a_structs_fields_are_the_launchs_too(self) -> None:
         found = self.findings(*CPU, self.write("plane.cu", PLANE))

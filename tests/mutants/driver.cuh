@@ -1,5 +1,5 @@
-// Gives each kernel fresh buffers of the size that it needs. With an argument the program prints a
-// checksum of each kernel's results, and without one nothing.
+// Gives each kernel fresh buffers of the size that it needs. The host reads the results. With an
+// argument it prints a checksum of each kernel's, and without one nothing.
 #include <cstdio>
 
 enum {
@@ -27,13 +27,12 @@ static void prepare(int inputs, int outputs)
 static void report(const char *name, int outputs, int argc)
 {
     int values[ROOM];
-    if (argc == 1)
-        return;
     cudaMemcpy(values, buffers[1], outputs * sizeof(int), cudaMemcpyDeviceToHost);
-    unsigned long long sum = 0;
+    volatile unsigned long long sum = 0;
     for (int i = 0; i < outputs; i++)
         sum = sum * 1000003 + values[i];
-    printf("%s %llx\n", name, sum);
+    if (argc > 1)
+        printf("%s %llx\n", name, sum);
 }
 
 #define ARGUMENTS buffers[0], buffers[1], 192

@@ -44,6 +44,7 @@ class Kernel:
     block: tuple[int, int]
     body: str
     lengths: tuple[int, int] = (1024, 1024)  # of `in` and `out`
+    fetched: int = 0  # how much of `out` the host copies back
     slip: str = ""
 
     @property
@@ -53,9 +54,7 @@ class Kernel:
     @property
     def launch(self) -> str:
         call = f"{self.name}<<<dim3{self.grid}, dim3{self.block}>>>(ARGUMENTS);"
-        return (
-            f'    prepare{self.lengths}; {call} report("{self.name}", {self.lengths[1]}, argc);\n'
-        )
+        return f'    prepare{self.lengths}; {call} report("{self.name}", {self.fetched}, argc);\n'
 
 
 def shape(text: str) -> tuple[int, int]:
@@ -69,7 +68,8 @@ def originals() -> list[Kernel]:
     for section in (HERE / "kernels.txt").read_text().split("\n== ")[1:]:
         head, _, body = section.partition("\n")
         name, grid, block, lengths = head.split()
-        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip(), shape(lengths)))
+        sizes = shape(lengths)
+        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip(), sizes, sizes[1]))
     return kernels
 
 

@@ -11,7 +11,7 @@ from tests.e2e.harness import UNRACE, run
 @dataclass(frozen=True)
 class Finding:
     kernel: str
-    races: bool  # on the simulator
+    races: bool  # within a launch, on the simulator
     answer: str  # the prover's first word for all its launches: proved, suspects or none
     reason: str
 
@@ -23,7 +23,8 @@ class Finding:
 def compare(printed: str) -> list[Finding]:
     """Reads the tables of `info races` and `info proofs`."""
     races, _, proofs = printed.partition("Launch  Kernel")
-    racy = set(re.findall(r"\w+", races))
+    within = re.sub(r".*(between launches|by the host|wrong order).*", "", races)
+    racy = set(re.findall(r"\w+", within))
     answers: dict[str, tuple[str, str]] = {}
     for kernel, answer, reason in re.findall(r"(?m)^\d+ +(\w+) +(\w+):? (.*)$", proofs):
         if answers.get(kernel, ("proved", ""))[0] == "proved":

@@ -142,6 +142,7 @@ static Answer recall(const Facts *facts, const Query *query)
         if (!job_current_cancelled(NULL))
             g_hash_table_insert(facts->answers, (void *)key, known);
     }
+    ((Facts *)facts)->undecided += GPOINTER_TO_INT(known) == ANSWER_UNKNOWN;
     return GPOINTER_TO_INT(known);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *answers; /* a question, as a Term -> its Answer */
     GHashTable *updates; /* a store -> its Update, or NULL; made by update_of() */
     GHashTable *proofs;  /* made and kept by proof.c */
+    unsigned undecided;  /* how often a question has got ANSWER_UNKNOWN */
     GRecMutex lock;
 } Facts;
 

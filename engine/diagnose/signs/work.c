@@ -126,6 +126,24 @@ static bool unwritten_sign(const Context *context, const Launch *launch, Sign *s
         *sign = (Sign){SYMPTOM_UNWRITTEN, true, write, .culprit = write->node, .witness = witness};
         if (witness->offset >= 0)
             return true;
+        sign->kind = SYMPTOM_UNTOUCHED;
+        FOR_EACH_VALUE (const Collision, collision, context->race->collisions) {
+            witness->offset = collision->hazard->gap;
+            if (witness->offset >= 0 && extent_misses(write, launch, witness->offset))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The signs above show only where the solver says yes. */
+static bool undecided_sign(const Context *context, Sign *sign)
+{
+    FOR_EACH (const Access, write, context->race->accesses) {
+        *sign = (Sign){SYMPTOM_UNREADABLE, true, write, .culprit = write->node};
+        if (write->kind == ACCESS_WRITE && is_contested(context, write) &&
+            counts_each_time(rule_of(context, write)))
+            return true;
     }
     return false;
 }
@@ -185,6 +203,7 @@ bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness
     if (slip_sign(context, sign) ||
         (race->finding->kind == RACE_PRIVATE_SCRATCH && flag_sign(race, sign)))
         return true;
+    const unsigned undecided = redundancy_count_undecided(race->kernel);
     const bool is_own_space = race->finding->kind == RACE_PRIVATE_SCRATCH && !starts_alike(race);
     FOR_EACH (const Access, write, race->accesses)
         if (write->kind == ACCESS_WRITE && !write->in_library && is_contested(context, write) &&
@@ -192,5 +211,7 @@ bool work_sign(const Context *context, const Launch *launch, Sign *sign, Witness
             store_sign(write, launch, sign, witness) && shows_in_other_kernels(write, launch))
             return true;
     return !is_own_space && (accident_sign(context, launch, sign, witness) ||
-                             unwritten_sign(context, launch, sign, witness));
+                             unwritten_sign(context, launch, sign, witness) ||
+                             (redundancy_count_undecided(race->kernel) > undecided &&
+                              undecided_sign(context, sign)));
 }

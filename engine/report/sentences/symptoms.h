@@ -33,6 +33,19 @@ static const struct {
          "Correct the index, so that each has its own element.",
          "Is `{store}` meant to gather several threads' work in one element, and leave the rest of "
          "{variable} alone?"},
+    [SYMPTOM_UNTOUCHED] =
+        {"comes to only some of the elements",
+         "The host takes {element} as a result, but no thread ever comes to it, while several share "
+         "other elements.",
+         "Correct the index, so that each result has its threads.",
+         "Is `{store}` meant to gather several threads' work in one element, and leave {element} "
+         "alone?"},
+    [SYMPTOM_STRAY_STORE] =
+        {"goes outside {variable} in some threads",
+         "The index of `{target}` on {line} leaves the array, so the threads may not be at the "
+         "elements that were meant.",
+         "Correct the index, or give it a bound.",
+         "Is `{target}` the element that is meant, wherever it is within {variable}?"},
     [SYMPTOM_SAME_WORK] = {"the same in both threads",
                            "{Threads} make the very same update of {element}, from the same data, "
                            "so an atomic would count it more than once.",

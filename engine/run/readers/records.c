@@ -214,9 +214,9 @@ static void read_hazard(Reader *reader, GVariant *record)
     g_autoptr(GVariant) allocation = NULL;
     unsigned number, space, concurrency, lack;
     gboolean same_value;
-    g_variant_get(record, "(u@*@*u^&ay^&ayixuubtu@*u)", &number, &first, &second, &space, &kernel,
+    g_variant_get(record, "(u@*@*u^&ay^&ayixuubtu@*ux)", &number, &first, &second, &space, &kernel,
                   &symbol, &hazard->parameter, &hazard->offset, &hazard->launch, &hazard->reach,
-                  &same_value, &hazard->count, &concurrency, &allocation, &lack);
+                  &same_value, &hazard->count, &concurrency, &allocation, &lack, &hazard->gap);
     hazard->lack = MIN(lack, LACK_COUNT - 1);
     hazard->concurrency = MIN(concurrency, CONCURRENCY_COUNT - 1);
     hazard->allocation = read_place(allocation);

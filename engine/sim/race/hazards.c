@@ -6,6 +6,8 @@
 #include "engine/model/each.h"
 #include "engine/model/names.h"
 #include "engine/sim/report.h"
+#include "engine/sim/race/marks.h"
+#include "engine/sim/known.h"
 
 enum {
     SPARE_SITES = 1 << 14, /* for those without a stack */
@@ -44,6 +46,8 @@ typedef struct {
     unsigned launch;
     Concurrency concurrency;
     const Location *allocation;
+    const Region *region; /* until it is released */
+    int64_t base, gap;    /* offsets in it: that of the parameter, and as in Hazard */
 } Entry;
 
 struct Hazards {
@@ -166,12 +170,12 @@ static void write_entry(const Device *device, Entry *entry)
     entry->written_count = entry->count;
     report_write(
         device->report, RECORD_HAZARD,
-        g_variant_new("(u@*@*u^ay^ayixuubtu@*u)", entry->number, side_of(device, entry, 0),
+        g_variant_new("(u@*@*u^ay^ayixuubtu@*ux)", entry->number, side_of(device, entry, 0),
                       side_of(device, entry, 1), entry->key.is_shared ? SPACE_SHARED : SPACE_GLOBAL,
                       record_text(entry->kernel), record_text(names_plain(entry->key.symbol)),
                       entry->key.parameter, entry->offset, entry->launch, entry->reach,
                       entry->same_value, entry->count, entry->concurrency,
-                      report_place(entry->allocation), entry->lack));
+                      report_place(entry->allocation), entry->lack, entry->gap));
 }
 
 static void tell(const Device *device, const Entry *entry)
@@ -204,7 +208,7 @@ static Entry *entry_for(const Device *device, const Key *key, const char *kernel
     if (entry)
         return entry;
     entry = g_new(Entry, 1);
-    *entry = (Entry){*key, hazards->entries->len, kernel, .same_value = true};
+    *entry = (Entry){*key, hazards->entries->len, kernel, .same_value = true, .gap = -1};
     g_ptr_array_add(hazards->entries, entry);
     g_hash_table_add(hazards->by_key, entry);
     if (!report_has_file(device->report))
@@ -234,6 +238,8 @@ static void take_as_witness(Entry *entry, const Collision *collision, const Poin
     entry->offset = region->symbol ? (int64_t)collision->offset : -1;
     if (pointer)
         entry->offset = (int64_t)(region->address + collision->offset - pointer->address);
+    entry->region = region;
+    entry->base = (int64_t)collision->offset - entry->offset;
     memcpy(entry->parties, collision->parties, sizeof entry->parties);
 }
 
@@ -293,6 +299,7 @@ void hazards_add(Grid *grid, const Collision *collision)
     const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value) ||
                            (is_as_telling && reach > entry->reach);
     const bool is_news = is_better || !(entry->reach & reach) || collision->lack > entry->lack;
+    ((Region *)collision->region)->is_contested |= !key.is_shared && parties[0].site == parties[1].site;
     grid->lanes_race |= reach == REACH_WARP;
     entry->reach |= reach;
     if (collision->lack > entry->lack && !report_has_file(grid->device->report))
@@ -335,6 +342,34 @@ void hazards_add_between_launches(Device *device, const Grid *grid, const Collis
     if (collision->region->allocation)
         entry->allocation = loader_locate(device->loader, collision->region->allocation);
     write_entry(device, entry);
+}
+
+/* The first word from `start` on that no thread has touched; else `end`. */
+static uint64_t find_untouched(const Region *region, uint64_t start, uint64_t end)
+{
+    for (start = round_up(start, WORD); start + WORD <= end; start += WORD)
+        if (region->shadow[start / WORD].thread == 0 &&
+            !known_has_skipped(region, (Interval){start, start + WORD}))
+            return start;
+    return end;
+}
+
+void hazards_note_gaps(const Device *device, const Region *region)
+{
+    const Interval fetched =
+        region->kind == REGION_MANAGED ? (Interval){0, region->size} : region->fetched;
+    FOR_EACH (Entry, entry, device->hazards->entries) {
+        if (entry->region != region)
+            continue;
+        entry->region = NULL;
+        if (!region->is_contested || entry->offset < 0 || !region->shadow || device->kernels)
+            continue;
+        const uint64_t gap = find_untouched(region, MAX(fetched.start, (uint64_t)entry->base), fetched.end);
+        if (gap < fetched.end) {
+            entry->gap = (int64_t)gap - entry->base;
+            write_entry(device, entry);
+        }
+    }
 }
 
 void hazards_flush(Device *device)

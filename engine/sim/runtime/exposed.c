@@ -200,8 +200,10 @@ void exposure_copy(Exposure *exposure, uint8_t *bytes, uint64_t source, size_t s
     Device *device = exposure->device;
     const uint64_t target = (uintptr_t)bytes;
     Region *to = memory_find(&device->memory, target);
-    const Region *from = memory_find(&device->memory, source);
+    Region *from = memory_find(&device->memory, source);
     const uint64_t start = from ? source - from->address : 0;
+    if (from && (!to || region_is_exposed(to)) && size >= from->fetched.end - from->fetched.start)
+        from->fetched = (Interval){start, start + size};
     forget_fetched(exposure, (Interval){target, target + size});
     if (!to) {
         if (from)

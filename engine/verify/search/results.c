@@ -54,9 +54,7 @@ char *results_vary(const Step *step, const Examination *after)
 static int parameter_of(const Step *step)
 {
     const Variable *variable = step->race->variable;
-    return variable != NULL && g_ptr_array_find(step->race->kernel->parameters, variable, NULL)
-               ? variable->parameter
-               : -1;
+    return variable != NULL ? variable->parameter : -1;
 }
 
 char *results_are_unknown(const Step *step, const Examination *after)
