@@ -32,6 +32,7 @@ const char *symptom_name(SymptomKind kind)
         [SYMPTOM_RECURRENCE] = "recurrence",
         [SYMPTOM_LOOSE_GUARD] = "a guard that lets threads meet",
         [SYMPTOM_LOOSE_PAIRS] = "exchanges that overlap",
+        [SYMPTOM_UNFINISHED] = "a table that is read where it is being filled",
         [SYMPTOM_SWEEP] = "old values mixed with new",
         [SYMPTOM_IN_FLIGHT] = "too many copies in flight",
         [SYMPTOM_WRONG_ORDER] = "work issued in the wrong order",

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "engine/model/each.h"
-#include "engine/sim/report.h"
 #include "engine/sim/race/hazards.h"
+#include "engine/sim/report.h"
 
 void device_flush_output(Device *device)
 {

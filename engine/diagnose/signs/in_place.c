@@ -258,6 +258,25 @@ static bool pairs_sign(const Race *race, const SelfUpdate *step, const GPtrArray
     return false;
 }
 
+/* A table is filled a part in each round, from parts that the barrier after the last one has
+ * finished. A statement that reads in the very part which it fills has an index wrong. */
+static bool table_sign(const SelfUpdate *step, const Launch *launch, Sign *sign)
+{
+    const Access *write = step->write;
+    const Node *loop = loop_around(write->node);
+    if (loop == NULL || step->reads_own || dependence_copies(write) ||
+        flow_reaches(loop->kernel, write->operation, write->operation, flow_is_block_barrier, NULL))
+        return false;
+    FOR_EACH (const Access, read, step->reads) {
+        *sign = (Sign){SYMPTOM_UNFINISHED, true, write, read, .culprit = write->node};
+        if (node_contains(write->operation, read->node) && induction_walks(read, loop) &&
+            dependence_test(read, write, concrete(launch, THREADS_TWO, ROUNDS_SAME, NULL), NULL) !=
+                ANSWER_NO)
+            return true;
+    }
+    return false;
+}
+
 /* Sweeps */
 
 static Answer any_of(Answer a, Answer b)
@@ -392,6 +411,8 @@ bool in_place_sign(const Race *race, const Launch *launch, Sign *sign)
             *sign = recurrence;
             return true;
         }
+        if (table_sign(step, launch, sign))
+            return true;
     }
     return false;
 }

@@ -35,7 +35,8 @@ static const struct {
          "{variable} alone?"},
     [SYMPTOM_UNTOUCHED] =
         {"comes to only some of the elements",
-         "The host takes {element} as a result, but no thread ever comes to it, while several share "
+         "The host takes {element} as a result, but no thread ever comes to it, while several "
+         "share "
          "other elements.",
          "Correct the index, so that each result has its threads.",
          "Is `{store}` meant to gather several threads' work in one element, and leave {element} "
@@ -117,6 +118,12 @@ static const struct {
          "another thread stores to as `{target}`.",
          "Correct the index or the guard, so that each element belongs to one thread in a round.",
          "Is `{other}` meant to be another thread's element, as it was before this step?"},
+    [SYMPTOM_UNFINISHED] =
+        {"in the part that `{other}` reads in the same round",
+         "Each round fills a part of {variable} from other parts, and ends with a barrier. But "
+         "`{other}` on {other line} is an element that another thread stores in that very round.",
+         "Correct an index, so that a round reads only what earlier rounds have finished.",
+         "Should `{other}` be the value from before this round?"},
     [SYMPTOM_SWEEP] = {"new for some elements, old for others",
                        "{variable} is updated in place, a part in each {pass}, so `{other}` on "
                        "{other line} reads what an earlier {pass} has already changed, while other "

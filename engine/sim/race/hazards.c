@@ -5,9 +5,9 @@
 
 #include "engine/model/each.h"
 #include "engine/model/names.h"
-#include "engine/sim/report.h"
-#include "engine/sim/race/marks.h"
 #include "engine/sim/known.h"
+#include "engine/sim/race/marks.h"
+#include "engine/sim/report.h"
 
 enum {
     SPARE_SITES = 1 << 14, /* for those without a stack */
@@ -299,7 +299,8 @@ void hazards_add(Grid *grid, const Collision *collision)
     const bool is_better = entry->count++ == 0 || (entry->same_value && !collision->same_value) ||
                            (is_as_telling && reach > entry->reach);
     const bool is_news = is_better || !(entry->reach & reach) || collision->lack > entry->lack;
-    ((Region *)collision->region)->is_contested |= !key.is_shared && parties[0].site == parties[1].site;
+    ((Region *)collision->region)->is_contested |=
+        !key.is_shared && parties[0].site == parties[1].site;
     grid->lanes_race |= reach == REACH_WARP;
     entry->reach |= reach;
     if (collision->lack > entry->lack && !report_has_file(grid->device->report))
@@ -364,7 +365,8 @@ void hazards_note_gaps(const Device *device, const Region *region)
         entry->region = NULL;
         if (!region->is_contested || entry->offset < 0 || !region->shadow || device->kernels)
             continue;
-        const uint64_t gap = find_untouched(region, MAX(fetched.start, (uint64_t)entry->base), fetched.end);
+        const uint64_t gap =
+            find_untouched(region, MAX(fetched.start, (uint64_t)entry->base), fetched.end);
         if (gap < fetched.end) {
             entry->gap = (int64_t)gap - entry->base;
             write_entry(device, entry);
