@@ -7,6 +7,7 @@
 /* The launch's number, its kernel, its grid and its block. */
 #define SAY_DEBUG_LAUNCH "Launch %u: %s<<<%s, %s>>>"
 #define SAY_DEBUG_THREAD "thread %s of block %s"
+#define SAY_DEBUG_PLACE "%s at %s:%u"
 /* After a thread: how many, and an "s". */
 #define SAY_DEBUG_COMPANY " (with %u other%s)"
 /* The thread, and its place. */
@@ -24,8 +25,10 @@
 #define SAY_DEBUG_INTERRUPTED "Interrupted."
 #define SAY_DEBUG_OUT_OF_TIME "Stopped at the time limit."
 #define SAY_DEBUG_OTHERS_MOVED "It had to wait, so other threads have moved too."
-/* What it did, the value, "from" or "to", and the element. */
-#define SAY_DEBUG_ACCESS "It %s %s %s %s."
+/* The value, and the element. */
+#define SAY_DEBUG_READ "It read %s from %s."
+#define SAY_DEBUG_WROTE "It wrote %s to %s."
+#define SAY_DEBUG_UPDATED "Its atomic left %s in %s."
 #define SAY_DEBUG_START "This is the start of the launch."
 #define SAY_DEBUG_NO_EARLIER_LINE "the thread has not left any line yet"
 #define SAY_DEBUG_LAUNCH_ENDED "Launch %u has ended; `continue` goes on with the program."
@@ -36,6 +39,11 @@
 
 /* A thread's state */
 
+#define SAY_DEBUG_BLOCK "Block %s of %s:"
+/* An "s", and their ranges. */
+#define SAY_DEBUG_THREADS "thread%s %s"
+/* "line 12", and the function. */
+#define SAY_DEBUG_LINE_IN "%s in %s"
 #define SAY_DEBUG_MID_LINE "mid-line"
 #define SAY_DEBUG_AT_BARRIER "waiting at a barrier"
 #define SAY_DEBUG_AT_COLLECTIVE "waiting for its warp"

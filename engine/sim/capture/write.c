@@ -133,8 +133,8 @@ static void write_region(Writer *writer, const Region *region)
 {
     if (region_is_gone(region, &writer->device->horizons))
         return;
-    const bool is_spoilt = region->fallback || region->origins;
-    put_region(writer, region, !region->known ? REST_ZEROS : is_spoilt ? REST_UNKNOWN : REST_UNSET);
+    const bool is_lost = known_has_skipped(region, (Interval){0, region->size});
+    put_region(writer, region, !region->known ? REST_ZEROS : is_lost ? REST_UNKNOWN : REST_UNSET);
     for (uint64_t offset = 0; offset < region->size; offset += CHUNK)
         write_chunk(writer, region, offset);
 }

@@ -85,9 +85,6 @@ static const Variable *find_variable(const Debugger *debugger, const Halt *halt)
 
 static void tell_access(const Debugger *debugger, const Halt *halt)
 {
-    static const char *const words[][2] = {[ACCESS_READ] = {"read", "from"},
-                                           [ACCESS_WRITE] = {"wrote", "to"},
-                                           [ACCESS_ATOMIC] = {"left", "atomically in"}};
     static const guint8 known[sizeof halt->is.value];
     const Variable *variable = find_variable(debugger, halt);
     const Type *element = variable != NULL ? type_innermost(variable->type) : NULL;
@@ -112,8 +109,11 @@ static void tell_access(const Debugger *debugger, const Halt *halt)
     }
     if (offset > 0)
         g_string_append_printf(name, ", byte %" G_GUINT64_FORMAT, offset);
-    text_say(debugger->news, STYLE_WARNING, SAY_DEBUG_ACCESS, words[halt->is.access][0], value,
-             words[halt->is.access][1], name->str);
+    text_say(debugger->news, STYLE_WARNING,
+             halt->is.access == ACCESS_READ    ? SAY_DEBUG_READ
+             : halt->is.access == ACCESS_WRITE ? SAY_DEBUG_WROTE
+                                               : SAY_DEBUG_UPDATED,
+             value, name->str);
 }
 
 /* Adds to the news why the threads stopped, and where. */

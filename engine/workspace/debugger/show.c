@@ -49,7 +49,7 @@ const char *show_thread(const Debugger *debugger, ThreadId thread)
 
 const char *show_place(Place place)
 {
-    return intern_taken(g_strdup_printf("%s at %s:%u", place.function,
+    return intern_taken(g_strdup_printf(SAY_DEBUG_PLACE, place.function,
                                         place.file != NULL ? explain_path(place.file) : "?",
                                         place.line));
 }
@@ -193,12 +193,12 @@ static void add_parties(Text *text, const Debugger *debugger, const GArray *part
         g_autofree char *ranges = ranges_of(debugger, party->threads);
         const char *state = state_words(party->state, &party->frame);
         columns_row(columns);
-        columns_cell(columns, is_own ? STYLE_STRONG : STYLE_PLAIN, "%c thread%s %s",
+        columns_cell(columns, is_own ? STYLE_STRONG : STYLE_PLAIN, "%c " SAY_DEBUG_THREADS,
                      is_own ? '*' : ' ', party->threads->len > 1 ? "s" : "", ranges);
         if (place.file == NULL)
             columns_cell(columns, STYLE_FAINT, "%s", state);
         else
-            columns_cell(columns, STYLE_PLAIN, "%s in %s%s%s",
+            columns_cell(columns, STYLE_PLAIN, SAY_DEBUG_LINE_IN "%s%s",
                          cite_line(debugger->sites->sources, place.file, place.line),
                          place.function, *state != '\0' ? ", " : "", state);
     }
@@ -210,8 +210,8 @@ bool show_threads(Text *text, Debugger *debugger, Job *job, GError **error)
     g_autoptr(GArray) parties = find_parties(debugger, job, error);
     if (parties == NULL)
         return false;
-    text_say(text, STYLE_STRONG,
-             "Block %s of %s:", show_index(debugger->thread.block, debugger->shape.block),
+    text_say(text, STYLE_STRONG, SAY_DEBUG_BLOCK,
+             show_index(debugger->thread.block, debugger->shape.block),
              show_size(debugger->shape.block));
     add_parties(text, debugger, parties);
     return true;
