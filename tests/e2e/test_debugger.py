@@ -26,5 +26,5 @@ class Walk(test_screen.ScreenTest):
         terminal.wait_gone("(unrace)")
         terminal.type(":watch energy\rc")
         terminal.wait_for("Watchpoint 3: energy was 0 and is now")
-        terminal.type("K")
+        terminal.type("Q")
         terminal.wait_for("Variables", "r run")

@@ -260,7 +260,7 @@ static const Command table[] = {
     {"display", "EXPR", "Shows its value at every stop.", debug_display, EVALUATES,
      COMPLETE_EXPRESSION, NULL, NULL},
     {"kill", "", "Leaves the program that the debugger is running.", debug_kill, DEBUGS,
-     COMPLETE_NOTHING, "K", offer_look},
+     COMPLETE_NOTHING, "Q", offer_look},
     {"undo", "", "Takes back the last step, even a write.", run_undo, COMMAND_RECORDED,
      COMPLETE_NOTHING, "u", offer_undo},
     {"redo", "", "Takes the step that was last undone again.", run_redo, COMMAND_RECORDED,
