@@ -3,6 +3,7 @@
 #include "engine/repair/strategy.h"
 
 #include "engine/analysis/flow.h"
+#include "engine/analysis/update/update.h"
 #include "engine/diagnose/index.h"
 #include "engine/model/each.h"
 #include "engine/repair/barrier/coherence.h"
@@ -30,27 +31,31 @@ static const Proposer *const cache_first[STRATEGY_COUNT] = {&cache, &atomic, &ba
 static const Proposer *const atomic_first[STRATEGY_COUNT] = {&atomic, &cache, &barrier, &stage};
 static const Proposer *const barrier_first[STRATEGY_COUNT] = {&barrier, &stage, &atomic, &cache};
 
-/* A native atomic on a shared integer is as fast as a merge, unless a loop repeats it; where the
- * data pick the element, a cache would have to copy the whole array. Where one thread of a block or
- * warp updates for the others, there is little left to merge. */
+/* A native atomic on an integer is what a cache would write back by, unless a loop repeats it;
+ * where the data pick the element, a cache would have to copy the whole array. Where one thread of
+ * a block or warp updates for the others, there is little left to merge. */
 static bool suits_an_atomic(const RepairRequest *request)
 {
     const Race *race = request->race;
-    bool is_shared_integer = race->variable->storage == STORAGE_SHARED;
+    const bool is_shared = race->variable->storage == STORAGE_SHARED;
+    bool is_native = is_shared || !request->choices->prefers_speed;
     FOR_EACH (const Access, access, race->accesses) {
         if (index_uses_load(access->node) || index_uses_thread(access->node) ||
             is_for_one_thread(access->node, race->kernel->body))
             return true;
         const Type *type = type_innermost(access->node->type);
-        is_shared_integer &= type_is_integer(type) && type->size == sizeof(int);
+        is_native &= type_is_integer(type) &&
+                     (type->size == sizeof(int) || (!is_shared && type->size > sizeof(int)));
+        g_autoptr(Update) update = access->kind == ACCESS_WRITE ? update_of(access) : NULL;
+        is_native &= update == NULL || update->family != FAMILY_PRODUCT;
         for (const Node *above = access->node; above != NULL; above = above->parent)
-            is_shared_integer &=
+            is_native &=
                 !node_is_loop(above) || flow_holds_block_barrier(above) || above->kind == NODE_DO;
     }
     FOR_EACH (const Race, other, request->races)
         if (other->finding->cause == race->finding)
             return false;
-    return is_shared_integer;
+    return is_native;
 }
 
 static const Proposer *const *preferred_order(const RepairRequest *request)

@@ -63,6 +63,12 @@ int main()
 
 
 class Verifying(UnraceTest):
+    def test_a_single_update_of_an_integer_gets_the_atomic_itself(self) -> None:
+        code = "__global__ void add(int *total) { *total += threadIdx.x; }\n"
+        code += "int main() { int *p; cudaMalloc(&p, 4); cudaMemset(p, 0, 4); add<<<1, 64>>>(p); }\n"
+        done = self.unrace("fix", "--device", "cpu", self.write("add.cu", code))
+        self.assertIn("{ atomicAdd(total, threadIdx.x); }", done.stdout)
+
     def test_only_the_repair_that_breaks_the_program_is_withheld(self) -> None:
         words = ("--device", "cpu", "--strategy", "atomic", self.write("set.cu", PROGRAM))
         done = self.unrace("fix", *words, status=RACES)

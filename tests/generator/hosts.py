@@ -99,7 +99,8 @@ def copy_to_read(d: Draft) -> Written:
     T, field, reach = d.begin(WIDE), d.unique("field", "level"), d.pick(1, 5, 40)
     between_blocks(d)
     step = f"{field}[id] = {field}[(id + {reach}) % n] + {field}[(id + n - 1) % n];"
-    d.outside.append(Nest(f"__global__ void {d.name}_more({T} *{field}, int n)", [*d.opening, step]))
+    header = f"__global__ void {d.name}_more({T} *{field}, int n)"
+    d.outside.append(Nest(header, [*d.opening, step]))
     d.flags = ["--confirm", field]
     d.host = [
         f"{T} *field;",

@@ -115,7 +115,8 @@ def copy_pipeline(d: Draft) -> Written:
     depth = (stages - 1) * always_commits
 
     def wait(count: int) -> str:
-        return ptx(f"cp.async.wait_group {count};") if in_ptx else f"__pipeline_wait_prior({count});"
+        code = ptx(f"cp.async.wait_group {count};")
+        return code if in_ptx else f"__pipeline_wait_prior({count});"
 
     def fetch(k: str) -> list[Statement]:
         target, source = f"{tile}[({k}) % {stages}][{t}]", f"&in[({k}) * 64 + {t}]"
@@ -128,7 +129,8 @@ def copy_pipeline(d: Draft) -> Written:
         return under(f"{k} < tiles", [copy, commit])
 
     d.outside += ["#include <cuda_pipeline_primitives.h>"] * (not in_ptx)
-    waited, full, empty = steps(d, wait(depth), BARRIER, BARRIER, weaker={wait(depth): wait(stages)})
+    weaker = {wait(depth): wait(stages)}
+    waited, full, empty = steps(d, wait(depth), BARRIER, BARRIER, weaker=weaker)
     use = [*waited, *full, f"sum += (k + 1) * {tile}[k % {stages}][63 - {t}];", *empty]
     return [
         "int sum = 0;",
@@ -148,7 +150,8 @@ def bulk_loads(d: Draft) -> Written:
 
     def fetch(k: str) -> list[Statement]:
         full = shared(f"full[({k}) % {stages}]")
-        copy = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];"
+        copy = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+        copy += " [%0], [%1], 256, [%2];"
         return [
             ptx("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 256;", full),
             ptx(copy, shared(f"{tile}[({k}) % {stages}][0]"), f'"l"(in + ({k}) * 64)', full),
@@ -163,13 +166,14 @@ def bulk_loads(d: Draft) -> Written:
     ahead = [*under(f"k + 1 >= {stages}", [wait("empty", f"k + 1 - {stages}")]), *fetch("k + 1")]
     use = [*waited, f"sum += (k + 1) * {tile}[k % {stages}][63 - {t}];", *fenced]
     use.append(ptx("mbarrier.arrive.shared.b64 _, [%0];", shared(f"empty[k % {stages}]")))
+    step = [*under(f"{t} == 0 && k + 1 < tiles", ahead), *use]
     return [
         f"__shared__ unsigned long long full[{stages}], empty[{stages}];",
         *under(f"{t} < {stages}", starts),
         BARRIER,
         "int sum = 0;",
         *under(f"{t} == 0 && tiles > 0", fetch("0")),
-        Nest("for (int k = 0; k < tiles; k++)", [*under(f"{t} == 0 && k + 1 < tiles", ahead), *use]),
+        Nest("for (int k = 0; k < tiles; k++)", step),
         "out[id] = sum;",
     ], d.exactly(weighted)
 
@@ -195,10 +199,10 @@ def equal_stores(d: Draft) -> Written:
     """Threads of all blocks mark the bins that they meet, or store what belongs to a bin."""
     T = d.begin()
     d.inputs, d.fit = Inputs(1, 20, 1), Fit.RAGGED
-    value, of = d.pick(("1", lambda _: 1), ("bin + 3", lambda b: b + 3))
-    mark = d.reach("out[bin]", T, lambda v: [f"{v} = {value.replace('bin', 'i')};"], "i")
+    value, slope = d.pick(("3", 0), ("i + 3", 1))
+    mark = d.reach("out[bin]", T, lambda v: [f"{v} = {value};"], "i")
     body = under("id < n", ["const int bin = (int)in[id], i = bin;", *mark])
-    return body, d.exactly(lambda trial: {int(x): of(x) for x in trial.data})
+    return body, d.exactly(lambda trial: {int(x): slope * x + 3 for x in trial.data})
 
 
 def half_bins(d: Draft) -> Written:

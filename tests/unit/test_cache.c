@@ -504,6 +504,8 @@ static void the_next_candidate_is_the_fastest(void **state G_GNUC_UNUSED)
          .choice.candidate = 1},
         {X "if (v)\n    x = v;" SYNC "assert(x >= v);", "elect(x_written, x_cache)",
          .choice.candidate = 1},
+        {"__shared__ float x;\nfloat w = v;\nx = w;" SYNC "assert(x >= w);",
+         "x_cache)) : INT_MIN);", .choice.candidate = 1},
         {"x += v;", "merge(|atomicAdd(&x", .above = "__device__ int x;", .choice.candidate = 1},
         {0},
     });

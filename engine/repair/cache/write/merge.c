@@ -70,7 +70,7 @@ static const char *real_extreme(const Draft *draft, const Part *part, const char
     const char *start = guard != NULL ? draft_text(draft, "if (%s && %s", guard, copy)
                                       : draft_text(draft, "if (%s", copy);
     /* With no branch, the compiler makes one call for the warp sooner. */
-    if (guard == NULL && is_float && part->resets && !part->copy->grouped)
+    if (guard == NULL && is_float && part->first_offers && draft->reading.is_fast)
         return draft_text(draft, "%s\n%s < 0) %s",
                           call(draft, part, part->family, as,
                                draft_text(draft, "%s >= 0 ? %s : INT_%s", copy, magnitude,
