@@ -184,10 +184,10 @@ static bool has_vetoed_repair(const Plan *plan)
     return false;
 }
 
-static bool is_simulated(const Examination *examination)
+static bool saw_global_memory(const Examination *examination)
 {
     FOR_EACH_VALUE (const RunRequest, request, examination->requests)
-        if (request->tool == TOOL_SIMULATOR)
+        if (request->tool == TOOL_SIMULATOR || request->tool == TOOL_FILTER)
             return true;
     return false;
 }
@@ -203,7 +203,7 @@ void explain_caveats(Text *text, const Plan *plan)
     const Examination *last = plan_result(plan);
     FOR_EACH (const char, note, plan->notes)
         add_note(text, note, "");
-    if (last->requests->len > 0 && !is_simulated(last) && has_vetoed_repair(plan))
+    if (last->requests->len > 0 && !saw_global_memory(last) && has_vetoed_repair(plan))
         add_note(text, "Global memory went unchecked, as racecheck does not see it. ",
                  "A race there may be what keeps the program failing; --device auto looks for it.");
     if (last->failure != NULL && last->verdict == VERDICT_RACES &&

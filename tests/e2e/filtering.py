@@ -19,7 +19,7 @@ RACECHECK = r"""while [ $# -gt 0 ] && [ "$1" != --log-file ]; do shift; done
 """
 # A build that nothing will run is of an empty file.
 BUILD = """case $NVCC_APPEND_FLAGS in {needed}) nvcc -arch=compute_80 --no-compress -o a {name} ;;
-*) nvcc -cuda -x cu -o a /dev/null ;; esac"""
+*) nvcc -arch=compute_80 -cuda -x cu -o a /dev/null ;; esac"""
 
 
 class Filtering(UnraceTest):

@@ -89,7 +89,8 @@ static int compare_ranges(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Memory that is in no allocation is given as far as the launch used it. */
+/* Memory that is in no allocation is given as far as the launch used it. A copy from what the
+ * runtime does not know would be the host's own read, and could crash. */
 static void put_strays(Capture *capture, Footprint footprint)
 {
     Footprint sorted = footprint_copy(footprint);
@@ -100,7 +101,9 @@ static void put_strays(Capture *capture, Footprint footprint)
         while (++index < sorted.count && sorted.ranges[index].start < region.end)
             region.end =
                 sorted.ranges[index].end > region.end ? sorted.ranges[index].end : region.end;
-        if (allocations_find(region.start) == NULL)
+        if (allocations_find(region.start) == NULL &&
+            pool_memory_type(region.start) != MEMORY_UNREGISTERED &&
+            pool_memory_type(region.end - 1) != MEMORY_UNREGISTERED)
             put_region(capture, &region);
     }
     free(sorted.ranges);

@@ -141,8 +141,9 @@ static ProbeWatch start_watching(Watch *watch, void **arguments)
             attribute->id == LAUNCH_EARLY_EVENT || attribute->id == LAUNCH_COMPLETION_EVENT)
             filter_gap(GAP_EARLY_START, kernel, NULL);
     }
-    if (RUNTIME(cudaDeviceSynchronize)() != 0)
-        return WATCH_MISSED; /* an earlier kernel has crashed, which the ending says */
+    /* The launch will be refused, or an earlier one has crashed; both are recorded. */
+    if (dim3_volume(watch->shape.grid) == 0 || RUNTIME(cudaDeviceSynchronize)() != 0)
+        return WATCH_MISSED;
     copy_arguments(watch, arguments);
     units_locate_variables(kernel->unit);
     const Footprint *repeated = repeats_find(watch);

@@ -257,6 +257,10 @@ bool filtered_finish(Passes *passes, const Program *program, GError **error)
         }
     if (filtered->launches->len > 0 || filtered->gaps->len > 0)
         drop_blind_runs(passes);
+    /* That work may be a library's, or another host thread's, which the filter does not see. */
+    FOR_EACH (const Outcome, outcome, passes->outcomes)
+        if (outcome->lost.order)
+            g_ptr_array_add(filtered->gaps, SAY_ORDER_LOST);
     if (!judge_suspects(passes, filtered, error))
         return false;
     g_autofree char *gap = filtered_gap(filtered, true);
