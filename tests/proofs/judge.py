@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.e2e.harness import UNRACE, run
+from tests.e2e.harness import UNRACE, Word, run
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,5 @@ def judge(source: str) -> list[Finding]:
     with tempfile.TemporaryDirectory(prefix="test-unrace-") as folder:
         (Path(folder) / "given.cu").write_text(source)
         commands = ["-ex", "info races", "-ex", "info proofs"]
-        words = [UNRACE, "--device", "cpu", "--batch", *commands, "given.cu"]
+        words: list[Word] = [UNRACE, "--device", "cpu", "--batch", *commands, "given.cu"]
         return compare(run(words, cwd=Path(folder)).stdout)

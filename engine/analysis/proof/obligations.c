@@ -10,6 +10,7 @@
 enum {
     MOST_DOUBTFUL_BARRIERS = 8, /* on either side of an access */
     MOST_PAIRS = 20000,
+    MOST_DEPTH = 16,
     OTHER_ROUNDS = 5, /* as a TERM_SIDE: the second thread, in rounds of its own once more */
 };
 
@@ -267,6 +268,25 @@ static const Term *can_conflict(const Writer *writer, const Event *first, const 
     return term_not(terms, is_one);
 }
 
+/* `depth` bounds the walk, as a sum may share its parts. */
+static bool is_multiple(const Term *term, unsigned size, unsigned depth)
+{
+    if (size == 1 || term->kind == TERM_NUMBER)
+        return term->number % size == 0;
+    if (depth == 0 || term->kind != TERM_INTEGER)
+        return false;
+    const Term *left = term->operands[0], *right = term->operands[1];
+    if (term->op == OP_MULTIPLY && right->kind == TERM_NUMBER) {
+        unsigned rest = size;
+        for (gint64 factor = right->number; rest % 2 == 0 && factor % 2 == 0; factor /= 2)
+            rest /= 2;
+        return is_multiple(left, rest, depth - 1);
+    }
+    return (term->op == OP_ADD || term->op == OP_SUBTRACT) && is_multiple(left, size, depth - 1) &&
+           is_multiple(right, size, depth - 1);
+}
+
+/* The solver does far better on an equation than on a range. */
 static const Term *overlap(const Writer *writer, unsigned first, unsigned second)
 {
     Terms *terms = writer->terms;
@@ -274,6 +294,11 @@ static const Term *overlap(const Writer *writer, unsigned first, unsigned second
     const Term *distance = term_binary(
         terms, OP_SUBTRACT, facts_side(writer->facts, timeline->targets[first].offset, 0),
         facts_side(writer->facts, timeline->targets[second].offset, 1));
+    const unsigned size = timeline->events[first].size;
+    if (size == timeline->events[second].size &&
+        is_multiple(timeline->targets[first].offset, size, MOST_DEPTH) &&
+        is_multiple(timeline->targets[second].offset, size, MOST_DEPTH))
+        return term_binary(terms, OP_EQUAL, distance, term_number(terms, 0));
     return term_and(
         terms,
         term_binary(terms, OP_LESS, distance, term_number(terms, timeline->events[second].size)),
