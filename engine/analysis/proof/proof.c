@@ -10,8 +10,8 @@
 #include "engine/source/cite.h"
 
 enum {
-    LAUNCH_EFFORT = 40, /* as in Query */
-    GENERAL_EFFORT = 5,
+    INTEGER_EFFORT = 5, /* as in Query */
+    BIT_EFFORT = 100,
     BATCH = 8, /* obligations to one query, since most are easy and a query is not free */
     MOST_QUESTIONS = 2048, /* obligations of one kind */
     MOST_FAILURES = 4,     /* after so many, the search for suspects ends */
@@ -37,10 +37,15 @@ static Answer ask(const Timeline *timeline, const Term *formula, ThreadId thread
             asked,
             (void *)facts_side(facts, term_position(facts->terms, i / AXIS_ALL % 2, i % AXIS_ALL),
                                i / (2 * AXIS_ALL)));
-    const unsigned effort =
-        terms_instance(facts->terms)->is_general ? GENERAL_EFFORT : LAUNCH_EFFORT;
-    const Answer answer = solver_check(
-        facts->execution, &(Query){formula, .asked = asked, .values = **values, .effort = effort});
+    Query query = {formula, .asked = asked, .values = **values, .effort = INTEGER_EFFORT};
+    Answer answer = solver_check(facts->execution, &query);
+    if (answer != ANSWER_NO && !terms_instance(facts->terms)->is_general &&
+        (answer == ANSWER_UNKNOWN || (formula->sources & FROM_UNKNOWN) == 0)) {
+        query.by_bits = true; /* integers only approximate some operators */
+        query.effort = BIT_EFFORT;
+        const Answer exact = solver_check(facts->execution, &query);
+        answer = exact != ANSWER_UNKNOWN ? exact : answer;
+    }
     for (unsigned side = 0; side < 2; side++) {
         const gint64 *thread = values[side][BUILTIN_THREAD_INDEX];
         const gint64 *block = values[side][BUILTIN_BLOCK_INDEX];

@@ -4,6 +4,7 @@
 
 #include <z3.h>
 
+#include "engine/analysis/symbolic/bits.h"
 #include "engine/model/each.h"
 #include "engine/run/job.h"
 
@@ -14,7 +15,6 @@ enum {
     LARGE_ARGUMENT = 1 << 20,
     MOST_PRODUCTS = 16, /* for which the solver is told how they compare */
     MOST_ARGUMENTS = 32,
-    SIDES = 6, /* as in TERM_SIDE */
 };
 
 typedef struct {
@@ -197,28 +197,12 @@ static Z3_ast fitted(Encoder *encoder, Z3_ast value, unsigned size, bool is_sign
     return is_signed ? minus(encoder, cut, half) : cut;
 }
 
-/* Bit by bit, where `small` has only so many. */
-static Z3_ast common_low_bits(const Encoder *encoder, Z3_ast small, Z3_ast other, unsigned count)
-{
-    Z3_ast zero = number(encoder, 0), sum = zero;
-    for (gint64 bit = 1; bit < (gint64)1 << count; bit *= 2) {
-        Z3_ast is_clear = Z3_mk_eq(encoder->z3, masked(encoder, small, bit), zero);
-        sum =
-            plus(encoder, sum, Z3_mk_ite(encoder->z3, is_clear, zero, masked(encoder, other, bit)));
-    }
-    return sum;
-}
-
 /* Of two unknowns, all that matters is that a small mask leaves the higher bits alone. */
-static Z3_ast common_bits(Encoder *encoder, const Term *term, Z3_ast a, Z3_ast b)
+static Z3_ast common_bits(Encoder *encoder, Z3_ast a, Z3_ast b)
 {
     gint64 mask = 0;
     if (is_numeral(encoder, b, &mask) || is_numeral(encoder, a, &mask))
         return masked(encoder, is_numeral(encoder, b, &mask) ? a : b, mask);
-    for (unsigned i = 0; terms_instance(encoder->execution->terms) != NULL && i < 2; i++)
-        if (interval_holds((Interval){0, MOST_THREADS - 1}, term->operands[i]->interval))
-            return common_low_bits(encoder, i ? b : a, i ? a : b,
-                                   g_bit_storage((gulong)term->operands[i]->interval.high));
     Z3_context z3 = encoder->z3;
     Z3_ast common = apply(encoder, g_strdup("&"), 2, (Z3_ast[]){a, b}), zero = number(encoder, 0);
     for (unsigned turn = 0; turn < 2; turn++) {
@@ -268,11 +252,11 @@ static Z3_ast encode_arithmetic(Encoder *encoder, const Term *term, unsigned sid
     case OP_SHIFT_RIGHT:
         return floor_of(encoder, a, power_of_two(encoder, b));
     case OP_AND:
-        return common_bits(encoder, term, a, b);
+        return common_bits(encoder, a, b);
     default:
-        return minus(encoder, plus(encoder, a, b),
-                     times(encoder, number(encoder, term->op == OP_OR ? 1 : 2),
-                           common_bits(encoder, term, a, b)));
+        return minus(
+            encoder, plus(encoder, a, b),
+            times(encoder, number(encoder, term->op == OP_OR ? 1 : 2), common_bits(encoder, a, b)));
     }
 }
 
@@ -425,7 +409,7 @@ static Z3_ast encode_test_anew(Encoder *encoder, const Term *term, unsigned side
 static Z3_ast recall(Encoder *encoder, const Term *term, unsigned side, bool as_test)
 {
     side = term->sources & FROM_VARYING ? side : 0;
-    void *key = GUINT_TO_POINTER((term->id * SIDES + side) * 2 + as_test);
+    void *key = GUINT_TO_POINTER(term_key(term, side) * 2 + as_test);
     Z3_ast made = g_hash_table_lookup(encoder->made, key);
     if (made == NULL) {
         made = (as_test ? encode_test_anew : encode_anew)(encoder, term, side);
@@ -446,29 +430,32 @@ static Z3_ast encode_test(Encoder *encoder, const Term *term, unsigned side)
 
 /* Asking */
 
-static void read_values(Encoder *encoder)
+static void read_values(const Encoder *encoder, const GPtrArray *asked)
 {
     Z3_context z3 = encoder->z3;
-    const Query *query = encoder->query;
+    gint64 *values = encoder->query->values;
     Z3_model model = Z3_solver_get_model(z3, encoder->solver);
     Z3_model_inc_ref(z3, model);
-    for (unsigned i = 0; i < query->asked->len; i++) {
+    for (unsigned i = 0; i < asked->len; i++) {
         Z3_ast value = NULL;
-        if (!Z3_model_eval(z3, model, encode(encoder, query->asked->pdata[i], 0), true, &value) ||
-            !is_numeral(encoder, value, &query->values[i]))
-            query->values[i] = -1;
+        if (!Z3_model_eval(z3, model, asked->pdata[i], true, &value) ||
+            !is_numeral(encoder, value, &values[i]))
+            values[i] = -1;
     }
     Z3_model_dec_ref(z3, model);
 }
 
-static Z3_solver limited_solver(Z3_context z3, unsigned effort, bool is_exact)
+static Z3_solver limited_solver(Z3_context z3, const Execution *execution, const Query *query)
 {
-    Z3_solver solver = Z3_mk_simple_solver(z3);
+    Z3_solver solver = query->by_bits ? Z3_mk_solver_for_logic(z3, Z3_mk_string_symbol(z3, "QF_BV"))
+                                      : Z3_mk_simple_solver(z3);
     Z3_solver_inc_ref(z3, solver);
     Z3_params limits = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, limits);
-    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "rlimit"), STEP_LIMIT * MAX(effort, 1));
-    if (is_exact) /* the older simplex is faster on these, and keeps to its limit */
+    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "rlimit"),
+                       STEP_LIMIT * MAX(query->effort, 1));
+    /* The older simplex is faster on exact terms, and keeps to its limit. */
+    if (terms_instance(execution->terms) != NULL && !query->by_bits)
         Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "arith.solver"), 2);
     Z3_solver_set_params(z3, solver, limits);
     Z3_params_dec_ref(z3, limits);
@@ -515,20 +502,18 @@ Answer solver_check(const Execution *execution, const Query *query)
     g_autoptr(GHashTable) made = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) products = g_array_new(FALSE, FALSE, sizeof(Product));
-    Encoder encoder = {execution,
-                       query,
-                       z3,
-                       limited_solver(z3, query->effort, terms_instance(execution->terms) != NULL),
-                       Z3_mk_int_sort(z3),
-                       made,
-                       names,
-                       products};
-    state(&encoder, encode_test(&encoder, query->formula, 0));
+    Encoder encoder = {execution,          query, z3,    limited_solver(z3, execution, query),
+                       Z3_mk_int_sort(z3), made,  names, products};
+    const Bits bits = {z3, encoder.solver, made};
+    state(&encoder, query->by_bits ? bits_encode_test(&bits, query->formula, 0)
+                                   : encode_test(&encoder, query->formula, 0));
+    g_autoptr(GPtrArray) asked = g_ptr_array_new();
     for (unsigned i = 0; query->asked != NULL && i < query->asked->len; i++)
-        encode(&encoder, query->asked->pdata[i], 0);
+        g_ptr_array_add(asked, query->by_bits ? bits_encode(&bits, query->asked->pdata[i], 0)
+                                              : encode(&encoder, query->asked->pdata[i], 0));
     const Z3_lbool result = check_watched(&encoder);
-    if (result == Z3_L_TRUE && query->asked != NULL)
-        read_values(&encoder);
+    if (result == Z3_L_TRUE && asked->len > 0)
+        read_values(&encoder, asked);
     Z3_solver_dec_ref(z3, encoder.solver);
     Z3_del_context(z3);
     return result == Z3_L_TRUE ? ANSWER_YES : result == Z3_L_FALSE ? ANSWER_NO : ANSWER_UNKNOWN;

@@ -1,4 +1,4 @@
-/* Asks Z3 whether a term can be true. Private to this part, and its only file that knows Z3. */
+/* Asks Z3 whether a term can be true. Private to this part; only it and bits.c know Z3. */
 #pragma once
 
 #include "engine/analysis/answer.h"
@@ -14,6 +14,9 @@ typedef struct {
     const GPtrArray *asked; /* Terms whose values are wanted; or NULL */
     gint64 *values;         /* one for each, after an ANSWER_YES */
     unsigned effort;        /* how many times the usual steps it may take, if more than once */
+    /* Work on bits rather than integers, which suits masks and powers of two. For exact terms with
+     * the launch filled in. */
+    bool by_bits;
 } Query;
 
 /* The limit is on the solver's steps, not on its time, so every machine gets the same answer. */

@@ -301,6 +301,11 @@ const Term *term_part(Terms *terms, const Term *whole, const Term *offset, const
 
 /* Looking inside */
 
+unsigned term_key(const Term *term, unsigned side)
+{
+    return term->id * TERM_SIDES + (term->sources & FROM_VARYING ? side : 0);
+}
+
 bool term_implies(const Term *stronger, const Term *weaker)
 {
     while (stronger != weaker && term_is(stronger, OP_LOGICAL_AND))

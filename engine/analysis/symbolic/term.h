@@ -54,7 +54,8 @@ typedef enum {
 } Source;
 
 enum {
-    TERM_OPERANDS = 3
+    TERM_OPERANDS = 3,
+    TERM_SIDES = 6, /* two threads, and three sets of rounds */
 };
 
 typedef struct Term Term;
@@ -125,6 +126,8 @@ bool term_is(const Term *term, Operator op); /* a TERM_INTEGER of that operator 
 bool term_is_number(const Term *term, gint64 number);
 /* Whether the test `stronger` is the other one with more and more joined on by "and". */
 bool term_implies(const Term *stronger, const Term *weaker);
+/* A number that tells the term, as that side of a TERM_SIDE has it, from all others. */
+unsigned term_key(const Term *term, unsigned side);
 /* Each term within it, once, itself included. */
 GPtrArray *term_parts(const Term *term);
 bool term_holds(const Term *term, const Term *part);
