@@ -144,12 +144,12 @@ char *capture_launch(const Watch *watch, const FilterPage *pages, size_t count,
 
 /* streams.c. A NULL footprint may be anything; that is a gap only beside a kernel that is checked.
  */
-void streams_issue(void *stream, Kernel *checked, const Footprint *footprint);
+void streams_issue(void *handle, Kernel *checked, const Footprint *footprint);
 void streams_record(const void *event, void *stream);
 void streams_wait(void *stream, const void *event);
 /* Makes a handle of ours stand for a stream that waits for no other by itself. */
 void streams_invent(void *stream);
-void streams_retire(const void *stream);
+void streams_retire(const void *handle);
 /* The host has waited for the stream, the event, or all. */
 void streams_finish(void *stream);
 void streams_finish_event(const void *event);

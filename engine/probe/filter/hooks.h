@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/probe/filter/rewrite.h"
+#include "engine/probe/filter/rewritten.h"
 #include "engine/probe/filter/steering.h"
 
 #define SPACES " \t\r\n"
