@@ -6,6 +6,7 @@
 #include "engine/report/sentences/simulator.h"
 #include "engine/sim/budget/budget.h"
 #include "engine/sim/capture/write.h"
+#include "engine/sim/debug/frames.h"
 #include "engine/sim/profile.h"
 #include "engine/sim/race/marks.h"
 #include "engine/sim/race/parents.h"
@@ -59,7 +60,7 @@ static void execute(Grid *grid, bool checked)
         grid->job->is_cooperative ? memory_allocate(memory, REGION_HEAP, WORKSPACE_SIZE) : NULL;
     grid->workspace = workspace ? workspace->address : 0;
     grid->shadow = checked ? shadow_new() : NULL;
-    grid->tracer = trace_begin(grid);
+    grid->tracer = trace_begin(grid, frames_look);
     grid->profile = profile_begin(grid);
     scheduler_run(grid);
     g_clear_pointer(&grid->tracer, trace_end);

@@ -2,7 +2,6 @@
 #include "engine/sim/trace.h"
 
 #include "engine/model/names.h"
-#include "engine/sim/debug/frames.h"
 #include "engine/sim/report.h"
 
 struct Tracer {
@@ -16,6 +15,7 @@ struct Tracer {
     bool truncated;
     GHashTable *numbers; /* Location -> its index among the places + 1 */
     GVariantBuilder places, events, looks;
+    Looker look;
     GVariant *wanted; /* as TraceRequest.looks, like the next */
     guint64 offset;
     unsigned accesses[2]; /* to that, so far */
@@ -32,7 +32,7 @@ static uint32_t read_thread(const Grid *grid, GVariant *request, unsigned field)
            index3_position(grid->job->block_size, id.thread);
 }
 
-Tracer *trace_begin(Grid *grid)
+Tracer *trace_begin(Grid *grid, Looker look)
 {
     GVariant *request = grid->device->trace_request;
     unsigned launch, space, room;
@@ -52,6 +52,7 @@ Tracer *trace_begin(Grid *grid)
                        parameter,
                        {read_thread(grid, request, 4), read_thread(grid, request, 5)},
                        .room = room,
+                       .look = look,
                        .wanted = g_variant_get_child_value(request, 7),
                        .offset = offset,
                        .numbers = g_hash_table_new(NULL, NULL)};
@@ -158,13 +159,11 @@ static void look_if_wanted(Tracer *tracer, const Batch *batch, unsigned lane,
     gsize count;
     const unsigned *wanted = g_variant_get_fixed_array(tracer->wanted, &count, sizeof *wanted);
     for (gsize index = 0; batch->agent == AGENT_THREAD && index < count; index++) {
-        g_autoptr(GArray) frames = wanted[index] == number
-                                       ? frames_at((Position){warp->context, batch->instruction})
-                                       : NULL;
-        const Frame *frame = frames && frames->len > 0 ? &g_array_index(frames, Frame, 0) : NULL;
-        if (frame)
-            g_variant_builder_add(&tracer->looks, "(ut@*@*)", number, event->value,
-                                  report_place(frame->location), frame_values(warp, lane, frame));
+        GVariant *look = wanted[index] == number
+                             ? tracer->look(warp, lane, batch->instruction, number, event->value)
+                             : NULL;
+        if (look)
+            g_variant_builder_add_value(&tracer->looks, look);
     }
 }
 

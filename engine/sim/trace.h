@@ -3,8 +3,12 @@
 
 #include "engine/sim/ops/reference.h"
 
+/* A floating RECORD_LOOK of the lane at that instruction; or NULL. */
+typedef GVariant *(*Looker)(const Warp *warp, unsigned lane, const Instruction *at, unsigned number,
+                            uint64_t value);
+
 /* NULL if this launch is not the one. */
-Tracer *trace_begin(Grid *grid);
+Tracer *trace_begin(Grid *grid, Looker look);
 typedef void (*AccessListener)(const Batch *batch, Lanes lanes, AccessKind kind, void *data);
 
 /* One that records nothing, and only passes every access on. */

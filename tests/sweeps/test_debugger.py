@@ -27,7 +27,7 @@ __global__ void pass(int *out)
 
 
 class Commands(UnraceTest):
-    def debug(self, script: str, *words: Word, status: int = SUCCESS) -> None:
+    def session(self, script: str, *words: Word, status: int = SUCCESS) -> None:
         """Each line is a command, and after each "|" something that it must say, in order."""
         rows = [row.strip().format(**LINES).split(" | ") for row in script.strip().splitlines()]
         self.write("script", "\n".join(row[0] for row in rows))
@@ -39,7 +39,7 @@ class Commands(UnraceTest):
                 rest = rest[rest.index(answer) + len(answer) :]
 
     def test_templates_structs_calls_and_launches(self) -> None:
-        self.debug(
+        self.session(
             """
             b twice if value == 4 | Breakpoint 1 in twice
             r | Launch 1: shade<<<2, (4,2)>>> | thread (3,0) of block 0 (with 1 other), in twice
@@ -77,7 +77,7 @@ class Commands(UnraceTest):
         )
 
     def test_marks_fit_every_kind_of_statement(self) -> None:
-        self.debug(
+        self.session(
             """
             break {shadow} | :{shadow}
             break {bound}
@@ -108,7 +108,7 @@ class Commands(UnraceTest):
         )
 
     def test_a_bad_access_and_a_late_block_of_a_large_grid(self) -> None:
-        self.debug(
+        self.session(
             """
             run | Launch 10: count | out of bounds | Thread 5 of block 0 | :{stray}
             table total[lane - 1] | <bad access>
@@ -129,7 +129,7 @@ class Commands(UnraceTest):
         )
 
     def test_an_assert_and_the_time_limit(self) -> None:
-        self.debug(
+        self.session(
             """
             run | `fault != 2 || threadIdx.x != 6` failed | Thread 6 | :{assert}
             print lane | = 7
@@ -144,7 +144,7 @@ class Commands(UnraceTest):
         )
 
     def test_a_thread_alone_waits_for_the_others(self) -> None:
-        self.debug(
+        self.session(
             """
             run 1
             next | other threads have moved | :5
@@ -163,12 +163,12 @@ class Commands(UnraceTest):
         for name in ("word_hits.cu", "word_hits.h"):
             self.copy(DEMOS / name)
         build = "--build=nvcc -c word_hits.cu && nvcc word_hits.o -o hits"
-        self.debug(
+        self.session(
             "run 1 | Launch 1\nnext 2\ninfo locals | = 0x", build, "--run=./hits", "word_hits.cu"
         )
 
     def test_the_replay_of_a_race_has_locals_and_only_accesses(self) -> None:
-        self.debug(
+        self.session(
             "keep hottest max\nstep end | step 3 of 3 | A: reading= | B: reading= | Overwritten"
             "\nstep end | After | reading= | found no race",
             DEMOS / "hottest_sensor.cu",

@@ -229,3 +229,13 @@ GVariant *frame_values(const Warp *warp, unsigned lane, const Frame *frame)
                  &values);
     return g_variant_builder_end(&values);
 }
+
+GVariant *frames_look(const Warp *warp, unsigned lane, const Instruction *at, unsigned number,
+                      uint64_t value)
+{
+    g_autoptr(GArray) frames = frames_at((Position){warp->context, at});
+    const Frame *frame = frames->len > 0 ? &g_array_index(frames, Frame, 0) : NULL;
+    return frame ? g_variant_new("(ut@*@*)", number, value, report_place(frame->location),
+                                 frame_values(warp, lane, frame))
+                 : NULL;
+}

@@ -52,6 +52,10 @@ bool frames_evaluate(const Warp *warp, Lanes lanes, Position position, unsigned 
  */
 GVariant *frame_values(const Warp *warp, unsigned lane, const Frame *frame);
 
+/* The Looker of trace.h. */
+GVariant *frames_look(const Warp *warp, unsigned lane, const Instruction *at, unsigned number,
+                      uint64_t value);
+
 /* Reads `size` times `count` bytes of a region, or as many as are there. */
 void value_read(Value *value, const Region *region, uint64_t offset);
 /* The key of a shared variable. */
