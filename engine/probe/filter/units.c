@@ -9,38 +9,11 @@
 #include <unistd.h>
 
 #include "engine/probe/filter/filter.h"
+#include "engine/sim/ptx/fat_layout.h"
 
 #define NVCC                                                                                       \
     "env -u LD_PRELOAD -u NVCC_PREPEND_FLAGS -u NVCC_APPEND_FLAGS nvcc "                           \
     "-allow-unsupported-compiler"
-
-enum {
-    WRAPPER_OF_ONE = 1, /* a version; -rdc makes another */
-    ENTRY_PTX = 1,
-    ENTRY_COMPRESSED = 0x2000 | 0x8000,
-};
-
-/* The layouts of a fat binary, as dumps of nvcc's output show them. */
-
-typedef struct {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t size;
-} FatHeader;
-
-typedef struct {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t size;
-    uint32_t unknown[3], architecture, name[2];
-    uint64_t flags;
-} FatEntry;
-
-typedef struct {
-    uint32_t magic, version;
-    const FatHeader *data;
-    const void *parts;
-} FatWrapper;
 
 static Unit *units;
 static void *kernels; /* a tree of Kernel */
@@ -161,7 +134,7 @@ INTERPOSE(void **, __cudaRegisterFatBinary, const FatWrapper *wrapper)
     if (!filter_is_wanted() || gpu == NULL)
         return RUNTIME(__cudaRegisterFatBinary)(wrapper);
     const unsigned newest = strtoul(wanted != NULL ? wanted : gpu, NULL, 10);
-    const bool is_whole = wrapper->version == WRAPPER_OF_ONE;
+    const bool is_whole = wrapper->version != WRAPPER_OF_SEVERAL;
     const FatHeader *const *parts = is_whole ? NULL : wrapper->parts;
     char *ptx = is_whole ? find_ptx(wrapper->data, newest) : NULL;
     for (; ptx == NULL && parts != NULL && *parts != NULL; parts++)

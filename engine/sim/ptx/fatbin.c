@@ -1,30 +1,8 @@
-/* The layouts are as dumps of nvcc's output show them. */
 #include "engine/sim/ptx/fatbin.h"
 
 #include <stdbool.h>
 
 #include "engine/sim/protocol.h"
-
-#define FAT_MAGIC 0xBA55ED50U
-
-enum {
-    ENTRY_PTX = 1,
-    ENTRY_COMPRESSED = 0x2000 | 0x8000,
-};
-
-struct FatHeader {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t size;
-};
-
-typedef struct {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t size;
-    uint32_t unknown[3], architecture, name[2];
-    uint64_t flags;
-} FatEntry;
 
 /* As a GPU chooses: the newest that is not too new, or else the oldest. */
 static bool suits_better(uint32_t architecture, uint32_t so_far)

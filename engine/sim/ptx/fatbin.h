@@ -2,9 +2,8 @@
 #pragma once
 
 #include <glib.h>
-#include <stdint.h>
 
-typedef struct FatHeader FatHeader;
+#include "engine/sim/ptx/fat_layout.h"
 
 /* Adds the text of the PTX that a GPU of the wanted architecture would take, if there is any. */
 void fatbin_add_text(GPtrArray *texts, const FatHeader *header);

@@ -10,16 +10,6 @@
 #include "engine/sim/report.h"
 #include "engine/sim/runtime/runtime.h"
 
-enum {
-    WRAPPER_OF_SEVERAL = 2, /* a version: that of -rdc */
-};
-
-typedef struct {
-    uint32_t magic, version;
-    const FatHeader *data;
-    const FatHeader *const *parts; /* of WRAPPER_OF_SEVERAL; ends with NULL */
-} FatWrapper;
-
 EXPORTED Module *__cudaRegisterFatBinary(const FatWrapper *wrapper);
 EXPORTED void __cudaRegisterFatBinaryEnd(Module *module);
 EXPORTED void __cudaUnregisterFatBinary(Module *module);
