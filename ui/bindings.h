@@ -30,3 +30,18 @@ const Binding *bindings(void);
 bool bindings_run(Controls *controls, int key);
 /* Selects a race, and shows that at once, even while a command runs. */
 void controls_select(Controls *controls, unsigned number);
+
+/* A key of a review's walk. These exist only there, and come before all others. */
+typedef struct {
+    char key;
+    const char *label;
+    const char *line;                          /* what it runs */
+    bool prompts;                              /* the line is left at the prompt, to be finished */
+    const char *summary;                       /* word for word as in the manual */
+    bool (*is_next)(const Snapshot *snapshot); /* whether it belongs on the status line now */
+} ReviewKey;
+
+/* Their table, which ends with a row that has no key. It has no other outside a review. */
+const ReviewKey *review_keys(const View *view);
+/* NULL if it is none of them now. */
+const ReviewKey *review_key_find(const View *view, int key);

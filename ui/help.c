@@ -2,7 +2,6 @@
 #include "engine/report/sentences/review.h"
 #include "ui/bindings.h"
 #include "ui/panes.h"
-#include "ui/review.h"
 
 enum {
     COMMAND_COLUMN = 7,

@@ -7,7 +7,6 @@
 #include "engine/workspace/lessons/lab.h"
 #include "ui/layout.h"
 #include "ui/prompt.h"
-#include "ui/review.h"
 #include "ui/terminal.h"
 
 enum {

@@ -5,7 +5,6 @@
 #include "engine/workspace/lessons/lab.h"
 #include "ui/bindings.h"
 #include "ui/prompt.h"
-#include "ui/review.h"
 
 /* Adds a key to the status line, unless that would take it past `width`. */
 static void offer(Text *line, int width, const char *key, const char *label)
