@@ -8,10 +8,10 @@
 
 static bool is_unplaced(const Node *node)
 {
+    bool is_hidden = !g_str_equal(node->kernel->name, "main");
     for (const Node *outer = node; outer != NULL; outer = outer->parent)
-        if (outer->has_hidden_callers || outer->kind == NODE_LAMBDA)
-            return true;
-    return !g_str_equal(node->kernel->name, "main");
+        is_hidden |= outer->has_hidden_callers || outer->kind == NODE_LAMBDA;
+    return is_hidden;
 }
 
 /* The Nodes that the place may be; none if there is no telling what follows them. */
