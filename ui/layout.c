@@ -110,8 +110,10 @@ static void divide_upper(const View *view, Rect upper, Rect *areas)
 static void stack_upper(const View *view, Rect *rest, bool with_source, Rect *areas)
 {
     const int least = view->snapshot->lab.lesson ? 1 : 2;
-    const Rect lists =
-        take_rows(rest, CLAMP(races_height(view->snapshot), least, MAX(rest->height / 6, least)));
+    const int rows = races_height(view->snapshot);
+    const bool has_headings = rows > (int)snapshot_race_count(view->snapshot);
+    const int most = MAX(rest->height / 6, least) + has_headings;
+    const Rect lists = take_rows(rest, CLAMP(rows, least, most));
     const int width = lists.width / 2;
     areas[PANE_RACES] = (Rect){lists.x, lists.y, width, lists.height};
     areas[PANE_VARIABLES] =
