@@ -127,15 +127,16 @@ static bool is_around(const Term *outer, const Term *round)
 
 /* Barriers */
 
-/* The first event that can follow this one: in a loop, that may stand before it. */
-static unsigned first_to_follow(const Timeline *timeline, unsigned index)
+/* The first event that can follow this one within a round of `outer`: in a loop, that may stand
+ * before it. */
+static unsigned first_to_follow(const Timeline *timeline, unsigned index, const Term *outer)
 {
-    const Term *outermost = timeline->events[index].round;
-    if (outermost == NULL)
+    const Term *loop = timeline->events[index].round;
+    if (loop == outer)
         return index + 1;
-    while (outermost->operands[0] != NULL)
-        outermost = outermost->operands[0];
-    while (index > 0 && is_around(outermost, timeline->events[index - 1].round))
+    while (loop->operands[0] != outer)
+        loop = loop->operands[0];
+    while (index > 0 && is_around(loop, timeline->events[index - 1].round))
         index--;
     return index;
 }
@@ -152,10 +153,10 @@ GArray *obligations_of_barriers(const Timeline *timeline, bool is_wide)
     for (unsigned i = 0; i < timeline->count; i++) {
         const Event *event = &timeline->events[i];
         const unsigned parts = FROM_THREAD | (event->width == WIDTH_GRID ? FROM_BLOCK : 0);
-        if (is_access(event) || (event->width >= WIDTH_BLOCK) != is_wide ||
-            (event->guard->sources & parts) == 0)
+        if ((event->kind != EVENT_BARRIER && event->kind != EVENT_NEXT_ROUND) ||
+            (event->width >= WIDTH_BLOCK) != is_wide || (event->guard->sources & parts) == 0)
             continue;
-        const Term *later = goes_on[first_to_follow(timeline, i)];
+        const Term *later = goes_on[first_to_follow(timeline, i, NULL)];
         const Term *all = term_and(terms, share_group(&writer, event->width),
                                    share_rounds(&writer, event->round));
         all = term_and(terms, all, facts_side(writer.facts, event->guard, 0));
@@ -334,6 +335,15 @@ static void oblige_pair(const Writer *writer, unsigned first, unsigned second, G
                                 is_doubtful ? SAY_PROOF_DATA : NULL});
 }
 
+static bool may_conflict(const Timeline *timeline, unsigned first, unsigned second)
+{
+    const Event *events = timeline->events;
+    const Target *a = &timeline->targets[first], *b = &timeline->targets[second];
+    return is_access(&events[second]) && a->variable == b->variable &&
+           a->allocation == b->allocation &&
+           (events[first].kind != EVENT_READ || events[second].kind != EVENT_READ);
+}
+
 /* Whether nothing in shared memory after the barrier can race with the access before it. */
 static bool closes(const Event *barrier, const Event *access)
 {
@@ -355,16 +365,69 @@ GArray *obligations_of_races(const Timeline *timeline)
     unsigned pairs = 0;
     for (unsigned i = 0; i < timeline->count && pairs <= MOST_PAIRS; i++)
         for (unsigned j = i; is_access(&timeline->events[i]) && j < timeline->count; j++) {
-            const Event *first = &timeline->events[i], *second = &timeline->events[j];
-            const Target *a = &timeline->targets[i], *b = &timeline->targets[j];
-            if (a->is_shared && closes(second, first))
+            if (timeline->targets[i].is_shared &&
+                closes(&timeline->events[j], &timeline->events[i]))
                 break;
-            if (!is_access(second) || (first->kind == EVENT_READ && second->kind == EVENT_READ) ||
-                a->variable != b->variable || a->allocation != b->allocation)
+            if (!may_conflict(timeline, i, j))
                 continue;
             pairs++;
             oblige_pair(&writer, i, j, barriers);
         }
     g_autoptr(GArray) obligations = writer_finish(&writer);
     return pairs <= MOST_PAIRS ? g_steal_pointer(&obligations) : NULL;
+}
+
+/* Asynchronous copies */
+
+/* The index of the first event of that kind that is sure to follow the one at `start`, from `from`
+ * on; else the count. */
+static unsigned find_sure(const Timeline *timeline, unsigned start, unsigned from, EventKind kind)
+{
+    const Event *events = timeline->events;
+    while (from < timeline->count &&
+           (events[from].kind != kind || !is_around(events[from].round, events[start].round) ||
+            !term_implies(events[start].guard, events[from].guard)))
+        from++;
+    return from;
+}
+
+/* False if the thread may pass a barrier, or make a plain access that could clash, while the copy's
+ * access is under way. */
+static bool oblige_copy(const Writer *writer, unsigned index)
+{
+    Terms *terms = writer->terms;
+    const Timeline *timeline = writer->timeline;
+    const unsigned commit = find_sure(timeline, index, index, EVENT_COMMIT);
+    const unsigned wait = find_sure(timeline, index, commit, EVENT_WAIT);
+    if (wait == timeline->count ||
+        !is_around(timeline->events[wait].round, timeline->events[commit].round))
+        return false;
+    const Event *copy = &timeline->events[index];
+    const Term *round = timeline->events[wait].round;
+    for (unsigned i = first_to_follow(timeline, index, round); i < wait; i++) {
+        const Event *other = &timeline->events[i];
+        const bool may_clash = may_conflict(timeline, index, i);
+        if (other->kind == EVENT_BARRIER || (may_clash && !other->is_async))
+            return false;
+        if (!may_clash)
+            continue;
+        const Term *all = term_and(terms, overlap(writer, index, i), share_rounds(writer, round));
+        all = term_and(terms, all, facts_share(writer->facts, FROM_BLOCK | FROM_THREAD));
+        if (i == index)
+            all = term_and(terms, all, term_not(terms, share_rounds(writer, copy->round)));
+        all = term_and(terms, all, facts_side(writer->facts, copy->guard, 0));
+        all = term_and(terms, all, facts_side(writer->facts, other->guard, 1));
+        oblige(writer, (Obligation){all, copy->node, SAY_PROOF_COPY});
+    }
+    return true;
+}
+
+GArray *obligations_of_copies(const Timeline *timeline)
+{
+    Writer writer = writer_for(timeline);
+    for (unsigned i = 0; i < timeline->count; i++)
+        if (timeline->events[i].is_async && !oblige_copy(&writer, i))
+            oblige(&writer, (Obligation){term_number(writer.terms, 1), timeline->events[i].node,
+                                         SAY_PROOF_COPY});
+    return writer_finish(&writer);
 }

@@ -40,3 +40,6 @@ GArray *obligations_of_barriers(const Timeline *timeline, bool is_wide);
 GArray *obligations_of_bounds(const Timeline *timeline);
 /* Two threads meet with no barrier between them. NULL if there are too many pairs to ask about. */
 GArray *obligations_of_races(const Timeline *timeline);
+/* An asynchronous copy is not over, as if it were a plain one, before the thread's next barrier or
+ * next use of its arrays. */
+GArray *obligations_of_copies(const Timeline *timeline);

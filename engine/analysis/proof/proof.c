@@ -93,6 +93,8 @@ static Proof prove_timeline(Timeline *timeline)
     proof = discharge(timeline, obligations_of_barriers(timeline, false), 1);
     timeline->narrowest = proof.kind == PROOF_OF_LAUNCH ? WIDTH_THREAD : WIDTH_BLOCK;
     proof = discharge(timeline, obligations_of_races(timeline), most);
+    if (proof.kind == PROOF_OF_LAUNCH)
+        proof = discharge(timeline, obligations_of_copies(timeline), 1);
     return proof.kind == PROOF_OF_LAUNCH
                ? discharge(timeline, obligations_of_bounds(timeline), most)
                : proof;

@@ -41,6 +41,8 @@ typedef enum {
     EVENT_ATOMIC,
     EVENT_BARRIER,
     EVENT_NEXT_ROUND, /* of a loop that holds a barrier, so threads must agree on it */
+    EVENT_COMMIT,     /* of the asynchronous copies that the thread has started */
+    EVENT_WAIT,       /* for all those that it has committed */
 } EventKind;
 
 /* Something that a thread does in an exact execution. */
@@ -55,6 +57,7 @@ typedef struct {
      * make a plain access together. */
     unsigned width;
     bool is_in_each_round; /* of a barrier: a thread that goes on with its loop has passed it */
+    bool is_async;         /* an access that may go on until an EVENT_WAIT */
 } Event;
 
 typedef struct {
@@ -74,6 +77,7 @@ typedef struct {
         *obstacle; /* a clause on what it could not follow, so that they lack some; or NULL */
     const Node *stopped_at;
     unsigned steps;
+    const Term *pipeline; /* the address of the one that it has used */
 } Execution;
 
 /* With an `instance` the execution is exact (exact.c): it holds for that launch whatever the code

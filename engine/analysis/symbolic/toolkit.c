@@ -138,6 +138,54 @@ static const Term *call_matrix(Interpreter *interpreter, const Node *call, bool 
     return interpret_unknown(interpreter, NULL);
 }
 
+/* A thread's own pipeline */
+
+static bool is_pipeline(const Node *node)
+{
+    return node != NULL && g_str_has_prefix(node->type->name, "cuda::pipeline<") &&
+           has_text(node->type->name, "thread_scope_thread");
+}
+
+/* cuda::memcpy_async(target, source, size, pipeline) */
+static void start_copy(Interpreter *interpreter, const Node *call)
+{
+    const Term *values[3];
+    for (unsigned i = 0; i < G_N_ELEMENTS(values); i++)
+        values[i] = pass(interpreter, call, node_child(call, i));
+    if (values[2]->kind != TERM_NUMBER || values[2]->number < 1 || values[2]->number > G_MAXINT)
+        exact_refuse(interpreter, call, SAY_PROOF_CALL);
+    for (unsigned i = 0; i < 2; i++) {
+        const Term *root = term_root(values[i]);
+        if (root->kind == TERM_OBJECT && ((const Variable *)root->tag)->storage == STORAGE_LOCAL)
+            exact_refuse(interpreter, call, SAY_PROOF_CALL);
+        exact_record(interpreter,
+                     (Event){i == 0 ? EVENT_WRITE : EVENT_READ, node_child(call, i),
+                             .address = values[i], (unsigned)values[2]->number, .is_async = true});
+    }
+}
+
+static const Term *call_pipeline(Interpreter *interpreter, const Node *call)
+{
+    const Term *pipeline =
+        interpret_address(interpreter, node_child(call, call->children->len - 1));
+    const Term **used = &interpreter->execution->pipeline;
+    if (interpreter->probing == 0 && *used == NULL)
+        *used = pipeline;
+    g_autofree char *text = node_text(call);
+    const bool waits = g_str_equal(call->name, "pipeline_consumer_wait_prior") && call->exact &&
+                       has_text(text, "pipeline_consumer_wait_prior<0>(");
+    if (pipeline != *used || pipeline->kind != TERM_OBJECT)
+        exact_refuse(interpreter, call, SAY_PROOF_COPY);
+    else if (g_str_equal(call->name, "memcpy_async") && call->children->len == 4)
+        start_copy(interpreter, call);
+    else if (waits || g_str_equal(call->name, "producer_commit"))
+        exact_record(interpreter, (Event){waits ? EVENT_WAIT : EVENT_COMMIT, .node = call});
+    else if (!g_str_equal(call->name, "producer_acquire") &&
+             !g_str_equal(call->name, "consumer_release"))
+        exact_refuse(interpreter, call, SAY_PROOF_COPY);
+    return interpret_unknown(interpreter, NULL);
+}
+
 /* The rest */
 
 static bool is_elementwise(const Node *call)
@@ -227,6 +275,10 @@ const Term *toolkit_call(Interpreter *interpreter, const Node *call)
                             node_child(call, 0)->type->size);
     if (call->is_library && g_str_has_suffix(call->name, "_matrix_sync"))
         return call_matrix(interpreter, call, g_str_has_prefix(call->name, "store"));
+    if (call->is_library && is_pipeline(node_child(call, call->children->len - 1)))
+        return call_pipeline(interpreter, call);
+    if (call->is_library && g_str_equal(call->name, "aligned_size_t") && call->children->len == 1)
+        return interpret_value(interpreter, node_child(call, 0));
     if (is_elementwise(call))
         return call_elementwise(interpreter, call);
     if (call->call == CALL_UNKNOWN || call->type->is_reference || is_nested_tile(call))

@@ -14,6 +14,8 @@
 #define SAY_PROOF_POINTER "the prover cannot tell which array a pointer leads to"
 #define SAY_PROOF_CALL "the prover does not know what a call does"
 #define SAY_PROOF_ASSEMBLY "the prover does not follow assembly"
+#define SAY_PROOF_COPY                                                                             \
+    "the prover follows only copies that are all waited for before the next barrier"
 #define SAY_PROOF_TOO_LARGE "the kernel is too large for the prover"
 #define SAY_PROOF_DATA "the data decide whether two threads meet"
 #define SAY_PROOF_BARRIER "the data decide which threads reach a barrier"
