@@ -127,7 +127,8 @@ typedef struct {
     Concurrency concurrency;
     Place allocation; /* with REACH_LAUNCHES: the host's call that made the buffer, if known */
     Lack lack;
-    /* The offset of a word of the buffer that the host fetches and no thread touches; or -1. */
+    /* The offset of a word of the buffer that the host fetches as a result, and no thread touches;
+     * or -1. */
     gint64 gap;
     ThreadId last; /* of a finding's witness: its launch's last thread; zeros if unknown */
 } Hazard;

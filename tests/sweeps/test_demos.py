@@ -82,6 +82,7 @@ class Demos(UnraceTest):
         names = {path.stem for path in DEMOS.glob("*.cu")}
         self.assertEqual(names, {demo.name for demo in REPAIRED} | {"loan_balance"})
         page = (DEMOS / "README.md").read_text().partition("## The demos")[2]
+        page = page.partition("\n## ")[0]
         table = re.findall(r"(?m)^\| `(\w+)`", page)
         self.assertEqual(set(table), names)
 

@@ -48,6 +48,7 @@ typedef struct {
     const Location *allocation;
     const Region *region; /* until it is released */
     int64_t base, gap;    /* offsets in it: that of the parameter, and as in Hazard */
+    uint64_t blocks, block_threads;
 } Entry;
 
 struct Hazards {
@@ -309,6 +310,8 @@ void hazards_add(Grid *grid, const Collision *collision)
     if (is_better) {
         take_as_witness(entry, collision, pointer);
         entry->launch = grid->number;
+        entry->blocks = grid->block_count;
+        entry->block_threads = index3_volume(grid->job->block_size);
         for (unsigned side = 0; side < 2; side++)
             entry->threads[side] = grid_thread_id(grid, parties[side].thread);
     }
@@ -345,14 +348,34 @@ void hazards_add_between_launches(Device *device, const Grid *grid, const Collis
     write_entry(device, entry);
 }
 
-/* The first word from `start` on that no thread has touched; else `end`. */
-static uint64_t find_untouched(const Region *region, uint64_t start, uint64_t end)
+/* The first of these words that no thread has touched; else their end. An output is often given
+ * room to spare, so that counts only if such words hold data of their own, or `is_sized` to the
+ * launch. */
+static uint64_t find_untouched(const Region *region, Interval words, bool is_sized)
 {
-    for (start = round_up(start, WORD); start + WORD <= end; start += WORD)
-        if (region->shadow[start / WORD].thread == 0 &&
-            !known_has_skipped(region, (Interval){start, start + WORD}))
-            return start;
-    return end;
+    uint64_t first = words.end;
+    for (uint64_t at = round_up(words.start, WORD); at + WORD <= words.end; at += WORD) {
+        if (region->shadow[at / WORD].thread != 0 ||
+            known_has_skipped(region, (Interval){at, at + WORD}))
+            continue;
+        first = MIN(first, at);
+        const uint64_t twin =
+            first + (at - first) % sizeof(uint64_t); /* a fill may be of doubles */
+        if (is_sized || (region->shadow[twin / WORD].thread == 0 &&
+                         memcmp(region->data + twin, region->data + at, WORD) != 0))
+            return first;
+    }
+    return words.end;
+}
+
+/* Whether there is an element for each block, or for each thread but some of the last block. */
+static bool is_sized_to_launch(const Hazards *hazards, const Entry *entry, Interval words)
+{
+    const unsigned size = MAX(hazards_traits(hazards, entry->key.sites[0])->size, 1);
+    const uint64_t length = (words.end - MIN(words.start, words.end)) / size;
+    return length == entry->blocks || length == entry->blocks * entry->block_threads ||
+           (entry->blocks > 1 &&
+            round_up(length, entry->block_threads) == entry->blocks * entry->block_threads);
 }
 
 void hazards_note_gaps(const Device *device, const Region *region)
@@ -363,10 +386,12 @@ void hazards_note_gaps(const Device *device, const Region *region)
         if (entry->region != region)
             continue;
         entry->region = NULL;
-        if (!region->is_contested || entry->offset < 0 || !region->shadow || device->kernels)
+        if (!region->is_contested || entry->blocks == 0 || entry->offset < 0 || !region->shadow ||
+            device->kernels)
             continue;
+        const Interval words = {MAX(fetched.start, (uint64_t)entry->base), fetched.end};
         const uint64_t gap =
-            find_untouched(region, MAX(fetched.start, (uint64_t)entry->base), fetched.end);
+            find_untouched(region, words, is_sized_to_launch(device->hazards, entry, words));
         if (gap < fetched.end) {
             entry->gap = (int64_t)gap - entry->base;
             write_entry(device, entry);

@@ -3,6 +3,7 @@
 #include "engine/model/each.h"
 #include "engine/report/sentences/search.h"
 #include "engine/source/cite.h"
+#include "engine/source/program.h"
 #include "engine/verify/compare/difference.h"
 
 /* The variables, and the allocations that the kernel was the last to be given; all, if it has none.
@@ -51,10 +52,17 @@ char *results_vary(const Step *step, const Examination *after)
                               : NULL;
 }
 
-static int parameter_of(const Step *step)
+/* Of the buffer, in a version whose repair may have given the kernel more parameters. */
+static int parameter_of(const Step *step, const Examination *after)
 {
-    const Variable *variable = step->race->variable;
-    return variable != NULL ? variable->parameter : -1;
+    const Variable *buffer = step->race->variable;
+    if (buffer == NULL || buffer->parameter < 0)
+        return -1;
+    FOR_EACH (const Kernel, kernel, after->program->kernels)
+        FOR_EACH (const Variable, parameter, kernel->parameters)
+            if (kernel->name == step->target->kernel && parameter->name == buffer->name)
+                return parameter->parameter;
+    return -1;
 }
 
 char *results_are_unknown(const Step *step, const Examination *after)
@@ -66,7 +74,7 @@ char *results_are_unknown(const Step *step, const Examination *after)
         if (fault->kind == FAULT_UNSET && fault->kernel == target->kernel &&
             (fault->symbol != NULL
                  ? fault->symbol == target->variable
-                 : fault->parameter >= 0 && fault->parameter == parameter_of(step)))
+                 : fault->parameter >= 0 && fault->parameter == parameter_of(step, after)))
             return g_strdup_printf(SAY_RESULTS_UNKNOWN,
                                    cite_line(after->sources, fault->place.file, fault->place.line),
                                    target->variable, target->variable);
@@ -123,7 +131,7 @@ bool results_are_checked(Examiner *examiner, const Step *step, const Examination
             return false;
     }
     const RunRequest request = {.spoiled_kernel = step->target->kernel,
-                                .spoiled_parameter = parameter_of(step)};
+                                .spoiled_parameter = parameter_of(step, after)};
     g_autoptr(Outcome) spoiled = run_again(examiner, after, request, job);
     return spoiled != NULL && (outcome_find_fault(spoiled, FAULT_ASSERT) != NULL ||
                                (spoiled->exit_status != 0 && spoiled->faults->len == 0));
