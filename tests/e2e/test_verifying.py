@@ -65,7 +65,9 @@ int main()
 class Verifying(UnraceTest):
     def test_a_single_update_of_an_integer_gets_the_atomic_itself(self) -> None:
         code = "__global__ void add(int *total) { *total += threadIdx.x; }\n"
-        code += "int main() { int *p; cudaMalloc(&p, 4); cudaMemset(p, 0, 4); add<<<1, 64>>>(p); }\n"
+        code += (
+            "int main() { int *p; cudaMalloc(&p, 4); cudaMemset(p, 0, 4); add<<<1, 64>>>(p); }\n"
+        )
         done = self.unrace("fix", "--device", "cpu", self.write("add.cu", code))
         self.assertIn("{ atomicAdd(total, threadIdx.x); }", done.stdout)
 

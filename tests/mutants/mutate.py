@@ -69,7 +69,9 @@ def originals() -> list[Kernel]:
         head, _, body = section.partition("\n")
         name, grid, block, lengths = head.split()
         sizes = shape(lengths)
-        kernels.append(Kernel(name, name, shape(grid), shape(block), body.rstrip(), sizes, sizes[1]))
+        kernels.append(
+            Kernel(name, name, shape(grid), shape(block), body.rstrip(), sizes, sizes[1])
+        )
     return kernels
 
 

@@ -175,8 +175,8 @@ static const Term *call_pipeline(Interpreter *interpreter, const Node *call)
     const bool waits = g_str_equal(call->name, "pipeline_consumer_wait_prior") && call->exact &&
                        has_text(text, "pipeline_consumer_wait_prior<0>(");
     if (pipeline != *used || pipeline->kind != TERM_OBJECT)
-        exact_refuse(interpreter, call, SAY_PROOF_COPY);
-    else if (g_str_equal(call->name, "memcpy_async") && call->children->len == 4)
+        return refuse(interpreter, call, SAY_PROOF_COPY);
+    if (g_str_equal(call->name, "memcpy_async") && call->children->len == 4)
         start_copy(interpreter, call);
     else if (waits || g_str_equal(call->name, "producer_commit"))
         exact_record(interpreter, (Event){waits ? EVENT_WAIT : EVENT_COMMIT, .node = call});
