@@ -344,7 +344,8 @@ class Safety(ScreenTest):
             terminal.wait_until(lambda _: bool(self.spinning(terminal)), "the program to start")
             programs = self.spinning(terminal)
             terminal.type("?")
-            self.assertNotIn("still here", terminal.wait_for("Help"))
+            terminal.wait_for("Help")
+            terminal.wait_gone("still here")  # the source has these words, until it is drawn over
             terminal.type("?")
             terminal.wait_for("Esc cancel")
             terminal.press(key)
